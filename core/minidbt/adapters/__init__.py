@@ -1,0 +1,1 @@
+"""The warehouses, each as its differences from a common base."""

@@ -1,0 +1,246 @@
+"""What every warehouse has in common. Adapters take SQL and relations, and never call a macro."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from datetime import date, time
+from decimal import Decimal
+from pathlib import Path
+from typing import Any, ClassVar
+
+from minidbt.adapters.column import Column
+from minidbt.adapters.connection import Connection
+from minidbt.adapters.functions import Functions
+from minidbt.adapters.relation import Policy, Relation
+from minidbt.errors import ProjectError
+from minidbt.resources.nodes import Json, Node
+from minidbt.resources.project import Target
+
+_ROWS_PER_INSERT = 500
+
+
+class Adapter(ABC):
+    """Creating one imports no driver and touches no warehouse."""
+
+    type: ClassVar[str]
+    dialect: ClassVar[str]  # sqlglot's name for it
+    functions: ClassVar[Functions] = Functions()
+    column_class: ClassVar[Any] = Column
+    quote_character: ClassVar[str] = '"'
+    default_quoting: ClassVar[Policy] = Policy()
+    include_policy: ClassVar[Policy] = Policy()
+    subquery_needs_alias: ClassVar[bool] = False
+    transactional: ClassVar[bool] = True  # DDL can be rolled back
+    replaces_in_place: ClassVar[bool] = True  # `create or replace` is atomic, for tables and views
+    metered: ClassVar[bool] = False  # queries cost money, so none is run unasked
+    max_threads: ClassVar[int | None] = None
+    max_identifier_length: ClassVar[int | None] = None
+    incremental_strategies: ClassVar[tuple[str, ...]] = ("append", "delete+insert", "merge", "microbatch")
+    default_strategy: ClassVar[str] = "delete+insert"
+    enforced_constraints: ClassVar[frozenset[str]] = frozenset(
+        {"not_null", "unique", "primary_key", "foreign_key", "check"}
+    )
+    supports_grants: ClassVar[bool] = False
+    seed_types: ClassVar[Mapping[str, str]] = {
+        "integer": "integer", "bigint": "bigint", "float": "float8", "boolean": "boolean",
+        "date": "date", "timestamp": "timestamp", "text": "text",
+    }  # fmt: skip
+    public_settings: ClassVar[tuple[str, ...]] = ()  # the profile's keys that templates and logs may see
+
+    database: str | None
+    schema: str
+
+    def __init__(self, target: Target, root: Path, quoting: Mapping[str, bool] | None = None) -> None:
+        self.target = target
+        self.root = root
+        self.quoting = self.default_quoting.updated(quoting)
+
+    @abstractmethod
+    def connect(self, read_only: bool = False) -> Connection:
+        """A new connection. Whatever lock the warehouse has is released when the last one closes."""
+
+    @contextmanager
+    def connection(self, read_only: bool = False) -> Iterator[Connection]:
+        connection = self.connect(read_only)
+        try:
+            yield connection
+        finally:
+            connection.close()
+
+    def target_values(self) -> Json:
+        """What templates see as `target`."""
+        target = self.target
+        shown = {key: target.settings[key] for key in self.public_settings if key in target.settings}
+        return shown | {
+            "name": target.name, "target_name": target.name, "profile_name": target.profile_name,
+            "type": self.type, "threads": target.threads, "database": self.database, "schema": self.schema,
+        }  # fmt: skip
+
+    # Names and values
+
+    def relation(
+        self,
+        database: str | None,
+        schema: str | None,
+        identifier: str | None = None,
+        type: str | None = None,
+        quoting: Policy | None = None,
+    ) -> Relation:
+        return Relation(
+            database, schema, identifier, type, quoting or self.quoting, self.include_policy,
+            self.quote_character, filter_needs_alias=self.subquery_needs_alias,
+        )  # fmt: skip
+
+    def relation_of(self, node: Node) -> Relation:
+        # The project's quoting does not apply to sources.
+        base = self.default_quoting if node.kind == "source" else self.quoting
+        quoting = base.updated(node.details.get("quoting") or node.config.get("quoting"))
+        return self.relation(node.database, node.schema, node.alias, None, quoting)
+
+    def temporary_relation(self, beside: Relation, suffix: str = "__dbt_tmp") -> Relation:
+        """Where to put rows that only this connection needs."""
+        return self.sibling(beside, suffix).replace_path(database=None, schema=None)
+
+    def sibling(self, relation: Relation, suffix: str) -> Relation:
+        name = str(relation.identifier)
+        if self.max_identifier_length:
+            name = name[: self.max_identifier_length - len(suffix)]
+        return relation.incorporate(path={"identifier": name + suffix}, type="table")
+
+    def custom_schema_name(self, custom: str) -> str:
+        """Where a node with a `schema` config goes, unless the project says otherwise."""
+        return f"{self.schema}_{custom}"
+
+    def stored_name(self, name: str, quoted: bool = True) -> str:
+        """A form in which two names are equal if the warehouse takes them for the same."""
+        return name.lower()
+
+    def quote(self, identifier: str) -> str:
+        mark = self.quote_character
+        return mark + identifier.replace(mark, mark * 2) + mark
+
+    def literal(self, value: Any) -> str:
+        if value is None:
+            return "null"
+        if isinstance(value, bool):
+            return str(value).lower()
+        if isinstance(value, int | float | Decimal):
+            return str(value)
+        text = value.isoformat().replace("T", " ") if isinstance(value, date | time) else str(value)
+        return f"'{self.functions.escape_single_quotes(text)}'"
+
+    # Looking
+
+    def list_schemas(self, connection: Connection, database: str | None) -> list[str]:
+        where = f"where lower(catalog_name) = lower({self.literal(database)})" if database else ""
+        rows = connection.query(f"select schema_name from information_schema.schemata {where}")
+        return [name for (name,) in rows.data]
+
+    @abstractmethod
+    def list_relations(self, connection: Connection, schema: Relation) -> list[Relation]:
+        """The tables and views of a schema, with their types; none if there is no such schema."""
+
+    @abstractmethod
+    def columns(self, connection: Connection, relation: Relation) -> list[Column]:
+        """Empty if there is no such relation. Must not spoil an open transaction."""
+
+    def query_columns(self, connection: Connection, sql: str) -> list[Column]:
+        rows = connection.query(f"select * from (\n{sql}\n) as model_subq where false limit 0")
+        return [self.column_class(*column) for column in zip(rows.columns, rows.types, strict=True)]
+
+    def catalog(self, connection: Connection, schema: Relation) -> list[Json]:
+        """For each relation of a schema: `relation`, `comment`, and `columns` as (name, type, comment)."""
+        return [
+            {
+                "relation": relation,
+                "comment": None,
+                "columns": [(c.name, c.sql_type, None) for c in self.columns(connection, relation)],
+            }
+            for relation in self.list_relations(connection, schema)
+        ]
+
+    def estimate_bytes(self, connection: Connection, sql: str) -> int | None:
+        """What a query would be billed for, where the warehouse can tell beforehand."""
+        return None
+
+    # Statements
+
+    def create_table_sql(self, relation: Relation, sql: str, config: Json, temporary: bool = False) -> str:
+        verb = "create or replace" if self.replaces_in_place else "create"
+        return f"{verb} {'temporary ' * temporary}table {relation.render()} as (\n{sql}\n)"
+
+    def create_empty_table_sql(self, relation: Relation, definitions: Sequence[str], config: Json) -> str:
+        return f"create table {relation.render()} ({', '.join(definitions)})"
+
+    def create_view_sql(self, relation: Relation, sql: str, config: Json) -> str:
+        verb = "create or replace" if self.replaces_in_place else "create"
+        return f"{verb} view {relation.render()} as (\n{sql}\n)"
+
+    def drop_sql(self, relation: Relation) -> str:
+        return f"drop {sql_kind(relation)} if exists {relation.render()}"
+
+    def rename_sql(self, relation: Relation, to: Relation) -> str:
+        return f"alter {sql_kind(relation)} {relation.render()} rename to {to.include(False, False).render()}"
+
+    def truncate_sql(self, relation: Relation) -> str:
+        return f"delete from {relation.render()} where true"
+
+    def add_column_sql(self, relation: Relation, name: str, sql_type: str) -> str:
+        return f"alter table {relation.render()} add column {self.quote(name)} {sql_type}"
+
+    def drop_column_sql(self, relation: Relation, name: str) -> str:
+        return f"alter table {relation.render()} drop column {self.quote(name)}"
+
+    def retype_column_sql(self, relation: Relation, name: str, sql_type: str) -> str:
+        return f"alter table {relation.render()} alter column {self.quote(name)} set data type {sql_type}"
+
+    def comment_sql(self, relation: Relation, column: str | None, text: str) -> str | None:
+        """None where the warehouse keeps no comments."""
+        if column is None:
+            return f"comment on {sql_kind(relation)} {relation.render()} is {self.literal(text)}"
+        return f"comment on column {relation.render()}.{self.quote(column)} is {self.literal(text)}"
+
+    def after_create_sql(self, relation: Relation, config: Json) -> list[str]:
+        """Indexes and the like, for a table that has just been made."""
+        return []
+
+    # Changes that some warehouses cannot make in one statement
+
+    def create_schema(self, connection: Connection, schema: Relation) -> None:
+        connection.execute(f"create schema if not exists {schema.without_identifier().render()}")
+
+    def drop_schema(self, connection: Connection, schema: Relation) -> None:
+        connection.execute(f"drop schema if exists {schema.without_identifier().render()} cascade")
+
+    def swap(self, connection: Connection, built: Relation, target: Relation, old: Relation | None) -> None:
+        """Put `built` in the place of `target`, where `old` is now. A failure leaves `old`."""
+        if old:
+            connection.execute(self.drop_sql(old))
+        connection.execute(self.rename_sql(built, target))
+
+    def insert_rows(
+        self,
+        connection: Connection,
+        relation: Relation,
+        types: Sequence[str],
+        rows: Iterable[Sequence[str | None]],
+    ) -> None:
+        """Load a seed's cells, given as text that casts to the columns' `types`."""
+        cast = self.functions.cast
+        tuples = [
+            "({})".format(", ".join(cast(self.literal(v), t) for v, t in zip(row, types, strict=True)))
+            for row in rows
+        ]
+        for start in range(0, len(tuples), _ROWS_PER_INSERT):
+            values = ", ".join(tuples[start : start + _ROWS_PER_INSERT])
+            connection.execute(f"insert into {relation.render()} values {values}")
+
+    def run_python(self, connection: Connection, node: Node, dbt: Any, into: Relation) -> None:
+        """Run a Python model, and keep what it returns as the table `into`."""
+        raise ProjectError(f"Python models are not supported on {self.type}.")
+
+
+def sql_kind(relation: Relation) -> str:
+    return (relation.type or "table").replace("_", " ")

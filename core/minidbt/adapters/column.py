@@ -1,0 +1,104 @@
+"""A column of a relation. Templates hold these, so the methods are dbt's."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+_SIZED = re.compile(r"([^(]+)\((\d+)(?:\s*,\s*(\d+))?\)")
+
+
+@dataclass
+class Column:
+    column: str
+    dtype: str
+    char_size: int | None = None
+    numeric_precision: Any = None
+    numeric_scale: Any = None
+
+    TYPE_LABELS: ClassVar[dict[str, str]] = {"STRING": "TEXT"}
+    QUOTE: ClassVar[str] = '"'
+    STRINGS: ClassVar[frozenset[str]] = frozenset({"text", "character varying", "character", "varchar"})
+    NUMERICS: ClassVar[frozenset[str]] = frozenset({"numeric", "decimal"})
+    FLOATS: ClassVar[frozenset[str]] = frozenset(
+        {"real", "float4", "float", "double precision", "float8", "double", "float64"}
+    )
+    INTEGERS: ClassVar[frozenset[str]] = frozenset({
+        "tinyint", "smallint", "integer", "bigint", "hugeint", "utinyint", "usmallint", "uinteger",
+        "ubigint", "uhugeint", "int", "int1", "int2", "int4", "int8", "int64", "smallserial", "serial",
+        "bigserial",
+    })  # fmt: skip
+
+    @classmethod
+    def translate_type(cls, dtype: str) -> str:
+        return cls.TYPE_LABELS.get(dtype.upper(), dtype)
+
+    @classmethod
+    def create(cls, name: str, label_or_dtype: str) -> Self:
+        return cls(name, cls.translate_type(label_or_dtype))
+
+    @classmethod
+    def from_description(cls, name: str, raw_data_type: str) -> Self:
+        sized = _SIZED.fullmatch(raw_data_type)
+        if not sized:
+            return cls(name, raw_data_type)
+        if sized[3] is None:
+            return cls(name, sized[1], int(sized[2]))
+        return cls(name, sized[1], None, int(sized[2]), int(sized[3]))
+
+    @classmethod
+    def string_type(cls, size: int) -> str:
+        return f"character varying({size})"
+
+    @classmethod
+    def numeric_type(cls, dtype: str, precision: Any, scale: Any) -> str:
+        return dtype if precision is None or scale is None else f"{dtype}({precision},{scale})"
+
+    @property
+    def name(self) -> str:
+        return self.column
+
+    @property
+    def quoted(self) -> str:
+        return self.QUOTE + self.column.replace(self.QUOTE, self.QUOTE * 2) + self.QUOTE
+
+    @property
+    def data_type(self) -> str:
+        """As dbt reports it, which gives unbounded text a size. DDL uses `sql_type`."""
+        return self.string_type(self.string_size()) if self.is_string() else self.sql_type
+
+    @property
+    def sql_type(self) -> str:
+        if self.is_string() and self.char_size:
+            return f"{self.dtype}({self.char_size})"
+        if self.is_numeric():
+            return self.numeric_type(self.dtype, self.numeric_precision, self.numeric_scale)
+        return self.dtype
+
+    def is_string(self) -> bool:
+        return self.dtype.lower() in self.STRINGS
+
+    def is_integer(self) -> bool:
+        return self.dtype.lower() in self.INTEGERS
+
+    def is_float(self) -> bool:
+        return self.dtype.lower() in self.FLOATS
+
+    def is_numeric(self) -> bool:
+        return self.dtype.lower() in self.NUMERICS
+
+    def is_number(self) -> bool:
+        return self.is_integer() or self.is_float() or self.is_numeric()
+
+    def string_size(self) -> int:
+        return 256 if self.dtype == "text" or self.char_size is None else int(self.char_size)
+
+    def can_expand_to(self, other: Column) -> bool:
+        return self.is_string() and other.is_string() and other.string_size() > self.string_size()
+
+    def literal(self, value: Any) -> str:
+        return f"{value}::{self.data_type}"
+
+    def flatten(self) -> list[Column]:
+        return [self]

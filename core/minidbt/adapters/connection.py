@@ -1,0 +1,83 @@
+"""One conversation with a warehouse."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from msgspec import Struct
+
+from minidbt.errors import Cancelled, DatabaseError
+from minidbt.resources.rows import Rows
+
+
+class Reply(Struct, frozen=True):
+    rows: Rows
+    rows_affected: int | None = None
+
+
+class Connection(ABC):
+    """Used by one thread at a time, but for `cancel`. Outside `begin`, each statement commits itself.
+
+    A read-only connection refuses whatever would write, also to files.
+    """
+
+    def __init__(self, read_only: bool) -> None:
+        self.read_only = read_only
+        self.in_transaction = False
+        self.cancelled = False
+
+    @abstractmethod
+    def _send(self, sql: str, fetch: bool, limit: int | None) -> Reply:
+        """Run one or more statements, and give the last one's reply. Raises only `DatabaseError`."""
+
+    @abstractmethod
+    def _interrupt(self) -> None: ...
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    def execute(self, sql: str, fetch: bool = False, limit: int | None = None) -> Reply:
+        if self.cancelled:
+            raise Cancelled
+        try:
+            return self._send(sql, fetch, limit)
+        except DatabaseError:
+            if self.cancelled:
+                raise Cancelled from None
+            raise
+
+    def query(self, sql: str, limit: int | None = None) -> Rows:
+        return self.execute(sql, True, limit).rows
+
+    def begin(self) -> None:
+        if not self.in_transaction:
+            self.execute("begin")
+            self.in_transaction = True
+
+    def commit(self) -> None:
+        if self.in_transaction:
+            self.execute("commit")
+            self.in_transaction = False
+
+    def rollback(self) -> None:
+        if self.in_transaction:
+            self.in_transaction = False
+            # The warehouse may have ended the transaction itself, or be gone.
+            with suppress(DatabaseError):
+                self._send("rollback", False, None)
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        self.begin()
+        try:
+            yield
+            self.commit()
+        finally:
+            self.rollback()
+
+    def cancel(self) -> None:
+        """Stop the running statement, and refuse all later ones. May be called again and again."""
+        self.cancelled = True
+        self._interrupt()

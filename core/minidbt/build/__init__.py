@@ -1,0 +1,1 @@
+"""Runs: for each node compile, decide reuse, materialize and record."""

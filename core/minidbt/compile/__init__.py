@@ -1,0 +1,1 @@
+"""From a node to SQL, with a map back to source lines."""

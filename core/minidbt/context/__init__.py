@@ -1,0 +1,1 @@
+"""What templates can call: the only place where Jinja meets a connection."""

@@ -1,0 +1,82 @@
+"""The errors that users see. Each carries where it happened and, if possible, what to do."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Self
+
+import msgspec
+
+
+class Problem(msgspec.Struct, frozen=True):
+    """An error or a warning as a value. `path` is relative to the project's folder."""
+
+    message: str
+    path: str | None = None
+    line: int | None = None
+    hint: str | None = None
+    name: str | None = None  # dbt's name for a warning, which `warn_error_options` can list
+    advisory: bool = False  # dbt has no such warning, so `--warn-error` leaves it one
+
+    @property
+    def location(self) -> str:
+        return f"{self.path}:{self.line}" if self.path and self.line else self.path or ""
+
+    def __str__(self) -> str:
+        text = f"{self.location}: {self.message}" if self.path else self.message
+        return f"{text}\n{self.hint}" if self.hint else text
+
+
+class MinidbtError(Exception):
+    def __init__(
+        self, message: str, path: str | None = None, line: int | None = None, hint: str | None = None
+    ) -> None:
+        super().__init__(message)
+        self.message, self.path, self.line, self.hint = message, path, line, hint
+
+    @property
+    def problem(self) -> Problem:
+        return Problem(self.message, self.path, self.line, self.hint)
+
+    def at(self, path: str | None, line: int | None = None) -> Self:
+        """Add a place, unless the error already has one."""
+        if self.path is None:
+            self.path, self.line = path, self.line or line
+        return self
+
+    def __str__(self) -> str:
+        return str(self.problem)
+
+
+class UsageError(MinidbtError):
+    """A flag, selector or argument is wrong."""
+
+
+class ProjectError(MinidbtError):
+    """A file of the project, or its profile, is wrong."""
+
+
+class TemplateError(MinidbtError):
+    """Jinja could not be rendered."""
+
+
+class DatabaseError(MinidbtError):
+    """The warehouse refused a statement. `sql_line` counts from 1 within `sql`."""
+
+    def __init__(
+        self, message: str, sql: str | None = None, sql_line: int | None = None, hint: str | None = None
+    ) -> None:
+        super().__init__(message, hint=hint)
+        self.sql, self.sql_line = sql, sql_line
+
+
+class Cancelled(MinidbtError):
+    def __init__(self) -> None:
+        super().__init__("Cancelled.")
+
+
+def did_you_mean(word: str, known: Iterable[str], cutoff: float = 0.7) -> str | None:
+    from difflib import get_close_matches
+
+    close = get_close_matches(word, list(known), n=1, cutoff=cutoff)
+    return f"Did you mean '{close[0]}'?" if close else None

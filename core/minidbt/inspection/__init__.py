@@ -1,0 +1,1 @@
+"""Read-only answers about nodes: previews, CTEs, diffs, lineage and traces."""

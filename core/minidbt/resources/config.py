@@ -1,0 +1,106 @@
+"""dbt's config keys: their defaults, and how a stronger layer meets a weaker one."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from minidbt.errors import ProjectError
+from minidbt.resources.nodes import Json, Node
+
+_APPENDED = frozenset({"tags", "pre-hook", "post-hook", "packages"})
+_MERGED = frozenset({"meta", "quoting", "column_types", "docs", "contract", "snapshot_meta_column_names"})
+_SPELLINGS = {"pre_hook": "pre-hook", "post_hook": "post-hook", "project": "database", "dataset": "schema"}
+
+_PLACED: Json = {
+    "enabled": True, "alias": None, "schema": None, "database": None, "tags": [], "meta": {}, "group": None,
+}  # fmt: skip
+_BUILT: Json = {
+    **_PLACED, "materialized": "view", "incremental_strategy": None, "batch_size": None, "lookback": 1,
+    "begin": None, "persist_docs": {}, "post-hook": [], "pre-hook": [], "quoting": {}, "column_types": {},
+    "full_refresh": None, "unique_key": None, "on_schema_change": "ignore",
+    "on_configuration_change": "apply", "grants": {}, "packages": [],
+    "docs": {"show": True, "node_color": None}, "contract": {"enforced": False, "alias_types": True},
+    "event_time": None, "concurrent_batches": None,
+}  # fmt: skip
+DEFAULTS: dict[str, Json] = {
+    "model": {**_BUILT, "access": "protected", "freshness": None},
+    "analysis": _BUILT,
+    "operation": _BUILT,
+    "seed": {**_BUILT, "materialized": "seed", "delimiter": ",", "quote_columns": None},
+    "snapshot": {
+        **_BUILT, "materialized": "snapshot", "strategy": None, "target_schema": None,
+        "target_database": None, "updated_at": None, "check_cols": None, "dbt_valid_to_current": None,
+        "snapshot_meta_column_names": dict.fromkeys(
+            ["dbt_valid_to", "dbt_valid_from", "dbt_scd_id", "dbt_updated_at", "dbt_is_deleted"]
+        ),
+    },
+    "test": {
+        **_PLACED, "schema": "dbt_test__audit", "materialized": "test", "severity": "ERROR",
+        "store_failures": None, "store_failures_as": None, "where": None, "limit": None,
+        "fail_calc": "count(*)", "warn_if": "!= 0", "error_if": "!= 0",
+    },
+    "source": {
+        "enabled": True, "event_time": None, "freshness": None, "loaded_at_field": None,
+        "loaded_at_query": None, "meta": {}, "tags": [],
+    },
+    "unit_test": {"enabled": True, "tags": [], "meta": {}},
+    "exposure": {"enabled": True, "tags": [], "meta": {}},
+    "metric": {"enabled": True, "group": None, "meta": {}},
+    "semantic_model": {"enabled": True, "group": None, "meta": {}},
+    "saved_query": {
+        "enabled": True, "group": None, "meta": {}, "export_as": None, "schema": None,
+        "cache": {"enabled": False},
+    },
+    "group": {"meta": {}},
+}  # fmt: skip
+
+
+def with_defaults(node: Node) -> Json:
+    """The node's config as dbt shows it, with every key present."""
+    defaults = DEFAULTS[node.kind]
+    config = defaults | node.config
+    for key in ("docs", "contract", "snapshot_meta_column_names"):
+        if key in node.config and key in defaults:
+            config[key] = defaults[key] | node.config[key]
+    return config
+
+
+def merge(weaker: Json, stronger: Json) -> Json:
+    """Lay `stronger`, as a user wrote it, over the result of earlier merges."""
+    merged = dict(weaker)
+    for written, value in stronger.items():
+        key = _SPELLINGS.get(written, written)
+        if key in _APPENDED:
+            items = as_list(value)
+            merged[key] = [*merged.get(key, ()), *(map(_hook, items) if key.endswith("-hook") else items)]
+        elif key in _MERGED or key == "grants":
+            if not isinstance(value, dict | None):
+                raise ProjectError(f"The config '{key}' must be a mapping, not {value!r}.")
+            combine = _merge_grants if key == "grants" else dict.__or__
+            merged[key] = combine(merged.get(key, {}), dict(value or {}))
+        else:
+            merged[key] = value
+    return merged
+
+
+def as_list(value: Any) -> list[Any]:
+    if value is None:
+        return []
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
+def _hook(hook: Any) -> Json:
+    if isinstance(hook, str) and hook.lstrip().startswith('{"'):
+        import json
+
+        hook = json.loads(hook)  # as `before_begin` and `after_commit` give it
+    given = hook if isinstance(hook, dict) else {"sql": str(hook)}
+    return {"sql": "", "transaction": True, "index": None} | given
+
+
+def _merge_grants(weaker: Json, stronger: Json) -> Json:
+    merged = dict(weaker)
+    for privilege, grantees in stronger.items():
+        name = privilege.removeprefix("+")
+        merged[name] = [*(merged.get(name, ()) if privilege != name else ()), *as_list(grantees)]
+    return merged

@@ -1,0 +1,80 @@
+"""A whole project, parsed and linked."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from minidbt.errors import Problem, UsageError, did_you_mean
+from minidbt.resources.nodes import REFABLE_KINDS, DocBlock, Json, Macro, Node, Ref
+
+
+@dataclass(frozen=True, eq=False)
+class Manifest:
+    project_name: str
+    adapter_type: str
+    nodes: dict[str, Node]  # every enabled node of every kind, sources and exposures too
+    macros: dict[str, Macro] = field(default_factory=dict)
+    docs: dict[str, DocBlock] = field(default_factory=dict)
+    disabled: tuple[Node, ...] = ()
+    selectors: dict[str, Json] = field(default_factory=dict)  # the entries of selectors.yml, by name
+    warnings: tuple[Problem, ...] = ()
+
+    @cached_property
+    def children(self) -> dict[str, list[str]]:
+        children: dict[str, list[str]] = {unique_id: [] for unique_id in self.nodes}
+        for node in self.nodes.values():
+            for parent in node.parents:
+                children[parent].append(node.unique_id)
+        return children
+
+    @cached_property
+    def names(self) -> NameIndex:
+        return NameIndex(self.project_name, self.nodes.values())
+
+    def find(self, name: str) -> Node:
+        """The node with this id or label."""
+        if name in self.nodes:
+            return self.nodes[name]
+        matches = [node for node in self.nodes.values() if name in (node.label, node.name)]
+        best = [node for node in matches if node.kind in REFABLE_KINDS] or matches
+        if len(best) == 1:
+            return best[0]
+        if best:
+            ids = ", ".join(node.unique_id for node in best[:5])
+            raise UsageError(f"Several nodes are named '{name}'.", hint=f"Use one of: {ids}")
+        labels = (node.label for node in self.nodes.values())
+        raise UsageError(f"No node is named '{name}'.", hint=did_you_mean(name, labels))
+
+
+class NameIndex:
+    """Answers `ref`, `source` and `metric`: the root project first, then the asker's package, then any."""
+
+    def __init__(self, root: str, nodes: Iterable[Node]) -> None:
+        self._root = root
+        self._named: dict[tuple[str, str], list[Node]] = {}
+        for node in nodes:
+            if node.kind != "test":
+                space = "ref" if node.kind in REFABLE_KINDS else node.kind
+                self._named.setdefault((space, node.label if node.source_name else node.name), []).append(node)
+
+    def ref(self, ref: Ref, asker: str) -> Node | None:
+        found = [
+            node
+            for node in self._named.get(("ref", ref.name), ())
+            if ref.package in (None, node.package)
+            and str(node.version) == str(node.latest_version if ref.version is None else ref.version)
+        ]
+        return self._nearest(found, asker)
+
+    def named(self, kind: str, label: str, asker: str) -> Node | None:
+        return self._nearest(self._named.get((kind, label), []), asker)
+
+    def labels(self, space: str) -> list[str]:
+        return [label for kind, label in self._named if kind == space]
+
+    def _nearest(self, found: list[Node], asker: str) -> Node | None:
+        if len(found) < 2:
+            return found[0] if found else None
+        return min(found, key=lambda node: (node.package != self._root, node.package != asker))

@@ -1,0 +1,63 @@
+"""A project's settings, after rendering."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from minidbt.resources.nodes import Json
+
+
+@dataclass(frozen=True)
+class Target:
+    """One output of a profile. `settings` has all of its keys, secrets too, so it is never printed."""
+
+    name: str
+    profile_name: str
+    type: str
+    threads: int
+    settings: Json = field(repr=False)
+    profiles_file: Path = Path()
+    other_names: tuple[str, ...] = ()  # the profile's other outputs
+
+
+@dataclass(frozen=True)
+class Package:
+    """One dbt_project.yml: the root project's, or an installed package's."""
+
+    name: str
+    root: Path
+    prefix: str  # its folder as seen from the root project: "" or "dbt_packages/kit/"
+    file: str
+    settings: Json  # rendered, but for vars and hooks
+    unrendered: Json
+
+    def folders(self, kind: str) -> list[str]:
+        """The value of `<kind>-paths`."""
+        defaults = {"analysis": ["analyses"], "docs": [], "asset": []}
+        return list(self.settings.get(f"{kind}-paths", defaults.get(kind, [f"{kind}s"])))
+
+
+@dataclass(frozen=True)
+class Project:
+    package: Package
+    dependencies: tuple[Package, ...]
+    target: Target
+    cli_vars: Json
+    target_path: Path  # the folder for artifacts
+
+    @property
+    def name(self) -> str:
+        return self.package.name
+
+    @property
+    def root(self) -> Path:
+        return self.package.root
+
+    @property
+    def packages(self) -> tuple[Package, ...]:
+        return (self.package, *self.dependencies)
+
+    @property
+    def flags(self) -> Json:
+        return dict(self.package.settings.get("flags") or {})

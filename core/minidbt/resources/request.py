@@ -1,0 +1,53 @@
+"""What a front end asks the engine to do."""
+
+from __future__ import annotations
+
+from datetime import datetime
+from typing import Literal
+
+from msgspec import Struct
+
+from minidbt.resources.nodes import Json
+
+Command = Literal[
+    "build", "run", "test", "seed", "snapshot", "clone", "compile", "show",
+    "freshness", "run-operation", "generate", "parse", "list",
+]  # fmt: skip
+IndirectSelection = Literal["eager", "cautious", "buildable", "empty"]
+
+
+class Request(Struct, frozen=True):
+    """The fields are dbt's flags, apart from the last group."""
+
+    command: Command = "build"
+    select: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    selector: str | None = None
+    resource_types: tuple[str, ...] = ()
+    exclude_resource_types: tuple[str, ...] = ()
+    indirect_selection: IndirectSelection = "eager"
+    threads: int | None = None
+    full_refresh: bool = False
+    fail_fast: bool = False
+    empty: bool = False
+    store_failures: bool = False
+    warn_error: bool = False
+    warn_error_options: Json = {}
+    state: str | None = None
+    defer: bool = False
+    defer_state: str | None = None
+    favor_state: bool = False
+    event_time_start: datetime | None = None
+    event_time_end: datetime | None = None
+    macro: str | None = None  # run-operation
+    macro_args: Json = {}
+    inline: str | None = None  # compile and show: SQL that is not in a file
+    limit: int | None = 5  # show
+    write_json: bool = True
+
+    only: tuple[str, ...] | None = None  # exactly these ids, in place of a selection
+    reuse: bool = True
+    paused: bool = False  # wait before the first node
+    breakpoints: frozenset[str] = frozenset()
+    pause_on_failure: bool = False
+    keep_previous: bool = False  # hold what small relations had before, for `Session.diff`

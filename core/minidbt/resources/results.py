@@ -1,0 +1,70 @@
+"""What came of running a node."""
+
+from __future__ import annotations
+
+from datetime import datetime
+from typing import Literal
+
+from msgspec import Struct
+
+from minidbt.errors import Problem
+from minidbt.resources.nodes import Json
+from minidbt.resources.rows import Rows
+
+Status = Literal[
+    "success", "pass", "warn", "fail", "error", "skipped", "no-op", "partial success", "runtime error"
+]
+FAILED_STATUSES = frozenset({"fail", "error", "partial success", "runtime error"})
+
+
+class Freshness(Struct, frozen=True):
+    max_loaded_at: datetime
+    snapshotted_at: datetime
+    criteria: Json
+
+    @property
+    def age_seconds(self) -> float:
+        return (self.snapshotted_at - self.max_loaded_at).total_seconds()
+
+
+class Batches(Struct, frozen=True):
+    successful: tuple[tuple[datetime, datetime], ...] = ()
+    failed: tuple[tuple[datetime, datetime], ...] = ()
+
+
+class NodeResult(Struct, frozen=True, kw_only=True):
+    unique_id: str
+    status: Status
+    message: str = ""
+    failures: int | None = None
+    error: Problem | None = None
+    started: float = 0.0  # seconds since the epoch
+    compiled: float = 0.0  # when rendering ended and execution began
+    finished: float = 0.0
+    thread: str = "main"
+    compiled_sql: str | None = None
+    executed_sql: str | None = None
+    rows_affected: int | None = None
+    reused: bool = False
+    reason: str | None = None  # why it was executed and not reused, or why it was skipped
+    # A failed test's first failing rows, a unit test's expected against actual rows, or what `show` fetched.
+    rows: Rows | None = None
+    previous_rows: Rows | None = None  # what the relation held before, under `Request.keep_previous`
+    freshness: Freshness | None = None
+    batches: Batches | None = None
+
+    @property
+    def failed(self) -> bool:
+        return self.status in FAILED_STATUSES
+
+    @property
+    def seconds(self) -> float:
+        return self.finished - self.started
+
+
+class PlanStep(Struct, frozen=True):
+    """What a build would do with a node. `maybe` depends on whether a parent's rows come out changed."""
+
+    unique_id: str
+    action: Literal["execute", "maybe", "reuse"]
+    reason: str = ""

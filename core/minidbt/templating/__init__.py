@@ -1,0 +1,1 @@
+"""Jinja set-up and macro look-up."""
