@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from datetime import date, time
 from decimal import Decimal
 from pathlib import Path
 from typing import Any, ClassVar
+from zlib import crc32
 
 from minidbt.adapters.column import Column
-from minidbt.adapters.connection import Connection
+from minidbt.adapters.changes import Changes
+from minidbt.adapters.connection import Connection, Reply
 from minidbt.adapters.functions import Functions
 from minidbt.adapters.relation import Policy, Relation
 from minidbt.errors import ProjectError
@@ -27,6 +29,7 @@ class Adapter(ABC):
     type: ClassVar[str]
     dialect: ClassVar[str]  # sqlglot's name for it
     functions: ClassVar[Functions] = Functions()
+    changes: ClassVar[Changes] = Changes()
     column_class: ClassVar[Any] = Column
     quote_character: ClassVar[str] = '"'
     default_quoting: ClassVar[Policy] = Policy()
@@ -39,6 +42,12 @@ class Adapter(ABC):
     max_identifier_length: ClassVar[int | None] = None
     incremental_strategies: ClassVar[tuple[str, ...]] = ("append", "delete+insert", "merge", "microbatch")
     default_strategy: ClassVar[str] = "delete+insert"
+    microbatch_strategy: ClassVar[str] = "delete+insert"  # of the batch's window; or another strategy
+    temporary_tables: ClassVar[bool] = True  # if not, a temporary relation stays until it is dropped
+    # The value of `materialized` for a view whose rows are kept, where there is such a thing.
+    materialized_view_name: ClassVar[str | None] = None
+    # Those that a table's definition may declare, though they are not checked.
+    unenforced_constraints: ClassVar[frozenset[str]] = frozenset()
     enforced_constraints: ClassVar[frozenset[str]] = frozenset(
         {"not_null", "unique", "primary_key", "foreign_key", "check"}
     )
@@ -51,6 +60,7 @@ class Adapter(ABC):
 
     database: str | None
     schema: str
+    managed: frozenset[tuple[str, str]] = frozenset()  # the project's (schema, identifier), in lower case
 
     def __init__(self, target: Target, root: Path, quoting: Mapping[str, bool] | None = None) -> None:
         self.target = target
@@ -68,6 +78,11 @@ class Adapter(ABC):
             yield connection
         finally:
             connection.close()
+
+    @contextmanager
+    def configured(self, connection: Connection, config: Json) -> Iterator[None]:
+        """Apply what a node's config says about its statements, such as a query tag or a cap on cost."""
+        yield
 
     def target_values(self) -> Json:
         """What templates see as `target`."""
@@ -101,12 +116,15 @@ class Adapter(ABC):
 
     def temporary_relation(self, beside: Relation, suffix: str = "__dbt_tmp") -> Relation:
         """Where to put rows that only this connection needs."""
-        return self.sibling(beside, suffix).replace_path(database=None, schema=None)
+        sibling = self.sibling(beside, suffix)
+        return sibling.replace_path(database=None, schema=None) if self.temporary_tables else sibling
 
     def sibling(self, relation: Relation, suffix: str) -> Relation:
         name = str(relation.identifier)
-        if self.max_identifier_length:
-            name = name[: self.max_identifier_length - len(suffix)]
+        if self.max_identifier_length and len((name + suffix).encode()) > self.max_identifier_length:
+            # Long names often differ only at the end.
+            suffix = f"_{crc32(name.encode()):08x}{suffix}"
+            name = name.encode()[: self.max_identifier_length - len(suffix)].decode(errors="ignore")
         return relation.incorporate(path={"identifier": name + suffix}, type="table")
 
     def custom_schema_name(self, custom: str) -> str:
@@ -165,6 +183,14 @@ class Adapter(ABC):
         """What a query would be billed for, where the warehouse can tell beforehand."""
         return None
 
+    def grants(self, connection: Connection, relation: Relation) -> dict[str, list[str]]:
+        """From each privilege to those who hold it, but for the owner."""
+        return {}
+
+    def can_replace(self, connection: Connection, old: Relation, kind: str, config: Json) -> bool:
+        """Whether `create or replace` can put a relation of that kind in the place of `old`."""
+        return self.replaces_in_place and old.type == kind
+
     # Statements
 
     def create_table_sql(self, relation: Relation, sql: str, config: Json, temporary: bool = False) -> str:
@@ -177,6 +203,24 @@ class Adapter(ABC):
     def create_view_sql(self, relation: Relation, sql: str, config: Json) -> str:
         verb = "create or replace" if self.replaces_in_place else "create"
         return f"{verb} view {relation.render()} as (\n{sql}\n)"
+
+    def create_materialized_view_sql(self, relation: Relation, sql: str, config: Json) -> str:
+        verb = "create or replace" if self.replaces_in_place else "create"
+        return f"{verb} materialized view {relation.render()} as\n{sql}\n"
+
+    def refresh_sql(self, relation: Relation, config: Json) -> list[str]:
+        """Bring a materialized view that exists up to date, with its rows and with `config`."""
+        return [f"refresh materialized view {relation.render()}"]
+
+    def clone_sql(self, source: Relation, target: Relation, config: Json) -> str | None:
+        """Create or replace `target` as a free copy of a table. None where a view has to do."""
+        return None
+
+    def grant_sql(self, relation: Relation, privilege: str, grantee: str) -> str:
+        return f"grant {privilege} on {relation.render()} to {grantee}"
+
+    def revoke_sql(self, relation: Relation, privilege: str, grantee: str) -> str:
+        return f"revoke {privilege} on {relation.render()} from {grantee}"
 
     def drop_sql(self, relation: Relation) -> str:
         return f"drop {sql_kind(relation)} if exists {relation.render()}"
@@ -213,6 +257,14 @@ class Adapter(ABC):
 
     def drop_schema(self, connection: Connection, schema: Relation) -> None:
         connection.execute(f"drop schema if exists {schema.without_identifier().render()} cascade")
+
+    def drop(self, connection: Connection, relation: Relation) -> None:
+        connection.execute(self.drop_sql(relation))
+
+    def run_together(self, connection: Connection, statements: Sequence[str]) -> Reply:
+        """Change rows by several statements, all or none. Gives the last one's reply."""
+        with nullcontext() if connection.in_transaction else connection.transaction():
+            return [connection.execute(statement) for statement in statements][-1]
 
     def swap(self, connection: Connection, built: Relation, target: Relation, old: Relation | None) -> None:
         """Put `built` in the place of `target`, where `old` is now. A failure leaves `old`."""

@@ -41,11 +41,11 @@ class Column:
     @classmethod
     def from_description(cls, name: str, raw_data_type: str) -> Self:
         sized = _SIZED.fullmatch(raw_data_type)
-        if not sized:
-            return cls(name, raw_data_type)
-        if sized[3] is None:
+        if sized and sized[1].lower() in cls.STRINGS:
             return cls(name, sized[1], int(sized[2]))
-        return cls(name, sized[1], None, int(sized[2]), int(sized[3]))
+        if sized and sized[1].lower() in cls.NUMERICS:
+            return cls(name, sized[1], None, int(sized[2]), int(sized[3] or 0))
+        return cls(name, raw_data_type)
 
     @classmethod
     def string_type(cls, size: int) -> str:
@@ -95,7 +95,9 @@ class Column:
         return 256 if self.dtype == "text" or self.char_size is None else int(self.char_size)
 
     def can_expand_to(self, other: Column) -> bool:
-        return self.is_string() and other.is_string() and other.string_size() > self.string_size()
+        if not (self.is_string() and other.is_string() and self.char_size):
+            return False
+        return other.char_size is None or other.char_size > self.char_size
 
     def literal(self, value: Any) -> str:
         return f"{value}::{self.data_type}"

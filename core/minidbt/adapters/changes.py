@@ -1,0 +1,99 @@
+"""The statements that change a table's rows. A warehouse overrides what it spells differently."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from minidbt.errors import ProjectError
+from minidbt.resources.nodes import Json
+
+# Users' `incremental_predicates` name the two sides so.
+DEST, SOURCE = "DBT_INTERNAL_DEST", "DBT_INTERNAL_SOURCE"
+
+
+class Changes:
+    """Every argument is SQL: tables are rendered and columns quoted. A list is for `Adapter.run_together`."""
+
+    def insert(self, target: str, source: str, columns: Sequence[str], where: str | None = None) -> str:
+        names = ", ".join(columns)
+        condition = f" where {where}" if where else ""
+        return f"insert into {target} ({names})\nselect {names} from {source} as {SOURCE}{condition}"
+
+    def merge(
+        self,
+        target: str,
+        source: str,
+        columns: Sequence[str],
+        on: str,
+        assignments: Mapping[str, str],
+        update_when: str | None = None,
+        insert_when: str | None = None,
+    ) -> str:
+        """Update the rows that `on` pairs, and insert the others. Conditions may name DEST and SOURCE."""
+        lines = [f"merge into {target} as {DEST}", f"using {source} as {SOURCE}", f"on {on}"]
+        if assignments:
+            lines.append(f"when matched{_also(update_when)} then update set {_settings(assignments)}")
+        lines.append(f"when not matched{_also(insert_when)} then {insert_clause(columns)}")
+        return "\n".join(lines)
+
+    def update_and_insert(
+        self,
+        target: str,
+        source: str,
+        columns: Sequence[str],
+        on: str,
+        assignments: Mapping[str, str],
+        update_when: str,
+        insert_when: str,
+    ) -> list[str]:
+        """A snapshot's change, in which no row that `insert_when` picks has a partner under `on`."""
+        return [
+            f"update {target} as {DEST} set {_settings(assignments)}\n"
+            f"from {source} as {SOURCE}\nwhere ({on}) and ({update_when})",
+            self.insert(target, source, columns, insert_when),
+        ]
+
+    def delete_and_insert(
+        self, target: str, source: str, columns: Sequence[str], keys: Sequence[str], predicates: Sequence[str]
+    ) -> list[str]:
+        """Replace the rows that meet `predicates` and, if there are `keys`, have one of the source's."""
+        conditions = [f"({predicate})" for predicate in predicates]
+        if keys:
+            names = ", ".join(keys)
+            conditions.insert(0, f"({names}) in (select {names} from {source} as {SOURCE})")
+        insert = self.insert(target, source, columns)
+        if not conditions:
+            return [insert]
+        return [f"delete from {target} as {DEST}\nwhere {' and '.join(conditions)}", insert]
+
+    def insert_overwrite(self, target: str, source: str, columns: Sequence[str], config: Json) -> list[str]:
+        raise ProjectError("This warehouse has no 'insert_overwrite' strategy.")
+
+
+class MergingChanges(Changes):
+    """For warehouses that always have `merge`, which is atomic without a transaction."""
+
+    def update_and_insert(
+        self,
+        target: str,
+        source: str,
+        columns: Sequence[str],
+        on: str,
+        assignments: Mapping[str, str],
+        update_when: str,
+        insert_when: str,
+    ) -> list[str]:
+        return [self.merge(target, source, columns, on, assignments, update_when, insert_when)]
+
+
+def insert_clause(columns: Sequence[str]) -> str:
+    values = ", ".join(f"{SOURCE}.{column}" for column in columns)
+    return f"insert ({', '.join(columns)}) values ({values})"
+
+
+def _settings(assignments: Mapping[str, str]) -> str:
+    return ", ".join(f"{column} = {value}" for column, value in assignments.items())
+
+
+def _also(condition: str | None) -> str:
+    return f" and ({condition})" if condition else ""
