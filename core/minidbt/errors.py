@@ -59,6 +59,8 @@ class ProjectError(MinidbtError):
 class TemplateError(MinidbtError):
     """Jinja could not be rendered."""
 
+    source: str | None = None  # the YAML value that failed, by which its line can be found
+
 
 class DatabaseError(MinidbtError):
     """The warehouse refused a statement. `sql_line` counts from 1 within `sql`."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from minidbt.errors import Problem
 from minidbt.resources.nodes import Json
 
 
@@ -31,6 +32,7 @@ class Package:
     file: str
     settings: Json  # rendered, but for vars and hooks
     unrendered: Json
+    warnings: tuple[Problem, ...] = ()
 
     def folders(self, kind: str) -> list[str]:
         """The value of `<kind>-paths`."""
@@ -61,3 +63,12 @@ class Project:
     @property
     def flags(self) -> Json:
         return dict(self.package.settings.get("flags") or {})
+
+    def variables(self, package: Package) -> Json:
+        """What `var` gives in a package. The command line beats the root project, which beats the package."""
+        merged: Json = {}
+        for owner in (package, self.package):
+            declared = owner.settings.get("vars") or {}
+            scoped = declared.get(package.name)
+            merged |= declared | (scoped if isinstance(scoped, dict) else {})
+        return merged | self.cli_vars

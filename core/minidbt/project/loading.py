@@ -1,0 +1,162 @@
+"""dbt_project.yml, for the root project and for each package that it uses."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from minidbt.errors import Problem, ProjectError, did_you_mean
+from minidbt.project.profiles import find_profiles, read_target
+from minidbt.project.yaml_files import YamlFile, find_yaml, read_yaml
+from minidbt.resources.nodes import Json
+from minidbt.resources.project import Package, Project
+from minidbt.templating.values import ValueRenderer
+
+RESOURCE_SECTIONS = (
+    "models", "seeds", "snapshots", "sources", "tests", "data_tests", "unit_tests", "analyses",
+    "exposures", "metrics", "semantic-models", "saved-queries", "functions",
+)  # fmt: skip
+_PATH_LISTS = (
+    *(f"{kind}-paths" for kind in ("model", "seed", "test", "analysis", "macro", "snapshot", "docs", "asset")),
+    "function-paths",
+    "clean-targets",
+)
+_MAPPINGS = (*RESOURCE_SECTIONS, "vars", "flags", "quoting")
+_KEYS = (
+    *_PATH_LISTS, *_MAPPINGS, "name", "version", "config-version", "profile", "target-path", "log-path",
+    "packages-install-path", "on-run-start", "on-run-end", "require-dbt-version", "query-comment", "dispatch",
+    "restrict-access", "dbt-cloud",
+)  # fmt: skip
+_RENAMED = {"source-paths": "model-paths", "data-paths": "seed-paths"}
+_HOOK_KEYS = ("pre-hook", "post-hook", "pre_hook", "post_hook")
+_RENDERED_LATER = frozenset({"vars", "on-run-start", "on-run-end", "query-comment", *_HOOK_KEYS})
+
+
+def find_root(start: Path) -> Path:
+    start = start.expanduser().resolve()
+    for folder in (start, *start.parents) if start.exists() else ():
+        if find_yaml(folder, "dbt_project"):
+            return folder
+    hint = "Go to a dbt project, name one with --project-dir, or start one with `minidbt init`."
+    raise ProjectError(f"There is no dbt_project.yml in {start} or above it.", hint=hint)
+
+
+def read_package(root: Path, cli_vars: Json, prefix: str = "") -> Package:
+    """Without a profile. The sections that may read `target` wait for `with_target`."""
+    path = find_yaml(root, "dbt_project")
+    if path is None:
+        raise ProjectError(f"There is no dbt_project.yml in {root}.")
+    file = read_yaml(path, prefix + path.name)
+    data = {_RENAMED.get(key, key): value for key, value in _checked(file).items() if value is not None}
+    with file.blamed():
+        settings = ValueRenderer(cli_vars).render(data, lambda key: _is_deferred(key) or key in RESOURCE_SECTIONS)
+    name = settings.get("name")
+    if not isinstance(name, str) or not re.fullmatch(r"[^\d\W]\w*", name):
+        hint = "Use letters, digits and underscores, as in `name: my_project`."
+        raise ProjectError("The project needs a valid name.", file.shown, file.line_with("name:") or 1, hint)
+    warnings = (*file.warnings, *_misspellings(file))
+    return Package(name, root, prefix, file.shown, settings, data, warnings)
+
+
+def read_project(
+    root: Path,
+    cli_vars: Json,
+    profiles_dir: Path | None = None,
+    profile: str | None = None,
+    target: str | None = None,
+    target_path: Path | None = None,
+) -> Project:
+    """The root project and its profile. `with_packages` completes it."""
+    package = read_package(root, cli_vars)
+    profile = profile or package.settings.get("profile")
+    if not profile:
+        raise ProjectError("The project names no profile.", package.file, hint="Add `profile: NAME`.")
+    chosen = read_target(find_profiles(root, profiles_dir), str(profile), target, cli_vars)
+    artifacts = root / (target_path or package.settings.get("target-path", "target"))
+    return Project(package, (), chosen, cli_vars, artifacts)
+
+
+def with_packages(project: Project, target_values: Json) -> Project:
+    """Add the packages, and render the configs, which may read `target`."""
+    packages = [_with_configs(p, project, target_values) for p in (project.package, *_dependencies(project))]
+    return replace(project, package=packages[0], dependencies=tuple(packages[1:]))
+
+
+def _with_configs(package: Package, project: Project, target_values: Json) -> Package:
+    names = {"target": target_values, "project_name": package.name}
+    renderer = ValueRenderer(project.variables(package), names=names)
+    sections = {key: value for key, value in package.settings.items() if key in RESOURCE_SECTIONS}
+    try:
+        rendered = renderer.render(sections, _is_deferred)
+    except Exception:
+        with read_yaml(project.root / package.file, package.file).blamed():
+            raise
+    return replace(package, settings=package.settings | rendered)
+
+
+def _dependencies(project: Project) -> list[Package]:
+    folder = project.root / project.package.settings.get("packages-install-path", "dbt_packages")
+    roots = sorted(p for p in folder.iterdir() if find_yaml(p, "dbt_project")) if folder.is_dir() else []
+    found: dict[str, Package] = {}
+    for root in roots:
+        package = read_package(root, project.cli_vars, f"{os.path.relpath(root, project.root)}/")
+        if package.name in found or package.name == project.name:
+            message = f"Two packages are named '{package.name}'."
+            raise ProjectError(message, package.file, hint="Run `minidbt deps` again.")
+        found[package.name] = package
+    shown, wanted = _declared_packages(project.root)
+    if len(found) < len(wanted) and project.flags.get("use_local_packages_in_place"):
+        local = [os.path.normpath(entry["local"]) for entry in wanted if "local" in entry]
+        in_place = [read_package(project.root / path, project.cli_vars, f"{path}/") for path in local]
+        found = {package.name: package for package in in_place} | found
+    if len(found) < len(wanted):
+        message = f"{len(wanted) - len(found)} of the project's {len(wanted)} packages are not installed."
+        raise ProjectError(message, shown, hint="Run `minidbt deps`.")
+    return list(found.values())
+
+
+def _declared_packages(root: Path) -> tuple[str, list[Json]]:
+    for stem in ("packages", "dependencies"):
+        if path := find_yaml(root, stem):
+            data = read_yaml(path, path.name).data
+            entries = data.get("packages") if isinstance(data, dict) else None
+            if isinstance(entries, list):
+                return path.name, [entry for entry in entries if isinstance(entry, dict)]
+    return "", []
+
+
+def _is_deferred(key: Any) -> bool:
+    return str(key).lstrip("+ ") in _RENDERED_LATER
+
+
+def _checked(file: YamlFile) -> Json:
+    if not isinstance(file.data, dict):
+        raise ProjectError("The project file must be a mapping with a name.", file.shown, 1)
+    for key, value in file.data.items():
+        if key in _PATH_LISTS and not (isinstance(value, list) and all(isinstance(v, str) for v in value)):
+            expected = "a list of folders"
+        elif key in _MAPPINGS and not isinstance(value, dict):
+            expected = "a mapping"
+        elif key in ("target-path", "packages-install-path", "profile") and not isinstance(value, str):
+            expected = "text"
+        elif key == "dispatch" and not (isinstance(value, list) and all(map(_is_search_order, value))):
+            expected = "a list of entries with macro_namespace and search_order"
+        else:
+            continue
+        if value is not None:
+            raise ProjectError(f"'{key}' must be {expected}.", file.shown, file.line_with(f"{key}:"))
+    return file.data
+
+
+def _is_search_order(entry: Any) -> bool:
+    return isinstance(entry, dict) and "macro_namespace" in entry and isinstance(entry.get("search_order"), list)
+
+
+def _misspellings(file: YamlFile) -> Iterator[Problem]:
+    for key in file.data:
+        if key not in _KEYS and key not in _RENAMED and (hint := did_you_mean(str(key), _KEYS, 0.8)):
+            yield Problem(f"Unknown key '{key}'.", file.shown, file.line_with(f"{key}:"), hint, advisory=True)

@@ -1,0 +1,52 @@
+"""profiles.yml: only the chosen output is rendered, so the others may name unset variables."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import Any
+
+from minidbt.errors import ProjectError, did_you_mean
+from minidbt.project.yaml_files import YamlFile, find_yaml, read_yaml
+from minidbt.resources.nodes import Json
+from minidbt.resources.project import Target
+from minidbt.templating.values import ValueRenderer
+
+
+def find_profiles(root: Path, profiles_dir: Path | None) -> Path:
+    given = profiles_dir or os.environ.get("DBT_PROFILES_DIR")
+    folders = [Path(given).expanduser()] if given else [root, Path.cwd(), Path.home() / ".dbt"]
+    for folder in folders:
+        if path := find_yaml(folder, "profiles"):
+            return path.absolute()
+    places = ", ".join(dict.fromkeys(map(str, folders)))
+    raise ProjectError(f"There is no profiles.yml in {places}.", hint="Name its folder with --profiles-dir.")
+
+
+def read_target(path: Path, profile_name: str, target_name: str | None, cli_vars: Json) -> Target:
+    file = read_yaml(path, path.name)
+    renderer = ValueRenderer(cli_vars, secrets_allowed=True)
+    profile = _entry(file, file.data, profile_name, "profile")
+    with file.blamed(file.line_of(profile)):
+        name = target_name or str(renderer.render(profile.get("target", "default")))
+        if not isinstance(profile.get("outputs"), dict):
+            raise ProjectError(f"The profile '{profile_name}' has no 'outputs'.")
+        output = _entry(file, profile["outputs"], name, "target")
+    with file.blamed(file.line_of(output)):
+        settings = renderer.render(output)
+        if not isinstance(settings.get("type"), str):
+            raise ProjectError(f"The target '{name}' has no 'type'.", hint="For example, type: duckdb")
+        threads = str(settings.get("threads", 1))
+        if not threads.isdecimal() or int(threads) < 1:
+            raise ProjectError("'threads' must be a whole number above 0.")
+    others = tuple(str(other) for other in profile["outputs"] if other != name)
+    return Target(name, profile_name, settings["type"], int(threads), settings, path, others)
+
+
+def _entry(file: YamlFile, entries: Any, name: str, what: str) -> Json:
+    names = [str(key) for key in entries if key != "config"] if isinstance(entries, dict) else []
+    entry = entries.get(name) if names else None
+    if not isinstance(entry, dict):
+        hint = did_you_mean(name, set(names) - {name}) or f"The file has: {', '.join(names) or 'nothing'}."
+        raise ProjectError(f"There is no {what} named '{name}'.", file.shown, file.line_of(entries), hint)
+    return entry

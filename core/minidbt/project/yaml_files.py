@@ -1,0 +1,165 @@
+"""YAML with line numbers, a word about repeated keys, and limits that a hostile file cannot pass."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from copy import deepcopy
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from minidbt.errors import MinidbtError, Problem, ProjectError, TemplateError
+from minidbt.resources.files import read_text
+
+MAX_DEPTH = 100
+MAX_ALIASED_VALUES = 1_000_000
+_MERGE = object()
+
+
+@dataclass
+class YamlFile:
+    shown: str
+    text: str = field(repr=False)
+    data: Any = field(default=None, repr=False)
+    warnings: list[Problem] = field(default_factory=list)
+    lines: dict[int, int] = field(default_factory=dict)  # by the id() of each mapping
+
+    def line_of(self, mapping: Any, default: int = 1) -> int:
+        return self.lines.get(id(mapping), default)
+
+    def line_with(self, text: str, start: int = 1) -> int | None:
+        lines = enumerate(self.text.splitlines()[start - 1 :], start)
+        return next((number for number, line in lines if text in line), None)
+
+    @contextmanager
+    def blamed(self, line: int | None = None) -> Iterator[None]:
+        """Errors within are this file's."""
+        try:
+            yield
+        except MinidbtError as error:
+            if error.path is None:
+                source = error.source if isinstance(error, TemplateError) else None
+                found = self.line_with(source.strip().splitlines()[0], line or 1) if source else None
+                error.path, error.line = self.shown, found or line
+            raise
+
+
+def read_yaml(path: Path, shown: str) -> YamlFile:
+    return parse_yaml(read_text(path, shown), shown)
+
+
+def parse_yaml(text: str, shown: str) -> YamlFile:
+    """Errors quote no line of the file, because it may hold a password."""
+    file = YamlFile(shown, text)
+    try:
+        file.data = _Builder(file).document()
+    except yaml.MarkedYAMLError as error:
+        mark = error.problem_mark or error.context_mark
+        line = min(mark.line + 1, len(text.splitlines())) if mark else None
+        indent = text.splitlines()[line - 1].removesuffix(text.splitlines()[line - 1].lstrip()) if line else ""
+        hint = "Indent with spaces, not tabs." if "\t" in indent else None
+        message = ", ".join(filter(None, [error.context, error.problem]))
+        raise ProjectError(f"Invalid YAML: {message}.", shown, line, hint) from None
+    except yaml.reader.ReaderError as error:
+        line = text.encode().count(b"\n", 0, error.position) + 1
+        raise ProjectError(f"Invalid YAML: {error.reason}.", shown, line, "Save it as UTF-8.") from None
+    return file
+
+
+class _Builder:
+    """Builds values from the parser's events, which is also several times faster than PyYAML's own way."""
+
+    def __init__(self, file: YamlFile) -> None:
+        self._file = file
+        self._loader: Any = yaml.CSafeLoader(file.text)
+        self._next = self._loader.get_event
+        self._anchors: dict[str, tuple[Any, int]] = {}
+        self._plain: dict[str, Any] = {"<<": _MERGE, "=": "="}
+        self._values = self._aliased = 0
+
+    def document(self) -> Any:
+        data = None
+        while (event := self._next()) is not None:
+            if type(event) is yaml.DocumentStartEvent:
+                found = self._value(self._next(), 0)
+                if data is not None and found is not None:
+                    raise self._refusal("A second YAML document starts here.", event, "Remove the '---'.")
+                data = data if found is None else found
+        return data
+
+    def _value(self, event: Any, depth: int) -> Any:
+        kind, before = type(event), self._values
+        self._values += 1
+        value: Any
+        if kind is yaml.ScalarEvent:
+            value = self._scalar(event)
+        elif kind is yaml.AliasEvent:
+            return self._alias(event)
+        elif depth > MAX_DEPTH:
+            raise self._refusal(f"This YAML is nested more than {MAX_DEPTH} deep.", event)
+        elif kind is yaml.MappingStartEvent:
+            value = self._mapping(event, depth + 1)
+        else:
+            value = []
+            while type(item := self._next()) is not yaml.SequenceEndEvent:
+                value.append(self._value(item, depth + 1))
+        if event.anchor:
+            self._anchors[event.anchor] = value, self._values - before
+        return value
+
+    def _scalar(self, event: Any) -> Any:
+        text = event.value
+        if not event.tag and (event.style or " " in text[:10]):
+            return text
+        if event.tag or text not in self._plain:
+            tag = event.tag or self._loader.resolve(yaml.ScalarNode, text, (True, False))
+            try:
+                value = self._loader.construct_object(yaml.ScalarNode(tag, text, event.start_mark))
+            except (ValueError, KeyError, AttributeError):
+                value = text  # it only looked like a date or a number
+            if event.tag:
+                return value
+            self._plain[text] = value
+        return self._plain[text]
+
+    def _alias(self, event: Any) -> Any:
+        if event.anchor not in self._anchors:
+            raise self._refusal("This alias has no anchor above it.", event, "Quote a value that starts with *.")
+        value, size = self._anchors[event.anchor]
+        self._values += size
+        self._aliased += size
+        if self._aliased > MAX_ALIASED_VALUES:
+            raise self._refusal(f"Aliases expand to more than {MAX_ALIASED_VALUES:,} values.", event)
+        return deepcopy(value)
+
+    def _mapping(self, start: Any, depth: int) -> dict[Any, Any]:
+        mapping: dict[Any, Any] = {}
+        inherited: dict[Any, Any] = {}
+        while type(event := self._next()) is not yaml.MappingEndEvent:
+            key, value = self._value(event, depth), self._value(self._next(), depth)
+            if key is _MERGE:
+                for other in value if isinstance(value, list) else [value]:
+                    if not isinstance(other, dict):
+                        raise self._refusal("'<<' needs a mapping, or a list of them.", event)
+                    inherited = other | inherited
+            elif isinstance(key, dict | list):
+                raise self._refusal("A key must be text.", event, "Put quotes around a value that starts with {{.")
+            else:
+                if key in mapping:
+                    message = f"The key '{key}' is given twice. The last one counts."
+                    line = event.start_mark.line + 1
+                    self._file.warnings.append(Problem(message, self._file.shown, line, advisory=True))
+                mapping[key] = "<<" if value is _MERGE else value
+        mapping = inherited | mapping if inherited else mapping
+        self._file.lines[id(mapping)] = start.start_mark.line + 1
+        return mapping
+
+    def _refusal(self, message: str, event: Any, hint: str | None = None) -> ProjectError:
+        return ProjectError(message, self._file.shown, event.start_mark.line + 1, hint)
+
+
+def find_yaml(folder: Path, stem: str) -> Path | None:
+    return next((p for p in (folder / f"{stem}.yml", folder / f"{stem}.yaml") if p.is_file()), None)

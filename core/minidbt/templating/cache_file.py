@@ -1,0 +1,48 @@
+"""A file in the user's cache folder. Losing it costs only time, so no fault in it is an error."""
+
+from __future__ import annotations
+
+import os
+from contextlib import suppress
+from hashlib import sha256
+from pathlib import Path
+from zlib import crc32
+
+from minidbt import __version__
+from minidbt.resources.files import write_atomically
+
+CACHE_FORMAT = 1
+
+
+def cache_folder(project_root: Path) -> Path:
+    base = os.environ.get("MINIDBT_CACHE_DIR")
+    if not base:
+        from platformdirs import user_cache_dir
+
+        base = user_cache_dir("minidbt")
+    return Path(base, sha256(os.fsencode(project_root)).hexdigest()[:16])
+
+
+class CacheFile:
+    """Its content is given back only if it is whole, and was written under the same `conditions`."""
+
+    def __init__(self, folder: Path | None, name: str, conditions: str) -> None:
+        self._path = folder / name if folder else None
+        self._header = sha256(f"{CACHE_FORMAT} {__version__} {conditions}".encode()).digest()
+
+    def read(self) -> memoryview | None:
+        with suppress(OSError):
+            stored = memoryview(self._path.read_bytes() if self._path else b"")
+            content = stored[len(self._header) + 4 :]
+            if stored[: len(self._header) + 4] == self._seal(content):
+                return content
+        return None
+
+    def write(self, content: bytes) -> None:
+        if self._path:
+            with suppress(OSError):
+                self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                write_atomically(self._path, self._seal(content) + content)
+
+    def _seal(self, content: bytes | memoryview) -> bytes:
+        return self._header + crc32(content).to_bytes(4)

@@ -1,0 +1,126 @@
+"""The names that every template has, in YAML as in SQL, and that need nothing from a project."""
+
+from __future__ import annotations
+
+import datetime
+import itertools
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from hashlib import md5
+from types import MappingProxyType
+from typing import Any, NoReturn
+
+import yaml
+from jinja2 import Undefined
+
+from minidbt import DBT_VERSION
+from minidbt.templating.templates import Returned
+
+_MODULE_NAMES = {
+    "datetime": "date datetime time timedelta tzinfo timezone",
+    "re": "match fullmatch search sub subn split findall finditer compile escape purge "
+    "A I M S U X ASCII IGNORECASE MULTILINE DOTALL UNICODE VERBOSE",
+    "itertools": "count cycle repeat accumulate chain compress islice starmap tee zip_longest "
+    "product permutations combinations combinations_with_replacement",
+    "pytz": "timezone utc UTC FixedOffset all_timezones all_timezones_set common_timezones "
+    "common_timezones_set country_timezones country_names",
+}
+
+
+class Modules(Mapping[str, dict[str, Any]]):
+    """Chosen functions only: a module object would lead to `sys`."""
+
+    def __getitem__(self, name: str) -> dict[str, Any]:
+        names = _MODULE_NAMES[name].split()
+        module = {"datetime": datetime, "re": re, "itertools": itertools}.get(name) or __import__("pytz")
+        return {member: getattr(module, member) for member in names}
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(_MODULE_NAMES)
+
+    def __len__(self) -> int:
+        return len(_MODULE_NAMES)
+
+
+def plain(value: Any) -> Any:
+    """A copy made of JSON's types, which comes back from a cache unchanged."""
+    if value is None or type(value) in (str, bool, int, float):
+        return value
+    if isinstance(value, dict):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | set):
+        return [plain(item) for item in value]
+    return None if isinstance(value, Undefined) else str.__str__(str(value))
+
+
+def _return(data: Any) -> NoReturn:
+    raise Returned(data)
+
+
+def _fromjson(string: str, default: Any = None) -> Any:
+    try:
+        return json.loads(string)
+    except ValueError:
+        return default
+
+
+def _tojson(value: Any, default: Any = None, sort_keys: bool = False) -> Any:
+    try:
+        return json.dumps(value, sort_keys=sort_keys)
+    except ValueError:
+        return default
+
+
+def _fromyaml(value: str, default: Any = None) -> Any:
+    try:
+        return yaml.safe_load(value)
+    except (AttributeError, ValueError, yaml.YAMLError):
+        return default
+
+
+def _toyaml(value: Any, default: Any = None, sort_keys: bool = False) -> Any:
+    try:
+        return yaml.safe_dump(value, sort_keys=sort_keys)
+    except (ValueError, yaml.YAMLError):
+        return default
+
+
+def _set(value: Iterable[Any], default: Any = None) -> Any:
+    try:
+        return set(value)
+    except TypeError:
+        return default
+
+
+def _zip(*args: Iterable[Any], default: Any = None) -> Any:
+    try:
+        return zip(*args, strict=False)
+    except TypeError:
+        return default
+
+
+def _diff_of_two_dicts(dict_a: dict[str, list[str]], dict_b: dict[str, list[str]]) -> dict[str, list[str]]:
+    present = {(key.casefold(), item.casefold()) for key, items in dict_b.items() for item in items}
+    lacking = {
+        key: [item for item in items if (key.casefold(), item.casefold()) not in present]
+        for key, items in dict_a.items()
+    }
+    return {key: items for key, items in lacking.items() if items}
+
+
+FUNCTIONS: Mapping[str, Any] = MappingProxyType({
+    "return": _return,
+    "fromjson": _fromjson,
+    "tojson": _tojson,
+    "fromyaml": _fromyaml,
+    "toyaml": _toyaml,
+    "set": _set,
+    "set_strict": lambda value: set(value),
+    "zip": _zip,
+    "zip_strict": lambda *args: zip(*args, strict=False),
+    "local_md5": lambda value: md5(value.encode(), usedforsecurity=False).hexdigest(),
+    "diff_of_two_dicts": _diff_of_two_dicts,
+    "modules": Modules(),
+    "dbt_version": DBT_VERSION,
+})  # fmt: skip

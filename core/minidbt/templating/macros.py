@@ -1,0 +1,114 @@
+"""Which macro a name means. Built-ins are Python functions, in the same look-up as users' macros."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from minidbt.resources.nodes import Macro
+
+DBT = "dbt"
+
+
+@dataclass(frozen=True)
+class Builtin:
+    """`function` takes the calling node's context, then the macro's arguments."""
+
+    name: str
+    function: Callable[..., Any]
+    dispatched: bool = True  # a project's `default__name` or `<adapter>__name` stands in for it
+
+    @property
+    def unique_id(self) -> str:
+        return f"macro.{DBT}.{self.name}"
+
+
+@dataclass(frozen=True)
+class Override:
+    """A user's implementation behind a built-in's name. It is called with the built-in's defaults."""
+
+    builtin: Builtin
+    macro: Macro
+
+    @property
+    def unique_id(self) -> str:
+        return self.macro.unique_id
+
+
+Found = Macro | Builtin | Override
+
+
+def builtins(*functions: Callable[..., Any], dispatched: bool = True) -> dict[str, Builtin]:
+    """Functions as the macros of the same names."""
+    return {f.__name__: Builtin(f.__name__, f, dispatched) for f in functions}
+
+
+class MacroTable:
+    def __init__(
+        self,
+        root: str,
+        packages: Iterable[str],
+        macros: Iterable[Macro],
+        built_in: Mapping[str, Builtin],
+        adapter_type: str,
+        search_orders: Mapping[str, Sequence[str]],
+    ) -> None:
+        self._root, self._builtins, self._search_orders = root, built_in, search_orders
+        self.prefixes = (adapter_type, "default")
+        self._packages: dict[str, dict[str, Macro]] = {package: {} for package in packages}
+        for macro in macros:
+            self._packages[macro.package][macro.name] = macro
+        self._found: dict[tuple[str, str], Found | None] = {}
+
+    def is_package(self, name: str) -> bool:
+        return name == DBT or name in self._packages
+
+    def names_in(self, package: str) -> Iterable[str]:
+        return self._builtins if package == DBT else self._packages.get(package, {})
+
+    def own(self, name: str, package: str) -> Macro | None:
+        """A bare name's macro among those that users wrote: the node's package first, then the root."""
+        return self._packages[package].get(name) or self._packages[self._root].get(name)
+
+    def find(self, name: str, package: str) -> Found | None:
+        """What a bare name means to a node of `package`."""
+        if (name, package) not in self._found:
+            self._found[name, package] = self.own(name, package) or self.in_package(DBT, name)
+        return self._found[name, package]
+
+    def in_package(self, package: str, name: str) -> Found | None:
+        if package != DBT:
+            return self._packages.get(package, {}).get(name)
+        if builtin := self._builtins.get(name):
+            chosen = self.dispatch(name, DBT, self._root) if builtin.dispatched else None
+            return Override(builtin, chosen) if isinstance(chosen, Macro) else builtin
+        prefix, _, bare = name.partition("__")
+        builtin = self._builtins.get(bare) if prefix in self.prefixes else None
+        return builtin if builtin and builtin.dispatched else None
+
+    def dispatch(self, name: str, namespace: str | None, package: str) -> Found | None:
+        candidates = [f"{prefix}__{name}" for prefix in self.prefixes]
+        if namespace is None or not (self.is_package(namespace) or namespace in self._search_orders):
+            own = (self.own(candidate, package) for candidate in candidates)
+            return next(filter(None, own), None) or self.in_package(DBT, candidates[-1])
+        order = self._search_orders.get(namespace) or (self._root, namespace)
+        found = (self.in_package(searched, candidate) for searched in order for candidate in candidates)
+        return next(filter(None, found), None)
+
+    def materialization(self, name: str, packages_may_override: bool = False) -> Macro | Builtin | None:
+        """The adapter's own beats a default one; among equals the root project wins."""
+        builtin = self._builtins.get(f"materialization_{name}_default")
+        others = [] if builtin and not packages_may_override else self._packages
+        # dbt's adapters bring their own of these, which a project's default one does not displace.
+        prefixes = self.prefixes[:1] if name in ("table", "incremental") else self.prefixes
+        found = (
+            self._packages[package].get(f"materialization_{name}_{prefix}")
+            for prefix in prefixes
+            for package in (self._root, *others)
+        )
+        return next(filter(None, found), builtin)
+
+    def materialization_names(self) -> list[str]:
+        names = (name for package in (DBT, *self._packages) for name in self.names_in(package))
+        return [n.split("_", 1)[1].rsplit("_", 1)[0] for n in names if n.startswith("materialization_")]

@@ -1,0 +1,107 @@
+"""The Jinja environments. Templates reach no private attribute, file or process through them."""
+
+from __future__ import annotations
+
+from ast import literal_eval
+from contextlib import suppress
+from typing import Any
+
+from jinja2 import Undefined
+from jinja2.nativetypes import NativeCodeGenerator
+from jinja2.runtime import Context
+from jinja2.sandbox import SandboxedEnvironment
+
+from minidbt.errors import TemplateError
+
+MAX_REPEATED_LENGTH = 50_000_000
+MAX_POWER_BITS = 100_000
+_DICT_METHODS = frozenset(dir(dict))
+_AGATE_FILE_METHODS = frozenset({
+    "from_csv", "from_json", "from_fixed", "to_csv", "to_json",
+    "bar_chart", "column_chart", "line_chart", "scatterplot",
+})  # fmt: skip
+
+
+class Sandbox(SandboxedEnvironment):
+    intercepted_binops = frozenset({"*", "**"})
+
+    def __init__(self, undefined: type[Undefined] = Undefined) -> None:
+        super().__init__(extensions=["jinja2.ext.do", "jinja2.ext.loopcontrols"], undefined=undefined)
+        # In SQL these conversions change nothing.
+        self.filters.update(dict.fromkeys(["as_text", "as_bool", "as_number", "as_native"], _unchanged))
+        self.filters["is_list"] = lambda value: isinstance(value, list)
+
+    def getattr(self, obj: Any, attribute: str) -> Any:
+        if type(obj) is dict and attribute not in _DICT_METHODS:
+            return obj[attribute] if attribute in obj else self.undefined(obj=obj, name=attribute)
+        return super().getattr(obj, attribute)
+
+    def is_safe_attribute(self, obj: Any, attr: str, value: Any) -> bool:
+        return attr not in _AGATE_FILE_METHODS and super().is_safe_attribute(obj, attr, value)
+
+    def call(self, context: Context, function: Any, /, *args: Any, **kwargs: Any) -> Any:  # type: ignore[override]
+        # None of our callables wants Jinja's context, so the checks for that are skipped.
+        if kwargs:
+            kwargs.pop("_loop_vars", None)
+            kwargs.pop("_block_vars", None)
+        return function(*args, **kwargs)
+
+    def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
+        if operator == "**":
+            whole = isinstance(left, int) and isinstance(right, int)
+            too_large = whole and (left.bit_length() - 1) * right > MAX_POWER_BITS
+        else:
+            items, times = (right, left) if isinstance(left, int) else (left, right)
+            repeats = isinstance(items, str | list | tuple) and isinstance(times, int)
+            too_large = repeats and len(items) * times > MAX_REPEATED_LENGTH
+        if too_large:
+            raise TemplateError(f"The result of '{operator}' is too large.")
+        return super().call_binop(context, operator, left, right)
+
+
+class NativeSandbox(Sandbox):
+    """For values in YAML, where a lone expression keeps its type."""
+
+    code_generator_class = NativeCodeGenerator
+
+    def __init__(self, undefined: type[Undefined] = Undefined) -> None:
+        super().__init__(undefined)
+        self.filters.update(as_text=str, as_bool=_as_bool, as_number=_as_number, as_native=_as_native)
+
+
+class Absorbing(Undefined):
+    """While parsing, an unknown name takes any call or look-up: it may be known by the time of the run."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        return self
+
+    def _itself(self, *args: Any, **kwargs: Any) -> Any:
+        return self
+
+    __call__ = __getitem__ = _itself  # type: ignore[assignment]
+
+
+def _unchanged(value: Any) -> Any:
+    return value
+
+
+def _as_native(value: Any) -> Any:
+    with suppress(ValueError, SyntaxError, MemoryError):
+        return literal_eval(str(value))
+    return value
+
+
+def _as_bool(value: Any) -> bool:
+    word = str(value).strip().lower()
+    if word not in ("true", "false"):
+        raise TemplateError(f"as_bool needs true or false, not '{value}'.")
+    return word == "true"
+
+
+def _as_number(value: Any) -> int | float:
+    number = _as_native(value)
+    if isinstance(number, bool) or not isinstance(number, int | float):
+        raise TemplateError(f"as_number needs a number, not '{value}'.")
+    return number

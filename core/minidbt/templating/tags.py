@@ -1,0 +1,65 @@
+"""Finds Jinja's tags without parsing what is in them, which is a hundred times faster."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from minidbt.errors import TemplateError
+
+STRING = r"""'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+\""""
+
+
+def _balanced(depth: int) -> str:
+    nested = rf"|\{{{_balanced(depth - 1)}\}}" if depth else ""
+    return rf"""(?:[^'"{{}}]++|{STRING}{nested})*+"""
+
+
+TAG = re.compile(
+    r"(\{#.*?#\}"
+    r"|\{%[-+]?\s*raw\s*-?%\}.*?\{%[-+]?\s*endraw\s*[-+]?%\}"
+    rf"""|\{{%(?:[^'"%]++|{STRING}|%(?!\}}))*+%\}}"""
+    rf"|\{{\{{{_balanced(4)}\}}\}})",
+    re.DOTALL,
+)
+_BLOCK_TAG = re.compile(r"\{%[-+]?\s*(end)?(macro|test|data_test|materialization|snapshot|docs)\b\s*(\w*)")
+
+
+class Block(NamedTuple):
+    kind: str
+    name: str
+    line: int
+    opening: str
+    body: str
+    closing: str
+
+    @property
+    def text(self) -> str:
+        return self.opening + self.body + self.closing
+
+
+def has_tags(text: str) -> bool:
+    return "{" in text and ("{{" in text or "{%" in text or "{#" in text)
+
+
+def find_blocks(text: str, file: str) -> Iterator[Block]:
+    """The top-level blocks of a file. What lies between them is ignored."""
+    line, counted_to, depth = 1, 0, 0
+    opening, kind, name = None, "", ""
+    for tag in TAG.finditer(text):
+        found = _BLOCK_TAG.match(text, tag.start())
+        if not found or (opening and found[2] != kind):
+            continue
+        if opening is None:
+            line, counted_to = line + text.count("\n", counted_to, tag.start()), tag.start()
+            if found[1] or not found[3]:
+                fault = "closes nothing" if found[1] else "needs a name"
+                raise TemplateError(f"{tag[0]} {fault}.", file, line)
+            opening, kind, name = tag, found[2], found[3]
+        depth += -1 if found[1] else 1
+        if not depth:
+            yield Block(kind, name, line, opening[0], text[opening.end() : tag.start()], tag[0])
+            opening = None
+    if opening:
+        raise TemplateError(f"The {kind} '{name}' is never closed.", file, line, f"Add {{% end{kind} %}}.")

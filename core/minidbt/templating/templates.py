@@ -1,0 +1,182 @@
+"""Compiles templates once, and renders them against names that are looked up when needed."""
+
+from __future__ import annotations
+
+import marshal
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from hashlib import sha256
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import jinja2
+from jinja2.runtime import Context
+from jinja2.utils import missing
+
+from minidbt.errors import MinidbtError, TemplateError
+from minidbt.templating.cache_file import CacheFile
+from minidbt.templating.sandbox import Absorbing, NativeSandbox, Sandbox
+from minidbt.templating.shapes import CONSTANTS, Shape, split_shape
+from minidbt.templating.tags import has_tags
+
+MISSING: Any = missing
+Lookup = Callable[[str], Any]  # gives MISSING for an unknown name
+_MAX_STORED = 20_000
+
+
+class Returned(BaseException):
+    """How `return()` leaves a macro. Not an `Exception`, so that nothing on the way explains it."""
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+
+class _LazyContext(Context):
+    lookup: Lookup
+
+    def resolve_or_missing(self, key: str) -> Any:
+        if key in self.vars:
+            return self.vars[key]
+        value = self.lookup(key)
+        return self.environment.globals.get(key, missing) if value is missing else value
+
+
+class Code:
+    """A compiled template."""
+
+    def __init__(self, code: Any, environment: Sandbox) -> None:
+        self._namespace: dict[str, Any] = {"environment": environment}
+        exec(code, self._namespace)
+
+    def run(self, environment: Sandbox, lookup: Lookup, names: dict[str, Any]) -> list[Any]:
+        """The pieces of output. `names` comes before `lookup`, and gains what the template defines."""
+        context = _LazyContext(environment, {}, None, {})
+        context.lookup, context.vars = lookup, names
+        return list(self._namespace["root"](context, missing, environment))
+
+    def failing_line(self, error: BaseException) -> int:
+        python_line, entry = 0, error.__traceback__
+        while entry:
+            if entry.tb_frame.f_globals is self._namespace:
+                python_line = entry.tb_lineno
+            entry = entry.tb_next
+        pairs = [pair.split("=") for pair in self._namespace["debug_info"].split("&") if pair]
+        return next((int(ours) for ours, theirs in reversed(pairs) if int(theirs) <= python_line), 1)
+
+
+class Rendered(NamedTuple):
+    text: str
+    pieces: list[str]
+    shape: Shape | None
+
+    def source_line(self, line: int) -> int:
+        """The line of the template that gave a line of the text. What a macro gave counts as its call."""
+        if self.shape is None:
+            return line
+        texts = [(self.shape.constants[i], start) for i, start in self.shape.text_lines.items()]
+        lines: list[int] = [0]
+        at = self.shape.tag_lines[0] if self.shape.tag_lines else 1
+        for piece in self.pieces:
+            # Text comes out as the very object that went in. Only tiny strings can be there twice.
+            starts = [start for text, start in texts if text is piece]
+            at = next((start for start in starts if start >= at), starts[0] if starts else at)
+            for number, part in enumerate(piece.split("\n")):
+                if number:
+                    at += bool(starts)
+                    lines[-1] = lines[-1] or at - bool(starts)
+                    lines.append(0)
+                if part.strip() and not lines[-1]:
+                    lines[-1] = at
+        return lines[min(max(line, 1), len(lines)) - 1] or at
+
+
+class Templates:
+    """Errors from here have the line within the template, and no path."""
+
+    def __init__(self, cache_folder: Path | None = None) -> None:
+        self.environment = Sandbox()
+        self._parsing = Sandbox(Absorbing)
+        self._native = NativeSandbox()
+        self._native_parsing = NativeSandbox(Absorbing)
+        self._file = CacheFile(cache_folder, "templates", f"{sys.version} {jinja2.__version__}")
+        self._stored: dict[bytes, bytes] | None = None
+        self._changed = False
+        self._codes: dict[tuple[str, bool], Code] = {}
+        self._shapes: dict[str, Shape | None] = {}
+
+    def render(self, source: str, lookup: Lookup, parsing: bool = False) -> Rendered:
+        if not has_tags(source):
+            return Rendered(source, [], None)
+        if source not in self._shapes:
+            self._shapes[source] = split_shape(source)
+        shape = self._shapes[source]
+        try:
+            code = self.compile(shape.code if shape else source)
+        except TemplateError:
+            shape, code = None, self.compile(source)  # so that the error is about what the user wrote
+        try:
+            names = {CONSTANTS: shape.constants} if shape else {}
+            pieces = code.run(self._parsing if parsing else self.environment, lookup, names)
+        except (Exception, Returned) as error:
+            line = code.failing_line(error)
+            raise _placed(error, shape.tag_lines[line - 1] if shape else line) from None
+        return Rendered("".join(pieces), pieces, shape)
+
+    def evaluate(self, source: str, lookup: Lookup, parsing: bool = False) -> Any:
+        """Like `render`, but a lone expression keeps its type."""
+        if not has_tags(source):
+            return source
+        code = self.compile(source, native=True)
+        try:
+            pieces = code.run(self._native_parsing if parsing else self._native, lookup, {})
+        except (Exception, Returned) as error:
+            raise _placed(error, None) from None
+        if len(pieces) == 1 and not isinstance(pieces[0], jinja2.Undefined):
+            return pieces[0]
+        return "".join(map(str, pieces))
+
+    def compile(self, source: str, native: bool = False) -> Code:
+        if known := self._codes.get((source, native)):
+            return known
+        if self._stored is None:
+            content = self._file.read()
+            self._stored = marshal.loads(content) if content else {}
+        environment = self._native if native else self.environment
+        key = sha256(f"{native}{source}".encode(errors="replace")).digest()
+        if key not in self._stored:
+            try:
+                self._stored[key] = marshal.dumps(environment.compile(source))
+            except jinja2.TemplateSyntaxError as error:
+                raise TemplateError(f"Invalid Jinja: {error.message}", line=error.lineno) from None
+            except (RecursionError, SyntaxError, MemoryError, ValueError) as error:
+                raise TemplateError(f"Invalid Jinja: {getattr(error, 'msg', error)}") from None
+            self._changed = True
+        code = self._codes[source, native] = Code(marshal.loads(self._stored[key]), environment)
+        return code
+
+    def save(self) -> None:
+        if self._changed and self._stored:
+            self._changed = False
+            with suppress(RuntimeError):  # another thread is compiling; the next save has it
+                self._file.write(marshal.dumps(dict(list(self._stored.items())[-_MAX_STORED:])))
+
+
+def explained(error: BaseException) -> MinidbtError:
+    """Whatever a template raised, as an error for its author."""
+    if isinstance(error, MinidbtError):
+        return error
+    if isinstance(error, Returned):
+        return TemplateError("return() only works inside a macro.")
+    if isinstance(error, RecursionError):
+        return TemplateError("Macros call each other too deeply.", hint="Does a macro call itself without end?")
+    if isinstance(error, jinja2.TemplateError):
+        return TemplateError(str(error))
+    return TemplateError(f"{type(error).__name__}: {error}")
+
+
+def _placed(error: BaseException, line: int | None) -> MinidbtError:
+    placed = explained(error)
+    if placed.path is None:
+        placed.line = line
+    return placed

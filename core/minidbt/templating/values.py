@@ -1,0 +1,97 @@
+"""Jinja inside the values of YAML files, and the `var` and `env_var` that SQL shares with it."""
+
+from __future__ import annotations
+
+import datetime
+import os
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from minidbt.errors import TemplateError, did_you_mean
+from minidbt.resources.nodes import Json
+from minidbt.resources.secrets import SECRET_PREFIX
+from minidbt.templating.functions import FUNCTIONS
+from minidbt.templating.tags import has_tags
+from minidbt.templating.templates import MISSING, Templates
+
+# The environment variables that a template read, and what each held.
+EnvironmentReads = dict[str, str | None]
+
+
+def read_env_var(name: str, default: Any, reads: EnvironmentReads, secrets_allowed: bool = False) -> Any:
+    if name.startswith(SECRET_PREFIX) and not secrets_allowed:
+        hint = "Secrets can only be read in profiles.yml and packages.yml."
+        raise TemplateError(f"The environment variable {name} is a secret.", hint=hint)
+    value = reads[name] = os.environ.get(name)
+    if value is None and default is MISSING:
+        hint = f"Set it, or give a default: env_var('{name}', '...')."
+        raise TemplateError(f"The environment variable {name} is not set.", hint=hint)
+    return default if value is None else value
+
+
+class Var:
+    def __init__(
+        self, values: Mapping[str, Any], required: bool = True, render: Callable[[str], Any] | None = None
+    ) -> None:
+        self._values, self._required, self._render = values, required, render
+
+    def __call__(self, var_name: str, default: Any = MISSING) -> Any:
+        if var_name in self._values:
+            value = self._values[var_name]
+            return self._render(value) if self._render and isinstance(value, str) else value
+        if default is not MISSING:
+            return default
+        if not self._required:
+            return None
+        hint = did_you_mean(str(var_name), map(str, self._values))
+        raise TemplateError(
+            f"The var '{var_name}' has no value.", hint=hint or "Set it in dbt_project.yml, or with --vars."
+        )
+
+    def has_var(self, var_name: str) -> bool:
+        return var_name in self._values
+
+
+class ValueRenderer:
+    def __init__(
+        self,
+        variables: Mapping[str, Any],
+        secrets_allowed: bool = False,
+        names: Json | None = None,
+        templates: Templates | None = None,
+    ) -> None:
+        self.environment_reads: EnvironmentReads = {}
+        self._templates = templates
+        self._secrets_allowed = secrets_allowed
+        self._names: Json = {"var": Var(variables), "env_var": self._env_var, **(names or {})}
+
+    def render(self, value: Any, deferred: Callable[[Any], bool] | None = None) -> Any:
+        """A copy with each string rendered, but for those under a key that is `deferred`."""
+        if isinstance(value, str):
+            return self._evaluate(value) if has_tags(value) else value
+        if isinstance(value, dict):
+            return {
+                key: item if deferred and deferred(key) else self.render(item, deferred)
+                for key, item in value.items()
+            }
+        if isinstance(value, list):
+            return [self.render(item, deferred) for item in value]
+        return value.isoformat() if isinstance(value, datetime.date) else value
+
+    def text(self, source: str) -> str:
+        return str(self._evaluate(source)) if has_tags(source) else source
+
+    def _evaluate(self, source: str) -> Any:
+        self._templates = self._templates or Templates()
+        try:
+            return self._templates.evaluate(source, self._lookup)
+        except TemplateError as error:
+            error.line = None  # it counts within the value, not the file
+            error.source = source
+            raise
+
+    def _lookup(self, name: str) -> Any:
+        return self._names[name] if name in self._names else FUNCTIONS.get(name, MISSING)
+
+    def _env_var(self, var: str, default: Any = MISSING) -> Any:
+        return read_env_var(var, default, self.environment_reads, self._secrets_allowed)
