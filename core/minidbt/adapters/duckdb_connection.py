@@ -1,0 +1,97 @@
+"""Connections to DuckDB: a writer keeps a cursor, a reader borrows one for each query."""
+
+from __future__ import annotations
+
+import re
+from contextlib import suppress
+from functools import partial
+
+import duckdb
+from duckdb import DuckDBPyConnection as Cursor
+
+from minidbt.adapters.connection import Reply
+from minidbt.adapters.duckdb_guard import only_reads
+from minidbt.adapters.duckdb_handle import Handle, short_message
+from minidbt.adapters.embedded import EmbeddedConnection, only_queries
+from minidbt.errors import DatabaseError
+from minidbt.resources.rows import Rows
+
+
+class Writer(EmbeddedConnection):
+    def __init__(self, handle: Handle) -> None:
+        super().__init__(read_only=False)
+        self._handle: Handle | None = handle
+        self.cursor = handle.add_writer()
+        self.stop = partial(_interrupt, self.cursor)
+
+    def _send(self, sql: str, fetch: bool, limit: int | None) -> Reply:
+        try:
+            # A rollback must get through while a cancel is still interrupting.
+            with self.interruptible(None if sql == "rollback" else self.stop):
+                return _run(self.cursor, sql, fetch, limit)
+        except (duckdb.Error, UnicodeError) as error:
+            raise database_error(error, sql) from None
+
+    def close(self) -> None:
+        handle, self._handle = self._handle, None
+        if handle:
+            handle.remove_writer(self.cursor)
+
+
+class Reader(EmbeddedConnection):
+    def __init__(self, handle: Handle) -> None:
+        super().__init__(read_only=True)
+        self._handle = handle
+        self._closed = False
+        handle.add_reader()
+
+    def begin(self) -> None:
+        """Each query is a transaction of its own."""
+
+    def _send(self, sql: str, fetch: bool, limit: int | None) -> Reply:
+        while not self._closed:
+            try:
+                with self._handle.reading() as cursor, self.interruptible(partial(_interrupt, cursor)):
+                    if not only_reads(cursor, sql):
+                        raise only_queries(sql)
+                    cursor.execute("begin transaction read only")
+                    return _run(cursor, sql, fetch, limit)
+            except (duckdb.Error, UnicodeError) as error:
+                # Unless we were cancelled, an interrupt means that a run has started or ended.
+                if self.cancelled or not isinstance(error, duckdb.InterruptException):
+                    raise database_error(error, sql) from None
+        raise DatabaseError("The connection is closed.", sql)
+
+    def close(self) -> None:
+        if not self._closed:
+            self._closed = True
+            self._handle.remove_reader()
+
+
+def database_error(error: Exception, sql: str) -> DatabaseError:
+    line = re.search(r"\nLINE (\d+):", str(error))
+    return DatabaseError(short_message(error), sql, int(line[1]) if line else None)
+
+
+def _interrupt(cursor: Cursor) -> None:
+    with suppress(duckdb.Error):  # it may just have been closed
+        cursor.interrupt()
+
+
+def _run(cursor: Cursor, sql: str, fetch: bool, limit: int | None) -> Reply:
+    if cursor.execute(sql) is None or not (description := cursor.description):
+        return Reply(Rows())
+    names = tuple(column[0] for column in description)
+    if not fetch:
+        data = cursor.fetchmany(2)
+        if len(data) > 1:
+            while cursor.fetchmany(10_000):  # results stream, so an error may still be to come
+                pass
+    else:
+        data = cursor.fetchall() if limit is None else cursor.fetchmany(limit + 1)
+    count = data[0][0] if names == ("Count",) and len(data) == 1 and isinstance(data[0][0], int) else None
+    if not fetch:
+        return Reply(Rows(), count)
+    truncated = limit is not None and len(data) > limit
+    types = tuple(str(column[1]) for column in description)
+    return Reply(Rows(names, types, data[:limit] if truncated else data, truncated), count)

@@ -1,0 +1,78 @@
+"""What the warehouses that run inside this process share: local paths, and how to stop a query."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+from minidbt.adapters.base import Adapter
+from minidbt.adapters.connection import Connection
+from minidbt.errors import DatabaseError, ProjectError
+from minidbt.resources.project import Target
+
+MEMORY = ":memory:"
+LOCK_WAIT_SECONDS = 2.0
+
+_Value = TypeVar("_Value")
+
+
+class EmbeddedAdapter(Adapter):
+    def __init__(self, target: Target, root: Path, quoting: Mapping[str, bool] | None = None) -> None:
+        super().__init__(target, root, quoting)
+        self.working_folder = Path.cwd()
+
+    def local_path(self, written: str) -> Path:
+        """Where a relative path leads.
+
+        dbt starts from the working folder. So do we when it holds the profile, or alone has the file;
+        otherwise a project that is opened from elsewhere would get a new, empty database.
+        """
+        path = Path(written).expanduser()
+        here, in_project = self.working_folder / path, self.root.absolute() / path
+        beside_profile = self.target.profiles_file.resolve().parent == self.working_folder
+        return here if beside_profile or (here.exists() and not in_project.exists()) else in_project
+
+    def profile_value(self, key: str, default: _Value) -> _Value:
+        """A key of the profile, which must be of the same type as its default."""
+        value: Any = self.target.settings.get(key)
+        if value is None:
+            return default
+        if not isinstance(value, type(default)):
+            wanted = {dict: "a mapping", list: "a list"}.get(type(default), "text")  # type: ignore[arg-type]
+            raise self.profile_error(f"'{key}' must be {wanted}.")
+        return value
+
+    def profile_error(self, message: str, hint: str | None = None) -> ProjectError:
+        target = self.target
+        return ProjectError(f"In target '{target.name}': {message}", target.profiles_file.name, hint=hint)
+
+
+class EmbeddedConnection(Connection):
+    _stop: Callable[[], None] | None = None
+
+    @contextmanager
+    def interruptible(self, stop: Callable[[], None] | None) -> Iterator[None]:
+        self._stop = stop
+        try:
+            yield
+        finally:
+            self._stop = None
+
+    def _interrupt(self) -> None:
+        threading.Thread(target=self._keep_interrupting, daemon=True).start()
+
+    def _keep_interrupting(self) -> None:
+        # Both engines forget an interrupt that comes just before the query starts.
+        for pause in (0.0, 0.01):
+            time.sleep(pause)
+            while stop := self._stop:
+                stop()
+                time.sleep(0.02)
+
+
+def only_queries(sql: str) -> DatabaseError:
+    return DatabaseError("This connection is read-only: it runs one query, and changes nothing.", sql)
