@@ -1,0 +1,75 @@
+"""The rows that fail a test: whole rows of the tested model, where the kind of test tells which."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from minidbt.errors import UsageError
+from minidbt.resources.nodes import Node
+from minidbt.resources.rows import Rows
+
+if TYPE_CHECKING:
+    from minidbt.compile.viewer import Viewer
+
+_BUILT_IN = ("unique", "not_null", "accepted_values", "relationships")
+
+
+def failing_rows(viewer: Viewer, test: Node, limit: int | None) -> Rows:
+    require_data_test(test)
+    kind = built_in_kind(viewer, test)
+    arguments = viewer.test_arguments(test) if kind else {}
+    if not arguments.get("column_name"):
+        return viewer.query(viewer.compile(test).sql.strip().rstrip(";"), limit)
+    model, column = str(arguments["model"]), str(arguments["column_name"])
+    if kind == "unique":
+        sql = f"{repeated_rows(model, column)}\norder by {column}"
+    elif kind == "not_null":
+        sql = f"select * from {model}\nwhere ({column}) is null"
+    elif kind == "accepted_values":
+        sql = f"select * from {model}\nwhere ({column}) not in ({accepted_list(arguments)})"
+    else:
+        sql = orphan_rows(model, column, str(arguments["to"]), str(arguments["field"]))
+    return viewer.query(sql, limit)
+
+
+def require_data_test(test: Node) -> None:
+    if test.kind != "test":
+        kind = test.kind.replace("_", " ")
+        raise UsageError(f"The {kind} '{test.label}' is not a data test, so it has no failing rows.")
+
+
+def built_in_kind(viewer: Viewer, test: Node) -> str | None:
+    """Which of dbt's four tests this is; None also if the project has given that name its own meaning."""
+    if test.test is None or test.test.name not in _BUILT_IN or test.test.namespace not in (None, "dbt"):
+        return None
+    macro_name = f"test_{test.test.name}"
+    overridden = any(
+        macro.package != "dbt" and macro.name.rpartition("__")[2] == macro_name
+        for macro in map(viewer.manifest.macros.get, test.macros)
+        if macro
+    )
+    return None if overridden else test.test.name
+
+
+def accepted_list(arguments: dict[str, Any]) -> str:
+    """As the test writes it: its values are SQL, which the author has escaped already."""
+    values: Sequence[Any] = arguments.get("values") or ()
+    return ", ".join(f"'{value}'" if arguments.get("quote", True) else str(value) for value in values)
+
+
+def repeated_rows(table: str, column: str) -> str:
+    return (
+        f"select * from {table}\n"
+        f"where ({column}) in (select {column} from {table} group by 1 having count(*) > 1)"
+    )
+
+
+def orphan_rows(table: str, column: str, parent: str, field: str) -> str:
+    # A join, because `not in` is quadratic on PostgreSQL and `not exists` is on SQLite.
+    orphans = (
+        f"select child.child_key from (select {column} as child_key from {table}) as child\n"
+        f"    left join (select {field} as parent_key from {parent}) as parent\n"
+        "    on child.child_key = parent.parent_key where parent.parent_key is null"
+    )
+    return f"select * from {table}\nwhere ({column}) in (\n    {orphans}\n)"
