@@ -1,1 +1,1 @@
-"""The command line: flags, printers and exit codes."""
+"""The `minidbt` command: flags in, lines and an exit code out."""

@@ -1,0 +1,52 @@
+"""A fault of our own: a short message, and the traceback in a file."""
+
+from __future__ import annotations
+
+import os
+import platform
+import tempfile
+import traceback
+from importlib.metadata import version
+from pathlib import Path
+
+from platformdirs import user_cache_dir
+
+from minidbt.cli.console import Console
+from minidbt.cli.text import paragraph
+from minidbt.errors import Problem
+
+
+def report_crash(error: Exception, console: Console) -> None:
+    def masked(text: str) -> str:
+        # The session may not exist yet, so the environment's secrets are hidden here too.
+        for name, value in os.environ.items():
+            if name.startswith("DBT_ENV_SECRET") and value.strip():
+                text = text.replace(value, "*****")
+        return console.mask(text)
+
+    trace = masked("".join(traceback.format_exception(error)))
+    if os.environ.get("MINIDBT_TRACEBACK"):
+        console.say(paragraph(trace), "error", "Traceback", aside=True)
+    try:
+        hint = f"This is a bug in minidbt. Please report it with {_save(trace)}"
+    except OSError:
+        hint = "This is a bug in minidbt. Set MINIDBT_TRACEBACK=1 to see where."
+    summary = masked(f"{type(error).__name__}: {error}").partition("\n")[0][:300]
+    console.error(Problem(f"minidbt stopped unexpectedly ({summary}).", hint=hint))
+
+
+def _save(trace: str) -> str:
+    folder = Path(os.environ.get("MINIDBT_CACHE_DIR") or user_cache_dir("minidbt")) / "crashes"
+    folder.mkdir(parents=True, exist_ok=True)
+    about = f"minidbt {version('minidbt')}, Python {platform.python_version()}, {platform.platform()}"
+    with tempfile.NamedTemporaryFile(
+        "w",
+        encoding="utf-8",
+        errors="backslashreplace",
+        dir=folder,
+        prefix="crash-",
+        suffix=".txt",
+        delete=False,
+    ) as file:
+        file.write(f"{about}\n\n{trace}")
+    return file.name

@@ -1,0 +1,60 @@
+"""What a command's handler is given."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from minidbt.cli.console import Console
+from minidbt.cli.parsing import Invocation
+from minidbt.cli.signals import Signals
+
+if TYPE_CHECKING:
+    from minidbt.resources.request import Command, Request
+    from minidbt.session import Session
+
+
+class Job:
+    def __init__(self, invocation: Invocation, console: Console, signals: Signals) -> None:
+        self.invocation, self.console, self.signals = invocation, console, signals
+
+    def flag(self, name: str, default: Any = None) -> Any:
+        return self.invocation.given.get(name, default)
+
+    @property
+    def project_dir(self) -> Path:
+        return Path(self.flag("project_dir", ".")).expanduser()
+
+    @cached_property
+    def session(self) -> Session:
+        from minidbt.session import Session
+
+        names = ("profiles_dir", "profile", "target", "vars", "target_path")
+        session = Session(self.project_dir, **{name: self.flag(name) for name in names})
+        self.console.mask = session.mask
+        return session
+
+    def request(self, command: Command | None = None) -> Request:
+        """Reads the project, whose `flags:` then also apply to the console."""
+        self.invocation = self.invocation.with_defaults(self.session.project.flags)
+        self.console.configure(self.invocation.given)
+        return self.invocation.request(command)
+
+    def follow_up(self, *words: str) -> str:
+        """Another command, for the same project and target."""
+        import shlex
+
+        kept = [
+            word
+            for name in ("project_dir", "profiles_dir", "profile", "target")
+            if self.flag(name)
+            for word in (f"--{name.replace('_', '-')}", self.flag(name))
+        ]
+        # Vars may hold secrets, so they are not repeated.
+        return shlex.join(["minidbt", *words, *kept]) + (" --vars ..." if self.flag("vars") else "")
+
+
+def short_path(path: Path) -> str:
+    here = Path.cwd()
+    return str(path.relative_to(here) if path.is_relative_to(here) else path)

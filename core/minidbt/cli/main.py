@@ -1,0 +1,90 @@
+"""The entry point, and the one place where an exception becomes a message and an exit code."""
+
+from __future__ import annotations
+
+import atexit
+import gc
+import io
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from importlib import import_module
+from typing import NoReturn
+
+_KILLED = 128  # exit codes above this say which signal it was
+
+
+def main() -> NoReturn:
+    # A load makes millions of objects that live to the end, and each collection would walk them all.
+    gc.set_threshold(200_000, 30, 100)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    code = 2
+    # Registered first, so it runs last: threads have ended and other exit handlers have run.
+    atexit.register(lambda: _leave(code))
+    try:
+        code = run(sys.argv[1:])
+    except KeyboardInterrupt:
+        code = _KILLED + 2
+    if code > _KILLED:
+        _leave(code)  # without waiting for a thread that would not stop
+    sys.exit(code)
+
+
+def _leave(code: int) -> None:
+    """Exit without freeing every object, which takes longer than a small build's SQL."""
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError, ValueError):
+            stream.flush()
+    os._exit(code)
+
+
+def run(words: Sequence[str]) -> int:
+    """Do what the words say, and give the exit code."""
+    from minidbt.cli.console import Console
+    from minidbt.cli.job import Job
+    from minidbt.cli.parsing import Answer, parse
+    from minidbt.cli.signals import Signals
+    from minidbt.errors import Cancelled, MinidbtError, Problem
+
+    if instruction := os.environ.get("_MINIDBT_COMPLETE"):
+        return _complete(instruction)
+    console, signals = Console(), Signals()
+    try:
+        with signals.installed():
+            invocation = parse(words)
+            if isinstance(invocation, Answer):
+                console.write(f"{invocation.text}\n")
+                return 0
+            console.configure(invocation.given)
+            module, function = invocation.spec.handler.split(".")
+            handler = getattr(import_module(f"minidbt.cli.{module}"), function)
+            return int(handler(Job(invocation, console, signals)))
+    except (KeyboardInterrupt, Cancelled):
+        console.say([[("Cancelled.", "yellow")]], "error", "Cancelled", aside=True)
+        return signals.exit_code
+    except MinidbtError as error:
+        console.error(error.problem)
+    except Exception as error:
+        if isinstance(error, OSError) and error.strerror:  # a full disk or a missing right is no bug
+            place = str(error.filename) if error.filename else None
+            console.error(Problem(f"{error.strerror}.", place and console.mask(place)))
+        else:
+            from minidbt.cli.crash import report_crash
+
+            report_crash(error, console)
+    return 2
+
+
+def _complete(instruction: str) -> int:
+    from click.shell_completion import shell_complete
+
+    from minidbt.cli.options import Branch
+
+    return shell_complete(Branch(), {}, "minidbt", "_MINIDBT_COMPLETE", instruction)
+
+
+if __name__ == "__main__":
+    main()

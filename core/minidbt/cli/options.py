@@ -1,0 +1,124 @@
+"""Turns the tables of commands and flags into click's objects."""
+
+from __future__ import annotations
+
+from datetime import UTC, datetime
+from typing import Any
+
+import click
+
+from minidbt.cli.commands import GROUPS, SECTIONS, SPECS, Spec
+from minidbt.cli.flags import OUTPUT, PROJECT, STATE, Flag
+
+_SETTINGS = {"help_option_names": ["-h", "--help"], "max_content_width": 110}
+_HEADINGS = {"Project": PROJECT, "Earlier runs": STATE, "Output": OUTPUT}
+
+
+class _Mapping(click.ParamType):  # type: ignore[type-arg]
+    name = "yaml"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if isinstance(value, str):
+            import yaml
+
+            # The value is never repeated in a message: it may hold a secret.
+            try:
+                value = yaml.safe_load(value)
+            except (yaml.YAMLError, ValueError, RecursionError):
+                self.fail("it is not valid YAML. Write a mapping: '{name: value}'.", param, ctx)
+        if not isinstance(value, dict | None):
+            self.fail("it must be a mapping, with a space after each colon: '{name: value}'.", param, ctx)
+        return {str(key): item for key, item in (value or {}).items()}
+
+
+class _Time(click.ParamType):  # type: ignore[type-arg]
+    name = "time"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> datetime:
+        try:
+            time = datetime.fromisoformat(str(value))
+        except ValueError:
+            self.fail(f"'{value}' is not a time such as 2024-01-31 or '2024-01-31 18:00:00'.", param, ctx)
+        return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+
+
+def _value_type(flag: Flag) -> Any:
+    if flag.choices:
+        return click.Choice(flag.choices, case_sensitive=False)
+    if flag.shape == "number":
+        return click.IntRange(min=flag.minimum)
+    return {"yaml": _Mapping(), "time": _Time(), "path": click.Path()}.get(flag.shape, click.STRING)
+
+
+def option(flag: Flag) -> click.Option:
+    """Its value is None, or no words, when it was not given: a weaker default may then apply."""
+    names = flag.names
+    if flag.shape == "switch":
+        names[0] = f"{names[0]}/--no-{names[0][2:]}"
+    return click.Option(
+        [flag.name, *names],
+        default=None,
+        envvar=[f"DBT_ENGINE_{flag.variable}", f"DBT_{flag.variable}"] if flag.variable else None,
+        help=flag.help,
+        hidden=not flag.help,
+        is_flag=None if flag.takes_value else True,
+        multiple=flag.shape == "words",
+        type=_value_type(flag) if flag.takes_value else None,
+    )
+
+
+def _help_row(flag: Flag) -> tuple[str, str]:
+    short = [name for name in flag.names if not name.startswith("--")][:1]
+    name = flag.names[0]
+    if flag.shape == "switch" and flag.name in (
+        "reuse", "print", "write_json", "use_colors", "compile", "browser", "clean_project_files_only",
+    ):  # fmt: skip
+        name = f"--[no-]{name[2:]}"
+    value = {"words": "WORD...", "number": "N", "choice": "NAME"}.get(flag.shape, flag.shape.upper())
+    choices = f" One of: {', '.join(flag.choices)}." if flag.shape == "choice" else ""
+    return ", ".join([*short, name]) + (f" {value}" if flag.takes_value else ""), flag.help + choices
+
+
+class Leaf(click.Command):
+    def __init__(self, spec: Spec) -> None:
+        params: list[click.Parameter] = [option(flag) for flag in spec.all_flags]
+        if spec.argument:
+            required = not spec.argument.startswith("[")
+            params.append(click.Argument(["argument"], required=required, metavar=spec.argument))
+        super().__init__(spec.name.split()[-1], dict(_SETTINGS), params=params, help=spec.help)
+        self.spec = spec
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for heading, flags in {"Options": self.spec.flags, **_HEADINGS}.items():
+            if rows := [_help_row(flag) for flag in flags if flag.help]:
+                with formatter.section(heading):
+                    formatter.write_dl(rows, col_max=34)
+        if self.spec.example:
+            with formatter.section("Example"):
+                formatter.write(f"  minidbt {self.spec.name} {self.spec.example}\n")
+
+
+class Branch(click.Group):
+    """The top level, `docs` or `source`. It serves `--help` and completion; commands are parsed without it."""
+
+    def __init__(self, name: str = "") -> None:
+        about = GROUPS.get(name, "Build a dbt project fast, and find out why a test failed.")
+        super().__init__(name or "minidbt", help=about, context_settings=dict(_SETTINGS))
+        self.prefix = f"{name} " if name else ""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        names = (name.removeprefix(self.prefix) for name in SPECS if name.startswith(self.prefix))
+        return list(dict.fromkeys(name.split()[0] for name in names))
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        name = self.prefix + cmd_name
+        return Branch(name) if name in GROUPS else Leaf(SPECS[name]) if name in SPECS else None
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for heading, specs in SECTIONS.items():
+            if rows := [(s.name.ljust(16), s.help) for s in specs if s.name.startswith(self.prefix)]:
+                with formatter.section(heading):
+                    formatter.write_dl(rows)
+        formatter.write_paragraph()
+        formatter.write_text("`minidbt COMMAND --help` lists a command's flags, and `--version` the version.")
+        formatter.write_text("`minidbt-tui` opens the project on a live screen.")

@@ -1,0 +1,225 @@
+"""From the words that were typed to a `Request`, and back."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import click
+
+from minidbt.cli.commands import GROUPS, SPECS, Spec
+from minidbt.cli.flags import EVERYWHERE, PROJECT, PROJECT_DEFAULTS, UNSUPPORTED, Flag
+from minidbt.cli.options import Branch, Leaf, option
+from minidbt.errors import ProjectError, UsageError, did_you_mean
+from minidbt.resources.request import Command, Request
+
+if TYPE_CHECKING:
+    from minidbt.resources.manifest import Manifest
+    from minidbt.resources.nodes import Json
+
+
+class Answer(NamedTuple):
+    """Help, or the version: there is nothing to run."""
+
+    text: str
+
+
+class Invocation(NamedTuple):
+    spec: Spec
+    given: dict[str, Any]  # by flag name; only what was typed or is in the environment
+
+    def with_defaults(self, project_flags: Mapping[str, Any]) -> Invocation:
+        """Fill in from `flags:` in dbt_project.yml."""
+        defaults = {}
+        for flag in EVERYWHERE:
+            if flag.name in PROJECT_DEFAULTS and project_flags.get(flag.name) is not None:
+                try:
+                    defaults[flag.name] = option(flag).type.convert(project_flags[flag.name], None, None)
+                except (click.BadParameter, AttributeError):
+                    allowed = ", ".join(flag.choices) or ("a mapping" if flag.takes_value else "true, false")
+                    message = f"flags.{flag.name} cannot be {project_flags[flag.name]!r}."
+                    raise ProjectError(message, "dbt_project.yml", hint=f"It takes: {allowed}.") from None
+        return Invocation(self.spec, defaults | self.given)
+
+    def request_fields(self) -> Json:
+        given = self.given
+        fields = {name: given[name] for name in Request.__struct_fields__ if name in given}
+        if given.get("single_threaded"):
+            fields["threads"] = 1
+        if "models" in given:
+            fields |= {"select": given["models"], "resource_types": ("model",)}
+        if "inline_direct" in given:
+            fields["inline"] = "{% raw %}" + given["inline_direct"] + "{% endraw %}"
+        if fields.get("limit") == -1:
+            fields["limit"] = None
+        if self.spec.runs == "run-operation":
+            fields["macro"] = given["argument"]
+        return fields
+
+    def request(self, command: Command | None = None) -> Request:
+        return Request(command or self.spec.runs or "build", **self.request_fields())
+
+
+def parse(words: Sequence[str]) -> Invocation | Answer:
+    name, rest = _split_command(words)
+    if name not in SPECS:
+        return _answer(name, rest)
+    spec = SPECS[name]
+    command, program = Leaf(spec), f"minidbt {name}"
+    arguments = list(_one_word_each(rest, spec.all_flags))
+    if "--help" in arguments or "-h" in arguments:
+        return Answer(click.Context(command, info_name=program, **command.context_settings).get_help())
+    if not _VERSION.isdisjoint(arguments):
+        return _answer("", arguments)
+    try:
+        values = command.make_context(program, arguments).params
+    except click.NoSuchOption as error:
+        known = (name for flag in spec.all_flags if flag.help for name in flag.names)
+        hint = did_you_mean(error.option_name, known, 0.75) or f"`{program} --help` lists its flags."
+        raise UsageError(f"`{program}` has no flag {error.option_name}.", hint=hint) from None
+    except click.UsageError as error:
+        raise UsageError(error.format_message(), hint=f"See `{program} --help`.") from None
+    given = {name: value for name, value in values.items() if value is not None and value != ()}
+    _check(spec, given)
+    return Invocation(spec, given)
+
+
+_VERSION = frozenset({"--version", "-V", "-v"})
+
+
+def _answer(group: str, rest: list[str]) -> Answer:
+    if not _VERSION.isdisjoint(rest):
+        from importlib.metadata import version
+
+        return Answer(f"minidbt {version('minidbt')}")
+    if rest and "--help" not in rest and "-h" not in rest:
+        raise UsageError("A command is missing.", hint="`minidbt --help` lists the commands.")
+    branch = Branch(group)
+    context = click.Context(branch, info_name=f"minidbt {group}".strip(), **branch.context_settings)
+    return Answer(context.get_help())
+
+
+def _split_command(words: Sequence[str]) -> tuple[str, list[str]]:
+    """The command's name, and all other words: flags may come before it."""
+    valued = {
+        name for spec in SPECS.values() for flag in spec.flags if flag.takes_value for name in flag.names
+    }
+    valued.update(name for flag in EVERYWHERE if flag.takes_value for name in flag.names)
+    name, rest, remaining = "", [], iter(words)
+    for word in remaining:
+        if word.startswith("-"):
+            rest.append(word)
+            if word in valued and (value := next(remaining, None)) is not None:
+                rest.append(value)
+            continue
+        if word == "help" and not name:
+            rest.append("--help")
+            continue
+        name = f"{name} {word}".lstrip()
+        if name in SPECS:
+            break
+        if name not in GROUPS:
+            ending = next((f"Did you mean '{full}'?" for full in SPECS if full.endswith(f" {word}")), None)
+            hint = ending or did_you_mean(name, SPECS, 0.6) or "`minidbt --help` lists the commands."
+            raise UsageError(f"There is no command '{name}'.", hint=hint)
+    return name, [*rest, *remaining]
+
+
+def _one_word_each(words: list[str], flags: list[Flag]) -> Iterator[str]:
+    """`--select a b` as `--select a --select b`, which is the form that click knows."""
+    greedy = {name for flag in flags if flag.shape == "words" for name in flag.names}
+    current, has_word = None, True
+    for word in words:
+        if word.startswith("-"):
+            if not has_word:
+                raise UsageError(f"{current} needs at least one word after it.")
+            name, equals, _ = word.partition("=")
+            current = name if name in greedy else None
+            has_word = current is None or bool(equals)
+        elif current:
+            if has_word:
+                yield current
+            has_word = True
+        yield word
+
+
+def _check(spec: Spec, given: Json) -> None:
+    for name, harmless, spelling, hint in UNSUPPORTED:
+        if given.get(name, harmless) != harmless:
+            raise UsageError(f"minidbt does not support {spelling}.", hint=hint)
+    for pair in (
+        ("models", "select"), ("models", "resource_types"), ("inline", "select"), ("inline", "inline_direct"),
+        ("inline_direct", "select"), ("warn_error", "warn_error_options"),
+    ):  # fmt: skip
+        if all(given.get(name) for name in pair):
+            first, second = (f"--{name.replace('_', '-')}" for name in pair)
+            raise UsageError(f"{first} and {second} cannot be used together.")
+    start, end = given.get("event_time_start"), given.get("event_time_end")
+    if (start is None) != (end is None):
+        raise UsageError("--event-time-start and --event-time-end must be given together.")
+    if start and end and start >= end:
+        raise UsageError("--event-time-start must be before --event-time-end.")
+    if spec.runs == "show" and given.keys().isdisjoint({"select", "selector", "inline", "inline_direct"}):
+        raise UsageError("`minidbt show` needs --select or --inline.", hint="minidbt show --select orders")
+
+
+def request_from_arguments(words: list[str], project_flags: Mapping[str, Any] | None = None) -> Request:
+    """For a prompt inside an open session. A leading `minidbt` or `dbt` is allowed."""
+    words = words[1:] if words[:1] in (["minidbt"], ["dbt"]) else words
+    invocation = parse(words)
+    if isinstance(invocation, Answer) or invocation.spec.runs is None:
+        names = ", ".join(dict.fromkeys(spec.name for spec in SPECS.values() if spec.runs))
+        raise UsageError("That command does not run nodes.", hint=f"Use one of: {names}.")
+    typed = {word.partition("=")[0] for word in words}
+    for flag in PROJECT:
+        if not typed.isdisjoint(flag.names):
+            raise UsageError(f"{flag.names[0]} cannot be changed for one command of an open project.")
+    return invocation.with_defaults(project_flags or {}).request()
+
+
+def command_line(request: Request, manifest: Manifest | None = None) -> str:
+    """The shell command that does what `request` does."""
+    spec = next((s for s in SPECS.values() if s.runs == request.command), None) or SPECS[request.command]
+    words = ["minidbt", *spec.name.split(), *([request.macro] if request.macro else [])]
+    default = Request()
+    values = {name: getattr(request, name) for name in Request.__struct_fields__}
+    if request.only is not None:
+        values |= {"select": _selectors(request.only, manifest), "exclude": (), "selector": None}
+        values["indirect_selection"] = "empty"
+    for flag in spec.all_flags:
+        if flag.name in values and values[flag.name] != getattr(default, flag.name):
+            words += _spelled(flag, values[flag.name])
+    return shlex.join(words)
+
+
+def _selectors(ids: tuple[str, ...], manifest: Manifest | None) -> tuple[str, ...]:
+    if manifest is None:
+        return ids
+    from minidbt.graph.listing import selector_name
+
+    # A bare name also selects a folder, a package or another node of that name.
+    uses: dict[str, int] = {}
+    for node in manifest.nodes.values():
+        for part in {node.name, *node.fqn[:2]}:
+            uses[part] = uses.get(part, 0) + 1
+    nodes = (manifest.nodes[unique_id] for unique_id in ids if unique_id in manifest.nodes)
+    plain = ("model", "seed", "snapshot", "test")
+    return tuple(
+        node.name if node.kind in plain and uses[node.name] == 1 else selector_name(node)
+        for node in nodes
+        if node.kind != "operation"
+    )
+
+
+def _spelled(flag: Flag, value: Any) -> list[str]:
+    name = flag.names[0]
+    if not flag.takes_value:
+        return [name if value else f"--no-{name[2:]}"]
+    if flag.shape == "words":
+        return [name, *value]
+    if flag.shape == "yaml":
+        import json
+
+        return [name, json.dumps(value, default=str, ensure_ascii=False)]
+    return [name, "-1" if value is None else str(value)]
