@@ -1,0 +1,71 @@
+"""Dates and timestamps in a seed."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+from datetime import UTC, date, datetime
+
+from minidbt.materialize.seed_numbers import Reading
+
+_DAY = "([0-9]{4})-([0-9]{1,2})-([0-9]{1,2})"
+_DATE = re.compile(_DAY)
+_TIMESTAMP = re.compile(_DAY + " ([0-9]{1,2}):([0-9]{1,2}):([0-9]{1,2})")
+_ISO_TIMESTAMP = re.compile(
+    r"[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}(?::[0-9]{2}){0,2}(?:\.[0-9]+)?(?:Z|[-+][0-9]{2}(?::?[0-9]{2})?)?"
+)
+_BEYOND_MICROSECONDS = re.compile(r"\.[0-9]{6}0*[1-9]")
+_LOCAL_DATE = re.compile(r"([0-9]{1,2})[-./]([0-9]{1,2})[-./]([0-9]{4})( [0-9:.]+)?")
+
+
+def read_times(cells: Collection[str]) -> Reading | None:
+    """The forms that dbt takes for dates and timestamps; a column must keep to one of them."""
+    try:
+        if all(map(_DATE.fullmatch, cells)):
+            return Reading("date", _padded(cells, _DATE, date, len("2000-01-01")))
+        if all(map(_TIMESTAMP.fullmatch, cells)):
+            return Reading("timestamp", _padded(cells, _TIMESTAMP, datetime, len("2000-01-01 00:00:00")))
+        if all(map(_ISO_TIMESTAMP.fullmatch, cells)):
+            return _read_iso(cells)
+    except (ValueError, OverflowError):  # such as the 30th of February
+        pass
+    return None
+
+
+def _padded(cells: Collection[str], form: re.Pattern[str], kind: type[date], length: int) -> dict[str, str]:
+    changes = {}
+    for cell in cells:
+        if len(cell) == length:
+            kind.fromisoformat(cell)
+        elif parts := form.fullmatch(cell):
+            changes[cell] = str(kind(*map(int, parts.groups())))
+    return changes
+
+
+def _read_iso(cells: Collection[str]) -> Reading:
+    if fine := next(filter(_BEYOND_MICROSECONDS.search, cells), None):
+        return Reading("text", notice=(fine, "is text, because a timestamp holds only microseconds"))
+    changes, notice = {}, None
+    for cell in cells:
+        moment = datetime.fromisoformat(cell)
+        if moment.tzinfo:
+            if moment.utcoffset() and not notice:
+                notice = (cell, "has offsets from UTC, and was converted to UTC")
+            moment = moment.astimezone(UTC).replace(tzinfo=None)
+        changes[cell] = str(moment)
+    return Reading("timestamp", changes, notice=notice)
+
+
+def read_declared_dates(cells: Collection[str]) -> Reading:
+    """Day-first or month-first dates become ISO where the column proves the order."""
+    found = {}
+    for cell in cells:
+        if not (parts := _LOCAL_DATE.fullmatch(cell)):
+            return Reading("date")
+        found[cell] = parts
+    day_first = any(int(parts[1]) > 12 for parts in found.values())
+    if day_first == any(int(parts[2]) > 12 for parts in found.values()):
+        example = next(iter(cells))
+        return Reading("date", notice=(example, "may have the day or the month first; write YYYY-MM-DD"))
+    day, month = (1, 2) if day_first else (2, 1)
+    return Reading("date", {c: f"{p[3]}-{p[month]:0>2}-{p[day]:0>2}{p[4] or ''}" for c, p in found.items()})
