@@ -1,0 +1,74 @@
+"""What dbt's JSON files share: their metadata, and being written whole or not at all."""
+
+from __future__ import annotations
+
+import json
+import os
+import threading
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from minidbt import DBT_VERSION
+from minidbt.errors import ProjectError, UsageError
+from minidbt.resources.nodes import Json
+
+_CUSTOM_ENV_PREFIX = "DBT_ENV_CUSTOM_ENV_"
+_ENCODER = msgspec.json.Encoder(enc_hook=str)
+
+T = TypeVar("T")
+
+
+def metadata(schema: str, invocation_id: str) -> Json:
+    return {
+        "dbt_schema_version": f"https://schemas.getdbt.com/dbt/{schema}.json",
+        "dbt_version": DBT_VERSION,
+        "generated_at": datetime.now(UTC),
+        "invocation_id": invocation_id,
+        "env": {
+            name.removeprefix(_CUSTOM_ENV_PREFIX): value
+            for name, value in os.environ.items()
+            if name.startswith(_CUSTOM_ENV_PREFIX)
+        },
+    }
+
+
+def encode(value: Any) -> bytes:
+    try:
+        return _ENCODER.encode(value)
+    except (TypeError, UnicodeError):
+        # YAML allows keys such as `on` and `null`, which only the slower encoder takes.
+        return json.dumps(value, default=str, skipkeys=True).encode()
+
+
+def write_file(path: Path, content: bytes) -> Path:
+    """A reader sees the old file or the new one, never a part."""
+    draft = path.with_name(f".{path.name}.{os.getpid()}.{threading.get_ident()}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            draft.write_bytes(content)
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise ProjectError(f"Cannot write {path}: {error.strerror}.") from None
+    return path
+
+
+def read_json(path: Path, shape: type[T]) -> T | None:
+    """None if there is no such file."""
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=shape)
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
+    except (msgspec.DecodeError, UnicodeError) as error:
+        raise unreadable(path, error) from None
+
+
+def unreadable(path: Path, reason: object) -> UsageError:
+    return UsageError(f"This is not a {path.name} as dbt or minidbt writes it: {reason}.", str(path))

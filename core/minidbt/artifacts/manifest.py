@@ -1,0 +1,127 @@
+"""manifest.json, in version 12 of dbt's schema."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Iterable
+from contextlib import suppress
+from hashlib import md5
+from pathlib import Path
+
+from msgspec import Raw
+
+from minidbt.artifacts.files import encode, metadata, write_file
+from minidbt.artifacts.secrets import Secrets
+from minidbt.errors import UsageError
+from minidbt.graph.macro_calls import macro_calls
+from minidbt.graph.named_selectors import definition_dict, named_selector
+from minidbt.resources.dbt_shape import SECTIONS, node_dict
+from minidbt.resources.manifest import Manifest
+from minidbt.resources.nodes import DocBlock, Json, Macro, Node
+from minidbt.resources.project import Project
+from minidbt.resources.results import NodeResult
+
+_COMPILABLE = frozenset({"model", "snapshot", "test", "analysis", "operation"})
+
+
+def write_manifest(
+    project: Project, manifest: Manifest, results: Iterable[NodeResult], invocation_id: str
+) -> Path:
+    compiled = {result.unique_id: result.compiled_sql for result in results}
+    secrets = Secrets(project.cli_vars)
+    target = project.target_path
+    folder = (target.relative_to(project.root) if target.is_relative_to(project.root) else target).as_posix()
+    roots = {package.name: str(package.root) for package in project.packages}
+    sections: dict[str, dict[str, Raw]] = {section: {} for section in SECTIONS.values()}
+    group_map: dict[str, list[str]] = {}
+    for key, node in manifest.nodes.items():
+        shape = node_dict(node)
+        if node.kind == "seed":
+            shape["root_path"] = roots.get(node.package)
+        elif node.kind in _COMPILABLE and (sql := compiled.get(key)) is not None:
+            shape["compiled"] = shape["extra_ctes_injected"] = True
+            shape["compiled_code"] = secrets.masked(sql)
+            shape["compiled_path"] = f"{folder}/compiled/{node.package}/{_compiled_file(node)}"
+            shape["extra_ctes"] = []
+        if group := shape.get("group"):
+            group_map.setdefault(group, []).append(key)
+        # Encoded one at a time, so that the dictionaries of a large project never pile up.
+        sections[SECTIONS[node.kind]][key] = Raw(encode(shape))
+
+    disabled: dict[str, list[Json]] = {}
+    for node in manifest.disabled:
+        shape = node_dict(node)
+        shape["config"]["enabled"] = False
+        disabled.setdefault(node.unique_id, []).append(shape)
+    calls = macro_calls(manifest)
+    linked = [node for node in manifest.nodes.values() if node.kind != "group"]
+    document = {
+        "metadata": metadata("manifest/v12", invocation_id) | _about(project, manifest),
+        **sections,
+        "macros": Raw(encode({key: _macro(macro, calls[key]) for key, macro in manifest.macros.items()})),
+        "docs": {key: _doc(doc) for key, doc in manifest.docs.items()},
+        "selectors": Raw(encode({name: _selector(manifest, name) for name in manifest.selectors})),
+        "disabled": Raw(encode(disabled)),
+        "parent_map": {node.unique_id: sorted(node.parents) for node in linked},
+        "child_map": {node.unique_id: sorted(manifest.children[node.unique_id]) for node in linked},
+        "group_map": {node.name: [] for node in manifest.nodes.values() if node.kind == "group"} | group_map,
+    }
+    return write_file(target / "manifest.json", encode(document))
+
+
+def _about(project: Project, manifest: Manifest) -> Json:
+    return {
+        "project_name": project.name,
+        "project_id": md5(project.name.encode(), usedforsecurity=False).hexdigest(),
+        "user_id": None,
+        "send_anonymous_usage_stats": False,
+        "adapter_type": manifest.adapter_type,
+    }
+
+
+def _compiled_file(node: Node) -> str:
+    """A file that declares several nodes becomes a folder."""
+    file = node.original_file_path
+    return file if file.endswith("/" + posixpath.basename(node.path)) else f"{file}/{node.path}"
+
+
+def _macro(macro: Macro, calls: list[str]) -> Json:
+    return {
+        "name": macro.name,
+        "resource_type": "macro",
+        "package_name": macro.package,
+        "path": macro.original_file_path,
+        "original_file_path": macro.original_file_path,
+        "unique_id": macro.unique_id,
+        "macro_sql": macro.source,
+        "depends_on": {"macros": calls},
+        "description": macro.description,
+        "meta": {},
+        "docs": {"show": True, "node_color": None},
+        "patch_path": None,
+        "arguments": [
+            {"name": item.get("name"), "type": item.get("type"), "description": item.get("description") or ""}
+            for item in macro.arguments
+        ],
+        "created_at": 0.0,
+        "supported_languages": None,
+    }
+
+
+def _doc(doc: DocBlock) -> Json:
+    return {
+        "name": doc.name,
+        "resource_type": "doc",
+        "package_name": doc.package,
+        "path": doc.path,
+        "original_file_path": doc.original_file_path,
+        "unique_id": doc.unique_id,
+        "block_contents": doc.contents,
+    }
+
+
+def _selector(manifest: Manifest, name: str) -> Json:
+    entry = {"name": name} | manifest.selectors[name]
+    with suppress(UsageError):  # a faulty definition is reported when it is used
+        entry["definition"] = definition_dict(named_selector(manifest.selectors, name))
+    return entry

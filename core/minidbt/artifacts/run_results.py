@@ -1,0 +1,156 @@
+"""run_results.json and sources.json, and reading the former back for `retry`."""
+
+from __future__ import annotations
+
+from datetime import UTC, datetime
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from minidbt.artifacts.files import encode, metadata, read_json, unreadable, write_file
+from minidbt.artifacts.secrets import Secrets, restored
+from minidbt.errors import UsageError
+from minidbt.events import RunFinished
+from minidbt.resources.dbt_shape import freshness_dict
+from minidbt.resources.manifest import Manifest
+from minidbt.resources.nodes import Json, Node
+from minidbt.resources.project import Project
+from minidbt.resources.request import Request
+from minidbt.resources.results import FAILED_STATUSES, Batches, NodeResult
+
+# The fields of a request that are recorded under their own names, and that a retry takes over.
+_FLAGS = (
+    "select", "exclude", "selector", "resource_types", "exclude_resource_types", "indirect_selection",
+    "threads", "full_refresh", "fail_fast", "empty", "store_failures", "state", "defer", "defer_state",
+    "favor_state", "event_time_start", "event_time_end", "macro", "inline", "reuse",
+)  # fmt: skip
+_RETRYABLE = ("build", "run", "test", "seed", "snapshot", "clone", "compile", "generate", "run-operation")
+
+
+class RecordedResult(Struct):
+    unique_id: str
+    status: str
+    batch_results: Batches | None = None
+
+
+class RecordedRun(Struct):
+    results: list[RecordedResult]
+    args: Json = {}
+
+
+def write_run_results(
+    project: Project, manifest: Manifest, request: Request, finished: RunFinished, invocation_id: str
+) -> Path:
+    secrets = Secrets(project.cli_vars)
+    if request.command == "freshness":
+        sources = [result for result in finished.results if result.unique_id.startswith("source.")]
+        document = {
+            "metadata": metadata("sources/v3", invocation_id),
+            "results": [_freshness(result, secrets) for result in sources],
+            "elapsed_time": finished.seconds,
+        }
+        return write_file(project.target_path / "sources.json", encode(document))
+    nodes = manifest.nodes
+    document = {
+        "metadata": metadata("run-results/v6", invocation_id),
+        "results": [
+            msgspec.Raw(encode(_result(result, nodes.get(result.unique_id), secrets)))
+            for result in finished.results
+        ],
+        "elapsed_time": finished.seconds,
+        "args": msgspec.Raw(encode(_arguments(project, request, secrets))),
+    }
+    return write_file(project.target_path / "run_results.json", encode(document))
+
+
+def read_retry(folder: Path) -> tuple[Request, Json]:
+    """The request that runs what failed or was skipped, and that run's `vars` and `target`."""
+    path = folder / "run_results.json"
+    run = read_json(path, RecordedRun)
+    if run is None:
+        raise UsageError(
+            f"There is no run to retry: {path} does not exist.",
+            hint="Pass --state with the folder that holds that run's run_results.json.",
+        )
+    args = restored(run.args)
+    command = args.get("which")
+    if command not in _RETRYABLE:
+        raise UsageError(f"The last command was '{command}', which cannot be retried.", str(path))
+    unfinished = [
+        result.unique_id
+        for result in run.results
+        if (result.status in FAILED_STATUSES or result.status == "skipped")
+        and (command == "run-operation" or not result.unique_id.startswith("operation."))
+    ]
+    fields = {flag: args[flag] for flag in _FLAGS if args.get(flag) is not None}
+    fields |= {"command": command, "only": unfinished, "macro_args": args.get("args") or {}}
+    try:
+        variables = msgspec.convert(args.get("vars") or {}, Json)
+        return msgspec.convert(fields, Request), {"vars": variables, "target": args.get("target")}
+    except msgspec.ValidationError as error:
+        raise unreadable(path, error) from None
+
+
+def _arguments(project: Project, request: Request, secrets: Secrets) -> Json:
+    flags = {flag: value for flag in _FLAGS if (value := getattr(request, flag)) is not None}
+    written = {"vars": project.cli_vars, "args": request.macro_args, "inline": request.inline}
+    if request.command != "run-operation":
+        del written["args"]
+    return {
+        "which": request.command,
+        **flags,
+        **{key: secrets.withheld(value) for key, value in written.items() if value is not None},
+        "target": project.target.name,
+        "project_dir": str(project.root),
+    }
+
+
+def _result(result: NodeResult, node: Node | None, secrets: Secrets) -> Json:
+    message = secrets.masked(result.message or (result.error and str(result.error)) or None)
+    response: Json = {}
+    if result.reused:
+        response["reused"] = True
+    if result.rows_affected is not None:
+        response["rows_affected"] = result.rows_affected
+    if result.status == "success":
+        response["_message"] = message or "OK"
+    return _timing(result) | {
+        "status": result.status,
+        "adapter_response": response,
+        "message": message,
+        "failures": result.failures,
+        "unique_id": result.unique_id,
+        "compiled": result.compiled_sql is not None,
+        "compiled_code": secrets.masked(result.compiled_sql),
+        "relation_name": node.relation_name if node else None,
+        "batch_results": result.batches,
+    }
+
+
+def _freshness(result: NodeResult, secrets: Secrets) -> Json:
+    found = result.freshness
+    if found is None:
+        error = secrets.masked(result.message or str(result.error or result.status))
+        return {"unique_id": result.unique_id, "error": error, "status": "runtime error"}
+    return _timing(result) | {
+        "unique_id": result.unique_id,
+        "max_loaded_at": found.max_loaded_at.isoformat(),
+        "snapshotted_at": found.snapshotted_at.isoformat(),
+        "max_loaded_at_time_ago_in_s": found.age_seconds,
+        "status": result.status,
+        "criteria": freshness_dict(found.criteria),
+        "adapter_response": {},
+    }
+
+
+def _timing(result: NodeResult) -> Json:
+    if not (result.started and result.finished):
+        return {"timing": [], "thread_id": result.thread, "execution_time": 0.0}
+    moment = datetime.fromtimestamp
+    compiled = moment(result.compiled or result.started, UTC)
+    steps = [
+        {"name": "compile", "started_at": moment(result.started, UTC), "completed_at": compiled},
+        {"name": "execute", "started_at": compiled, "completed_at": moment(result.finished, UTC)},
+    ]
+    return {"timing": steps, "thread_id": result.thread, "execution_time": result.seconds}

@@ -1,0 +1,113 @@
+"""Reading the folder that `--state` names."""
+
+from __future__ import annotations
+
+from datetime import UTC, datetime
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from minidbt.artifacts.files import read_json, unreadable
+from minidbt.artifacts.run_results import RecordedRun
+from minidbt.errors import UsageError
+from minidbt.graph.state import PreviousState
+from minidbt.resources.nodes import Json
+
+
+class _Links(Struct, gc=False):
+    nodes: list[str] = []
+    macros: list[str | None] = []
+
+
+class _Checksum(Struct, gc=False):
+    name: str
+
+
+class _Column(Struct, gc=False):
+    constraints: list[Json] = []
+
+
+class _Export(Struct, gc=False):
+    name: str
+
+
+class _Entry(Struct, kw_only=True, gc=False):
+    unrendered_config: Json = {}
+    depends_on: _Links | None = None
+    exports: list[_Export] = []
+    macro_sql: str = ""
+
+
+class _Node(_Entry, kw_only=True):
+    resource_type: str
+    name: str
+    schema: str
+    alias: str
+    original_file_path: str
+    config: Json
+    checksum: _Checksum
+    columns: dict[str, _Column]
+    raw_code: str = ""
+    contract: Json = {}
+    constraints: list[Json] = []
+    deprecation_date: datetime | None = None
+
+
+class _Manifest(Struct):
+    """What comparisons take for granted, so that a damaged file is refused when it is read."""
+
+    nodes: dict[str, _Node]
+    macros: dict[str, _Entry]
+    sources: dict[str, _Entry] = {}
+    exposures: dict[str, _Entry] = {}
+    metrics: dict[str, _Entry] = {}
+    unit_tests: dict[str, _Entry] = {}
+    semantic_models: dict[str, _Entry] = {}
+    saved_queries: dict[str, _Entry] = {}
+
+
+class _Source(Struct):
+    unique_id: str
+    max_loaded_at: datetime | None = None
+
+
+class _Sources(Struct):
+    results: list[_Source]
+
+
+def read_state(folder: Path, target_path: Path) -> PreviousState:
+    """A missing file is an error only for the selector or flag that needs it."""
+    if folder.is_file():
+        raise UsageError(
+            f"--state takes a folder, but {folder} is a file.", hint=f"Use: --state {folder.parent}"
+        )
+    run = read_json(folder / "run_results.json", RecordedRun)
+    loaded_then = _load_times(folder)
+    return PreviousState(
+        _manifest(folder / "manifest.json"),
+        {result.unique_id: result.status for result in run.results} if run else None,
+        loaded_then,
+        None if loaded_then is None else _load_times(target_path),
+    )
+
+
+def _manifest(path: Path) -> Json | None:
+    manifest = read_json(path, Json)
+    if manifest is not None:
+        try:
+            msgspec.convert(manifest, _Manifest)
+        except msgspec.ValidationError as error:
+            raise unreadable(path, error) from None
+    return manifest
+
+
+def _load_times(folder: Path) -> dict[str, datetime] | None:
+    sources = read_json(folder / "sources.json", _Sources)
+    if sources is None:
+        return None
+    return {
+        source.unique_id: loaded if loaded.tzinfo else loaded.replace(tzinfo=UTC)
+        for source in sources.results
+        if (loaded := source.max_loaded_at)
+    }

@@ -1,0 +1,41 @@
+"""Which macros call which, read from their text, since a branch that never ran may call one too."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from minidbt.resources.manifest import Manifest
+from minidbt.resources.nodes import Macro
+
+_TAG = re.compile(r"\{#.*?#\}|\{\{(.*?)\}\}|\{%(.*?)%\}", re.DOTALL)
+_CALL = re.compile(r"(?<![\w.])(?:(\w++)\.)?(\w++)\s*\(", re.ASCII)
+_DISPATCH = re.compile(r"""dispatch\s*\(\s*(?:macro_name\s*=\s*)?['"](\w+)""")
+
+
+def macro_calls(manifest: Manifest) -> dict[str, list[str]]:
+    """For each macro's id, the ids of the project's and packages' macros that it may call."""
+    packages_with: dict[str, list[str]] = {}
+    for macro in manifest.macros.values():
+        packages_with.setdefault(macro.name, []).append(macro.package)
+
+    def called_by(macro: Macro) -> Iterator[str]:
+        code = "\n".join(expression or statement for expression, statement in _TAG.findall(macro.source))
+        for package, name in _CALL.findall(code):
+            for owner in packages_with.get(name, ()):
+                if owner in ((package,) if package else (macro.package, manifest.project_name)):
+                    yield f"macro.{owner}.{name}"
+            if package == "dbt":  # the built-ins dispatch, so the project may have replaced one
+                yield from implementations(name)
+        for name in _DISPATCH.findall(code):
+            yield from implementations(name)
+
+    def implementations(name: str) -> Iterator[str]:
+        for prefix in (manifest.adapter_type, "default"):
+            for owner in packages_with.get(f"{prefix}__{name}", ()):
+                yield f"macro.{owner}.{prefix}__{name}"
+
+    return {
+        key: [called for called in dict.fromkeys(called_by(macro)) if called != key]
+        for key, macro in manifest.macros.items()
+    }

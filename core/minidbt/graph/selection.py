@@ -1,0 +1,198 @@
+"""From a request's selectors to the nodes that it runs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+
+from minidbt.errors import Problem, UsageError, did_you_mean
+from minidbt.graph.methods import Methods
+from minidbt.graph.named_selectors import FILE, default_selector, named_selector
+from minidbt.graph.names import matcher
+from minidbt.graph.ordering import parents_first
+from minidbt.graph.state import PreviousState
+from minidbt.graph.syntax import ANY_DEPTH, Combination, Criterion, Expression, parse_arguments
+from minidbt.resources.manifest import Manifest
+from minidbt.resources.nodes import REFABLE_KINDS, TEST_KINDS, Node
+from minidbt.resources.request import IndirectSelection, Request
+
+_COMPILED = (*REFABLE_KINDS, "test", "analysis")
+_BUILT = (*REFABLE_KINDS, *TEST_KINDS, "exposure", "saved_query")
+_LISTED = (*_BUILT, "source", "metric", "semantic_model")
+_KINDS: dict[str, tuple[str, ...]] = {
+    "build": _BUILT, "run": ("model",), "test": TEST_KINDS, "seed": ("seed",), "snapshot": ("snapshot",),
+    "clone": REFABLE_KINDS, "compile": _COMPILED, "show": _COMPILED, "generate": _COMPILED,
+    "freshness": ("source",), "list": _LISTED, "parse": (), "run-operation": (),
+}  # fmt: skip
+_RESOURCE_TYPES = (*_LISTED, "analysis", "function", "all", "default")
+
+
+def select(
+    manifest: Manifest, request: Request, previous: PreviousState | None, warn: Callable[[Problem], None]
+) -> list[Node]:
+    """The nodes that the request's command works on, parents first."""
+    kinds = _kinds(request)
+    if not kinds:
+        return []
+    if request.only is None:
+        ids = _Selection(manifest, request.indirect_selection, previous, warn).of_request(request)
+    else:
+        ids = set(request.only)
+    return [
+        node
+        for node in parents_first(manifest)
+        if node.unique_id in ids and node.kind in kinds and _has_work(node, request.command)
+    ]
+
+
+def _kinds(request: Request) -> set[str]:
+    default = set(_KINDS[request.command])
+    every = default | {"analysis"} if request.command == "list" else default
+
+    def expand(names: Iterable[str]) -> set[str]:
+        kinds: set[str] = set()
+        for name in (word for argument in names for word in argument.lower().split()):
+            if name not in _RESOURCE_TYPES:
+                raise UsageError(
+                    f"'{name}' is not a resource type.", hint=did_you_mean(name, _RESOURCE_TYPES)
+                )
+            kinds |= {"all": every, "default": default}.get(name, {name})
+        return kinds
+
+    wanted = expand(request.resource_types) or default
+    return (wanted & every) - expand(request.exclude_resource_types)
+
+
+def _has_work(node: Node, command: str) -> bool:
+    if command == "freshness":
+        from minidbt.resources.dbt_shape import source_setting
+
+        limits = source_setting(node, "freshness") or {}
+        return any((limits.get(key) or {}).get("count") is not None for key in ("warn_after", "error_after"))
+    has_own_sql = node.kind in ("model", "analysis") or (node.kind == "test" and not node.test)
+    return command == "list" or not has_own_sql or bool(node.raw_code.strip())
+
+
+class _Selection:
+    """Evaluates an expression to two sets: what it selects, and that with the tests that were held back.
+
+    A test is held back when only some of its parents are selected. Another part may bring the rest.
+    """
+
+    def __init__(
+        self,
+        manifest: Manifest,
+        indirect: IndirectSelection,
+        previous: PreviousState | None,
+        warn: Callable[[Problem], None],
+    ) -> None:
+        self._manifest, self._indirect, self._warn = manifest, indirect, warn
+        self._nodes = manifest.nodes
+        self._methods = Methods(manifest, previous, warn)
+        self._open_selectors: list[str] = []
+        self._unmatched: dict[Criterion, None] = {}
+
+    def of_request(self, request: Request) -> set[str]:
+        included, excluded = parse_arguments(request.select), parse_arguments(request.exclude)
+        name = request.selector
+        if not (name or request.select or request.exclude):
+            name = default_selector(self._manifest.selectors)
+        if name:
+            selected = self._named(name)[0]
+            if not selected:
+                self._warn_unmatched(name, self._unmatched, advisory=True)
+            return selected
+        if request.select and not included.parts:
+            self._warn_unmatched("", ())  # an empty shell variable must not come to mean everything
+        selected = self._evaluate(included)[0] if request.select else set(self._nodes)
+        return selected - self._evaluate(excluded)[0]
+
+    def _evaluate(self, expression: Expression) -> tuple[set[str], set[str]]:
+        if isinstance(expression, Criterion):
+            return self._criterion(expression)
+        if not expression.parts:
+            return set(), set()
+        results = [self._evaluate(part) for part in expression.parts]
+        combine = getattr(set, expression.operator)
+        selected: set[str] = combine(*(result[0] for result in results))
+        candidates: set[str] = combine(*(result[1] for result in results))
+        if expression.rechecks_tests and (held := candidates - selected):
+            available = self._with_ancestors(selected) if self._indirect == "buildable" else selected
+            if self._indirect in ("cautious", "buildable"):
+                selected |= {test for test in held if available.issuperset(self._nodes[test].parents)}
+        if expression.text is not None and not selected:
+            self._warn_unmatched(expression.text, expression.parts)
+        return selected, candidates | selected
+
+    def _criterion(self, criterion: Criterion) -> tuple[set[str], set[str]]:
+        if criterion.method == "selector":
+            matches = matcher(criterion.value)
+            names = [name for name in self._manifest.selectors if matches(name)] or [criterion.value]
+            results = [self._named(name) for name in names]
+            matched = set[str]().union(*(result[0] for result in results))
+            if not (criterion.parents or criterion.children or criterion.childrens_parents):
+                return matched, set[str]().union(*(result[1] for result in results))
+        else:
+            matched = self._methods.find(criterion.method, criterion.value)
+        if not matched:
+            self._unmatched[criterion] = None
+        children = self._manifest.children.__getitem__
+        selected = _reach(matched, self._parents, criterion.parents)
+        selected |= _reach(matched, children, criterion.children)
+        if criterion.childrens_parents:
+            selected |= self._with_ancestors(_reach(matched, children, ANY_DEPTH))
+        return self._with_tests(selected, criterion.indirect or self._indirect)
+
+    def _with_tests(self, selected: set[str], mode: IndirectSelection) -> tuple[set[str], set[str]]:
+        if mode == "empty":
+            return selected, selected
+        nodes, children = self._nodes, self._manifest.children
+        tests = {child for key in selected for child in children[key] if nodes[child].kind in TEST_KINDS}
+        candidates = selected | tests
+        if mode == "eager":
+            return candidates, candidates
+        buildable = mode == "buildable"
+        available = self._with_ancestors(selected) if buildable else selected
+        ready = {
+            test
+            for test in tests
+            if all(
+                key in available or (buildable and nodes[key].kind == "source") for key in nodes[test].parents
+            )
+        }
+        return selected | ready, candidates
+
+    def _named(self, name: str) -> tuple[set[str], set[str]]:
+        if name in self._open_selectors:
+            loop = " -> ".join([*self._open_selectors, name])
+            raise UsageError(f"A selector is defined by itself: {loop}.", FILE)
+        expression = named_selector(self._manifest.selectors, name)
+        self._open_selectors.append(name)
+        try:
+            return self._evaluate(expression)
+        except UsageError as error:
+            raise error.at(FILE) from None
+        finally:
+            self._open_selectors.pop()
+
+    def _parents(self, unique_id: str) -> Sequence[str]:
+        return self._nodes[unique_id].parents
+
+    def _with_ancestors(self, ids: set[str]) -> set[str]:
+        return _reach(ids, self._parents, ANY_DEPTH)
+
+    def _warn_unmatched(
+        self, text: str, parts: Iterable[Criterion | Combination], advisory: bool = False
+    ) -> None:
+        unmatched = (part for part in parts if isinstance(part, Criterion) and part in self._unmatched)
+        hint = next(filter(None, (self._methods.hint(part.method, part.value) for part in unmatched)), None)
+        message = f"The selector '{text}' matches no enabled node."
+        self._warn(Problem(message, hint=hint, name="NoNodesForSelectionCriteria", advisory=advisory))
+
+
+def _reach(start: set[str], neighbours: Callable[[str], Sequence[str]], depth: int) -> set[str]:
+    reached, edge = set(start), start
+    while edge and depth:
+        edge = {neighbour for key in edge for neighbour in neighbours(key) if neighbour not in reached}
+        reached |= edge
+        depth -= 1
+    return reached

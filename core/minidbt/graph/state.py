@@ -1,0 +1,44 @@
+"""What an earlier run left behind, for `state:`, `result:`, `source_status:`, `--defer` and `clone`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from minidbt.resources.nodes import REFABLE_KINDS, Json
+
+_SECTIONS = ("nodes", "sources", "exposures", "metrics", "unit_tests", "semantic_models", "saved_queries")
+
+
+@dataclass(frozen=True, eq=False)
+class PreviousState:
+    """A field is None if its file was not there."""
+
+    manifest: Json | None = None
+    statuses: dict[str, str] | None = None  # run_results.json, by id
+    loaded_then: dict[str, datetime] | None = None  # sources.json of the state folder, by id
+    loaded_now: dict[str, datetime] | None = None  # sources.json of the target folder
+
+    def section(self, name: str) -> dict[str, Json]:
+        return (self.manifest or {}).get(name) or {}
+
+    def node(self, unique_id: str) -> Json | None:
+        for name in _SECTIONS:
+            if found := self.section(name).get(unique_id):
+                return found
+        return None
+
+    def relation(self, unique_id: str) -> tuple[str | None, str, str] | None:
+        """Database, schema and alias; None for a node that was not there, or had no relation."""
+        node = self.section("nodes").get(unique_id)
+        if (
+            not node
+            or node["resource_type"] not in REFABLE_KINDS
+            or self.materialized(unique_id) == "ephemeral"
+        ):
+            return None
+        return node.get("database"), node["schema"], node["alias"]
+
+    def materialized(self, unique_id: str) -> str | None:
+        node = self.section("nodes").get(unique_id)
+        return node["config"].get("materialized") if node else None

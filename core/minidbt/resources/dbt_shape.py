@@ -1,0 +1,289 @@
+"""Nodes as manifest.json has them. Templates see the same dictionaries as `model` and `graph`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from minidbt.resources import dbt_checksums, semantic_shape
+from minidbt.resources.config import as_list, with_defaults
+from minidbt.resources.nodes import ColumnInfo, Json, Node
+from minidbt.resources.semantic_shape import filled
+
+# The key of manifest.json that holds each kind.
+SECTIONS = {
+    "model": "nodes", "seed": "nodes", "snapshot": "nodes", "test": "nodes", "analysis": "nodes",
+    "operation": "nodes", "source": "sources", "exposure": "exposures", "metric": "metrics",
+    "group": "groups", "saved_query": "saved_queries", "semantic_model": "semantic_models",
+    "unit_test": "unit_tests",
+}  # fmt: skip
+
+_CONSTRAINT: Json = {
+    "type": None, "name": None, "expression": None, "warn_unenforced": True, "warn_unsupported": True,
+    "to": None, "to_columns": [],
+}  # fmt: skip
+_PERIOD: Json = {"count": None, "period": None}
+_FIXTURE: Json = {"rows": None, "format": "dict", "fixture": None}
+_EXTERNAL: Json = dict.fromkeys(["location", "file_format", "row_format", "tbl_properties", "partitions"])
+_QUOTING: Json = dict.fromkeys(["database", "schema", "identifier", "column"])
+
+
+def node_dict(node: Node) -> Json:
+    """The dictionary is new, but values within it may be the node's own."""
+    shape: Json = {
+        "name": node.name,
+        "resource_type": node.kind,
+        "package_name": node.package,
+        "path": node.path,
+        "original_file_path": node.original_file_path,
+        "unique_id": node.unique_id,
+        "config": with_defaults(node),
+    }
+    if node.kind != "group":
+        shape["fqn"] = list(node.fqn)
+        shape["created_at"] = 0.0
+    shape.update(_OWN_FIELDS[node.kind](node, shape["config"]))
+    return shape
+
+
+def freshness_dict(written: Json | None) -> Json | None:
+    if written is None:
+        return None
+    return {
+        "warn_after": filled(_PERIOD, written.get("warn_after")),
+        "error_after": filled(_PERIOD, written.get("error_after")),
+        "filter": written.get("filter"),
+    }
+
+
+def source_setting(node: Node, key: str) -> Any:
+    """`freshness` and its companions may be written as properties or as configs."""
+    return node.details[key] if key in node.details else node.config.get(key)
+
+
+def _parsed(node: Node, config: Json) -> Json:
+    checksum = node.checksum
+    method = "none" if not checksum else "path" if checksum == node.original_file_path else "sha256"
+    return {
+        "database": node.database,
+        "schema": node.schema,
+        "alias": node.alias,
+        "checksum": {"name": method, "checksum": checksum},
+        "tags": list(node.tags),
+        "description": node.description,
+        "columns": _columns(node),
+        "meta": config["meta"],
+        "group": node.details.get("group", config["group"]),
+        "docs": config.get("docs") or {"show": True, "node_color": None},
+        "patch_path": node.patch_path,
+        "build_path": None,
+        "unrendered_config": node.unrendered_config,
+        "relation_name": node.relation_name,
+        "raw_code": node.raw_code,
+        "doc_blocks": list(node.details.get("doc_blocks", ())),
+    }
+
+
+def _compilable(node: Node, config: Json) -> Json:
+    shape = _parsed(node, config)
+    shape.update(_links(node))
+    shape["language"] = node.language
+    shape["compiled_path"] = None
+    shape["contract"] = {"enforced": False, "alias_types": True, "checksum": None}
+    return shape
+
+
+def _links(node: Node) -> Json:
+    return {
+        "refs": _refs(node),
+        "sources": [list(source) for source in node.sources],
+        "metrics": [[metric] for metric in node.metrics],
+        "depends_on": _depends_on(node),
+    }
+
+
+def _refs(node: Node) -> list[Json]:
+    return [{"name": ref.name, "package": ref.package, "version": ref.version} for ref in node.refs]
+
+
+def _depends_on(node: Node) -> Json:
+    return {"macros": list(node.macros), "nodes": list(node.parents)}
+
+
+def _columns(node: Node) -> Json:
+    return {name: _column(column) for name, column in node.columns.items()}
+
+
+def _column(column: ColumnInfo) -> Json:
+    tags = list(column.tags)
+    return {
+        "granularity": None,
+        "doc_blocks": [],
+        **column.extra,
+        "name": column.name,
+        "description": column.description,
+        "meta": column.meta,
+        "data_type": column.data_type,
+        "constraints": [filled(_CONSTRAINT, constraint) for constraint in column.constraints],
+        "quote": column.quote,
+        "config": {"meta": column.meta, "tags": tags},
+        "tags": tags,
+    }
+
+
+def _model(node: Node, config: Json) -> Json:
+    details = node.details
+    shape = _compilable(node, config)
+    spine, deprecation = details.get("time_spine"), details.get("deprecation_date")
+    shape["access"] = details.get("access") or config["access"]
+    shape["constraints"] = [
+        filled(_CONSTRAINT | {"columns": []}, constraint) for constraint in details.get("constraints") or ()
+    ]
+    shape["version"] = node.version
+    shape["latest_version"] = node.latest_version
+    shape["deprecation_date"] = _moment(deprecation) if deprecation else None
+    shape["primary_key"] = list(details.get("primary_key", ()))
+    shape["time_spine"] = semantic_shape.time_spine(spine) if spine else None
+    shape["contract"].update(filled({"enforced": False, "alias_types": True}, config["contract"]))
+    if shape["contract"]["enforced"]:
+        shape["contract"]["checksum"] = dbt_checksums.contract(shape)
+    return shape
+
+
+def _moment(written: Any) -> str:
+    from datetime import datetime
+
+    try:
+        moment = datetime.fromisoformat(str(written))
+    except ValueError:
+        return str(written)
+    return (moment if moment.tzinfo else moment.astimezone()).isoformat()
+
+
+def _seed(node: Node, config: Json) -> Json:
+    own = {"root_path": node.details.get("root_path"), "depends_on": {"macros": list(node.macros)}}
+    return _parsed(node, config) | own
+
+
+def _operation(node: Node, config: Json) -> Json:
+    return _compilable(node, config) | {"index": node.details.get("index")}
+
+
+def _test(node: Node, config: Json) -> Json:
+    shape = _compilable(node, config)
+    if test := node.test:
+        shape["column_name"] = test.column_name
+        shape["file_key_name"] = test.file_key_name
+        shape["attached_node"] = node.attached_node
+        shape["test_metadata"] = {"name": test.name, "kwargs": test.kwargs, "namespace": test.namespace}
+    return shape
+
+
+def _source(node: Node, config: Json) -> Json:
+    details = node.details
+    loading = {key: source_setting(node, key) for key in ("loaded_at_field", "loaded_at_query")}
+    written = source_setting(node, "freshness")
+    unset = "freshness" not in details and "freshness" not in node.config
+    loading["freshness"] = freshness_dict({} if unset else written)
+    config.update(loading)
+    external = details.get("external")
+    return loading | {
+        "database": node.database,
+        "schema": node.schema,
+        "source_name": node.source_name,
+        "source_description": details.get("source_description") or "",
+        "loader": details.get("loader") or "",
+        "identifier": node.alias,
+        "quoting": filled(_QUOTING, details.get("quoting")),
+        "external": _EXTERNAL | external if external else None,
+        "description": node.description,
+        "columns": _columns(node),
+        "meta": config["meta"],
+        "source_meta": details.get("source_meta") or {},
+        "tags": list(node.tags),
+        "patch_path": node.patch_path,
+        # dbt records these settings whether or not they were written, and compares them for `state:`.
+        "unrendered_config": node.unrendered_config
+        | loading
+        | {key: config[key] for key in ("meta", "tags")},
+        "relation_name": node.relation_name,
+        "unrendered_database": details.get("unrendered_database"),
+        "unrendered_schema": details.get("unrendered_schema"),
+        "doc_blocks": list(details.get("doc_blocks", ())),
+    }
+
+
+def _owner(node: Node) -> Json:
+    return {"email": None, "name": None, **(node.details.get("owner") or {})}
+
+
+def _exposure(node: Node, config: Json) -> Json:
+    return _links(node) | {
+        **filled({"type": "dashboard", "label": None, "maturity": None, "url": None}, node.details),
+        "owner": _owner(node),
+        "description": node.description,
+        "meta": config["meta"],
+        "tags": list(node.tags),
+        "unrendered_config": node.unrendered_config,
+    }
+
+
+def _group(node: Node, config: Json) -> Json:
+    return {"owner": _owner(node), "description": node.description or None}
+
+
+def _unit_test(node: Node, config: Json) -> Json:
+    details = node.details
+    overrides, versions = details.get("overrides"), details.get("versions")
+    shape: Json = {
+        "model": details.get("model", ""),
+        "given": [filled({"input": ""} | _FIXTURE, given) for given in details.get("given") or ()],
+        "expect": filled(_FIXTURE, details.get("expect")),
+        "description": node.description,
+        "overrides": filled({"macros": {}, "vars": {}, "env_vars": {}}, overrides) if overrides else None,
+        "depends_on": _depends_on(node),
+        "schema": node.schema or None,
+        "versions": filled({"include": None, "exclude": None}, versions) if versions else None,
+        "version": details.get("version", node.version),
+    }
+    shape["checksum"] = dbt_checksums.unit_test(shape)
+    return shape
+
+
+def _semantic(node: Node, config: Json) -> Json:
+    return {
+        "description": node.description or None,
+        "label": node.details.get("label"),
+        "metadata": None,
+        "refs": _refs(node),
+        "depends_on": _depends_on(node),
+        "unrendered_config": node.unrendered_config,
+        "group": config["group"],
+    }
+
+
+def _metric(node: Node, config: Json) -> Json:
+    own = {
+        "description": node.description,
+        "label": node.details.get("label") or node.name,
+        "meta": config["meta"],
+        "tags": list(node.tags),
+    }
+    return _semantic(node, config) | _links(node) | semantic_shape.metric(node.details) | own
+
+
+def _semantic_model(node: Node, config: Json) -> Json:
+    return _semantic(node, config) | semantic_shape.semantic_model(node.details)
+
+
+def _saved_query(node: Node, config: Json) -> Json:
+    tags = list(node.tags or as_list(config.get("tags")))
+    return _semantic(node, config) | semantic_shape.saved_query(node, config) | {"tags": tags}
+
+
+_OWN_FIELDS: dict[str, Callable[[Node, Json], Json]] = {
+    "model": _model, "seed": _seed, "snapshot": _compilable, "test": _test, "analysis": _compilable,
+    "operation": _operation, "source": _source, "exposure": _exposure, "group": _group,
+    "unit_test": _unit_test, "metric": _metric, "semantic_model": _semantic_model,
+    "saved_query": _saved_query,
+}  # fmt: skip

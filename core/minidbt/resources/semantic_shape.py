@@ -1,0 +1,167 @@
+"""Metrics, semantic models and saved queries: from YAML's short forms to those of manifest.json."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from minidbt.resources.config import as_list
+from minidbt.resources.nodes import Json, Node
+
+_MEASURE_INPUT: Json = {
+    "name": "", "filter": None, "alias": None, "join_to_timespine": False, "fill_nulls_with": None,
+}  # fmt: skip
+_METRIC_INPUT: Json = {"name": "", **dict.fromkeys(["filter", "alias", "offset_window", "offset_to_grain"])}
+_ELEMENT: Json = dict.fromkeys(["name", "description", "label", "expr"])
+_AGGREGATION: Json = {
+    "percentile": None, "use_discrete_percentile": False, "use_approximate_percentile": False,
+}  # fmt: skip
+_NON_ADDITIVE: Json = {"name": "", "window_choice": "min", "window_groupings": []}
+
+
+def filled(defaults: Json, written: Mapping[str, Any] | None) -> Json:
+    """Exactly the keys of `defaults`, since dbt's schemas allow no others."""
+    given = written or {}
+    return {key: default if given.get(key) is None else given[key] for key, default in defaults.items()}
+
+
+def time_spine(written: Json) -> Json:
+    return {
+        "standard_granularity_column": written.get("standard_granularity_column"),
+        "custom_granularities": [
+            filled({"name": "", "column_name": None}, item)
+            for item in written.get("custom_granularities") or ()
+        ],
+    }
+
+
+def metric(details: Json) -> Json:
+    params = details.get("type_params") or {}
+    kind = str(details.get("type", "simple")).lower()
+    measure = _input(_MEASURE_INPUT, params.get("measure"))
+    conversion = _conversion(params.get("conversion_type_params"))
+    own_measures = [measure, *((conversion or {}).get(key) for key in ("base_measure", "conversion_measure"))]
+    measures = params.get("input_measures") or filter(None, own_measures)
+    return {
+        "type": kind,
+        "filter": _filter(details.get("filter")),
+        "time_granularity": details.get("time_granularity"),
+        "type_params": {
+            "measure": measure,
+            "input_measures": [_input(_MEASURE_INPUT, item) for item in measures],
+            "numerator": _input(_METRIC_INPUT, params.get("numerator")),
+            "denominator": _input(_METRIC_INPUT, params.get("denominator")),
+            "expr": _text(params.get("expr")),
+            "window": _window(params.get("window")),
+            "grain_to_date": params.get("grain_to_date"),
+            "metrics": [_input(_METRIC_INPUT, item) for item in as_list(params.get("metrics"))],
+            "conversion_type_params": conversion,
+            "cumulative_type_params": _cumulative(params) if kind == "cumulative" else None,
+        },
+    }
+
+
+def semantic_model(details: Json) -> Json:
+    defaults = details.get("defaults")
+    return {
+        "model": details.get("model", ""),
+        "node_relation": details.get("node_relation"),
+        "defaults": filled({"agg_time_dimension": None}, defaults) if defaults else None,
+        "primary_entity": details.get("primary_entity"),
+        "entities": [_element(item, "type", role=None) for item in details.get("entities") or ()],
+        "measures": [_measure(item) for item in details.get("measures") or ()],
+        "dimensions": [_dimension(item) for item in details.get("dimensions") or ()],
+    }
+
+
+def saved_query(node: Node, config: Json) -> Json:
+    params = node.details.get("query_params") or {}
+    query = filled({"metrics": [], "group_by": [], "order_by": [], "limit": None}, params)
+    return {
+        "query_params": query | {"where": _filter(params.get("where"))},
+        "exports": [_export(export, node, config) for export in node.details.get("exports") or ()],
+    }
+
+
+def _export(export: Json, node: Node, query_config: Json) -> Json:
+    written = export.get("config") or {}
+    config = {
+        "export_as": written.get("export_as") or query_config["export_as"] or "table",
+        "schema_name": written.get("schema") or query_config["schema"] or node.schema or None,
+        "alias": written.get("alias") or export.get("name"),
+        "database": node.database,
+    }
+    return {"name": export.get("name"), "config": config, "unrendered_config": written}
+
+
+def _element(written: Json, choice: str, **defaults: Any) -> Json:
+    return filled(_ELEMENT | defaults, written) | {
+        choice: str(written.get(choice)).lower(),
+        "expr": _text(written.get("expr")),
+        "config": filled({"meta": {}}, written.get("config")),
+    }
+
+
+def _measure(written: Json) -> Json:
+    measure = _element(written, "agg", create_metric=False, agg_time_dimension=None)
+    for key, defaults in (("agg_params", _AGGREGATION), ("non_additive_dimension", _NON_ADDITIVE)):
+        measure[key] = filled(defaults, written[key]) if written.get(key) else None
+    return measure
+
+
+def _dimension(written: Json) -> Json:
+    dimension = _element(written, "type", is_partition=False, metadata=None, type_params=None)
+    if params := dimension["type_params"]:
+        validity = params.get("validity_params")
+        dimension["type_params"] = {
+            "time_granularity": str(params.get("time_granularity")).lower(),
+            "validity_params": filled({"is_start": False, "is_end": False}, validity) if validity else None,
+        }
+    return dimension
+
+
+def _input(defaults: Json, written: Json | str | None) -> Json | None:
+    if written is None:
+        return None
+    shape = filled(defaults, written if isinstance(written, dict) else {"name": str(written)})
+    shape["filter"] = _filter(shape["filter"])
+    if "offset_window" in shape:
+        shape["offset_window"] = _window(shape["offset_window"])
+    return shape
+
+
+def _conversion(written: Json | None) -> Json | None:
+    if not written:
+        return None
+    return filled({"entity": "", "calculation": "conversion_rate", "constant_properties": None}, written) | {
+        "base_measure": _input(_MEASURE_INPUT, written.get("base_measure")),
+        "conversion_measure": _input(_MEASURE_INPUT, written.get("conversion_measure")),
+        "window": _window(written.get("window")),
+    }
+
+
+def _cumulative(params: Json) -> Json:
+    written = params.get("cumulative_type_params") or {}
+    return {
+        "window": _window(written.get("window") or params.get("window")),
+        "grain_to_date": written.get("grain_to_date") or params.get("grain_to_date"),
+        "period_agg": written.get("period_agg") or "first",
+    }
+
+
+def _filter(written: Any) -> Json | None:
+    if not written or isinstance(written, dict):
+        return written or None
+    return {"where_filters": [{"where_sql_template": str(text)} for text in as_list(written)]}
+
+
+def _window(written: Any) -> Json | None:
+    """From "7 days"."""
+    if not written or isinstance(written, dict):
+        return written or None
+    count, _, unit = str(written).lower().partition(" ")
+    return {"count": int(count) if count.isdecimal() else 0, "granularity": unit.strip().removesuffix("s")}
+
+
+def _text(value: Any) -> str | None:
+    return None if value is None else str(value)
