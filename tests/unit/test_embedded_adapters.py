@@ -148,9 +148,11 @@ def test_date_macros_agree(adapter):
             return [str(value)[:10] for value in reader.query(f"select {', '.join(expressions)}").data[0]]
 
         assert values(*(f.datediff(first, second, p) for p in parts)) == ["9505", "396", "57", "14", "4", "1"]
-        assert values(f.dateadd("month", 1, first), f.date_trunc("week", second), f.last_day(first, "quarter")) == [
-            "2024-02-29", "2025-02-24", "2024-03-31",
-        ]  # fmt: skip
+        assert values(f.dateadd("month", 1, first), f.last_day(first, "quarter")) == [
+            "2024-02-29",
+            "2024-03-31",
+        ]
+        assert values(f.date_trunc("week", second)) == ["2025-02-24"]
         assert values(*(f.split_part("'a|b'", "'|'", n) for n in (1, -1, 3))) == ["a", "b", "None"]
 
 

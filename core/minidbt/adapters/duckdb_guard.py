@@ -44,7 +44,7 @@ def _words(sql: str) -> list[tuple[int, str]]:
     data = sql.encode()
     starts = [start for start, _ in duckdb.tokenize(sql)]
     found = ((a, _WORD.match(data[a:b].decode())) for a, b in pairwise([*starts, len(data)]))
-    return [(start, word[0]) for start, word in found if word]
+    return [(start, word[0]) for start, word in found if word and not data.startswith((b"--", b"/*"), start)]
 
 
 def _explains_a_query(cursor: duckdb.DuckDBPyConnection, sql: str, words: list[tuple[int, str]]) -> bool:

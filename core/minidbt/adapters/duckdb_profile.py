@@ -41,7 +41,11 @@ def read_profile(adapter: EmbeddedAdapter) -> Profile:
             raise adapter.profile_error(f"'{key}' is not supported.", "Remove it, or use another target.")
     location, file = _locate(adapter, adapter.profile_value("path", MEMORY) or MEMORY)
     folders = tuple(dict.fromkeys((adapter.working_folder, adapter.root.resolve())))
-    config: Json = {"autoinstall_known_extensions": False}
+    config: Json = {
+        "autoinstall_known_extensions": False,
+        # So that asking for the columns of a missing table does not abort a transaction.
+        "default_transaction_invalidation_policy": "SYNTACTIC_ERRORS_DO_NOT_INVALIDATE",
+    }
     if len(folders) > 1:
         config["file_search_path"] = ",".join(map(str, folders))
     options: Json = adapter.profile_value("config_options", {})

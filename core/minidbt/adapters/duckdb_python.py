@@ -48,7 +48,7 @@ def returned_rows(writer: Writer, node: Node, dbt: Any, module_paths: Sequence[s
         raise (Cancelled() if writer.cancelled else _located(error, node)) from None
     try:
         session.register(_RETURNED, returned)
-    except duckdb.Error:
+    except (duckdb.Error, TypeError):
         hint = "Return a DuckDB relation, or a pandas, Polars or Arrow table."
         raise ProjectError(f"model() returned {type(returned).__name__}.", node.file, hint=hint) from None
     try:
