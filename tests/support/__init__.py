@@ -1,0 +1,1 @@
+"""What the tests share: small projects, a quick way to run the command, and comparison with dbt-core."""
