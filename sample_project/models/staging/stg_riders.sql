@@ -1,0 +1,5 @@
+select
+    id as rider_id,
+    joined_on,
+    channel
+from {{ ref('raw_riders') }}
