@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import threading
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, TypeVar
@@ -13,7 +12,9 @@ import msgspec
 
 from minidbt import DBT_VERSION
 from minidbt.errors import ProjectError, UsageError
+from minidbt.resources.files import write_atomically
 from minidbt.resources.nodes import Json
+from minidbt.resources.secrets import Secrets
 
 _CUSTOM_ENV_PREFIX = "DBT_ENV_CUSTOM_ENV_"
 _ENCODER = msgspec.json.Encoder(enc_hook=str)
@@ -43,16 +44,17 @@ def encode(value: Any) -> bytes:
         return json.dumps(value, default=str, skipkeys=True).encode()
 
 
+def masked(value: Any, secrets: Secrets) -> Any:
+    if isinstance(value, dict):
+        return {key: masked(item, secrets) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [masked(item, secrets) for item in value]
+    return secrets.mask(value)
+
+
 def write_file(path: Path, content: bytes) -> Path:
-    """A reader sees the old file or the new one, never a part."""
-    draft = path.with_name(f".{path.name}.{os.getpid()}.{threading.get_ident()}")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            draft.write_bytes(content)
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
+        write_atomically(path, content)
     except OSError as error:
         raise ProjectError(f"Cannot write {path}: {error.strerror}.") from None
     return path

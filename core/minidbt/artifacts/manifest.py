@@ -10,8 +10,7 @@ from pathlib import Path
 
 from msgspec import Raw
 
-from minidbt.artifacts.files import encode, metadata, write_file
-from minidbt.artifacts.secrets import Secrets
+from minidbt.artifacts.files import encode, masked, metadata, write_file
 from minidbt.errors import UsageError
 from minidbt.graph.macro_calls import macro_calls
 from minidbt.graph.named_selectors import definition_dict, named_selector
@@ -20,15 +19,17 @@ from minidbt.resources.manifest import Manifest
 from minidbt.resources.nodes import DocBlock, Json, Macro, Node
 from minidbt.resources.project import Project
 from minidbt.resources.results import NodeResult
+from minidbt.resources.secrets import Secrets
 
 _COMPILABLE = frozenset({"model", "snapshot", "test", "analysis", "operation"})
+_RENDERED = frozenset({"compiled_code", "config", "unrendered_config", "description", "meta", "external"})
 
 
 def write_manifest(
     project: Project, manifest: Manifest, results: Iterable[NodeResult], invocation_id: str
 ) -> Path:
     compiled = {result.unique_id: result.compiled_sql for result in results}
-    secrets = Secrets(project.cli_vars)
+    secrets = Secrets(project.cli_vars, project.target.settings)
     target = project.target_path
     folder = (target.relative_to(project.root) if target.is_relative_to(project.root) else target).as_posix()
     roots = {package.name: str(package.root) for package in project.packages}
@@ -40,19 +41,19 @@ def write_manifest(
             shape["root_path"] = roots.get(node.package)
         elif node.kind in _COMPILABLE and (sql := compiled.get(key)) is not None:
             shape["compiled"] = shape["extra_ctes_injected"] = True
-            shape["compiled_code"] = secrets.masked(sql)
+            shape["compiled_code"] = sql
             shape["compiled_path"] = f"{folder}/compiled/{node.package}/{_compiled_file(node)}"
             shape["extra_ctes"] = []
         if group := shape.get("group"):
             group_map.setdefault(group, []).append(key)
         # Encoded one at a time, so that the dictionaries of a large project never pile up.
-        sections[SECTIONS[node.kind]][key] = Raw(encode(shape))
+        sections[SECTIONS[node.kind]][key] = Raw(_encode_node(shape, secrets))
 
-    disabled: dict[str, list[Json]] = {}
+    disabled: dict[str, list[Raw]] = {}
     for node in manifest.disabled:
         shape = node_dict(node)
         shape["config"]["enabled"] = False
-        disabled.setdefault(node.unique_id, []).append(shape)
+        disabled.setdefault(node.unique_id, []).append(Raw(_encode_node(shape, secrets)))
     calls = macro_calls(manifest)
     linked = [node for node in manifest.nodes.values() if node.kind != "group"]
     document = {
@@ -61,12 +62,20 @@ def write_manifest(
         "macros": Raw(encode({key: _macro(macro, calls[key]) for key, macro in manifest.macros.items()})),
         "docs": {key: _doc(doc) for key, doc in manifest.docs.items()},
         "selectors": Raw(encode({name: _selector(manifest, name) for name in manifest.selectors})),
-        "disabled": Raw(encode(disabled)),
+        "disabled": disabled,
         "parent_map": {node.unique_id: sorted(node.parents) for node in linked},
         "child_map": {node.unique_id: sorted(manifest.children[node.unique_id]) for node in linked},
         "group_map": {node.name: [] for node in manifest.nodes.values() if node.kind == "group"} | group_map,
     }
     return write_file(target / "manifest.json", encode(document))
+
+
+def _encode_node(shape: Json, secrets: Secrets) -> bytes:
+    if secrets:
+        # Only what templates render: `--defer` needs names and schemas as they are.
+        for key in _RENDERED & shape.keys():
+            shape[key] = masked(shape[key], secrets)
+    return encode(shape)
 
 
 def _about(project: Project, manifest: Manifest) -> Json:

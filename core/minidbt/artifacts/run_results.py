@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from minidbt.artifacts.files import encode, metadata, read_json, unreadable, write_file
-from minidbt.artifacts.secrets import Secrets, restored
+from minidbt.artifacts.secret_args import restored, withheld
 from minidbt.errors import UsageError
 from minidbt.events import RunFinished
 from minidbt.resources.dbt_shape import freshness_dict
@@ -18,6 +18,7 @@ from minidbt.resources.nodes import Json, Node
 from minidbt.resources.project import Project
 from minidbt.resources.request import Request
 from minidbt.resources.results import FAILED_STATUSES, Batches, NodeResult
+from minidbt.resources.secrets import Secrets
 
 # The fields of a request that are recorded under their own names, and that a retry takes over.
 _FLAGS = (
@@ -42,7 +43,7 @@ class RecordedRun(Struct):
 def write_run_results(
     project: Project, manifest: Manifest, request: Request, finished: RunFinished, invocation_id: str
 ) -> Path:
-    secrets = Secrets(project.cli_vars)
+    secrets = Secrets(project.cli_vars, project.target.settings)
     if request.command == "freshness":
         sources = [result for result in finished.results if result.unique_id.startswith("source.")]
         document = {
@@ -59,7 +60,7 @@ def write_run_results(
             for result in finished.results
         ],
         "elapsed_time": finished.seconds,
-        "args": msgspec.Raw(encode(_arguments(project, request, secrets))),
+        "args": msgspec.Raw(encode(_arguments(project, request))),
     }
     return write_file(project.target_path / "run_results.json", encode(document))
 
@@ -92,7 +93,7 @@ def read_retry(folder: Path) -> tuple[Request, Json]:
         raise unreadable(path, error) from None
 
 
-def _arguments(project: Project, request: Request, secrets: Secrets) -> Json:
+def _arguments(project: Project, request: Request) -> Json:
     flags = {flag: value for flag in _FLAGS if (value := getattr(request, flag)) is not None}
     written = {"vars": project.cli_vars, "args": request.macro_args, "inline": request.inline}
     if request.command != "run-operation":
@@ -100,14 +101,14 @@ def _arguments(project: Project, request: Request, secrets: Secrets) -> Json:
     return {
         "which": request.command,
         **flags,
-        **{key: secrets.withheld(value) for key, value in written.items() if value is not None},
+        **withheld({key: value for key, value in written.items() if value is not None}, project.cli_vars),
         "target": project.target.name,
         "project_dir": str(project.root),
     }
 
 
 def _result(result: NodeResult, node: Node | None, secrets: Secrets) -> Json:
-    message = secrets.masked(result.message or (result.error and str(result.error)) or None)
+    message = secrets.mask(result.message or (result.error and str(result.error)) or None)
     response: Json = {}
     if result.reused:
         response["reused"] = True
@@ -122,7 +123,7 @@ def _result(result: NodeResult, node: Node | None, secrets: Secrets) -> Json:
         "failures": result.failures,
         "unique_id": result.unique_id,
         "compiled": result.compiled_sql is not None,
-        "compiled_code": secrets.masked(result.compiled_sql),
+        "compiled_code": secrets.mask(result.compiled_sql),
         "relation_name": node.relation_name if node else None,
         "batch_results": result.batches,
     }
@@ -131,7 +132,7 @@ def _result(result: NodeResult, node: Node | None, secrets: Secrets) -> Json:
 def _freshness(result: NodeResult, secrets: Secrets) -> Json:
     found = result.freshness
     if found is None:
-        error = secrets.masked(result.message or str(result.error or result.status))
+        error = secrets.mask(result.message or str(result.error or result.status))
         return {"unique_id": result.unique_id, "error": error, "status": "runtime error"}
     return _timing(result) | {
         "unique_id": result.unique_id,

@@ -1,0 +1,61 @@
+"""catalog.json: the columns and types that the warehouse really has."""
+
+from __future__ import annotations
+
+from minidbt.adapters.base import Adapter
+from minidbt.adapters.connection import Connection
+from minidbt.artifacts.files import metadata
+from minidbt.errors import DatabaseError
+from minidbt.resources.manifest import Manifest
+from minidbt.resources.nodes import REFABLE_KINDS, Json, Node
+
+_NO_STATS = {
+    "has_stats": {
+        "id": "has_stats", "label": "Has statistics", "value": False, "include": False, "description": None,
+    }
+}  # fmt: skip
+
+
+def read_catalog(manifest: Manifest, adapter: Adapter, connection: Connection, invocation_id: str) -> Json:
+    """One look at each schema. A schema that cannot be read is listed under `errors`."""
+    by_schema: dict[tuple[str | None, str], list[Node]] = {}
+    for node in manifest.nodes.values():
+        if node.kind == "source" or (node.kind in REFABLE_KINDS and not node.is_ephemeral):
+            by_schema.setdefault((node.database, node.schema), []).append(node)
+    sections: dict[str, Json] = {"nodes": {}, "sources": {}}
+    errors: list[str] = []
+    for nodes in by_schema.values():
+        schema = adapter.relation_of(nodes[0]).without_identifier()
+        try:
+            entries = adapter.catalog(connection, schema)
+        except DatabaseError as error:
+            errors.append(f"{schema.render()}: {error.message}")
+            continue
+        exact = {entry["relation"].identifier: entry for entry in entries}
+        folded = {name.lower(): entry for name, entry in exact.items()}
+        for node in nodes:
+            if entry := exact.get(node.alias) or folded.get(node.alias.lower()):
+                section = sections["sources" if node.kind == "source" else "nodes"]
+                section[node.unique_id] = _table(node, entry)
+    return {"metadata": metadata("catalog/v1", invocation_id), **sections, "errors": errors or None}
+
+
+def _table(node: Node, entry: Json) -> Json:
+    relation = entry["relation"]
+    kind = relation.type or "table"
+    return {
+        "metadata": {
+            "type": "BASE TABLE" if kind == "table" else kind.replace("_", " ").upper(),
+            "schema": relation.schema or node.schema,
+            "name": relation.identifier,
+            "database": relation.database,
+            "comment": entry["comment"],
+            "owner": None,
+        },
+        "columns": {
+            name: {"type": sql_type, "index": index, "name": name, "comment": comment}
+            for index, (name, sql_type, comment) in enumerate(entry["columns"], 1)
+        },
+        "stats": _NO_STATS,
+        "unique_id": node.unique_id,
+    }

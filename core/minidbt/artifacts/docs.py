@@ -1,0 +1,172 @@
+"""`docs generate`: catalog.json, and one page that holds all that it shows."""
+
+from __future__ import annotations
+
+from base64 import b64encode
+from collections.abc import Iterable
+from hashlib import sha256
+from html import escape
+from pathlib import Path
+from string import Template
+
+from minidbt.adapters.base import Adapter
+from minidbt.adapters.connection import Connection
+from minidbt.artifacts.catalog import read_catalog
+from minidbt.artifacts.descriptions import Descriptions
+from minidbt.artifacts.files import encode, masked, write_file
+from minidbt.resources.dbt_shape import node_dict
+from minidbt.resources.manifest import Manifest
+from minidbt.resources.nodes import Json, Macro, Node
+from minidbt.resources.project import Project
+from minidbt.resources.results import NodeResult
+from minidbt.resources.secrets import Secrets
+
+_PAGE_PARTS = Path(__file__).parent / "page"
+_SCRIPTS = ("elements.js", "lineage.js", "views.js", "main.js")
+
+
+def generate_docs(
+    project: Project,
+    manifest: Manifest,
+    adapter: Adapter,
+    connection: Connection,
+    results: Iterable[NodeResult],
+    invocation_id: str,
+) -> Path:
+    """Gives the page's path."""
+    catalog = read_catalog(manifest, adapter, connection, invocation_id)
+    secrets = Secrets(project.cli_vars, project.target.settings)
+    catalog["errors"] = secrets.mask(catalog["errors"])
+    write_file(project.target_path / "catalog.json", encode(catalog))
+
+    compiled = {result.unique_id: result.compiled_sql for result in results}
+    tables = catalog["nodes"] | catalog["sources"]
+    descriptions = Descriptions(project)
+
+    def html(text: object) -> str:
+        return descriptions.html(secrets.mask(text))
+
+    entries = [
+        _entry(node, tables.get(key), compiled.get(key))
+        for key, node in manifest.nodes.items()
+        if node.kind not in ("operation", "group")
+    ]
+    entries += [_macro_entry(macro) for macro in manifest.macros.values()]
+    for entry in entries:
+        for described in (entry, *entry["columns"]):
+            described["description"] = html(described["description"])
+        if secrets:
+            entry.update({key: masked(entry.get(key), secrets) for key in ("facts", "compiled")})
+    overview = manifest.docs.get(f"doc.{project.name}.__overview__")
+    data = {
+        "project": project.name,
+        "target": f"{project.target.name} ({manifest.adapter_type})",
+        "generated": catalog["metadata"]["generated_at"],
+        "overview": html(overview and overview.contents),
+        "errors": catalog["errors"] or [],
+        "entries": [{key: value for key, value in entry.items() if value} for entry in entries],
+    }
+    return write_file(project.target_path / "index.html", _page(project.name, data).encode())
+
+
+def _page(title: str, data: Json) -> str:
+    def part(name: str) -> str:
+        return (_PAGE_PARTS / name).read_text(encoding="utf-8")
+
+    script = "\n".join(map(part, _SCRIPTS))
+    return Template(part("page.html")).substitute(
+        title=escape(title),
+        style=part("page.css"),
+        script=script,
+        script_hash=b64encode(sha256(script.encode()).digest()).decode(),
+        # No text of the project's can close the element that holds the data.
+        data=encode(data).decode().replace("<", "\\u003c"),
+    )
+
+
+def _entry(node: Node, table: Json | None, compiled: str | None) -> Json:
+    entry = {
+        "id": node.unique_id,
+        "kind": node.kind,
+        "name": node.label,
+        "package": node.package,
+        "folder": [node.source_name] if node.source_name else node.original_file_path.split("/")[1:-1],
+        "hidden": (node.config.get("docs") or {}).get("show") is False,
+        "description": node.description,
+        "tags": node.tags,
+        "parents": node.parents,
+        "macros": node.macros,
+        "facts": _facts(node),
+        "columns": _columns(node, table),
+        "code": None if node.test else node.raw_code,
+        "compiled": compiled,
+    }
+    if node.test:
+        owner = node.attached_node or (node.parents[-1] if node.parents else None)
+        entry["test"] = {"name": node.test.name, "column": node.test.column_name, "on": owner}
+    return entry
+
+
+def _facts(node: Node) -> Json:
+    """What heads a node's page. A value that is not text is shown as JSON."""
+    config, details = node.config, node.details
+    facts: Json = {"Relation": node.relation_name}
+    if node.kind == "model":
+        facts["Materialized"] = node.materialized
+        facts["Access"] = details.get("access") or config.get("access")
+        facts["Contract"] = "enforced" if (config.get("contract") or {}).get("enforced") else None
+        facts["Latest version"] = node.latest_version
+    elif node.kind == "test":
+        facts["Severity"] = str(config.get("severity", "error")).lower()
+        if node.test:
+            facts["Arguments"] = {key: value for key, value in node.test.kwargs.items() if key != "model"}
+    elif node.kind == "source":
+        limits = node_dict(node)["freshness"] or {}
+        for key in ("warn_after", "error_after"):
+            if limit := limits.get(key):
+                facts[_title(key)] = limit["count"] and f"{limit['count']} × {limit['period']}"
+    shown = (
+        "label", "type", "maturity", "url", "loader", "loaded_at_field", "deprecation_date", "unique_key",
+        "incremental_strategy", "strategy", "where", "group", "type_params", "filter", "query_params",
+        "entities", "dimensions", "measures", "given", "expect", "meta",
+    )  # fmt: skip
+    facts |= {
+        _title(key): details.get(key) or config.get(key) for key in shown if key in details or key in config
+    }
+    facts["Owner"] = ", ".join(str(value) for value in (details.get("owner") or {}).values() if value)
+    facts["File"] = node.file
+    return {label: value for label, value in facts.items() if value}
+
+
+def _title(key: str) -> str:
+    return key.replace("_", " ").capitalize()
+
+
+def _columns(node: Node, table: Json | None) -> list[Json]:
+    """The warehouse's columns in its order, and then those that are only documented."""
+    documented = {name.lower(): column for name, column in node.columns.items()}
+    columns = []
+    for name, found in table["columns"].items() if table else ():
+        column = documented.pop(name.lower(), None)
+        description = (column and column.description) or found["comment"]
+        columns.append({"name": name, "type": found["type"], "description": description})
+    for column in documented.values():
+        declared = {"name": column.name, "type": column.data_type, "description": column.description}
+        columns.append(declared | {"missing": bool(table)})
+    return columns
+
+
+def _macro_entry(macro: Macro) -> Json:
+    return {
+        "id": macro.unique_id,
+        "kind": "macro",
+        "name": macro.name,
+        "package": macro.package,
+        "description": macro.description,
+        "facts": {"File": macro.file},
+        "columns": [
+            {"name": str(item.get("name")), "type": item.get("type"), "description": item.get("description")}
+            for item in macro.arguments
+        ],
+        "code": macro.source,
+    }
