@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any, ClassVar
 from zlib import crc32
 
-from minidbt.adapters.column import Column
 from minidbt.adapters.changes import Changes
+from minidbt.adapters.column import Column
 from minidbt.adapters.connection import Connection, Reply
 from minidbt.adapters.functions import Functions
 from minidbt.adapters.relation import Policy, Relation
@@ -52,6 +52,7 @@ class Adapter(ABC):
         {"not_null", "unique", "primary_key", "foreign_key", "check"}
     )
     supports_grants: ClassVar[bool] = False
+    quote_seed_columns: ClassVar[bool] = True  # the default of `quote_columns`
     seed_types: ClassVar[Mapping[str, str]] = {
         "integer": "integer", "bigint": "bigint", "float": "float8", "boolean": "boolean",
         "date": "date", "timestamp": "timestamp", "text": "text",

@@ -86,8 +86,8 @@ class MergingChanges(Changes):
         return [self.merge(target, source, columns, on, assignments, update_when, insert_when)]
 
 
-def insert_clause(columns: Sequence[str]) -> str:
-    values = ", ".join(f"{SOURCE}.{column}" for column in columns)
+def insert_clause(columns: Sequence[str], source_columns: Sequence[str] | None = None) -> str:
+    values = ", ".join(f"{SOURCE}.{column}" for column in source_columns or columns)
     return f"insert ({', '.join(columns)}) values ({values})"
 
 

@@ -27,6 +27,8 @@ class Connection(ABC):
         self.read_only = read_only
         self.in_transaction = False
         self.cancelled = False
+        self.lost = False  # the server is gone, so later work needs a new connection
+        self._shielded = False
 
     @abstractmethod
     def _send(self, sql: str, fetch: bool, limit: int | None) -> Reply:
@@ -39,12 +41,12 @@ class Connection(ABC):
     def close(self) -> None: ...
 
     def execute(self, sql: str, fetch: bool = False, limit: int | None = None) -> Reply:
-        if self.cancelled:
+        if self.cancelled and not self._shielded:
             raise Cancelled
         try:
             return self._send(sql, fetch, limit)
         except DatabaseError:
-            if self.cancelled:
+            if self.cancelled and not self._shielded:
                 raise Cancelled from None
             raise
 
@@ -77,7 +79,17 @@ class Connection(ABC):
         finally:
             self.rollback()
 
+    @contextmanager
+    def uninterrupted(self) -> Iterator[None]:
+        """For a few quick statements that must not stop halfway, even after `cancel`."""
+        before, self._shielded = self._shielded, True
+        try:
+            yield
+        finally:
+            self._shielded = before
+
     def cancel(self) -> None:
         """Stop the running statement, and refuse all later ones. May be called again and again."""
         self.cancelled = True
-        self._interrupt()
+        if not self._shielded:
+            self._interrupt()

@@ -1,0 +1,345 @@
+"""PostgreSQL, through psycopg."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext, suppress
+from typing import Any, ClassVar
+
+from minidbt.adapters.column import Column
+from minidbt.adapters.connection import Connection, Reply
+from minidbt.adapters.functions import Functions
+from minidbt.adapters.postgres_dependents import Replacement
+from minidbt.adapters.relation import Relation
+from minidbt.adapters.server import (
+    ConnectionLost,
+    ServerAdapter,
+    ServerConnection,
+    WarehouseError,
+    catalog_entries,
+    fetched,
+    grouped_grants,
+)
+from minidbt.adapters.statements import Statement, Syntax
+from minidbt.errors import ProjectError, TemplateError
+from minidbt.resources.config import as_list
+from minidbt.resources.nodes import Json
+from minidbt.resources.rows import Rows
+
+_KINDS = {"r": "table", "p": "table", "f": "external", "v": "view", "m": "materialized_view"}
+_SECONDS = {"hour": 3600, "minute": 60, "second": 1}
+_PER_SECOND = {"millisecond": 1_000, "microsecond": 1_000_000}
+_COLUMNS = "pg_class c join pg_attribute a on a.attrelid = c.oid and a.attnum > 0 and not a.attisdropped"
+
+
+class PostgresFunctions(Functions):
+    def any_value(self, expression: Any) -> str:
+        return f"min({expression})"  # any_value came with version 16
+
+    def current_timestamp_in_utc_backcompat(self) -> str:
+        return self.cast("current_timestamp at time zone 'utc'", "timestamp")
+
+    def dateadd(self, datepart: str, interval: Any, from_date_or_timestamp: Any) -> str:
+        step = "3 month" if datepart.lower() == "quarter" else f"1 {datepart}"
+        return f"({from_date_or_timestamp} + interval '{step}' * ({interval}))"
+
+    def datediff(self, first_date: Any, second_date: Any, datepart: str) -> str:
+        """The number of boundaries crossed, with weeks starting on Sunday."""
+
+        def difference(template: str) -> str:
+            return f"({template.format(second_date)} - {template.format(first_date)})"
+
+        part = datepart.lower()
+        years = difference("date_part('year', ({})::date)")
+        if part == "year":
+            return years
+        if part in ("quarter", "month"):
+            within = difference(f"date_part('{part}', ({{}})::date)")
+            return f"({years} * {4 if part == 'quarter' else 12} + {within})"
+        if part == "day":
+            return difference("({})::date")
+        if part == "week":
+            return "({} / 7)".format(difference("date_trunc('week', ({})::date + 1)::date"))
+        seconds = "date_part('epoch', {})".format(difference(f"date_trunc('{part}', ({{}})::timestamp)"))
+        if part in _SECONDS:
+            return f"({seconds} / {_SECONDS[part]})"
+        if part in _PER_SECOND:
+            return f"round({seconds} * {_PER_SECOND[part]})"
+        raise TemplateError(f"datediff has no date part '{datepart}' on PostgreSQL.")
+
+
+class PostgresConnection(ServerConnection):
+    syntax = Syntax(
+        r"""(?<![\w$])[eE]'(?:[^'\\]|\\.|'')*+'|'[^']*'|"[^"]*"|(?<![\w$])(?P<tag>\$(?!\d)\w*\$).*?(?P=tag)""",
+        nested_comments=True,
+        # These reach past a read-only transaction, to files and other sessions.
+        writes=r"\b(?:lo_export|dblink\w*|pg_file_\w+|pg_terminate_backend)(?=\s*\()",
+    )
+
+    def __init__(self, driver: Any, handle: Any, read_only: bool) -> None:
+        super().__init__(read_only)
+        self._driver, self._handle = driver, handle
+
+    def begin(self) -> None:
+        if not self.read_only:
+            Connection.begin(self)
+
+    def commit(self) -> None:
+        # After an error that was passed over, `commit` would roll back and report success.
+        if self.in_transaction and self._handle.info.transaction_status.name == "INERROR":
+            raise WarehouseError("An earlier statement failed, so the transaction cannot be committed.")
+        super().commit()
+
+    def close(self) -> None:
+        self._handle.close()
+
+    def copy(self, sql: str, rows: Iterable[Sequence[str | None]]) -> None:
+        with self._translated(sql), self._handle.cursor() as cursor, cursor.copy(sql) as stream:
+            for row in rows:
+                if self.cancelled:
+                    raise WarehouseError("The load was cancelled.")
+                stream.write_row(row)
+
+    def _interrupt(self) -> None:
+        with suppress(self._driver.Error):
+            self._handle.cancel_safe(timeout=5)
+
+    def _statements(self, sql: str) -> list[Statement]:
+        return [Statement(sql, "", 0)]  # the server splits scripts itself
+
+    def _run(self, statement: Statement, fetch: bool, limit: int | None) -> Reply:
+        if self.read_only:
+            return self._look(statement, limit)
+        with self._translated(statement.text), self._handle.cursor() as cursor:
+            cursor.execute(statement.text)
+            while cursor.nextset():
+                pass
+            rows = self._rows(cursor, limit) if fetch else Rows()
+            return Reply(rows, cursor.rowcount if cursor.rowcount >= 0 else None)
+
+    def _look(self, statement: Statement, limit: int | None) -> Reply:
+        """Each statement has a transaction of its own, so none can make it writable for the next."""
+        sql, handle = statement.text, self._handle
+        # With a cursor, the server stops at the limit and sends no more.
+        paged = limit is not None and statement.is_query
+        sql = f"declare look no scroll cursor for {sql}" if paged else sql
+        with self._translated(sql), handle.cursor() as cursor:
+            try:
+                # A pipeline takes one round trip, and refuses a second statement within a text.
+                with handle.pipeline():
+                    handle.execute("begin read only")
+                    cursor.execute(sql)
+                    if paged:
+                        cursor.execute(f"fetch {(limit or 0) + 1} from look")
+                return Reply(self._rows(cursor, limit))
+            finally:
+                with suppress(self._driver.Error):
+                    handle.rollback()
+
+    def _rows(self, cursor: Any, limit: int | None) -> Rows:
+        if cursor.description is None:
+            return Rows()
+        types = [self._type_name(column) for column in cursor.description]
+        names = [column.name for column in cursor.description]
+        return fetched(names, types, lambda n: cursor.fetchall() if n is None else cursor.fetchmany(n), limit)
+
+    def _type_name(self, column: Any) -> str:
+        known = self._handle.adapters.types.get(column.type_code)
+        if known is None:
+            answer = self._handle.execute("select format_type(%s, null)", [column.type_code])
+            return str(answer.fetchone()[0])
+        size = "".join(column.type_display.partition("(")[1:]).removesuffix("[]")
+        sized = size if known.name in ("varchar", "bpchar", "numeric") else ""
+        return f"{known.regtype}{sized}{'[]' if column.type_code == known.array_oid else ''}"
+
+    @contextmanager
+    def _translated(self, sql: str) -> Iterator[None]:
+        try:
+            yield
+        except self._driver.Error as error:
+            if self._handle.closed:
+                self.lost = True
+                raise ConnectionLost(error) from None
+            said = error.diag
+            place = said.context if said.context and said.context.startswith("COPY") else None
+            parts = (said.message_primary or str(error), said.message_detail, place, said.message_hint)
+            position = int(said.statement_position or 0)
+            line = sql.count("\n", 0, position - 1) + 1 if position else None
+            raise WarehouseError("\n".join(filter(None, parts)), error.sqlstate, line) from None
+
+
+class Postgres(ServerAdapter):
+    type = "postgres"
+    dialect = "postgres"
+    driver = "psycopg"
+    functions = PostgresFunctions()
+    subquery_needs_alias = True
+    replaces_in_place = False
+    max_identifier_length = 63
+    microbatch_strategy = "merge"
+    materialized_view_name = "materialized_view"
+    supports_grants = True
+    aliases: ClassVar[Mapping[str, str]] = {"dbname": "database", "pass": "password"}
+    required = ("host", "user", "database", "schema")
+    public_settings = (
+        "host", "port", "user", "connect_timeout", "role", "search_path", "keepalives_idle", "sslmode",
+        "sslcert", "sslkey", "sslrootcert", "application_name", "retries",
+    )  # fmt: skip
+
+    def _open(self, driver: Any, read_only: bool) -> Connection:
+        options = self.given("host", "user", "password", "sslmode", "sslcert", "sslkey", "sslrootcert")
+        if path := self.settings.get("search_path"):
+            options["options"] = "-c search_path=" + str(path).replace(" ", "\\ ")
+        handle = driver.connect(
+            dbname=self.database,
+            port=self.number("port", 5432),
+            connect_timeout=self.number("connect_timeout", 10),
+            keepalives_idle=self.number("keepalives_idle") or None,
+            application_name=self.settings.get("application_name", "dbt"),
+            client_encoding="utf8",
+            autocommit=True,
+            prepare_threshold=None,  # prepared statements break behind connection poolers
+            **options,
+        )
+        try:
+            if role := self.settings.get("role"):
+                handle.execute(f"set role {role}")
+        except driver.Error:
+            handle.close()
+            raise
+        return PostgresConnection(driver, handle, read_only)
+
+    def _worth_retrying(self, driver: Any, error: Exception) -> int:
+        return (self.number("retries", 1) or 0) if isinstance(error, driver.OperationalError) else 0
+
+    def target_values(self) -> Json:
+        return super().target_values() | {"dbname": self.database}
+
+    def stored_name(self, name: str, quoted: bool = True) -> str:
+        return name if quoted else name.lower()
+
+    # Looking
+
+    def list_schemas(self, connection: Connection, database: str | None) -> list[str]:
+        return [name for (name,) in connection.query("select nspname from pg_namespace").data]
+
+    def list_relations(self, connection: Connection, schema: Relation) -> list[Relation]:
+        return [relation for relation, _ in self._listed(connection, schema, "null")]
+
+    def columns(self, connection: Connection, relation: Relation) -> list[Column]:
+        rows = connection.query(
+            f"select a.attname, format_type(a.atttypid, a.atttypmod) from {_COLUMNS} "
+            f"where {self.is_relation_sql(relation)} order by a.attnum"
+        )
+        return [Column.from_description(name, sql_type) for name, sql_type in rows.data]
+
+    def query_columns(self, connection: Connection, sql: str) -> list[Column]:
+        return [Column.from_description(c.name, c.dtype) for c in super().query_columns(connection, sql)]
+
+    def catalog(self, connection: Connection, schema: Relation) -> list[Json]:
+        columns = connection.query(
+            "select c.relname, a.attname, format_type(a.atttypid, a.atttypmod), "
+            f"col_description(c.oid, a.attnum) from {_COLUMNS} "
+            f"where {self._in_schema(schema)} order by a.attnum"
+        )
+        return catalog_entries(
+            self._listed(connection, schema, "obj_description(c.oid, 'pg_class')"), columns
+        )
+
+    def grants(self, connection: Connection, relation: Relation) -> dict[str, list[str]]:
+        return grouped_grants(connection.query(
+            "select privilege_type, case grantee when 0 then 'public' else grantee::regrole::text end "
+            f"from pg_class c, aclexplode(c.relacl) "
+            f"where {self.is_relation_sql(relation)} and grantee <> c.relowner"
+        ))  # fmt: skip
+
+    def is_relation_sql(self, relation: Relation) -> str:
+        """A condition that picks the relation from `pg_class c`, and cannot fail."""
+        if not relation.schema:
+            return f"c.oid = to_regclass({self.literal(relation.include(False, False).render())})"
+        name = self.stored_name(str(relation.identifier), relation.quote_policy.identifier)
+        return f"c.relname = {self.literal(name)} and {self._in_schema(relation)}"
+
+    def _in_schema(self, relation: Relation) -> str:
+        name = self.stored_name(str(relation.schema), relation.quote_policy.schema)
+        return f"c.relnamespace = (select oid from pg_namespace where nspname = {self.literal(name)})"
+
+    def _listed(self, connection: Connection, schema: Relation, comment: str) -> list[tuple[Relation, Any]]:
+        rows = connection.query(
+            f"select c.relname, c.relkind, {comment} from pg_class c "
+            f"where {self._in_schema(schema)} and c.relkind in ('r', 'p', 'f', 'v', 'm')"
+        )
+        quoting = schema.quote_policy.updated({"identifier": True})
+        return [
+            (self.relation(schema.database, schema.schema, name, _KINDS[kind], quoting), text)
+            for name, kind, text in rows.data
+        ]
+
+    # Statements
+
+    def create_table_sql(self, relation: Relation, sql: str, config: Json, temporary: bool = False) -> str:
+        kind = "temporary " if temporary else "unlogged " * bool(config.get("unlogged"))
+        return f"create {kind}table {relation.render()} as (\n{sql}\n)"
+
+    def create_empty_table_sql(self, relation: Relation, definitions: Sequence[str], config: Json) -> str:
+        kind = "unlogged " * bool(config.get("unlogged"))
+        return f"create {kind}table {relation.render()} ({', '.join(definitions)})"
+
+    def retype_column_sql(self, relation: Relation, name: str, sql_type: str) -> str:
+        return f"{super().retype_column_sql(relation, name, sql_type)} using {self.quote(name)}::{sql_type}"
+
+    def after_create_sql(self, relation: Relation, config: Json) -> list[str]:
+        statements = []
+        for index in as_list(config.get("indexes")):
+            if not isinstance(index, dict) or not index.get("columns"):
+                raise ProjectError(f"Each of 'indexes' needs a list of 'columns', which {index!r} lacks.")
+            unique, method = "unique " * bool(index.get("unique")), index.get("type") or "btree"
+            columns = ", ".join(as_list(index["columns"]))
+            statements.append(f"create {unique}index on {relation.render()} using {method} ({columns})")
+        return statements
+
+    def refresh_sql(self, relation: Relation, config: Json) -> list[str]:
+        # A refresh rebuilds every index in any case, so following the config costs nothing more.
+        drop_indexes = (
+            "declare name text; begin for name in select i.indexrelid::regclass::text from pg_index i "
+            f"join pg_class c on c.oid = i.indrelid where {self.is_relation_sql(relation)} "
+            "loop execute 'drop index ' || name; end loop; end"
+        )
+        refresh = super().refresh_sql(relation, config)
+        if "indexes" not in config or config.get("on_configuration_change", "apply") != "apply":
+            return refresh
+        return [f"do {self.literal(drop_indexes)}", *refresh, *self.after_create_sql(relation, config)]
+
+    # Changes
+
+    def create_schema(self, connection: Connection, schema: Relation) -> None:
+        # `if not exists` alone asks for the right to create schemas, even when there is nothing to do.
+        name = self.stored_name(str(schema.schema), schema.quote_policy.schema)
+        if not connection.query(f"select 1 from pg_namespace where nspname = {self.literal(name)}").data:
+            super().create_schema(connection, schema.include(database=False))
+
+    def drop_schema(self, connection: Connection, schema: Relation) -> None:
+        super().drop_schema(connection, schema.include(database=False))
+
+    def drop(self, connection: Connection, relation: Relation) -> None:
+        with nullcontext() if connection.in_transaction else connection.transaction():
+            Replacement(self, connection, relation).drop()
+
+    def swap(self, connection: Connection, built: Relation, target: Relation, old: Relation | None) -> None:
+        if len(str(target.identifier).encode()) > 63:
+            raise ProjectError(f"The name '{target.identifier}' is longer than PostgreSQL's 63 bytes.")
+        if old is None:
+            connection.execute(self.rename_sql(built, target))
+            return
+        with nullcontext() if connection.in_transaction else connection.transaction():
+            Replacement(self, connection, old).swap(built, target)
+
+    def insert_rows(
+        self,
+        connection: Connection,
+        relation: Relation,
+        types: Sequence[str],
+        rows: Iterable[Sequence[str | None]],
+    ) -> None:
+        assert isinstance(connection, PostgresConnection)
+        connection.copy(f"copy {relation.render()} from stdin", rows)

@@ -1,0 +1,222 @@
+"""What the warehouses behind a network driver have in common."""
+
+from __future__ import annotations
+
+import re
+import time
+from abc import abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import Any, ClassVar
+
+from minidbt.adapters.base import Adapter
+from minidbt.adapters.connection import Connection, Reply
+from minidbt.adapters.relation import Relation
+from minidbt.adapters.statements import Statement, Syntax
+from minidbt.errors import Cancelled, DatabaseError, MinidbtError, ProjectError
+from minidbt.resources.nodes import Json
+from minidbt.resources.project import Target
+from minidbt.resources.rows import Rows
+
+_SECRET_KEY = re.compile(r"pass|secret|token$|private_key$|keyfile_json|http_headers|request_data")
+_CHARACTERS_PER_INSERT = 200_000  # Trino and Snowflake refuse statements of about a megabyte
+_ROWS_PER_INSERT = 5_000
+
+
+class ServerAdapter(Adapter):
+    driver: ClassVar[str]  # the module that the extra installs
+    aliases: ClassVar[Mapping[str, str]] = {}  # other spellings of the profile's keys
+    required: ClassVar[tuple[str, ...]] = ("database", "schema")
+
+    def __init__(self, target: Target, root: Path, quoting: Mapping[str, bool] | None = None) -> None:
+        super().__init__(target, root, quoting)
+        self.settings = {self.aliases.get(k, k): v for k, v in target.settings.items() if v is not None}
+        for key in self.required:
+            self.setting(key)
+        self.database = str(self.settings["database"]) if "database" in self.settings else None
+        self.schema = str(self.settings["schema"])
+
+    @abstractmethod
+    def _open(self, driver: Any, read_only: bool) -> Connection: ...
+
+    def _worth_retrying(self, driver: Any, error: Exception) -> int:
+        """How many more times to try connecting after this error."""
+        return 0
+
+    def connect(self, read_only: bool = False) -> Connection:
+        driver = self.import_driver()
+        attempt = 0
+        while True:
+            try:
+                return self._open(driver, read_only)
+            except MinidbtError:
+                raise
+            # Drivers let through the errors of whatever they use: sockets, key parsers, sign-in libraries.
+            except Exception as error:
+                if attempt >= self._worth_retrying(driver, error):
+                    raise DatabaseError(
+                        f"Could not connect to {self.type}: {self.without_secrets(str(error).strip())}",
+                        hint=f"Check the target '{self.target.name}' in {self.target.profiles_file.name}.",
+                    ) from None
+                time.sleep(attempt**2)
+                attempt += 1
+
+    def import_driver(self) -> Any:
+        try:
+            return import_module(self.driver)
+        except ImportError as error:
+            raise ProjectError(
+                f"The warehouse type '{self.type}' needs minidbt's '{self.type}' extra ({error}).",
+                hint=f'In your clone of minidbt, run: pip install ".[{self.type}]"',
+            ) from None
+
+    def setting(self, key: str) -> Any:
+        if self.settings.get(key, "") == "":
+            names = " or ".join(f"'{name}'" for name, to in [(key, key), *self.aliases.items()] if to == key)
+            raise self.profile_error(f"needs {names}")
+        return self.settings[key]
+
+    def number(self, key: str, default: int | None = None) -> int | None:
+        """A setting that `env_var` may have left as text."""
+        try:
+            return int(self.settings[key]) if key in self.settings else default
+        except (TypeError, ValueError):
+            raise self.profile_error(f"needs a whole number for '{key}'") from None
+
+    def given(self, *keys: str) -> Json:
+        return {key: self.settings[key] for key in keys if self.settings.get(key, "") != ""}
+
+    def profile_error(self, complaint: str) -> ProjectError:
+        target = self.target
+        return ProjectError(
+            f"The target '{target.name}' of the profile '{target.profile_name}' {complaint}.",
+            target.profiles_file.name,
+        )
+
+    def without_secrets(self, text: str) -> str:
+        for secret in sorted(_secrets(self.settings), key=len, reverse=True):
+            text = text.replace(secret, "*****")
+        return text
+
+    def swap(self, connection: Connection, built: Relation, target: Relation, old: Relation | None) -> None:
+        """Without transactions, the old relation is set aside until the new one has its name."""
+        if old is None:
+            connection.execute(self.rename_sql(built, target))
+            return
+        aside = self.sibling(old, "__dbt_backup").incorporate(type=old.type)
+        self.drop(connection, aside)
+        with connection.uninterrupted():
+            connection.execute(self.rename_sql(old, aside))
+            try:
+                self._move_in(connection, built, target)
+            except DatabaseError:
+                connection.execute(self.rename_sql(aside, old))
+                raise
+            self.drop(connection, aside)
+
+    def _move_in(self, connection: Connection, built: Relation, target: Relation) -> None:
+        connection.execute(self.rename_sql(built, target))
+
+    def value_lists(self, rows: Iterable[Sequence[str | None]]) -> Iterator[str]:
+        """Rows as the text after `values`, in pieces that fit into a statement."""
+        tuples: list[str] = []
+        size = 0
+        for row in rows:
+            tuples.append(f"({', '.join(map(self.literal, row))})")
+            size += len(tuples[-1])
+            if size >= _CHARACTERS_PER_INSERT or len(tuples) >= _ROWS_PER_INSERT:
+                yield ", ".join(tuples)
+                tuples, size = [], 0
+        if tuples:
+            yield ", ".join(tuples)
+
+
+class WarehouseError(DatabaseError):
+    """`code` is the warehouse's own name or number for what went wrong."""
+
+    def __init__(self, message: str, code: object = None, line: int | None = None) -> None:
+        super().__init__(message, sql_line=line)
+        self.code = code
+
+
+class ConnectionLost(DatabaseError):
+    def __init__(self, cause: object) -> None:
+        super().__init__(
+            f"The connection to the warehouse was lost: {str(cause).strip()}",
+            hint="The statement was not sent again, as it may have taken effect. The next run reconnects.",
+        )
+
+
+class ServerConnection(Connection):
+    """Sends one statement at a time. DDL commits at once, so a node as a whole gets no transaction."""
+
+    syntax: ClassVar[Syntax]
+
+    @abstractmethod
+    def _run(self, statement: Statement, fetch: bool, limit: int | None) -> Reply:
+        """An error's `sql_line` counts within the statement."""
+
+    def _statements(self, sql: str) -> list[Statement]:
+        return self.syntax.split(sql)
+
+    def _send(self, sql: str, fetch: bool, limit: int | None) -> Reply:
+        if self.read_only:
+            statements = self.syntax.split(sql)
+            self.syntax.refuse_writes(sql, statements)
+        else:
+            statements = self._statements(sql)
+        reply = Reply(Rows())
+        for statement in statements:
+            if self.cancelled and statement is not statements[0]:
+                raise Cancelled
+            try:
+                reply = self._run(statement, fetch and statement is statements[-1], limit)
+            except DatabaseError as error:
+                error.sql = sql
+                error.sql_line = error.sql_line and error.sql_line + statement.lines_before
+                self.lost = self.lost or isinstance(error, ConnectionLost)
+                raise
+        return reply
+
+    def begin(self) -> None:
+        pass
+
+
+def fetched(
+    columns: Iterable[str],
+    types: Iterable[str],
+    take: Callable[[int | None], Iterable[Any]],
+    limit: int | None,
+) -> Rows:
+    """`take(n)` gives the first n rows, or all. One more than `limit` shows whether there are more."""
+    data = [tuple(row) for row in take(None if limit is None else limit + 1)]
+    return Rows(tuple(columns), tuple(types), data[:limit], limit is not None and len(data) > limit)
+
+
+def grouped_grants(rows: Rows, fold: bool = True) -> dict[str, list[str]]:
+    """From rows of privilege and grantee."""
+    grants: dict[str, list[str]] = {}
+    for privilege, grantee in rows.data:
+        grants.setdefault(privilege.lower() if fold else privilege, []).append(grantee)
+    return grants
+
+
+def catalog_entries(relations: Iterable[tuple[Relation, str | None]], columns: Rows) -> list[Json]:
+    """From relations with their comments, and rows of table, column, type and comment."""
+    by_table: dict[str | None, list[tuple[Any, ...]]] = {}
+    for table, name, sql_type, comment in columns.data:
+        by_table.setdefault(table, []).append((name, sql_type, comment or None))
+    return [
+        {"relation": relation, "comment": comment or None, "columns": by_table.get(relation.identifier, [])}
+        for relation, comment in relations
+    ]
+
+
+def _secrets(settings: Mapping[str, Any], inside_secret: bool = False) -> Iterator[str]:
+    for key, value in settings.items():
+        secret = inside_secret or bool(_SECRET_KEY.search(str(key)))
+        if isinstance(value, Mapping):
+            yield from _secrets(value, secret)
+        elif secret and str(value):
+            yield str(value)

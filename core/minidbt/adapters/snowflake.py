@@ -1,0 +1,389 @@
+"""Snowflake, through its Python connector."""
+
+from __future__ import annotations
+
+import re
+from base64 import b64decode
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from minidbt.adapters.column import Column
+from minidbt.adapters.connection import Connection, Reply
+from minidbt.adapters.relation import Policy, Relation
+from minidbt.adapters.server import (
+    ConnectionLost,
+    ServerAdapter,
+    ServerConnection,
+    WarehouseError,
+    catalog_entries,
+    fetched,
+)
+from minidbt.adapters.snowflake_dialect import SnowflakeChanges, SnowflakeColumn, SnowflakeFunctions
+from minidbt.adapters.statements import Statement, Syntax
+from minidbt.errors import DatabaseError, ProjectError
+from minidbt.resources.config import as_list
+from minidbt.resources.nodes import Json
+from minidbt.resources.rows import Rows
+
+_MISSING = (2003, 2043)
+_SESSION_GONE = (250002, 390111, 390112, 390114)
+_PAGE = 10_000  # the most rows that `show` gives
+_PLAIN_NAME = re.compile(r"[A-Za-z_][\w$]*", re.ASCII)
+
+
+class SnowflakeConnection(ServerConnection):
+    syntax = Syntax(
+        r"""'(?:[^'\\]|\\.)*+'|"[^"]*"|(?<![\w$])\$\$.*?\$\$""",
+        line_comment=r"(?:--|(?<!:)//)[^\n\r]*",
+        # Chained statements, anonymous procedures, sequences and the functions that administer an account.
+        writes=r"->>|\bas\s+procedure\b|\b(?:get)?nextval\b|\bsystem[$ ](?!typeof)\w+(?=\s*\()",
+    )
+
+    def __init__(self, driver: Any, handle: Any, read_only: bool) -> None:
+        super().__init__(read_only)
+        self._driver, self._handle = driver, handle
+        self._busy = False
+
+    def close(self) -> None:
+        with suppress(self._driver.Error):
+            self._handle.close(retry=False)
+
+    def _interrupt(self) -> None:
+        if self._busy:
+            with suppress(self._driver.Error):
+                self._handle.cursor().execute(f"select system$cancel_all_queries({self._handle.session_id})")
+
+    def _statements(self, sql: str) -> list[Statement]:
+        statements = self.syntax.split(sql)
+        # A scripting block is one statement, whatever semicolons it holds.
+        if statements and re.match(r"\s*(declare\b|begin\s+(?!transaction|work|name)\w)", statements[0].code):
+            return [Statement(sql, "", 0)]
+        return statements
+
+    def _run(self, statement: Statement, fetch: bool, limit: int | None) -> Reply:
+        self._busy = True
+        try:
+            with self._handle.cursor() as cursor:
+                # The connector's retries carry the request's id, by which the server runs it only once.
+                cursor.execute(statement.text)
+                if not fetch:
+                    changes_rows = statement.verb in ("insert", "update", "delete", "merge")
+                    return Reply(Rows(), cursor.rowcount if changes_rows else None)
+                names = [column.name for column in cursor.description]
+                types = [self._type_name(column) for column in cursor.description]
+                return Reply(
+                    fetched(
+                        names, types, lambda n: cursor.fetchall() if n is None else cursor.fetchmany(n), limit
+                    )
+                )
+        except self._driver.Error as error:
+            if isinstance(error, self._driver.OperationalError) or error.errno in _SESSION_GONE:
+                raise ConnectionLost(error.raw_msg) from None
+            message = str(error.raw_msg or error)
+            place = re.search(r"\bline (\d+) at position", message)
+            raise WarehouseError(message, error.errno, int(place[1]) if place else None) from None
+        except OSError as error:  # the errors of the connector's HTTP library are these too
+            raise ConnectionLost(error) from None
+        finally:
+            self._busy = False
+
+    def _type_name(self, column: Any) -> str:
+        name = self._driver.constants.FIELD_ID_TO_NAME[column.type_code]
+        if name == "FIXED":
+            return f"NUMBER({column.precision},{column.scale})"
+        return str({"REAL": "FLOAT", "TEXT": "VARCHAR"}.get(name, name))
+
+
+class Snowflake(ServerAdapter):
+    type = "snowflake"
+    dialect = "snowflake"
+    driver = "snowflake.connector"
+    functions = SnowflakeFunctions()
+    changes = SnowflakeChanges()
+    column_class = SnowflakeColumn
+    default_quoting = Policy(False, False, False)
+    quote_seed_columns = False
+    transactional = False
+    temporary_tables = False
+    metered = True
+    max_identifier_length = 255
+    incremental_strategies = ("append", "merge", "delete+insert", "microbatch", "insert_overwrite")
+    default_strategy = "merge"
+    materialized_view_name = "dynamic_table"
+    enforced_constraints = frozenset({"not_null"})
+    unenforced_constraints = frozenset({"unique", "primary_key", "foreign_key"})
+    supports_grants = True
+    required = ("account", "database", "schema")
+    public_settings = (
+        "account", "user", "warehouse", "role", "authenticator", "query_tag", "client_session_keep_alive",
+        "host", "port", "proxy_host", "proxy_port", "protocol", "connect_retries", "connect_timeout",
+    )  # fmt: skip
+
+    def _open(self, driver: Any, read_only: bool) -> Connection:
+        options = self.given(
+            "user", "password", "warehouse", "role", "host", "port", "protocol", "proxy_host", "proxy_port",
+            "client_session_keep_alive", "insecure_mode", "authenticator", "token",
+            "workload_identity_provider", "workload_identity_entra_resource",
+        )  # fmt: skip
+        account = str(self.settings["account"]).replace("_", "-")  # it becomes part of a host name
+        if "password" in options:
+            options["password"] = str(options["password"])
+        if options.get("authenticator") == "oauth" and "oauth_client_id" in self.settings:
+            options["token"] = self._access_token(account)
+        if options.get("authenticator") == "jwt":
+            options["authenticator"] = "oauth"
+        if "workload_identity_provider" not in options:
+            # Left on, the connector asks each cloud's metadata address where it is running.
+            options["platform_detection_timeout_seconds"] = 0.0
+        session = {
+            key.upper(): value for key, value in self.given("query_tag", "s3_stage_vpce_dns_name").items()
+        }
+        session |= {"CLIENT_TELEMETRY_ENABLED": False, "CLIENT_OUT_OF_BAND_TELEMETRY_ENABLED": False}
+        handle = driver.connect(
+            account=account,
+            database=self.database,
+            schema=self.schema,
+            private_key=self._private_key(),
+            login_timeout=self.number("connect_timeout"),
+            session_parameters=session,
+            autocommit=True,
+            application="minidbt",
+            # One sign-in in the browser, or one second factor, serves every thread.
+            client_store_temporary_credential=True,
+            client_request_mfa_token=True,
+            **options,
+        )
+        return SnowflakeConnection(driver, handle, read_only)
+
+    def _worth_retrying(self, driver: Any, error: Exception) -> int:
+        if self.settings.get("retry_all"):
+            passing = isinstance(error, driver.Error)
+        elif self.settings.get("retry_on_database_errors"):
+            passing = isinstance(error, driver.DatabaseError)
+        else:  # a wrong password is not tried twice, as that can lock the user out
+            passing = isinstance(error, driver.InternalError | driver.OperationalError)
+        return (self.number("connect_retries", 1) or 0) if passing else 0
+
+    def _private_key(self) -> Any:
+        text, path = self.settings.get("private_key"), self.settings.get("private_key_path")
+        if text and path:
+            raise self.profile_error("has both 'private_key' and 'private_key_path'")
+        if not text and not path:
+            return None
+        from cryptography.hazmat.primitives import serialization
+
+        passphrase = str(self.settings.get("private_key_passphrase", "")).encode() or None
+        key = Path(path).expanduser().read_bytes() if path else str(text).encode()
+        if b"-----BEGIN" in key:
+            return serialization.load_pem_private_key(key, passphrase)
+        return serialization.load_der_private_key(b64decode(key), passphrase)
+
+    def _access_token(self, account: str) -> str:
+        """With a client's id and secret, the profile's `token` is a refresh token."""
+        import requests
+
+        host = self.settings.get("host", f"{account}.snowflakecomputing.com")
+        port = f":{self.settings['port']}" if "port" in self.settings else ""
+        answer = requests.post(
+            f"{self.settings.get('protocol', 'https')}://{host}{port}/oauth/token-request",
+            auth=(self.setting("oauth_client_id"), self.setting("oauth_client_secret")),
+            data={"grant_type": "refresh_token", "refresh_token": self.setting("token")},
+            timeout=60,
+        )
+        if not answer.ok:
+            raise DatabaseError(
+                f"Snowflake refused the OAuth refresh token ({answer.status_code}). Sign in again."
+            )
+        return str(answer.json()["access_token"])
+
+    @contextmanager
+    def configured(self, connection: Connection, config: Json) -> Iterator[None]:
+        def restore(sql: str) -> None:
+            with suppress(DatabaseError), connection.uninterrupted():
+                connection.execute(sql)
+
+        with ExitStack() as stack:
+            if tag := config.get("query_tag"):
+                connection.execute(self._tag_sql(tag))
+                stack.callback(restore, self._tag_sql(self.settings.get("query_tag")))
+            if warehouse := config.get("snowflake_warehouse"):
+                [(before,)] = connection.query("select current_warehouse()").data
+                connection.execute(f"use warehouse {warehouse}")
+                if before:
+                    stack.callback(restore, f"use warehouse {self.quote(before)}")
+            yield
+
+    def _tag_sql(self, tag: str | None) -> str:
+        return (
+            f"alter session set query_tag = {self.literal(tag)}" if tag else "alter session unset query_tag"
+        )
+
+    def stored_name(self, name: str, quoted: bool = True) -> str:
+        return name if quoted else name.upper()
+
+    def literal(self, value: Any) -> str:
+        return super().literal(value.replace("\\", "\\\\") if isinstance(value, str) else value)
+
+    # Looking. `show` and `describe` need no running warehouse, so they cost nothing.
+
+    def list_schemas(self, connection: Connection, database: str | None) -> list[str]:
+        name = self.relation(database or self.database, None).render()
+        return [row["name"] for row in self._show_all(connection, f"show terse schemas in database {name}")]
+
+    def list_relations(self, connection: Connection, schema: Relation) -> list[Relation]:
+        return [relation for relation, _ in self._listed(connection, schema)]
+
+    def columns(self, connection: Connection, relation: Relation) -> list[Column]:
+        rows = self._show(connection, f"describe table {relation.render()}")
+        return [SnowflakeColumn.from_description(row["name"], row["type"]) for row in rows]
+
+    def query_columns(self, connection: Connection, sql: str) -> list[Column]:
+        columns = super().query_columns(connection, sql)
+        return [SnowflakeColumn.from_description(column.name, column.dtype) for column in columns]
+
+    def catalog(self, connection: Connection, schema: Relation) -> list[Json]:
+        relations = self._listed(connection, schema)
+        if not relations:
+            return []
+        name = self.literal(self.stored_name(str(schema.schema), schema.quote_policy.schema))
+        columns = connection.query(
+            f"select table_name, column_name, data_type, comment from {schema.information_schema('columns')} "
+            f"where table_schema = {name} order by ordinal_position"
+        )
+        return catalog_entries(relations, columns)
+
+    def grants(self, connection: Connection, relation: Relation) -> dict[str, list[str]]:
+        grants: dict[str, list[str]] = {}
+        for row in self._show(connection, f"show grants on {relation.render()}"):
+            if row["granted_to"] == "ROLE" and row["privilege"] != "OWNERSHIP":
+                name = row["grantee_name"]
+                plain = _PLAIN_NAME.fullmatch(name) and name == name.upper()
+                grants.setdefault(row["privilege"].lower(), []).append(name if plain else self.quote(name))
+        return grants
+
+    def _listed(self, connection: Connection, schema: Relation) -> list[tuple[Relation, Any]]:
+        listed = []
+        for row in self._show_all(
+            connection, f"show objects in schema {schema.without_identifier().render()}"
+        ):
+            kind = "view" if row["kind"].endswith("VIEW") else "table"
+            kind = "materialized_view" if row.get("is_dynamic") == "Y" else kind
+            path = row["database_name"], row["schema_name"], row["name"]
+            listed.append((self.relation(*path, kind, Policy()), row.get("comment")))
+        return listed
+
+    def _show(self, connection: Connection, sql: str) -> list[Json]:
+        try:
+            rows = connection.query(sql)
+        except WarehouseError as error:
+            if error.code in _MISSING:
+                return []
+            raise
+        return [dict(zip(map(str.lower, rows.columns), row, strict=True)) for row in rows.data]
+
+    def _show_all(self, connection: Connection, sql: str) -> list[Json]:
+        rows = page = self._show(connection, f"{sql} limit {_PAGE}")
+        while len(page) == _PAGE:
+            page = self._show(connection, f"{sql} limit {_PAGE} from {self.literal(page[-1]['name'])}")
+            rows = rows + page
+        return rows
+
+    # Statements
+
+    def create_table_sql(self, relation: Relation, sql: str, config: Json, temporary: bool = False) -> str:
+        if temporary:
+            return f"create or replace transient table {relation.render()} as (\n{sql}\n)"
+        keys = ", ".join(as_list(config.get("cluster_by")))
+        # Rows that arrive sorted need no reclustering.
+        query = f"select * from (\n{sql}\n) order by {keys}" if keys else f"\n{sql}\n"
+        return f"{_create_table(relation, config)}{_copy_grants(config)} as ({query})"
+
+    def create_empty_table_sql(self, relation: Relation, definitions: Sequence[str], config: Json) -> str:
+        return f"{_create_table(relation, config)} ({', '.join(definitions)})"
+
+    def create_view_sql(self, relation: Relation, sql: str, config: Json) -> str:
+        secure = "secure " * bool(config.get("secure"))
+        return f"create or replace {secure}view {relation.render()}{_copy_grants(config)} as (\n{sql}\n)"
+
+    def create_materialized_view_sql(self, relation: Relation, sql: str, config: Json) -> str:
+        options = self._dynamic_options(config)
+        options += "".join(
+            f" {key} = {config[key]}" for key in ("refresh_mode", "initialize") if config.get(key)
+        )
+        return f"create or replace dynamic table {relation.render()} {options} as (\n{sql}\n)"
+
+    def refresh_sql(self, relation: Relation, config: Json) -> list[str]:
+        """A dynamic table refreshes itself."""
+        if config.get("on_configuration_change", "apply") != "apply":
+            return []
+        return [f"alter dynamic table {relation.render()} set {self._dynamic_options(config)}"]
+
+    def _dynamic_options(self, config: Json) -> str:
+        lag, warehouse = config.get("target_lag"), config.get("snowflake_warehouse")
+        if not lag or not warehouse:
+            raise ProjectError("A dynamic table needs the configs 'target_lag' and 'snowflake_warehouse'.")
+        return f"target_lag = {self.literal(lag)} warehouse = {warehouse}"
+
+    def after_create_sql(self, relation: Relation, config: Json) -> list[str]:
+        keys = ", ".join(as_list(config.get("cluster_by")))
+        if not keys or relation.is_view:
+            return []
+        alter = f"alter {_kind(relation)} {relation.render()}"
+        resume = [f"{alter} resume recluster"] * bool(config.get("automatic_clustering"))
+        return [f"{alter} cluster by ({keys})", *resume]
+
+    def clone_sql(self, source: Relation, target: Relation, config: Json) -> str | None:
+        return f"{_create_table(target, config)} clone {source.render()}{_copy_grants(config)}"
+
+    def drop_sql(self, relation: Relation) -> str:
+        return f"drop {_kind(relation)} if exists {relation.render()}"
+
+    def rename_sql(self, relation: Relation, to: Relation) -> str:
+        # A bare name would move it to the session's schema.
+        return f"alter {_kind(relation)} {relation.render()} rename to {to.render()}"
+
+    def comment_sql(self, relation: Relation, column: str | None, text: str) -> str | None:
+        head = f"{_kind(relation)} {relation.render()}"
+        if column is None:
+            return f"comment on {head} is {self.literal(text)}"
+        return f"alter {head} alter column {self.quote(column)} comment {self.literal(text)}"
+
+    # Changes
+
+    def run_together(self, connection: Connection, statements: Sequence[str]) -> Reply:
+        if len(statements) == 1:
+            return connection.execute(statements[0])
+        Connection.begin(connection)  # changes of rows, unlike DDL, can share a transaction
+        with connection.transaction():
+            return super().run_together(connection, statements)
+
+    def swap(self, connection: Connection, built: Relation, target: Relation, old: Relation | None) -> None:
+        if old and old.is_table and built.is_table:
+            connection.execute(f"alter table {built.render()} swap with {old.render()}")
+            self.drop(connection, built)
+        else:
+            super().swap(connection, built, target, old)
+
+    def insert_rows(
+        self,
+        connection: Connection,
+        relation: Relation,
+        types: Sequence[str],
+        rows: Iterable[Sequence[str | None]],
+    ) -> None:
+        for values in self.value_lists(rows):
+            connection.execute(f"insert into {relation.render()} values {values}")
+
+
+def _kind(relation: Relation) -> str:
+    return "dynamic table" if relation.is_materialized_view else "view" if relation.is_view else "table"
+
+
+def _create_table(relation: Relation, config: Json) -> str:
+    return f"create or replace {'transient ' * bool(config.get('transient', True))}table {relation.render()}"
+
+
+def _copy_grants(config: Json) -> str:
+    return " copy grants" * bool(config.get("copy_grants"))
