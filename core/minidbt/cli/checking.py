@@ -47,12 +47,10 @@ def debug(job: Job) -> int:
 
     def files() -> list[str]:
         manifest = session.load(job.request("parse"))
-        warned = (
-            f", {count(len(manifest.warnings), 'warning')} (see `minidbt parse`)" if manifest.warnings else ""
-        )
-        return [
-            f"{count(len(manifest.nodes), 'node')}, {count(len(session.project.dependencies), 'package')}{warned}"
-        ]
+        found = [count(len(manifest.nodes), "node"), count(len(session.project.dependencies), "package")]
+        if manifest.warnings:
+            found.append(f"{count(len(manifest.warnings), 'warning')} (see `minidbt parse`)")
+        return [", ".join(found)]
 
     console.note((f"minidbt {version('minidbt')}", "bold"), (f" · Python {platform.python_version()}", "dim"))
     checks = [profile, connection] if job.flag("connection") else [project, profile, connection]
@@ -78,6 +76,7 @@ def _passes(job: Job, check: Callable[[], list[str]]) -> bool:
             [[("ERROR ", "red"), *head], *tail], "error", "Checked", {"check": check.__name__, "ok": False}
         )
         return False
-    lines: list[Line] = [[("ok    ", "green"), name, first], *([indent, (line, "dim")] for line in rest)]
+    lines: list[Line] = [[("ok    ", "green"), name, first]]
+    lines += [[indent, (line, "dim")] for line in rest]
     console.say(lines, "info", "Checked", {"check": check.__name__, "ok": True})
     return True

@@ -42,8 +42,9 @@ def _trace_lines(job: Job, trace: Trace) -> list[Line]:
     for index, (hop, (place, column, rows)) in enumerate(zip(trace.hops, cells, strict=True)):
         style: Style = "red" if hop.place == trace.origin else "plain"
         lines.append([
-            ("  ← " if index else "    ", "dim"), (pad(place, widths[0]), style), f"  {pad(column, widths[1])}",
-            f"  {pad(rows, widths[2], right=True)}  ", (_place(hop.file, hop.line), "dim"),
+            ("  ← " if index else "    ", "dim"), (pad(place, widths[0]), style),
+            f"  {pad(column, widths[1])}  {pad(rows, widths[2], right=True)}  ",
+            (_place(hop.file, hop.line), "dim"),
         ])  # fmt: skip
     lines += [[]] if trace.hops else []
     lines += paragraph(console.mask(trace.explanation))

@@ -99,7 +99,7 @@ class Leaf(click.Command):
 
 
 class Branch(click.Group):
-    """The top level, `docs` or `source`. It serves `--help` and completion; commands are parsed without it."""
+    """The top level, `docs` or `source`. It serves only `--help` and completion."""
 
     def __init__(self, name: str = "") -> None:
         about = GROUPS.get(name, "Build a dbt project fast, and find out why a test failed.")

@@ -143,7 +143,8 @@ def _fitted(widths: list[int], room: int) -> list[int]:
         return widths
     # Short values such as timestamps stay whole: a column less is better than all columns cut.
     floor = min(26, max(room, _NARROWEST_COLUMN))
-    kept, used = [], -2
+    kept: list[int] = []
+    used = -2
     for column in widths:
         used += min(column, floor) + 2
         if kept and used > room:

@@ -1,0 +1,129 @@
+"""`minidbt clean`: deletes what can be made again, and never the user's work or a database."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec import Struct
+
+from minidbt.errors import MinidbtError, ProjectError
+from minidbt.project.deps.declared import local_folder, packages_file, read_entries
+from minidbt.project.loading import read_package
+from minidbt.project.yaml_files import find_yaml, read_yaml
+from minidbt.resources.nodes import Json
+from minidbt.resources.project import Package
+
+_FOLDER_KINDS = ("model", "seed", "snapshot", "test", "analysis", "macro", "function", "docs", "asset")
+_FILE_STEMS = ("dbt_project", "profiles", "packages", "dependencies", "selectors", "vars")
+_JOURNAL_ENDINGS = (".wal", "-wal", "-shm", "-journal")
+
+
+class Cleaned(Struct, frozen=True):
+    removed: tuple[Path, ...]
+    kept: tuple[Path, ...]  # the databases that were among them
+
+
+def clean_project(
+    root: Path,
+    cli_vars: Json,
+    *,
+    profiles_dir: str | None = None,
+    target_path: str | None = None,
+    allow_outside: bool = False,
+) -> Cleaned:
+    """Nothing is deleted unless every one of `clean-targets` may be."""
+    root = root.resolve()
+    project = read_package(root, cli_vars)
+    names = project.settings.get(
+        "clean-targets", [target_path or project.settings.get("target-path", "target")]
+    )
+    paths = []
+    for name in names:
+        path = _unfollowed(root / name)
+        objection, hint = work_at(path, project, cli_vars, profiles_dir), "Take it out of clean-targets."
+        if not objection and not allow_outside and not path.is_relative_to(root):
+            objection, hint = "is outside the project", "To allow that, pass --no-clean-project-files-only."
+        if objection:
+            file = read_yaml(root / project.file, project.file)
+            line = file.line_with(name, file.line_with("clean-targets") or 1)
+            raise ProjectError(
+                f"Nothing was deleted, because '{name}' {objection}.", project.file, line, hint
+            )
+        paths.append(path)
+    packages = _unfollowed(root / project.settings.get("packages-install-path", "dbt_packages"))
+    removed: list[Path] = []
+    kept: list[Path] = []
+    for path in paths:
+        if os.path.lexists(path) and _remove(path, packages, kept):
+            removed.append(path)
+    return Cleaned(tuple(removed), tuple(dict.fromkeys(kept)))
+
+
+def work_at(path: Path, project: Package, cli_vars: Json, profiles_dir: str | None = None) -> str | None:
+    """Why the absolute `path` must not be emptied, as words that can follow its name."""
+    if project.root.is_relative_to(path):
+        return "holds the project itself"
+    for place, what in _work(project, cli_vars, profiles_dir):
+        for form in (place.resolve(), _unfollowed(place)):
+            if form.is_relative_to(path):
+                return f"holds {what}"
+            # A folder of work may be the root or above it, without all that lies there being work.
+            if path.is_relative_to(form) and not project.root.is_relative_to(form):
+                return f"is part of {what}"
+    return None
+
+
+def _work(project: Package, cli_vars: Json, profiles_dir: str | None) -> Iterator[tuple[Path, str]]:
+    root = project.root
+    installed = root / project.settings.get("packages-install-path", "dbt_packages")
+    for kind in _FOLDER_KINDS:
+        for folder in project.folders(kind):
+            if installed not in (root / folder).parents:
+                yield root / folder, f"the project's {kind}-paths"
+    yield root / ".git", "the project's git history"
+    files = [find_yaml(root, stem) for stem in _FILE_STEMS]
+    files.append(find_yaml(Path(profiles_dir).expanduser().absolute(), "profiles") if profiles_dir else None)
+    yield from ((file, file.name) for file in files if file)
+    with suppress(MinidbtError):  # a broken list of packages is no reason not to clean
+        for entry in read_entries(packages_file(root), root, cli_vars, []):
+            if entry.source == "local":
+                yield local_folder(entry, root), f"the local package {entry.shown}"
+
+
+def _unfollowed(path: Path) -> Path:
+    """Absolute and without `..`, but if it is a link, still the link."""
+    return path.parent.resolve() / path.name if path.is_symlink() else path.resolve()
+
+
+def _remove(path: Path, packages: Path, kept: list[Path]) -> bool:
+    """Whether anything was deleted."""
+    if path.is_symlink() or not path.is_dir():
+        if _is_database(path):
+            kept.append(path)
+        elif not any(
+            _is_database(Path(str(path)[: -len(e)])) for e in _JOURNAL_ENDINGS if path.name.endswith(e)
+        ):
+            path.unlink()
+            return True
+        return False
+    if path.parent == packages and find_yaml(path, "dbt_project"):
+        shutil.rmtree(path)  # `deps` brings back all of it
+        return True
+    outcomes = [_remove(child, packages, kept) for child in sorted(path.iterdir())]
+    if all(outcomes) and not any(path.iterdir()) and not path.is_mount():
+        path.rmdir()
+        return True
+    return any(outcomes)
+
+
+def _is_database(path: Path) -> bool:
+    """Told by its first bytes, so that the databases of all targets are safe, with or without a profile."""
+    if path.suffix in (".sql", ".json") or path.is_symlink() or not path.is_file():
+        return False
+    with path.open("rb") as file:
+        head = file.read(16)
+    return head == b"SQLite format 3\0" or head[8:12] == b"DUCK"

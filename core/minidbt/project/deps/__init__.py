@@ -1,0 +1,1 @@
+"""`minidbt deps`: from packages.yml to the folders in dbt_packages."""

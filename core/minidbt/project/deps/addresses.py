@@ -1,0 +1,40 @@
+"""Addresses may hold tokens. These forms of them can be printed and locked."""
+
+from __future__ import annotations
+
+import os
+import re
+from urllib.parse import unquote
+
+from minidbt.resources.secrets import SECRET_PREFIX
+
+_JINJA = r"\{\{.*?\}\}"
+# `ssh://git@host` names a user; on the web, a lone user is usually a token.
+_LOGIN = re.compile(rf"(?i)(https?://|\w://(?=[^/@]*:[^/@]*@))((?:{_JINJA}|[^/\s])*)@")
+_QUERY = re.compile(rf"(://(?:{_JINJA}|[^?\s])*)\?((?:{_JINJA}|[^\s'])*)")
+
+
+def public(text: str) -> str:
+    """Without logins and queries, unless Jinja supplies them, and without the environment's secrets."""
+
+    def login(found: re.Match[str]) -> str:
+        templated = re.fullmatch(rf"(?:{_JINJA}|[^:])*:{_JINJA}|{_JINJA}(:x-oauth-basic)?", found[2])
+        return found[0] if templated else found[1]
+
+    def query(found: re.Match[str]) -> str:
+        return found[0] if re.fullmatch(rf"([\w-]+=)?{_JINJA}", found[2]) else found[1]
+
+    for name, value in os.environ.items():
+        if name.startswith(SECRET_PREFIX) and value.strip():
+            text = text.replace(value, "*****")
+    return _QUERY.sub(query, _LOGIN.sub(login, text))
+
+
+def scrubbed(message: str, address: str, shown: str) -> str:
+    """Another program's message about `address`, which may repeat any part of it."""
+    login = _LOGIN.search(address)
+    message = message.replace(address, shown).replace(public(address), shown)
+    for part in login[2].split(":") if login else ():
+        if len(part) > 3:
+            message = message.replace(part, "*****").replace(unquote(part), "*****")
+    return public(message)

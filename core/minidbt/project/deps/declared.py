@@ -1,0 +1,123 @@
+"""The entries of packages.yml or dependencies.yml."""
+
+from __future__ import annotations
+
+import os
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from minidbt.errors import Problem, ProjectError, did_you_mean
+from minidbt.project.deps.addresses import public
+from minidbt.project.deps.versions import parse_bound, range_texts
+from minidbt.project.yaml_files import YamlFile, find_yaml, read_yaml
+from minidbt.resources.nodes import Json
+from minidbt.templating.values import ValueRenderer
+
+Source = Literal["package", "git", "tarball", "local"]
+_KEYS: dict[Source, tuple[str, ...]] = {
+    "package": ("version", "install_prerelease", "install-prerelease"),
+    "git": ("revision", "subdirectory", "warn-unpinned", "warn_unpinned"),
+    "tarball": (),
+    "local": (),
+}
+
+
+@dataclass(frozen=True)
+class Entry:
+    source: Source
+    values: Json = field(repr=False)  # rendered, so they may hold a token
+    written: Json = field(repr=False)
+    file: str
+    line: int | None
+    folder: Path | None  # of the project that declares it; None if the hub does
+
+    @property
+    def address(self) -> str:
+        return str(self.values[self.source])
+
+    @property
+    def shown(self) -> str:
+        """As written: any variable in an address may be a token."""
+        remote = self.source in ("git", "tarball")
+        return public(str(self.written[self.source]) if remote else self.address)
+
+    def text(self, key: str) -> str | None:
+        value = self.values.get(key, self.values.get(key.replace("_", "-")))
+        return None if value in (None, "") else str(value)
+
+    @property
+    def bounds(self) -> list[str]:
+        return range_texts(self.values.get("version"))
+
+    def error(self, message: str, hint: str | None = None) -> ProjectError:
+        return ProjectError(message, self.file, self.line, hint)
+
+
+def packages_file(folder: Path, prefix: str = "") -> YamlFile | None:
+    paths = filter(None, (find_yaml(folder, stem) for stem in ("packages", "dependencies")))
+    files = [read_yaml(path, prefix + path.name) for path in paths]
+    for file in files:
+        if not isinstance(file.data, dict | None) or not isinstance(_listed(file), list):
+            raise ProjectError("This file must have `packages:` with a list below it.", file.shown, 1)
+        for key in file.data or ():
+            if key != "packages" and (hint := did_you_mean(str(key), ["packages"])):
+                raise ProjectError(f"Unknown key '{key}'.", file.shown, file.line_with(f"{key}:"), hint)
+    listing = [file for file in files if _listed(file)]
+    if len(listing) > 1:
+        message = f"Packages are listed both here and in {listing[1].shown}."
+        raise ProjectError(message, listing[0].shown, hint="Keep them in one of the two.")
+    return next(iter(listing or files), None)
+
+
+def _listed(file: YamlFile) -> Any:
+    return (file.data or {}).get("packages") or []
+
+
+def read_entries(file: YamlFile | None, folder: Path, cli_vars: Json, warnings: list[Problem]) -> list[Entry]:
+    if file is None:
+        return []
+    warnings += file.warnings
+    renderer, entries = ValueRenderer(cli_vars, secrets_allowed=True), []
+    for written in _listed(file):
+        line = file.line_of(written)
+        with file.blamed(line):
+            entry = make_entry(renderer.render(written), written, file.shown, line, folder)
+        known = (entry.source, "name", *_KEYS[entry.source])
+        for key in (key for key in written if key not in known):
+            message = f"A {entry.source} entry has no key '{key}'."
+            raise entry.error(message, did_you_mean(str(key), known) or f"It takes: {', '.join(known[:4])}.")
+        entries.append(entry)
+    return entries
+
+
+def make_entry(values: Any, written: Any, file: str, line: int | None, folder: Path | None) -> Entry:
+    keys = list(values) if isinstance(values, dict) and isinstance(written, dict) else []
+    if "private" in keys:
+        hint = "Use `git:` with the repository's address."
+        raise ProjectError("minidbt does not support `private:` packages.", file, line, hint)
+    sources = [source for source in _KEYS if source in keys]
+    if len(sources) != 1:
+        raise ProjectError("Each package needs exactly one of: package, git, tarball, local.", file, line)
+    entry = Entry(sources[0], values, written, file, line, folder)
+    if not isinstance(values[entry.source], str) or not entry.address.strip() or "\0" in entry.address:
+        raise entry.error(f"'{entry.source}' must be text.")
+    if entry.source == "package":
+        if not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", entry.address, re.ASCII):
+            raise entry.error(f"'{entry.shown}' is not a hub package's name.", "Write it as owner/name.")
+        hint = 'Write it as "1.3.0", or as a range: [">=1.3.0", "<2.0.0"].'
+        if not entry.bounds:
+            raise entry.error(f"{entry.shown} needs a version.", hint)
+        for text in entry.bounds:
+            if not parse_bound(text):
+                raise entry.error(f"'{text}' is not a version.", hint)
+    return entry
+
+
+def local_folder(entry: Entry, root: Path) -> Path:
+    """dbt reads every local path from the root project. A package's own folder is tried as well."""
+    path = os.path.expanduser(entry.address)
+    folders = [(base / path).resolve() for base in (root, entry.folder or root)]
+    usable = [f for f in folders if find_yaml(f, "dbt_project") and (f != root or entry.folder == root)]
+    return (usable or folders)[0]

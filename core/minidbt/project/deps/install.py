@@ -1,0 +1,130 @@
+"""Everything is fetched first and put in place last, so a failure leaves the old packages."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from msgspec import Struct
+
+from minidbt.errors import Problem, ProjectError
+from minidbt.project.cleaning import work_at
+from minidbt.project.deps.declared import packages_file, read_entries
+from minidbt.project.deps.lock import LOCK_FILE, declaration_hash, read_pins, write_lock
+from minidbt.project.deps.resolving import Resolver
+from minidbt.project.loading import read_package
+from minidbt.project.yaml_files import YamlFile, find_yaml, parse_yaml
+from minidbt.resources.files import write_atomically
+from minidbt.resources.nodes import Json
+
+_SCRATCH_PREFIX = ".installing-"
+
+
+class Installed(Struct, frozen=True):
+    name: str
+    origin: str
+    newer: str | None = None  # the hub's newest version, if this is not it
+
+
+class Outcome(Struct, frozen=True):
+    packages: tuple[Installed, ...] = ()
+    warnings: tuple[Problem, ...] = ()
+
+
+def install_packages(
+    root: Path, cli_vars: Json, *, only_lock: bool = False, upgrade: bool = False
+) -> Outcome:
+    file = packages_file(root)
+    return _install(root.resolve(), cli_vars, file, only_lock, upgrade) if file else Outcome()
+
+
+def add_package(
+    root: Path, cli_vars: Json, argument: str, source: str, *, only_lock: bool = False, upgrade: bool = False
+) -> Outcome:
+    """The user's file changes only once the package has been found."""
+    from minidbt.project.deps.editing import new_entry, with_entry
+
+    file = packages_file(root) or YamlFile("packages.yml", "")
+    read_entries(file, root, cli_vars, [])  # so that what is edited is known to be well formed
+    text = with_entry(file.text, new_entry(argument, source))
+    outcome = _install(root.resolve(), cli_vars, parse_yaml(text, file.shown), only_lock, upgrade)
+    write_atomically((root / file.shown).resolve(), text.encode())
+    return outcome
+
+
+def _install(root: Path, cli_vars: Json, file: YamlFile, only_lock: bool, upgrade: bool) -> Outcome:
+    project = read_package(root, cli_vars)
+    written = project.settings.get("packages-install-path", "dbt_packages")
+    home = (root / written).resolve()
+    if work := work_at(home, project, cli_vars):
+        raise ProjectError(f"Packages cannot be installed in '{written}': it {work}.", project.file)
+    warnings: list[Problem] = []
+    entries = read_entries(file, root, cli_vars, warnings)
+    digest = declaration_hash(entries)
+    with _scratch(home) as scratch:
+        resolver = Resolver(root, cli_vars, {} if upgrade else read_pins(root, digest), scratch, warnings)
+        packages = resolver.resolve(entries, project.name)
+        if not only_lock:
+            staged = scratch / "new"
+            staged.mkdir()
+            for package in packages:
+                folder = resolver.files_of(package)
+                if folder.is_relative_to(home) and not folder.is_relative_to(scratch):
+                    raise package.entry.error(f"{package.origin} is inside '{written}', which deps replaces.")
+                _stage(folder, staged / package.name, home)
+            _swap(staged, home, scratch / "old")
+    if packages:
+        write_lock(root, [package.locked for package in packages], digest)
+    else:
+        (root / LOCK_FILE).unlink(missing_ok=True)
+    installed = (Installed(package.name, package.origin, package.newer) for package in packages)
+    return Outcome(tuple(installed), tuple(dict.fromkeys(warnings)))
+
+
+@contextmanager
+def _scratch(home: Path) -> Iterator[Path]:
+    """Inside `home`, which may be a volume of its own: renames do not cross file systems."""
+    existed = home.exists()
+    home.mkdir(parents=True, exist_ok=True)
+    for left_by_a_kill in home.glob(f"{_SCRATCH_PREFIX}*"):
+        shutil.rmtree(left_by_a_kill, ignore_errors=True)
+    try:
+        with tempfile.TemporaryDirectory(prefix=_SCRATCH_PREFIX, dir=home) as scratch:
+            yield Path(scratch)
+    finally:
+        if not existed:
+            with suppress(OSError):
+                home.rmdir()  # only if it stayed empty
+
+
+def _stage(folder: Path, place: Path, home: Path) -> None:
+    if folder.is_relative_to(home):
+        # A copy, because one checkout may hold several packages.
+        shutil.copytree(folder, place, symlinks=True)
+        return
+    try:
+        # A link shows a local package's edits at once; a relative one survives a move of the project.
+        place.symlink_to(os.path.relpath(folder, home), target_is_directory=True)
+    except (OSError, ValueError):  # Windows grants links only in developer mode
+        shutil.copytree(folder, place, ignore=shutil.ignore_patterns(home.name, ".git", "target"))
+
+
+def _swap(staged: Path, home: Path, attic: Path) -> None:
+    attic.mkdir()
+    new = {path.name for path in staged.iterdir()}
+    # What is not a package, such as a .gitkeep, is the user's.
+    old = [p for p in home.iterdir() if p.name in new or p.is_symlink() or find_yaml(p, "dbt_project")]
+    moves = [(path, attic / path.name) for path in old] + [(staged / name, home / name) for name in new]
+    done: list[tuple[Path, Path]] = []
+    try:
+        for source, destination in moves:
+            source.rename(destination)
+            done.append((source, destination))
+    except BaseException:
+        for source, destination in reversed(done):
+            destination.rename(source)
+        raise

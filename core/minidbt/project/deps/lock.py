@@ -1,0 +1,75 @@
+"""package-lock.yml, which dbt and minidbt can each read of the other."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from minidbt.errors import ProjectError
+from minidbt.project.deps.addresses import public
+from minidbt.project.deps.declared import Entry
+from minidbt.project.yaml_files import read_yaml
+from minidbt.resources.files import write_atomically
+from minidbt.resources.nodes import Json
+
+LOCK_FILE = "package-lock.yml"
+# dbt hashes each entry with these defaults filled in.
+_HASHED_DEFAULTS: dict[str, Json] = {
+    "package": {"install_prerelease": False},
+    "git": {"revision": None, "subdirectory": None, "warn-unpinned": None},
+}
+
+# By address and subdirectory: a hub package's version, or a repository's commit.
+Pins = dict[tuple[str, str | None], str]
+
+
+def declaration_hash(entries: list[Entry]) -> str:
+    def form(entry: Entry) -> str:
+        # Without tokens: a lock outlives a token, and a hash gives a weak one away.
+        values, written = (
+            {**mapping, entry.source: public(str(mapping[entry.source]))}
+            for mapping in (entry.values, entry.written)
+        )
+        whole = {**_HASHED_DEFAULTS.get(entry.source, {}), **values, "unrendered": written}
+        return json.dumps(whole, sort_keys=True, default=str)
+
+    return hashlib.sha1("\n".join(sorted(map(form, entries))).encode(), usedforsecurity=False).hexdigest()
+
+
+def read_pins(root: Path, digest: str) -> Pins:
+    """None count once the list of packages has changed."""
+    lock = _read(root)
+    if lock is None:
+        return {}
+    if not isinstance(lock, dict) or not isinstance(lock.get("packages"), list):
+        raise ProjectError("This is not a lock file.", LOCK_FILE, 1, "Run `minidbt deps --upgrade`.")
+    pins: Pins = {}
+    for entry in lock["packages"] if lock.get("sha1_hash") == digest else ():
+        if isinstance(entry, dict) and (pin := entry.get("version") or entry.get("revision")):
+            pins[public(str(entry.get("package") or entry.get("git"))), entry.get("subdirectory")] = str(pin)
+    return pins
+
+
+def write_lock(root: Path, locked: list[Json], digest: str) -> None:
+    lock = {"packages": locked, "sha1_hash": digest}
+    try:
+        if _read(root) == lock:
+            return
+    except ProjectError:
+        pass
+    entries = "".join(f"  {line}\n" for line in yaml.safe_dump(locked, width=4096).splitlines())
+    write_atomically(
+        root / LOCK_FILE, f"packages:\n{entries}{yaml.safe_dump({'sha1_hash': digest})}".encode()
+    )
+
+
+def _read(root: Path) -> Any:
+    try:
+        return read_yaml(root / LOCK_FILE, LOCK_FILE).data if (root / LOCK_FILE).is_file() else None
+    except ProjectError as error:
+        error.hint = "Run `minidbt deps --upgrade` to write it anew."
+        raise

@@ -1,0 +1,189 @@
+"""From what a project asks for to one version of each package, nested ones included."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from itertools import count
+from pathlib import Path
+
+from minidbt.errors import Problem, ProjectError
+from minidbt.project.deps.addresses import public
+from minidbt.project.deps.declared import Entry, local_folder, make_entry, packages_file, read_entries
+from minidbt.project.deps.fetching import check_out, download, unpack
+from minidbt.project.deps.hub import Hub
+from minidbt.project.deps.lock import Pins
+from minidbt.project.loading import read_package
+from minidbt.project.yaml_files import find_yaml
+from minidbt.resources.nodes import Json
+
+_MOST_ROUNDS = 50
+
+
+@dataclass(frozen=True)
+class Resolved:
+    name: str
+    origin: str  # for people
+    locked: Json
+    entry: Entry
+    needs: tuple[Entry, ...]
+    folder: Path | None = None  # None until a hub package is downloaded
+    url: str = field(default="", repr=False)
+    newer: str | None = None
+
+
+class Resolver:
+    """Whatever it fetches goes below `scratch`."""
+
+    def __init__(
+        self, root: Path, cli_vars: Json, pins: Pins, scratch: Path, warnings: list[Problem]
+    ) -> None:
+        self._root, self._vars, self._pins, self._warnings = root, cli_vars, pins, warnings
+        self._folders = (scratch / f"fetched-{number}" for number in count())
+        self._hub = Hub(warnings)
+        self._fetched: dict[Hashable, Resolved] = {}
+
+    def resolve(self, entries: list[Entry], project_name: str) -> list[Resolved]:
+        chosen: dict[Hashable, Resolved] = {}
+        # A choice brings its own needs, which may narrow an earlier choice: repeat until nothing moves.
+        for _ in range(_MOST_ROUNDS):
+            before = chosen
+            chosen = {key: self._choose(key, asked) for key, asked in self._wanted(entries, before).items()}
+            if [found.locked for found in chosen.values()] == [found.locked for found in before.values()]:
+                return self._distinct(list(chosen.values()), project_name)
+        raise entries[0].error("The packages' versions do not settle.", "Give exact versions.")
+
+    def files_of(self, package: Resolved) -> Path:
+        return package.folder or self._unpacked(package.entry, package.url, public(package.url))
+
+    def _wanted(self, entries: list[Entry], chosen: dict[Hashable, Resolved]) -> dict[Hashable, list[Entry]]:
+        wanted: dict[Hashable, list[Entry]] = {}
+        queue = list(entries)
+        for entry in queue:
+            key = self._identity(entry)
+            if key == self._root and entry not in entries:
+                continue  # a package that needs the root project has it
+            if key not in wanted and key in chosen:
+                queue += chosen[key].needs
+            wanted.setdefault(key, []).append(entry)
+        return wanted
+
+    def _identity(self, entry: Entry) -> Hashable:
+        if entry.source == "local":
+            return local_folder(entry, self._root)
+        address = (
+            public(entry.address).rstrip("/").removesuffix(".git") if entry.source == "git" else entry.address
+        )
+        return entry.source, address, entry.text("subdirectory")
+
+    def _choose(self, key: Hashable, entries: list[Entry]) -> Resolved:
+        entry = entries[0]
+        if entry.source == "package":
+            return self._from_hub(entries)
+        revisions = {other.text("revision") for other in entries} - {None}
+        if len(revisions) > 1:
+            asked = "".join(f"\n{other.file} asks for {other.text('revision') or 'any'}" for other in entries)
+            raise entry.error(f"{entry.shown} is needed at several revisions.{asked}")
+        revision = next(iter(revisions), None)
+        if (key, revision) not in self._fetched:
+            try:
+                self._fetched[key, revision] = (
+                    self._from_git(entry, revision)
+                    if entry.source == "git"
+                    else (
+                        self._from_tarball(entry) if entry.source == "tarball" else self._from_folder(entry)
+                    )
+                )
+            except ProjectError as error:
+                raise error.at(entry.file, entry.line) from None
+        return self._fetched[key, revision]
+
+    def _from_hub(self, entries: list[Entry]) -> Resolved:
+        entry = entries[0]
+        version, release, newer = self._hub.choose(entries, self._pins.get((entry.address, None)))
+        if not re.fullmatch(r"[^\d\W]\w*", release.name):
+            raise entry.error(f"The hub gives {entry.shown} the name '{release.name}', which is not valid.")
+        origin = f"{entry.shown} {version}"
+        needs = tuple(make_entry(need, need, origin, None, None) for need in release.packages or ())
+        locked = {"name": release.name, "package": entry.address, "version": version}
+        return Resolved(
+            release.name, origin, locked, entry, needs, url=release.downloads.tarball, newer=newer
+        )
+
+    def _from_git(self, entry: Entry, revision: str | None) -> Resolved:
+        subdirectory, checkout = entry.text("subdirectory"), next(self._folders)
+        pin = self._pins.get((entry.shown, subdirectory))
+        commit = check_out(entry.address, pin or revision or "HEAD", checkout, entry.shown, self._root)
+        folder = (checkout / (subdirectory or "")).resolve()
+        if not folder.is_relative_to(checkout):
+            raise entry.error(f"The subdirectory '{subdirectory}' is outside the repository.")
+        if (
+            revision in (None, "HEAD", "main", "master")
+            and not pin
+            and entry.text("warn_unpinned") != "False"
+        ):
+            message = f"{entry.shown} follows a branch, so an upgrade may bring any change."
+            hint = "Give a tag or a commit as its revision, or set `warn-unpinned: false`."
+            self._warnings.append(Problem(message, entry.file, entry.line, hint, "DepsUnpinned"))
+        locked = {"git": entry.shown, "revision": commit} | (
+            {"subdirectory": subdirectory} if subdirectory else {}
+        )
+        at = commit[:8] if not revision or commit.startswith(revision) else f"{revision} ({commit[:8]})"
+        return self._read(entry, folder, f"{entry.shown} at {at}", locked)
+
+    def _from_tarball(self, entry: Entry) -> Resolved:
+        folder = self._unpacked(entry, entry.address, entry.shown)
+        return self._read(entry, folder, entry.shown, {"tarball": entry.shown})
+
+    def _from_folder(self, entry: Entry) -> Resolved:
+        folder = local_folder(entry, self._root)
+        # dbt reads the lock's paths from the root project.
+        moved = folder != (self._root / os.path.expanduser(entry.address)).resolve()
+        lasting = not any(parent.name.startswith("fetched-") for parent in (folder, *folder.parents))
+        path = os.path.relpath(folder, self._root) if moved and lasting else entry.shown
+        return self._read(entry, folder, path, {"local": path})
+
+    def _read(self, entry: Entry, folder: Path, origin: str, locked: Json) -> Resolved:
+        if not find_yaml(folder, "dbt_project"):
+            hint = "If the package is in a folder of the repository, give `subdirectory:`."
+            raise entry.error(
+                f"There is no dbt_project.yml in {origin}.", hint if entry.source == "git" else None
+            )
+        prefix = f"{origin.rstrip('/')}/" if entry.source == "local" else f"{entry.shown}/"
+        name = read_package(folder, self._vars, prefix).name
+        needs = read_entries(packages_file(folder, prefix), folder, self._vars, self._warnings)
+        if entry.source == "tarball":
+            name = entry.text("name") or name
+            if not re.fullmatch(r"\w[\w.-]*", name):
+                raise entry.error(f"'{name}' cannot be the name of a package's folder.")
+        return Resolved(name, origin, {"name": name, **locked}, entry, tuple(needs), folder)
+
+    def _unpacked(self, entry: Entry, url: str, shown: str) -> Path:
+        folder = next(self._folders)
+        folder.mkdir()
+        try:
+            left_out = unpack(download(url, shown), folder, shown)
+        except ProjectError as error:
+            raise error.at(entry.file, entry.line) from None
+        if left_out:
+            message = f"Links and special files in {shown} were left out: {', '.join(left_out[:5])}"
+            self._warnings.append(Problem(message, entry.file, entry.line, advisory=True))
+        projects = [
+            f for f in (folder, *sorted(folder.iterdir())) if f.is_dir() and find_yaml(f, "dbt_project")
+        ]
+        if not projects:
+            raise entry.error(f"There is no dbt_project.yml in {shown}.")
+        return projects[0]
+
+    def _distinct(self, packages: list[Resolved], project_name: str) -> list[Resolved]:
+        origins = {project_name: "the project itself"}
+        for package in packages:
+            if package.name in origins:
+                message = (
+                    f"Two packages are named '{package.name}': {origins[package.name]} and {package.origin}."
+                )
+                raise package.entry.error(message, "Get it from one place only.")
+            origins[package.name] = package.origin
+        return packages
