@@ -60,7 +60,7 @@ def test_a_reader_refuses_every_write(adapter, tmp_path, monkeypatch, during_a_r
             "create table u as pivot t on a", "update sqlite_master set sql = ''",
         ):  # fmt: skip
             with pytest.raises(DatabaseError):
-                reader.execute(sql)
+                pytest.fail(f"{sql} gave {reader.query(sql)}")
         for sql in (
             "explain select 'é' from t",
             "pragma table_info(t)",

@@ -8,7 +8,7 @@ from contextlib import contextmanager, nullcontext
 from datetime import date, time
 from decimal import Decimal
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 from zlib import crc32
 
 from minidbt.adapters.changes import Changes
@@ -19,6 +19,9 @@ from minidbt.adapters.relation import Policy, Relation
 from minidbt.errors import ProjectError
 from minidbt.resources.nodes import Json, Node
 from minidbt.resources.project import Target
+
+if TYPE_CHECKING:
+    from minidbt.adapters.evidence import Evidence
 
 _ROWS_PER_INSERT = 500
 
@@ -79,6 +82,10 @@ class Adapter(ABC):
             yield connection
         finally:
             connection.close()
+
+    def evidence(self) -> Evidence | None:
+        """For one run, the proofs that reuse rests on. Without them, every node is executed."""
+        return None
 
     @contextmanager
     def configured(self, connection: Connection, config: Json) -> Iterator[None]:

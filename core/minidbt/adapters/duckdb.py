@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 from string import Template
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import msgspec
 
@@ -15,7 +15,7 @@ from minidbt.adapters.column import Column
 from minidbt.adapters.connection import Connection
 from minidbt.adapters.duckdb_functions import DuckDBFunctions
 from minidbt.adapters.duckdb_profile import is_remote, read_profile
-from minidbt.adapters.embedded import EmbeddedAdapter
+from minidbt.adapters.embedded import EmbeddedAdapter, EmbeddedConnection
 from minidbt.adapters.relation import Relation
 from minidbt.errors import DatabaseError, ProjectError
 from minidbt.resources.nodes import Json, Node
@@ -23,6 +23,7 @@ from minidbt.resources.project import Target
 
 if TYPE_CHECKING:
     from minidbt.adapters.duckdb_handle import Handle
+    from minidbt.adapters.evidence import Evidence
 
 _ROWS_PER_INSERT = 50_000
 
@@ -55,6 +56,11 @@ class DuckDB(EmbeddedAdapter):
         with self._creating:
             self._handle = self._handle or Handle(self.profile)
         return Reader(self._handle) if read_only else Writer(self._handle)
+
+    def evidence(self) -> Evidence:
+        from minidbt.adapters.duckdb_evidence import DuckDBEvidence
+
+        return DuckDBEvidence(self.profile, set(self.profile_value("config_options", dict[str, Any]())))
 
     def target_values(self) -> Json:
         return {"path": self.profile.location, "external_root": self.external_root} | super().target_values()
@@ -147,12 +153,12 @@ class DuckDB(EmbeddedAdapter):
     ) -> None:
         # One JSON literal is read far faster than a VALUES list, and needs no file and no Arrow.
         cells = ", ".join(f"cast(cells[{n}] as {sql_type})" for n, sql_type in enumerate(types, 1))
-        remaining = iter(rows)
+        into, remaining = f"insert into {relation.render()}", iter(rows)
         while chunk := list(islice(remaining, _ROWS_PER_INSERT)):
             text = msgspec.json.encode(chunk).decode().replace("'", "''")
             source = f"""select unnest(from_json('{text}', '[["varchar"]]')) as cells"""
             try:
-                connection.execute(f"insert into {relation.render()} select {cells} from ({source})")
+                cast(EmbeddedConnection, connection).load(into, f" select {cells} from ({source})")
             except DatabaseError as error:
                 raise DatabaseError(error.message) from None
 

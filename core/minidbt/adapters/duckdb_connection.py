@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
@@ -32,10 +33,10 @@ class Writer(EmbeddedConnection):
         except (duckdb.Error, UnicodeError) as error:
             raise database_error(error, sql) from None
 
-    def close(self) -> None:
+    def close(self, when_flushed: Callable[[], None] | None = None) -> None:
         handle, self._handle = self._handle, None
         if handle:
-            handle.remove_writer(self.cursor)
+            handle.remove_writer(self.cursor, when_flushed)
 
 
 class Reader(EmbeddedConnection):

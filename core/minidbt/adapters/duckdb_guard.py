@@ -58,7 +58,7 @@ def _explains_a_query(cursor: duckdb.DuckDBPyConnection, sql: str, words: list[t
 def _nothing_inside_writes(cursor: duckdb.DuckDBPyConnection, words: list[str]) -> bool:
     lowered = [word.lower() for word in words]
     for index, word in enumerate(lowered):
-        if word != "(" or not 0 < index < len(words) - 2:
+        if word != "(" or not index:
             continue
         before, after = lowered[index - 1].strip('"'), words[index + 1]
         if before in ("as", "materialized") and after.lower() in _WRITING_VERBS:
@@ -66,7 +66,7 @@ def _nothing_inside_writes(cursor: duckdb.DuckDBPyConnection, words: list[str]) 
         if _WRITING_FUNCTION.fullmatch(before):
             return False
         if before == "query" and lowered[index - 2] not in ("as", "with", ")"):
-            is_literal = after.startswith("'") and words[index + 2] == ")"
+            is_literal = after.startswith("'") and words[index + 2 : index + 3] == [")"]
             if not is_literal or not only_reads(cursor, after[1:-1].replace("''", "'")):
                 return False
     return True

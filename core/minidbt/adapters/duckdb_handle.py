@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
 
 import duckdb
 from duckdb import DuckDBPyConnection as Cursor
@@ -49,12 +49,13 @@ class Handle:
             self._writers += 1
             return cursor
 
-    def remove_writer(self, cursor: Cursor) -> None:
+    def remove_writer(self, cursor: Cursor, when_flushed: Callable[[], None] | None = None) -> None:
+        """The last writer's `when_flushed` is called once the files are final, and still locked."""
         with self._gate:
             cursor.close()
             self._writers -= 1
             if not self._writers:
-                self._close()
+                self._close(when_flushed)
 
     def add_reader(self) -> None:
         with self._gate:
@@ -80,7 +81,7 @@ class Handle:
                 self._reading.remove(cursor)
                 self._changed.notify_all()
 
-    def _close(self) -> None:
+    def _close(self, when_flushed: Callable[[], None] | None = None) -> None:
         if self._instance is None or self._lasting:
             return
         with self._changed:
@@ -90,7 +91,14 @@ class Handle:
                 for cursor in self._reading:
                     cursor.interrupt()  # the reader starts again on the next instance
         instance, self._instance = self._instance, None
-        instance.close()
+        with closing(instance), suppress(duckdb.Error):
+            if when_flushed:
+                writable = (
+                    a.name for a in self._profile.attachments if a.file and "read_only" not in a.options
+                )
+                for name in (self._profile.name, *writable):
+                    instance.execute(f"checkpoint {_quoted(name)}")
+                when_flushed()
 
     def _cursor(self, writable: bool) -> Cursor:
         if self._instance is None:
@@ -108,13 +116,16 @@ class Handle:
 
     def _open_patiently(self, writable: bool) -> Cursor:
         deadline = time.monotonic() + LOCK_WAIT_SECONDS
+        joining = False
         while True:
             try:
-                return self._open(writable)
+                return self._open(writable, joining)
             except (duckdb.Error, OSError) as error:
                 text = str(error)
                 if _OPEN_OTHERWISE in text and not writable:
-                    writable = True  # another session of this process is writing: share its instance
+                    writable = joining = (
+                        True  # another session of this process is writing: share its instance
+                    )
                 elif "Could not set lock" not in text and _OPEN_OTHERWISE not in text:
                     raise DatabaseError(f"Could not open the database. {short_message(error)}") from None
                 elif time.monotonic() > deadline:
@@ -130,7 +141,7 @@ class Handle:
             hint="DuckDB lets one process use a file while it is written. Close the other, and try again.",
         )
 
-    def _open(self, writable: bool) -> Cursor:
+    def _open(self, writable: bool, joining: bool) -> Cursor:
         profile = self._profile
         self._stand_in = not writable and profile.file is not None and not profile.file.exists()
         if writable and profile.file:
@@ -138,6 +149,13 @@ class Handle:
         location = MEMORY if self._stand_in else profile.location
         instance = duckdb.connect(location, not (writable or self._stand_in), profile.config)
         try:
+            # DuckDB's lock does not keep out a second writer of the same process.
+            if (
+                writable
+                and not joining
+                and instance.execute("from duckdb_connection_count()").fetchall() != [(1,)]
+            ):
+                raise duckdb.IOException("Could not set lock")
             if self._stand_in:
                 instance.execute(f"attach if not exists '{MEMORY}' as {_quoted(profile.name)}")
             for name, repository in profile.extensions:

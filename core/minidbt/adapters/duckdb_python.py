@@ -12,6 +12,7 @@ import duckdb
 
 from minidbt.adapters.duckdb_connection import Writer
 from minidbt.adapters.duckdb_handle import short_message
+from minidbt.adapters.sql_writes import Write
 from minidbt.errors import Cancelled, DatabaseError, MinidbtError, ProjectError
 from minidbt.resources.nodes import Node
 
@@ -39,6 +40,7 @@ def returned_rows(writer: Writer, node: Node, dbt: Any, module_paths: Sequence[s
     """Call the model, and give a query for what it returned."""
     sys.path.extend(path for path in module_paths if path not in sys.path)
     session = writer.cursor
+    writer.journal.append(Write("session"))  # the model may do anything with it
     try:
         with writer.interruptible(writer.stop):
             namespace: dict[str, Any] = {"__name__": node.name, "__file__": node.file}

@@ -10,7 +10,9 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from minidbt.adapters.base import Adapter
-from minidbt.adapters.connection import Connection
+from minidbt.adapters.connection import Connection, Reply
+from minidbt.adapters.sql_reads import Lexer
+from minidbt.adapters.sql_writes import Write, scan_writes
 from minidbt.errors import DatabaseError, ProjectError
 from minidbt.resources.project import Target
 
@@ -42,7 +44,7 @@ class EmbeddedAdapter(Adapter):
         if value is None:
             return default
         if not isinstance(value, type(default)):
-            wanted = {dict: "a mapping", list: "a list"}.get(type(default), "text")  # type: ignore[arg-type]
+            wanted = {"dict": "a mapping", "list": "a list"}.get(type(default).__name__, "text")
             raise self.profile_error(f"'{key}' must be {wanted}.")
         return value
 
@@ -52,7 +54,28 @@ class EmbeddedAdapter(Adapter):
 
 
 class EmbeddedConnection(Connection):
-    _stop: Callable[[], None] | None = None
+    """Keeps a journal of its statements, for whoever needs to know what they changed."""
+
+    def __init__(self, read_only: bool) -> None:
+        super().__init__(read_only)
+        self._stop: Callable[[], None] | None = None
+        self.journal: list[str | Write] = []
+
+    def execute(self, sql: str, fetch: bool = False, limit: int | None = None) -> Reply:
+        if not self.read_only:
+            self.journal.append(sql)
+        return super().execute(sql, fetch, limit)
+
+    def load(self, insert_into: str, rows_sql: str) -> None:
+        """An insert whose rows are too many to keep in the journal."""
+        self.journal.append(insert_into)
+        super().execute(insert_into + rows_sql)
+
+    def take_writes(self, lexer: Lexer) -> list[Write]:
+        entries, self.journal = self.journal, []
+        return [
+            w for entry in entries for w in (scan_writes(lexer, entry) if isinstance(entry, str) else [entry])
+        ]
 
     @contextmanager
     def interruptible(self, stop: Callable[[], None] | None) -> Iterator[None]:

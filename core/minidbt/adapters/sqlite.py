@@ -11,8 +11,10 @@ from typing import ClassVar
 from minidbt.adapters.column import Column
 from minidbt.adapters.connection import Connection
 from minidbt.adapters.embedded import MEMORY, EmbeddedAdapter
+from minidbt.adapters.evidence import Evidence
 from minidbt.adapters.relation import Policy, Relation
 from minidbt.adapters.sqlite_connection import SQLiteConnection
+from minidbt.adapters.sqlite_evidence import SQLiteEvidence
 from minidbt.adapters.sqlite_functions import SQLiteFunctions
 from minidbt.errors import DatabaseError
 from minidbt.resources.nodes import Json
@@ -32,7 +34,7 @@ class SQLite(EmbeddedAdapter):
     incremental_strategies = ("append", "delete+insert", "microbatch")
     seed_types: ClassVar[Mapping[str, str]] = {
         "integer": "INT", "bigint": "INT", "float": "REAL", "boolean": "INT",
-        "date": "TEXT", "timestamp": "TEXT", "text": "TEXT",
+        "date": "TEXT", "timestamp": "TEXT", "text": "TEXT", "decimal": "TEXT",
     }  # fmt: skip
     public_settings = ("schemas_and_paths", "schema_directory")
 
@@ -67,6 +69,9 @@ class SQLite(EmbeddedAdapter):
             self._keeper = SQLiteConnection({"main": MEMORY} | in_memory, self.folder, (), read_only=True)
         extensions = [str(path) if (path := self.local_path(e)).exists() else e for e in self._extensions]
         return SQLiteConnection(self.files, self.folder, extensions, read_only)
+
+    def evidence(self) -> Evidence:
+        return SQLiteEvidence(self.files, self.folder, bool(self._extensions))
 
     def custom_schema_name(self, custom: str) -> str:
         return custom

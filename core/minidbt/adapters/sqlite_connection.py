@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import re
 import sqlite3
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -35,6 +35,7 @@ class SQLiteConnection(EmbeddedConnection):
     ) -> None:
         super().__init__(read_only)
         self._folder = folder
+        self.on_attach: Callable[[str, Path], None] | None = None
         self.files = {"main": files["main"]}  # those attached so far
         try:
             self.driver = sqlite3.connect(
@@ -89,6 +90,23 @@ class SQLiteConnection(EmbeddedConnection):
             except (sqlite3.Error, OSError) as error:
                 raise DatabaseError(f"Could not open {file}: {error}.") from None
             self.files[schema.lower()] = file
+            if self.on_attach and isinstance(file, Path):
+                self.on_attach(schema.lower(), file)
+
+    def data_version(self, schema: str) -> int:
+        """Changes when another connection commits to the schema's file."""
+        return int(self._pragma(schema, "data_version"))
+
+    def checkpoint(self, schema: str) -> None:
+        if self._pragma(schema, "journal_mode") == "wal":
+            self._pragma(schema, "wal_checkpoint(truncate)")
+
+    def _pragma(self, schema: str, pragma: str) -> Any:
+        quoted = schema.replace('"', '""')
+        try:  # also after a cancel
+            return self.driver.execute(f'pragma "{quoted}".{pragma}').fetchone()[0]
+        except sqlite3.Error as error:
+            raise self._error(str(error), pragma, pragma) from None
 
     def reach(self, schema: str, create: bool = False) -> bool:
         """Attach a schema's file on first use, since SQLite takes only ten. False if there is none."""
@@ -141,6 +159,7 @@ class SQLiteConnection(EmbeddedConnection):
                     raise
 
     def insert_many(self, sql: str, rows: Any) -> None:
+        self.journal.append(sql)
         try:
             with self.interruptible(self._stop_driver):
                 self.driver.executemany(sql, rows)

@@ -1,0 +1,135 @@
+"""Proof of what has not changed in SQLite, where other clients may write even during a run."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from hashlib import sha256
+from pathlib import Path
+from typing import cast
+
+from minidbt.adapters.connection import Connection
+from minidbt.adapters.evidence import Callables, Evidence, Listing, Stamp, backdate, same_files, stamp_files
+from minidbt.adapters.relation import Relation
+from minidbt.adapters.sql_reads import CLOCK, RANDOM, SQLITE_LEXER, Name, Reads
+from minidbt.adapters.sql_writes import Write
+from minidbt.adapters.sqlite_connection import SQLiteConnection
+from minidbt.errors import MinidbtError
+
+# With no moment given, a date function takes the present.
+_PRESENT = re.compile(
+    r"""['"]now['"]|'subsec|\b(date|time|datetime|julianday|unixepoch)\s*\(\s*\)|\bstrftime\s*\(\s*'[^']*'\s*\)""",
+    re.IGNORECASE,
+)
+_SURROUNDINGS = ("changes", "total_changes", "last_insert_rowid", "load_extension")
+
+
+class SQLiteEvidence(Evidence):
+    lexer = SQLITE_LEXER
+
+    def __init__(self, files: Mapping[str, Path | str], folder: Path, has_extensions: bool) -> None:
+        self._named = {schema: file for schema, file in files.items() if isinstance(file, Path)}
+        self._folder = folder
+        self._has_extensions = has_extensions
+        self._watched: Stamp = {}
+        self._versions: dict[str, int] = {}  # SQLite moves one when another connection commits
+        if len(self._named) < len(files):
+            self.obstacle = "the database is in memory"
+
+    def _files(self) -> dict[str, Path]:
+        others = (file for file in self._folder.glob("*.db") if file not in self._named.values())
+        return {file.stem.lower(): file for file in others} | self._named
+
+    def stamp(self) -> Stamp:
+        return stamp_files(self._files().values(), "-wal")
+
+    def watch(self, connection: Connection) -> Stamp:
+        own = cast(SQLiteConnection, connection)
+        self._versions = {schema: own.data_version(schema) for schema in own.files}
+        self._watched = self.stamp()
+
+        def attached(schema: str, file: Path) -> None:
+            self._versions[schema] = own.data_version(schema)
+            if str(file) in self._watched and self._changed(file):
+                self._versions[schema] = -1
+
+        own.on_attach = attached
+        return self._watched
+
+    def _changed(self, file: Path) -> bool:
+        return stamp_files([file], "-wal").get(str(file)) != self._watched.get(str(file))
+
+    def undisturbed(self, connection: Connection) -> bool:
+        own = cast(SQLiteConnection, connection)
+        attached = [str(file) for file in own.files.values()]
+        return all(
+            own.data_version(schema) == version for schema, version in self._versions.items()
+        ) and not any(self._changed(Path(file)) for file in self._watched if file not in attached)
+
+    def release(self, connection: Connection) -> Stamp | None:
+        own = cast(SQLiteConnection, connection)
+        try:
+            own.rollback()
+            for schema, file in own.files.items():
+                if isinstance(file, Path) and self._changed(file):
+                    own.checkpoint(schema)
+                    backdate(file)
+            stamp = self.stamp()
+            return stamp if self.undisturbed(own) and same_files(self._watched, stamp) else None
+        except MinidbtError:
+            return None
+        finally:
+            own.close()
+
+    def take_writes(self, connection: Connection) -> list[Write]:
+        return cast(SQLiteConnection, connection).take_writes(self.lexer)
+
+    def keys(self, name: Name, within: str | None = None) -> list[str]:
+        if len(name) > 1:
+            return [".".join(name)]
+        schemas = [within.partition(".")[0]] if within else dict.fromkeys([*self._named, *self._versions])
+        return [f"{schema}.{name[0]}" for schema in schemas]
+
+    def reads(self, sql: str) -> Reads:
+        reads = super().reads(sql)
+        if _PRESENT.search(sql):
+            reads.doubt = CLOCK
+        elif reads.files:
+            reads.doubt = "names a table in single quotes"
+        return reads
+
+    def listing(self, connection: Connection) -> Listing:
+        relations: dict[str, str | None] = {}
+        doubts, has_triggers = {}, False
+        for schema in cast(SQLiteConnection, connection).files:
+            quoted = schema.replace('"', '""')
+            for kind, name, sql in connection.query(
+                f'select type, name, sql from "{quoted}".sqlite_master'
+            ).data:
+                key = f"{schema}.{name.lower()}"
+                has_triggers |= kind == "trigger"
+                if kind in ("table", "view") and not name.startswith("sqlite_"):
+                    relations[key] = sql if kind == "view" else None
+                    if sql.upper().startswith("CREATE VIRTUAL"):
+                        doubts[key] = f"reads the virtual table `{name}`"
+        return Listing(relations, doubts, has_triggers)
+
+    def callables(self, connection: Connection) -> Callables:
+        unsure = list(_SURROUNDINGS)
+        if self._has_extensions:
+            rows = connection.query(
+                "select name from pragma_function_list where not builtin and name <> 'md5'"
+            )
+            unsure += [name for (name,) in rows.data]
+        return Callables(
+            {}, {name: f"calls {name}()" for name in unsure} | {"random": RANDOM, "randomblob": RANDOM}
+        )
+
+    def digest(self, connection: Connection, relation: Relation, max_rows: int) -> str | None:
+        # These rows pass through Python, which is far slower than the engine.
+        rows = connection.query(f"select * from {relation.render()}", max_rows // 20)
+        if rows.truncated:
+            return None
+        schema, name = (str(part).replace('"', '""') for part in (relation.schema, relation.identifier))
+        columns = connection.query(f'pragma "{schema}".table_xinfo("{name}")').data
+        return sha256(repr((columns, rows.data)).encode()).hexdigest()[:32]
