@@ -50,7 +50,9 @@ class Relation(Struct, frozen=True, eq=False):
             (self.schema, include.schema, quote.schema),
             (self.identifier, include.identifier, quote.identifier),
         )
-        return ".".join([self.quoted(part) if quoted else part for part, kept, quoted in parts if kept and part])
+        return ".".join(
+            [self.quoted(part) if quoted else part for part, kept, quoted in parts if kept and part]
+        )
 
     def __str__(self) -> str:
         if self.row_filter is None:

@@ -21,7 +21,10 @@ RESOURCE_SECTIONS = (
     "exposures", "metrics", "semantic-models", "saved-queries", "functions",
 )  # fmt: skip
 _PATH_LISTS = (
-    *(f"{kind}-paths" for kind in ("model", "seed", "test", "analysis", "macro", "snapshot", "docs", "asset")),
+    *(
+        f"{kind}-paths"
+        for kind in ("model", "seed", "test", "analysis", "macro", "snapshot", "docs", "asset")
+    ),
     "function-paths",
     "clean-targets",
 )
@@ -53,13 +56,15 @@ def read_package(root: Path, cli_vars: Json, prefix: str = "") -> Package:
     file = read_yaml(path, prefix + path.name)
     data = {_RENAMED.get(key, key): value for key, value in _checked(file).items() if value is not None}
     with file.blamed():
-        settings = ValueRenderer(cli_vars).render(data, lambda key: _is_deferred(key) or key in RESOURCE_SECTIONS)
+        settings = ValueRenderer(cli_vars).render(
+            data, lambda key: _is_deferred(key) or key in RESOURCE_SECTIONS
+        )
     name = settings.get("name")
     if not isinstance(name, str) or not re.fullmatch(r"[^\d\W]\w*", name):
         hint = "Use letters, digits and underscores, as in `name: my_project`."
         raise ProjectError("The project needs a valid name.", file.shown, file.line_with("name:") or 1, hint)
     warnings = (*file.warnings, *_misspellings(file))
-    return Package(name, root, prefix, file.shown, settings, data, warnings)
+    return Package(name, root, prefix, file.shown, settings, data, warnings, file.text)
 
 
 def read_project(
@@ -88,7 +93,7 @@ def with_packages(project: Project, target_values: Json) -> Project:
 
 def _with_configs(package: Package, project: Project, target_values: Json) -> Package:
     names = {"target": target_values, "project_name": package.name}
-    renderer = ValueRenderer(project.variables(package), names=names)
+    renderer = ValueRenderer(project.cli_vars, names=names)  # as in dbt, the file cannot read its own vars
     sections = {key: value for key, value in package.settings.items() if key in RESOURCE_SECTIONS}
     try:
         rendered = renderer.render(sections, _is_deferred)
@@ -153,7 +158,9 @@ def _checked(file: YamlFile) -> Json:
 
 
 def _is_search_order(entry: Any) -> bool:
-    return isinstance(entry, dict) and "macro_namespace" in entry and isinstance(entry.get("search_order"), list)
+    return (
+        isinstance(entry, dict) and "macro_namespace" in entry and isinstance(entry.get("search_order"), list)
+    )
 
 
 def _misspellings(file: YamlFile) -> Iterator[Problem]:

@@ -59,7 +59,9 @@ def parse_yaml(text: str, shown: str) -> YamlFile:
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         line = min(mark.line + 1, len(text.splitlines())) if mark else None
-        indent = text.splitlines()[line - 1].removesuffix(text.splitlines()[line - 1].lstrip()) if line else ""
+        indent = (
+            text.splitlines()[line - 1].removesuffix(text.splitlines()[line - 1].lstrip()) if line else ""
+        )
         hint = "Indent with spaces, not tabs." if "\t" in indent else None
         message = ", ".join(filter(None, [error.context, error.problem]))
         raise ProjectError(f"Invalid YAML: {message}.", shown, line, hint) from None
@@ -127,7 +129,9 @@ class _Builder:
 
     def _alias(self, event: Any) -> Any:
         if event.anchor not in self._anchors:
-            raise self._refusal("This alias has no anchor above it.", event, "Quote a value that starts with *.")
+            raise self._refusal(
+                "This alias has no anchor above it.", event, "Quote a value that starts with *."
+            )
         value, size = self._anchors[event.anchor]
         self._values += size
         self._aliased += size
@@ -146,7 +150,9 @@ class _Builder:
                         raise self._refusal("'<<' needs a mapping, or a list of them.", event)
                     inherited = other | inherited
             elif isinstance(key, dict | list):
-                raise self._refusal("A key must be text.", event, "Put quotes around a value that starts with {{.")
+                raise self._refusal(
+                    "A key must be text.", event, "Put quotes around a value that starts with {{."
+                )
             else:
                 if key in mapping:
                     message = f"The key '{key}' is given twice. The last one counts."

@@ -57,7 +57,9 @@ class NameIndex:
         for node in nodes:
             if node.kind != "test":
                 space = "ref" if node.kind in REFABLE_KINDS else node.kind
-                self._named.setdefault((space, node.label if node.source_name else node.name), []).append(node)
+                self._named.setdefault((space, node.label if node.source_name else node.name), []).append(
+                    node
+                )
 
     def ref(self, ref: Ref, asker: str) -> Node | None:
         found = [

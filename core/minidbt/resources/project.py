@@ -33,6 +33,11 @@ class Package:
     settings: Json  # rendered, but for vars and hooks
     unrendered: Json
     warnings: tuple[Problem, ...] = ()
+    text: str = field(default="", repr=False)
+
+    def line_with(self, word: str) -> int | None:
+        position = self.text.find(word)
+        return self.text.count("\n", 0, position) + 1 if position >= 0 else None
 
     def folders(self, kind: str) -> list[str]:
         """The value of `<kind>-paths`."""
@@ -63,6 +68,10 @@ class Project:
     @property
     def flags(self) -> Json:
         return dict(self.package.settings.get("flags") or {})
+
+    @property
+    def quoting(self) -> Json:
+        return dict(self.package.settings.get("quoting") or {})
 
     def variables(self, package: Package) -> Json:
         """What `var` gives in a package. The command line beats the root project, which beats the package."""

@@ -21,7 +21,9 @@ T = TypeVar("T")
 
 class Secrets:
     def __init__(self, variables: Mapping[str, Any], profile: Mapping[str, Any] | None = None) -> None:
-        named = [str(v) for k, v in (*os.environ.items(), *variables.items()) if str(k).startswith(SECRET_PREFIX)]
+        named = [
+            str(v) for k, v in (*os.environ.items(), *variables.items()) if str(k).startswith(SECRET_PREFIX)
+        ]
         listed = [v for v in _profile_secrets(profile or {}) if len(v) >= _SHORTEST_PROFILE_SECRET]
         self._values = sorted({v for v in (*named, *listed) if v.strip()}, key=len, reverse=True)
 

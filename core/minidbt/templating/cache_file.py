@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from contextlib import suppress
+from functools import cache
 from hashlib import sha256
 from pathlib import Path
 from zlib import crc32
@@ -23,12 +24,25 @@ def cache_folder(project_root: Path) -> Path:
     return Path(base, sha256(os.fsencode(project_root)).hexdigest()[:16])
 
 
+@cache
+def _engine_stamp() -> int:
+    """Changes with the code that fills the caches, which an install from git does without a new version."""
+    engine = Path(__file__).parents[1]
+    folders = ("templating", "parse", "context", "context/macros", "project", "resources")
+    sources = (
+        entry for folder in folders for entry in os.scandir(engine / folder) if entry.name.endswith(".py")
+    )
+    return sum(entry.stat().st_mtime_ns for entry in sources)
+
+
 class CacheFile:
     """Its content is given back only if it is whole, and was written under the same `conditions`."""
 
     def __init__(self, folder: Path | None, name: str, conditions: str) -> None:
         self._path = folder / name if folder else None
-        self._header = sha256(f"{CACHE_FORMAT} {__version__} {conditions}".encode()).digest()
+        self._header = sha256(
+            f"{CACHE_FORMAT} {__version__} {_engine_stamp()} {conditions}".encode()
+        ).digest()
 
     def read(self) -> memoryview | None:
         with suppress(OSError):

@@ -136,7 +136,7 @@ class Templates:
             return pieces[0]
         return "".join(map(str, pieces))
 
-    def compile(self, source: str, native: bool = False) -> Code:
+    def compile(self, source: str, native: bool = False, prepare: Callable[[str], str] = str) -> Code:
         if known := self._codes.get((source, native)):
             return known
         if self._stored is None:
@@ -146,7 +146,7 @@ class Templates:
         key = sha256(f"{native}{source}".encode(errors="replace")).digest()
         if key not in self._stored:
             try:
-                self._stored[key] = marshal.dumps(environment.compile(source))
+                self._stored[key] = marshal.dumps(environment.compile(prepare(source)))
             except jinja2.TemplateSyntaxError as error:
                 raise TemplateError(f"Invalid Jinja: {error.message}", line=error.lineno) from None
             except (RecursionError, SyntaxError, MemoryError, ValueError) as error:
@@ -169,7 +169,9 @@ def explained(error: BaseException) -> MinidbtError:
     if isinstance(error, Returned):
         return TemplateError("return() only works inside a macro.")
     if isinstance(error, RecursionError):
-        return TemplateError("Macros call each other too deeply.", hint="Does a macro call itself without end?")
+        return TemplateError(
+            "Macros call each other too deeply.", hint="Does a macro call itself without end?"
+        )
     if isinstance(error, jinja2.TemplateError):
         return TemplateError(str(error))
     return TemplateError(f"{type(error).__name__}: {error}")

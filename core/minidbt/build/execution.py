@@ -1,0 +1,199 @@
+"""The course of a command: hooks, then the graph with its pauses, then hooks again."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from minidbt.build.connections import Connections
+from minidbt.build.node_runner import NodeRunner
+from minidbt.build.operations import EndOfRun, find_operation, hooks, run_hook
+from minidbt.build.preparation import create_schemas, deferred_relations
+from minidbt.compile.viewer import inline_node
+from minidbt.context.node_context import NodeContext
+from minidbt.context.workspace import Invocation, Workspace
+from minidbt.errors import MinidbtError, Problem
+from minidbt.events import NodeFinished, NodeStarted, Paused, Resumed, RunStarted, Warned
+from minidbt.graph.ordering import prerequisites
+from minidbt.graph.scheduler import Gate, Halt, Scheduler, Work
+from minidbt.graph.state import PreviousState
+from minidbt.materialize.outcome import Outcome
+from minidbt.resources.compiled import Compiled
+from minidbt.resources.nodes import Json, Node
+from minidbt.resources.results import NodeResult
+from minidbt.resources.secrets import Secrets
+
+_WRITING_COMMANDS = ("build", "run", "test", "seed", "snapshot", "clone")
+
+
+class Prepared(NamedTuple):
+    workspace: Workspace
+    nodes: list[Node]
+    deferred_to: PreviousState | None
+    secrets: Secrets
+
+
+class Execution:
+    def __init__(self, invocation: Invocation, gate: Gate, prepare: Callable[[Invocation], Prepared]) -> None:
+        self._invocation, self._request, self._emit = invocation, invocation.request, invocation.emit
+        self._gate, self._prepare = gate, prepare
+        self._scheduler = Scheduler(gate)
+        self._connections: Connections | None = None
+        self.results: list[NodeResult] = []
+        self.started = self.cancelled = False
+
+    def cancel(self) -> None:
+        self.cancelled = True
+        self._gate.stop()
+        if self._connections:
+            self._connections.cancel()
+
+    def run(self) -> None:
+        try:
+            self._adopt(self._prepare(self._invocation))
+            if self._request.command == "run-operation":
+                self._run_operation()
+            elif self._request.inline is not None:
+                self._run_alone(inline_node(self._workspace, self._request.inline))
+            else:
+                self._run_graph()
+        finally:
+            if self._connections:
+                self._connections.close()
+
+    def _adopt(self, prepared: Prepared) -> None:
+        self._workspace = workspace = prepared.workspace
+        self._nodes = {node.unique_id: node for node in prepared.nodes}
+        self._invocation.selected = tuple(self._nodes)
+        self._invocation.deferred = deferred_relations(workspace, self._invocation, prepared.deferred_to)
+        self._invocation.relations.clear()
+        self._connections = Connections(workspace.adapter)
+        self._runner = NodeRunner(workspace, self._invocation, self._connections, prepared.secrets)
+        threads = self._request.threads or workspace.project.target.threads
+        self._threads = min(threads, workspace.adapter.max_threads or threads)
+
+    def _announce(self, nodes: Sequence[Node]) -> None:
+        self.started = True
+        target = self._workspace.project.target.name
+        ids = tuple(node.unique_id for node in nodes)
+        self._emit(RunStarted(self._request.command, ids, target, self._threads, self._invocation.id))
+
+    def _report(self, result: NodeResult) -> None:
+        self.results.append(result)
+        self._emit(NodeFinished(result))
+
+    # Outside the graph
+
+    def _run_alone(self, node: Node) -> None:
+        self._announce([node])
+        self._emit(NodeStarted(node.unique_id))
+        self._report(self._runner.run(node))
+
+    def _run_operation(self) -> None:
+        node, macro = find_operation(self._workspace, str(self._request.macro))
+
+        def call(context: NodeContext, compiled: Compiled | None) -> Outcome:
+            context.callable(macro)(**self._request.macro_args)
+            return Outcome(failures=0)
+
+        self._announce([node])
+        self._emit(NodeStarted(node.unique_id))
+        result = self._runner.run(node, action=call)
+        self._report(replace(result, failures=1) if result.failed else result)
+
+    def _run_hooks(self, nodes: Sequence[Node], names: Json | None = None) -> bool:
+        failed = False
+        for node in nodes:
+            if failed or self.cancelled:
+                self._report(NodeResult(unique_id=node.unique_id, status="skipped", failures=1))
+                continue
+            self._emit(NodeStarted(node.unique_id))
+            result = self._runner.run(node, names, run_hook)
+            failed = result.failed
+            self._report(replace(result, failures=1) if failed else result)
+        return not failed
+
+    # The graph
+
+    def _run_graph(self) -> None:
+        request, manifest = self._request, self._workspace.manifest
+        writes = request.command in _WRITING_COMMANDS
+        hooked = self._nodes and (writes or request.command == "freshness")
+        first, last = (hooks(manifest, moment) if hooked else [] for moment in ("on-run-start", "on-run-end"))
+        if request.command in ("compile", "generate") and not (
+            request.select or request.selector or request.only
+        ):
+            self._nodes |= {n.unique_id: n for n in manifest.nodes.values() if n.kind == "operation"}
+        if writes and self._nodes:
+            self._create_schemas()
+        self._announce([*first, *filter(self._is_reported, self._nodes.values()), *last])
+        if self._run_hooks(first):
+            while halt := self._drive():
+                self._pause(halt)
+        for node in self._nodes.values():
+            if node.unique_id not in self._scheduler.outcomes and self._is_reported(node):
+                self._report(NodeResult(unique_id=node.unique_id, status="skipped", reason="the run stopped"))
+        if last:
+            self._run_hooks(last, EndOfRun(self._workspace.manifest, self.results))
+
+    def _create_schemas(self) -> None:
+        assert self._connections
+        create_schemas(
+            self._workspace.adapter, self._connections.get(), list(self._nodes.values()), self._request
+        )
+
+    def _is_reported(self, node: Node) -> bool:
+        return not node.is_ephemeral or self._request.command in ("compile", "generate", "show")
+
+    def _drive(self) -> Halt | None:
+        waits = prerequisites(
+            self._workspace.manifest, list(self._nodes.values()), self._request.command == "build"
+        )
+        unseen = {key for key, node in self._nodes.items() if not self._is_reported(node)}
+        return self._scheduler.drive(Work(waits, self._run_node, self._skip, unseen), self._threads)
+
+    def _run_node(self, unique_id: str) -> bool:
+        node = self._nodes[unique_id]
+        if not self._is_reported(node):
+            # Its SQL is part of its children's, and so is any error in it.
+            self._runner.run(node)
+            return True
+        self._emit(NodeStarted(unique_id))
+        result = self._runner.run(node)
+        self._report(result)
+        if result.failed and self._request.fail_fast:
+            self._gate.stop()
+        elif result.failed and self._gate.pause_on_failure:
+            self._gate.close("failure")
+        if result.status == "skipped":
+            return False
+        return not result.failed or node.config.get("on_error") == "continue"
+
+    def _skip(self, unique_id: str, failed: str) -> None:
+        if self._is_reported(self._nodes[unique_id]):
+            above = self._nodes[failed].label if failed in self._nodes else failed
+            reason = "the run stopped" if self.cancelled else f"{above} failed"
+            self._report(NodeResult(unique_id=unique_id, status="skipped", reason=reason))
+
+    def _pause(self, halt: Halt) -> None:
+        """Let go of the warehouse, wait, and go on with whatever was edited meanwhile."""
+        assert self._connections
+        self._connections.close()
+        while not self._gate.stopped:
+            self._emit(Paused(*halt))
+            self._gate.wait(halt.next)
+            if self._gate.stopped:
+                return
+            try:
+                self._adopt(self._prepare(self._invocation))
+                if self._request.command in _WRITING_COMMANDS:
+                    self._create_schemas()
+            except MinidbtError as error:
+                self._connections.close()
+                self._emit(Warned(Problem(error.message, error.path, error.line, "Mend this to go on.")))
+                self._gate.close()
+            else:
+                self._emit(Resumed())
+                return

@@ -1,0 +1,184 @@
+"""The current version of everything that a query can read. Not safe for threads: `Reuse` locks it."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Iterable
+from itertools import count
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from minidbt.adapters.connection import Connection
+from minidbt.adapters.evidence import Callables, Evidence, Listing
+from minidbt.adapters.sql_writes import Write
+from minidbt.build.reuse.files import pattern_version
+from minidbt.build.reuse.record import Record, Source, fingerprint
+
+# Keys are those of relations, `name()` for a macro of the database, `file:pattern`, or this one:
+DATABASE = ""  # read by every query, so that losing it voids them all
+FILE = "file:"
+ABSENT = "absent"
+
+
+class State(NamedTuple):
+    version: str  # empty if it is not known
+    doubt: str | None = None
+
+
+class Ledger:
+    def __init__(self, evidence: Evidence, record: Record) -> None:
+        self.evidence, self.record = evidence, record
+        self.touches: Counter[str] = Counter()  # in this run
+        self.spoiled: str | None = None  # why nothing more can be proved in this run
+        self._states: dict[str, State] = {}
+        self._hidden: set[str] = set()  # the names of temporary relations
+        self._listing: Listing | None = None
+        self._not_as_listed: set[str] = set()
+        self._callables: Callables | None = None
+        self._prefix, self._serial = os.urandom(6).hex(), count()
+
+    def new_version(self) -> str:
+        return f"{self._prefix}{next(self._serial):x}"
+
+    def put(self, key: str, source: Source) -> None:
+        self.record.sources[key] = source
+        self._states.clear()
+
+    # Writes
+
+    def lose_all(self, cause: str) -> None:
+        record = self.record
+        record.sources, record.last_loss = {}, cause
+        record.has_triggers, record.has_collations = None, False
+        self.touches[DATABASE] += 1
+        self._states.clear()
+        self._listing = self._callables = None
+
+    def absorb(self, writes: Iterable[Write], writer: str, connection: Connection | None) -> None:
+        """Void what was written. Without a connection, the statements are known to fire no trigger."""
+        for kind, name in writes:
+            if kind == "session":
+                self.spoiled = f"{writer} ran a statement that may change any result"
+            if kind == "extension":
+                self._callables = None
+            elif kind == "temporary":
+                self._hidden.add(name[-1])
+                self._states.clear()
+            elif kind == "function" and name[-1] in self.record.macros:
+                self._callables = None
+                self.put(f"{name[-1]}()", Source("", f"was replaced by {writer}"))
+            elif kind == "relation" or (kind == "rows" and not (connection and self._has_triggers(connection))):
+                for key in self.evidence.keys(name):
+                    self._touch(key, f"was written by {writer}", same_kind=kind == "rows")
+            else:
+                self.lose_all(f"may have been changed by {writer}")
+                if kind == "function":  # it may have hidden one of the engine's, but only this first time
+                    self.record.macros.add(name[-1])
+
+    def _touch(self, key: str, cause: str, same_kind: bool) -> None:
+        self.touches[key] += 1
+        old = self.record.sources.get(key)
+        if same_kind and old and old.version not in ("", ABSENT):
+            self.put(key, replace(old, version=self.new_version(), cause=cause, digest=None))
+        else:
+            self.put(key, Source("", cause))
+        if not same_kind:
+            self._not_as_listed.add(key)
+
+    def _has_triggers(self, connection: Connection) -> bool:
+        if self.record.has_triggers is None:
+            self._listed(DATABASE, connection)
+        return bool(self.record.has_triggers)
+
+    # Reads
+
+    def state(self, key: str, connection: Connection | None = None) -> State:
+        """With a connection, what is not known yet is looked up and given a version."""
+        state = self._states.get(key)
+        if state is None or (connection and not state.version):
+            self._states[key] = State(ABSENT, "reads views that read each other")
+            try:
+                state = self._states[key] = self._work_out(key, connection)
+            except BaseException:
+                self._states.clear()
+                raise
+        return state
+
+    def _work_out(self, key: str, connection: Connection | None) -> State:
+        if key.startswith(FILE):
+            version = pattern_version(key.removeprefix(FILE), self.evidence.file_folders)
+            return State(version or ABSENT, None if version else "reads files that cannot be watched")
+        source = self.record.sources.get(key)
+        if not (source and source.version):
+            if connection is None:
+                return State("")
+            source = self.record.sources[key] = self._describe(key, connection)
+        if key.rpartition(".")[2] in self._hidden:
+            return State(ABSENT, "reads a temporary table")
+        if not source.inputs:
+            return State(source.version, source.doubt)
+        below = [self.state(name, connection) for name in source.inputs]
+        doubt = source.doubt or next((state.doubt for state in below if state.doubt), None)
+        versions = [source.version, *(state.version for state in below)]
+        return State(fingerprint(" ".join(versions)) if all(versions) else "", doubt)
+
+    def cause(self, key: str) -> str:
+        source = self.record.sources.get(key)
+        return source.cause if source else "changed" if key.startswith(FILE) else self.record.last_loss
+
+    def _describe(self, key: str, connection: Connection) -> Source:
+        version, cause = self.new_version(), self.cause(key)
+        if key == DATABASE:
+            return Source(version, cause)
+        if key.endswith("()"):
+            definition = self._functions(connection).macros.get(key.removesuffix("()"))
+            if definition is None:
+                return Source(ABSENT, cause)
+            # Where it looks for a table depends on who calls it.
+            unsure = any(len(name) == 1 for name in self.evidence.reads(definition).tables)
+            inputs, doubt = self.inputs_of(definition, None, connection)
+            return Source(version, cause, inputs, f"calls {key}, which reads a table" if unsure else doubt)
+        listing = self._listed(key, connection)
+        if key not in listing.relations:
+            return Source(ABSENT, cause)
+        query = listing.relations[key]
+        inputs, doubt = self.inputs_of(query, key, connection) if query else ((), None)
+        return Source(version, cause, inputs, doubt or listing.doubts.get(key))
+
+    def _listed(self, key: str, connection: Connection) -> Listing:
+        if self._listing is None or key in self._not_as_listed or not self._listing.covers(key):
+            self._listing = self.evidence.listing(connection, key)
+            self._not_as_listed.clear()
+            self.record.has_triggers = self._listing.has_triggers
+        return self._listing
+
+    def _functions(self, connection: Connection) -> Callables:
+        if self._callables is None:
+            self._callables = self.evidence.callables(connection)
+            self.record.macros = set(self._callables.macros)
+        return self._callables
+
+    def _exists(self, key: str, connection: Connection) -> bool:
+        source = self.record.sources.get(key)
+        if source and source.version:
+            return source.version != ABSENT
+        return key in self._listed(key, connection).relations
+
+    def inputs_of(self, sql: str, view: str | None, connection: Connection) -> tuple[tuple[str, ...], str | None]:
+        """The keys that a query reads itself, and why it may change though they do not."""
+        reads, known = self.evidence.reads(sql), self._functions(connection)
+        self.record.has_collations |= "collate" in sql.lower()
+        keys, doubt = [FILE + pattern for pattern in reads.files], reads.doubt
+        for name in (*reads.tables, *reads.possible_tables):
+            meanings = self.evidence.keys(name, view)
+            keys += meanings
+            if name in reads.tables and not any(self._exists(key, connection) for key in meanings):
+                doubt = doubt or f"reads `{'.'.join(name)}`, which cannot be watched"
+        for function in sorted(reads.functions | reads.table_functions):
+            if function in known.macros:
+                keys.append(f"{function}()")
+            if function in known.doubts or (function in reads.table_functions and function not in known.macros):
+                doubt = doubt or known.doubts.get(function, f"calls {function}()")
+        return tuple(sorted(set(keys))), doubt

@@ -1,0 +1,102 @@
+"""From a node to SQL that can run."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+
+from minidbt.compile.sql_text import split_for_ctes, without_final_semicolon
+from minidbt.context.node_context import NodeContext
+from minidbt.context.test_arguments import call_test
+from minidbt.errors import DatabaseError, MinidbtError
+from minidbt.resources.compiled import Compiled
+from minidbt.resources.nodes import EPHEMERAL_PREFIX, Node
+
+
+class Compiler:
+    """Lives for one run or one look, and renders each ephemeral model once."""
+
+    def __init__(self) -> None:
+        self._ephemerals: dict[str, tuple[Compiled, list[Node]]] = {}
+
+    def compile(self, context: NodeContext) -> Compiled:
+        own = render(context)
+        ctes = self._ancestors(context)
+        return with_ctes(own, ctes) if ctes else own
+
+    def _ancestors(self, context: NodeContext) -> list[Compiled]:
+        # A stand-in, such as a batch's filter, changes what the ephemerals read, so they are not shared.
+        known = {} if context.stand_in else self._ephemerals
+        ordered: dict[str, Compiled] = {}
+        stack = list(reversed(context.ephemerals.values()))
+        while stack:
+            node = stack[-1]
+            if node.unique_id not in known:
+                inner = context.for_node(node)
+                inner.stand_in = context.stand_in
+                known[node.unique_id] = render(inner), list(inner.ephemerals.values())
+            compiled, parents = known[node.unique_id]
+            if waiting := [parent for parent in parents if parent.unique_id not in ordered]:
+                stack.extend(reversed(waiting))
+            else:
+                ordered.setdefault(stack.pop().unique_id, compiled)
+        return list(ordered.values())
+
+
+def render(context: NodeContext) -> Compiled:
+    """The node's own text, without its ephemeral parents."""
+    node = context.node
+    source_line: Callable[[int], int]
+    try:
+        if node.test:
+            text, source_line = str(call_test(context, node.test)), lambda line: node.line
+        elif node.language == "python":
+            text, source_line = node.raw_code, lambda line: node.line + line - 1
+        else:
+            rendered = context.render(node.raw_code)
+            text, source_line = rendered.text, lambda line: node.line + rendered.source_line(line) - 1
+    except MinidbtError as error:
+        if error.path is None:
+            error.path, error.line = node.file, node.line + (0 if node.test else (error.line or 1) - 1)
+        raise
+    sql = text if node.kind == "analysis" or node.language == "python" else without_final_semicolon(text)
+    return Compiled(node, sql, sql, (), source_line, lambda line: (node.file, source_line(line)))
+
+
+def with_ctes(own: Compiled, ctes: Sequence[Compiled]) -> Compiled:
+    before, after = split_for_ctes(own.body)
+    definitions = ", ".join(f"{EPHEMERAL_PREFIX}{cte.node.alias} as (\n{cte.body}\n)" for cte in ctes)
+    first = before.count("\n") + 1
+
+    def origin(line: int) -> tuple[str, int] | None:
+        if line > first:
+            for cte in ctes:
+                height = cte.body.count("\n") + 1
+                if line - first <= height:
+                    return cte.origin(max(line - first, 1))
+                line -= height + 1
+        return own.origin(line)
+
+    return Compiled(own.node, before + definitions + after, own.body, tuple(ctes), own.source_line, origin)
+
+
+def place_error(error: DatabaseError, compiled: Compiled) -> DatabaseError:
+    """Point a database error at the source line behind the SQL that it names."""
+    start = error.sql.find(compiled.sql) if error.sql else -1
+    if error.path is None and error.sql and start >= 0:
+        line = (
+            error.sql_line - error.sql.count("\n", 0, start)
+            if error.sql_line
+            else _line_named(error, compiled)
+        )
+        if line and (place := compiled.origin(min(max(line, 1), compiled.sql.rstrip().count("\n") + 1))):
+            error.path, error.line = place
+    return error.at(compiled.node.file, compiled.node.line if compiled.node.test else None)
+
+
+def _line_named(error: DatabaseError, compiled: Compiled) -> int | None:
+    """Where the warehouse gives no position: the only line that holds the name in its message."""
+    name = re.search(r'"([^"\n]+)"|: ([\w.]+)$', error.message.partition("\n")[0])
+    word = re.compile(rf"(?<!\w){re.escape(name[1] or name[2])}(?!\w)") if name else None
+    lines = [number for number, text in enumerate(compiled.sql.split("\n"), 1) if word and word.search(text)]
+    return lines[0] if len(lines) == 1 else None

@@ -1,0 +1,195 @@
+"""`adapter` and `api`, as templates know them from dbt. While parsing they answer with nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from minidbt.adapters.column import Column
+from minidbt.adapters.relation import Relation
+from minidbt.context.node_context import NodeContext
+from minidbt.context.runtime_config import runtime_config
+from minidbt.context.statements import Response, as_table
+from minidbt.errors import TemplateError
+from minidbt.resources.nodes import Json
+from minidbt.resources.rows import Rows
+
+_AGATE_KINDS = {"Boolean": "boolean", "Date": "date", "DateTime": "timestamp", "_Integer": "integer"}
+
+
+class RelationFactory:
+    """`api.Relation`."""
+
+    Table, View, CTE, MaterializedView, External = "table", "view", "cte", "materialized_view", "external"
+
+    def __init__(self, context: NodeContext) -> None:
+        self._adapter = context.adapter
+
+    def create(
+        self,
+        database: str | None = None,
+        schema: str | None = None,
+        identifier: str | None = None,
+        type: str | None = None,
+        **changes: Any,
+    ) -> Relation:
+        parts = [str(part) if part else None for part in (database, schema, identifier, type)]
+        return self._adapter.relation(parts[0], parts[1], parts[2], parts[3]).incorporate(**changes)
+
+    def add_ephemeral_prefix(self, name: str) -> str:
+        return Relation.add_ephemeral_prefix(name)
+
+
+class AdapterObject:
+    def __init__(self, context: NodeContext) -> None:
+        self._context, self._adapter = context, context.adapter
+        self._parsing = context.capture is not None
+        self.Relation, self.Column = RelationFactory(context), context.adapter.column_class
+
+    @property
+    def config(self) -> Json:
+        return runtime_config(self._context)
+
+    @property
+    def behavior(self) -> Json:
+        return {
+            name: {"no_warn": value} if value else {} for name, value in self.config.get("flags", {}).items()
+        }
+
+    def type(self) -> str:
+        return self._adapter.type
+
+    def quote(self, identifier: str) -> str:
+        return self._adapter.quote(str(identifier))
+
+    def quote_as_configured(self, identifier: str, quote_key: str) -> str:
+        return self.quote(identifier) if getattr(self._adapter.quoting, quote_key, False) else identifier
+
+    def quote_seed_column(self, column: str, quote_config: bool | None) -> str:
+        quoted = self._adapter.quote_seed_columns if quote_config is None else quote_config
+        return self.quote(column) if quoted else column
+
+    def dispatch(self, macro_name: str, macro_namespace: str | None = None) -> Callable[..., Any]:
+        context, macros = self._context, self._context.workspace.macros
+        found = macros.dispatch(macro_name, macro_namespace, context.node.package)
+        if found is None:
+            tried = " or ".join(f"{prefix}__{macro_name}" for prefix in macros.prefixes)
+            where = f" for '{macro_namespace}'" if macro_namespace else ""
+            raise TemplateError(f"dispatch found no macro {tried}{where}.")
+        return context.callable(found)
+
+    def convert_type(self, agate_table: Any, col_idx: int) -> str:
+        name = type(agate_table.column_types[col_idx]).__name__
+        if name == "Number":
+            whole = all(value is None or value % 1 == 0 for value in agate_table.columns[col_idx])
+            return self._adapter.seed_types["integer" if whole else "float"]
+        return self._adapter.seed_types[_AGATE_KINDS.get(name, "text")]
+
+    def valid_incremental_strategies(self) -> list[str]:
+        return list(self._adapter.incremental_strategies)
+
+    # Looking
+
+    def get_relation(
+        self, database: str | None = None, schema: str | None = None, identifier: str | None = None
+    ) -> Relation | None:
+        return self._context.existing(self.Relation.create(database, schema, identifier))
+
+    def list_relations_without_caching(self, schema_relation: Relation) -> list[Relation]:
+        return (
+            [] if self._parsing else self._adapter.list_relations(self._context.connection, schema_relation)
+        )
+
+    def list_relations(self, database: str | None, schema: str) -> list[Relation]:
+        return self.list_relations_without_caching(self.Relation.create(database, schema))
+
+    def list_schemas(self, database: str | None) -> list[str]:
+        name = database.strip(self._adapter.quote_character) if database else None
+        return [] if self._parsing else self._adapter.list_schemas(self._context.connection, name)
+
+    def check_schema_exists(self, database: str | None, schema: str) -> bool:
+        return schema.lower() in map(str.lower, self.list_schemas(database))
+
+    def get_columns_in_relation(self, relation: Relation) -> list[Column]:
+        return [] if self._parsing else list(self._context.call("get_columns_in_relation", relation))
+
+    def get_column_schema_from_query(self, sql: str) -> list[Column]:
+        return [] if self._parsing else self._adapter.query_columns(self._context.connection, sql)
+
+    def get_missing_columns(self, from_relation: Relation, to_relation: Relation) -> list[Column]:
+        present = {column.name for column in self.get_columns_in_relation(to_relation)}
+        return [
+            column for column in self.get_columns_in_relation(from_relation) if column.name not in present
+        ]
+
+    # Changing
+
+    def execute(
+        self, sql: str, auto_begin: bool = False, fetch: bool = False, limit: int | None = None
+    ) -> tuple[Response, Any]:
+        if self._parsing:
+            return Response(), as_table(self._context, Rows())
+        reply = self._context.send(str(sql), auto_begin, fetch, limit)
+        return Response(rows_affected=reply.rows_affected), as_table(self._context, reply.rows)
+
+    def add_query(
+        self, sql: str, auto_begin: bool = True, bindings: Any = None, **logging: Any
+    ) -> tuple[None, None]:
+        if bindings:
+            pieces = sql.split("?" if sql.count("?") == len(bindings) else "%s")
+            values = [*map(self._adapter.literal, bindings), ""]
+            sql = "".join(piece + value for piece, value in zip(pieces, values, strict=True))
+        if not self._parsing:
+            self._context.send(sql, auto_begin)
+        return None, None
+
+    def commit(self) -> str:
+        if not self._parsing:
+            self._context.connection.commit()
+        return ""
+
+    commit_if_has_connection = commit
+
+    def create_schema(self, relation: Relation) -> str:
+        self._change("create_schema", relation.without_identifier())
+        return self.commit()
+
+    def drop_schema(self, relation: Relation) -> str:
+        self._change("drop_schema", relation.without_identifier())
+        self._context.invocation.relations.clear()
+        return self.commit()
+
+    def drop_relation(self, relation: Relation) -> str:
+        self._change("drop_relation", relation)
+        return self.cache_dropped(relation)
+
+    def rename_relation(self, from_relation: Relation, to_relation: Relation) -> str:
+        self._change("rename_relation", from_relation, to_relation)
+        return self.cache_renamed(from_relation, to_relation)
+
+    def truncate_relation(self, relation: Relation) -> str:
+        return self._change("truncate_relation", relation)
+
+    def expand_target_column_types(self, from_relation: Relation, to_relation: Relation) -> str:
+        wanted = {column.name: column for column in self.get_columns_in_relation(from_relation)}
+        for column in self.get_columns_in_relation(to_relation):
+            if column.name in wanted and column.char_size and column.can_expand_to(wanted[column.name]):
+                self._change("alter_column_type", to_relation, column.name, wanted[column.name].sql_type)
+        return ""
+
+    def cache_added(self, relation: Relation) -> str:
+        self._context.invocation.relations.add(self._adapter, relation)
+        return ""
+
+    def cache_dropped(self, relation: Relation) -> str:
+        self._context.invocation.relations.remove(self._adapter, relation)
+        return ""
+
+    def cache_renamed(self, from_relation: Relation, to_relation: Relation) -> str:
+        self.cache_dropped(from_relation)
+        return self.cache_added(to_relation.incorporate(type=from_relation.type or "table"))
+
+    def _change(self, macro: str, *args: Any) -> str:
+        if not self._parsing:
+            self._context.call(macro, *args)
+        return ""

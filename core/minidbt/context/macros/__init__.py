@@ -1,0 +1,1 @@
+"""dbt's built-in macros that models and packages call, written in Python."""

@@ -1,0 +1,60 @@
+"""Where a node goes, and the relations that stand beside it for a moment."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from minidbt.adapters.relation import Relation
+from minidbt.context.node_context import NodeContext
+from minidbt.templating.macros import builtins
+
+
+def generate_schema_name(context: NodeContext, custom_schema_name: Any = None, node: Any = None) -> str:
+    adapter = context.adapter
+    return (
+        adapter.schema
+        if custom_schema_name is None
+        else adapter.custom_schema_name(str(custom_schema_name).strip())
+    )
+
+
+def generate_schema_name_for_env(context: NodeContext, custom_schema_name: Any, node: Any = None) -> str:
+    in_production = context.workspace.project.target.name == "prod"
+    return str(custom_schema_name).strip() if in_production and custom_schema_name else context.adapter.schema
+
+
+def generate_alias_name(context: NodeContext, custom_alias_name: Any = None, node: Any = None) -> str:
+    if custom_alias_name:
+        return str(custom_alias_name).strip()
+    name, version = (node["name"], node.get("version")) if node else (context.node.name, context.node.version)
+    return f"{name}_v{str(version).replace('.', '_')}" if version not in (None, "") else str(name)
+
+
+def generate_database_name(context: NodeContext, custom_database_name: Any = None, node: Any = None) -> Any:
+    return context.adapter.database if custom_database_name is None else custom_database_name
+
+
+def make_temp_relation(context: NodeContext, base_relation: Relation, suffix: str = "__dbt_tmp") -> Relation:
+    return context.adapter.temporary_relation(base_relation, suffix)
+
+
+def make_intermediate_relation(
+    context: NodeContext, base_relation: Relation, suffix: str = "__dbt_tmp"
+) -> Relation:
+    return context.adapter.sibling(base_relation, suffix).incorporate(type=base_relation.type)
+
+
+def make_backup_relation(
+    context: NodeContext, base_relation: Relation, backup_relation_type: str, suffix: str = "__dbt_backup"
+) -> Relation:
+    return context.adapter.sibling(base_relation, suffix).incorporate(type=backup_relation_type)
+
+
+MACROS = builtins(
+    generate_schema_name,
+    generate_alias_name,
+    generate_database_name,
+    make_temp_relation,
+    make_intermediate_relation,
+    make_backup_relation,
+) | builtins(generate_schema_name_for_env, dispatched=False)

@@ -1,0 +1,55 @@
+"""The cross-database macros. Their SQL is the adapter's."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from minidbt.adapters.functions import Functions
+from minidbt.context.node_context import NodeContext
+from minidbt.errors import TemplateError
+from minidbt.templating.macros import Builtin, builtins
+
+
+def _delegate(method: Callable[..., str]) -> Builtin:
+    @wraps(method)  # keeps the argument names and defaults, which an override is called with
+    def macro(context: NodeContext, *args: Any, **kwargs: Any) -> Any:
+        return getattr(context.adapter.functions, method.__name__)(*args, **kwargs)
+
+    return Builtin(method.__name__.rstrip("_"), macro)
+
+
+def get_powers_of_two(context: NodeContext, upper_bound: int) -> int:
+    if upper_bound <= 0:
+        raise TemplateError("The upper bound must be positive.")
+    return max(1, (int(upper_bound) - 1).bit_length())
+
+
+def generate_series(context: NodeContext, upper_bound: int) -> str:
+    if own := getattr(context.adapter.functions, "generate_series", None):
+        return str(own(upper_bound))
+    bits = range(get_powers_of_two(context, upper_bound))
+    number = " + ".join(f"b{bit}.digit * {2**bit}" for bit in bits)
+    tables = " cross join ".join(f"(select 0 as digit union all select 1 as digit) as b{bit}" for bit in bits)
+    numbers = f"select 1 + {number} as generated_number from {tables}"
+    return f"select * from ({numbers}) as numbers where generated_number <= {upper_bound} order by 1"
+
+
+def get_intervals_between(context: NodeContext, start_date: Any, end_date: Any, datepart: str) -> int:
+    if context.capture:
+        return 1
+    reply = context.send(f"select {context.call('datediff', start_date, end_date, datepart)}", fetch=True)
+    return int(reply.rows.data[0][0])
+
+
+def date_spine(context: NodeContext, datepart: str, start_date: Any, end_date: Any) -> str:
+    count = context.call("get_intervals_between", start_date, end_date, datepart)
+    period = context.call("dateadd", datepart, "(generated_number - 1)", start_date)
+    return f"select {period} as date_{datepart} from ({context.call('generate_series', count)}) as numbers"
+
+
+_DELEGATED = [_delegate(method) for name, method in vars(Functions).items() if not name.startswith("_")]
+MACROS = {builtin.name: builtin for builtin in _DELEGATED} | builtins(
+    get_powers_of_two, generate_series, get_intervals_between, date_spine
+)

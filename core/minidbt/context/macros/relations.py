@@ -1,0 +1,193 @@
+"""Macros that look at or change relations, for hooks, operations and users' own materializations."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from minidbt.adapters.column import Column
+from minidbt.adapters.relation import Relation
+from minidbt.context.node_context import NodeContext
+from minidbt.context.statements import as_table
+from minidbt.resources.nodes import Json
+from minidbt.resources.rows import Rows
+from minidbt.templating.macros import builtins
+
+
+def load_relation(context: NodeContext, relation: Relation) -> Relation | None:
+    return context.existing(relation)
+
+
+def load_cached_relation(context: NodeContext, relation: Relation) -> Relation | None:
+    return context.existing(relation)
+
+
+def get_or_create_relation(
+    context: NodeContext, database: str | None, schema: str, identifier: str, type: str
+) -> tuple[bool, Relation]:
+    wanted = context.adapter.relation(database, schema, identifier, type)
+    existing = context.existing(wanted)
+    return existing is not None, existing or wanted
+
+
+def should_full_refresh(context: NodeContext) -> bool:
+    if context.capture:
+        context.capture.volatile = True
+    configured = context.node.config.get("full_refresh")
+    return context.request.full_refresh if configured is None else bool(configured)
+
+
+def is_incremental(context: NodeContext) -> bool:
+    if context.capture or context.node.materialized != "incremental" or should_full_refresh(context):
+        return False
+    existing = context.existing(context.this)
+    return existing is not None and existing.is_table
+
+
+def get_columns_in_relation(context: NodeContext, relation: Relation) -> list[Column]:
+    return [] if context.capture else context.adapter.columns(context.connection, relation)
+
+
+def get_columns_in_query(context: NodeContext, select_sql: str) -> list[str]:
+    return (
+        []
+        if context.capture
+        else [c.name for c in context.adapter.query_columns(context.connection, select_sql)]
+    )
+
+
+def get_empty_subquery_sql(
+    context: NodeContext, select_sql: str, select_sql_header: str | None = None
+) -> str:
+    return f"{select_sql_header or ''}\nselect * from (\n{select_sql}\n) as __dbt_sbq where false limit 0"
+
+
+def get_limit_subquery_sql(context: NodeContext, sql: str, limit: int) -> str:
+    return f"select * from (\n{sql}\n) as model_limit_subq limit {limit}"
+
+
+def get_quoted_csv(context: NodeContext, column_names: Sequence[str]) -> str:
+    return ", ".join(map(context.adapter.quote, column_names))
+
+
+def get_seed_column_quoted_csv(context: NodeContext, model: Json, column_names: Sequence[str]) -> str:
+    quote = context.lookup("adapter").quote_seed_column
+    return ", ".join(quote(name, model["config"].get("quote_columns")) for name in column_names)
+
+
+def list_schemas(context: NodeContext, database: str | None) -> Any:
+    return as_table(
+        context, Rows(("schema_name",), (), [(n,) for n in context.lookup("adapter").list_schemas(database)])
+    )
+
+
+def list_relations_without_caching(context: NodeContext, schema_relation: Relation) -> Any:
+    found = context.lookup("adapter").list_relations_without_caching(schema_relation)
+    listed = [(r.database, r.identifier, r.schema, r.type) for r in found]
+    return as_table(context, Rows(("database", "name", "schema", "type"), (), listed))
+
+
+def information_schema_name(context: NodeContext, database: str | None) -> str:
+    return f"{database}.information_schema" if database else "information_schema"
+
+
+def _change(context: NodeContext, what: str, change: Callable[[], object]) -> str:
+    if not context.capture:
+        context.template_sql.append(what)
+        change()
+    return ""
+
+
+def create_schema(context: NodeContext, relation: Relation) -> str:
+    return _change(
+        context,
+        f"create schema {relation}",
+        lambda: context.adapter.create_schema(context.connection, relation),
+    )
+
+
+def drop_schema(context: NodeContext, relation: Relation) -> str:
+    return _change(
+        context, f"drop schema {relation}", lambda: context.adapter.drop_schema(context.connection, relation)
+    )
+
+
+def drop_relation(context: NodeContext, relation: Relation) -> str:
+    return _change(
+        context, get_drop_sql(context, relation), lambda: context.adapter.drop(context.connection, relation)
+    )
+
+
+def drop_relation_if_exists(context: NodeContext, relation: Relation | None) -> str:
+    return str(context.lookup("adapter").drop_relation(relation)) if relation else ""
+
+
+def get_drop_sql(context: NodeContext, relation: Relation) -> str:
+    return context.adapter.drop_sql(relation)
+
+
+def _send(context: NodeContext, *statements: str) -> str:
+    for sql in () if context.capture else statements:
+        context.send(sql, begin=True)
+    return ""
+
+
+def rename_relation(context: NodeContext, from_relation: Relation, to_relation: Relation) -> str:
+    typed = from_relation if from_relation.type else from_relation.incorporate(type=to_relation.type)
+    return _send(context, context.adapter.rename_sql(typed, to_relation))
+
+
+def truncate_relation(context: NodeContext, relation: Relation) -> str:
+    return _send(context, context.adapter.truncate_sql(relation))
+
+
+def alter_column_type(
+    context: NodeContext, relation: Relation, column_name: str, new_column_type: str
+) -> str:
+    return _send(context, context.adapter.retype_column_sql(relation, column_name, new_column_type))
+
+
+def alter_relation_add_remove_columns(
+    context: NodeContext,
+    relation: Relation,
+    add_columns: Sequence[Column] | None = None,
+    remove_columns: Sequence[Column] | None = None,
+) -> str:
+    adding = [context.adapter.add_column_sql(relation, c.name, c.sql_type) for c in add_columns or ()]
+    return _send(
+        context, *adding, *(context.adapter.drop_column_sql(relation, c.name) for c in remove_columns or ())
+    )
+
+
+def make_hook_config(context: NodeContext, sql: str, inside_transaction: bool) -> str:
+    import json
+
+    return json.dumps({"sql": sql, "transaction": inside_transaction})
+
+
+def before_begin(context: NodeContext, sql: str) -> str:
+    return make_hook_config(context, sql, False)
+
+
+def in_transaction(context: NodeContext, sql: str) -> str:
+    return make_hook_config(context, sql, True)
+
+
+def after_commit(context: NodeContext, sql: str) -> str:
+    return make_hook_config(context, sql, False)
+
+
+def set_sql_header(context: NodeContext, config: Any, caller: Callable[[], str] = str) -> str:
+    return str(config.set("sql_header", caller()))
+
+
+MACROS = builtins(
+    get_columns_in_relation, get_columns_in_query, get_empty_subquery_sql, get_limit_subquery_sql,
+    get_or_create_relation, list_schemas, list_relations_without_caching, information_schema_name,
+    create_schema, drop_schema, drop_relation, get_drop_sql, rename_relation, truncate_relation,
+    alter_column_type, alter_relation_add_remove_columns,
+) | builtins(
+    load_relation, load_cached_relation, should_full_refresh, is_incremental, get_quoted_csv,
+    get_seed_column_quoted_csv, drop_relation_if_exists, make_hook_config, before_begin, in_transaction,
+    after_commit, set_sql_header, dispatched=False,
+)  # fmt: skip

@@ -1,0 +1,184 @@
+"""dbt's context names, each as a function from a node's context to its value."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Callable, Iterator, Mapping, MutableMapping
+from types import MappingProxyType
+from typing import Any, NoReturn
+
+from minidbt.context import references, runtime_config, statements
+from minidbt.context.adapter_object import AdapterObject, RelationFactory
+from minidbt.context.config_function import ConfigFunction
+from minidbt.context.node_context import NodeContext
+from minidbt.errors import MinidbtError, Problem, TemplateError
+from minidbt.events import Logged
+from minidbt.resources.nodes import Json
+from minidbt.templating.functions import FUNCTIONS
+from minidbt.templating.templates import MISSING
+from minidbt.templating.values import Var, read_env_var
+
+Provider = Callable[[NodeContext], Any]
+_METADATA_PREFIX = "DBT_ENV_CUSTOM_ENV_"
+
+
+class Names(MutableMapping[str, Any]):
+    """`context`, through which packages look macros up by name and keep state; also `builtins`."""
+
+    def __init__(self, context: NodeContext, lookup: Callable[[str], Any]) -> None:
+        self._context, self._lookup = context, lookup
+
+    def __getitem__(self, name: str) -> Any:
+        if (value := self._lookup(name)) is MISSING:
+            raise KeyError(name)
+        return value
+
+    def __setitem__(self, name: str, value: Any) -> None:
+        self._context.values[name] = value
+
+    def __delitem__(self, name: str) -> None:
+        del self._context.values[name]
+
+    def __iter__(self) -> Iterator[str]:
+        project = self._context.workspace.project
+        return iter(
+            {*NAMES, *FUNCTIONS, *self._context.values, *(package.name for package in project.packages)}
+        )
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+
+class Exceptions:
+    def __init__(self, context: NodeContext) -> None:
+        self._context = context
+
+    def warn(self, msg: Any, node: Any = None) -> str:
+        self._context.warn(Problem(str(msg).strip(), self._context.node.file, name="JinjaLogWarning"))
+        return ""
+
+    def raise_compiler_error(self, msg: Any, node: Any = None) -> NoReturn:
+        raise TemplateError(str(msg).strip())
+
+    raise_not_implemented = raise_database_error = raise_dependency_error = raise_compiler_error
+    raise_fail_fast_error = raise_compiler_error
+
+    def relation_wrong_type(self, relation: Any, expected_type: str, model: Any = None) -> NoReturn:
+        raise TemplateError(
+            f"{relation} is a {relation.type}, not a {expected_type}.", hint="Use --full-refresh."
+        )
+
+
+class _AnyValidator:
+    def __getitem__(self, allowed: Any) -> Callable[[Any], None]:
+        return lambda value: None
+
+
+def _method(function: Callable[..., Any]) -> Provider:
+    return lambda context: lambda *args, **kwargs: function(context, *args, **kwargs)
+
+
+def _changing(provider: Provider) -> Provider:
+    """For a value that differs from one command to the next."""
+
+    def provide(context: NodeContext) -> Any:
+        if context.capture:
+            context.capture.volatile = True
+        return provider(context)
+
+    return provide
+
+
+def _var(context: NodeContext) -> Var:
+    values = context.workspace.variables[context.node.package]
+    if replaced := context.overrides.get("vars"):
+        values = values | replaced
+    return Var(values, context.capture is None, lambda source: context.render(source).text)
+
+
+def _env_var(context: NodeContext, var: str, default: Any = MISSING) -> Any:
+    if var in context.overrides.get("env_vars", ()):
+        return context.overrides["env_vars"][var]
+    return read_env_var(var, default, context.capture.environment if context.capture else {})
+
+
+def _log(context: NodeContext, msg: Any, info: bool = False) -> str:
+    context.invocation.emit(Logged(str(msg), "info" if info else "debug", context.node.unique_id))
+    return ""
+
+
+def _print(context: NodeContext, msg: Any) -> str:
+    context.invocation.emit(Logged(str(msg), "print", context.node.unique_id))
+    return ""
+
+
+def _model(context: NodeContext) -> Json:
+    from minidbt.resources.dbt_shape import node_dict
+
+    return node_dict(context.node)
+
+
+def _try_or_compiler_error(
+    message_if_exception: str, func: Callable[..., Any], *args: Any, **kwargs: Any
+) -> Any:
+    try:
+        return func(*args, **kwargs)
+    except (MinidbtError, ValueError, TypeError, KeyError):
+        raise TemplateError(message_if_exception) from None
+
+
+def _hooks(context: NodeContext, key: str) -> list[Json]:
+    return list(context.node.config.get(key, ()))
+
+
+def _metadata(context: NodeContext) -> Json:
+    return {
+        k.removeprefix(_METADATA_PREFIX): v for k, v in os.environ.items() if k.startswith(_METADATA_PREFIX)
+    }
+
+
+NAMES: Mapping[str, Provider] = MappingProxyType({
+    "ref": references.RefFunction,
+    "source": references.SourceFunction,
+    "metric": _method(references.metric),
+    "config": ConfigFunction,
+    "var": _var,
+    "env_var": _method(_env_var),
+    "adapter": AdapterObject,
+    "api": lambda context: {"Relation": RelationFactory(context), "Column": context.adapter.column_class},
+    "exceptions": Exceptions,
+    "execute": lambda context: context.capture is None,
+    "this": lambda context: context.this,
+    "schema": lambda context: context.node.schema or context.adapter.schema,
+    "database": lambda context: context.node.database or context.adapter.database,
+    "model": _model,
+    "target": lambda context: context.workspace.target_values,
+    "project_name": lambda context: context.workspace.project.name,
+    "graph": lambda context: {} if context.capture else context.invocation.graph(context.workspace.manifest),
+    "selected_resources": lambda context: [] if context.capture else list(context.invocation.selected),
+    "flags": runtime_config.flags,
+    "invocation_args_dict": runtime_config.arguments,
+    "invocation_id": _changing(lambda context: context.invocation.id),
+    "run_started_at": _changing(lambda context: context.invocation.started_at),
+    "thread_id": _changing(lambda context: threading.current_thread().name),
+    "modules": _changing(lambda context: FUNCTIONS["modules"]),
+    "dbt_metadata_envs": _changing(_metadata),
+    "context": lambda context: Names(context, context.lookup),
+    "builtins": lambda context: Names(context, context.builtin),
+    "log": _method(_log),
+    "print": _method(_print),
+    "render": _method(lambda context, string: context.render(str(string)).text),
+    "write": _method(lambda context, payload: ""),
+    "load_result": _method(statements.load_result),
+    "store_result": _method(statements.store_result),
+    "store_raw_result": _method(statements.store_raw_result),
+    "pre_hooks": lambda context: _hooks(context, "pre-hook"),
+    "post_hooks": lambda context: _hooks(context, "post-hook"),
+    "sql": lambda context: None,
+    "compiled_code": lambda context: None,
+    "sql_now": lambda context: context.adapter.functions.current_timestamp(),
+    "defer_relation": lambda context: context.invocation.deferred.get(context.node.unique_id),
+    "validation": lambda context: {"any": _AnyValidator()},
+    "try_or_compiler_error": lambda context: _try_or_compiler_error,
+})  # fmt: skip

@@ -1,0 +1,149 @@
+"""One node's view of the project while its templates run. Names are looked up only when used."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+from minidbt.adapters.connection import Connection, Reply
+from minidbt.adapters.relation import Relation
+from minidbt.context.macro_calls import PackageMacros, bind
+from minidbt.context.workspace import Invocation, Workspace
+from minidbt.errors import Problem, TemplateError
+from minidbt.resources.nodes import Json, Node, Ref
+from minidbt.resources.rows import Rows
+from minidbt.templating.functions import FUNCTIONS
+from minidbt.templating.macros import Found
+from minidbt.templating.templates import MISSING, Rendered
+from minidbt.templating.values import EnvironmentReads
+
+Connect = Callable[[], Connection]
+_TRANSACTION_WORDS = ("begin", "commit", "rollback")
+
+
+@dataclass
+class Capture:
+    """What a template declared, and what it read, while it was parsed."""
+
+    configs: list[Json] = field(default_factory=list)
+    refs: list[Ref] = field(default_factory=list)
+    sources: list[tuple[str, str]] = field(default_factory=list)
+    metrics: list[str] = field(default_factory=list)
+    macros: dict[str, None] = field(default_factory=dict)
+    warnings: list[Problem] = field(default_factory=list)
+    environment: EnvironmentReads = field(default_factory=dict)
+    volatile: bool = False  # it read the clock or the command's flags, so it cannot be cached
+
+
+class NodeContext:
+    """With a `capture` it is parsing: `execute` is false, and nothing reaches the warehouse."""
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        invocation: Invocation,
+        node: Node,
+        connect: Connect | None = None,
+        capture: Capture | None = None,
+    ) -> None:
+        self.workspace, self.invocation, self.node, self.capture = workspace, invocation, node, capture
+        self.adapter = workspace.adapter
+        self.request = invocation.request
+        self.connect = connect
+        self.values: Json = {}  # names already looked up, and those set from outside
+        self.overrides: Json = {}  # a unit test's `macros`, `vars` and `env_vars`
+        self.stand_in: Callable[[Node, Relation], Relation] | None = None  # has the last word on a `ref`
+        self.ephemerals: dict[str, Node] = {}  # those that its `ref`s named
+        self.results: dict[str, Any] = {}  # what `statement` stored
+        self.template_sql: list[str] = []  # what templates and hooks sent to the warehouse
+        self.executed_sql: str | None = None  # its main statement
+        self.rows_affected: int | None = None
+        self.bound: dict[str, Callable[..., Any]] = {}
+
+    def for_node(self, node: Node) -> NodeContext:
+        """A context for another node, on the same connection."""
+        other = NodeContext(self.workspace, self.invocation, node, self.connect)
+        other.template_sql = self.template_sql
+        return other
+
+    @property
+    def this(self) -> Relation:
+        return self.adapter.relation_of(self.node)
+
+    # Names
+
+    def lookup(self, name: str) -> Any:
+        if name not in self.values:
+            macros = self.workspace.macros
+            if name in self.overrides.get("macros", ()):
+                self.values[name] = lambda *args, **kwargs: self.overrides["macros"][name]
+            elif macros.is_package(name) and not macros.own(name, self.node.package):
+                self.values[name] = PackageMacros(self, name)
+            elif found := macros.find(name, self.node.package):
+                self.values[name] = self.callable(found)
+            elif (value := self.builtin(name)) is not MISSING:
+                self.values[name] = value
+        return self.values.get(name, MISSING)
+
+    def builtin(self, name: str) -> Any:
+        """What a name means unless a macro takes it."""
+        provider = self.workspace.names.get(name)
+        return provider(self) if provider else FUNCTIONS.get(name, MISSING)
+
+    def callable(self, found: Found) -> Callable[..., Any]:
+        unique_id = found.unique_id
+        if self.capture:
+            self.capture.macros[unique_id] = None
+        key = f"{type(found).__name__} {unique_id}"
+        if key not in self.bound:
+            self.bound[key] = bind(self, found)
+        return self.bound[key]
+
+    def call(self, name: str, /, *args: Any, **kwargs: Any) -> Any:
+        """Call a macro as a template would, so that a user's version of it wins."""
+        return self.lookup(name)(*args, **kwargs)
+
+    def is_overridden(self, name: str) -> bool:
+        return not isinstance(self.lookup(name), partial)
+
+    # Rendering
+
+    def render(self, source: str) -> Rendered:
+        return self.workspace.templates.render(source, self.lookup, self.capture is not None)
+
+    def evaluate(self, source: str) -> Any:
+        return self.workspace.templates.evaluate(source, self.lookup, self.capture is not None)
+
+    def warn(self, problem: Problem) -> None:
+        if self.capture:
+            self.capture.warnings.append(problem)
+        else:
+            self.invocation.warn(problem, self.node.unique_id)
+
+    # The warehouse
+
+    @property
+    def connection(self) -> Connection:
+        if self.connect is None:
+            raise TemplateError("This template has to ask the warehouse before it can be compiled.")
+        return self.connect()
+
+    def send(self, sql: str, begin: bool = False, fetch: bool = False, limit: int | None = None) -> Reply:
+        """Run SQL that a template wrote."""
+        connection = self.connection
+        self.template_sql.append(sql)
+        word = sql.strip().rstrip("; ").lower().removesuffix(" transaction") if len(sql) < 80 else ""
+        if word in _TRANSACTION_WORDS:
+            getattr(connection, word)()
+            return Reply(Rows())
+        if begin and not connection.read_only:
+            connection.begin()
+        return connection.execute(sql, fetch, limit)
+
+    def existing(self, relation: Relation) -> Relation | None:
+        """The relation, with its type, if the warehouse has it."""
+        if self.capture:
+            return None
+        return self.invocation.relations.find(self.adapter, self.connection, relation)

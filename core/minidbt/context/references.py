@@ -1,0 +1,88 @@
+"""`ref`, `source` and `metric`: edges while parsing, relations afterwards."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from minidbt.adapters.relation import Relation
+from minidbt.context.node_context import NodeContext
+from minidbt.context.runtime_config import runtime_config
+from minidbt.errors import TemplateError, did_you_mean
+from minidbt.resources.nodes import EPHEMERAL_PREFIX, Json, Node, Ref
+
+
+class RefFunction:
+    def __init__(self, context: NodeContext) -> None:
+        self._context = context
+
+    @property
+    def config(self) -> Json:
+        """Packages reach dbt's settings through `builtins.ref.config`."""
+        return runtime_config(self._context)
+
+    def __call__(self, *names: Any, **keywords: Any) -> Relation:
+        context = self._context
+        if len(names) not in (1, 2) or not all(isinstance(name, str) for name in names):
+            raise TemplateError("ref() takes a model's name, or a package's name and a model's.")
+        version = keywords.get("version", keywords.get("v"))
+        ref = Ref(str(names[-1]), str(names[0]) if len(names) == 2 else None, version)
+        if context.capture:
+            context.capture.refs.append(ref)
+            return context.this
+        index = context.workspace.manifest.names
+        target = index.ref(ref, context.node.package)
+        if target is None:
+            raise TemplateError(
+                f"There is no model '{ref.name}'.", hint=did_you_mean(ref.name, index.labels("ref"))
+            )
+        if target.unique_id not in context.node.parents and context.node.kind != "operation":
+            hint = f"Add this line at the top of the file: -- depends_on: {{{{ ref('{ref.name}') }}}}"
+            raise TemplateError(
+                f"ref('{ref.name}') was not reached while parsing, so its order is unknown.", hint=hint
+            )
+        return relation_for(context, target)
+
+
+class SourceFunction:
+    def __init__(self, context: NodeContext) -> None:
+        self._context = context
+
+    def __call__(self, *names: Any) -> Relation:
+        context = self._context
+        if len(names) != 2 or not all(isinstance(name, str) for name in names):
+            raise TemplateError("source() takes a source's name and a table's.")
+        if context.capture:
+            context.capture.sources.append((str(names[0]), str(names[1])))
+            return context.this
+        index, label = context.workspace.manifest.names, ".".join(names)
+        target = index.named("source", label, context.node.package)
+        if target is None:
+            raise TemplateError(
+                f"There is no source '{label}'.", hint=did_you_mean(label, index.labels("source"))
+            )
+        return relation_for(context, target)
+
+
+def metric(context: NodeContext, *names: str) -> str:
+    if context.capture:
+        context.capture.metrics.append(names[-1])
+    return names[-1]
+
+
+def relation_for(context: NodeContext, target: Node) -> Relation:
+    """Where the context's node is to read `target` from."""
+    adapter = context.adapter
+    if target.is_ephemeral:
+        context.ephemerals[target.unique_id] = target
+        relation = adapter.relation(None, None, EPHEMERAL_PREFIX + target.alias, "cte").quote(
+            identifier=False
+        )
+    else:
+        relation = adapter.relation_of(target)
+        deferred = context.invocation.deferred.get(target.unique_id)
+        if deferred and (context.request.favor_state or not context.existing(relation)):
+            relation = deferred
+    # A snapshot of no rows would close all of its history.
+    if context.request.empty and context.node.kind not in ("snapshot", "operation"):
+        relation = relation.incorporate(row_filter="false limit 0")
+    return context.stand_in(target, relation) if context.stand_in else relation

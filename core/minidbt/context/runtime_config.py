@@ -1,0 +1,67 @@
+"""The command's flags and the project's settings, under the names that packages know from dbt."""
+
+from __future__ import annotations
+
+from msgspec.structs import asdict
+
+from minidbt.context.node_context import NodeContext
+from minidbt.resources.nodes import Json
+from minidbt.resources.project import Package
+from minidbt.resources.secrets import SECRET_PREFIX
+
+_OURS = ("command", "only", "paused", "breakpoints", "pause_on_failure", "keep_previous", "macro_args")
+
+
+def arguments(context: NodeContext) -> Json:
+    """`invocation_args_dict`."""
+    if context.capture:
+        context.capture.volatile = True
+    project, request = context.workspace.project, context.request
+    given = {key: value for key, value in asdict(request).items() if key not in _OURS and value is not None}
+    return given | {
+        "which": request.command,
+        "args": request.macro_args,
+        "vars": {
+            key: value for key, value in project.cli_vars.items() if not str(key).startswith(SECRET_PREFIX)
+        },
+        "project_dir": str(project.root),
+        "profiles_dir": str(project.target.profiles_file.parent),
+        "target": project.target.name,
+        "invocation_command": f"minidbt {request.command}",
+    }
+
+
+def flags(context: NodeContext) -> Json:
+    values = context.workspace.project.flags | arguments(context)
+    return {key.upper(): value for key, value in values.items()}
+
+
+class _Variables:
+    def __init__(self, declared: Json) -> None:
+        self.vars = declared
+
+    def to_dict(self) -> Json:
+        return self.vars
+
+
+def runtime_config(context: NodeContext) -> Json:
+    project, quoting, args = context.workspace.project, context.adapter.quoting, arguments(context)
+    return _package_config(project.package) | {
+        "dependencies": {package.name: _package_config(package) for package in project.packages},
+        "args": args,
+        "cli_vars": args["vars"],
+        "quoting": asdict(quoting),
+        "credentials": context.workspace.target_values,
+        "profile_name": project.target.profile_name,
+        "target_name": project.target.name,
+        "target_path": str(project.target_path),
+        "threads": context.request.threads or project.target.threads,
+    }
+
+
+def _package_config(package: Package) -> Json:
+    return {key.replace("-", "_"): value for key, value in package.settings.items()} | {
+        "project_name": package.name,
+        "project_root": str(package.root),
+        "vars": _Variables(package.settings.get("vars") or {}),
+    }

@@ -1,0 +1,86 @@
+"""What stays the same for every node: the loaded project, and one command's shared state."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import Any
+
+from minidbt.adapters.base import Adapter
+from minidbt.adapters.relation import Relation
+from minidbt.context.relation_cache import RelationCache
+from minidbt.errors import Problem, TemplateError
+from minidbt.events import Emit, Warned
+from minidbt.resources.manifest import Manifest
+from minidbt.resources.nodes import Json
+from minidbt.resources.project import Project
+from minidbt.resources.request import Request
+from minidbt.templating.macros import MacroTable
+from minidbt.templating.templates import Templates
+
+
+@dataclass(frozen=True, eq=False)
+class Workspace:
+    project: Project
+    adapter: Adapter
+    templates: Templates
+    macros: MacroTable
+    names: Mapping[str, Callable[[Any], Any]]  # for each of dbt's context names, from a context to its value
+    manifest: Manifest  # has no nodes yet while parsing
+
+    @cached_property
+    def variables(self) -> dict[str, Json]:
+        return {package.name: self.project.variables(package) for package in self.project.packages}
+
+    @cached_property
+    def target_values(self) -> Json:
+        return self.adapter.target_values()
+
+
+def _new_id() -> str:
+    digits = os.urandom(16).hex()
+    return f"{digits[:8]}-{digits[8:12]}-4{digits[13:16]}-a{digits[17:20]}-{digits[20:]}"
+
+
+@dataclass(eq=False)
+class Invocation:
+    request: Request
+    emit: Emit = lambda event: None
+    id: str = field(default_factory=_new_id)
+    started_at: datetime = field(default_factory=lambda: datetime.now(UTC))
+    selected: tuple[str, ...] = ()
+    deferred: Mapping[str, Relation] = field(default_factory=dict)  # where --defer sends a `ref`
+    relations: RelationCache = field(default_factory=RelationCache)
+    _graph: tuple[Manifest, Json] | None = None
+    _lock: threading.Lock = field(default_factory=threading.Lock)
+
+    def graph(self, manifest: Manifest) -> Json:
+        """One dictionary for the whole command: packages keep their own state in it."""
+        from minidbt.resources.dbt_shape import SECTIONS, node_dict
+
+        with self._lock:
+            if self._graph is None or self._graph[0] is not manifest:
+                graph: Json = {section: {} for section in ("functions", *SECTIONS.values())}
+                for node in manifest.nodes.values():
+                    graph[SECTIONS[node.kind]][node.unique_id] = node_dict(node)
+                self._graph = manifest, graph
+            return self._graph[1]
+
+    def warn(self, problem: Problem, unique_id: str | None = None) -> None:
+        """Report a warning, or raise it if the request makes it an error."""
+        if self.is_error(problem):
+            raise TemplateError(problem.message, problem.path, problem.line, problem.hint)
+        if problem.name not in self.request.warn_error_options.get("silence", ()):
+            self.emit(Warned(problem, unique_id))
+
+    def is_error(self, problem: Problem) -> bool:
+        options = self.request.warn_error_options
+        errors = options.get("error", options.get("include", ()))
+        spared = [*options.get("warn", options.get("exclude", ())), *options.get("silence", ())]
+        if problem.advisory or problem.name in spared:
+            return False
+        return self.request.warn_error or errors in ("all", "*") or str(problem.name) in errors

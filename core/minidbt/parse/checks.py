@@ -1,0 +1,77 @@
+"""What must hold of a linked project before anything is built."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from graphlib import CycleError, TopologicalSorter
+from typing import Any
+
+from minidbt.adapters.base import Adapter
+from minidbt.errors import Problem, ProjectError, did_you_mean
+from minidbt.parse.configs import KNOWN_KEYS, SECTIONS, is_config, misspelt_keys
+from minidbt.resources.nodes import REFABLE_KINDS, Node
+from minidbt.resources.project import Package
+
+
+def check_graph(nodes: Mapping[str, Node], adapter: Adapter) -> None:
+    built = [node for node in nodes.values() if node.kind in REFABLE_KINDS]
+    _check_one_node_each(built, adapter)
+    groups = {node.name for node in nodes.values() if node.kind == "group"}
+    for node in built:
+        if (group := node.config.get("group")) and group not in groups:
+            raise ProjectError(f"There is no group '{group}'.", node.file, hint=did_you_mean(group, groups))
+    try:
+        TopologicalSorter(
+            {node.unique_id: node.parents for node in nodes.values() if not node.is_test}
+        ).prepare()
+    except CycleError as error:
+        cycle = [nodes[unique_id] for unique_id in error.args[1]]
+        message = f"These depend on each other in a circle: {' → '.join(node.label for node in cycle)}."
+        raise ProjectError(message, cycle[0].file) from None
+
+
+def _check_one_node_each(built: Iterable[Node], adapter: Adapter) -> None:
+    """`ref` could not tell two nodes of one name apart. With one relation, one would replace the other."""
+    owners: dict[tuple[Any, ...], Node] = {}
+    quoted = adapter.quoting.identifier
+    for node in built:
+        if (other := owners.setdefault((node.package, node.label), node)) is not node:
+            raise ProjectError(
+                f"Two nodes are named '{node.label}'.", node.file, hint=f"The other is {other.file}."
+            )
+        place = (node.database or "").lower(), node.schema.lower(), adapter.stored_name(node.alias, quoted)
+        if node.relation_name and (other := owners.setdefault(place, node)) is not node:
+            message = f"'{node.label}' and '{other.label}' would both be built as {node.relation_name}."
+            raise ProjectError(
+                message, node.file, hint=f"The other is {other.file}. Give one another alias or schema."
+            )
+
+
+def project_file_warnings(package: Package, nodes: Iterable[Node]) -> Iterator[Problem]:
+    """Misspelt configs in dbt_project.yml, and paths there that lead to no node."""
+    used = {(node.kind, node.fqn[:length]) for node in nodes if node.kind in SECTIONS and any(
+        section in package.settings for section in SECTIONS[node.kind]
+    ) for length in range(1, len(node.fqn) + 1)}  # fmt: skip
+    for kind, sections in SECTIONS.items():
+        for section in sections:
+            for path, keys in _levels(package.settings.get(section), ()):
+                for key in keys - KNOWN_KEYS:
+                    yield from misspelt_keys(
+                        [key], KNOWN_KEYS, "config", package.file, package.line_with(key)
+                    )
+                if keys and path and (kind, path) not in used:
+                    message = f"The config for {'.'.join((section, *path))} applies to nothing."
+                    yield Problem(
+                        message,
+                        package.file,
+                        package.line_with(f"{path[-1]}:"),
+                        name="UnusedResourceConfigPath",
+                    )
+
+
+def _levels(level: Any, path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], set[str]]]:
+    if isinstance(level, dict):
+        yield path, {str(key).lstrip("+ ") for key, value in level.items() if is_config(key, value)}
+        for key, value in level.items():
+            if not is_config(key, value):
+                yield from _levels(value, (*path, str(key)))

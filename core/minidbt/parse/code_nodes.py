@@ -1,0 +1,175 @@
+"""Nodes that have a file of their own, or a block in one: models, seeds, snapshots, tests and analyses."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from hashlib import sha256
+from typing import cast
+
+from msgspec.structs import replace
+
+from minidbt.context.node_context import NodeContext
+from minidbt.errors import MinidbtError, ProjectError
+from minidbt.parse.configs import KNOWN_KEYS, misspelt_keys
+from minidbt.parse.files import SourceFile
+from minidbt.parse.parsed import Parsed, Patch
+from minidbt.parse.parser import Parser, absorb, settle_stored_failures, with_edges
+from minidbt.resources.config import as_list
+from minidbt.resources.nodes import Json, Kind, Node
+from minidbt.resources.project import Package
+from minidbt.templating.tags import find_blocks
+
+
+def declared_names(file: SourceFile) -> list[str]:
+    if file.role == "snapshot":
+        return [block.name for block in find_blocks(file.text, file.shown) if block.kind == "snapshot"]
+    return [file.stem]
+
+
+def parse_code_file(parser: Parser, file: SourceFile, patches: Mapping[str, Patch]) -> Parsed:
+    parsed = Parsed()
+    for node in _outlines(parser, file):
+        parsed.nodes.append(complete(parser, file.package, node, patches.get(node.name), parsed))
+    return parsed
+
+
+def parse_hooks(parser: Parser, package: Package) -> Parsed:
+    parsed = Parsed()
+    for moment in ("on-run-start", "on-run-end"):
+        for index, hook in enumerate(as_list(package.settings.get(moment))):
+            name = f"{package.name}-{moment}-{index}"
+            node = Node(
+                unique_id=f"operation.{package.name}.{name}", kind="operation", name=name,
+                package=package.name, fqn=(package.name, "hooks", name), path=f"hooks/{name}.sql",
+                original_file_path="./dbt_project.yml",
+                file=package.file, raw_code=str(hook.get("sql", "") if isinstance(hook, dict) else hook),
+                tags=(moment,), details={"index": index}, schema=parser.adapter.schema, alias=name,
+                line=package.line_with(moment) or 1,
+            )  # fmt: skip
+            parsed.nodes.append(complete(parser, package, node, None, parsed))
+    return parsed
+
+
+def outline(
+    parser: Parser, file: SourceFile, kind: Kind, name: str, fqn: tuple[str, ...], code: str, line: int
+) -> Node:
+    """A node as its own template sees it while it is parsed."""
+    package = file.package.name
+    return Node(
+        unique_id=f"{kind}.{package}.{name}", kind=kind, name=name, package=package, fqn=fqn,
+        path=f"analysis/{file.path}" if kind == "analysis" else file.path,
+        original_file_path=file.original_file_path, file=file.shown, line=line, raw_code=code,
+        language="python" if file.path.endswith(".py") else "sql",
+        database=parser.adapter.database, schema=parser.adapter.schema, alias=name,
+    )  # fmt: skip
+
+
+def complete(parser: Parser, package: Package, node: Node, patch: Patch | None, parsed: Parsed) -> Node:
+    """Render the node for its edges and config, then name its relation."""
+    node = _patched(node, patch) if patch else node
+    context = parser.context(node)
+    capture = context.capture
+    assert capture
+    _read_code(context)
+    try:
+        node = parser.configured(node, package, [patch.config if patch else {}, *capture.configs])
+        _settle(node)
+        for hook in (*node.config.get("pre-hook", ()), *node.config.get("post-hook", ())):
+            context.render(hook["sql"])
+        for target in _foreign_keys(node):
+            context.render(f"{{{{ {target} }}}}")
+        node = parser.placed(with_edges(node, capture), parsed)
+    except MinidbtError as error:
+        error.line = error.line if error.path else None
+        raise error.at(node.file, _line_of_config(node, "config(")) from None
+    for written in capture.configs:
+        for key in written.keys() - KNOWN_KEYS:
+            parsed.warnings.extend(
+                misspelt_keys([key], KNOWN_KEYS, "config", node.file, _line_of_config(node, key))
+            )
+    absorb(capture, parsed)
+    return node
+
+
+def _outlines(parser: Parser, file: SourceFile) -> Iterator[Node]:
+    code = file.text.strip()
+    checksum = sha256(code.encode()).hexdigest()
+    if file.role == "snapshot":
+        for block in find_blocks(file.text, file.shown):
+            if block.kind == "snapshot":
+                line = block.line + block.opening.count("\n")
+                node = outline(
+                    parser, file, "snapshot", block.name, file.fqn(file.stem, block.name), block.body, line
+                )
+                yield replace(node, checksum=checksum)
+        return
+    line = 1 + file.text.count("\n", 0, len(file.text) - len(file.text.lstrip()))
+    fqn = file.fqn(file.stem)
+    fqn = (fqn[0], "analysis", *fqn[1:]) if file.role == "analysis" else fqn
+    node = outline(
+        parser, file, cast(Kind, file.role), file.stem, fqn, "" if file.role == "seed" else code, line
+    )
+    yield replace(node, checksum=checksum)
+
+
+def _patched(node: Node, patch: Patch) -> Node:
+    node = replace(
+        node,
+        description=patch.description,
+        columns=patch.columns,
+        details=patch.details,
+        patch_path=patch.patch_path,
+    )
+    if patch.version is None:
+        return node
+    suffix = f"v{patch.version}"
+    return replace(
+        node,
+        unique_id=f"model.{node.package}.{patch.name}.{suffix}",
+        name=patch.name,
+        fqn=(*node.fqn[:-1], patch.name, suffix),
+        version=patch.version,
+        latest_version=patch.latest_version,
+    )
+
+
+def _read_code(context: NodeContext) -> None:
+    node = context.node
+    try:
+        if node.language == "python":
+            from minidbt.parse.python_models import read_python_model
+
+            read_python_model(context)
+        else:
+            context.render(node.raw_code)
+    except MinidbtError as error:
+        if error.path is None:
+            error.path, error.line = node.file, node.line + (error.line or 1) - 1
+        raise
+
+
+def _settle(node: Node) -> None:
+    config = node.config
+    if node.kind == "test":
+        settle_stored_failures(config)
+    elif node.language == "python" and config.setdefault("materialized", "table") in ("view", "ephemeral"):
+        raise ProjectError(f"A Python model cannot be materialized as {config['materialized']}.")
+    elif node.kind == "snapshot" and node.enabled:
+        needs = {"timestamp": "updated_at", "check": "check_cols"}.get(str(config.get("strategy")))
+        if missing := [key for key in ("strategy", "unique_key", needs) if key and not config.get(key)]:
+            raise ProjectError(f"The snapshot '{node.name}' needs the config {' and '.join(missing)}.")
+        if needs == "check_cols" and not (config[needs] == "all" or isinstance(config[needs], list)):
+            raise ProjectError("check_cols must be a list of columns, or 'all'.")
+
+
+def _foreign_keys(node: Node) -> Iterator[str]:
+    constraints: list[Json] = [*node.details.get("constraints", ())]
+    constraints += [constraint for column in node.columns.values() for constraint in column.constraints]
+    for target in (str(constraint.get("to") or "") for constraint in constraints):
+        if target.startswith(("ref(", "source(")) and target.replace('"', "'") != f"ref('{node.name}')":
+            yield target
+
+
+def _line_of_config(node: Node, word: str) -> int | None:
+    position = node.raw_code.find(word)
+    return node.line + node.raw_code.count("\n", 0, position) if position >= 0 else None

@@ -1,0 +1,116 @@
+"""A node's config from all its layers, and the checks on it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from minidbt.errors import Problem, ProjectError, did_you_mean
+from minidbt.resources.config import DEFAULTS, merge
+from minidbt.resources.nodes import Json
+from minidbt.resources.project import Package, Project
+from minidbt.templating.functions import plain
+
+SECTIONS = {
+    "model": ("models",), "seed": ("seeds",), "snapshot": ("snapshots",), "source": ("sources",),
+    "test": ("tests", "data_tests"), "unit_test": ("unit_tests",), "analysis": ("analyses",),
+    "exposure": ("exposures",), "metric": ("metrics",), "semantic_model": ("semantic-models",),
+    "saved_query": ("saved-queries",),
+}  # fmt: skip
+_MORE_KEYS = """
+    pre_hook post_hook sql_header incremental_predicates predicates merge_update_columns merge_exclude_columns
+    hard_deletes invalidate_hard_deletes on_error location format options indexes unlogged partition_by
+    partitioned_by partitions cluster_by clustered_by sort sort_type sorted_by dist bind file_format transient
+    query_tag labels properties external_location snowflake_warehouse maximum_bytes_billed static_analysis
+"""
+KNOWN_KEYS = frozenset({*_MORE_KEYS.split(), *(key for keys in DEFAULTS.values() for key in keys)})
+_BOOLEANS = ("enabled", "full_refresh", "store_failures", "quote_columns", "invalidate_hard_deletes")
+_TEXTS = (
+    "materialized",
+    "schema",
+    "database",
+    "alias",
+    "group",
+    "incremental_strategy",
+    "where",
+    "fail_calc",
+)
+_CHOICES = {
+    "severity": ("error", "warn"),
+    "access": ("private", "protected", "public"),
+    "store_failures_as": ("table", "view", "ephemeral"),
+}
+_CHECKED = frozenset({*_BOOLEANS, *_TEXTS, *_CHOICES, "persist_docs", "tags"})
+
+
+def layered(project: Project, package: Package, kind: str, fqn: Sequence[str], own: Iterable[Json]) -> Json:
+    """Weakest first: the package's project file, the node's `own` layers, then the root project's file."""
+    config: Json = {}
+    for layer in _layers(project, package, kind, fqn, own, "settings"):
+        config = merge(config, layer)
+    for key in _CHECKED.intersection(config):
+        if config[key] is not None:
+            config[key] = _checked(key, config[key])
+    return config
+
+
+def unrendered(
+    project: Project, package: Package, kind: str, fqn: Sequence[str], own: Iterable[Json]
+) -> Json:
+    """What `state:modified` compares, so that a config that only depends on the target does not count."""
+    config: Json = {}
+    for layer in _layers(project, package, kind, fqn, own, "unrendered"):
+        config |= merge({}, layer) if "pre_hook" in layer or "post_hook" in layer else layer
+    return config
+
+
+def misspelt_keys(
+    keys: Iterable[Any], known: Iterable[str], what: str, file: str, line: int | None
+) -> Iterator[Problem]:
+    """Users may add keys of their own, so only a near miss is worth a word."""
+    for key in keys:
+        if key not in known and (hint := did_you_mean(str(key), known, 0.86)):
+            yield Problem(f"Unknown {what} '{key}'.", file, line, hint, advisory=True)
+
+
+def _layers(
+    project: Project, package: Package, kind: str, fqn: Sequence[str], own: Iterable[Json], form: str
+) -> Iterator[Json]:
+    yield from _project_layers(getattr(package, form), kind, fqn)
+    yield from filter(None, own)
+    if package is not project.package:
+        yield from _project_layers(getattr(project.package, form), kind, fqn)
+
+
+def _project_layers(settings: Json, kind: str, fqn: Sequence[str]) -> Iterator[Json]:
+    for section in SECTIONS.get(kind, ()):
+        level = settings.get(section)
+        for step in (*fqn, None):
+            if not isinstance(level, dict):
+                break
+            if layer := {str(k).lstrip("+ "): plain(v) for k, v in level.items() if is_config(k, v)}:
+                yield layer
+            level = level.get(step)
+
+
+def is_config(key: Any, value: Any) -> bool:
+    """In a project file, a bare mapping is a step of the path, and so is a folder with nothing under it."""
+    return str(key).startswith("+") or not (
+        isinstance(value, dict) or (value is None and key not in KNOWN_KEYS)
+    )
+
+
+def _checked(key: str, value: Any) -> Any:
+    if key in _BOOLEANS:
+        if str(value).strip().lower() not in ("true", "false"):
+            raise ProjectError(f"The config '{key}' must be true or false, not {value!r}.")
+        return str(value).strip().lower() == "true"
+    if key in _CHOICES and str(value).lower() not in _CHOICES[key]:
+        raise ProjectError(f"The config '{key}' must be one of {', '.join(_CHOICES[key])}, not {value!r}.")
+    if key in _TEXTS and not isinstance(value, str):
+        raise ProjectError(f"The config '{key}' must be text, not {value!r}.")
+    if key == "persist_docs" and not isinstance(value, dict):
+        raise ProjectError(
+            "The config 'persist_docs' must be a mapping, as in {relation: true, columns: true}."
+        )
+    return [str(tag) for tag in value] if key == "tags" else value

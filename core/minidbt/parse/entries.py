@@ -1,0 +1,125 @@
+"""Reads the entries of a properties file: their shape, their Jinja and their columns."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager
+from typing import Any
+
+from minidbt.errors import ProjectError
+from minidbt.parse.configs import KNOWN_KEYS, misspelt_keys
+from minidbt.parse.files import SourceFile
+from minidbt.parse.parsed import Parsed
+from minidbt.parse.parser import Parser
+from minidbt.project.yaml_files import parse_yaml
+from minidbt.resources.config import as_list
+from minidbt.resources.nodes import ColumnInfo, Json, Kind, Node
+from minidbt.templating.functions import plain
+
+TEST_KEYS = ("data_tests", "tests")
+_COLUMN_KEYS = frozenset(
+    {"name", "description", "data_type", "quote", "meta", "tags", "constraints", "config", *TEST_KEYS}
+)
+_RENDERED_LATER = frozenset(
+    {"pre_hook", "post_hook", "pre-hook", "post-hook", "loaded_at_query", "filter", "where", "description"}
+)
+
+
+class Entries:
+    """One properties file while it is parsed."""
+
+    def __init__(self, parser: Parser, file: SourceFile) -> None:
+        self.parser, self.file = parser, file
+        self.yaml = parse_yaml(file.text, file.shown)
+        self.renderer = parser.renderer(file.package)
+        self.parsed = Parsed(warnings=self.yaml.warnings, environment=self.renderer.environment_reads)
+
+    def line(self, entry: Any) -> int:
+        return self.yaml.line_of(entry)
+
+    def blamed(self, entry: Any) -> AbstractContextManager[None]:
+        return self.yaml.blamed(self.line(entry))
+
+    def refusal(self, owner: Json, key: str, message: str, hint: str | None = None) -> ProjectError:
+        line = self.yaml.line_with(key, self.line(owner)) or self.line(owner)
+        return ProjectError(message, self.file.shown, line, hint)
+
+    def list_of(self, owner: Json, key: str) -> list[Any]:
+        value = owner.get(key)
+        if not isinstance(value, list | None):
+            raise self.refusal(owner, key, f"'{key}' must be a list.", "Start each item with '- '.")
+        return value or []
+
+    def mapping_of(self, owner: Json, key: str) -> Json:
+        """Rendered."""
+        value = self.value(owner, key)
+        if not isinstance(value, dict | None):
+            raise self.refusal(owner, key, f"'{key}' must be a mapping.")
+        return value or {}
+
+    def named(self, owner: Json, key: str, by: str = "name") -> Iterator[Json]:
+        for entry in self.list_of(owner, key):
+            if not isinstance(entry, dict) or not isinstance(entry.get(by), str | int | float):
+                raise self.refusal(
+                    entry if isinstance(entry, dict) else owner, "", f"Each of '{key}' needs a '{by}'."
+                )
+            yield entry
+
+    def value(self, owner: Json, key: str, default: Any = None) -> Any:
+        if key not in owner:
+            return default
+        if key in _RENDERED_LATER:
+            return plain(owner[key])
+        return plain(self.renderer.render(owner[key], _RENDERED_LATER.__contains__))
+
+    def text(self, owner: Json, key: str) -> str:
+        value = owner.get(key)
+        return "" if value is None else self.renderer.text(str(value))
+
+    def values(self, owner: Json, but: Iterable[str]) -> Json:
+        return {str(key): self.value(owner, key) for key in owner if key not in but}
+
+    def config(self, entry: Json, lifted: Iterable[str] = ()) -> Json:
+        """An entry's `config`, with the keys that may also stand beside it."""
+        config = {key: self.value(entry, key) for key in lifted if key in entry} | self.mapping_of(
+            entry, "config"
+        )
+        self.check_keys(entry, config, KNOWN_KEYS, "config")
+        return config
+
+    def check_keys(
+        self, owner: Json, keys: Iterable[Any], known: frozenset[str], what: str = "property"
+    ) -> None:
+        for key in keys:
+            if key not in known:
+                line = self.yaml.line_with(str(key), self.line(owner))
+                self.parsed.warnings.extend(misspelt_keys([key], known, what, self.file.shown, line))
+
+    def column(self, entry: Json) -> ColumnInfo:
+        if entry.keys() <= {"name", "description", *TEST_KEYS}:
+            return ColumnInfo(self.text(entry, "name"), self.text(entry, "description"))
+        self.check_keys(entry, entry, _COLUMN_KEYS)
+        config = self.mapping_of(entry, "config")
+        return ColumnInfo(
+            self.text(entry, "name"),
+            self.text(entry, "description"),
+            self.text(entry, "data_type") or None,
+            None if entry.get("quote") is None else bool(self.value(entry, "quote")),
+            self.mapping_of(entry, "meta") | dict(config.get("meta") or {}),
+            tuple(dict.fromkeys(map(str, as_list(self.value(entry, "tags")) + as_list(config.get("tags"))))),
+            tuple(self.constraints(entry)),
+            self.values(entry, but=_COLUMN_KEYS),
+        )
+
+    def constraints(self, entry: Json) -> list[Json]:
+        return [self.values(constraint, but=()) for constraint in self.named(entry, "constraints", by="type")]
+
+    def node(self, kind: Kind, entry: Json, *names: str, **fields: Any) -> Node:
+        """A node that this file alone defines. `names` end its id and its fqn."""
+        file = self.file
+        return Node(
+            unique_id=".".join((kind, file.package.name, *names)), kind=kind, name=names[-1],
+            package=file.package.name, fqn=file.fqn(*names), original_file_path=file.original_file_path,
+            path=file.original_file_path if kind == "source" else file.path, file=file.shown,
+            line=self.line(entry), description=self.text(entry, "description"), **fields,
+        )  # fmt: skip

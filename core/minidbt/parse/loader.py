@@ -1,0 +1,234 @@
+"""From a project's files to a workspace. A file is parsed again only if what it read has changed."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from hashlib import sha256
+from pathlib import Path
+
+import msgspec
+
+from minidbt.adapters.base import Adapter
+from minidbt.context.names import NAMES
+from minidbt.context.workspace import Invocation, Workspace
+from minidbt.errors import Problem, ProjectError, did_you_mean
+from minidbt.parse.checks import check_graph, project_file_warnings
+from minidbt.parse.code_nodes import declared_names, parse_code_file, parse_hooks
+from minidbt.parse.definitions import read_docs, read_macros
+from minidbt.parse.files import SourceFile, read_files
+from minidbt.parse.linking import Linker
+from minidbt.parse.parsed import ParseCache, Parsed, Patch
+from minidbt.parse.parser import Parser
+from minidbt.parse.properties import parse_properties
+from minidbt.project.yaml_files import find_yaml, read_yaml
+from minidbt.resources.manifest import Manifest
+from minidbt.resources.nodes import Json, Macro
+from minidbt.resources.project import Project
+from minidbt.resources.secrets import Secrets
+from minidbt.templating.cache_file import cache_folder
+from minidbt.templating.functions import plain
+from minidbt.templating.macros import Builtin, MacroTable
+from minidbt.templating.templates import Templates
+from minidbt.templating.values import ValueRenderer
+
+_CODE_ROLES = ("seed", "model", "snapshot", "analysis", "test")
+_PatchKey = tuple[str, str, str]  # package, kind, name
+
+
+class Loader:
+    """Keeps what it parsed, in memory and in the user's cache folder."""
+
+    def __init__(self, root: Path, target_name: str, built_in: Mapping[str, Builtin]) -> None:
+        folder = cache_folder(root)
+        self._built_in = built_in
+        self._templates = Templates(folder)
+        self._cache = ParseCache(folder, target_name)
+        self._last: Workspace | None = None
+
+    def load(self, project: Project, adapter: Adapter, invocation: Invocation, secrets: Secrets) -> Workspace:
+        """The same workspace as last time, if nothing has changed."""
+        files: dict[str, list[SourceFile]] = defaultdict(list)
+        for package in project.packages:
+            for file in read_files(package):
+                files[file.role].append(file)
+        selectors = _read_selectors(project)
+        conditions = _conditions(project, adapter, [*files["macro"], *files["docs"], *files["fixture"]])
+        last, self._last = self._last, None
+        last = last if last and last.adapter is adapter and conditions == self._cache.conditions else None
+        workspace = last or self._definitions(project, adapter, files)
+        parser = Parser(workspace, invocation, files["fixture"])
+        self._cache.open(conditions)
+        parts = [
+            self._cache.get(_key(file), partial(parse_properties, parser, file))
+            for file in files["properties"]
+        ]
+        patches = _Patches(project.name, parts, [file for role in _CODE_ROLES for file in files[role]])
+        for file, own in patches.by_file():
+            parts.append(self._cache.get(_key(file, own), partial(parse_code_file, parser, file, own)))
+        parts += [
+            self._cache.get(package.file, partial(parse_hooks, parser, package))
+            for package in project.packages
+        ]
+        self._cache.close(secrets)
+        self._templates.save()
+        if not last or self._cache.changed or selectors != last.manifest.selectors:
+            workspace = replace(workspace, manifest=_link(workspace, parts, patches, selectors))
+        self._last = workspace
+        return workspace
+
+    def _definitions(
+        self, project: Project, adapter: Adapter, files: Mapping[str, list[SourceFile]]
+    ) -> Workspace:
+        macros = read_macros(files["macro"])
+        orders = {
+            rule["macro_namespace"]: rule["search_order"]
+            for rule in project.package.settings.get("dispatch", ())
+        }
+        packages = [package.name for package in project.packages]
+        table = MacroTable(project.name, packages, macros.values(), self._built_in, adapter.type, orders)
+        manifest = Manifest(project.name, adapter.type, {}, macros, read_docs(files["docs"], self._templates))
+        return Workspace(project, adapter, self._templates, table, NAMES, manifest)
+
+
+class _Patches:
+    """Pairs YAML entries with the files that they describe. The root project may describe a package's."""
+
+    def __init__(self, root: str, parts: Sequence[Parsed], files: Sequence[SourceFile]) -> None:
+        self._declared = [(file, declared_names(file)) for file in files]
+        self._names = {
+            (file.package.name, file.role, name) for file, names in self._declared for name in names
+        }
+        owners = {(kind, name): package for package, kind, name in sorted(self._names)}
+        self._patches: dict[_PatchKey, Patch] = {}
+        self.macros: list[Patch] = []
+        self.warnings: list[Problem] = []
+        for patch in (patch for part in parts for patch in part.patches):
+            if patch.kind == "macro":
+                self.macros.append(patch)
+                continue
+            names = [patch.key, *([patch.name] if str(patch.version) == str(patch.latest_version) else [])]
+            keys = [(patch.package, patch.kind, name) for name in names]
+            keys += [
+                (owners.get((patch.kind, name), ""), patch.kind, name)
+                for name in names
+                if patch.package == root
+            ]
+            key = next((key for key in keys if key in self._names), None)
+            if key is None:
+                self.warnings.append(self._orphan(patch))
+            elif (other := self._patches.setdefault(key, patch)) is not patch:
+                hint = f"The other entry is at {other.file}:{other.line}."
+                raise ProjectError(
+                    f"The {patch.kind} '{patch.name}' is described twice.", patch.file, patch.line, hint
+                )
+
+    def by_file(self) -> Iterator[tuple[SourceFile, dict[str, Patch]]]:
+        for file, names in self._declared:
+            found = ((name, self._patches.get((file.package.name, file.role, name))) for name in names)
+            yield file, {name: patch for name, patch in found if patch}
+
+    def _orphan(self, patch: Patch) -> Problem:
+        kinds = [kind for _, kind, name in self._names if name == patch.key]
+        known = (name for _, kind, name in self._names if kind == patch.kind)
+        hint = (
+            f"It is a {kinds[0]}."
+            if kinds
+            else did_you_mean(patch.key, known)
+            if len(self.warnings) < 20
+            else None
+        )
+        return Problem(
+            f"There is no {patch.kind} '{patch.key}' to describe.",
+            patch.file,
+            patch.line,
+            hint,
+            "NoNodeForYamlKey",
+        )
+
+
+def _link(
+    workspace: Workspace, parts: Sequence[Parsed], patches: _Patches, selectors: dict[str, Json]
+) -> Manifest:
+    project = workspace.project
+    parsed = [node for part in parts for node in part.nodes]
+    linker = Linker(project, parsed)
+    nodes = linker.link()
+    check_graph(nodes, workspace.adapter)
+    workspace.adapter.managed = frozenset(
+        (node.schema.lower(), node.alias.lower())
+        for node in nodes.values()
+        if node.relation_name and node.kind != "source"
+    )
+    warnings = (
+        *project.package.warnings,
+        *(
+            warning
+            for part in parts
+            for warning in part.warnings
+            if not _is_about_a_package(warning, project)
+        ),
+        *patches.warnings,
+        *linker.warnings,
+        *project_file_warnings(project.package, parsed),
+    )
+    macros = _described(workspace.manifest.macros, patches.macros)
+    docs = workspace.manifest.docs
+    return Manifest(
+        project.name, workspace.adapter.type, nodes, macros, docs, tuple(linker.disabled), selectors, warnings
+    )
+
+
+def _is_about_a_package(warning: Problem, project: Project) -> bool:
+    """Advice on files that the user did not write is only noise."""
+    return warning.advisory and str(warning.path).startswith(
+        tuple(package.prefix for package in project.dependencies)
+    )
+
+
+def _described(macros: Mapping[str, Macro], patches: Sequence[Patch]) -> dict[str, Macro]:
+    described = dict(macros)
+    for patch in patches:
+        if macro := macros.get(f"macro.{patch.package}.{patch.name}"):
+            arguments = tuple(patch.details.get("arguments", ()))
+            described[macro.unique_id] = msgspec.structs.replace(
+                macro, description=patch.description, arguments=arguments
+            )
+    return described
+
+
+def _read_selectors(project: Project) -> dict[str, Json]:
+    path = find_yaml(project.root, "selectors")
+    if path is None:
+        return {}
+    file = read_yaml(path, path.name)
+    listed = file.data.get("selectors") or [] if isinstance(file.data, dict) else file.data or []
+    renderer = ValueRenderer(project.cli_vars, names={"target": {"name": project.target.name}})
+    selectors: dict[str, Json] = {}
+    for entry in listed if isinstance(listed, list) else [listed]:
+        with file.blamed(file.line_of(entry)):
+            if not isinstance(entry, dict) or "name" not in entry or "definition" not in entry:
+                raise ProjectError("Each of 'selectors' needs a name and a definition.")
+            selectors[str(entry["name"])] = plain(renderer.render(entry))
+    return selectors
+
+
+def _conditions(project: Project, adapter: Adapter, shared: Sequence[SourceFile]) -> str:
+    digest = sha256(
+        repr((project.packages, project.cli_vars, adapter.target_values())).encode(errors="replace")
+    )
+    for file in shared:
+        digest.update(f"\0{file.shown}\0{file.text}".encode())
+    return digest.hexdigest()
+
+
+def _key(file: SourceFile, patches: Mapping[str, Patch] | None = None) -> str:
+    digest = sha256(file.text.encode())
+    if patches:
+        # Where an entry stands in its file is nothing to the node, and changes with every edit above it.
+        digest.update(
+            msgspec.json.encode([msgspec.structs.replace(patch, line=0) for patch in patches.values()])
+        )
+    return f"{file.role} {file.shown} {digest.hexdigest()[:32]}"

@@ -1,0 +1,138 @@
+"""A properties file: the nodes that it defines, and what it says about nodes defined elsewhere."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from minidbt.errors import ProjectError
+from minidbt.parse import declarations, semantic
+from minidbt.parse.code_nodes import complete, outline
+from minidbt.parse.entries import TEST_KEYS, Entries
+from minidbt.parse.files import SourceFile
+from minidbt.parse.generic_tests import Subject, add_tests
+from minidbt.parse.parsed import Parsed, Patch
+from minidbt.parse.parser import Parser
+from minidbt.parse.sources import add_source
+from minidbt.resources.nodes import Json, Ref
+
+_PATCHED = {
+    "models": "model", "seeds": "seed", "snapshots": "snapshot", "analyses": "analysis",
+    "data_tests": "test", "tests": "test", "macros": "macro",
+}  # fmt: skip
+_DEFINED = {
+    "sources": add_source,
+    "exposures": declarations.add_exposure,
+    "groups": declarations.add_group,
+    "unit_tests": declarations.add_unit_test,
+    "semantic_models": semantic.add_semantic_model,
+    "metrics": semantic.add_metric,
+    "saved_queries": semantic.add_saved_query,
+}
+_BESIDE_CONFIG = ("meta", "docs", "access", "group")
+_DETAILS = ("deprecation_date", "time_spine")
+_ENTRY_KEYS = frozenset({
+    "name", "description", "config", "columns", "constraints", "versions", "latest_version", "relation",
+    "arguments", "metrics", "semantic_model", *TEST_KEYS, *_BESIDE_CONFIG, *_DETAILS,
+})  # fmt: skip
+
+
+def parse_properties(parser: Parser, file: SourceFile) -> Parsed:
+    entries = Entries(parser, file)
+    data = entries.yaml.data or {}
+    if not isinstance(data, dict):
+        raise ProjectError("A properties file must be a mapping, with keys such as 'models'.", file.shown, 1)
+    if data.get("functions"):
+        raise entries.refusal(data, "functions", "User-defined functions ('functions') are not supported.")
+    entries.check_keys(data, data, frozenset({"version", "anchors", *_PATCHED, *_DEFINED}))
+    for section in data:
+        for entry in entries.named(data, section) if section in _PATCHED or section in _DEFINED else ():
+            with entries.blamed(entry):
+                if section in _DEFINED:
+                    _DEFINED[section](entries, entry)
+                else:
+                    _add_patches(entries, section, entry)
+    return entries.parsed
+
+
+def _add_patches(entries: Entries, section: str, entry: Json) -> None:
+    entries.check_keys(entry, entry, _ENTRY_KEYS)
+    name = entries.text(entry, "name")
+    for patch, source in (
+        _versions(entries, entry, name)
+        if entry.get("versions")
+        else [(_patch(entries, section, entry), entry)]
+    ):
+        if "relation" in entry and section == "snapshots":
+            code = f"select * from {{{{ {entry['relation']} }}}}"
+            node = outline(
+                entries.parser, entries.file, "snapshot", name, entries.file.fqn(name), code, patch.line
+            )
+            entries.parsed.nodes.append(
+                complete(entries.parser, entries.file.package, node, patch, entries.parsed)
+            )
+        else:
+            entries.parsed.patches.append(patch)
+        if section in ("models", "seeds", "snapshots"):
+            add_tests(entries, Subject.of_ref(section, Ref(name, None, patch.version)), source, patch.columns)
+    semantic.add_inline(entries, entry, name)
+
+
+def _patch(entries: Entries, section: str, entry: Json) -> Patch:
+    file, name = entries.file, entries.text(entry, "name")
+    details = {key: entries.value(entry, key) for key in _DETAILS if key in entry}
+    if "constraints" in entry:
+        details["constraints"] = entries.constraints(entry)
+    if "arguments" in entry:
+        details["arguments"] = [
+            {
+                "name": str(item["name"]),
+                "type": item.get("type"),
+                "description": entries.text(item, "description"),
+            }
+            for item in entries.named(entry, "arguments")
+        ]
+    columns = [entries.column(column) for column in entries.named(entry, "columns")]
+    return Patch(
+        _PATCHED[section], name, name, file.package.name, file.shown, entries.line(entry),
+        f"{file.package.name}://{file.original_file_path}", entries.text(entry, "description"),
+        entries.config(entry, _BESIDE_CONFIG), {column.name: column for column in columns}, details,
+    )  # fmt: skip
+
+
+def _versions(entries: Entries, entry: Json, name: str) -> Iterator[tuple[Patch, Json]]:
+    """Each version's patch, and the entry as that version sees it."""
+    versions = list(entries.named(entry, "versions", by="v"))
+    numbers = [version["v"] for version in versions]
+    numeric = all(str(number).replace(".", "", 1).isdecimal() for number in numbers)
+    latest = entries.value(entry, "latest_version", max(numbers, key=float if numeric else str))
+    if str(latest) not in map(str, numbers):
+        raise entries.refusal(
+            entry, "latest_version", f"The latest_version of '{name}' is not one of its versions."
+        )
+    for version in versions:
+        own = {key: value for key, value in version.items() if key not in ("config", "columns")}
+        merged = {
+            key: value for key, value in entry.items() if not (key in TEST_KEYS and own.keys() & TEST_KEYS)
+        }
+        merged |= own | {"columns": _version_columns(entries, entry, version)}
+        entries.yaml.lines[id(merged)] = entries.line(version)
+        patch = _patch(entries, "models", merged)
+        key = entries.text(version, "defined_in") or f"{name}_v{version['v']}"
+        config = patch.config | entries.config(version)
+        yield replace(patch, key=key, config=config, version=version["v"], latest_version=latest), merged
+
+
+def _version_columns(entries: Entries, entry: Json, version: Json) -> list[Json]:
+    listed = [column for column in entries.list_of(version, "columns") if isinstance(column, dict)]
+    rule = next((column for column in listed if "include" in column), {"include": "all"})
+    own = [column for column in listed if "include" not in column]
+    left_out = [*(rule.get("exclude") or ()), *(column.get("name") for column in own)]
+    inherited = [
+        column
+        for column in entries.named(entry, "columns")
+        if column["name"] not in left_out
+        and (rule["include"] in ("all", "*") or column["name"] in rule["include"])
+    ]
+    return inherited + own

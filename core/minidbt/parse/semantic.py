@@ -1,0 +1,81 @@
+"""Semantic models, metrics and saved queries: enough of them to be listed, selected and drawn."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from minidbt.parse.declarations import COMMON_KEYS, add_declared
+from minidbt.parse.entries import Entries
+from minidbt.resources.config import as_list
+from minidbt.resources.nodes import Json
+
+_METRIC_INPUTS = (
+    "metrics",
+    "numerator",
+    "denominator",
+    "input_metrics",
+    "input_metric",
+    "base_metric",
+    "conversion_metric",
+)
+_MEASURE_INPUTS = ("measure", "base_measure", "conversion_measure")
+
+
+def add_semantic_model(entries: Entries, entry: Json) -> None:
+    details = entries.values(entry, but=COMMON_KEYS)
+    node = entries.node("semantic_model", entry, entries.text(entry, "name"), details=details)
+    add_declared(entries, entry, node, as_list(entry.get("model")))
+    for measure in entries.named(entry, "measures"):
+        if measure.get("create_metric"):
+            name = measure["name"]
+            metric = {"name": name, "label": measure.get("label", name), "type": "simple"}
+            entries.yaml.lines[id(metric)] = entries.line(measure)
+            metric["type_params"] = {"measure": {"name": name}}
+            add_metric(entries, metric)
+
+
+def add_metric(entries: Entries, entry: Json) -> None:
+    details = entries.values(entry, but=COMMON_KEYS)
+    inputs = tuple(_input_names(details, _METRIC_INPUTS))
+    add_declared(
+        entries,
+        entry,
+        entries.node("metric", entry, entries.text(entry, "name"), details=details, metrics=inputs),
+    )
+
+
+def add_saved_query(entries: Entries, entry: Json) -> None:
+    details = entries.values(entry, but=COMMON_KEYS)
+    inputs = tuple(map(str, as_list(entries.mapping_of(entry, "query_params").get("metrics"))))
+    add_declared(
+        entries,
+        entry,
+        entries.node("saved_query", entry, entries.text(entry, "name"), details=details, metrics=inputs),
+    )
+
+
+def add_inline(entries: Entries, model: Json, name: str) -> None:
+    """The newer form, in which a model's own entry declares its semantic model and metrics."""
+    declared = model.get("semantic_model")
+    if not declared or (isinstance(declared, dict) and declared.get("enabled") is False):
+        return
+    own_name = declared.get("name", name) if isinstance(declared, dict) else name
+    semantic_model = {"name": own_name, "model": f"ref('{name}')"}
+    entries.yaml.lines[id(semantic_model)] = entries.line(model)
+    add_semantic_model(entries, semantic_model)
+    for metric in entries.named(model, "metrics"):
+        metric["semantic_model"] = own_name
+        add_metric(entries, metric)
+
+
+def measures_read(details: Json) -> list[str]:
+    return list(_input_names(details, _MEASURE_INPUTS))
+
+
+def _input_names(value: Any, keys: tuple[str, ...]) -> Iterator[str]:
+    for key, inner in value.items() if isinstance(value, dict) else ():
+        if key in keys:
+            yield from (str(item.get("name") if isinstance(item, dict) else item) for item in as_list(inner))
+        elif key.endswith("type_params"):
+            yield from _input_names(inner, keys)

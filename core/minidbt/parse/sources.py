@@ -1,0 +1,100 @@
+"""Sources. A table inherits from its source whatever it does not say itself."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from msgspec.structs import replace
+
+from minidbt.errors import ProjectError
+from minidbt.parse.entries import TEST_KEYS, Entries
+from minidbt.parse.generic_tests import Subject, add_tests
+from minidbt.resources.config import as_list
+from minidbt.resources.nodes import Json
+
+_BESIDE_CONFIG = ("freshness", "loaded_at_field", "loaded_at_query")
+_SHARED_KEYS = ("name", "description", "config", "meta", "tags", "quoting", *_BESIDE_CONFIG)
+_SOURCE_KEYS = frozenset({*_SHARED_KEYS, "database", "schema", "project", "dataset", "loader", "tables"})
+_TABLE_KEYS = frozenset({*_SHARED_KEYS, *TEST_KEYS, "identifier", "columns", "external"})
+_PERIODS = ("minute", "hour", "day")
+
+
+def add_source(entries: Entries, source: Json) -> None:
+    if "overrides" in source:
+        hint = "Disable the package's source in dbt_project.yml, and declare your own."
+        raise entries.refusal(source, "overrides", "A source's 'overrides' is not supported.", hint)
+    entries.check_keys(source, source, _SOURCE_KEYS)
+    name = entries.text(source, "name")
+    shared = {
+        "database": entries.text(source, "database")
+        or entries.text(source, "project")
+        or entries.parser.adapter.database,
+        "schema": entries.text(source, "schema") or entries.text(source, "dataset") or name,
+        "source_name": name,
+    }
+    config = _config(entries, source)
+    for table in entries.named(source, "tables"):
+        with entries.blamed(table):
+            _add_table(entries, source, shared, config, table)
+
+
+def _add_table(entries: Entries, source: Json, shared: Json, source_config: Json, table: Json) -> None:
+    entries.check_keys(table, table, _TABLE_KEYS)
+    parser, name, own_config = entries.parser, entries.text(table, "name"), _config(entries, table)
+    columns = {column.name: column for column in map(entries.column, entries.named(table, "columns"))}
+    alias = entries.text(table, "identifier") or name
+    node = entries.node("source", table, shared["source_name"], name, alias=alias, columns=columns, **shared)
+    node = parser.configured(node, entries.file.package, [source_config, own_config])
+    config = node.config
+    config["freshness"] = _freshness(config, source_config, own_config)
+    for key, other in (("loaded_at_field", "loaded_at_query"), ("loaded_at_query", "loaded_at_field")):
+        if own_config.get(key) and other not in own_config:
+            config[other] = None
+    quoting = entries.mapping_of(source, "quoting") | entries.mapping_of(table, "quoting")
+    details = {key: config.get(key) for key in _BESIDE_CONFIG} | {
+        "source_description": entries.text(source, "description"),
+        "loader": entries.text(source, "loader"),
+        "quoting": quoting,
+        "external": entries.value(table, "external"),
+        "meta": config.get("meta", {}),
+        "source_meta": source_config.get("meta", {}),
+    }
+    node = replace(node, details=details, tags=tuple(sorted(node.tags)))
+    entries.parsed.nodes.append(replace(node, relation_name=parser.adapter.relation_of(node).render()))
+    pair = shared["source_name"], name
+    reference = f"source('{pair[0]}', '{name}')"
+    subject = Subject(
+        "_".join(pair), reference, f"sources.{pair[0]}", None, pair, node.tags, bool(quoting.get("column"))
+    )
+    add_tests(entries, subject, table, columns)
+
+
+def _config(entries: Entries, entry: Json) -> Json:
+    config = entries.config(entry, _BESIDE_CONFIG)
+    if entry.get("meta"):
+        config["meta"] = entries.mapping_of(entry, "meta") | dict(config.get("meta") or {})
+    if entry.get("tags"):
+        config["tags"] = as_list(entries.value(entry, "tags")) + as_list(config.get("tags"))
+    return config
+
+
+def _freshness(merged: Json, source: Json, table: Json) -> Json | None:
+    """Thresholds are inherited one by one, and a null switches off what is above it."""
+    if merged.get("freshness") is None:
+        return None
+    freshness: Json = {}
+    for layer in (source.get("freshness"), table.get("freshness"), merged["freshness"]):
+        if not isinstance(layer, dict | None):
+            raise ProjectError("'freshness' must be a mapping, with warn_after or error_after.")
+        freshness |= layer or {}
+    for key in ("warn_after", "error_after"):
+        if freshness.get(key) and not _is_duration(freshness[key]):
+            raise ProjectError(f"'{key}' needs a count, and a period of {', '.join(_PERIODS)}.")
+    return freshness
+
+
+def _is_duration(value: Any) -> bool:
+    if not isinstance(value, dict):
+        return False
+    unset = value.get("count") is None and value.get("period") is None
+    return unset or (isinstance(value.get("count"), int | float) and value.get("period") in _PERIODS)

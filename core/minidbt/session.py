@@ -1,0 +1,367 @@
+"""The public API. The command line and the terminal app use nothing else.
+
+Imports are made where they are needed, because start-up time is most of a small build.
+"""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from minidbt.adapters.registry import create_adapter
+from minidbt.context.workspace import Invocation
+from minidbt.errors import MinidbtError, UsageError
+from minidbt.events import NodeFinished, RunFinished
+from minidbt.project.loading import find_root, read_project, with_packages
+from minidbt.resources.request import Command, Request
+from minidbt.resources.secrets import Secrets
+
+if TYPE_CHECKING:
+    from minidbt.adapters.base import Adapter
+    from minidbt.build.execution import Prepared
+    from minidbt.build.run import Run
+    from minidbt.compile.viewer import Viewer
+    from minidbt.context.workspace import Workspace
+    from minidbt.events import Emit, Event
+    from minidbt.graph.state import PreviousState
+    from minidbt.parse.loader import Loader
+    from minidbt.resources.compiled import Compiled
+    from minidbt.resources.findings import ColumnLineage, ColumnProfile, CteStep, Diff, TimelineEntry, Trace
+    from minidbt.resources.manifest import Manifest
+    from minidbt.resources.nodes import Json, Node
+    from minidbt.resources.project import Project
+    from minidbt.resources.results import NodeResult, PlanStep
+    from minidbt.resources.rows import Rows
+
+
+class Session:
+    """One project and one target. Safe to call from several threads; errors are `MinidbtError`s.
+
+    Creating it reads nothing. A node is named by its id or, if that is unambiguous, by its name.
+    """
+
+    def __init__(
+        self,
+        project_dir: str | Path = ".",
+        *,
+        profiles_dir: str | Path | None = None,
+        profile: str | None = None,
+        target: str | None = None,
+        vars: Json | None = None,
+        target_path: str | Path | None = None,
+    ) -> None:
+        self._start = Path(project_dir).expanduser().absolute()
+        self._profiles_dir = Path(profiles_dir).expanduser().absolute() if profiles_dir else None
+        self._target_path = Path(target_path) if target_path else None
+        self._profile, self._target, self._vars = profile, target, dict(vars or {})
+        self._secrets = Secrets(self._vars)
+        self._lock = threading.RLock()
+        self._opened: tuple[Project, Adapter] | None = None
+        self._loader: Loader | None = None
+        self._workspace: Workspace | None = None
+        self._viewers: set[Viewer] = set()
+        self._last_run: tuple[NodeResult, ...] = ()
+        self._invocation_id: str | None = None
+        self.results: dict[str, NodeResult] = {}  # each node's latest result
+
+    # The project
+
+    @property
+    def project(self) -> Project:
+        """dbt_project.yml and the profile. Reading them parses no model."""
+        return self._workspace.project if self._workspace else (self._opened or self._open())[0]
+
+    @property
+    def adapter(self) -> Adapter:
+        return (self._opened or self._open())[1]
+
+    @property
+    def manifest(self) -> Manifest:
+        return self._loaded.manifest
+
+    def load(self, request: Request | None = None) -> Manifest:
+        """Read what changed on disk. If that fails, `manifest` stays the last good one."""
+        return self._load(Invocation(request or Request())).manifest
+
+    def select(self, request: Request, emit: Emit | None = None) -> list[Node]:
+        """The nodes that a request names, parents first. Warnings go to `emit`."""
+        with self._masking():
+            return self._select(self._loaded, Invocation(request, emit) if emit else Invocation(request))
+
+    def mask(self, text: str) -> str:
+        """Events and errors come with their secrets hidden. This does the same for other text."""
+        return self._secrets.mask(text)
+
+    # Running
+
+    def start(self, request: Request) -> Run:
+        """Load, then run in the background. The artifacts are written before `RunFinished`."""
+        from minidbt.build.run import Host, Run
+
+        return Run(request, Host(self._prepare, self._observe, self._record))
+
+    def run(self, command: Command = "build", **flags: Any) -> RunFinished:
+        """`start` and wait. `flags` are the fields of `Request`; `select` and `exclude` may be one string."""
+        for name in ("select", "exclude"):
+            if name in flags:
+                flags[name] = (flags[name],) if isinstance(flags[name], str) else tuple(flags[name])
+        run = self.start(Request(command, **flags))
+        try:
+            return run.wait()
+        except KeyboardInterrupt:
+            run.cancel()
+            run.wait()
+            raise
+
+    def retry_request(self, state: str | None = None) -> Request:
+        """What the last run left failed or skipped. The session takes on that run's vars and target."""
+        from minidbt.artifacts.run_results import read_retry
+
+        request, settings = read_retry(self.project.root / state if state else self.project.target_path)
+        self._vars = self._vars or dict(settings.get("vars") or {})
+        self._target = self._target or settings.get("target")
+        self._open()
+        return request
+
+    def plan(self, request: Request | None = None) -> list[PlanStep]:
+        """What a build would execute, and why. Writes nothing."""
+        from minidbt.build.plan import plan
+
+        invocation = Invocation(request or Request())
+        with self._masking():
+            workspace = self._load(invocation)
+            return plan(workspace, invocation.request, self._select(workspace, invocation))
+
+    def write_manifest(self) -> Path:
+        from minidbt.artifacts.manifest import write_manifest
+
+        return write_manifest(self._loaded.project, self.manifest, self._last_run, self._latest_id())
+
+    def generate_docs(self) -> Path:
+        """Write catalog.json and index.html, and give the page's path."""
+        from minidbt.artifacts.docs import generate_docs
+
+        with self._look() as viewer:
+            results = tuple(self.results.values())
+            return generate_docs(
+                viewer.project, viewer.manifest, viewer.adapter, viewer.connection, results, self._latest_id()
+            )
+
+    # Looking: none of these writes
+
+    def compile(self, node: str, *, offline: bool = False) -> Compiled:
+        """With `offline`, a template that needs the warehouse is an error, so that nothing is billed."""
+        with self._look(offline) as viewer:
+            return viewer.compile(viewer.manifest.find(node))
+
+    def preview(self, node: str, limit: int = 200) -> Rows:
+        """What a model's SQL gives now; a seed's or source's rows."""
+        with self._look() as viewer:
+            return viewer.preview(viewer.manifest.find(node), limit)
+
+    def query(self, sql: str, limit: int = 200) -> Rows:
+        """A scratch query, with `ref()` and macros."""
+        with self._look() as viewer:
+            return viewer.rows_of(viewer.compile_sql(sql), limit)
+
+    def failing_rows(self, test: str, limit: int = 200) -> Rows:
+        """Whole rows of the tested model, where they can be told; else what the test selects."""
+        from minidbt.inspection.failing import failing_rows
+
+        with self._look() as viewer:
+            return failing_rows(viewer, self._test(test), limit)
+
+    def page(
+        self,
+        sql: str,
+        offset: int = 0,
+        limit: int = 200,
+        *,
+        sort: str | None = None,
+        descending: bool = False,
+        search: str | None = None,
+    ) -> Rows:
+        """Some rows of a `Rows.sql`, `Hop.sql` or `CteStep.sql`."""
+        from minidbt.inspection.paging import page
+
+        with self._look() as viewer:
+            return page(viewer, sql, offset, limit, sort, descending, search)
+
+    def count(self, sql: str) -> int:
+        from minidbt.inspection.paging import count
+
+        with self._look() as viewer:
+            return count(viewer, sql)
+
+    def estimate_bytes(self, sql: str) -> int | None:
+        with self._look() as viewer:
+            return viewer.adapter.estimate_bytes(viewer.connection, sql)
+
+    def profile(self, sql: str, column: str) -> ColumnProfile:
+        from minidbt.inspection.paging import profile
+
+        with self._look() as viewer:
+            return profile(viewer, sql, column)
+
+    def export(self, sql: str, path: str | Path) -> int:
+        """Write all rows as CSV, JSON or Parquet, by the path's ending. Gives their number."""
+        from minidbt.inspection.export import export
+
+        with self._look() as viewer:
+            return export(viewer, sql, Path(path).expanduser())
+
+    def why(self, test: str) -> Trace:
+        """Follow a test's offending values upstream, to the first place that has the fault."""
+        from minidbt.inspection.why import why
+
+        with self._look() as viewer:
+            return why(viewer, self._test(test))
+
+    def ctes(self, node: str) -> list[CteStep]:
+        from minidbt.inspection.ctes import ctes
+
+        with self._look() as viewer:
+            return ctes(viewer, viewer.manifest.find(node))
+
+    def column_names(self, node: str) -> list[str]:
+        from minidbt.inspection.lineage import column_names
+
+        with self._look() as viewer:
+            return column_names(viewer, viewer.manifest.find(node))
+
+    def lineage(self, node: str, column: str) -> ColumnLineage:
+        from minidbt.inspection.lineage import lineage
+
+        with self._look() as viewer:
+            return lineage(viewer, viewer.manifest.find(node), column)
+
+    def diff(self, node: str) -> Diff:
+        """What the node's last rebuild changed, if that run had `keep_previous`."""
+        from minidbt.inspection.diff import diff
+
+        with self._look() as viewer:
+            found = viewer.manifest.find(node)
+            return diff(viewer, found, self.results.get(found.unique_id))
+
+    def timeline(self) -> list[TimelineEntry]:
+        """The last run's nodes, in the order in which they started."""
+        from minidbt.inspection.timeline import timeline
+
+        return timeline(self.manifest, self._last_run)
+
+    def cancel_queries(self) -> None:
+        """Stop every preview and trace that is under way; each raises `Cancelled`."""
+        for viewer in list(self._viewers):
+            viewer.cancel()
+
+    # Inside
+
+    @property
+    def _loaded(self) -> Workspace:
+        return self._workspace or self._load(Invocation(Request()))
+
+    def _open(self) -> tuple[Project, Adapter]:
+        with self._lock, self._masking():
+            root = find_root(self._start)
+            project = read_project(
+                root, self._vars, self._profiles_dir, self._profile, self._target, self._target_path
+            )
+            self._secrets = Secrets(self._vars, project.target.settings)
+            # The adapter is kept if it can be, since it holds the open database file.
+            old = self._opened
+            same = old and (old[0].target, old[0].quoting) == (project.target, project.quoting)
+            self._opened = project, old[1] if old and same else create_adapter(project)
+            return self._opened
+
+    def _load(self, invocation: Invocation) -> Workspace:
+        from minidbt.materialize.registry import MACROS
+        from minidbt.parse.loader import Loader
+
+        with self._lock, self._masking():
+            project, adapter = self._open()
+            self._loader = self._loader or Loader(project.root, project.target.name, MACROS)
+            project = with_packages(project, adapter.target_values())
+            self._workspace = self._loader.load(project, adapter, invocation, self._secrets)
+            for warning in self._workspace.manifest.warnings:
+                invocation.warn(warning)
+            return self._workspace
+
+    def _select(self, workspace: Workspace, invocation: Invocation) -> list[Node]:
+        from minidbt.graph.selection import select
+
+        request = invocation.request
+        return select(workspace.manifest, request, self._state(request.state), invocation.warn)
+
+    def _state(self, folder: str | None) -> PreviousState | None:
+        if folder is None:
+            return None
+        from minidbt.artifacts.state import read_state
+
+        return read_state(self.project.root / Path(folder).expanduser(), self.project.target_path)
+
+    def _prepare(self, invocation: Invocation) -> Prepared:
+        from minidbt.build.execution import Prepared
+
+        request, workspace = invocation.request, self._load(invocation)
+        alone = request.command == "run-operation" or request.inline is not None
+        defers = request.defer or request.command == "clone"
+        deferred_to = self._state(request.defer_state or request.state) if defers else None
+        return Prepared(
+            workspace, [] if alone else self._select(workspace, invocation), deferred_to, self._secrets
+        )
+
+    def _observe(self, event: Event) -> Event:
+        event = self._secrets.mask(event)
+        if isinstance(event, NodeFinished):
+            self.results[event.result.unique_id] = event.result
+        elif isinstance(event, RunFinished):
+            self._last_run = event.results
+        return event
+
+    def _record(self, invocation: Invocation, finished: RunFinished) -> None:
+        from minidbt.artifacts.manifest import write_manifest
+        from minidbt.artifacts.run_results import write_run_results
+
+        self._invocation_id = invocation.id
+        if invocation.request.write_json:
+            workspace, finished = self._loaded, self._secrets.mask(finished)
+            write_run_results(
+                workspace.project, workspace.manifest, invocation.request, finished, invocation.id
+            )
+            write_manifest(workspace.project, workspace.manifest, finished.results, invocation.id)
+
+    def _latest_id(self) -> str:
+        return self._invocation_id or Invocation(Request()).id
+
+    def _test(self, name: str) -> Node:
+        node = self.manifest.find(name)
+        if not node.is_test:
+            raise UsageError(
+                f"'{node.label}' is not a test.", hint=f"`minidbt ls -s {node.name}` lists its tests."
+            )
+        return node
+
+    @contextmanager
+    def _look(self, offline: bool = False) -> Iterator[Viewer]:
+        from minidbt.compile.viewer import Viewer
+
+        viewer = Viewer(self._loaded, offline)
+        self._viewers.add(viewer)
+        try:
+            with self._masking():
+                yield viewer
+        finally:
+            self._viewers.discard(viewer)
+            viewer.close()
+
+    @contextmanager
+    def _masking(self) -> Iterator[None]:
+        try:
+            yield
+        except MinidbtError as error:
+            error.message, error.hint = self._secrets.mask(error.message), self._secrets.mask(error.hint)
+            error.args = (error.message,)
+            raise
