@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator
+from functools import cached_property, reduce
+from operator import and_
 
 from minidbt.resources.manifest import Manifest
 from minidbt.resources.nodes import Node
 
 _GUARDED_BY_TESTS = frozenset({"model", "seed", "snapshot", "analysis"})
+# Past unselected nodes, what is waited for piles up. Above this size it is thinned out.
+_FEW_PREREQUISITES = 16
 
 
 def parents_first(manifest: Manifest) -> list[Node]:
@@ -36,7 +40,8 @@ def prerequisites(manifest: Manifest, selected: list[Node], with_test_edges: boo
     """
     waits: dict[str, set[str]] = {node.unique_id: set() for node in selected}
     order = parents_first(manifest)
-    guards = _guards(manifest, order, selected) if with_test_edges else {}
+    reach = _Reach(manifest, order)
+    guards = reach.guards(selected) if with_test_edges else {}
     passed_on: dict[str, Collection[str]] = {}  # what a node's children wait for on its account
     for node in order:
         key = node.unique_id
@@ -53,6 +58,8 @@ def prerequisites(manifest: Manifest, selected: list[Node], with_test_edges: boo
         own.update(guards.get(key, ()))
         for parent in node.parents:
             own.update(passed_on[parent])
+        if key not in waits and len(own) > _FEW_PREREQUISITES:
+            own.difference_update(reach.implied(own))
     if with_test_edges:
         _put_unit_tests_first(selected, waits)
     return waits
@@ -69,50 +76,62 @@ def _put_unit_tests_first(selected: list[Node], waits: dict[str, set[str]]) -> N
         waits[model].update(tests)
 
 
-def _guards(manifest: Manifest, order: list[Node], selected: list[Node]) -> dict[str, list[str]]:
-    """For each node, the selected data tests that hold it back and hold back none of its ancestors."""
-    by_parents: dict[frozenset[str], list[str]] = {}
-    for node in selected:
-        if node.kind == "test" and node.parents:
-            by_parents.setdefault(frozenset(node.parents), []).append(node.unique_id)
-    guarded = {node.unique_id: None for node in order if node.kind in _GUARDED_BY_TESTS}
-    descendants: _Descendants | None = None
-    guards: dict[str, list[str]] = {}
-    for parents, tests in by_parents.items():
-        if len(parents) == 1:
-            (parent,) = parents
-            held = [child for child in manifest.children[parent] if child in guarded]
-        else:
-            descendants = descendants or _Descendants(manifest, list(guarded))
-            held = list(descendants.first_below_all(parents))
-        for key in held:
-            guards.setdefault(key, []).extend(tests)
-    return guards
+class _Reach:
+    """What lies below each node, as the bits of an integer. The highest bit is the earliest node.
 
+    Only nodes that tests can hold back have a bit. Nothing is computed until it is needed.
+    """
 
-class _Descendants:
-    """Each node's descendants as the bits of an integer. The highest bit is the earliest node."""
-
-    def __init__(self, manifest: Manifest, ordered_ids: list[str]) -> None:
+    def __init__(self, manifest: Manifest, order: list[Node]) -> None:
         self._children = manifest.children
-        self._ids = ordered_ids[::-1]
-        self._self_and_below: dict[str, int] = {}
-        for bit, key in enumerate(self._ids):
-            self._self_and_below[key] = self._below(key) | 1 << bit
+        self._ids = [node.unique_id for node in reversed(order) if node.kind in _GUARDED_BY_TESTS]
+        self._bit = {key: bit for bit, key in enumerate(self._ids)}
+        self._held_by: dict[str, list[str]] = {}  # by test
 
-    def first_below_all(self, ancestors: Collection[str]) -> Iterator[str]:
-        common = -1
-        for key in ancestors:
-            bits = self._self_and_below.get(key)
-            common &= self._below(key) if bits is None else bits ^ 1 << bits.bit_length() - 1
+    def guards(self, selected: list[Node]) -> dict[str, list[str]]:
+        """For each node, the selected data tests that hold it back and hold back none of its ancestors."""
+        by_parents: dict[frozenset[str], list[str]] = {}
+        for node in selected:
+            if node.kind == "test" and node.parents:
+                by_parents.setdefault(frozenset(node.parents), []).append(node.unique_id)
+        guards: dict[str, list[str]] = {}
+        for parents, tests in by_parents.items():
+            held = list(self._first_below_all(parents))
+            self._held_by.update(dict.fromkeys(tests, held))
+            for key in held:
+                guards.setdefault(key, []).extend(tests)
+        return guards
+
+    def implied(self, ids: set[str]) -> list[str]:
+        """Those that another of the ids waits for in any case."""
+        members = sum(1 << self._bit[key] for key in ids if key in self._bit)
+        return [key for key in ids if self._below(key) & members]
+
+    def _first_below_all(self, ancestors: frozenset[str]) -> Iterator[str]:
+        if len(ancestors) == 1:
+            yield from (child for key in ancestors for child in self._children[key] if child in self._bit)
+            return
+        common = reduce(and_, map(self._below, ancestors))
         while common:
-            first = self._ids[common.bit_length() - 1]
-            yield first
-            common ^= common & self._self_and_below[first]
+            bit = common.bit_length() - 1
+            yield self._ids[bit]
+            common ^= common & self._descendants[self._ids[bit]] | 1 << bit
 
     def _below(self, key: str) -> int:
+        if key in self._bit:
+            return self._descendants[key]
+        return self._from(self._held_by.get(key) or self._children[key], self._descendants)
+
+    @cached_property
+    def _descendants(self) -> dict[str, int]:
+        descendants: dict[str, int] = {}
+        for key in self._ids:
+            descendants[key] = self._from(self._children[key], descendants)
+        return descendants
+
+    def _from(self, ids: list[str], descendants: dict[str, int]) -> int:
         bits = 0
-        for child in self._children[key]:
-            if child in self._self_and_below:
-                bits |= self._self_and_below[child]
+        for key in ids:
+            if key in descendants:
+                bits |= descendants[key] | 1 << self._bit[key]
         return bits
