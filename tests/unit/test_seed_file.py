@@ -57,7 +57,10 @@ COLUMNS = [
     (["yes", "no", " lead", " "], ",", "text", SAME, None),
     (["2024-02-29", "2024-1-5"], ",", "date", ["2024-02-29", "2024-01-05"], None),
     (["2023-02-29"], ",", "text", SAME, None),
-    (["03/04/2024", "25.12.2024"], ",", "text", SAME, None),
+    (["03/04/2024", "25.12.2024"], ",", "text", SAME, "YYYY-MM-DD"),
+    (["1", "2", "3", "(4.5)"], ",", "text", SAME, "(4.5)"),
+    (["1", "x"], ",", "text", SAME, None),
+    (["2024-01-01T10:00:00"], ",", "timestamp", ["2024-01-01 10:00:00"], None),
     (["2024-01-01 1:02:03"], ",", "timestamp", ["2024-01-01 01:02:03"], None),
     (["2024-01-01T10:00:00.5Z"], ",", "timestamp", ["2024-01-01 10:00:00.500000"], None),
     (["2024-01-01T10:00+02:00"], ",", "timestamp", ["2024-01-01 08:00:00"], "UTC"),
@@ -177,3 +180,16 @@ def test_a_row_knows_its_line(read):
 
 def test_a_cell_may_be_long(read):
     assert read("a,b\n1," + "x" * 500_000).rows == [("1", "x" * 500_000)]
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "says"),
+    [
+        ("Places,,Sizes\ntown,region,size\nLund,south,5\n", 2, "without a name"),
+        ("a,b\nx,y\na,b\nz,w\n", 3, "repeats the header"),
+        ("a,b\n1,2\n,\n,\n", 3, "empty cells"),
+        ("a,b\n1,2\n3\n", 3, "fewer values"),
+    ],
+)
+def test_doubtful_rows_are_loaded_with_a_notice(read, text, line, says):
+    assert [(says in w.message, w.line, w.advisory) for w in read(text).warnings] == [(True, line, True)]

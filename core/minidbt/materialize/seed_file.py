@@ -5,18 +5,22 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import product
+from itertools import filterfalse, islice, product
 from operator import itemgetter
 from pathlib import Path
 
 from minidbt.errors import Problem, ProjectError
 from minidbt.materialize.seed_layout import Layout, find_layout
 from minidbt.materialize.seed_numbers import DecimalMark, Reading, proven_mark, read_numbers
-from minidbt.materialize.seed_times import read_declared_dates, read_times
+from minidbt.materialize.seed_times import OTHER_DATE, read_declared_dates, read_times
+from minidbt.resources.files import read_text
 
 _NULLS = frozenset({"", *map("".join, product("nN", "uU", "lL", "lL"))})
 _STAND_INS = frozenset({"n/a", "na", "nan", "none", "-", "–", "—", "?", "total", "totals", "sum"})
+_STRAY_VALUES = 5
+_FIGURE = re.compile(r"[-+.]?[0-9][-+0-9.,: TZ]*(?<!-)")
 _SHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]?")
+_NAME = re.compile(r"\s*[^\W\d].*")
 _WHOLE_TYPE = re.compile(r"u?(tiny|small|big|huge)?int(eger|\d+)?\b", re.IGNORECASE)
 _FRACTION_TYPE = re.compile(r"((big)?(numeric|decimal)|number|double|real|float\d*)\b", re.IGNORECASE)
 _TIME_TYPE = re.compile(r"date|timestamp", re.IGNORECASE)
@@ -43,22 +47,16 @@ class SeedTable:
 def read_seed(path: Path, shown: str, delimiter: str | None, typed: Mapping[str, str]) -> SeedTable:
     """`shown` is the path for messages, and `typed` the `column_types` config."""
     try:
-        return _table(find_layout(_text(path), delimiter), shown, typed)
+        return _table(find_layout(_text(path, shown), delimiter), shown, typed)
     except ProjectError as error:
         raise error.at(shown) from None
 
 
-def _text(path: Path) -> str:
-    hint = 'Save it again as UTF-8 ("CSV UTF-8" in a spreadsheet).'
-    try:
-        text = path.read_bytes().decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise ProjectError("The file is not UTF-8 text.", line=line, hint=hint) from None
-    except OSError as error:
-        raise ProjectError(f"The file cannot be read: {error.strerror}.") from None
+def _text(path: Path, shown: str) -> str:
+    text = read_text(path, shown)
     if (place := text.find("\0")) >= 0:
         line = text.count("\n", 0, place) + 1
+        hint = "Save it as CSV, in UTF-8."
         raise ProjectError("The file has a NUL character, so it is not plain text.", line=line, hint=hint)
     return text
 
@@ -97,16 +95,17 @@ class _Column:
         return Reading("float", reading.changes, ambiguous=reading.ambiguous)
 
     def _read_text(self, delimiter: str, mark: DecimalMark | None) -> Reading:
-        odd = [
-            value
-            for value in self.values
-            if len(value) < 9 and (value.lower() in _STAND_INS or _SHEET_ERROR.fullmatch(value))
-        ]
-        if odd and len(odd) < len(self.values):
-            others = self.values.copy()
-            for value in odd:
-                del others[value]
-            if (reading := _infer(others, delimiter, mark)) and reading.kind != "text":
+        """Text, with a notice where the user probably meant something else."""
+        if all(map(OTHER_DATE.fullmatch, self.values)):
+            said = "is text, because only dates written as YYYY-MM-DD are read as dates"
+            return Reading("text", notice=(next(iter(self.values)), said))
+        odd = list(islice(filterfalse(_FIGURE.fullmatch, self.values), _STRAY_VALUES + 1))
+        stand_ins = all(value.lower() in _STAND_INS or _SHEET_ERROR.fullmatch(value) for value in odd)
+        if 0 < len(odd) <= _STRAY_VALUES and len(self.values) - len(odd) >= (
+            1 if stand_ins else 3 * len(odd)
+        ):
+            reading = _infer([value for value in self.values if value not in odd], delimiter, mark)
+            if reading and reading.kind != "text":
                 return Reading("text", notice=(odd[0], "is text only because of such a value"))
         return Reading("text")
 
@@ -117,6 +116,8 @@ class _Column:
             for cell in self.distinct:
                 value = cell.strip()
                 changes[cell] = None if value in _NULLS else reading.changes.get(value, value)
+        elif self.heading.startswith(" ") and " " in self.distinct:
+            changes[" "] = None  # an empty cell, in a file with a space after each separator
         return list(map(changes.get, self.cells, self.cells)) if changes else self.cells
 
     def _is_aligned(self) -> bool:
@@ -199,6 +200,11 @@ def _row_notices(layout: Layout) -> list[Problem]:
     if len(layout.header) > 1 and layout.header in rows:
         line = layout.line_of(rows.index(layout.header))
         notices.append(Problem("This row repeats the header, and was loaded as data.", line=line))
+    if rows and not all(layout.header[1:]) and all(map(_NAME.fullmatch, rows[0])):
+        message = "The header leaves columns without a name, and this row was loaded as data."
+        notices.append(
+            Problem(message, None, layout.line_of(0), "If it is the header, delete the line above.")
+        )
     end = len(rows)
     while end and not any(rows[end - 1]):
         end -= 1

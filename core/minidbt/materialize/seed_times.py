@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import deque
 from collections.abc import Collection
 from datetime import UTC, date, datetime
 
@@ -14,8 +15,14 @@ _TIMESTAMP = re.compile(_DAY + " ([0-9]{1,2}):([0-9]{1,2}):([0-9]{1,2})")
 _ISO_TIMESTAMP = re.compile(
     r"[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}(?::[0-9]{2}){0,2}(?:\.[0-9]+)?(?:Z|[-+][0-9]{2}(?::?[0-9]{2})?)?"
 )
+_TO_THE_SECOND = re.compile(".{13}:..:")
 _BEYOND_MICROSECONDS = re.compile(r"\.[0-9]{6}0*[1-9]")
 _LOCAL_DATE = re.compile(r"([0-9]{1,2})[-./]([0-9]{1,2})[-./]([0-9]{4})( [0-9:.]+)?")
+OTHER_DATE = re.compile(
+    r"(?:[0-9]{1,2}[-./][0-9]{1,2}[-./][0-9]{4}|[0-9]{4}[./][0-9]{1,2}[./][0-9]{1,2}"
+    r"|[0-9]{1,2}[- ][A-Za-z]{3,9}[- ][0-9]{4}|[A-Za-z]{3,9} [0-9]{1,2}, [0-9]{4})"
+    r"(?:,? [0-9:.]+(?: ?[AP]M)?)?"
+)
 
 
 def read_times(cells: Collection[str]) -> Reading | None:
@@ -43,6 +50,9 @@ def _padded(cells: Collection[str], form: re.Pattern[str], kind: type[date], len
 
 
 def _read_iso(cells: Collection[str]) -> Reading:
+    if set(map(len, cells)) == {len("2000-01-01T00:00:00")} and all(map(_TO_THE_SECOND.match, cells)):
+        deque(map(datetime.fromisoformat, cells), maxlen=0)  # only to check them
+        return Reading("timestamp", {cell: cell.replace("T", " ") for cell in cells})
     if fine := next(filter(_BEYOND_MICROSECONDS.search, cells), None):
         return Reading("text", notice=(fine, "is text, because a timestamp holds only microseconds"))
     changes, notice = {}, None
