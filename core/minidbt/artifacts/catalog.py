@@ -8,6 +8,7 @@ from minidbt.artifacts.files import metadata
 from minidbt.errors import DatabaseError
 from minidbt.resources.manifest import Manifest
 from minidbt.resources.nodes import REFABLE_KINDS, Json, Node
+from minidbt.resources.secrets import Secrets
 
 _NO_STATS = {
     "has_stats": {
@@ -16,7 +17,9 @@ _NO_STATS = {
 }  # fmt: skip
 
 
-def read_catalog(manifest: Manifest, adapter: Adapter, connection: Connection, invocation_id: str) -> Json:
+def read_catalog(
+    manifest: Manifest, adapter: Adapter, connection: Connection, secrets: Secrets, invocation_id: str
+) -> Json:
     """One look at each schema. A schema that cannot be read is listed under `errors`."""
     by_schema: dict[tuple[str | None, str], list[Node]] = {}
     for node in manifest.nodes.values():
@@ -29,18 +32,18 @@ def read_catalog(manifest: Manifest, adapter: Adapter, connection: Connection, i
         try:
             entries = adapter.catalog(connection, schema)
         except DatabaseError as error:
-            errors.append(f"{schema.render()}: {error.message}")
+            errors.append(f"{schema.render()}: {secrets.mask(error.message)}")
             continue
         exact = {entry["relation"].identifier: entry for entry in entries}
         folded = {name.lower(): entry for name, entry in exact.items()}
         for node in nodes:
             if entry := exact.get(node.alias) or folded.get(node.alias.lower()):
                 section = sections["sources" if node.kind == "source" else "nodes"]
-                section[node.unique_id] = _table(node, entry)
+                section[node.unique_id] = _table(node, entry, secrets)
     return {"metadata": metadata("catalog/v1", invocation_id), **sections, "errors": errors or None}
 
 
-def _table(node: Node, entry: Json) -> Json:
+def _table(node: Node, entry: Json, secrets: Secrets) -> Json:
     relation = entry["relation"]
     kind = relation.type or "table"
     return {
@@ -49,12 +52,13 @@ def _table(node: Node, entry: Json) -> Json:
             "schema": relation.schema or node.schema,
             "name": relation.identifier,
             "database": relation.database,
-            "comment": entry["comment"],
+            "comment": secrets.mask(entry["comment"]),
             "owner": None,
         },
         "columns": {
             name: {"type": sql_type, "index": index, "name": name, "comment": comment}
-            for index, (name, sql_type, comment) in enumerate(entry["columns"], 1)
+            # A column without an alias is named after its expression, which may hold a secret.
+            for index, (name, sql_type, comment) in enumerate(secrets.mask(entry["columns"]), 1)
         },
         "stats": _NO_STATS,
         "unique_id": node.unique_id,

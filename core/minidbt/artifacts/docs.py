@@ -34,9 +34,8 @@ def generate_docs(
     invocation_id: str,
 ) -> Path:
     """Gives the page's path."""
-    catalog = read_catalog(manifest, adapter, connection, invocation_id)
     secrets = Secrets(project.cli_vars, project.target.settings)
-    catalog["errors"] = secrets.mask(catalog["errors"])
+    catalog = read_catalog(manifest, adapter, connection, secrets, invocation_id)
     write_file(project.target_path / "catalog.json", encode(catalog))
 
     compiled = {result.unique_id: result.compiled_sql for result in results}

@@ -13,12 +13,11 @@ from minidbt.resources.nodes import Json
 _FORMATS = {"csv": "CSV", "dict": "Dict", "sql": "SQL"}
 
 
-def contract(model: Json) -> str:
+def contract(model: Json, materialized: str) -> str:
     text = "".join(
         f"|{column['name']}{column['data_type']}{_constraints('ColumnLevelConstraint', column)}"
         for column in sorted(model["columns"].values(), key=lambda column: column["name"])
     )
-    materialized = model["config"]["materialized"]
     if materialized in ("table", "incremental"):
         text += materialized + _constraints("ModelLevelConstraint", model)
     return sha256(text.encode()).hexdigest()

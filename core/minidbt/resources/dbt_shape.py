@@ -146,7 +146,7 @@ def _model(node: Node, config: Json) -> Json:
     shape["time_spine"] = semantic_shape.time_spine(spine) if spine else None
     shape["contract"].update(filled({"enforced": False, "alias_types": True}, config["contract"]))
     if shape["contract"]["enforced"]:
-        shape["contract"]["checksum"] = dbt_checksums.contract(shape)
+        shape["contract"]["checksum"] = dbt_checksums.contract(shape, config["materialized"])
     return shape
 
 
