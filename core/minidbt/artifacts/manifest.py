@@ -10,6 +10,7 @@ from pathlib import Path
 
 from msgspec import Raw
 
+from minidbt.artifacts.derived import add_derived
 from minidbt.artifacts.files import encode, masked, metadata, write_file
 from minidbt.errors import UsageError
 from minidbt.graph.macro_calls import macro_calls
@@ -37,6 +38,7 @@ def write_manifest(
     group_map: dict[str, list[str]] = {}
     for key, node in manifest.nodes.items():
         shape = node_dict(node)
+        add_derived(shape, node, manifest)
         if node.kind == "seed":
             shape["root_path"] = roots.get(node.package)
         elif node.kind in _COMPILABLE and (sql := compiled.get(key)) is not None:

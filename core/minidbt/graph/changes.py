@@ -7,10 +7,11 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any
 
-from minidbt.errors import Problem, UsageError, did_you_mean
+from minidbt.errors import Problem, ProjectError, UsageError, did_you_mean
 from minidbt.graph.contracts import check_removed, contract_changed
 from minidbt.graph.macro_calls import macro_calls
 from minidbt.graph.state import PreviousState
+from minidbt.resources.config import merge
 from minidbt.resources.dbt_shape import SECTIONS, node_dict
 from minidbt.resources.manifest import Manifest
 from minidbt.resources.nodes import Json, Node
@@ -173,15 +174,19 @@ def _differ(old: Any, new: Any) -> bool:
 
 
 def _configs(old: Json, new: Json) -> bool:
-    before, after = (
-        {
-            key: value
-            for key, value in (node.get("unrendered_config") or {}).items()
-            if key not in _NOT_COMPARED
-        }
-        for node in (old, new)
-    )
-    return _differ(before, after)
+    before, after = old.get("unrendered_config") or {}, new["unrendered_config"]
+    if new["resource_type"] == "metric":  # dbt writes these out for a metric that a measure creates
+        before, after = ({"enabled": True, "meta": {}} | written for written in (before, after))
+    return before != after and _differ(_compared(before), _compared(after))
+
+
+def _compared(written: Json) -> Json:
+    """In one spelling, since a hook or a grant can be written in several."""
+    config = {key: value for key, value in written.items() if key not in _NOT_COMPARED}
+    try:
+        return merge({}, config)
+    except (ProjectError, ValueError):  # Jinja stands where a mapping will be
+        return config
 
 
 def _relation(old: Json, new: Json) -> bool:

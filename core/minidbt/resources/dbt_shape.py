@@ -142,7 +142,7 @@ def _model(node: Node, config: Json) -> Json:
     shape["version"] = node.version
     shape["latest_version"] = node.latest_version
     shape["deprecation_date"] = _moment(deprecation) if deprecation else None
-    shape["primary_key"] = list(details.get("primary_key", ()))
+    shape["primary_key"] = []
     shape["time_spine"] = semantic_shape.time_spine(spine) if spine else None
     shape["contract"].update(filled({"enforced": False, "alias_types": True}, config["contract"]))
     if shape["contract"]["enforced"]:
@@ -182,9 +182,14 @@ def _test(node: Node, config: Json) -> Json:
 def _source(node: Node, config: Json) -> Json:
     details = node.details
     loading = {key: source_setting(node, key) for key in ("loaded_at_field", "loaded_at_query")}
-    written = source_setting(node, "freshness")
-    unset = "freshness" not in details and "freshness" not in node.config
-    loading["freshness"] = freshness_dict({} if unset else written)
+    # dbt records these settings whether or not they were written, and compares them for `state:`.
+    unrendered = node.unrendered_config | loading | {key: config[key] for key in ("meta", "tags")}
+    freshness = freshness_dict(source_setting(node, "freshness"))
+    if "freshness" in unrendered:
+        unrendered["freshness"] = freshness
+    elif freshness is None:
+        freshness = freshness_dict({})  # only a written null is None
+    loading["freshness"] = freshness
     config.update(loading)
     external = details.get("external")
     return loading | {
@@ -202,10 +207,7 @@ def _source(node: Node, config: Json) -> Json:
         "source_meta": details.get("source_meta") or {},
         "tags": list(node.tags),
         "patch_path": node.patch_path,
-        # dbt records these settings whether or not they were written, and compares them for `state:`.
-        "unrendered_config": node.unrendered_config
-        | loading
-        | {key: config[key] for key in ("meta", "tags")},
+        "unrendered_config": unrendered,
         "relation_name": node.relation_name,
         "unrendered_database": details.get("unrendered_database"),
         "unrendered_schema": details.get("unrendered_schema"),
@@ -268,8 +270,10 @@ def _metric(node: Node, config: Json) -> Json:
         "label": node.details.get("label") or node.name,
         "meta": config["meta"],
         "tags": list(node.tags),
+        "sources": [],
+        "metrics": [],  # those that it reads are in `depends_on` alone
     }
-    return _semantic(node, config) | _links(node) | semantic_shape.metric(node.details) | own
+    return _semantic(node, config) | semantic_shape.metric(node.details) | own
 
 
 def _semantic_model(node: Node, config: Json) -> Json:

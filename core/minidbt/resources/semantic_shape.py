@@ -41,14 +41,13 @@ def metric(details: Json) -> Json:
     measure = _input(_MEASURE_INPUT, params.get("measure"))
     conversion = _conversion(params.get("conversion_type_params"))
     own_measures = [measure, *((conversion or {}).get(key) for key in ("base_measure", "conversion_measure"))]
-    measures = params.get("input_measures") or filter(None, own_measures)
     return {
         "type": kind,
         "filter": _filter(details.get("filter")),
         "time_granularity": details.get("time_granularity"),
         "type_params": {
             "measure": measure,
-            "input_measures": [_input(_MEASURE_INPUT, item) for item in measures],
+            "input_measures": [item for item in own_measures if item],
             "numerator": _input(_METRIC_INPUT, params.get("numerator")),
             "denominator": _input(_METRIC_INPUT, params.get("denominator")),
             "expr": _text(params.get("expr")),
@@ -65,7 +64,7 @@ def semantic_model(details: Json) -> Json:
     defaults = details.get("defaults")
     return {
         "model": details.get("model", ""),
-        "node_relation": details.get("node_relation"),
+        "node_relation": None,
         "defaults": filled({"agg_time_dimension": None}, defaults) if defaults else None,
         "primary_entity": details.get("primary_entity"),
         "entities": [_element(item, "type", role=None) for item in details.get("entities") or ()],
@@ -103,7 +102,8 @@ def _element(written: Json, choice: str, **defaults: Any) -> Json:
 
 
 def _measure(written: Json) -> Json:
-    measure = _element(written, "agg", create_metric=False, agg_time_dimension=None)
+    measure = _element(written, "agg", agg_time_dimension=None)
+    measure["create_metric"] = False  # as in dbt, once the metric has been made
     for key, defaults in (("agg_params", _AGGREGATION), ("non_additive_dimension", _NON_ADDITIVE)):
         measure[key] = filled(defaults, written[key]) if written.get(key) else None
     return measure

@@ -1,0 +1,59 @@
+"""The fields of manifest.json that a node cannot tell alone, since they come from its neighbours."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from minidbt.resources.config import as_list
+from minidbt.resources.manifest import Manifest
+from minidbt.resources.nodes import Json, Node
+from minidbt.resources.semantic_shape import metric
+
+
+def add_derived(shape: Json, node: Node, manifest: Manifest) -> None:
+    if node.kind == "model":
+        shape["primary_key"] = _declared_key(shape) or _tested_key(node, manifest)
+    elif node.kind == "semantic_model" and node.parents:
+        model = manifest.nodes[node.parents[0]]
+        shape["node_relation"] = {
+            "alias": model.alias,
+            "schema_name": model.schema,
+            "database": model.database,
+            "relation_name": model.relation_name,
+        }
+    elif node.kind == "metric":
+        measures = {item["name"]: item for item in reversed(list(_measures(node, manifest)))}
+        shape["type_params"]["input_measures"] = list(reversed(measures.values()))
+
+
+def _declared_key(model: Json) -> list[str]:
+    for constraint in model["constraints"]:
+        if constraint["type"] == "primary_key":
+            return list(constraint["columns"])
+    return [
+        name
+        for name, column in model["columns"].items()
+        if any(constraint["type"] == "primary_key" for constraint in column["constraints"])
+    ]
+
+
+def _tested_key(model: Node, manifest: Manifest) -> list[str]:
+    """The columns tested to be unique, or those among them that are also tested for nulls."""
+    unique: set[str] = set()
+    not_null: set[str] = set()
+    for key in manifest.children[model.unique_id]:
+        child = manifest.nodes[key]
+        if (test := child.test) and child.attached_node == model.unique_id:
+            columns = as_list(test.kwargs.get("column_name") or test.kwargs.get("combination_of_columns"))
+            if test.name in ("unique", "unique_combination_of_columns"):
+                unique.update(map(str, columns))
+            elif test.name == "not_null":
+                not_null.update(map(str, columns))
+    return sorted(unique & not_null or unique)
+
+
+def _measures(node: Node, manifest: Manifest) -> Iterator[Json]:
+    yield from metric(node.details)["type_params"]["input_measures"]
+    for parent in map(manifest.nodes.__getitem__, node.parents):
+        if parent.kind == "metric":
+            yield from _measures(parent, manifest)
