@@ -84,6 +84,8 @@ def find_layout(text: str, delimiter: str | None) -> Layout:
     ):
         message = f"The delimiter is {delimiter!r}, but the columns seem to be separated by {found!r}."
         notices.append(Problem(message, hint="Change the seed's `delimiter`, or remove it."))
+    if source.quote == "'":
+        notices.append(Problem("Apostrophes were read as quotes.", hint='To keep them, put the value in ".'))
     start = _header_position(records[:_SAMPLE_RECORDS])
     if start is None:
         raise ProjectError("The file has no header.", line=1, hint="Its first line must name the columns.")
@@ -95,6 +97,8 @@ def find_layout(text: str, delimiter: str | None) -> Layout:
 
 
 def _read(source: CsvText) -> tuple[CsvText, list[Record]]:
+    if _quotes_with_apostrophes(source):
+        source = replace(source, quote="'")
     spaced_quote = source.delimiter + ' "'
     if spaced_quote in source.text:
         cells = (cell for record in source.reader(strict=False) for cell in record[1:])
@@ -115,6 +119,15 @@ def _read(source: CsvText) -> tuple[CsvText, list[Record]]:
     if is_text and len({len(record) for record in records if record}) == 1:
         return bare, records
     raise ProjectError("A quoted value is not closed properly.", line=source.line_of(None), hint=_QUOTE_HINT)
+
+
+def _quotes_with_apostrophes(source: CsvText) -> bool:
+    """Only if they enclose the header's names too, or nothing at all: elsewhere they may be content."""
+    if "'" not in source.text or '"' in source.text:
+        return False
+    mark = re.escape(source.delimiter)
+    inside = "(?:[^']|'')*" if re.match(rf"'[^']+'{mark}'", source.text) else ""
+    return "'" not in re.sub(rf"(?<![^{mark}\r\n])'{inside}'(?![^{mark}\r\n])", "", source.text)
 
 
 def _separator(text: str) -> str:
