@@ -32,15 +32,17 @@ def _own_user_folders(monkeypatch, tmp_path):
 
 
 @pytest.fixture
-def make_project(tmp_path):
+def make_project(tmp_path, monkeypatch):
     """`make_project({"models/a.sql": "select 1 as id"}, engine="sqlite")` gives a new project's folder."""
+    monkeypatch.chdir(tmp_path)  # a database of the same name in the working folder would be preferred
     numbers = count(1)
     return lambda files, engine="duckdb": write_project(tmp_path / f"project{next(numbers)}", files, engine)
 
 
 @pytest.fixture
-def sample(tmp_path):
+def sample(tmp_path, monkeypatch):
     """The folder of a fresh copy of the sample project."""
+    monkeypatch.chdir(tmp_path)
     return copy_sample(tmp_path / "sample_project")
 
 

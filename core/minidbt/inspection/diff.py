@@ -1,0 +1,155 @@
+"""What the last rebuild of a node changed."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from decimal import Decimal
+from typing import TYPE_CHECKING, Any
+
+from msgspec.structs import replace
+
+from minidbt.resources.findings import Diff
+from minidbt.resources.manifest import Manifest
+from minidbt.resources.nodes import REFABLE_KINDS, Node
+from minidbt.resources.results import NodeResult
+from minidbt.resources.rows import Rows
+
+if TYPE_CHECKING:
+    from minidbt.compile.viewer import Viewer
+
+Row = tuple[Any, ...]
+
+ROWS_COMPARED = 200_000
+ROWS_SHOWN = 2_000
+
+
+def diff(viewer: Viewer, node: Node, result: NodeResult | None) -> Diff:
+    if node.kind not in REFABLE_KINDS or node.is_ephemeral:
+        return Diff(unavailable=f"{node.label} has no table or view of its own to compare.")
+    if result is None:
+        return Diff(unavailable=f"{node.label} has not been built since the project was opened.")
+    if result.reused:
+        return Diff(unavailable=f"{node.label} was reused, so the last build did not change it.")
+    if result.status in ("error", "skipped"):
+        return Diff(unavailable=f"{node.label} was not rebuilt, so the last build did not change it.")
+    if (before := result.previous_rows) is None:
+        return Diff(unavailable=f"{node.label} is new, or the rows that it had before were not kept.")
+    if not before.columns:
+        reason = "reading them would be billed" if viewer.adapter.metered else "the run had too many in all"
+        return Diff(unavailable=f"The rows that {node.label} had before were not kept: {reason}.")
+    limit = 0 if before.truncated else ROWS_COMPARED
+    after = viewer.query(
+        f"select * from {viewer.adapter.relation_of(node).render()} limit {limit + 1}", limit
+    )
+    return compare(before, after, list(_keys(viewer.manifest, node)))
+
+
+def compare(before: Rows, after: Rows, keys: Sequence[Sequence[str]]) -> Diff:
+    """Rows are compared in the columns that both have, and paired by the first of `keys` among those."""
+    old_types = dict(zip(before.columns, before.types, strict=True))
+    new_types = dict(zip(after.columns, after.types, strict=True))
+    shared = [name for name in after.columns if name in old_types]
+    found = Diff(
+        added_columns=tuple(name for name in after.columns if name not in old_types),
+        removed_columns=tuple(name for name in before.columns if name not in new_types),
+        retyped_columns=tuple(
+            (name, old_types[name], new_types[name]) for name in shared if old_types[name] != new_types[name]
+        ),
+    )
+    if before.truncated or after.truncated:
+        return replace(found, unavailable="There are too many rows to keep and compare.")
+    columns = (*after.columns, *found.removed_columns)
+    old, new = _laid_out(before, columns), _laid_out(after, columns)
+    place = {name: index for index, name in enumerate(columns)}
+    retyped = {place[name] for name, _, _ in found.retyped_columns}
+    content = _identity([place[name] for name in shared], retyped)
+    if shared:
+        old, new = _unmatched(old, new, content), _unmatched(new, old, content)
+    key = _usable_key(keys, shared)
+    pairs: list[tuple[Row, Row]] = []
+    if key:
+        pairs, old, new = _paired(old, new, _identity([place[name] for name in key], retyped))
+    shown = [(word, *row) for pair in pairs for word, row in zip(("before", "after"), pair, strict=True)]
+    shown += [("removed", *row) for row in old] + [("added", *row) for row in new]
+    types = ("", *((old_types | new_types)[name] for name in columns))
+    rows = Rows(("change", *columns), types, shown[:ROWS_SHOWN], len(shown) > ROWS_SHOWN)
+    return replace(found, key=key, added=len(new), removed=len(old), changed=len(pairs), rows=rows)
+
+
+def _keys(manifest: Manifest, node: Node) -> Iterator[Sequence[str]]:
+    if node.kind == "snapshot":  # its unique_key repeats, once for each version
+        yield [(node.config.get("snapshot_meta_column_names") or {}).get("dbt_scd_id") or "dbt_scd_id"]
+    elif key := node.config.get("unique_key"):
+        yield key.split(",") if isinstance(key, str) else key
+    for child in manifest.children.get(node.unique_id, ()):
+        test = manifest.nodes[child]
+        if test.test and test.attached_node == node.unique_id and not test.config.get("where"):
+            arguments = test.test.kwargs
+            if test.test.name == "unique" and (column := arguments.get("column_name")):
+                yield [column]
+            elif test.test.name == "unique_combination_of_columns":
+                yield arguments.get("combination_of_columns") or ()
+
+
+def _usable_key(keys: Sequence[Sequence[str]], shared: list[str]) -> tuple[str, ...]:
+    spelt = {name.lower(): name for name in shared}
+    for key in keys:
+        names = [str(part).strip().strip('"`').lower() for part in key]
+        if names and all(name in spelt for name in names):
+            return tuple(spelt[name] for name in names)
+    return ()
+
+
+def _laid_out(rows: Rows, columns: tuple[str, ...]) -> list[Row]:
+    if rows.columns == columns:
+        return list(rows.data)
+    own = {name: index for index, name in enumerate(rows.columns)}
+    places = [own.get(name) for name in columns]
+    return [tuple(None if place is None else row[place] for place in places) for row in rows.data]
+
+
+def _identity(places: list[int], retyped: set[int]) -> Callable[[Row], Hashable]:
+    return lambda row: tuple(_comparable(row[place], place in retyped) for place in places)
+
+
+def _comparable(value: Any, retyped: bool = False) -> Hashable:
+    if value is None or isinstance(value, str | int):
+        return value
+    if isinstance(value, list | tuple):
+        return tuple(map(_comparable, value))
+    if isinstance(value, dict):
+        return frozenset((key, _comparable(item)) for key, item in value.items())
+    if value != value:
+        return ("not a number",)
+    if retyped and isinstance(value, float):
+        return Decimal(repr(value))  # so that 0.1 equals the decimal that it became
+    return value if isinstance(value, Hashable) else repr(value)
+
+
+def _unmatched(rows: list[Row], others: list[Row], content: Callable[[Row], Hashable]) -> list[Row]:
+    """Each of `others` cancels one equal row, so that a duplicate that came or went is seen."""
+    available = Counter(map(content, others))
+    left = []
+    for row in rows:
+        if available[identity := content(row)]:
+            available[identity] -= 1
+        else:
+            left.append(row)
+    return left
+
+
+def _paired(
+    old: list[Row], new: list[Row], key: Callable[[Row], Hashable]
+) -> tuple[list[tuple[Row, Row]], list[Row], list[Row]]:
+    """The changed rows, the removed and the added."""
+    waiting: defaultdict[Hashable, deque[Row]] = defaultdict(deque)
+    for row in old:
+        waiting[key(row)].append(row)
+    pairs, added = [], []
+    for row in new:
+        if earlier := waiting.get(key(row)):
+            pairs.append((earlier.popleft(), row))
+        else:
+            added.append(row)
+    return pairs, [row for rows in waiting.values() for row in rows], added

@@ -1,0 +1,128 @@
+"""Write all the rows of a query to a file, a batch at a time."""
+
+from __future__ import annotations
+
+import csv
+import math
+import re
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from minidbt.errors import UsageError
+from minidbt.resources.rows import Rows
+
+if TYPE_CHECKING:
+    from minidbt.compile.viewer import Viewer
+
+_FORMULA = re.compile(r"[\t\r\n]|\s*[-=+@＝＋－＠]")
+_NUMBER = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
+_JSON = msgspec.json.Encoder(decimal_format="number", enc_hook=str)
+
+
+def export(viewer: Viewer, sql: str, path: Path) -> int:
+    """The format follows the path's ending. The file appears whole or not at all."""
+    write = _writer(path)
+    path = path.expanduser().resolve()
+    seeds = (node for node in viewer.manifest.nodes.values() if node.kind == "seed")
+    if any((viewer.project.root / seed.file).resolve() == path for seed in seeds):
+        raise UsageError(f"{path.name} is one of the project's seeds.", hint="Export to another file.")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with (
+            tempfile.TemporaryDirectory(prefix=".minidbt-export-", dir=path.parent) as folder,
+            closing(viewer.connection.batches(sql)) as batches,
+        ):
+            draft = Path(folder, "draft")
+            written = write(batches, draft)
+            draft.replace(path)
+    except OSError as error:
+        raise UsageError(f"Could not write {path}: {error.strerror or error}.") from None
+    return written
+
+
+def _writer(path: Path) -> Callable[[Iterator[Rows], Path], int]:
+    match path.suffix.lower():
+        case ".csv":
+            return _write_csv
+        case ".json":
+            return _write_json
+        case ".parquet":
+            return _write_parquet
+    raise UsageError(f"The format of '{path.name}' is not known.", hint="End it in .csv, .json or .parquet.")
+
+
+def _write_csv(batches: Iterator[Rows], draft: Path) -> int:
+    written = 0
+    with draft.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file)
+        for number, batch in enumerate(batches):
+            if number == 0:
+                writer.writerow(map(_csv_cell, batch.columns))
+            writer.writerows(map(_csv_cell, row) for row in batch.data)
+            written += len(batch.data)
+    return written
+
+
+def _csv_cell(value: Any) -> Any:
+    if value is None or type(value) in (int, float):
+        return value
+    text = as_text(value)
+    # A spreadsheet would run such text as a formula; after an apostrophe it shows it.
+    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
+
+
+def as_text(value: Any) -> str:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, bool | list | tuple | dict):
+        return _JSON.encode(_json_value(value)).decode()
+    return value.hex() if isinstance(value, bytes | bytearray | memoryview) else str(value)
+
+
+def _write_json(batches: Iterator[Rows], draft: Path) -> int:
+    written = 0
+    with draft.open("wb") as file:
+        file.write(b"[")
+        for batch in batches:
+            names = distinct_names(batch.columns)
+            for row in batch.data:
+                file.write(b",\n" if written else b"\n")
+                file.write(_JSON.encode(dict(zip(names, map(_json_value, row), strict=True))))
+                written += 1
+        file.write(b"\n]\n")
+    return written
+
+
+def _json_value(value: Any) -> Any:
+    if value is None or isinstance(value, str | int):
+        return value
+    if isinstance(value, list | tuple):
+        return list(map(_json_value, value))
+    if isinstance(value, dict):
+        return {as_text(key): _json_value(item) for key, item in value.items()}
+    # JSON has no NaN or infinity, and a null would hide them.
+    return str(value) if hasattr(value, "as_integer_ratio") and not math.isfinite(value) else value
+
+
+def _write_parquet(batches: Iterator[Rows], draft: Path) -> int:
+    from minidbt.inspection.parquet import write_parquet
+
+    named = (msgspec.structs.replace(batch, columns=distinct_names(batch.columns)) for batch in batches)
+    return write_parquet(named, draft, as_text)
+
+
+def distinct_names(columns: Sequence[str]) -> tuple[str, ...]:
+    """A repeated name gets a number that no other column has."""
+    taken, names = set(columns), dict[str, None]()
+    for column in columns:
+        name, number = column, 0
+        while name in names or (number and name in taken):
+            number += 1
+            name = f"{column}_{number}"
+        names[name] = None
+    return tuple(names)

@@ -1,0 +1,59 @@
+from decimal import Decimal
+
+from minidbt.inspection.diff import compare
+from minidbt.resources.rows import Rows
+from minidbt.session import Session
+
+TABLE = "{{ config(materialized='table') }} "
+UNIQUE_ID = "models:\n  - name: a\n    columns:\n      - name: id\n        data_tests: [unique]\n"
+
+
+def rows(columns, *data, types=None):
+    names = tuple(columns.split())
+    return Rows(names, types or ("",) * len(names), list(data))
+
+
+def test_a_rebuild_is_compared_by_the_key_that_a_test_gives(make_project, engine):
+    first = "select 1 as id, 'x' as v union all select 2, 'y' union all select 3, 'z'"
+    root = make_project({"models/a.sql": TABLE + first, "models/a.yml": UNIQUE_ID}, engine)
+    session = Session(root)
+    assert "not been built" in session.diff("a").unavailable
+    session.run("build", keep_previous=True)
+    assert "is new" in session.diff("a").unavailable
+    (root / "models/a.sql").write_text(TABLE + first.replace("'y'", "'Y'").replace("3,", "4,"))
+    session.run("build", keep_previous=True)
+    found = session.diff("a")
+    assert (found.key, found.added, found.removed, found.changed) == (("id",), 1, 1, 1)
+    assert found.rows.data == [("before", 2, "y"), ("after", 2, "Y"), ("removed", 3, "z"), ("added", 4, "z")]
+
+
+def test_without_a_key_a_change_is_a_removal_and_an_addition():
+    found = compare(rows("id v", (1, "x")), rows("id v", (1, "y")), [["gone"]])
+    assert (found.key, found.rows.data) == ((), [("removed", 1, "x"), ("added", 1, "y")])
+
+
+def test_a_duplicate_that_went_is_removed_not_changed():
+    found = compare(rows("id v", (1, "x"), (1, "y"), (1, "y")), rows("id v", (1, "y")), [["ID"]])
+    assert (found.removed, found.changed, found.added) == (2, 0, 0)
+
+
+def test_changed_columns_do_not_make_every_row_differ():
+    before = rows("id old price", (1, "x", 0.1), types=("INTEGER", "VARCHAR", "DOUBLE"))
+    after = rows("price new id", (Decimal("0.10"), "y", 1), types=("DECIMAL(4,2)", "VARCHAR", "INTEGER"))
+    found = compare(before, after, [])
+    assert (found.added_columns, found.removed_columns) == (("new",), ("old",))
+    assert found.retyped_columns == (("price", "DOUBLE", "DECIMAL(4,2)"),)
+    assert found.rows.data == []
+
+
+def test_nested_values_and_nan_equal_themselves():
+    def table():
+        return rows("l s n", ([1, [2]], {"k": [1]}, float("nan")))
+
+    assert compare(table(), table(), []).rows.data == []
+
+
+def test_a_large_table_still_tells_its_columns():
+    found = compare(Rows(("a",), ("",), [], truncated=True), rows("a b"), [])
+    assert "too many rows" in found.unavailable
+    assert found.added_columns == ("b",)
