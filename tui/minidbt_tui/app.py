@@ -1,0 +1,108 @@
+"""The app: its themes, its first screen, and the way from a key to that screen."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+
+from textual import events
+from textual.app import App
+
+from minidbt.errors import MinidbtError, Problem, did_you_mean
+from minidbt_tui import palette
+from minidbt_tui.board import Board
+from minidbt_tui.bridge import Options
+from minidbt_tui.keys import Keymap
+from minidbt_tui.screens.keyed import KeyedScreen, key_name
+from minidbt_tui.screens.workbench import Workbench
+from minidbt_tui.settings import Settings, read_memory, read_settings, settings_path, write_memory
+
+
+class MinidbtApp(App[None], inherit_bindings=False):
+    TITLE = "minidbt"
+    CSS_PATH = "app.tcss"
+    ENABLE_COMMAND_PALETTE = False
+
+    def __init__(self, options: Options) -> None:
+        super().__init__()
+        self.options = options
+        self.memory = read_memory()
+        self.workbench: Workbench | None = None
+        self._problem: Problem | None = None
+        try:
+            self.settings = read_settings()
+        except MinidbtError as error:
+            self.settings, self._problem = Settings(), error.problem
+        self.register_theme(palette.DARK)
+        self.register_theme(palette.LIGHT)
+        self.theme = self._first_theme()
+
+    def get_css_variables(self) -> dict[str, str]:
+        return super().get_css_variables() | {"frame": palette.frame_colour(self.current_theme)}
+
+    def _first_theme(self) -> str:
+        name = self.memory.themes.get(self.settings.theme, self.settings.theme)
+        if name not in self.available_themes:
+            hint = did_you_mean(name, self.available_themes)
+            self._problem = Problem(f"No theme is named '{name}'.", str(settings_path()), hint=hint)
+            name = palette.DARK.name
+        return palette.COLOURLESS if self.no_color else name
+
+    async def on_mount(self) -> None:
+        start = self.options.project_dir.resolve()
+        names = ("dbt_project.yml", "dbt_project.yaml")
+        root = next(
+            (each for each in (start, *start.parents) if any((each / n).is_file() for n in names)), None
+        )
+        if root:
+            await self._open_project(root)
+        else:
+            from minidbt_tui.screens.welcome import Welcome
+
+            await self.push_screen(Welcome(start, self._open_sample))
+
+    async def _open_sample(self, root: Path) -> None:
+        self.options = Options(root, profiles_dir=root)  # the user's own target and profiles are not for it
+        await self.pop_screen()
+        await self._open_project(root)
+
+    async def _open_project(self, root: Path) -> None:
+        board = Board(root, Keymap(self.settings.key_lists), palette.Palette(self.current_theme))
+        self.workbench = Workbench(
+            board, replace(self.options, project_dir=root), self.memory, self._set_theme
+        )
+        await self.push_screen(self.workbench)
+        if self._problem:
+            self.call_after_refresh(self.workbench.complain, self._problem)
+
+    def _set_theme(self, name: str) -> None:
+        self.theme = name
+        self.memory.themes = {self.settings.theme: name}
+        if self.workbench:
+            self.workbench.board.palette = palette.Palette(self.current_theme)
+            self.workbench.restyle()
+
+    async def on_event(self, event: events.Event) -> None:
+        if not (isinstance(event, events.Key) and not event.is_forwarded and await self._press(event)):
+            await super().on_event(event)
+
+    async def _press(self, event: events.Key) -> bool:
+        return isinstance(self.screen, KeyedScreen) and await self.screen.press(key_name(event))
+
+    def stop(self) -> None:
+        """Quit, from a signal handler."""
+        if self.workbench:
+            self.workbench.bridge.post(self.exit)
+        else:
+            raise SystemExit(1)
+
+    def on_unmount(self) -> None:
+        write_memory(self.memory)
+
+    def _fatal_error(self) -> None:
+        """Textual's own report prints every local variable, and a profile's secrets are among them."""
+        import traceback
+
+        from rich.text import Text
+
+        self.panic(Text(f"{traceback.format_exc()}\nminidbt-tui stopped. This is a fault in minidbt."))

@@ -1,0 +1,61 @@
+"""Everything that the panes show. The controls change it, and the panes only read it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from minidbt.errors import Problem
+from minidbt.resources.manifest import Manifest
+from minidbt.resources.nodes import Node
+from minidbt.resources.project import Project
+from minidbt.resources.results import PlanStep
+from minidbt_tui.keys import Keymap
+from minidbt_tui.outline import Outline
+from minidbt_tui.palette import Palette
+from minidbt_tui.state import RunState
+
+
+@dataclass(frozen=True)
+class Filter:
+    text: str
+    ids: frozenset[str]
+    is_selector: bool
+
+
+@dataclass
+class Board:
+    root: Path
+    keymap: Keymap
+    palette: Palette
+    project: Project | None = None
+    metered: bool = False
+    loading: bool = True
+    problem: Problem | None = None  # why the project does not parse; `outline` is then the last good one
+    outline: Outline = field(default_factory=lambda: Outline(Manifest("", "", {})))
+    filter: Filter | None = None
+    cursor: str | None = None
+    path: tuple[str, ...] = ()  # the nodes that a trace or a column's lineage lights up
+    run: RunState = field(default_factory=RunState)
+    running_since: float | None = None  # from the key press, so also while the run loads the project
+    plan: Mapping[str, PlanStep] = field(default_factory=dict)
+    breakpoints: frozenset[str] = frozenset()
+    pause_on_failure: bool = False
+    build_on_save: bool = False
+
+    @property
+    def node(self) -> Node | None:
+        return self.outline.nodes.get(self.cursor or "")
+
+    @property
+    def is_running(self) -> bool:
+        return self.running_since is not None
+
+    def label(self, unique_id: str) -> str:
+        node = self.outline.nodes.get(unique_id)
+        return node.label if node else unique_id
+
+    def failures(self) -> list[str]:
+        """Errors and failed or warning tests, in the order of the tree."""
+        return [node.unique_id for node in self.outline.in_order() if self.run.is_failure(node.unique_id)]

@@ -1,0 +1,115 @@
+"""Ways to reach a node: the filter, the next failure, and a list of neighbours."""
+
+from __future__ import annotations
+
+import re
+from functools import partial
+
+from minidbt.errors import Problem
+from minidbt.resources.nodes import Node
+from minidbt.resources.request import Request
+from minidbt_tui.board import Filter
+from minidbt_tui.controls.control import Control, NotNow
+
+_SELECTOR_SIGNS = re.compile(r"[+:@*,/ ]")
+
+
+class Finding(Control):
+    _typed = ""
+
+    async def do_filter(self) -> None:
+        from minidbt_tui.widgets.prompt import Question
+
+        if self.bench.grid.is_active:
+            await self.bench.paging.search()
+            return
+        self.bench.panes.reveal(self.bench.tree_pane, focus=True)
+        example = "a name, or a selector such as +orders or tag:daily"
+        done, clear = partial(self.apply, is_final=True), partial(self.apply, "")
+        await self.bench.ask(Question("/", example, done, self._typed, changed=self.apply, abandoned=clear))
+
+    def apply(self, text: str, is_final: bool = False) -> None:
+        text = self._typed = text.strip()
+        self.bridge.drop("filter")
+        if not text:
+            self._show(None)
+        elif not _SELECTOR_SIGNS.search(text):
+            self._show(self._filter(text, self.board.outline.matching(text), is_selector=False))
+        else:
+            request = Request("list", select=tuple(text.split()))
+            self.bridge.ask(
+                "filter", lambda session: session.select(request), partial(self._selected, text),
+                partial(self._refused, text, is_final), delay=0 if is_final else 0.05,
+            )  # fmt: skip
+
+    def reapply(self) -> None:
+        if self._typed:
+            self.apply(self._typed)
+
+    def _filter(self, text: str, ids: set[str], is_selector: bool) -> Filter:
+        return Filter(text, frozenset(map(self.board.outline.subject, ids)), is_selector)
+
+    def _selected(self, text: str, nodes: list[Node]) -> None:
+        # A selector brings in tests that span several models; the other models are not selected by that.
+        ids = {node.unique_id for node in nodes if not node.is_test} or {node.unique_id for node in nodes}
+        self._show(self._filter(text, ids, is_selector=True))
+
+    def _refused(self, text: str, is_final: bool, problem: Problem) -> None:
+        """A selector is often wrong while it is being typed."""
+        if is_final:
+            self._show(Filter(text, frozenset(), is_selector=True))
+            self.bench.complain(problem)
+
+    def _show(self, chosen: Filter | None) -> None:
+        board, tree = self.board, self.bench.model_tree
+        is_new = chosen and (board.filter is None or board.filter.text != chosen.text)
+        board.filter = chosen
+        tree.rebuild()
+        if chosen and is_new and (shown := list(tree.shown(board.outline.root))):
+            name = re.sub(r"^[\d+@]*[+@]|\+\d*$", "", chosen.text).lower()
+            best = min(shown, key=lambda node: (node.label.lower() != name, node.unique_id != board.cursor))
+            self.bench.select(best.unique_id)
+        tree.follow()
+        self.bench.redraw()
+
+    def unhide(self, unique_id: str) -> None:
+        if self.board.filter and self.board.outline.subject(unique_id) not in self.board.filter.ids:
+            self.apply("")
+
+    def do_next_failure(self) -> None:
+        self._failure(1)
+
+    def do_previous_failure(self) -> None:
+        self._failure(-1)
+
+    def _failure(self, direction: int) -> None:
+        board, bench = self.board, self.bench
+        if not (failures := board.failures()[::direction]):
+            build = "" if board.run.results else f" {self.key('build_shown')} builds the project."
+            raise NotNow(f"Nothing has failed.{build}")
+        order = {node.unique_id: index * direction for index, node in enumerate(board.outline.in_order())}
+        here = order.get(
+            bench.results.traced if board.path and bench.results.traced else board.cursor or "", 0
+        )
+        goal = next((each for each in failures if order[each] > here), failures[0])
+        self.unhide(goal)
+        bench.light(())
+        bench.results.switch("Status", fetch=False)
+        bench.select(goal)
+        bench.code.point_at(None)
+        bench.results.fetch(asked=True)
+        bench.panes.reveal(bench.results_pane, focus=False)
+
+    def list_neighbours(self, unique_id: str) -> None:
+        from minidbt_tui.screens.dialogs import Choice, Chooser
+
+        board = self.board
+        sides = (("parent", board.outline.parents), ("child", board.outline.children))
+        choices = [
+            Choice(board.label(each), partial(self.bench.select, each), side)
+            for side, edges in sides
+            for each in edges.get(unique_id, ())
+        ]
+        if not choices:
+            raise NotNow(f"{board.label(unique_id)} has no parents or children.")
+        self.bench.show(Chooser(board, f"Neighbours of {board.label(unique_id)}", choices))

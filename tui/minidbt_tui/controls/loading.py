@@ -1,0 +1,183 @@
+"""Keeps the board in step with the project's files and its target, and marks what is stale."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from minidbt.errors import MinidbtError, Problem
+from minidbt.resources.project import Project
+from minidbt.resources.results import PlanStep
+from minidbt_tui.controls.control import Control, NotNow
+from minidbt_tui.outline import Outline, changed_nodes
+from minidbt_tui.reports.sheet import problem_entries
+from minidbt_tui.state import RunState
+from minidbt_tui.text import counted
+from minidbt_tui.watcher import Watcher
+
+if TYPE_CHECKING:
+    from minidbt.session import Session
+    from minidbt_tui.screens.workbench import Workbench
+
+_QUIET_SECONDS = 0.3  # before planning, which is wasted if another save or run follows at once
+
+
+@dataclass(frozen=True)
+class Loaded:
+    project: Project | None = None
+    metered: bool = False
+    outline: Outline | None = None
+    problem: Problem | None = None
+
+
+def _load(known: Outline, from_disk: bool, session: Session) -> Loaded:
+    try:
+        manifest = session.load() if from_disk else session.manifest
+        loaded = Loaded(outline=known if manifest is known.manifest else Outline(manifest))
+    except MinidbtError as error:
+        loaded = Loaded(problem=error.problem)
+    try:
+        return replace(loaded, project=session.project, metered=session.adapter.metered)
+    except MinidbtError:
+        return loaded
+
+
+class Loading(Control):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        post = self.bridge.post
+        self.watcher = Watcher(
+            lambda paths: post(partial(self.saved, paths)),
+            lambda error: post(partial(bench.complain, Problem(f"Files are not being watched: {error}"))),
+        )
+        self._saved: set[str] = set()  # files whose save has not been read yet
+        self._to_build: set[str] = set()
+
+    def load(self, from_disk: bool = True) -> None:
+        """Without `from_disk`, take what a run has just read."""
+        if from_disk or not self.bridge.is_busy("load"):
+            self.bridge.ask("load", partial(_load, self.board.outline, from_disk), self._loaded, self._broke)
+
+    def _broke(self, problem: Problem) -> None:
+        self._loaded(Loaded(problem=problem))
+
+    def _loaded(self, loaded: Loaded) -> None:
+        board, bench = self.board, self.bench
+        before, was_broken = board.outline, board.problem
+        board.loading, board.problem = False, loaded.problem
+        if loaded.project:
+            board.project, board.metered = loaded.project, loaded.metered
+        board.outline = loaded.outline or before
+        if board.outline is not before or board.problem != was_broken:
+            self._log_news(before, was_broken)
+            bench.project_changed()
+        bench.redraw()
+        self._watch()
+        if self._saved and not board.problem:
+            saved, self._saved = self._saved, set()
+            if board.build_on_save:
+                changed = changed_nodes(before.manifest, board.outline.manifest, saved)
+                self._to_build |= {node.unique_id for node in changed}
+            self.settle()
+
+    def _log_news(self, before: Outline, was_broken: Problem | None) -> None:
+        board = self.board
+        if board.problem and board.problem != was_broken:
+            self.bench.results.log(problem_entries(board.problem))
+        seen = set(before.manifest.warnings)
+        if fresh := [warning for warning in board.outline.manifest.warnings if warning not in seen]:
+            self.bench.results.log([entry for each in fresh for entry in problem_entries(each, warning=True)])
+            self.bench.say(f"The project has {counted(len(fresh), 'warning')}: see the Log tab.", "warning")
+
+    def _watch(self) -> None:
+        project, root = self.board.project, self.board.root
+        if project:
+            self.watcher.watch(root, project.target_path, project.target.profiles_file)
+        else:
+            folder = self.bridge.options.profiles_dir or Path.home() / ".dbt"
+            self.watcher.watch(root, root / "target", folder / "profiles.yml" if folder.is_dir() else None)
+
+    def saved(self, paths: set[Path]) -> None:
+        board = self.board
+        files = {
+            path.relative_to(board.root).as_posix() if path.is_relative_to(board.root) else ""
+            for path in paths
+        }
+        self._saved |= files
+        self.bench.code.update()
+        self.load()
+
+    def settle(self) -> None:
+        """When nothing is running: build what was saved meanwhile, or else mark what is stale."""
+        board = self.board
+        if board.is_running or board.problem:
+            return
+        nodes = [board.outline.nodes[each] for each in sorted(self._to_build) if each in board.outline.nodes]
+        self._to_build = set()
+        if nodes and board.build_on_save:
+            self.bench.running.build_from(nodes)
+        elif not board.metered:
+            self.bridge.ask(
+                "plan", lambda session: session.plan(), self._planned, self._unplanned, _QUIET_SECONDS
+            )
+
+    def _planned(self, steps: list[PlanStep]) -> None:
+        self.board.plan = {step.unique_id: step for step in steps}
+        self.bench.redraw()
+
+    def _unplanned(self, problem: Problem) -> None:
+        self._planned([])
+
+    def do_plan(self) -> None:
+        def planned(steps: list[PlanStep]) -> None:
+            self._planned(steps)
+            actions = [step.action for step in steps]
+            self.bench.say(
+                f"A build would execute {counted(actions.count('execute'), 'node')} (*), "
+                f"perhaps {actions.count('maybe'):,} more (~), and reuse {actions.count('reuse'):,}."
+            )
+
+        if self.board.is_running:
+            raise NotNow("A run is under way.")
+        self.bench.results.log_command("minidbt plan")
+        self.bench.say("Checking what is stale…")
+        self.bridge.ask("plan", lambda session: session.plan(), planned)
+
+    def do_build_on_save(self) -> None:
+        self.board.build_on_save = not self.board.build_on_save
+        on = "A save now builds what it changed, and everything downstream."
+        self.bench.say(on if self.board.build_on_save else "Build on save is off.")
+
+    async def do_target(self) -> None:
+        from minidbt_tui.screens.dialogs import Choice, Chooser
+
+        project = self.board.project
+        if self.board.is_running:
+            raise NotNow(f"A run is under way. {self.key('cancel')} cancels it.")
+        if project is None or not project.target.other_names:
+            raise NotNow("The profile has no other target." if project else "The profile could not be read.")
+        choices = [Choice(name, partial(self._switch, name)) for name in project.target.other_names]
+        await self.bench.show(Chooser(self.board, f"Switch from {project.target.name} to", choices))
+
+    def _switch(self, target: str) -> None:
+        """The old target stays in use unless the new one's profile can be read."""
+        options = replace(self.bridge.options, target=target)
+
+        def switched(loaded: Loaded) -> None:
+            board = self.board
+            if board.is_running:
+                raise NotNow("A run began meanwhile, so the target was not switched.")
+            self.bridge.reopen(options)
+            board.project, board.metered, board.loading = loaded.project, loaded.metered, True
+            board.run, board.plan, board.path, board.build_on_save = RunState(), {}, (), False
+            self.bench.results.forget()
+            self.bench.say(f"The target is now {target}.")
+            self.load()
+
+        def read_profile(_: Session) -> Loaded:
+            trial = options.open()
+            return Loaded(trial.project, trial.adapter.metered)
+
+        self.bridge.ask("target", read_profile, switched)

@@ -1,0 +1,201 @@
+"""The keys that look into a node: preview, why, CTEs, diff, lineage, timeline and the scratch query."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from minidbt.resources.findings import ColumnLineage, CteStep, Trace
+from minidbt.resources.nodes import Node
+from minidbt.resources.rows import Rows
+from minidbt_tui.controls.control import Control, NotNow
+from minidbt_tui.controls.paging import PAGE
+from minidbt_tui.reports import findings
+from minidbt_tui.reports.listing import kind_words
+from minidbt_tui.reports.sheet import Entry, Place, Sheet, Table, remark
+from minidbt_tui.reports.status import has_failing_rows
+from minidbt_tui.text import byte_size
+
+if TYPE_CHECKING:
+    from minidbt.session import Session
+    from minidbt_tui.screens.workbench import Workbench
+
+_KINDS_WITH_ROWS = ("model", "seed", "snapshot", "source", "analysis", "test")
+_KINDS_WITH_SQL = ("model", "snapshot", "analysis", "test")
+_COSTLY_BYTES = 10**9
+
+
+class Looking(Control):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self._warned_of_cost: str | None = None
+
+    @property
+    def _subject(self) -> Node:
+        """On a test, the model that it tests."""
+        return self.board.outline.nodes[self.board.outline.subject(self.node.unique_id)]
+
+    def _open(self, tab: str, focus: bool = False) -> None:
+        self.bench.results.switch(tab, fetch=False)
+        self.bench.panes.reveal(self.bench.results_pane, focus)
+
+    def do_preview(self) -> None:
+        node = self.node
+        if has_failing_rows(self.board, node):
+            self._open("Status")
+            self.bench.results.failing_rows(node, asked=True)
+            return
+        self._open("Preview")
+        if node.kind in _KINDS_WITH_ROWS:
+            self.bench.results.log_command(
+                f"minidbt show --select {shlex.quote(self.board.outline.selector(node))}"
+            )
+        self.preview(node)
+
+    def preview(self, node: Node, delay: float = 0) -> None:
+        if node.kind not in _KINDS_WITH_ROWS:
+            self.bench.results.put(
+                "Preview", Sheet([remark(f"{node.label} ({kind_words(node)}) has no rows.")])
+            )
+            return
+        check_cost = (
+            self.board.metered and node.kind in _KINDS_WITH_SQL and self._warned_of_cost != node.unique_id
+        )
+        self._warned_of_cost = None
+
+        def work(session: Session) -> Rows | int:
+            size = session.estimate_bytes(session.compile(node.unique_id).sql) if check_cost else None
+            return size if size and size >= _COSTLY_BYTES else session.preview(node.unique_id, PAGE)
+
+        def present(answer: Rows | int) -> Sheet:
+            if isinstance(answer, Rows):
+                return Sheet((), Table(answer, node.label))
+            self._warned_of_cost = node.unique_id
+            words = f"This would scan about {byte_size(answer)}. {self.key('preview')} again runs it."
+            return Sheet([Entry([(words, "warning")])])
+
+        self.bench.results.ask("Preview", work, present, "Fetching rows…", delay)
+
+    def do_why(self) -> None:
+        node, board = self.node, self.board
+        own = [test for test in board.outline.tests.get(node.unique_id, ()) if has_failing_rows(board, test)]
+        test = node if node.is_test else own[0] if own else None
+        if test is None and board.path:  # on a hop, trace the same test again
+            test = board.outline.nodes.get(self.bench.results.traced or "")
+        if test is None:
+            raise NotNow(f"Only a failed test can be traced. {self.key('next_failure')} goes to one.")
+        self.why(test)
+
+    def why(self, test: Node) -> None:
+        if test.kind != "test":
+            raise NotNow("Only a data test can be traced.")
+        self.bench.select(test.unique_id)
+        self._open("Why", focus=True)
+        self.bench.results.log_command(f"minidbt why {shlex.quote(test.name)}")
+        waiting = f"Tracing {test.label} upstream…"
+        self.bench.results.ask("Why", lambda session: session.why(test.unique_id), self._traced, waiting)
+
+    def _traced(self, trace: Trace) -> Sheet:
+        self.bench.results.traced = trace.test_id
+        if self.board.cursor == trace.test_id:
+            self.bench.light(hop.unique_id for hop in trace.hops)
+            if trace.file:
+                self.bench.code.point_at(Place(trace.file, trace.line))
+        return findings.trace_sheet(trace)
+
+    def do_ctes(self) -> None:
+        node = self._subject
+        if node.kind not in _KINDS_WITH_SQL or node.language != "sql":
+            raise NotNow(f"{node.label} ({kind_words(node)}) has no SQL to step into.")
+        self.bench.select(node.unique_id)
+        self._open("CTEs", focus=True)
+
+        def present(steps: Sequence[CteStep]) -> Sheet:
+            sheet = findings.cte_sheet(node, steps)
+            self.bridge.post(self.bench.report.moved)  # shows the first CTE, once the list is there
+            return sheet
+
+        waiting = f"Counting the rows of each CTE in {node.label}…"
+        self.bench.results.ask("CTEs", lambda session: session.ctes(node.unique_id), present, waiting)
+
+    def do_diff(self) -> None:
+        self._open("Diff")
+        self.diff(self.node)
+
+    def diff(self, node: Node, delay: float = 0) -> None:
+        subject = self.board.outline.subject(node.unique_id)
+        self.bench.results.ask(
+            "Diff", lambda session: session.diff(subject), findings.diff_sheet, "Comparing…", delay
+        )
+
+    def do_timeline(self) -> None:
+        self._open("Timeline", focus=True)
+        self.timeline()
+
+    def timeline(self) -> None:
+        self.bench.results.ask(
+            "Timeline",
+            lambda session: session.timeline(),
+            lambda timeline: findings.timeline_sheet(
+                self.board, timeline, self.bench.results_pane.size.width
+            ),
+        )
+
+    def do_lineage(self) -> None:
+        node, grid = self._subject, self.bench.grid
+        if grid.is_active and grid.column_name and self.bench.results.tab == "Preview":
+            self._lineage(node, grid.column_name)
+        else:
+            self.bridge.ask(
+                "column", lambda session: session.column_names(node.unique_id), partial(self._pick, node)
+            )
+
+    def _pick(self, node: Node, columns: list[str]) -> None:
+        from minidbt_tui.screens.dialogs import Choice, Chooser
+
+        if not columns:
+            raise NotNow(f"The columns of {node.label} are not known. Build it first.")
+        choices = [Choice(column, partial(self._lineage, node, column)) for column in columns]
+        self.bench.show(Chooser(self.board, f"Lineage of a column of {node.label}", choices))
+
+    def _lineage(self, node: Node, column: str) -> None:
+        def present(lineage: ColumnLineage) -> Sheet:
+            links = sorted((*lineage.upstream, *lineage.downstream), key=lambda link: link.depth)
+            self.bench.light([node.unique_id, *(link.unique_id for link in links)])
+            return findings.lineage_sheet(self.board, node, column, lineage)
+
+        self._open("Lineage", focus=True)
+        waiting = f"Following {node.label}.{column}…"
+        self.bench.results.ask(
+            "Lineage", lambda session: session.lineage(node.unique_id, column), present, waiting
+        )
+
+    async def do_query(self) -> None:
+        from minidbt_tui.screens.query_editor import QueryEditor
+
+        history = self.bench.memory.history("query")
+        repeat = history and (self.bench.results.tab == "Query" or self.board.node is None)
+        text = history[-1] if repeat else _first_query(self._subject) if self.board.node else ""
+        await self.bench.show(QueryEditor(self.board, text, history, self.query))
+
+    def query(self, sql: str) -> None:
+        self.bench.memory.add_history("query", sql)
+        self._open("Query")
+        self.bench.results.log_command(f"minidbt show --inline {shlex.quote(sql)}")
+        self.bench.results.ask(
+            "Query",
+            lambda session: session.query(sql, PAGE),
+            lambda rows: Sheet((), Table(rows)),
+            "Querying…",
+        )
+
+
+def _first_query(node: Node) -> str:
+    if node.kind == "source":
+        return f"select * from {{{{ source({node.source_name!r}, {node.name!r}) }}}}"
+    if node.kind not in ("model", "seed", "snapshot"):
+        return "select "
+    version = "" if node.version is None else f", v={node.version!r}"
+    return f"select * from {{{{ ref({node.name!r}{version}) }}}}"

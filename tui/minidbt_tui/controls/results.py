@@ -1,0 +1,237 @@
+"""Decides what the results pane shows: its tabs, and the queries behind them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import TYPE_CHECKING, TypeVar
+
+from minidbt.errors import Problem
+from minidbt.resources.nodes import Node
+from minidbt.resources.rows import Rows
+from minidbt_tui.controls.control import Control
+from minidbt_tui.controls.paging import PAGE
+from minidbt_tui.reports.sheet import Entry, Link, Sheet, Table, problem_entries, remark
+from minidbt_tui.reports.status import has_failing_rows, status_entries, status_title
+from minidbt_tui.text import clip
+
+if TYPE_CHECKING:
+    from minidbt.session import Session
+    from minidbt_tui.screens.workbench import Workbench
+
+T = TypeVar("T")
+
+TABS = ("Status", "Preview", "Why", "CTEs", "Diff", "Lineage", "Timeline", "Query", "Log")
+_ABOUT_THE_CURSOR = ("Status", "Preview", "CTEs", "Diff")
+_INVITATIONS = {
+    "Preview": ("preview", "shows this node's rows."),
+    "Why": ("why", "on a failed test traces it to the line that caused it."),
+    "CTEs": ("ctes", "steps into this model: each CTE, with its rows."),
+    "Diff": ("diff", "shows what the last rebuild changed."),
+    "Lineage": ("lineage", "shows where a column comes from and goes to."),
+    "Timeline": ("timeline", "shows the last run's critical path and slowest nodes."),
+    "Query": ("query", "opens a scratch query, with ref() and macros."),
+}
+_QUERY_LANES = ("sheet", "rows", "total", "column", "export")
+_RESTING_SECONDS = 0.12  # before querying for the cursor, which may only be passing through
+_LOG_LENGTH = 50_000
+_LONGEST_COMMAND = 2000
+
+
+class Results(Control):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self.tab = "Status"
+        self.traced: str | None = None  # the test that the Why tab is about
+        self._sheets: dict[str, Sheet] = {}
+        self._log: list[Entry] = []
+        self._pending: str | None = None  # the tab whose sheet is being fetched
+
+    # What is shown
+
+    @property
+    def table(self) -> Table | None:
+        return self._sheets.get(self.tab, Sheet()).table
+
+    def put(self, tab: str, sheet: Sheet) -> None:
+        self._sheets[tab] = sheet
+        if tab == self.tab:
+            self.draw()
+
+    def put_table(self, table: Table | None, keep_row: bool = False) -> None:
+        self._sheets[self.tab] = replace(self._sheets.get(self.tab, Sheet()), table=table)
+        self.bench.paging.show(table, keep_row)
+
+    def draw(self) -> None:
+        report = self.bench.report
+        if self.tab == "Log":
+            report.show(self._log, is_log=True)
+        elif self.tab == "Status":
+            report.show(self._status())
+        else:
+            action, words = _INVITATIONS[self.tab]
+            invitation = Sheet([Entry([(f"{self.key(action)} ", "bold primary"), (words, "muted")])])
+            report.show(self._sheets.get(self.tab, invitation).entries)
+        self.bench.paging.show(self.table)
+        self._draw_tabs()
+
+    def redraw(self) -> None:
+        if self.tab == "Status":
+            self.bench.report.show(self._status(), keep_place=True)
+        self._draw_tabs()
+
+    def _status(self) -> list[Entry]:
+        return [*status_entries(self.board), *self._sheets.get("Status", Sheet()).entries]
+
+    def _draw_tabs(self) -> None:
+        self.bench.results_pane.set_tabs((status_title(self.board), *TABS[1:]), TABS.index(self.tab))
+
+    def switch(self, tab: str, fetch: bool = True) -> None:
+        self.bridge.drop("rows")
+        self.bridge.drop("total")
+        self.tab = tab
+        self.draw()
+        if fetch and tab not in self._sheets:
+            self.fetch(_RESTING_SECONDS)
+
+    def turn(self, by: int) -> None:
+        self.switch(TABS[(TABS.index(self.tab) + by) % len(TABS)])
+
+    def forget(self, tabs: Iterable[str] = TABS) -> None:
+        for tab in tabs:
+            self._sheets.pop(tab, None)
+            if self._pending == tab:
+                self._stop(["sheet"])
+            if self.tab == tab:
+                self._stop(["rows", "total"])
+                self.draw()
+
+    def cursor_moved(self, by_link: bool) -> None:
+        if not by_link and (self.tab == "CTEs" or (self.tab == "Why" and not self.board.path)):
+            self.tab = "Status"
+        self.forget(_ABOUT_THE_CURSOR)
+        self.fetch(_RESTING_SECONDS)
+
+    def run_progressed(self, done: set[str], finished: bool) -> None:
+        stale = [
+            *(("Status", "Preview", "Diff") if self.board.cursor in done else ()),
+            *("Timeline",) * finished,
+        ]
+        self.forget(stale)
+        if self.tab in stale:
+            self.fetch()
+
+    def project_changed(self) -> None:
+        if self.board.problem:
+            self.switch("Status")
+        else:
+            self.forget(["Preview"])
+            if self.tab == "Preview":
+                self.fetch()
+
+    # Fetching
+
+    def fetch(self, delay: float = 0, asked: bool = False) -> None:
+        """Fill the present tab, if that needs no key. On a metered warehouse, no query is run unasked."""
+        node, looking = self.board.node, self.bench.looking
+        if self.tab == "Status" and node and has_failing_rows(self.board, node):
+            self.failing_rows(node, asked, delay)
+        elif self.tab == "Timeline":
+            looking.timeline()
+        elif node and not self.board.metered and self.tab == "Preview":
+            looking.preview(node, delay)
+        elif node and not self.board.metered and self.tab == "Diff":
+            looking.diff(node, delay)
+
+    def failing_rows(self, test: Node, asked: bool, delay: float = 0) -> None:
+        """Whole rows of the model or, failing that, the rows that the run kept."""
+        kept = self.board.run.results[test.unique_id].rows
+        column = test.test.column_name if test.test else None
+        table = Table(kept, focus=column, compares=test.kind == "unit_test", is_kept=True) if kept else None
+        if test.kind == "unit_test":
+            self.put("Status", Sheet((), table))
+        elif self.board.metered and not asked:
+            self.put("Status", Sheet([remark(f"  {self.key('preview')} fetches whole rows.")], table))
+        else:
+            self.ask(
+                "Status",
+                lambda session: session.failing_rows(test.unique_id, PAGE),
+                lambda rows: Sheet((), Table(rows, focus=column)),
+                delay=delay, fallback=table,
+            )  # fmt: skip
+
+    def ask(
+        self,
+        tab: str,
+        work: Callable[[Session], T],
+        present: Callable[[T], Sheet],
+        waiting: str = "",
+        delay: float = 0,
+        fallback: Table | None = None,
+    ) -> None:
+        """Have the session answer, and put the answer, or its error, on a tab."""
+
+        def done(answer: T) -> None:
+            self._pending = None
+            self.put(tab, present(answer))
+
+        def failed(problem: Problem) -> None:
+            self._pending = None
+            self.put(tab, Sheet(problem_entries(problem), fallback))
+
+        self._stop(["sheet", "rows", "total"])
+        self._pending = tab
+        if waiting:
+            self.put(tab, Sheet([remark(waiting)]))
+        self.bridge.ask("sheet", work, done, failed, delay)
+
+    def _stop(self, lanes: Iterable[str]) -> None:
+        lanes = set(lanes)
+        for lane in lanes:
+            self.bridge.drop(lane)
+        if "sheet" in lanes and self._pending:
+            self._sheets.pop(self._pending, None)
+            self._pending = None
+        # The session can only cancel all of its queries, so it is not asked to while one is still wanted.
+        working = set(filter(self.bridge.is_working, _QUERY_LANES))
+        if working and working <= lanes:
+            self.bridge.session.cancel_queries()
+
+    def cancel(self) -> bool:
+        if not self.bridge.is_busy(*_QUERY_LANES):
+            return False
+        self._stop(_QUERY_LANES)
+        self.draw()
+        self.bench.say("The query was cancelled.")
+        return True
+
+    def show_rows(self, rows: Rows) -> None:
+        self._sheets["Query"] = Sheet((), Table(rows))
+        self.switch("Query")
+
+    def follow(self, link: Link, opened: bool) -> None:
+        if not (opened or (link.eager and not self.board.metered)):
+            return
+        if link.unique_id and link.unique_id != self.board.cursor:
+            self.bench.select(link.unique_id, by_link=True)
+        if link.place:
+            self.bench.code.point_at(link.place, link.notes)
+        self._stop(["rows", "total"])
+        if link.rows:
+            self.put_table(Table(link.rows, link.title, link.column))
+        elif link.sql:
+            self.bench.paging.open(Table(Rows(sql=link.sql), link.title, link.column))
+
+    # The log
+
+    def log(self, entries: list[Entry]) -> None:
+        if len(self._log) > _LOG_LENGTH:
+            self._log = self._log[_LOG_LENGTH // 2 :]
+        self._log += entries
+        if self.tab == "Log" and entries:
+            self.bench.report.show(self._log, is_log=True)
+
+    def log_command(self, command: str) -> None:
+        target = self.bridge.options.target
+        line = clip(command, _LONGEST_COMMAND) + (f" --target {target}" if target else "")
+        self.log([Entry([("$ ", "primary"), (line, "bold")], indent=2)])

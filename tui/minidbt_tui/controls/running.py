@@ -1,0 +1,222 @@
+"""Starts runs, steps through them, and folds their events into the board."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from minidbt.errors import UsageError
+from minidbt.events import Event, NodeFinished, Paused, RunFinished, RunStarted
+from minidbt.resources.nodes import Node
+from minidbt.resources.request import Command, Request
+from minidbt_tui.controls.control import Control, NotNow
+from minidbt_tui.dag.neighbourhood import reachable
+from minidbt_tui.marks import BUILT_KINDS
+from minidbt_tui.reports.listing import kind_words
+from minidbt_tui.reports.status import log_entries
+from minidbt_tui.state import fold
+
+if TYPE_CHECKING:
+    from minidbt.session import Session
+    from minidbt_tui.screens.workbench import Workbench
+
+_RUN_WITH: Mapping[str, Command] = {
+    "model": "run", "seed": "seed", "snapshot": "snapshot", "test": "test", "unit_test": "test",
+    "source": "freshness", "analysis": "compile",
+}  # fmt: skip
+_MOST_SELECTORS = 30  # beyond this, the graph is walked here and the run is given ids
+_CLOCK_SECONDS = 0.25
+
+
+class Running(Control):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self._request = Request()
+
+    def start(self, request: Request) -> None:
+        board = self.board
+        self.require_idle()
+        self._request = request = replace(
+            request, keep_previous=not board.metered, breakpoints=board.breakpoints,
+            pause_on_failure=board.pause_on_failure,
+        )  # fmt: skip
+        board.running_since = time.monotonic()
+        self.bridge.drop("plan")
+        self.bridge.start(request, self._receive)
+        self._tick()
+        self._log_command(request)
+
+    def _tick(self) -> None:
+        """Keep the header's clock going while no event arrives."""
+        self.bench.header.redraw()
+        if self.board.is_running:
+            self.bench.set_timer(_CLOCK_SECONDS, self._tick)
+
+    def require_idle(self) -> None:
+        if self.board.run.paused:
+            raise NotNow(
+                f"A run is paused. {self.key('resume')} continues it, {self.key('cancel')} cancels it."
+            )
+        if self.board.is_running or self.bridge.is_busy("command"):
+            raise NotNow(f"A run is under way. {self.key('cancel')} cancels it.")
+
+    def _log_command(self, request: Request) -> None:
+        from minidbt.cli.parsing import command_line
+
+        self.bench.results.log_command(command_line(request, self.board.outline.manifest))
+
+    def _receive(self, events: list[Event]) -> None:
+        board, bench, last = self.board, self.bench, events[-1]
+        board.run = fold(board.run, events)
+        if isinstance(last, RunFinished):
+            board.running_since = None
+        done = {event.result.unique_id for event in events if isinstance(event, NodeFinished)}
+        if board.plan and done:
+            board.plan = {key: step for key, step in board.plan.items() if key not in done}
+        bench.results.log([entry for event in events for entry in log_entries(board, event)])
+        if any(isinstance(event, RunStarted) for event in events):
+            bench.loader.load(from_disk=board.problem is not None)
+        if isinstance(last, Paused):
+            bench.select(board.run.last_failure or last.next if last.reason == "failure" else last.next)
+        if board.cursor in done:
+            bench.code.update()
+        bench.results.run_progressed(done, isinstance(last, RunFinished))
+        bench.redraw()
+        if isinstance(last, RunFinished):
+            self._finished(last)
+
+    def _finished(self, finished: RunFinished) -> None:
+        if finished.error:
+            self.bench.say(str(finished.error), "error")
+            self.bench.loader.load()
+        elif not finished.results and not finished.cancelled and self._request.command != "run-operation":
+            self.bench.say("That selects nothing to run.")
+        if self._request.command == "show" and (
+            shown := [each.rows for each in finished.results if each.rows]
+        ):
+            self.bench.results.show_rows(shown[-1])
+        elif self._request.command == "run-operation":
+            self.bench.results.switch("Log")
+        self.bench.loader.settle()
+
+    # What to run
+
+    def _chosen(self) -> list[Node]:
+        tree = self.bench.model_tree
+        return list(tree.shown(tree.folder)) if tree.folder else [self.node]
+
+    def do_run(self) -> None:
+        chosen = self._chosen()
+        nodes = [node for node in chosen if node.kind in _RUN_WITH and not node.is_ephemeral]
+        if not nodes:
+            how = f"{self.key('preview')} previews it." if chosen[0].is_ephemeral else ""
+            raise NotNow(f"{chosen[0].label} ({kind_words(chosen[0])}) does not run by itself. {how}")
+        commands = {_RUN_WITH[node.kind] for node in nodes}
+        command = commands.pop() if len(commands) == 1 else "build"
+        self.start(Request(command, only=tuple(node.unique_id for node in nodes)))
+
+    def do_test(self) -> None:
+        outline = self.board.outline
+        ids = outline.with_tests(node.unique_id for node in self._chosen())
+        if not (tests := tuple(each for each in ids if outline.nodes[each].is_test)):
+            raise NotNow("There are no tests here.")
+        self.start(Request("test", only=tests))
+
+    def do_build(self) -> None:
+        self.start(self._around(self._chosen(), upstream=True))
+
+    def build_from(self, nodes: Sequence[Node]) -> None:
+        if nodes := [
+            node for node in nodes if node.kind in (*BUILT_KINDS, "source") and node.kind != "operation"
+        ]:
+            self.start(self._around(nodes, upstream=False))
+
+    def _around(self, nodes: Sequence[Node], upstream: bool) -> Request:
+        outline = self.board.outline
+        if len(nodes) <= _MOST_SELECTORS:
+            return Request(
+                select=tuple(outline.selector(node, "+{}" if upstream else "{}+") for node in nodes)
+            )
+        ids = reachable(
+            outline.parents if upstream else outline.children, *(node.unique_id for node in nodes)
+        )
+        return Request(only=tuple(outline.with_tests(sorted(ids))))
+
+    def _shown(self) -> Request:
+        chosen = self.board.filter
+        if self.bridge.is_busy("filter"):
+            raise NotNow("The filter is still being applied.")
+        if chosen is None:
+            return Request()
+        if chosen.is_selector:
+            return Request(select=tuple(chosen.text.split()))
+        if not chosen.ids:
+            raise NotNow("The filter shows nothing to build.")
+        return Request(only=tuple(self.board.outline.with_tests(sorted(chosen.ids))))
+
+    def do_build_shown(self) -> None:
+        self.start(self._shown())
+
+    def do_retry(self) -> None:
+        self.require_idle()
+        options, project = self.bridge.options, self.board.project
+
+        def last_run(_: Session) -> Request:
+            # A session that is asked for this takes on that run's target, so a spare one is asked.
+            spare = options.open()
+            request = spare.retry_request()
+            if project and spare.project.target.name != project.target.name:
+                raise UsageError(f"The last run was on {spare.project.target.name}. Switch to it to retry.")
+            if project and spare.project.cli_vars != project.cli_vars:
+                raise UsageError("The last run had other --vars.", hint="Use `minidbt retry` in a shell.")
+            return request
+
+        def retry(request: Request) -> None:
+            if request.only == ():
+                raise NotNow("The last run left nothing to retry.")
+            self.start(request)
+
+        self.bridge.ask("retry", last_run, retry)
+
+    # Stepping
+
+    def do_step(self) -> None:
+        if not self.board.is_running:
+            self.start(replace(self._shown(), paused=True))
+        elif self.board.run.paused:
+            self.bridge.order(lambda run: run.step())
+        else:
+            self.bridge.order(lambda run: run.pause())
+
+    def do_resume(self) -> None:
+        if self.board.is_running:
+            self.bridge.order(lambda run: run.resume())
+        elif self.board.breakpoints:
+            self.start(self._shown())
+        else:
+            raise NotNow(f"Nothing is paused. {self.key('step')} starts a build and steps through it.")
+
+    def do_breakpoint(self) -> None:
+        node, board = self.node, self.board
+        if self.bench.model_tree.folder or node.kind not in BUILT_KINDS or node.is_ephemeral:
+            raise NotNow("A breakpoint goes on a node that a build runs.")
+        board.breakpoints ^= {node.unique_id}
+        if board.is_running:
+            self.bridge.order(lambda run: run.set_breakpoints(board.breakpoints))
+
+    def do_pause_on_failure(self) -> None:
+        board = self.board
+        board.pause_on_failure = not board.pause_on_failure
+        if board.is_running:
+            self.bridge.order(lambda run: run.set_pause_on_failure(board.pause_on_failure))
+
+    def do_cancel(self) -> None:
+        """A query that is under way is cancelled first, and a paused run outlives it."""
+        stopped = self.bench.results.cancel() | self.bench.commands.cancel()
+        if self.board.is_running and not (stopped and self.board.run.paused):
+            self.bridge.order(lambda run: run.cancel())
+        elif not stopped:
+            raise NotNow("Nothing is running.")

@@ -1,0 +1,1 @@
+"""The cursor's neighbourhood, laid out left to right. Knows ids and widths, not nodes or widgets."""

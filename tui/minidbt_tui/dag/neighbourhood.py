@@ -1,0 +1,53 @@
+"""Which part of the graph to draw. Whatever is left out is counted."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+Edges = Mapping[str, Sequence[str]]
+MORE_PARENTS, MORE_CHILDREN = "<more", ">more"  # stand for the centre's neighbours that had no room
+
+
+@dataclass(frozen=True)
+class Neighbourhood:
+    centre: str
+    parents: dict[str, list[str]]  # every edge between the nodes shown
+    hidden_parents: dict[str, int]
+    hidden_children: dict[str, int]
+
+
+def neighbourhood(
+    parents: Edges, children: Edges, centre: str, depth: int, room: int, keep: Iterable[str] = ()
+) -> Neighbourhood:
+    """`keep`, and up to `room` nodes at each distance from `centre`, as far as `depth` each way."""
+    shown = dict.fromkeys([centre, *keep])
+    for edges in (parents, children):
+        ring = [centre]
+        for _ in range(depth):
+            reached = dict.fromkeys(each for node in ring for each in islice(edges[node], room + 1))
+            crowded = ring == [centre] and len(reached) > room
+            ring = list(reached)[: max(room - 1, 1) if crowded else room]
+            shown |= dict.fromkeys(ring)
+    drawn = {node: [each for each in parents[node] if each in shown] for node in shown}
+    hidden_parents = {node: len(parents[node]) - len(drawn[node]) for node in shown}
+    hidden_children = {node: len(children[node]) for node in shown}
+    for node in shown:
+        for parent in drawn[node]:
+            hidden_children[parent] -= 1
+    if depth and hidden_parents[centre]:
+        drawn[MORE_PARENTS] = []
+        drawn[centre].append(MORE_PARENTS)
+    if depth and hidden_children[centre]:
+        drawn[MORE_CHILDREN] = [centre]
+    return Neighbourhood(centre, drawn, hidden_parents, hidden_children)
+
+
+def reachable(edges: Edges, *starts: str) -> set[str]:
+    found, pending = set(starts), list(starts)
+    while pending:
+        fresh = set(edges.get(pending.pop(), ())) - found
+        found |= fresh
+        pending.extend(fresh)
+    return found

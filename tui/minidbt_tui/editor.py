@@ -1,0 +1,21 @@
+"""The command that opens the user's editor at a line."""
+
+from __future__ import annotations
+
+import os
+import shlex
+from pathlib import Path
+
+_PLACE_AFTER_GOTO = ("code", "code-insiders", "codium", "cursor", "windsurf")
+_PLACE_AFTER_COLON = ("subl", "zed", "hx", "helix")
+
+
+def editor_command(path: Path, line: int) -> list[str]:
+    chosen = os.environ.get("VISUAL", "").strip() or os.environ.get("EDITOR", "").strip()
+    words = shlex.split(chosen or ("notepad" if os.name == "nt" else "vi"), posix=os.name != "nt")
+    name = Path(words[0]).stem
+    if name in _PLACE_AFTER_GOTO:
+        return [*words, "--goto", f"{path}:{line}"]
+    if name in _PLACE_AFTER_COLON:
+        return [*words, f"{path}:{line}"]
+    return [*words, str(path)] if name == "notepad" else [*words, f"+{line}", str(path)]

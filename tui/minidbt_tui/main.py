@@ -1,0 +1,63 @@
+"""The `minidbt-tui` command."""
+
+from __future__ import annotations
+
+import gc
+import signal
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+_FOLDER = click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path)
+
+
+def _variables(context: click.Context, parameter: click.Parameter, text: str | None) -> dict[str, Any] | None:
+    if text is None:
+        return None
+    import yaml
+
+    try:
+        variables = yaml.safe_load(text)
+    except yaml.YAMLError:
+        variables = None
+    if not isinstance(variables, dict):
+        raise click.BadParameter("It takes a YAML mapping, such as '{day: 2024-01-31}'.")
+    return variables
+
+
+@click.command("minidbt-tui", context_settings={"help_option_names": ["-h", "--help"]})
+@click.argument("project", type=_FOLDER, required=False)
+@click.option("--project-dir", type=_FOLDER, envvar="DBT_PROJECT_DIR", hidden=True)
+@click.option("--target", "-t", envvar="DBT_TARGET", metavar="NAME", help="The output of the profile to use.")
+@click.option("--profile", envvar="DBT_PROFILE", metavar="NAME", help="A profile in place of the project's.")
+@click.option(
+    "--profiles-dir", type=_FOLDER, envvar="DBT_PROFILES_DIR", metavar="FOLDER", help="Where profiles.yml is."
+)
+@click.option("--vars", callback=_variables, metavar="YAML", help="Variables: '{day: 2024-01-31}'.")
+@click.version_option(None, "--version", "-V", package_name="minidbt", message="minidbt-tui %(version)s")
+def main(project: Path | None, project_dir: Path | None, **flags: Any) -> None:
+    """Build, inspect and debug the dbt project at or above PROJECT (default: this folder).
+
+    Outside a project, it offers a sample. Inside, B builds, f goes to a failure, w traces it to its
+    cause, and ? lists the keys. `minidbt` does the same work without a screen.
+    """
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise click.UsageError("This needs a terminal. In a script or a pipe, use `minidbt`.")
+    share_the_interpreter()
+    from minidbt_tui.app import MinidbtApp
+    from minidbt_tui.bridge import Options
+
+    app = MinidbtApp(Options(project or project_dir or Path(), **flags))
+    for name in ("SIGTERM", "SIGHUP"):  # end as the quit key does: run cancelled, terminal restored
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), lambda *_: app.stop())
+    app.run()
+    sys.exit(app.return_code)
+
+
+def share_the_interpreter() -> None:
+    """A build's threads and the screen take turns in one interpreter, and a key must not wait long."""
+    sys.setswitchinterval(0.001)
+    gc.set_threshold(50_000, 20, 100)  # a full collection walks every node of the project

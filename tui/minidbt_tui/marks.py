@@ -1,0 +1,52 @@
+"""How a node's state is written. Every state has a glyph as well as a colour."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+
+from minidbt.resources.nodes import Node
+from minidbt_tui.board import Board
+from minidbt_tui.state import Phase
+from minidbt_tui.text import Line, Span
+
+PHASES: Mapping[Phase, Span] = {
+    "done": ("✓", "success"), "reused": ("↺", "accent"), "warned": ("!", "bold warning"),
+    "failed": ("✗", "bold error"), "skipped": ("⊘", "muted"), "running": ("◐", "primary"),
+    "next": ("▶", "bold warning"), "ready": ("▷", "warning"), "queued": ("◌", "muted"),
+    "idle": ("○", "faint"),
+}  # fmt: skip
+NOT_BUILT: Span = ("◇", "faint")
+BREAKPOINT: Span = ("●", "error")
+STALE: Mapping[str, Span] = {"execute": ("*", "bold warning"), "maybe": ("~", "muted")}
+BUILT_KINDS = ("model", "seed", "snapshot", "test", "unit_test", "operation")
+
+
+def glyph(board: Board, node: Node) -> Span:
+    phase = board.run.phase(node.unique_id)
+    if phase == "idle" and (node.kind not in BUILT_KINDS or node.is_ephemeral):
+        return NOT_BUILT
+    return PHASES[phase]
+
+
+def stale_mark(board: Board, node: Node) -> Line:
+    step = board.plan.get(node.unique_id)
+    return [STALE[step.action]] if step and step.action in STALE else []
+
+
+def badge(board: Board, tests: Iterable[Node]) -> Line:
+    """The worst news among these tests, with a count."""
+    phases = Counter(board.run.phase(test.unique_id) for test in tests)
+    phases["done"] += phases.pop("reused", 0)
+    for phase in ("failed", "warned", "next", "running", "queued", "ready", "skipped", "done", "idle"):
+        if phases[phase]:
+            mark, roles = PHASES[phase]
+            return [(f"{phases[phase]}{mark}", roles)]
+    return []
+
+
+def short_name(node: Node) -> str:
+    """A test's name below its model, which need not be said again."""
+    if node.test is None or node.test.name not in node.name:
+        return node.label
+    return f"{node.test.name} {node.test.column_name or ''}".strip()

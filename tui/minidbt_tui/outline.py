@@ -1,0 +1,169 @@
+"""A manifest arranged for the screen: folders, tests under their nodes, and the graph without tests."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from minidbt.resources.manifest import Manifest
+from minidbt.resources.nodes import Node
+
+# The top folders, in order. Models come between, under their own folders, and packages last.
+_BEFORE_MODELS = {"source": "sources", "seed": "seeds"}
+_AFTER_MODELS = {
+    "snapshot": "snapshots", "test": "tests", "unit_test": "unit tests", "analysis": "analyses",
+    "exposure": "exposures", "semantic_model": "semantic models", "metric": "metrics",
+    "saved_query": "saved queries", "group": "groups", "operation": "hooks",
+}  # fmt: skip
+_SELECTED_BY_KIND = ("source", "exposure", "metric", "semantic_model", "saved_query", "unit_test")
+
+
+@dataclass(eq=False)
+class Folder:
+    key: str
+    name: str
+    folders: dict[str, Folder] = field(default_factory=dict)
+    nodes: list[Node] = field(default_factory=list)
+
+    def members(self) -> Iterator[Node]:
+        for folder in self.folders.values():
+            yield from folder.members()
+        yield from self.nodes
+
+
+class Outline:
+    def __init__(self, manifest: Manifest) -> None:
+        self.manifest = manifest
+        self.nodes = manifest.nodes
+        self.owners: dict[str, str] = {}  # the node that a test is shown under
+        self.tests: dict[str, list[Node]] = {}
+        self.parents: dict[str, Sequence[str]] = {}
+        for node in self.nodes.values():
+            owner = node.attached_node or (node.parents[0] if len(node.parents) == 1 else None)
+            if node.is_test and owner is not None and owner in self.nodes:
+                self.owners[node.unique_id] = owner
+                self.tests.setdefault(owner, []).append(node)
+            else:
+                self.parents[node.unique_id] = list(dict.fromkeys(node.parents))
+        self.children: dict[str, list[str]] = {unique_id: [] for unique_id in self.parents}
+        for unique_id, parents in self.parents.items():
+            for parent in parents:
+                self.children[parent].append(unique_id)
+        self.root = self._folders()
+        self.model_count = sum(node.kind == "model" for node in self.nodes.values())
+
+    def subject(self, unique_id: str) -> str:
+        """The node that stands for this one in the DAG."""
+        return self.owners.get(unique_id, unique_id)
+
+    def in_order(self) -> Iterator[Node]:
+        for node in self.root.members():
+            yield node
+            yield from self.tests.get(node.unique_id, ())
+
+    def folder_keys(self, node: Node) -> list[str]:
+        path = self._path(node)
+        return ["/".join(("", *path[: length + 1])) for length in range(len(path))]
+
+    def matching(self, text: str) -> set[str]:
+        """The nodes whose names hold this text or, if none does, its letters in order. Tests come last."""
+        letters = "".join(f"[^{letter}]*+{letter}" for letter in map(re.escape, text))
+        patterns = re.compile(f".*{re.escape(text)}", re.IGNORECASE), re.compile(letters, re.IGNORECASE)
+        for pattern in patterns:
+            for ids in (self.parents, self.owners):
+                if found := {each for each in ids if pattern.match(self.nodes[each].label)}:
+                    return found
+        return set()
+
+    def with_tests(self, ids: Iterable[str]) -> list[str]:
+        ids = list(ids)
+        below = (child for each in ids for child in self.manifest.children[each])
+        return list(dict.fromkeys([*ids, *(child for child in below if self.nodes[child].is_test)]))
+
+    def selector(self, node: Node, shape: str = "{}") -> str:
+        """A dbt selector for this node alone, inside graph operators such as `+{}`."""
+        if node.kind in _SELECTED_BY_KIND:
+            package = "" if node.package == self.manifest.project_name else f"{node.package}."
+            parts = [f"{node.kind}:{package}{node.label}"]
+        elif self._name_counts[node.name] == 1:
+            parts = [node.name]
+        else:
+            parts = [".".join(node.fqn), f"file:{node.path.rpartition('/')[2]}"]
+        # A space or a comma would end the selector; a wildcard for one character stands in.
+        return ",".join(shape.format(re.sub(r"[ ,]", "?", part)) for part in parts)
+
+    @cached_property
+    def _name_counts(self) -> Mapping[str, int]:
+        """A bare name also selects the folders and packages that have it."""
+        named = [node for node in self.nodes.values() if node.kind not in _SELECTED_BY_KIND]
+        folders = {part for node in named for part in node.fqn[:-1]}
+        return Counter([*(node.name for node in named), *folders])
+
+    def _path(self, node: Node) -> tuple[str, ...]:
+        inner = node.path.split("/")[:-1]
+        if node.kind == "model":
+            path = tuple(inner) or ("models",)
+        else:
+            top = _BEFORE_MODELS.get(node.kind) or _AFTER_MODELS[node.kind]
+            path = (top, *inner) if node.kind == "seed" else (top,)
+        return path if node.package == self.manifest.project_name else (f"{node.package} (package)", *path)
+
+    def _folders(self) -> Folder:
+        root = Folder("", "")
+        for node in sorted((self.nodes[each] for each in self.parents), key=lambda node: node.label):
+            folder = root
+            for name in self._path(node):
+                if name not in folder.folders:
+                    folder.folders[name] = Folder(f"{folder.key}/{name}", name)
+                folder = folder.folders[name]
+            folder.nodes.append(node)
+        self._sort(root, self._levels())
+        return root
+
+    def _sort(self, folder: Folder, levels: Mapping[str, int]) -> None:
+        """Folders follow the flow of the data, so that staging comes before marts."""
+        kinds = [*_BEFORE_MODELS, "model", *_AFTER_MODELS]
+
+        def place(child: Folder) -> tuple[bool, int, int, str]:
+            members = list(child.members())
+            level = sum(levels[node.unique_id] for node in members) / len(members)
+            foreign = members[0].package != self.manifest.project_name
+            return foreign, kinds.index(members[0].kind), round(level), child.name
+
+        folder.folders = {child.name: child for child in sorted(folder.folders.values(), key=place)}
+        for child in folder.folders.values():
+            self._sort(child, levels)
+
+    def _levels(self) -> dict[str, int]:
+        levels = dict.fromkeys(self.parents, 0)
+        waiting = {each: len(parents) for each, parents in self.parents.items()}
+        ready = [each for each, count in waiting.items() if not count]
+        for each in ready:
+            for child in self.children[each]:
+                levels[child] = max(levels[child], levels[each] + 1)
+                waiting[child] -= 1
+                if not waiting[child]:
+                    ready.append(child)
+        return levels
+
+
+def changed_nodes(before: Manifest, after: Manifest, files: set[str]) -> list[Node]:
+    """The nodes that a save altered, itself or through a macro. Moving down a file is no change."""
+    macros = {
+        key
+        for key, macro in after.macros.items()
+        if key not in before.macros or before.macros[key].source != macro.source
+    }
+
+    def changed(node: Node) -> bool:
+        old = before.nodes.get(node.unique_id)
+        if old is None or not macros.isdisjoint(node.macros) or (node.kind == "seed" and node.file in files):
+            return True
+        return old is not node and any(
+            getattr(old, name) != getattr(node, name) for name in node.__struct_fields__ if name != "line"
+        )
+
+    return [node for node in after.nodes.values() if changed(node)]

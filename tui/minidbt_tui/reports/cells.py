@@ -1,0 +1,112 @@
+"""How values are written in the grid."""
+
+from __future__ import annotations
+
+import csv
+import io
+import json
+from collections.abc import Mapping
+from datetime import date, time, timedelta
+from decimal import Decimal
+from typing import Any
+
+from minidbt.resources.findings import ColumnProfile
+from minidbt.resources.rows import Rows
+from minidbt_tui.text import Line, Span, pad, width
+
+_SHOWN_CHARACTERS = 200
+_TYPE_MARKS: Mapping[str, Any] = {
+    "b": bool, "#": int | float | Decimal, "s": str, "t": date | time | timedelta,
+    "[": list | tuple, "{": dict,
+}  # fmt: skip
+_SIDES = {
+    "added": "success", "removed": "error", "before": "muted", "after": "warning",
+    "expected": "success", "missing": "success", "actual": "error", "unexpected": "error",
+}  # fmt: skip
+
+
+def cell_text(value: Any) -> str:
+    if value is None:
+        return ""
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, bytes | bytearray | memoryview):
+        return "0x" + value.hex()
+    if isinstance(value, list | tuple | dict):
+        try:
+            return json.dumps(value, ensure_ascii=False, default=str)
+        except TypeError:  # a map whose keys JSON cannot hold
+            return str(value)
+    return format(value, "f") if isinstance(value, Decimal) else str(value)
+
+
+def cell_span(value: Any) -> Span:
+    """Null, empty text and spaces at the ends of text can each be told from the others, without colour."""
+    if value is None:
+        return "∅ null", "italic faint"
+    text = cell_text(value)[:_SHOWN_CHARACTERS]
+    if not text:
+        return "''", "faint"
+    return (f"'{text}'" if text != text.strip() and len(text) < _SHOWN_CHARACTERS else text), ""
+
+
+def is_number(value: Any) -> bool:
+    return isinstance(value, int | float | Decimal) and not isinstance(value, bool)
+
+
+def type_mark(rows: Rows, index: int) -> str:
+    value = next((row[index] for row in rows.data[:50] if row[index] is not None), None)
+    return next((mark for mark, kind in _TYPE_MARKS.items() if isinstance(value, kind)), " ")
+
+
+def row_roles(side: Any) -> str:
+    return _SIDES.get(str(side), "")
+
+
+def as_tab_separated(rows: Rows) -> str:
+    """For pasting into a spreadsheet, so text that would be a formula there is kept as text."""
+
+    def safe(value: Any) -> str:
+        is_formula = isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r"))
+        return "'" * is_formula + cell_text(value)
+
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter="\t", lineterminator="\n")
+    writer.writerows([safe(value) for value in row] for row in (rows.columns, *rows.data))
+    return text.getvalue()
+
+
+def arranged(rows: Rows, sort: str | None, descending: bool, search: str) -> Rows:
+    """Sort and search rows that no query can fetch again. Nulls come last."""
+    data = [row for row in rows.data if any(search.lower() in cell_text(value).lower() for value in row)]
+    if sort is not None:
+        index = rows.columns.index(sort)
+        present = [row for row in data if row[index] is not None]
+        numeric = all(is_number(row[index]) for row in present)
+        present.sort(
+            key=lambda row: float(row[index]) if numeric else cell_text(row[index]), reverse=descending
+        )
+        data = present + [row for row in data if row[index] is None]
+    return Rows(rows.columns, rows.types, data, rows.truncated)
+
+
+def profile_lines(profile: ColumnProfile) -> list[Line]:
+    def share(count: int) -> Span:
+        return f"  {count / profile.rows:.1%}" if profile.rows else "", "muted"
+
+    lines: list[Line] = [
+        [("rows      ", "muted"), (f"{profile.rows:,}", "")],
+        [("nulls     ", "muted"), (f"{profile.nulls:,}", ""), share(profile.nulls)],
+        [("distinct  ", "muted"), (f"{profile.distinct:,}", ""), share(profile.distinct)],
+        [("minimum   ", "muted"), cell_span(profile.minimum)],
+        [("maximum   ", "muted"), cell_span(profile.maximum)],
+    ]
+    if profile.top:
+        lines += [[], [("Most frequent", "bold")]]
+        most = max(count for _, count in profile.top)
+        room = min(max(width(cell_span(value)[0]) for value, _ in profile.top), 28)
+        for value, count in profile.top:
+            text, roles = cell_span(value)
+            bar = pad("━" * max(round(20 * count / most), 1), 20)
+            lines.append([(pad(text, room), roles), (f"  {bar}", "primary"), (f"  {count:,}", "")])
+    return lines

@@ -1,0 +1,140 @@
+"""What the SQL pane can show. Making one may read a file or compile, so it is done off the UI thread."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from minidbt.errors import MinidbtError
+from minidbt.resources.nodes import Node
+from minidbt.resources.results import NodeResult
+from minidbt_tui.highlight import highlight
+from minidbt_tui.reports.cells import cell_text
+from minidbt_tui.reports.sheet import Place, problem_entries
+from minidbt_tui.text import Line, pad, width
+
+if TYPE_CHECKING:
+    from minidbt.session import Session
+
+_COMPILED_KINDS = ("model", "snapshot", "test", "analysis", "operation")
+_CSV_LINES = 1000  # of a seed, on each side of the line asked for
+_DETAILS = ("type", "maturity", "owner", "url", "label", "loader", "loaded_at_field", "freshness", "access")
+
+
+@dataclass(frozen=True)
+class Listing:
+    identity: tuple[str, ...] = ()
+    lines: list[Line] = field(default_factory=list)
+    text: str = ""
+    file: str = ""
+    numbered: bool = False
+    width: int = 0
+    first: int = 1  # the number of the first line
+    start: int = 1  # the line to open at
+    mark: int | None = None
+    is_fault: bool = False
+    notes: Mapping[int, Line] = field(default_factory=dict)
+    origin: Callable[[int], tuple[str, int] | None] = lambda line: None  # a line's place in the project
+
+
+def _code(identity: tuple[str, ...], text: str, language: str, file: str) -> Listing:
+    widest = max(map(width, text.expandtabs(4).split("\n")))
+    return Listing(identity, highlight(text, language), text, file, numbered=True, width=widest)
+
+
+def _words(node: Node, text: str) -> Listing:
+    return Listing((node.unique_id, text), [[(text, "muted")]], file=node.file)
+
+
+def source(root: Path, place: Place, start: int = 1, notes: Mapping[int, Line] | None = None) -> Listing:
+    path = root / place.file
+    if path.name == "profiles.yml":
+        return Listing(
+            (place.file,), [[("Profiles hold secrets, so they are not shown.", "muted")]], "", place.file
+        )
+    skipped, last = 0, None
+    if path.suffix == ".csv":
+        skipped, last = max((place.line or 0) - _CSV_LINES, 0), (place.line or 0) + _CSV_LINES
+    try:
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            text = "".join(islice(file, skipped, last))
+    except OSError as error:
+        return Listing((place.file,), [[(f"{place.file}: {error.strerror}", "muted")]], file=place.file)
+    return replace(
+        _code((place.file, str(start)), text, path.suffix[1:], place.file),
+        first=skipped + 1, start=start, mark=place.line, is_fault=place.is_fault, notes=notes or {},
+        origin=lambda line: (place.file, line),
+    )  # fmt: skip
+
+
+def compiled(session: Session, root: Path, node: Node, offline: bool) -> Listing:
+    if node.kind not in _COMPILED_KINDS:
+        return source(root, Place(node.file), node.line)
+    try:
+        result = session.compile(node.unique_id, offline=offline)
+    except MinidbtError as error:
+        lines = [entry.line for entry in problem_entries(error.problem)]
+        place = (error.path, error.line or 1) if error.path else None
+        return Listing((node.unique_id, "error"), lines, file=node.file, origin=lambda line: place)
+    listing = _code((node.unique_id, "compiled"), result.sql, _language(node), node.file)
+    # Config blocks and comments leave blank lines at the top.
+    blank = result.sql[: len(result.sql) - len(result.sql.lstrip())].count("\n")
+    return replace(listing, start=blank + 1, origin=result.origin)
+
+
+def executed(node: Node, result: NodeResult | None) -> Listing:
+    if result and result.executed_sql:
+        return _code((node.unique_id, "executed"), result.executed_sql.strip(), "sql", node.file)
+    if result and result.reused:
+        return _words(node, "Nothing was executed: the last run reused what was there.")
+    return _words(node, "Nothing was executed for this node since the app started.")
+
+
+def _language(node: Node) -> str:
+    return "py" if node.language == "python" else "sql"
+
+
+def docs(node: Node, tests: list[Node]) -> Listing:
+    facts: dict[str, Any] = {
+        "relation": node.relation_name,
+        "package": node.package,
+        "tags": ", ".join(node.tags),
+    }
+    facts |= {key: node.details.get(key) for key in _DETAILS}
+    facts |= {key: value for key, value in node.config.items() if key not in ("tags", "materialized")}
+    facts = {key: value for key, value in facts.items() if value not in (None, "", [], {}, ())}
+    room = min(max(map(width, facts)), 24)
+    lines: list[Line] = [[(node.label, "bold"), (f"  {kind_words(node)}", "muted")]]
+    lines.append([(node.description.strip(), "") if node.description else ("No description.", "faint")])
+    if node.columns:
+        lines += [[], [("Columns", "bold")]]
+        lines += _column_lines(node, tests)
+    lines.append([])
+    lines += [[(pad(key, room) + "  ", "muted"), (cell_text(value), "")] for key, value in facts.items()]
+    return Listing((node.unique_id, "docs"), lines, file=node.file)
+
+
+def _column_lines(node: Node, tests: list[Node]) -> list[Line]:
+    checks: dict[str | None, list[str]] = {}
+    for test in tests:
+        if test.test:
+            checks.setdefault(test.test.column_name, []).append(test.test.name)
+    room = min(max(map(width, node.columns)), 32)
+    return [
+        [
+            (pad(name, max(room, width(name))) + "  ", "primary"),
+            (f"{column.data_type}  " if column.data_type else "", "accent"),
+            (f"{column.description.strip()}  " if column.description else "", ""),
+            (", ".join(checks.get(name, ())), "muted"),
+        ]
+        for name, column in node.columns.items()
+    ]
+
+
+def kind_words(node: Node) -> str:
+    if node.kind == "model":
+        return f"{node.materialized}{' (Python)' if node.language == 'python' else ''}"
+    return "hook" if node.kind == "operation" else node.kind.replace("_", " ")

@@ -1,0 +1,75 @@
+"""What the results pane can show: some lines, and perhaps rows below them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from minidbt.errors import Problem
+from minidbt.resources.rows import Rows
+from minidbt_tui.text import Line
+
+
+@dataclass(frozen=True)
+class Place:
+    file: str
+    line: int | None = None
+    is_fault: bool = False
+
+
+@dataclass(frozen=True)
+class Link:
+    """Where a line leads: any of a node, a line of a file, and rows."""
+
+    unique_id: str | None = None
+    place: Place | None = None
+    sql: str | None = None
+    title: str = ""  # of the rows
+    column: str | None = None
+    rows: Rows | None = None  # in place of `sql`, when they are at hand
+    notes: Mapping[int, Line] | None = None  # for the margin of the file, by line
+    eager: bool = False  # followed as soon as the cursor reaches it
+
+
+@dataclass(frozen=True)
+class Entry:
+    line: Line
+    link: Link | None = None
+    wraps: bool = True
+    indent: int = 0
+
+
+@dataclass(frozen=True)
+class Table:
+    rows: Rows
+    title: str = ""
+    focus: str | None = None  # the column that matters most
+    compares: bool = False  # the first column says which side of a comparison each row is from
+    is_kept: bool = False  # from a run's result, not from a query of the app's
+    sort: str | None = None
+    descending: bool = False
+    search: str = ""
+    total: int | None = None
+    scanned_bytes: int | None = None
+    whole: Rows | None = None  # the rows as they came, before any sorting and searching
+
+
+@dataclass(frozen=True)
+class Sheet:
+    entries: Sequence[Entry] = ()
+    table: Table | None = None
+
+
+def remark(text: str) -> Entry:
+    return Entry([(text, "muted")])
+
+
+def problem_entries(problem: Problem, warning: bool = False) -> list[Entry]:
+    mark = ("! ", "bold warning") if warning else ("✗ ", "bold error")
+    entries = [Entry([mark, (problem.message.strip(), "")], indent=2)]
+    if problem.path:
+        link = Link(place=Place(problem.path, problem.line, not warning))
+        entries.append(Entry([("  at ", "muted"), (problem.location, "primary")], link, indent=2))
+    if problem.hint:
+        entries.append(Entry([("  ", ""), (problem.hint, "muted")], indent=2))
+    return entries

@@ -1,0 +1,153 @@
+"""The first tab of the results pane, and the log: what came of a node, or what it waits for."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from minidbt.events import Event, Logged, NodeFinished, Paused, RunFinished, Warned
+from minidbt.resources.nodes import Node
+from minidbt.resources.results import NodeResult
+from minidbt_tui import marks
+from minidbt_tui.board import Board
+from minidbt_tui.reports.listing import kind_words
+from minidbt_tui.reports.sheet import Entry, Link, problem_entries, remark
+from minidbt_tui.state import outcome
+from minidbt_tui.text import Line, counted, duration, pad, width
+
+_MOST_LISTED = 6
+_PLAN_WORDS = {"execute": "A build would execute it", "maybe": "A build may execute it"}
+
+
+def status_title(board: Board) -> str:
+    node = board.node
+    if board.problem:
+        return "Error"
+    if node is None or not board.run.is_failure(node.unique_id):
+        return "Status"
+    if not has_failing_rows(board, node):
+        return "Error" if board.run.phase(node.unique_id) == "failed" else "Status"
+    return "Expected and actual" if node.kind == "unit_test" else "Failing rows"
+
+
+def has_failing_rows(board: Board, node: Node) -> bool:
+    is_failure = node.is_test and board.run.is_failure(node.unique_id)
+    return is_failure and board.run.results[node.unique_id].status in ("fail", "warn")
+
+
+def status_entries(board: Board) -> list[Entry]:
+    node, finished = board.node, board.run.finished
+    problem = board.problem or (finished.error if finished and not board.is_running else None)
+    entries = problem_entries(problem) if problem else []
+    if board.problem and node:
+        entries.append(remark("  The screen shows the project as it last parsed."))
+    if node is None:
+        return entries
+    return [*entries, *([Entry([])] if entries else []), *_node_entries(board, node)]
+
+
+def _node_entries(board: Board, node: Node) -> Iterator[Entry]:
+    run, unique_id = board.run, node.unique_id
+    result = None if unique_id in run.unfinished else run.results.get(unique_id)
+    facts = " · ".join([kind_words(node), *(_facts(result) if result else _prospects(board, node))])
+    if has_failing_rows(board, node) and result:
+        facts = _facts(result)[0]
+    yield Entry([marks.glyph(board, node), (f" {node.label}", "bold"), (f"  {facts}", "muted")], indent=2)
+    if has_failing_rows(board, node):
+        return
+    if result and result.error:
+        yield from problem_entries(result.error)
+    elif result and result.message and outcome(result) in ("failed", "warned"):
+        yield Entry([("  " + result.message.strip(), "")], indent=2)
+    if result and result.freshness:
+        age = result.freshness.age_seconds / 3600
+        yield remark(
+            f"  Last loaded at {result.freshness.max_loaded_at:%Y-%m-%d %H:%M}, {age:,.1f} hours ago."
+        )
+    if result and result.reason:
+        yield _labelled("Skipped" if result.status == "skipped" else "Executed", result.reason)
+    if run.paused and (waits := run.paused.waiting.get(unique_id)):
+        yield _labelled("Waits on", names(board, waits))
+    if (step := board.plan.get(unique_id)) and step.action != "reuse":
+        words = [marks.STALE[step.action], (f" {_PLAN_WORDS[step.action]}: ", "muted"), (step.reason, "")]
+        yield Entry(words, indent=2)
+    for warning in board.outline.manifest.warnings:
+        if warning.path == node.file and not node.is_test:
+            yield from problem_entries(warning, warning=True)
+    yield from _test_entries(board, board.outline.tests.get(unique_id, []))
+
+
+def _labelled(label: str, text: str) -> Entry:
+    return Entry([(f"  {label}: ", "muted"), (text, "")], indent=2)
+
+
+def _test_entries(board: Board, tests: list[Node]) -> Iterator[Entry]:
+    room = min(max((width(marks.short_name(test)) for test in tests), default=0), 48)
+    for test in tests:
+        result = board.run.results.get(test.unique_id)
+        line: Line = [("  ", ""), marks.glyph(board, test), (f" {pad(marks.short_name(test), room)}  ", "")]
+        if result and test.unique_id not in board.run.unfinished:
+            line.append((" · ".join(_facts(result)), "muted"))
+        yield Entry(line, Link(test.unique_id), wraps=False)
+
+
+def _facts(result: NodeResult) -> list[str]:
+    words = {"success": "built", "pass": "passed", "fail": "failed", "warn": "warning"}
+    facts = [words.get(result.status, result.status)]
+    if result.status in ("fail", "warn") and result.failures:
+        facts = [f"{facts[0]}, {counted(result.failures, 'result')}"]
+    if result.reused:
+        return ["reused"] if result.status == "success" else [*facts, "reused"]
+    if result.rows_affected is not None and result.rows_affected >= 0 and result.status == "success":
+        facts.append(counted(result.rows_affected, "row"))
+    return facts if result.status == "skipped" else [*facts, duration(result.seconds)]
+
+
+def _prospects(board: Board, node: Node) -> list[str]:
+    phase = board.run.phase(node.unique_id)
+    if phase == "idle":
+        return ["not run yet"] if marks.glyph(board, node) != marks.NOT_BUILT else []
+    return ["next to run" if phase == "next" else phase]
+
+
+def names(board: Board, ids: tuple[str, ...]) -> str:
+    more = f" and {len(ids) - _MOST_LISTED} more" if len(ids) > _MOST_LISTED else ""
+    return ", ".join(map(board.label, ids[:_MOST_LISTED])) + more
+
+
+def tree_note(board: Board) -> Line:
+    if board.filter:
+        return [(f"/{board.filter.text}", "bold primary"), (f" {len(board.filter.ids):,}", "muted")]
+    return [(counted(board.outline.model_count, "model"), "faint")] if board.outline.nodes else []
+
+
+def dag_note(board: Board, depth: int, is_fitted: bool) -> Line:
+    if board.node is None:
+        return []
+    if board.run.paused and (waits := board.run.paused.waiting.get(board.node.unique_id)):
+        return [(f"{board.node.label} waits on {names(board, waits)}", "warning")]
+    if board.path:
+        return [(f"path through {counted(len(board.path), 'node')}", "warning")]
+    return [(f"depth {depth}{'' if is_fitted else ', fixed'}", "faint")]
+
+
+def log_entries(board: Board, event: Event) -> list[Entry]:
+    match event:
+        case NodeFinished(result):
+            label, facts = board.label(result.unique_id), " · ".join(_facts(result))
+            line = [marks.PHASES[outcome(result)], (f" {label}", ""), (f"  {facts}", "muted")]
+            entry = Entry(line, Link(result.unique_id), wraps=False)
+            return [entry, *(problem_entries(result.error) if result.error else ())]
+        case Logged(text, level) if level != "debug":
+            return [Entry([("  ", ""), (text, "")], indent=2)]
+        case Warned(problem):
+            return problem_entries(problem, warning=True)
+        case Paused(next=next_id, reason=reason):
+            return [
+                Entry([marks.PHASES["next"], (f" Paused before {board.label(next_id)} ({reason})", "muted")])
+            ]
+        case RunFinished(error=error) if error:
+            return problem_entries(error)
+        case RunFinished():
+            verb = "Cancelled after" if event.cancelled else "Finished in"
+            return [remark(f"{verb} {duration(event.seconds)}: {counted(len(event.results), 'node')}.")]
+    return []

@@ -1,0 +1,49 @@
+"""The box in which a scratch query is written."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from textual.app import ComposeResult
+from textual.widgets import TextArea
+
+from minidbt_tui.board import Board
+from minidbt_tui.screens.dialogs import Dialog
+from minidbt_tui.widgets.prompt import History, caught_up
+
+
+class QueryEditor(Dialog):
+    def __init__(self, board: Board, text: str, history: Sequence[str], run: Callable[[str], object]) -> None:
+        super().__init__(
+            board, "Scratch query, read-only", "Enter runs · Ctrl+J new line · ↑ history · Esc closes"
+        )
+        self._history = History(history[:-1] if history and history[-1] == text else history)
+        self._run = run
+        self._area = TextArea(text, compact=True, highlight_cursor_line=False)
+        self._area.cursor_blink = False
+
+    def compose(self) -> ComposeResult:
+        yield self.box(self._area)
+
+    def on_mount(self) -> None:
+        self.set_focus(self._area)
+        self._area.move_cursor(self._area.document.end)
+
+    async def press(self, key: str) -> bool:
+        area = self._area
+        if key not in ("escape", "ctrl+c", "enter", "ctrl+j", "shift+enter", "alt+enter", "up", "down"):
+            return False
+        await caught_up(area)
+        if key in ("escape", "ctrl+c"):
+            self.close()
+        elif key == "enter":
+            self.close(partial(self._run, area.text.strip()) if area.text.strip() else None)
+        elif key not in ("up", "down"):
+            area.insert("\n")
+        elif area.cursor_at_first_line if key == "up" else area.cursor_at_last_line:
+            area.text = self._history.step(-1 if key == "up" else 1, area.text)
+            area.move_cursor(area.document.end)
+        else:
+            return False
+        return True

@@ -1,0 +1,287 @@
+"""The four panes under one cursor. It wires the controls to the widgets, and does no work of its own."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Awaitable, Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext
+from functools import partial
+from typing import TYPE_CHECKING
+
+from textual.app import ComposeResult
+from textual.widget import Widget
+
+from minidbt.errors import Problem
+from minidbt_tui.board import Board
+from minidbt_tui.bridge import Bridge, Options, problem_of
+from minidbt_tui.controls.code import Code
+from minidbt_tui.controls.commands import Commands
+from minidbt_tui.controls.control import NotNow
+from minidbt_tui.controls.finding import Finding
+from minidbt_tui.controls.loading import Loading
+from minidbt_tui.controls.looking import Looking
+from minidbt_tui.controls.paging import Paging
+from minidbt_tui.controls.panes import Panes
+from minidbt_tui.controls.results import Results
+from minidbt_tui.controls.running import Running
+from minidbt_tui.keys import ACTIONS
+from minidbt_tui.reports.help import hints
+from minidbt_tui.reports.sheet import problem_entries
+from minidbt_tui.reports.status import dag_note, tree_note
+from minidbt_tui.screens.keyed import KeyedScreen
+from minidbt_tui.settings import Memory
+from minidbt_tui.text import clip, counted
+from minidbt_tui.widgets.bars import FooterBar, HeaderBar
+from minidbt_tui.widgets.code_view import CodeView
+from minidbt_tui.widgets.dag_view import DagView
+from minidbt_tui.widgets.grid import Grid
+from minidbt_tui.widgets.line_view import LineView
+from minidbt_tui.widgets.model_tree import ModelTree
+from minidbt_tui.widgets.pane import Pane
+from minidbt_tui.widgets.report_view import ReportView
+
+if TYPE_CHECKING:
+    from minidbt_tui.screens.dialogs import Dialog
+    from minidbt_tui.widgets.prompt import Prompt, Question
+
+
+class Workbench(KeyedScreen):
+    AUTO_FOCUS = "#tree"
+
+    def __init__(
+        self, board: Board, options: Options, memory: Memory, set_theme: Callable[[str], object]
+    ) -> None:
+        super().__init__()
+        self.board, self.memory, self.set_theme = board, memory, set_theme
+        self.bridge = Bridge(options, self.guarded, self.complain)
+        self.has_had_input = False
+        self.last_action: str | None = None
+        self._prompt: Prompt | None = None
+
+        self.header, self.footer = HeaderBar(board), FooterBar(board)
+        self.model_tree = ModelTree(board, partial(self.select, in_tree=True))
+        self.dag = DagView(
+            board, self.select, lambda node: self.finding.list_neighbours(node), self._draw_notes
+        )
+        self.code_view = CodeView(board)
+        self.report = ReportView(
+            board, lambda link, opened: self.results.follow(link, opened), lambda: self.panes.fit_report()
+        )
+        self.grid = Grid(
+            board,
+            lambda: self.paging.cursor_moved(),
+            lambda: self.paging.show_cell(),
+            lambda: self.paging.do_sort(),
+        )
+        self.tree_pane = Pane(board, 1, "Models", self.model_tree)
+        self.dag_pane = Pane(board, 2, "DAG", self.dag)
+        self.code_pane = Pane(board, 3, "Compiled", self.code_view)
+        self.results_pane = Pane(board, 4, "Status", self.report, self.grid)
+        self.column = Widget(self.dag_pane, self.code_pane, self.results_pane, id="column")
+
+        controls = (
+            self.loader, self.running, self.finding, self.panes, self.code,
+            self.results, self.looking, self.paging, self.commands,
+        ) = (
+            Loading(self), Running(self), Finding(self), Panes(self), Code(self),
+            Results(self), Looking(self), Paging(self), Commands(self),
+        )  # fmt: skip
+        self._actions: dict[str, Callable[[], object]] = {
+            name: getattr(control, f"do_{name}")
+            for control in controls
+            for name in ACTIONS
+            if hasattr(control, f"do_{name}")
+        }
+
+    def compose(self) -> ComposeResult:
+        yield self.header
+        yield Widget(self.tree_pane, self.column, id="panes")
+        yield self.footer
+
+    def on_mount(self) -> None:
+        self.dag.fixed_depth = self.memory.dag_depth
+        self.model_tree.rebuild()
+        self.results.draw()
+        self.panes.focus(self.model_tree)
+        self.redraw()
+        self.call_after_refresh(self.loader.load)
+
+    def on_resize(self) -> None:
+        self.panes.arrange()
+
+    def on_unmount(self) -> None:
+        if self.board.cursor:
+            self.memory.cursors[str(self.board.root)] = self.board.cursor
+        self.commands.cancel()
+        self.loader.watcher.close()
+        self.bridge.close()
+
+    # The cursor
+
+    def select(self, unique_id: str, in_tree: bool = False, by_link: bool = False) -> None:
+        board = self.board
+        if unique_id not in board.outline.nodes:
+            return
+        moved, board.cursor = unique_id != board.cursor, unique_id
+        if not in_tree:
+            self.model_tree.follow()
+        if moved:
+            left_path = bool(board.path) and board.outline.subject(unique_id) not in board.path
+            board.path = () if left_path else board.path
+            self.dag.follow(afresh=left_path)
+            self.code.cursor_moved()
+            self.results.cursor_moved(by_link)
+
+    def light(self, path: Iterable[str]) -> None:
+        self.board.path = tuple(dict.fromkeys(path))
+        self.dag.follow(afresh=True)
+        self.model_tree.redraw()
+
+    def project_changed(self) -> None:
+        board, outline = self.board, self.board.outline
+        is_first = board.cursor is None
+        self.model_tree.rebuild()
+        if board.node is None:
+            # A node that has gone leaves the cursor on whatever took its row.
+            wanted = self.memory.cursors.get(str(board.root)) if is_first else self.model_tree.node_id
+            first = min(outline.root.members(), key=lambda node: node.kind != "model", default=None)
+            board.cursor = wanted if wanted in outline.nodes else first.unique_id if first else None
+        if is_first or not self.model_tree.folder:
+            self.model_tree.follow()
+        self.finding.reapply()
+        self.dag.follow(afresh=True)
+        self.code.point_at(None)
+        self.results.project_changed()
+
+    # Drawing
+
+    def redraw(self) -> None:
+        """After the board has changed. Only lines that differ reach the terminal."""
+        self.header.redraw()
+        self.model_tree.redraw()
+        self.dag.redraw()
+        self.results.redraw()
+        self._draw_notes()
+        self.footer.set_hints(hints(self.board, self.panes.view.id or "", self.report.link is not None))
+
+    def _draw_notes(self) -> None:
+        self.tree_pane.set_note(tree_note(self.board))
+        self.dag_pane.set_note(dag_note(self.board, self.dag.depth, self.dag.fixed_depth is None))
+
+    def restyle(self) -> None:
+        for pane in self.query(Pane):
+            pane.redraw()
+        for widget in self.query(Widget):
+            widget.refresh()
+
+    def say(self, text: str, roles: str = "") -> None:
+        self.footer.set_message([(" ".join(text.split()), roles)] if text else [])
+
+    def complain(self, problem: Problem) -> None:
+        self.say(f"✗ {problem}", "error")
+        self.results.log(problem_entries(problem))
+
+    def copy(self, text: str, what: str = "") -> None:
+        self.app.copy_to_clipboard(text)
+        lines = text.count("\n") + 1
+        self.say(f"Copied {what or (counted(lines, 'line') if lines > 1 else repr(clip(text, 50)))}.")
+
+    @contextmanager
+    def handed_over(self) -> Iterator[None]:
+        """Lend the terminal to another program."""
+        with nullcontext() if self.app.is_headless else self.app.suspend():
+            yield
+
+    # Keys, clicks and answers. A fault in any of them is a message, and the app lives on.
+
+    def guarded(self, callback: Callable[[], object]) -> None:
+        with self._guard():
+            callback()
+
+    @contextmanager
+    def _guard(self) -> Iterator[None]:
+        try:
+            try:
+                yield
+            finally:
+                self.redraw()
+        except NotNow as refusal:
+            self.say(refusal.message, "warning")
+        except Exception as error:
+            self.complain(problem_of(error))
+
+    async def act(self, action: str) -> None:
+        self.has_had_input = True
+        self.say("")
+        with self._guard():
+            if inspect.iscoroutine(outcome := self._actions[action]()):
+                await outcome
+        self.last_action = action
+
+    def act_soon(self, action: str) -> None:
+        self.app.call_next(self.act, action)
+
+    async def press(self, key: str) -> bool:
+        if self._prompt:
+            return await self._press_in_prompt(self._prompt, key)
+        if action := self.board.keymap.action(key):
+            await self.act(action)
+        return True
+
+    def _clicked(self, callback: Callable[[], object]) -> None:
+        self.has_had_input = True
+        self._close_prompt()
+        self.say("")
+        self.guarded(callback)
+
+    def on_line_view_clicked(self, click: LineView.Clicked) -> None:
+        self._clicked(partial(self.panes.focus, click.view))
+        self.guarded(partial(click.view.click, click.x, click.row, click.double))
+
+    def on_pane_clicked(self, click: Pane.Clicked) -> None:
+        self._clicked(partial(self.panes.clicked, click.pane, click.tab))
+
+    def on_footer_bar_clicked(self, click: FooterBar.Clicked) -> None:
+        self.act_soon(click.action)
+
+    # Dialogs and the prompt
+
+    def show(self, dialog: Dialog) -> Awaitable[None]:
+        dialog.run_outcome = self.guarded
+        return self.app.push_screen(dialog)
+
+    async def ask(self, question: Question) -> None:
+        from minidbt_tui.widgets.prompt import Prompt
+
+        prompt = self._prompt = Prompt(question)
+        self.footer.display = False
+        await self.mount(prompt)
+        self.set_focus(prompt.input)
+
+    async def _press_in_prompt(self, prompt: Prompt, key: str) -> bool:
+        if key not in ("enter", "escape", "ctrl+c", "up", "down", "tab", "shift+tab"):
+            return False
+        question, text = prompt.question, await prompt.text()
+        with self._guard():
+            if key == "enter":
+                self._close_prompt()
+                question.answered(text)
+            elif key in ("escape", "ctrl+c"):
+                self._close_prompt()
+                if question.abandoned:
+                    question.abandoned()
+            elif question.changed and key in ("up", "down"):
+                self._actions[key]()  # through what the filter shows so far
+            elif key in ("up", "down"):
+                prompt.recall(-1 if key == "up" else 1)
+        return True
+
+    def _close_prompt(self) -> None:
+        if prompt := self._prompt:
+            self._prompt, prompt.display, self.footer.display = None, False, True
+            self.panes.focus(self.panes.view)
+            prompt.remove()
+
+    def on_input_changed(self) -> None:
+        if self._prompt and (changed := self._prompt.question.changed):
+            self.guarded(partial(changed, self._prompt.input.value))

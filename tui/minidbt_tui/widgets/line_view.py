@@ -1,0 +1,138 @@
+"""The base of every pane's body: lines made on demand, of which only those that changed are redrawn."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from textual import events
+from textual.geometry import Size
+from textual.message import Message
+from textual.scroll_view import ScrollView
+from textual.strip import Strip
+
+from minidbt_tui.board import Board
+from minidbt_tui.text import Line
+
+_SIDEWAYS_STEP = 8
+
+
+class LineView(ScrollView, can_focus=True, inherit_bindings=False):
+    ALLOW_SELECT = False
+
+    @dataclass
+    class Clicked(Message):
+        view: LineView
+        x: int
+        row: int
+        double: bool
+
+    pinned = 0  # lines at the top that do not scroll
+
+    def __init__(self, board: Board, id: str | None = None) -> None:
+        super().__init__(id=id)
+        self.board = board
+        self.count = 0
+        self.cursor = 0
+        self._drawn: dict[int, tuple[Line, str]] = {}
+
+    # What a pane defines
+
+    def line(self, row: int) -> Line:
+        raise NotImplementedError
+
+    def shade(self, row: int) -> str:
+        """The roles to lay over a whole line."""
+        return self.cursor_shade if row == self.cursor < self.count else ""
+
+    def moved(self) -> None:
+        """The user has moved the cursor."""
+
+    def open(self) -> None:
+        """Enter, or a double click."""
+
+    def resized(self) -> None:
+        self.reveal()
+
+    def copied(self) -> str | None:
+        """What the copy key takes from here, if not the node's name."""
+        return None
+
+    # Drawing
+
+    @property
+    def is_active(self) -> bool:
+        return self.screen.focused is self
+
+    @property
+    def cursor_shade(self) -> str:
+        return "cursor" if self.is_active else "resting"
+
+    @property
+    def room(self) -> Size:
+        return self.scrollable_content_region.size
+
+    def set_extent(self, count: int, width: int = 0) -> None:
+        self.count = count
+        self.cursor = max(0, min(self.cursor, count - 1))
+        self.virtual_size = Size(width, count)
+
+    def _content(self, y: int) -> tuple[Line, str]:
+        row = y if y < self.pinned else y + self.scroll_offset.y
+        return (self.line(row), self.shade(row)) if row < self.count else ([], "")
+
+    def render_line(self, y: int) -> Strip:
+        line, shade = self._drawn[y] = self._content(y)
+        return self.board.palette.strip(line, self.scroll_offset.x, self.size.width, shade)
+
+    def redraw(self) -> None:
+        for y in range(self.size.height):
+            if self._drawn.get(y) != self._content(y):
+                self.refresh_line(y + self.scroll_offset.y)
+
+    def reveal(self, margin: int = 1) -> None:
+        """Scroll the cursor into view."""
+        height = self.room.height - self.pinned
+        margin = min(margin, (height - 1) // 2)
+        row = self.cursor - self.pinned
+        if height > 0:
+            self.scroll_at(y=min(max(self.scroll_offset.y, row + margin + 1 - height), row - margin))
+
+    def scroll_at(self, x: int | None = None, y: int | None = None) -> None:
+        self.scroll_to(x, y, animate=False, force=True)
+
+    # Moving
+
+    def move(self, dx: int, dy: int) -> bool:
+        """False if there is nowhere to go."""
+        if dx:
+            before = self.scroll_offset.x
+            self.scroll_at(x=before + dx * _SIDEWAYS_STEP)
+            return self.scroll_offset.x != before
+        return self.go_to(self.cursor + dy)
+
+    def go_to(self, row: int) -> bool:
+        row = max(self.pinned, min(row, self.count - 1))
+        if row == self.cursor or row >= self.count:
+            return False
+        self.cursor = row
+        self.reveal()
+        self.moved()
+        self.redraw()
+        return True
+
+    def click(self, x: int, row: int, double: bool) -> None:
+        if row < self.count:
+            self.go_to(row)
+            if double:
+                self.open()
+
+    def on_click(self, event: events.Click) -> None:
+        if offset := event.get_content_offset(self):
+            row = offset.y if offset.y < self.pinned else offset.y + self.scroll_offset.y
+            self.post_message(self.Clicked(self, offset.x + self.scroll_offset.x, row, event.chain == 2))
+
+    def on_resize(self) -> None:
+        self.resized()
+
+    def watch_has_focus(self, _has_focus: bool) -> None:
+        self.redraw()  # in place of Textual's own, which applies the whole stylesheet again

@@ -1,0 +1,150 @@
+"""Pane 1: the project's folders and nodes, with each node's tests below it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from minidbt.resources.nodes import Node
+from minidbt_tui import marks
+from minidbt_tui.board import Board
+from minidbt_tui.outline import Folder
+from minidbt_tui.text import Line, clip_middle, line_width, spread
+from minidbt_tui.widgets.line_view import LineView
+
+
+class Row(NamedTuple):
+    key: str
+    depth: int
+    item: Folder | Node
+
+
+class ModelTree(LineView):
+    def __init__(self, board: Board, choose: Callable[[str], object]) -> None:
+        super().__init__(board, id="tree")
+        self._choose = choose
+        self._rows: list[Row] = []
+        self._toggled: set[str] = set()  # folders start open, and nodes closed
+
+    @property
+    def folder(self) -> Folder | None:
+        """The folder under the cursor, if it is on one."""
+        item = self._rows[self.cursor].item if self._rows else None
+        return item if isinstance(item, Folder) else None
+
+    @property
+    def node_id(self) -> str | None:
+        """The node under the cursor; on a folder, its first."""
+        if not self._rows:
+            return None
+        item = self._rows[self.cursor].item
+        return (next(self.shown(item)) if isinstance(item, Folder) else item).unique_id
+
+    def shown(self, folder: Folder) -> Iterator[Node]:
+        return (node for node in folder.members() if self._passes(node))
+
+    def rebuild(self) -> None:
+        key = self._rows[self.cursor].key if self._rows else None
+        self._rows = list(self._walk(self.board.outline.root, 0))
+        self.set_extent(len(self._rows) or 1)
+        self._point_at(key)
+
+    def follow(self) -> None:
+        """Go to the board's cursor, unfolding whatever hides it."""
+        node, outline = self.board.node, self.board.outline
+        if node and not self._point_at(node.unique_id):
+            subject = outline.nodes[outline.subject(node.unique_id)]
+            self._toggled -= set(outline.folder_keys(subject))
+            if subject is not node:
+                self._toggled.add(subject.unique_id)
+            self.rebuild()
+            self._point_at(node.unique_id)
+
+    def _point_at(self, key: str | None) -> bool:
+        index = next((index for index, row in enumerate(self._rows) if row.key == key), None)
+        if index is not None:
+            self.cursor = index
+            self.reveal(2)
+        self.redraw()
+        return index is not None
+
+    def _passes(self, node: Node) -> bool:
+        return self.board.filter is None or node.unique_id in self.board.filter.ids
+
+    def _is_open(self, row: Row) -> bool:
+        return (row.key in self._toggled) != isinstance(row.item, Folder)
+
+    def _walk(self, folder: Folder, depth: int) -> Iterator[Row]:
+        for child in folder.folders.values():
+            if next(self.shown(child), None):
+                yield (row := Row(child.key, depth, child))
+                if self._is_open(row):
+                    yield from self._walk(child, depth + 1)
+        for node in filter(self._passes, folder.nodes):
+            yield Row(node.unique_id, depth, node)
+            if node.unique_id in self._toggled:
+                for test in self.board.outline.tests.get(node.unique_id, ()):
+                    yield Row(test.unique_id, depth + 1, test)
+
+    def line(self, row: int) -> Line:
+        if not self._rows:
+            board = self.board
+            empty = "Nothing matches." if board.filter else "" if board.problem else "No models yet."
+            return [(" Loading…" if board.loading else f" {empty}", "muted")]
+        shown = self._rows[row]
+        margin = marks.BREAKPOINT if shown.key in self.board.breakpoints else (" ", "")
+        left: Line = [margin, ("  " * shown.depth, "")]
+        if isinstance(shown.item, Folder):
+            is_open = self._is_open(shown)
+            left += [("▾ " if is_open else "▸ ", "muted"), (shown.item.name, "bold")]
+            right = [] if is_open else marks.badge(self.board, self._everything_in(shown.item))
+            return spread(left, [(" ", ""), *right, (" ", "")], self.room.width)
+        node, outline = shown.item, self.board.outline
+        badge = marks.badge(self.board, outline.tests.get(node.unique_id, ()))
+        stale = marks.stale_mark(self.board, node)
+        right = [(" ", ""), *badge, (" ", "")] if badge else []
+        left += [marks.glyph(self.board, node), (" ", "")]
+        name = marks.short_name(node) if node.unique_id in outline.owners else node.label
+        name = clip_middle(name, self.room.width - line_width([*left, *stale, *right]))
+        roles = "warning" if node.unique_id in self.board.path else "muted" if node.is_test else ""
+        return spread([*left, (name, roles), *stale], right, self.room.width)
+
+    def _everything_in(self, folder: Folder) -> Iterator[Node]:
+        for node in self.shown(folder):
+            yield node
+            yield from self.board.outline.tests.get(node.unique_id, ())
+
+    def shade(self, row: int) -> str:
+        return super().shade(row) if self._rows else ""
+
+    def moved(self) -> None:
+        self._choose(self.node_id or "")
+
+    def move(self, dx: int, dy: int) -> bool:
+        if not dx or not self._rows:
+            return self.go_to(self.cursor + dy)
+        row = self._rows[self.cursor]
+        if self._can_open(row) and self._is_open(row) == (dx < 0):
+            self.open()
+            return True
+        if dx > 0:
+            return self._can_open(row) and self.go_to(self.cursor + 1)
+        above = (index for index in range(self.cursor, -1, -1) if self._rows[index].depth < row.depth)
+        return self.go_to(next(above, self.cursor))
+
+    def _can_open(self, row: Row) -> bool:
+        return isinstance(row.item, Folder) or row.key in self.board.outline.tests
+
+    def open(self) -> None:
+        if self._rows and self._can_open(row := self._rows[self.cursor]):
+            self._toggled ^= {row.key}
+            self.rebuild()
+
+    def click(self, x: int, row: int, double: bool) -> None:
+        if row < len(self._rows):
+            self.go_to(row)
+            if double != (self.folder is not None):  # a folder opens on one click, a node on two
+                self.open()
+
+    def copied(self) -> str | None:
+        return self.folder.name if self.folder else None

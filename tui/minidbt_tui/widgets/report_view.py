@@ -1,0 +1,92 @@
+"""The upper part of pane 4: wrapped lines, of which some lead somewhere."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from minidbt_tui.board import Board
+from minidbt_tui.reports.sheet import Entry, Link
+from minidbt_tui.text import Line, clip_line, plain, wrap
+from minidbt_tui.widgets.line_view import LineView
+
+
+class ReportView(LineView):
+    def __init__(
+        self, board: Board, follow: Callable[[Link, bool], object], laid_out: Callable[[], object]
+    ) -> None:
+        """`follow` is told whether the link was opened, or only reached by the cursor."""
+        super().__init__(board, id="report")
+        self._follow = follow
+        self._entries: Sequence[Entry] = ()
+        self._lines: list[tuple[Line, Link | None]] = []
+        self._wrapped_at = 0
+        self._is_log = False
+        self._arranged = 0  # how many entries have their lines
+        self._laid_out = laid_out
+
+    @property
+    def link(self) -> Link | None:
+        return self._lines[self.cursor][1] if self._lines else None
+
+    @property
+    def has_links(self) -> bool:
+        return any(entry.link for entry in self._entries)
+
+    def show(self, entries: Sequence[Entry], keep_place: bool = False, is_log: bool = False) -> None:
+        """A log only grows, and is followed at its end unless the user has moved up."""
+        grown = is_log and entries is self._entries
+        at_end = self.cursor >= self.count - 1 and self.scroll_offset.y >= self.max_scroll_y
+        self._entries, self._is_log = entries, is_log
+        self._arrange(self._arranged if grown else 0)
+        if is_log and (at_end or not grown):
+            self.cursor = max(self.count - 1, 0)
+            self.scroll_at(0, self.count)
+        elif not keep_place and not grown:
+            self.cursor = next((row for row, (_, link) in enumerate(self._lines) if link), 0)
+            self.scroll_at(0, 0)
+        self.redraw()
+
+    def _arrange(self, start: int = 0) -> None:
+        room = self._wrapped_at = max(self.size.width - 3, 10)
+        if not start:
+            self._lines = []
+        for entry in self._entries[start:]:
+            parts = wrap(entry.line, room, entry.indent) if entry.wraps else [entry.line]
+            self._lines += [(part, None if index else entry.link) for index, part in enumerate(parts)]
+        self._arranged = len(self._entries)
+        self.set_extent(len(self._lines))
+        self._laid_out()
+
+    def resized(self) -> None:
+        if self._wrapped_at != max(self.size.width - 3, 10):
+            self._arrange()
+        self._laid_out()
+        if self._is_log:
+            self.go_to(self.count)
+        if self.is_active or self._is_log:
+            self.reveal(0)
+
+    def line(self, row: int) -> Line:
+        return [(" ", ""), *clip_line(self._lines[row][0], self.room.width - 1)]
+
+    def shade(self, row: int) -> str:
+        return "cursor" if row == self.cursor and self.is_active else ""
+
+    def moved(self) -> None:
+        if self.link:
+            self._follow(self.link, False)
+
+    def open(self) -> None:
+        if self.link:
+            self._follow(self.link, True)
+
+    def click(self, x: int, row: int, double: bool) -> None:
+        if row < self.count:
+            self.go_to(row)
+            self.open()
+
+    def copied(self) -> str | None:
+        lines = (
+            [self._lines[self.cursor][0]] if self._is_log and self._lines else [e.line for e in self._entries]
+        )
+        return "\n".join(map(plain, lines))
