@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
+from minidbt.compile.compiler import with_ctes
 from minidbt.errors import UsageError
+from minidbt.resources.compiled import Compiled
 from minidbt.resources.nodes import Node
 from minidbt.resources.rows import Rows
 
@@ -17,20 +19,21 @@ _BUILT_IN = ("unique", "not_null", "accepted_values", "relationships")
 
 def failing_rows(viewer: Viewer, test: Node, limit: int | None) -> Rows:
     require_data_test(test)
-    kind = built_in_kind(viewer, test)
+    compiled, kind = viewer.compile(test), built_in_kind(viewer, test)
     arguments = viewer.test_arguments(test) if kind else {}
     if not arguments.get("column_name"):
-        return viewer.query(viewer.compile(test).sql.strip().rstrip(";"), limit)
+        return viewer.rows_of(compiled, limit)
     model, column = str(arguments["model"]), str(arguments["column_name"])
     if kind == "unique":
         sql = f"{repeated_rows(model, column)}\norder by {column}"
     elif kind == "not_null":
         sql = f"select * from {model}\nwhere ({column}) is null"
     elif kind == "accepted_values":
-        sql = f"select * from {model}\nwhere ({column}) not in ({accepted_list(arguments)})"
+        sql = f"select * from {model}\nwhere ({column}) not in {accepted_list(compiled)}"
     else:
         sql = orphan_rows(model, column, str(arguments["to"]), str(arguments["field"]))
-    return viewer.query(sql, limit)
+    own = replace(compiled, sql=sql, body=sql)
+    return viewer.rows_of(with_ctes(own, compiled.ephemerals) if compiled.ephemerals else own, limit)
 
 
 def require_data_test(test: Node) -> None:
@@ -52,10 +55,9 @@ def built_in_kind(viewer: Viewer, test: Node) -> str | None:
     return None if overridden else test.test.name
 
 
-def accepted_list(arguments: dict[str, Any]) -> str:
-    """As the test writes it: its values are SQL, which the author has escaped already."""
-    values: Sequence[Any] = arguments.get("values") or ()
-    return ", ".join(f"'{value}'" if arguments.get("quote", True) else str(value) for value in values)
+def accepted_list(test: Compiled) -> str:
+    """The bracketed list that ends the built-in test's SQL, so that values are quoted in one place only."""
+    return test.body.partition("\nwhere value_field not in ")[2]
 
 
 def repeated_rows(table: str, column: str) -> str:

@@ -1,0 +1,198 @@
+"""Finds the block behind each name in a project's SQL. Nothing is read until it is asked for."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from msgspec import structs
+from sqlglot import Dialect, exp
+from sqlglot.errors import SqlglotError
+
+from minidbt.compile.compiler import Compiler
+from minidbt.errors import DatabaseError, ProjectError, TemplateError
+from minidbt.inspection.blocks import Block, NotUnderstood, Opaque, Scope, Stack, Stored
+from minidbt.inspection.outline import Cte, FromItem, Query, outline, shorten
+from minidbt.inspection.select_block import Select
+from minidbt.resources.compiled import Compiled
+from minidbt.resources.nodes import EPHEMERAL_PREFIX, Node
+
+if TYPE_CHECKING:
+    from minidbt.compile.viewer import Viewer
+    from minidbt.materialize.seed_file import SeedTable
+
+
+class Catalog:
+    def __init__(self, viewer: Viewer) -> None:
+        self.viewer = viewer
+        self.dialect = Dialect.get_or_raise(viewer.adapter.dialect)
+        self._stored: dict[str, Stored] = {}
+        self._bodies: dict[str, Block] = {}
+        self._outlines: dict[str, Query] = {}
+        self._ctes: dict[int, tuple[Cte, Block]] = {}  # by identity; holding the CTE keeps that unique
+
+    def stored(self, node: Node) -> Stored:
+        if node.unique_id not in self._stored:
+            sql = f"select * from {self.viewer.adapter.relation_of(node).render()}"
+            line = node.line if node.kind == "source" else None
+            self._stored[node.unique_id] = Stored(self, node, node.label, line, sql)
+        return self._stored[node.unique_id]
+
+    def body(self, node: Node) -> Block:
+        """What a node's SQL selects."""
+        if node.unique_id not in self._bodies:
+            compiled = self.compile(node)
+            self._bodies[node.unique_id] = self.block(self.scope_of(compiled), self.outline_of(compiled))
+        return self._bodies[node.unique_id]
+
+    def compile(self, node: Node) -> Compiled:
+        """An incremental model as it would be built from nothing: that accounts for all of its rows."""
+        if node.materialized != "incremental":
+            return self.viewer.compile(node)
+        whole = structs.replace(node, config=node.config | {"full_refresh": True})
+        return Compiler().compile(self.viewer.context(whole))
+
+    def outline(self, sql: str) -> Query:
+        return outline(sql, self.viewer.adapter.dialect)
+
+    def outline_of(self, compiled: Compiled) -> Query:
+        if compiled.node.unique_id not in self._outlines:
+            self._outlines[compiled.node.unique_id] = self.outline(compiled.body)
+        return self._outlines[compiled.node.unique_id]
+
+    def scope_of(self, compiled: Compiled) -> Scope:
+        ctes = []
+        for parent in compiled.ephemerals:
+            name = EPHEMERAL_PREFIX + parent.node.alias
+            text = f"{name} as (\n{parent.body}\n)"
+            ctes.append(Cte(name, name, text, 1, self.outline_of(parent), renames=False))
+        return Scope(self, compiled.node, compiled.source_line, compiled.node.label, tuple(ctes))
+
+    def block(self, scope: Scope, query: Query) -> Block:
+        if query.ctes:
+            scope = replace(scope, ctes=tuple(query.ctes), recursive=query.recursive, outer=scope)
+        if query.branches:
+            return Stack(scope, query)
+        what = "a query of a form that is not understood"
+        if query.select:
+            try:
+                return Select(scope, query, query.select)
+            except NotUnderstood as problem:
+                what = str(problem)
+        sql = scope.standalone(query.text, query.words)
+        return Opaque(scope, query.line, sql, what, written_out=query.text.lower().startswith("values"))
+
+    def source(self, scope: Scope, item: FromItem, words: frozenset[str]) -> Block:
+        """What an item of a FROM clause reads."""
+        if not item.rest:
+            found = self.block(scope, item.query) if item.query else self._named(scope, item)
+            if found:
+                return found
+        written = f"{item.text} {item.alias} {item.rest}"
+        what = f"{item.text} is not in this project" if item.name and not item.rest else ""
+        return Opaque(
+            scope,
+            item.line,
+            scope.standalone(f"select * from {written}", words),
+            what or f"the rows come from {shorten(written)}, which cannot be followed",
+            written_out=bool(item.query and item.query.text.lower().startswith("values")),
+        )
+
+    def _named(self, scope: Scope, item: FromItem) -> Block | None:
+        name = tuple(part.lower() for part in item.name)
+        level: Scope | None = scope
+        while level and len(name) == 1:
+            for at, cte in enumerate(level.ctes):
+                if cte.name.lower() == name[0]:
+                    return self._cte(level, at) if level.outer else self._ephemeral(level.node, name[0])
+            level = level.outer
+        nodes = self.viewer.manifest.nodes
+        for parent in map(nodes.__getitem__, scope.node.parents):
+            if parent.relation_name and self.viewer.adapter.relation_of(parent).render() == item.text:
+                return self.stored(parent)
+        found = [node for node in self._by_alias.get(name[-1], ()) if _is_named(node, name)] if name else []
+        return self.stored(found[0]) if len({node.relation_name for node in found}) == 1 else None
+
+    def _cte(self, scope: Scope, at: int) -> Block:
+        cte = scope.ctes[at]
+        if id(cte) not in self._ctes:
+            scope = replace(scope, place=f"{scope.node.label}.{cte.name}")
+            reads = [s.name for b in cte.query.branches if b.query.select for s in b.query.select.sources]
+            if cte.renames or (cte.name,) in reads:
+                sql = scope.standalone(f"select * from {cte.written_name}", [cte.name.lower()])
+                what = "it is recursive" if (cte.name,) in reads else "it names its columns in a list"
+                block: Block = Opaque(scope, cte.line, sql, what, cte.query.text.lower().startswith("values"))
+            else:
+                block = self.block(replace(scope, ctes=scope.ctes[:at]), cte.query)
+            self._ctes[id(cte)] = cte, block
+        return self._ctes[id(cte)][1]
+
+    def _ephemeral(self, reader: Node, name: str) -> Block:
+        parents = (compiled.node for compiled in self.compile(reader).ephemerals)
+        return self.body(next(node for node in parents if (EPHEMERAL_PREFIX + node.alias).lower() == name))
+
+    @cached_property
+    def _by_alias(self) -> dict[str, list[Node]]:
+        index: dict[str, list[Node]] = {}
+        for node in self.viewer.manifest.nodes.values():
+            if node.relation_name and not node.is_test:
+                index.setdefault(node.alias.lower(), []).append(node)
+        return index
+
+    def builder_of(self, source: Node) -> Node | None:
+        """The seed or model whose table a source names."""
+        name = tuple(part.lower() for part in (source.database, source.schema, source.alias) if part)
+        same = self._by_alias.get(source.alias.lower(), ())
+        return next((node for node in same if node.kind != "source" and _is_named(node, name)), None)
+
+    def sources_naming(self, node: Node) -> list[Node]:
+        same = self._by_alias.get(node.alias.lower(), ())
+        return [other for other in same if other.kind == "source" and self.builder_of(other) is node]
+
+    def unbuilt_columns(self, node: Node) -> list[str]:
+        """The columns of a node that is not in the warehouse yet."""
+        if node.kind == "source" and (builder := self.builder_of(node)):
+            return self.stored(builder).columns
+        try:
+            if node.kind == "seed":
+                return list(self.seed(node).columns)
+            if node.kind != "source" and node.language == "sql" and not self._reads_itself(node):
+                return self.body(node).columns
+        except (DatabaseError, ProjectError, TemplateError):
+            pass
+        return list(node.columns)
+
+    def seed(self, node: Node) -> SeedTable:
+        from minidbt.materialize.seed_file import read_seed
+
+        path, types = self.viewer.project.root / node.file, node.config.get("column_types") or {}
+        return read_seed(path, node.file, node.config.get("delimiter"), types)
+
+    def _reads_itself(self, node: Node) -> bool:
+        return bool(node.relation_name and node.relation_name in self.compile(node).body)
+
+    def parse(self, sql: str) -> exp.Select:
+        try:
+            parsed = self.dialect.parse(sql)[0]
+        except SqlglotError:
+            parsed = None
+        if not isinstance(parsed, exp.Select):
+            raise NotUnderstood(f"`{shorten(sql.removeprefix('select '))}` is not understood")
+        return parsed
+
+    def expression(self, sql: str) -> exp.Expr:
+        parsed: exp.Expr = self.parse(f"select {sql}").expressions[0]
+        return parsed
+
+    def name_of(self, identifier: exp.Expr) -> str:
+        """The name that the warehouse gives to an identifier written so."""
+        return self.dialect.normalize_identifier(identifier.copy()).name
+
+    def write(self, expression: exp.Expr) -> str:
+        return self.dialect.generate(expression, comments=False)
+
+
+def _is_named(node: Node, name: tuple[str, ...]) -> bool:
+    own = (node.database, node.schema, node.alias)
+    return all(not part or part.lower() == asked for part, asked in zip(own[::-1], name[::-1], strict=False))

@@ -1,0 +1,135 @@
+"""Where a column comes from and where it goes. Only the models on its way are compiled and read."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
+
+from sqlglot import exp
+
+from minidbt.errors import DatabaseError, ProjectError, TemplateError, UsageError, did_you_mean
+from minidbt.inspection.blocks import Block, NotUnderstood, Stack, Stored
+from minidbt.inspection.catalog import Catalog
+from minidbt.inspection.outline import shorten
+from minidbt.inspection.select_block import Select
+from minidbt.resources.findings import ColumnLineage, ColumnLink
+from minidbt.resources.nodes import Node
+
+if TYPE_CHECKING:
+    from minidbt.compile.viewer import Viewer
+
+_Column = tuple[str, str]  # a node's id, and a name
+_Making = tuple[dict[_Column, None], str]  # the parents' columns in order, and the last expression
+_UNREADABLE = (NotUnderstood, DatabaseError, ProjectError, TemplateError)
+
+
+def column_names(viewer: Viewer, node: Node) -> list[str]:
+    return _Reader(viewer).columns(node)
+
+
+def lineage(viewer: Viewer, node: Node, column: str) -> ColumnLineage:
+    reader = _Reader(viewer)
+    names = reader.columns(node)
+    name = next((name for name in names if name.lower() == column.lower()), None)
+    if name is None:
+        raise UsageError(f"'{node.label}' has no column '{column}'.", hint=did_you_mean(column, names))
+    start = node.unique_id, name
+    return ColumnLineage(
+        tuple(reader.tree(start, lambda column: list(reader.making(column)[0]))),
+        tuple(reader.tree(start, reader.uses)),
+    )
+
+
+class _Reader:
+    def __init__(self, viewer: Viewer) -> None:
+        self.catalog, self.manifest = Catalog(viewer), viewer.manifest
+        self._made: dict[tuple[Block, str], _Making] = {}
+        self._uses: dict[str, dict[_Column, list[_Column]]] = {}
+
+    def body(self, node: Node) -> Block | None:
+        has_sql = node.kind in ("model", "snapshot", "analysis") and node.language == "sql"
+        try:
+            return self.catalog.body(node) if has_sql else None
+        except _UNREADABLE:
+            return None
+
+    def columns(self, node: Node) -> list[str]:
+        """Those that its SQL selects now, even if it has not been built."""
+        body = self.body(node)
+        stored = self.catalog.stored(node) if node.relation_name else None
+        blocks = [stored, body] if node.kind == "snapshot" else [body, stored]
+        return next((block.columns for block in blocks if block and block.columns), list(node.columns))
+
+    def tree(self, start: _Column, neighbours: Callable[[_Column], list[_Column]]) -> Iterator[ColumnLink]:
+        """Depth first, each column once: a project's paths can be exponentially many."""
+        seen = {_folded(start)}
+        pending = [(column, 1) for column in reversed(neighbours(start))]
+        while pending:
+            column, depth = pending.pop()
+            if _folded(column) not in seen:
+                seen.add(_folded(column))
+                yield ColumnLink(*column, depth, self.making(column)[1])
+                pending += [(neighbour, depth + 1) for neighbour in reversed(neighbours(column))]
+
+    def making(self, column: _Column) -> _Making:
+        node = self.manifest.nodes[column[0]]
+        if node.kind == "source" and (builder := self.catalog.builder_of(node)):
+            return {(builder.unique_id, column[1]): None}, ""
+        body = self.body(node)
+        name = body and body.column(column[1])
+        return self._within(body, name, node) if body and name else ({}, "")
+
+    def uses(self, column: _Column) -> list[_Column]:
+        unique_id = column[0]
+        sources = self.catalog.sources_naming(self.manifest.nodes[unique_id])
+        readers = [*self.manifest.children[unique_id], *(source.unique_id for source in sources)]
+        return [use for reader in readers for use in self._uses_in(reader).get(_folded(column), ())]
+
+    def _uses_in(self, unique_id: str) -> dict[_Column, list[_Column]]:
+        """A node's columns, by each parent's column that goes into them."""
+        if unique_id not in self._uses:
+            uses = self._uses[unique_id] = {}
+            node = self.manifest.nodes[unique_id]
+            for name in self.columns(node) if node.kind in ("model", "snapshot", "source") else ():
+                for parent in self.making((unique_id, name))[0]:
+                    uses.setdefault(_folded(parent), []).append((unique_id, name))
+        return self._uses[unique_id]
+
+    def _within(self, block: Block, name: str, node: Node) -> _Making:
+        if isinstance(block, Stored) or block.node.unique_id != node.unique_id:
+            return {(block.node.unique_id, name): None}, ""
+        if (block, name) not in self._made:
+            try:
+                inputs, expression = _inputs(block, name)
+            except _UNREADABLE:
+                inputs, expression = [], ""
+            parents: dict[_Column, None] = {}
+            for inner, inner_name in inputs:
+                found, inner_expression = self._within(inner, inner_name, node)
+                parents |= found
+                expression = expression or inner_expression
+            self._made[block, name] = parents, expression
+        return self._made[block, name]
+
+
+def _inputs(block: Block, name: str) -> tuple[list[tuple[Block, str]], str]:
+    """The columns that one column of a block is made of, and how, unless it is passed through."""
+    if isinstance(block, Stack):
+        branches = [block.branches[at] for at in block.suppliers]
+        name = block.column(name) or name
+        return [(branch, own) for branch in branches if (own := block.column_in(branch, name))], ""
+    if not isinstance(block, Select):
+        return [], ""
+    output = block.output(name)
+    inputs = [(source.block, column) for source, column in block.references(output.expression)]
+    if block.plain_column(output.expression) or not output.text:
+        return inputs, ""
+    catalog = block.catalog
+    for subquery in output.expression.find_all(exp.Subquery):
+        inner = catalog.block(block.scope, catalog.outline(catalog.write(subquery.this)))
+        inputs += [(inner, column) for column in inner.columns]
+    return inputs, shorten(output.text, 120)
+
+
+def _folded(column: _Column) -> _Column:
+    return column[0], column[1].lower()

@@ -1,0 +1,213 @@
+"""Follows a repeated key through one SELECT."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from sqlglot import exp
+
+from minidbt.inspection.blocks import NotUnderstood, Opaque
+from minidbt.inspection.outline import shorten
+from minidbt.inspection.select_block import Select, aggregates, conjuncts
+from minidbt.inspection.tracing.faults import (
+    UNWRITABLE,
+    Fault,
+    Finding,
+    Follow,
+    show_list,
+)
+from minidbt.inspection.tracing.grain import is_declared_unique, was_meant_to_be_unique
+from minidbt.inspection.tracing.repeats import Repeat, by_key, repeating_source
+from minidbt.inspection.tracing.suspects import Suspects
+
+_RANKS = (exp.RowNumber, exp.Rank, exp.DenseRank)
+
+
+def trace_duplicates(fault: Fault, select: Select, follow: Follow) -> Fault | Finding:
+    rows = Suspects(select, fault)
+    keys = [select.output(name).expression for name in fault.focus]
+    if any(aggregates(key) or key.find(exp.Window, exp.Query) for key in keys):
+        return _computed_from_other_rows(fault, select)
+    if select.is_grouped:
+        return _too_fine(rows, keys, select.group_keys, "groups by", select.clauses["group by"].line, follow)
+    if kept := _first_of_each(fault, select, keys):
+        return _too_fine(rows, keys, kept[0], "keeps one row for each", kept[1], follow)
+    if select.parts.distinct.lower() == "distinct":
+        everything = [output.expression for output in select.outputs]
+        return _too_fine(rows, keys, everything, "selects distinct", select.parts.items[0].line, follow)
+    if collapsed := _collapsed(rows, fault, keys):
+        return collapsed
+    repeat = repeating_source(rows, keys, select.sources)
+    if repeat is None:
+        return _made_by_function(fault, select)
+    first = select.sources[0]
+    if repeat.fault and repeat.source is first and {s for s, _ in select.references(*keys)} == {first}:
+        return repeat.fault
+    if len(select.sources) == 1:
+        raise NotUnderstood("the repeated rows cannot be found in what it reads")
+    if repeat.fault and not isinstance(repeat.source.block, Opaque):
+        upstream = follow(replace(repeat.fault, rekeyed=True))
+        if was_meant_to_be_unique(upstream, needs_sign=False):
+            return upstream
+    return _fan_out(fault, select, repeat)
+
+
+def _too_fine(
+    rows: Suspects, keys: list[exp.Expr], grain: list[exp.Expr], verb: str, line: int, follow: Follow
+) -> Finding:
+    select, fault = rows.select, rows.fault
+    assert fault
+    seen, _ = rows.read([*keys, *grain], sorted_by=len(keys))
+    groups = by_key(seen, len(keys))
+    varying = [
+        term
+        for at, term in enumerate(grain)
+        if any(len({row[at] for row in group}) > 1 or group[0][at] is UNWRITABLE for group in groups.values())
+    ]
+    if not select.is_grouped and (collapsed := _collapsed(rows, fault, keys)):
+        return collapsed
+    owners = list(dict.fromkeys(source for source, _ in select.references(*varying)))
+    repeat = repeating_source(rows.inputs(), keys, owners, select.references(*varying)) if owners else None
+    if repeat and repeat.fault:
+        upstream = follow(replace(repeat.fault, rekeyed=True))
+        # What is summed, counted or ranked is expected to have many rows for a key.
+        folded = [call for output in select.outputs for call in aggregates(output.expression)]
+        measured = {source for source, _ in select.references(*folded)}
+        is_folded = bool(folded) and (repeat.source in measured or not measured or len(select.sources) == 1)
+        is_ranked = verb.startswith("keeps")
+        if is_declared_unique(upstream) if is_ranked else was_meant_to_be_unique(upstream, is_folded):
+            return upstream
+    joined_in = repeat and repeat.source not in {source for source, _ in select.references(*keys)}
+    if repeat and joined_in and verb == "selects distinct":
+        return _fan_out(fault, select, repeat)
+    names, key = [_name(select, term) for term in grain], show_list(fault.focus)
+    listed = show_list(names) if len(names) <= 5 else f"{len(names)} columns"
+    if varying:
+        differing = show_list(_name(select, term) for term in varying[:3])
+        sentence = (
+            f"{select.place} {verb} {listed}, so {key} {fault.examples} comes once for each {differing}"
+        )
+    else:
+        sentence = (
+            f"{select.place} ranks the rows of each {listed}, and keeps all that tie for {fault.examples}"
+        )
+    evidence = fault.whole_sql
+    if any(all(term != output.expression for output in select.outputs) for term in varying):
+        shown = dict(zip(fault.focus, keys, strict=True)) | {_name(select, term): term for term in varying}
+        evidence = rows.sql(list(shown.values()), list(shown))
+    return Finding("grouping", select, sentence, select.scope.source_line(line), evidence)
+
+
+def _first_of_each(fault: Fault, select: Select, keys: list[exp.Expr]) -> tuple[list[exp.Expr], int] | None:
+    """The columns by which a select keeps one row of several, if the key is among them, and their line."""
+    grains: list[tuple[list[exp.Expr], int]] = []
+    if "(" in select.parts.distinct:
+        on = select.catalog.parse(f"select {select.parts.distinct} 1").args["distinct"].args["on"]
+        grains.append(([select.resolve_key(term) for term in on.expressions], select.parts.items[0].line))
+    windows: list[tuple[exp.Expr, int]] = []
+    if qualify := select.condition(select.clauses.get("qualify")):
+        line = select.clauses["qualify"].line
+        windows += [(part.this, line) for part in conjuncts(qualify) if _keeps_first(part)]
+    # A rank that a filter downstream has looked at, and that is 1 in all the rows that passed.
+    for at, name in enumerate(fault.columns):
+        output = select.output(name)
+        if at >= len(fault.focus) and all(row[at] == 1 for row in fault.values.rows):
+            line = next((item.line for item in select.parts.items if item.text == output.text), 1)
+            windows.append((output.expression, line))
+    for term, line in windows:
+        window = term.unnest()
+        if isinstance(window, exp.Window) and isinstance(window.this, _RANKS):
+            grains.append((window.args.get("partition_by") or [], line))
+    wanted = set(select.references(*keys))
+    return next((grain for grain in grains if grain[0] and wanted <= set(select.references(*grain[0]))), None)
+
+
+def _keeps_first(condition: exp.Expr) -> bool:
+    bound = "2" if isinstance(condition, exp.LT) else "1"
+    return isinstance(condition, exp.EQ | exp.LTE | exp.LT) and condition.expression.name == bound
+
+
+def _collapsed(rows: Suspects, fault: Fault, keys: list[exp.Expr]) -> Finding | None:
+    """The expression to blame, if it makes one key of different values."""
+    select = rows.select
+    computed = [name for name in fault.focus if not select.plain_column(select.output(name).expression)]
+    inputs = select.references(*keys)
+    # A merged column of a full join, or a constant among the parts of a key, changes nothing.
+    changing = [
+        output
+        for output in map(select.output, computed)
+        if output.text and not isinstance(select.catalog.expression(output.text).unalias(), exp.Column)
+        if select.references(output.expression) or not inputs
+    ]
+    if not changing:
+        return None
+    seen, _ = rows.read([*keys, *(source.column(name) for source, name in inputs)], sorted_by=len(keys))
+    groups = by_key(seen, len(keys))
+    merged = [
+        key
+        for key, group in groups.items()
+        if len(set(group)) == len(group) or all(value is None for row in group for value in row)
+    ]
+    if len(merged) * 2 <= len(groups):
+        return None
+    output = changing[0]
+    given = f"different values of {show_list(name for _, name in inputs)}" if inputs else "every row"
+    if all(value is None for row in groups[merged[0]] for value in row) and inputs:
+        given = f"every null in {show_list(name for _, name in inputs)}"
+    sentence = (
+        f"In {select.place}, `{shorten(output.text)}` gives the same key, {fault.examples}, for {given}"
+    )
+    return Finding(
+        "expression", select, sentence, output.line, rows.evidence(inputs, (output.expression, output.name))
+    )
+
+
+def _fan_out(fault: Fault, select: Select, repeat: Repeat) -> Finding:
+    source = repeat.source
+    join = source if source.position else select.sources[1]
+    if not source.position:
+        joins = (
+            s
+            for s in select.sources
+            if any(o is source for o, _ in select.references(*select.join_condition(s)))
+        )
+        join = next(joins, join)
+    how = f" {shorten(join.item.condition)}" if join.item.condition else ""
+    many = "several rows" + (
+        f" for {show_list(repeat.fault.focus)} {repeat.fault.examples}" if repeat.fault else " that match"
+    )
+    sentence = (
+        f"The join in {select.place}{how} repeats {show_list(fault.focus)}, because {source.label} has {many}"
+    )
+    has_rows = repeat.fault and source.block.columns
+    evidence = repeat.fault.sql if repeat.fault and has_rows else fault.whole_sql
+    return Finding("fan_out", select, sentence, select.scope.source_line(join.item.line), evidence)
+
+
+def _made_by_function(fault: Fault, select: Select) -> Finding:
+    if output := select.multiplying_output:
+        sentence = f"In {select.place}, `{shorten(output.text)}` makes several rows of one"
+        return Finding("fan_out", select, sentence, output.line, fault.whole_sql)
+    for source in select.sources[1:]:
+        if isinstance(source.block, Opaque) and not source.block.columns:
+            return _fan_out(fault, select, Repeat(source, 0, None))
+    raise NotUnderstood("the repeated rows cannot be found in what it reads")
+
+
+def _computed_from_other_rows(fault: Fault, select: Select) -> Finding:
+    output = select.output(fault.focus[0])
+    window = output.expression.unnest()
+    is_count = isinstance(window, exp.Window) and isinstance(window.this, exp.RowNumber)
+    if len(fault.focus) == 1 and is_count and window.args.get("partition_by"):
+        sentence = f"In {select.place}, `{shorten(output.text)}` starts again in each partition"
+        return Finding("expression", select, sentence, output.line, fault.whole_sql)
+    raise NotUnderstood(f"{show_list(fault.focus)} is computed from several rows")
+
+
+def _name(select: Select, term: exp.Expr) -> str:
+    """What the user calls a resolved expression."""
+    if column := select.plain_column(term):
+        return column[1]
+    named = (output.name for output in select.outputs if output.expression.unnest() == term.unnest())
+    bare = term.transform(lambda node: exp.column(node.name) if isinstance(node, exp.Column) else node)
+    return next(named, None) or shorten(select.catalog.write(bare), 40)

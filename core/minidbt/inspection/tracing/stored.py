@@ -1,0 +1,142 @@
+"""Crosses from a table to what made it: a model's SQL, or the lines of a seed's file."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from datetime import date, datetime
+from decimal import Decimal
+from itertools import islice
+from typing import Any
+
+from minidbt.errors import ProjectError, TemplateError
+from minidbt.inspection.blocks import Block, NotUnderstood, Stored
+from minidbt.inspection.tracing.faults import (
+    UNWRITABLE,
+    Fault,
+    Finding,
+    Row,
+    Values,
+    count,
+    show_list,
+    show_values,
+)
+
+SEED_CHANGED = "its file has changed since it was loaded; build it again"
+_LINES_SHOWN = 4
+
+
+def behind(table: Stored) -> Block | None:
+    """What a table is made from; None for a seed, or a source that the project does not build."""
+    node, catalog = table.node, table.catalog
+    if node.kind == "source":
+        builder = catalog.builder_of(node)
+        return catalog.stored(builder) if builder else None
+    if node.kind == "seed":
+        return None
+    if node.language != "sql":
+        raise NotUnderstood("it is a Python model")
+    try:
+        return catalog.body(node)
+    except (ProjectError, TemplateError) as error:
+        raise NotUnderstood(f"it does not compile ({error.message})") from None
+
+
+def stale(table: Stored) -> NotUnderstood:
+    if table.node.kind == "snapshot":
+        return NotUnderstood("the fault lies in the snapshot's stored history, not in what it selects now")
+    if table.node.materialized == "incremental":
+        return NotUnderstood("the fault lies in what earlier runs stored, not in what its SQL selects now")
+    return NotUnderstood("its stored rows are not what its SQL selects now; build it again")
+
+
+def trace_stored(fault: Fault, table: Stored) -> Fault | Finding:
+    inside = behind(table)
+    if inside is None:
+        return _bad_input(fault, table)
+    inner = fault.renamed(inside, [inside.column(name) for name in fault.columns])
+    if isinstance(inside, Stored):
+        return inner
+    if _tally(inner) != _tally(fault):
+        raise stale(table)
+    return inner
+
+
+def _tally(fault: Fault) -> int:
+    return count(fault.block, fault.sql)
+
+
+def _bad_input(fault: Fault, table: Stored) -> Finding:
+    node, names = table.node, show_list(fault.focus)
+    if node.kind == "source":
+        what = {
+            "null": f"rows in which {names} is null",
+            "value": f"{names} {fault.examples}",
+            "duplicate": f"several rows for {names} {fault.examples}",
+        }[fault.kind]
+        return Finding("input", table, f"The source {node.label} has {what}", node.line, fault.whole_sql)
+    width = len(fault.focus)
+    first = fault.values.rows[0][:width]
+    wanted = [row for row in fault.values.rows if row[:width] == first]
+    lines = list(islice(_lines(table, fault.columns, wanted), _LINES_SHOWN + 1))
+    if len(lines) < (2 if fault.kind == "duplicate" else 1):
+        raise NotUnderstood(SEED_CHANGED)
+    listed = show_list([*map(str, lines[:_LINES_SHOWN]), *["others"] * (len(lines) > _LINES_SHOWN)])
+    subject = f"Lines {listed} of {node.file} have" if len(lines) > 1 else f"Line {listed} of {node.file} has"
+    what = {
+        "null": f"no {names}",
+        "value": f"{names} {show_values([first])}",
+        "duplicate": f"the same {names}, {show_values([first])}",
+    }[fault.kind]
+    if others := [row[:width] for row in fault.values.rows if row[:width] != first]:
+        what += f" (and other lines have {show_values(others)})"
+    line = lines[1] if fault.kind == "duplicate" else lines[0]
+    return Finding("input", table, f"{subject} {what}", line, fault.whole_sql)
+
+
+def in_seed_file(table: Stored, column: str, values: Values) -> bool:
+    return table.node.kind == "seed" and any(_lines(table, [column], values.rows))
+
+
+def _lines(table: Stored, columns: Sequence[str], rows: Sequence[Row]) -> Iterator[int]:
+    """The lines of a seed's file that hold one of `rows`."""
+    try:
+        seed = table.catalog.seed(table.node)
+        header = [name.lower() for name in seed.columns]
+        positions = [header.index(name.lower()) for name in columns]
+    except (ProjectError, ValueError):
+        raise NotUnderstood(SEED_CHANGED) from None
+    for index, record in enumerate(seed.rows):
+        cells = [record[at] for at in positions]
+        if any(all(map(_holds, cells, row)) for row in rows):
+            yield seed.line_of(index)
+
+
+def _holds(cell: str | None, value: Any) -> bool:
+    """Whether a cell is loaded as this value."""
+    if cell is None or value is None or value is UNWRITABLE:
+        return (cell is None) == (value is None)
+    if isinstance(value, str):
+        # SQLite gives back a time as text, and not always as it was written.
+        return value == cell or (_moment(cell) is not None and _moment(cell) == _moment(value))
+    text = cell.strip().lower()
+    if isinstance(value, bool) or text in ("true", "false"):
+        return bool(value) == text.startswith(("t", "y", "1", "on"))
+    if isinstance(value, date):
+        written, loaded = _moment(cell), _moment(str(value))
+        # With a time zone on one side only, the hour depends on the warehouse's settings.
+        return not (written and loaded) or written == loaded or bool(written.tzinfo) != bool(loaded.tzinfo)
+    if isinstance(value, int | float | Decimal):
+        try:
+            exact = isinstance(value, int) and text.lstrip("-").isdigit()
+            return int(text) == value if exact else math.isclose(float(text), value, rel_tol=1e-7)
+        except ValueError:
+            return False
+    return str(value).lower().startswith(text)
+
+
+def _moment(text: str) -> datetime | None:
+    try:
+        return datetime.fromisoformat(text) if "-" in text else None
+    except ValueError:
+        return None
