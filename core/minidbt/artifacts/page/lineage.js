@@ -1,7 +1,8 @@
 // The graph, drawn in columns from sources on the left to what reads them on the right.
 
 const MOST_BOXES = 300;
-const BOX = { height: 28, rowGap: 12, columnGap: 48, margin: 20, letter: 7.25, longestName: 36 };
+const SMALLEST_SCALE = 0.8;
+const BOX = { height: 28, rowGap: 12, lane: 10, columnGap: 40, margin: 20, letter: 7.25, longestName: 36 };
 
 // The nearest relatives come first, so those are what is kept of a graph too large to draw.
 function relatives(entry, depth) {
@@ -35,7 +36,26 @@ function columnsOf(members) {
   }
   const columns = [];
   for (const box of lastFirst.sort((a, b) => byName(a.entry, b.entry))) (columns[box.rank] ??= []).push(box);
+  for (const box of lastFirst) addLanes(box, columns);
   return columns.filter(Boolean);
+}
+
+// An edge that skips a column gets a lane there, so that it never seems to touch a box in its way.
+function addLanes(box, columns) {
+  box.edges = [];
+  const children = box.children.splice(0);
+  const stops = [box];
+  for (const child of children) {
+    while (box.rank + stops.length < child.rank) {
+      const lane = { parents: [stops.at(-1)], children: [], owner: box };
+      stops.at(-1).children.push(lane);
+      (columns[box.rank + stops.length] ??= []).push(lane);
+      stops.push(lane);
+    }
+    const last = stops[child.rank - box.rank - 1];
+    last.children.push(child);
+    child.parents[child.parents.indexOf(box)] = last;
+  }
 }
 
 // Sorting by the mean row of the neighbours, in each direction by turns, undoes most crossings.
@@ -55,22 +75,33 @@ function untangle(columns) {
 function graph(members, current) {
   const columns = columnsOf(members.slice(0, MOST_BOXES));
   untangle(columns);
-  const pitch = BOX.height + BOX.rowGap;
-  const height = Math.max(...columns.map((column) => column.length)) * pitch - BOX.rowGap + 2 * BOX.margin;
+  const pitch = (box) => (box.entry ? BOX.height + BOX.rowGap : BOX.lane);
+  const extent = (column) => column.reduce((sum, box) => sum + pitch(box), 0);
+  const height = Math.max(...columns.map(extent)) + 2 * BOX.margin;
   let x = BOX.margin;
   for (const column of columns) {
-    const letters = Math.min(BOX.longestName, Math.max(...column.map((box) => box.entry.name.length)));
+    const letters = Math.min(BOX.longestName, Math.max(...column.map((box) => box.entry?.name.length ?? 0)));
     const width = letters * BOX.letter + 20;
-    for (const box of column) Object.assign(box, { x, width, y: height / 2 + box.row * pitch, edges: [] });
+    let top = (height - extent(column)) / 2;
+    for (const box of column) {
+      Object.assign(box, { x, width, y: top + pitch(box) / 2 });
+      top += pitch(box);
+    }
     x += width + BOX.columnGap;
   }
-  const boxes = columns.flat();
-  const edges = boxes.flatMap((box) => box.parents.map((parent) => edge(parent, box)));
-  const picture = svg("svg", { width: x - BOX.columnGap + BOX.margin, height }, edges, boxes.map((box) => drawBox(box, current)));
+  const width = x - BOX.columnGap + BOX.margin;
+  const edges = columns.flat().flatMap((box) => box.parents.map((parent) => edge(parent, box)));
+  const boxes = columns.flat().filter((box) => box.entry);
+  // It shrinks to fit, as far as the names stay readable.
+  const style = `width: 100%; max-width: ${width}px; min-width: ${width * SMALLEST_SCALE}px`;
+  const picture = svg("svg", { viewBox: `0 0 ${width} ${height}`, style }, edges, boxes.map((box) => drawBox(box, current)));
   const frame = el("div", { class: "graph" }, picture);
   const centre = boxes.find((box) => box.entry === current);
   if (centre) {
-    queueMicrotask(() => frame.scrollTo(centre.x + (centre.width - frame.clientWidth) / 2, centre.y - frame.clientHeight / 2));
+    queueMicrotask(() => {
+      const scale = picture.clientWidth / width;
+      frame.scrollTo((centre.x + centre.width / 2) * scale - frame.clientWidth / 2, centre.y * scale - frame.clientHeight / 2);
+    });
   }
   const cut = members.length > MOST_BOXES;
   return el("div", {}, frame, cut && el("p", { class: "quiet" }, `The nearest ${MOST_BOXES} of ${members.length} nodes.`));
@@ -79,9 +110,10 @@ function graph(members, current) {
 function edge(from, to) {
   const start = from.x + from.width;
   const bend = (start + to.x) / 2;
-  const path = svg("path", { d: `M${start} ${from.y}C${bend} ${from.y} ${bend} ${to.y} ${to.x} ${to.y}` });
-  from.edges.push(path);
-  to.edges.push(path);
+  const through = to.entry ? "" : `h${to.width}`;
+  const path = svg("path", { d: `M${start} ${from.y}C${bend} ${from.y} ${bend} ${to.y} ${to.x} ${to.y}${through}` });
+  (from.owner ?? from).edges.push(path);
+  to.edges?.push(path);
   return path;
 }
 
