@@ -73,6 +73,13 @@ def test_a_reader_refuses_every_write(adapter, tmp_path, monkeypatch, during_a_r
     assert not list(tmp_path.glob("out*"))
 
 
+def test_rows_come_in_batches(adapter):
+    with adapter.connection(read_only=True) as reader:
+        assert [rows.data for rows in reader.batches("select a from t", 2)] == [[(1,), (2,)], [(3,)]]
+        with pytest.raises(DatabaseError, match="read-only"):
+            list(reader.batches("delete from t"))
+
+
 def test_a_reader_outlives_a_run(adapter):
     with adapter.connection(read_only=True) as reader:
         assert reader.query("select a from t order by a", 2).truncated

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 
 import duckdb
@@ -14,7 +14,7 @@ from minidbt.adapters.connection import Reply
 from minidbt.adapters.duckdb_guard import only_reads
 from minidbt.adapters.duckdb_handle import Handle, short_message
 from minidbt.adapters.embedded import EmbeddedConnection, only_queries
-from minidbt.errors import DatabaseError
+from minidbt.errors import Cancelled, DatabaseError
 from minidbt.resources.rows import Rows
 
 
@@ -52,16 +52,39 @@ class Reader(EmbeddedConnection):
     def _send(self, sql: str, fetch: bool, limit: int | None) -> Reply:
         while not self._closed:
             try:
-                with self._handle.reading() as cursor, self.interruptible(partial(_interrupt, cursor)):
-                    if not only_reads(cursor, sql):
-                        raise only_queries(sql)
-                    cursor.execute("begin transaction read only")
+                with self._querying(sql) as cursor:
                     return _run(cursor, sql, fetch, limit)
             except (duckdb.Error, UnicodeError) as error:
                 # Unless we were cancelled, an interrupt means that a run has started or ended.
                 if self.cancelled or not isinstance(error, duckdb.InterruptException):
                     raise database_error(error, sql) from None
         raise DatabaseError("The connection is closed.", sql)
+
+    def batches(self, sql: str, size: int = 10_000) -> Iterator[Rows]:
+        try:
+            with self._querying(sql) as cursor:
+                description = cursor.execute(sql).description
+                names, types = tuple(c[0] for c in description), tuple(str(c[1]) for c in description)
+                while True:
+                    data = cursor.fetchmany(size)
+                    yield Rows(names, types, data)
+                    if self.cancelled or len(data) < size:
+                        break
+        except (duckdb.Error, UnicodeError) as error:
+            if not self.cancelled:
+                if isinstance(error, duckdb.InterruptException):
+                    raise DatabaseError("A run started or ended while the rows were read.", sql) from None
+                raise database_error(error, sql) from None
+        if self.cancelled:
+            raise Cancelled
+
+    @contextmanager
+    def _querying(self, sql: str) -> Iterator[Cursor]:
+        with self._handle.reading() as cursor, self.interruptible(partial(_interrupt, cursor)):
+            if not only_reads(cursor, sql):
+                raise only_queries(sql)
+            cursor.execute("begin transaction read only")
+            yield cursor
 
     def close(self) -> None:
         if not self._closed:

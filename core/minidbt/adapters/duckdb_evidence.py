@@ -5,17 +5,17 @@ from __future__ import annotations
 import re
 from hashlib import sha256
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import cast
+
+import duckdb
 
 from minidbt.adapters.connection import Connection
+from minidbt.adapters.duckdb_connection import Writer
 from minidbt.adapters.duckdb_profile import Profile
 from minidbt.adapters.evidence import Callables, Evidence, Listing, Stamp, backdate, same_files, stamp_files
 from minidbt.adapters.relation import Relation
 from minidbt.adapters.sql_reads import CLOCK, DUCKDB_LEXER, RANDOM, Name
 from minidbt.adapters.sql_writes import Write
-
-if TYPE_CHECKING:
-    from minidbt.adapters.duckdb_connection import Writer
 
 # DuckDB puts these in one class with every function that depends on the time zone.
 _CLOCKS = (
@@ -44,6 +44,9 @@ class DuckDBEvidence(Evidence):
         elif any(map(_NAME_SETTINGS.match, (*profile.settings, *(f"set {key}" for key in written_options)))):
             self.obstacle = "the profile changes where names are looked up"
 
+    def engine_version(self) -> str:
+        return duckdb.__version__
+
     def stamp(self) -> Stamp:
         return stamp_files(self._files.values(), ".wal")
 
@@ -60,11 +63,11 @@ class DuckDBEvidence(Evidence):
                     backdate(Path(file))
             sealed.append(self.stamp())
 
-        cast("Writer", connection).close(seal)
+        cast(Writer, connection).close(seal)
         return sealed[0] if sealed and same_files(self._watched, sealed[0]) else None
 
     def take_writes(self, connection: Connection) -> list[Write]:
-        return cast("Writer", connection).take_writes(self.lexer)
+        return cast(Writer, connection).take_writes(self.lexer)
 
     def keys(self, name: Name, within: str | None = None) -> list[str]:
         if len(name) > 2:
@@ -78,7 +81,7 @@ class DuckDBEvidence(Evidence):
             homes += [(name[0], "main")] * (name[0] in self._databases)
         return list(dict.fromkeys(f"{database}.{schema}.{name[-1]}" for database, schema in homes))
 
-    def listing(self, connection: Connection) -> Listing:
+    def listing(self, connection: Connection, key: str) -> Listing:
         names = ", ".join("'{}'".format(name.replace("'", "''")) for name in self._files)
         ours = f"not internal and lower(database_name) in ({names})"
         rows = connection.query(

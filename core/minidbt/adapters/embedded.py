@@ -59,12 +59,53 @@ class EmbeddedConnection(Connection):
     def __init__(self, read_only: bool) -> None:
         super().__init__(read_only)
         self._stop: Callable[[], None] | None = None
+        self._grouped = False
         self.journal: list[str | Write] = []
 
     def execute(self, sql: str, fetch: bool = False, limit: int | None = None) -> Reply:
         if not self.read_only:
             self.journal.append(sql)
         return super().execute(sql, fetch, limit)
+
+    def begin_group(self) -> None:
+        """Until `end_group`, the transactions that are asked for are all one."""
+        self.begin()
+        self._grouped = True
+
+    def end_group(self, commit: bool) -> None:
+        self._grouped = False
+        if commit:
+            with self.uninterrupted():
+                self.commit()
+        self.rollback()
+
+    def commit(self) -> None:
+        if not self._grouped:
+            super().commit()
+
+    def rollback(self) -> None:
+        if not self._grouped:
+            super().rollback()
+
+    def impatient(self, seconds: float) -> Callable[[], None]:
+        """Make statements fail once that time is up, until the function that this gives is called."""
+        done = threading.Event()
+
+        def watch() -> None:
+            pause = seconds
+            while not done.wait(pause):
+                pause = 0.02
+                if stop := self._stop:
+                    stop()
+
+        watcher = threading.Thread(target=watch, daemon=True)
+        watcher.start()
+
+        def relax() -> None:
+            done.set()
+            watcher.join()
+
+        return relax
 
     def load(self, insert_into: str, rows_sql: str) -> None:
         """An insert whose rows are too many to keep in the journal."""

@@ -25,6 +25,10 @@ class Listing(Struct, frozen=True):
     relations: dict[str, str | None]
     doubts: dict[str, str]  # why some of them can change unseen
     has_triggers: bool
+    schemas: frozenset[str] | None = None  # those that it covers, if not all
+
+    def covers(self, key: str) -> bool:
+        return self.schemas is None or key.partition(".")[0] in self.schemas
 
 
 class Callables(Struct, frozen=True):
@@ -38,6 +42,9 @@ class Evidence(ABC):
     lexer: ClassVar[Lexer]
     obstacle: str | None = None  # why this target can have no reuse at all
     file_folders: tuple[Path, ...] = ()  # where a relative path in a query is looked for
+
+    @abstractmethod
+    def engine_version(self) -> str: ...
 
     @abstractmethod
     def stamp(self) -> Stamp:
@@ -71,7 +78,8 @@ class Evidence(ABC):
         return scan_reads(self.lexer, sql)
 
     @abstractmethod
-    def listing(self, connection: Connection) -> Listing: ...
+    def listing(self, connection: Connection, key: str) -> Listing:
+        """One that covers at least this key."""
 
     @abstractmethod
     def callables(self, connection: Connection) -> Callables: ...

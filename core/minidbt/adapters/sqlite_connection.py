@@ -12,7 +12,7 @@ from typing import Any
 
 from minidbt.adapters.connection import Reply
 from minidbt.adapters.embedded import LOCK_WAIT_SECONDS, MEMORY, EmbeddedConnection, only_queries
-from minidbt.errors import DatabaseError
+from minidbt.errors import Cancelled, DatabaseError
 from minidbt.resources.rows import Rows
 
 _READING_ACTIONS = frozenset(
@@ -147,6 +147,21 @@ class SQLiteConnection(EmbeddedConnection):
             data = cursor.fetchall() if limit is None else cursor.fetchmany(limit + 1)
             truncated = limit is not None and len(data) > limit
             return Reply(Rows(names, ("",) * len(names), data[:limit] if truncated else data, truncated))
+
+    def batches(self, sql: str, size: int = 10_000) -> Iterator[Rows]:
+        try:
+            with self.interruptible(self._stop_driver), closing(self.start(sql)) as cursor:
+                names = tuple(column[0] for column in cursor.description or ())
+                while True:
+                    data = cursor.fetchmany(size)
+                    yield Rows(names, ("",) * len(names), data)
+                    if self.cancelled or len(data) < size:
+                        break
+        except (sqlite3.Error, ValueError) as error:
+            if not self.cancelled:
+                raise self._error(str(error), sql, sql) from None
+        if self.cancelled:
+            raise Cancelled
 
     def start(self, sql: str) -> sqlite3.Cursor:
         while True:

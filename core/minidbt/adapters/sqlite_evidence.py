@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import sqlite3
 from collections.abc import Mapping
 from hashlib import sha256
 from pathlib import Path
@@ -39,6 +40,9 @@ class SQLiteEvidence(Evidence):
     def _files(self) -> dict[str, Path]:
         others = (file for file in self._folder.glob("*.db") if file not in self._named.values())
         return {file.stem.lower(): file for file in others} | self._named
+
+    def engine_version(self) -> str:
+        return sqlite3.sqlite_version
 
     def stamp(self) -> Stamp:
         return stamp_files(self._files().values(), "-wal")
@@ -98,10 +102,12 @@ class SQLiteEvidence(Evidence):
             reads.doubt = "names a table in single quotes"
         return reads
 
-    def listing(self, connection: Connection) -> Listing:
+    def listing(self, connection: Connection, key: str) -> Listing:
+        own, wanted = cast(SQLiteConnection, connection), key.partition(".")[0]
+        own.reach(wanted)
         relations: dict[str, str | None] = {}
         doubts, has_triggers = {}, False
-        for schema in cast(SQLiteConnection, connection).files:
+        for schema in own.files:
             quoted = schema.replace('"', '""')
             for kind, name, sql in connection.query(
                 f'select type, name, sql from "{quoted}".sqlite_master'
@@ -112,7 +118,7 @@ class SQLiteEvidence(Evidence):
                     relations[key] = sql if kind == "view" else None
                     if sql.upper().startswith("CREATE VIRTUAL"):
                         doubts[key] = f"reads the virtual table `{name}`"
-        return Listing(relations, doubts, has_triggers)
+        return Listing(relations, doubts, has_triggers, frozenset({*own.files, wanted}))
 
     def callables(self, connection: Connection) -> Callables:
         unsure = list(_SURROUNDINGS)

@@ -3,30 +3,50 @@
 from __future__ import annotations
 
 import threading
+from typing import TYPE_CHECKING
 
 from minidbt.adapters.base import Adapter
 from minidbt.adapters.connection import Connection
 from minidbt.errors import Cancelled
+from minidbt.resources.secrets import Secrets
+
+if TYPE_CHECKING:
+    from minidbt.build.reuse.decisions import Reuse
 
 
 class Connections:
-    def __init__(self, adapter: Adapter) -> None:
-        self._adapter = adapter
+    """With `reuse`, one more watches the warehouse: it is opened first and closed last."""
+
+    def __init__(self, adapter: Adapter, reuse: Reuse | None, secrets: Secrets) -> None:
+        self._adapter, self._reuse, self._secrets = adapter, reuse, secrets
         self._open: dict[int, Connection] = {}
+        self._watcher: Connection | None = None
         self._cancelled = False
 
     def get(self) -> Connection:
-        thread = threading.get_ident()
-        if thread not in self._open:
-            self._open[thread] = self._adapter.connect()
+        connection = self.current()
+        if connection is None or (connection.lost and not connection.in_transaction):
+            if connection:
+                connection.close()
+            connection = self._open[self._owner()] = self._connect()
         if self._cancelled:
             raise Cancelled
-        return self._open[thread]
+        return connection
 
-    def roll_back(self) -> None:
-        """End whatever this thread's node left open."""
-        if connection := self._open.get(threading.get_ident()):
-            connection.rollback()
+    def current(self) -> Connection | None:
+        return self._open.get(self._owner())
+
+    def _owner(self) -> int:
+        # Where one thread works at a time, a second connection would count as another client.
+        return 0 if self._adapter.max_threads == 1 else threading.get_ident()
+
+    def _connect(self) -> Connection:
+        if self._reuse and self._watcher is None:
+            self._watcher = self._adapter.connect()
+            self._reuse.watch(self._watcher)
+            if self._adapter.max_threads == 1:
+                return self._watcher
+        return self._adapter.connect()
 
     def cancel(self) -> None:
         self._cancelled = True
@@ -34,5 +54,9 @@ class Connections:
             connection.cancel()
 
     def close(self) -> None:
+        watcher, self._watcher = self._watcher, None
         while self._open:
-            self._open.popitem()[1].close()
+            if (connection := self._open.popitem()[1]) is not watcher:
+                connection.close()
+        if self._reuse and watcher:
+            self._reuse.release(watcher, self._secrets)

@@ -8,9 +8,10 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from minidbt.build.connections import Connections
-from minidbt.build.node_runner import NodeRunner
+from minidbt.build.node_runner import WRITING_COMMANDS, NodeRunner
 from minidbt.build.operations import EndOfRun, find_operation, hooks, run_hook
 from minidbt.build.preparation import create_schemas, deferred_relations
+from minidbt.build.worker import Crew
 from minidbt.compile.viewer import inline_node
 from minidbt.context.node_context import NodeContext
 from minidbt.context.workspace import Invocation, Workspace
@@ -24,8 +25,6 @@ from minidbt.resources.compiled import Compiled
 from minidbt.resources.nodes import Json, Node
 from minidbt.resources.results import NodeResult
 from minidbt.resources.secrets import Secrets
-
-_WRITING_COMMANDS = ("build", "run", "test", "seed", "snapshot", "clone")
 
 
 class Prepared(NamedTuple):
@@ -69,8 +68,10 @@ class Execution:
         self._invocation.selected = tuple(self._nodes)
         self._invocation.deferred = deferred_relations(workspace, self._invocation, prepared.deferred_to)
         self._invocation.relations.clear()
-        self._connections = Connections(workspace.adapter)
-        self._runner = NodeRunner(workspace, self._invocation, self._connections, prepared.secrets)
+        self._runner = NodeRunner(workspace, self._invocation, prepared.secrets)
+        self._connections = self._runner.connections
+        if self.cancelled:
+            self._connections.cancel()
         threads = self._request.threads or workspace.project.target.threads
         self._threads = min(threads, workspace.adapter.max_threads or threads)
 
@@ -119,7 +120,7 @@ class Execution:
 
     def _run_graph(self) -> None:
         request, manifest = self._request, self._workspace.manifest
-        writes = request.command in _WRITING_COMMANDS
+        writes = request.command in WRITING_COMMANDS
         hooked = self._nodes and (writes or request.command == "freshness")
         first, last = (hooks(manifest, moment) if hooked else [] for moment in ("on-run-start", "on-run-end"))
         if request.command in ("compile", "generate") and not (
@@ -152,16 +153,12 @@ class Execution:
             self._workspace.manifest, list(self._nodes.values()), self._request.command == "build"
         )
         unseen = {key for key, node in self._nodes.items() if not self._is_reported(node)}
-        return self._scheduler.drive(Work(waits, self._run_node, self._skip, unseen), self._threads)
+        crew = Crew(self._workspace, self._invocation, self._nodes, self._runner, self._conclude, unseen)
+        return self._scheduler.drive(Work(waits, crew.work, self._skip, unseen), self._threads)
 
-    def _run_node(self, unique_id: str) -> bool:
-        node = self._nodes[unique_id]
+    def _conclude(self, node: Node, result: NodeResult) -> bool:
         if not self._is_reported(node):
-            # Its SQL is part of its children's, and so is any error in it.
-            self._runner.run(node)
-            return True
-        self._emit(NodeStarted(unique_id))
-        result = self._runner.run(node)
+            return True  # its SQL is part of its children's, and so is any error in it
         self._report(result)
         if result.failed and self._request.fail_fast:
             self._gate.stop()
@@ -188,7 +185,7 @@ class Execution:
                 return
             try:
                 self._adopt(self._prepare(self._invocation))
-                if self._request.command in _WRITING_COMMANDS:
+                if self._request.command in WRITING_COMMANDS:
                     self._create_schemas()
             except MinidbtError as error:
                 self._connections.close()

@@ -6,14 +6,22 @@ import os
 import threading
 import time
 from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
 
 from msgspec.structs import asdict, replace
 
+from minidbt.adapters.connection import Connection
+from minidbt.adapters.relation import Relation
+from minidbt.adapters.sql_writes import Write
 from minidbt.build.connections import Connections
+from minidbt.build.reuse.decisions import Decision, Reuse
+from minidbt.build.reuse.parts import Parts, forced_by, obstacle
 from minidbt.compile.compiler import Compiler, place_error
 from minidbt.context.node_context import NodeContext
 from minidbt.context.workspace import Invocation, Workspace
 from minidbt.errors import Cancelled, DatabaseError, MinidbtError, Problem
+from minidbt.materialize.data_tests import SHOWN_ROWS
 from minidbt.materialize.execution import compiles_itself, execute
 from minidbt.materialize.freshness import check_freshness
 from minidbt.materialize.outcome import Outcome
@@ -26,63 +34,191 @@ from minidbt.resources.secrets import Secrets
 PREVIOUS_ROWS_EACH = 20_000
 PREVIOUS_CELLS_IN_ALL = 1_000_000
 _EXECUTED_KINDS = (*REFABLE_KINDS, "test", "unit_test")
+WRITING_COMMANDS = ("build", "run", "test", "seed", "snapshot", "clone")
+_RECORDED_COMMANDS = (*WRITING_COMMANDS, "run-operation", "freshness")
 _LONGEST_FILE_NAME = 200
 Action = Callable[[NodeContext, Compiled | None], Outcome]
 
 
+@dataclass(slots=True)
+class Job:
+    """A node under way. Once it has an outcome, it needs no executing."""
+
+    node: Node
+    context: NodeContext
+    started: float
+    rendered: float = 0.0
+    finished: float = 0.0
+    compiled: Compiled | None = None
+    outcome: Outcome | None = None
+    reason: str | None = None  # why it is not reused
+    decision: Decision | None = None  # for a plain node, on a warehouse that allows reuse
+    replayable: bool = False  # executing it twice does no harm
+    writes: list[Write] = field(default_factory=list)
+    old: Relation | None = None
+    previous: Rows | None = None
+
+
 class NodeRunner:
-    def __init__(
-        self, workspace: Workspace, invocation: Invocation, connections: Connections, secrets: Secrets
-    ) -> None:
-        self._workspace, self._invocation, self._connections = workspace, invocation, connections
-        self._secrets = secrets
+    def __init__(self, workspace: Workspace, invocation: Invocation, secrets: Secrets) -> None:
+        self._workspace, self._invocation, self._secrets = workspace, invocation, secrets
         self._compiler = Compiler()
         self._folders: set[str] = set()
         self._previous_cells = 0
+        self._parts: Parts | None = None
+        self._reuse: Reuse | None = None
+        self._obstacle: str | None = None
+        if invocation.request.command in _RECORDED_COMMANDS:
+            evidence, self._parts = workspace.adapter.evidence(), Parts(workspace)
+            self._obstacle = obstacle(workspace, evidence)
+            if evidence and not self._obstacle:
+                self._reuse = Reuse(workspace, evidence, self._parts)
+        self.connections = Connections(workspace.adapter, self._reuse, secrets)
+
+    @property
+    def ledger_tick(self) -> int:
+        return self._reuse.ledger.tick if self._reuse else 0
 
     def run(self, node: Node, names: Json | None = None, action: Action | None = None) -> NodeResult:
-        """`names` are added to its context. `action` takes the place of the command's."""
-        context = NodeContext(self._workspace, self._invocation, node, self._connections.get)
-        context.values.update(names or {})
-        started = rendered = time.time()
-        compiled = previous = None
-        try:
-            if (node.raw_code or node.kind == "model") and not compiles_itself(context):
-                compiled = self._compiler.compile(context)
-                self._write("compiled", node, compiled.sql)
-            rendered = time.time()
-            previous = self._previous_rows(context)
-            outcome = (action or self._action)(context, compiled)
-        except Cancelled:
-            outcome = Outcome("skipped", "Cancelled.")
-        except MinidbtError as error:
-            if compiled and isinstance(error, DatabaseError):
-                place_error(error, compiled)
-            problem = error.at(node.file, None if node.raw_code and not node.test else node.line).problem
-            outcome = Outcome(
-                "runtime error" if node.kind == "source" else "error", error.message, error=problem
-            )
-        finally:
-            self._connections.roll_back()
+        """A node outside the graph. `names` are added to its context; `action` replaces the command's."""
+        job = self._new_job(node)
+        job.context.values.update(names or {})
+        self._attempt(job, self._compile)
+        if job.outcome is None:
+            self._attempt(job, lambda job: (action or self._action)(job.context, job.compiled))
+        return self.finish(job)
+
+    def start(self, node: Node, before_query: Callable[[], None]) -> Job:
+        """Compile it, and reuse it if that can be."""
+
+        def connect() -> Connection:
+            before_query()
+            return self.connections.get()
+
+        job = self._new_job(node)
+        job.context.connect = connect
+        self._attempt(job, self._compile)
+        if job.outcome is None:
+            self._attempt(job, self._decide)
+        job.context.connect = self.connections.get
+        return job
+
+    def execute(self, job: Job) -> None:
+        self._attempt(job, self._execute)
+
+    def undo(self, job: Job) -> None:
+        """Forget an execution that was rolled back."""
+        relations, adapter = self._invocation.relations, self._workspace.adapter
+        if job.old:
+            relations.add(adapter, job.old)
+        elif job.outcome and job.outcome.status == "success":
+            relations.remove(adapter, job.context.this)
+
+    def finish(self, job: Job) -> NodeResult:
+        """Once its work is committed."""
+        node, context, outcome, decision = job.node, job.context, job.outcome, job.decision
+        assert outcome
+        reused = decision is not None and decision.reason is None and outcome.error is None
+        if self._reuse and not reused:
+            self._record(self._reuse, job, outcome)
         if context.executed_sql and node.kind != "source":
             self._write("run", node, context.executed_sql)
-        if (
-            outcome.status == "warn"
-            and node.is_test
-            and self._invocation.is_error(Problem("", name="LogTestResult"))
-        ):
-            outcome = replace(outcome, status="fail")
+        status = outcome.status
+        if status == "warn" and node.is_test and self._invocation.is_error(Problem("", name="LogTestResult")):
+            status = "fail"
+        sql = job.compiled.sql if job.compiled else outcome.compiled_sql
         return NodeResult(
-            **asdict(outcome) | {"compiled_sql": compiled.sql if compiled else outcome.compiled_sql},
-            unique_id=node.unique_id, started=started, compiled=rendered, finished=time.time(),
-            thread=threading.current_thread().name, executed_sql=context.executed_sql, previous_rows=previous,
+            **asdict(replace(outcome, status=status, compiled_sql=sql)), unique_id=node.unique_id,
+            started=job.started, compiled=job.rendered or job.finished, finished=job.finished,
+            thread=threading.current_thread().name, executed_sql=context.executed_sql,
+            previous_rows=job.previous, reused=reused, reason=None if status == "skipped" else job.reason,
         )  # fmt: skip
+
+    def _new_job(self, node: Node) -> Job:
+        return Job(
+            node, NodeContext(self._workspace, self._invocation, node, self.connections.get), time.time()
+        )
+
+    def _attempt(self, job: Job, step: Callable[[Job], Outcome | None]) -> None:
+        node = job.node
+        try:
+            job.outcome = step(job)
+        except Cancelled:
+            job.outcome = Outcome("skipped", "Cancelled.")
+        except MinidbtError as error:
+            if job.compiled and isinstance(error, DatabaseError):
+                place_error(error, job.compiled)
+            problem = error.at(node.file, None if node.raw_code and not node.test else node.line).problem
+            job.outcome = Outcome(
+                "runtime error" if node.kind == "source" else "error", error.message, error=problem
+            )
+        job.finished = time.time()
+        if connection := self.connections.current():
+            if job.outcome:
+                connection.rollback()  # whatever the node left open
+            if self._reuse:
+                job.writes += self._reuse.take_writes(connection)
+
+    def _compile(self, job: Job) -> None:
+        node = job.node
+        if (node.raw_code or node.kind == "model") and not compiles_itself(job.context):
+            job.compiled = self._compiler.compile(job.context)
+            self._write("compiled", node, job.compiled.sql)
+        job.rendered = time.time()
+
+    def _decide(self, job: Job) -> Outcome | None:
+        node, context, request = job.node, job.context, job.context.request
+        if request.command in ("compile", "generate") or (node.is_ephemeral and request.command != "show"):
+            return Outcome()
+        if self._parts is None or node.kind not in _EXECUTED_KINDS:
+            return None
+        job.reason = (
+            "its template writes to the database" if job.writes else self._parts.why_not_plain(context)
+        )
+        job.reason = "is cloned" if request.command == "clone" else job.reason
+        if job.reason:
+            return None
+        job.replayable = not (self._parts.overrides or (context.template_sql and not self._reuse))
+        if self._reuse is None:
+            job.reason = self._obstacle
+            return None
+        if context.template_sql:
+            context.connection.commit()  # it has only read, and an open transaction would see old rows
+        job.decision = decision = self._reuse.decide(context, job.compiled, forced_by(request))
+        job.reason, entry = decision.reason, decision.entry
+        job.replayable &= entry.doubt is None
+        if job.reason:
+            return None
+        rows = None
+        if entry.status in ("warn", "fail") and job.compiled:
+            rows = replace(context.connection.query(job.compiled.sql, SHOWN_ROWS), sql=job.compiled.sql)
+        return Outcome(
+            entry.status, entry.message, entry.failures, rows_affected=entry.rows_affected, rows=rows
+        )
+
+    def _execute(self, job: Job) -> Outcome:
+        context, called = job.context, len(job.context.bound)
+        if job.replayable and job.node.kind == "model":
+            job.old = context.existing(context.this)
+        job.previous = job.previous or self._previous_rows(context)
+        outcome = self._action(context, job.compiled)
+        if job.decision and not all(isinstance(f, partial) for f in list(context.bound.values())[called:]):
+            job.decision, job.reason = None, "is built by a macro that replaces one of dbt's"
+        return outcome
+
+    def _record(self, reuse: Reuse, job: Job, outcome: Outcome) -> None:
+        if outcome.status in ("error", "skipped"):
+            reuse.failed(job.node)
+        elif job.decision:
+            reuse.settle(job.decision, job.context, outcome, job.writes)
+            return
+        reuse.void(job.writes, job.node)
 
     def _action(self, context: NodeContext, compiled: Compiled | None) -> Outcome:
         node, request = context.node, context.request
         if request.command == "freshness":
             return check_freshness(context)
-        if request.command in ("compile", "generate") or (node.is_ephemeral and request.command != "show"):
+        if request.command in ("compile", "generate"):
             return Outcome()
         if request.command == "show":
             sql = compiled.sql if compiled and node.language == "sql" else f"select * from {context.this}"
@@ -121,5 +257,12 @@ class NodeRunner:
         if (parent := os.path.dirname(path)) not in self._folders:
             os.makedirs(parent, exist_ok=True)
             self._folders.add(parent)
-        with open(path, "wb", buffering=0) as file:
-            file.write(self._secrets.mask(sql).encode(errors="replace"))
+        content = self._secrets.mask(sql).encode(errors="replace")
+        with open(path, "a+b", buffering=0) as file:
+            # Most are as the last run left them, and reading costs a fraction of writing.
+            if file.tell():
+                file.seek(0)
+                if file.read(len(content) + 1) == content:
+                    return
+                file.truncate(0)
+            file.write(content)

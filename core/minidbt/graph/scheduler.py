@@ -33,6 +33,11 @@ class Gate:
                 self._allowance, self._reason = self._allowance - 1, "step"
             return None
 
+    def lets_through(self, key: str) -> bool:
+        """Whether an id may start along with another, taking no step and causing no pause."""
+        free = self._allowance is None and not (self.stopped or self.pause_on_failure)
+        return free and key not in self.breakpoints
+
     def close(self, reason: PauseReason = "step") -> None:
         with self._changed:
             self._allowance, self._reason = 0, reason
@@ -64,7 +69,7 @@ class Halt(NamedTuple):
 @dataclass(frozen=True)
 class Work:
     prerequisites: Mapping[str, Collection[str]]  # among ready ids, the earliest here goes first
-    run: Callable[[str], bool]  # gives whether those that wait for the id may go on
+    run: Callable[[str, Board], None]  # must `finish` the id, and any others that it takes
     skip: Callable[[str, str], None]  # an id, and the failed one above it
     unseen: Collection[str] = ()  # these take no step
 
@@ -78,78 +83,126 @@ class Scheduler:
 
     def drive(self, work: Work, threads: int) -> Halt | None:
         """Until all is done, or the gate is stopped, or it holds the next id and nothing is running."""
-        state = _Pass(self, work)
-        workers = [
-            threading.Thread(target=state.serve, name=f"Thread-{number + 1}", daemon=True)
-            for number in range(min(threads, len(state.waiting)))
-        ]
-        for worker in workers:
-            worker.start()
-        for worker in workers:
-            worker.join()
-        if state.crash:
-            raise state.crash
-        return None if self.gate.stopped else state.halt()
+        board = Board(self, work, threads)
+        board.wait()
+        if board.crash:
+            raise board.crash
+        return None if self.gate.stopped else board.halt()
 
 
-class _Pass:
-    def __init__(self, scheduler: Scheduler, work: Work) -> None:
+class Board:
+    """The state of every id during one `drive`.
+
+    A thread is woken only when another is about to wait for the warehouse. Python alone is faster on one.
+    """
+
+    def __init__(self, scheduler: Scheduler, work: Work, threads: int) -> None:
         self._gate, self._outcomes, self._work = scheduler.gate, scheduler.outcomes, work
         self._changed = threading.Condition()
-        self._running = 0
+        self._most_workers = threads
+        self._workers: list[threading.Thread] = []
+        self._busy = self._asleep = 0
         self._held: PauseReason = "step"
         self.crash: BaseException | None = None
-        self.waiting = {
+        self.tick = 0  # how many ids have finished
+        self._waiting = {
             key: {other for other in others if other not in self._outcomes}
             for key, others in work.prerequisites.items()
             if key not in self._outcomes
         }
-        self._rank = {key: -1 if key in work.unseen else rank for rank, key in enumerate(self.waiting)}
-        self._dependents: dict[str, list[str]] = {key: [] for key in self.waiting}
-        for key, others in self.waiting.items():
+        self._rank = {key: -1 if key in work.unseen else rank for rank, key in enumerate(self._waiting)}
+        self._dependents: dict[str, list[str]] = {key: [] for key in self._waiting}
+        for key, others in self._waiting.items():
             for other in others:
                 self._dependents[other].append(key)
-        self._ready: list[tuple[int, str]] = []
-        self._release([key for key, others in self.waiting.items() if not others])
+        self._ready: dict[str, int] = {}  # since which tick
+        self._queue: list[tuple[int, str]] = []  # a heap, which may still hold ids that were claimed
+        self._release([key for key, others in self._waiting.items() if not others])
 
-    def serve(self) -> None:
+    def wait(self) -> None:
+        self.wake()
+        for worker in self._workers:  # the list grows while any of them is at work
+            worker.join()
+
+    def halt(self) -> Halt | None:
+        ready = tuple(sorted(self._ready, key=lambda key: (self._rank[key], key)))
+        waiting = {key: tuple(sorted(others)) for key, others in self._waiting.items() if others}
+        return Halt(ready[0], self._held, ready, waiting) if ready else None
+
+    # For `Work.run`
+
+    def wake(self) -> None:
+        """Have another thread take a ready id."""
+        with self._changed:
+            if self._ready and self._asleep:
+                self._changed.notify()
+            elif self._ready and len(self._workers) < self._most_workers:
+                name = f"Thread-{len(self._workers) + 1}"
+                self._workers.append(threading.Thread(target=self._serve, name=name, daemon=True))
+                self._workers[-1].start()
+
+    def claim(self, keys: Iterable[str]) -> list[str]:
+        """Take those of `keys` that are ready."""
+        with self._changed:
+            taken = [key for key in keys if key in self._ready and self._gate.lets_through(key)]
+            for key in taken:
+                del self._ready[key]
+            return taken
+
+    def follow(self, accepts: Callable[[str], bool], ready_by: int) -> str | None:
+        """Take the next id, if it was ready by that tick and no other thread is free for it."""
+        with self._changed:
+            key = self._first()
+            if key is None or self._busy < self._most_workers or self._ready[key] > ready_by:
+                return None
+            return key if accepts(key) and self.claim([key]) else None
+
+    def finish(self, key: str, passed: bool) -> None:
+        """`passed` is whether those that wait for the id may go on."""
+        with self._changed:
+            self._release(self._finish(key, None if passed else key))
+
+    # Inside
+
+    def _serve(self) -> None:
         while (key := self._take()) is not None:
-            passed = False
             try:
-                passed = self._work.run(key)
+                self._work.run(key, self)
             except BaseException as crash:
                 self.crash = crash
                 self._gate.stop()
             with self._changed:
-                self._running -= 1
-                self._release(self._finish(key, None if passed else key))
-                self._changed.notify_all()
+                self._busy -= 1
 
-    def halt(self) -> Halt | None:
-        ready = tuple(key for _, key in sorted(self._ready))
-        waiting = {key: tuple(sorted(others)) for key, others in self.waiting.items() if others}
-        return Halt(ready[0], self._held, ready, waiting) if ready else None
+    def _first(self) -> str | None:
+        while self._queue and self._queue[0][1] not in self._ready:
+            heappop(self._queue)
+        return self._queue[0][1] if self._queue else None
 
     def _take(self) -> str | None:
         with self._changed:
             while not self._gate.stopped:
-                if self._ready:
-                    key = self._ready[0][1]
+                if (key := self._first()) is not None:
                     refusal = None if key in self._work.unseen else self._gate.refusal(key)
                     if refusal is None:
-                        self._running += 1
-                        return heappop(self._ready)[1]
+                        self._busy += 1
+                        del self._ready[key]
+                        return key
                     self._held = refusal
-                if not self._running:
+                if not self._busy:
                     break
+                self._asleep += 1
                 self._changed.wait()
+                self._asleep -= 1
+            self._changed.notify_all()
             return None
 
     def _finish(self, key: str, failed: str | None) -> list[str]:
         self._outcomes[key] = failed
+        self.tick += 1
         for dependent in self._dependents[key]:
-            self.waiting[dependent].discard(key)
-        return [dependent for dependent in self._dependents[key] if not self.waiting[dependent]]
+            self._waiting[dependent].discard(key)
+        return [dependent for dependent in self._dependents[key] if not self._waiting[dependent]]
 
     def _release(self, keys: list[str]) -> None:
         """Queue ids that wait for nothing more, or skip them and all below."""
@@ -159,4 +212,5 @@ class _Pass:
                 self._work.skip(key, failed)
                 keys += self._finish(key, failed)
             else:
-                heappush(self._ready, (self._rank[key], key))
+                self._ready[key] = self.tick
+                heappush(self._queue, (self._rank[key], key))

@@ -48,7 +48,9 @@ def files_version(paths: Iterable[str]) -> str | None:
             elif _too_recent(status):
                 parts.append((path, os.urandom(8).hex()))
             else:
-                parts.append((path, f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"))
+                parts.append(
+                    (path, f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}")
+                )
     except OSError:
         return None
     return fingerprint(repr(parts))

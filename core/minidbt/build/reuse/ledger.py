@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from itertools import count
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from minidbt.adapters.evidence import Callables, Evidence, Listing
 from minidbt.adapters.sql_writes import Write
 from minidbt.build.reuse.files import pattern_version
 from minidbt.build.reuse.record import Record, Source, fingerprint
+from minidbt.errors import MinidbtError
 
 # Keys are those of relations, `name()` for a macro of the database, `file:pattern`, or this one:
 DATABASE = ""  # read by every query, so that losing it voids them all
@@ -25,12 +26,14 @@ ABSENT = "absent"
 class State(NamedTuple):
     version: str  # empty if it is not known
     doubt: str | None = None
+    tick: int = 0  # when it, or anything that it reads, last changed in this run
 
 
 class Ledger:
     def __init__(self, evidence: Evidence, record: Record) -> None:
         self.evidence, self.record = evidence, record
-        self.touches: Counter[str] = Counter()  # in this run
+        self.tick = 0  # counts the changes of this run
+        self._ticks: dict[str, int] = {}
         self.spoiled: str | None = None  # why nothing more can be proved in this run
         self._states: dict[str, State] = {}
         self._hidden: set[str] = set()  # the names of temporary relations
@@ -44,7 +47,18 @@ class Ledger:
 
     def put(self, key: str, source: Source) -> None:
         self.record.sources[key] = source
+        self._note_change(key)
+
+    def _note_change(self, key: str) -> None:
+        self.tick = self._ticks[key] = self.tick + 1
         self._states.clear()
+
+    def changed_at(self, key: str) -> int:
+        return self._ticks.get(key, 0)
+
+    def foresee(self, key: str, certain: bool) -> None:
+        """For a plan: the relation would be rebuilt, and may or may not come out different."""
+        self.put(key, Source("", "will change")) if certain else self._note_change(key)
 
     # Writes
 
@@ -52,11 +66,12 @@ class Ledger:
         record = self.record
         record.sources, record.last_loss = {}, cause
         record.has_triggers, record.has_collations = None, False
-        self.touches[DATABASE] += 1
-        self._states.clear()
+        self._note_change(DATABASE)
         self._listing = self._callables = None
 
-    def absorb(self, writes: Iterable[Write], writer: str, connection: Connection | None) -> None:
+    def absorb(
+        self, writes: Iterable[Write], writer: str, connection: Connection | None, own: str | None = None
+    ) -> None:
         """Void what was written. Without a connection, the statements are known to fire no trigger."""
         for kind, name in writes:
             if kind == "session":
@@ -69,16 +84,19 @@ class Ledger:
             elif kind == "function" and name[-1] in self.record.macros:
                 self._callables = None
                 self.put(f"{name[-1]}()", Source("", f"was replaced by {writer}"))
-            elif kind == "relation" or (kind == "rows" and not (connection and self._has_triggers(connection))):
+            elif kind == "relation" or (
+                kind == "rows" and not (connection and self._has_triggers(connection))
+            ):
                 for key in self.evidence.keys(name):
-                    self._touch(key, f"was written by {writer}", same_kind=kind == "rows")
+                    self._touch(
+                        key, "changed" if key == own else f"was written by {writer}", same_kind=kind == "rows"
+                    )
             else:
                 self.lose_all(f"may have been changed by {writer}")
                 if kind == "function":  # it may have hidden one of the engine's, but only this first time
                     self.record.macros.add(name[-1])
 
     def _touch(self, key: str, cause: str, same_kind: bool) -> None:
-        self.touches[key] += 1
         old = self.record.sources.get(key)
         if same_kind and old and old.version not in ("", ABSENT):
             self.put(key, replace(old, version=self.new_version(), cause=cause, digest=None))
@@ -89,8 +107,9 @@ class Ledger:
 
     def _has_triggers(self, connection: Connection) -> bool:
         if self.record.has_triggers is None:
-            self._listed(DATABASE, connection)
-        return bool(self.record.has_triggers)
+            with suppress(MinidbtError):  # as after a cancel
+                self._listed(DATABASE, connection)
+        return self.record.has_triggers is not False
 
     # Reads
 
@@ -118,11 +137,12 @@ class Ledger:
         if key.rpartition(".")[2] in self._hidden:
             return State(ABSENT, "reads a temporary table")
         if not source.inputs:
-            return State(source.version, source.doubt)
+            return State(source.version, source.doubt, self.changed_at(key))
         below = [self.state(name, connection) for name in source.inputs]
         doubt = source.doubt or next((state.doubt for state in below if state.doubt), None)
         versions = [source.version, *(state.version for state in below)]
-        return State(fingerprint(" ".join(versions)) if all(versions) else "", doubt)
+        tick = max(self.changed_at(key), *(state.tick for state in below))
+        return State(fingerprint(" ".join(versions)) if all(versions) else "", doubt, tick)
 
     def cause(self, key: str) -> str:
         source = self.record.sources.get(key)
@@ -166,7 +186,9 @@ class Ledger:
             return source.version != ABSENT
         return key in self._listed(key, connection).relations
 
-    def inputs_of(self, sql: str, view: str | None, connection: Connection) -> tuple[tuple[str, ...], str | None]:
+    def inputs_of(
+        self, sql: str, view: str | None, connection: Connection
+    ) -> tuple[tuple[str, ...], str | None]:
         """The keys that a query reads itself, and why it may change though they do not."""
         reads, known = self.evidence.reads(sql), self._functions(connection)
         self.record.has_collations |= "collate" in sql.lower()
@@ -179,6 +201,8 @@ class Ledger:
         for function in sorted(reads.functions | reads.table_functions):
             if function in known.macros:
                 keys.append(f"{function}()")
-            if function in known.doubts or (function in reads.table_functions and function not in known.macros):
+            if function in known.doubts or (
+                function in reads.table_functions and function not in known.macros
+            ):
                 doubt = doubt or known.doubts.get(function, f"calls {function}()")
         return tuple(sorted(set(keys))), doubt

@@ -12,6 +12,7 @@ from msgspec import Struct
 from minidbt.adapters.evidence import Stamp
 from minidbt.resources.files import write_atomically
 from minidbt.resources.results import Status
+from minidbt.resources.secrets import Secrets
 
 _FORMAT = b"minidbt reuse 1"
 
@@ -69,11 +70,14 @@ def read_record(path: Path) -> Record:
     return Record()
 
 
-def write_record(path: Path, record: Record) -> None:
+def write_record(path: Path, record: Record, secrets: Secrets) -> None:
     # If this fails, the old record stays, and its stamp no longer matches a database that was written.
     with suppress(OSError, UnicodeError):
         body = msgspec.json.encode(record)
-        write_atomically(path, _heading(body) + b"\n" + body)
+        if secrets.found_in(body):  # in the name of a table or a file
+            path.unlink()
+        else:
+            write_atomically(path, _heading(body) + b"\n" + body)
 
 
 def _heading(body: bytes) -> bytes:
