@@ -101,3 +101,9 @@ def test_a_damaged_manifest_is_named(project, content):
     (project / "before/manifest.json").write_text(content)
     with pytest.raises(UsageError, match=r"before/manifest\.json"):
         selected(project, "state:modified")
+
+
+def test_a_misshapen_metric_is_named(project):
+    edit(project, "models/semantic.yml", "type_params: {measure: amount}", "type_params: amount")
+    with pytest.raises(ProjectError, match=r"models/semantic\.yml:\d+: .*'total'"):
+        Session(project).write_manifest()

@@ -86,6 +86,11 @@ def read_retry(folder: Path) -> tuple[Request, Json]:
     ]
     fields = {flag: args[flag] for flag in _FLAGS if args.get(flag) is not None}
     fields |= {"command": command, "only": unfinished, "macro_args": args.get("args") or {}}
+    fields["failed_batches"] = {
+        result.unique_id: batches.failed
+        for result in run.results
+        if (batches := result.batch_results) and batches.successful and batches.failed
+    }
     try:
         variables = msgspec.convert(args.get("vars") or {}, Json)
         return msgspec.convert(fields, Request), {"vars": variables, "target": args.get("target")}

@@ -89,6 +89,12 @@ class Changes:
 
     def _anything(self, old: Json, new: Json) -> bool:
         kind = new["resource_type"]
+        if (
+            kind == "metric"
+            and not new["description"]
+            and str(old.get("description")).endswith(f"measure {new['name']}")
+        ):
+            old = old | {"description": ""}  # dbt makes one up for a metric that a measure creates
         if any(_differ(old.get(key), new[key]) for key in _FIELDS.get(kind, ("fqn",))):
             return True
         if kind == "unit_test":

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from minidbt.errors import ProjectError
 from minidbt.resources import dbt_checksums, semantic_shape
 from minidbt.resources.config import as_list, with_defaults
 from minidbt.resources.nodes import ColumnInfo, Json, Node
@@ -42,7 +43,11 @@ def node_dict(node: Node) -> Json:
     if node.kind != "group":
         shape["fqn"] = list(node.fqn)
         shape["created_at"] = 0.0
-    shape.update(_OWN_FIELDS[node.kind](node, shape["config"]))
+    try:
+        shape.update(_OWN_FIELDS[node.kind](node, shape["config"]))
+    except ProjectError as error:
+        message = f"In the {node.kind.replace('_', ' ')} '{node.label}': {error.message}"
+        raise ProjectError(message, node.file, node.line) from None
     return shape
 
 

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import Any
 
+from minidbt.errors import ProjectError
 from minidbt.resources.config import as_list
 from minidbt.resources.nodes import Json, Node
 
@@ -19,9 +19,9 @@ _AGGREGATION: Json = {
 _NON_ADDITIVE: Json = {"name": "", "window_choice": "min", "window_groupings": []}
 
 
-def filled(defaults: Json, written: Mapping[str, Any] | None) -> Json:
+def filled(defaults: Json, written: Any) -> Json:
     """Exactly the keys of `defaults`, since dbt's schemas allow no others."""
-    given = written or {}
+    given = _mapping(written)
     return {key: default if given.get(key) is None else given[key] for key, default in defaults.items()}
 
 
@@ -30,16 +30,16 @@ def time_spine(written: Json) -> Json:
         "standard_granularity_column": written.get("standard_granularity_column"),
         "custom_granularities": [
             filled({"name": "", "column_name": None}, item)
-            for item in written.get("custom_granularities") or ()
+            for item in _mappings(written.get("custom_granularities"))
         ],
     }
 
 
 def metric(details: Json) -> Json:
-    params = details.get("type_params") or {}
+    params = _mapping(details.get("type_params"))
     kind = str(details.get("type", "simple")).lower()
     measure = _input(_MEASURE_INPUT, params.get("measure"))
-    conversion = _conversion(params.get("conversion_type_params"))
+    conversion = _conversion(_mapping(params.get("conversion_type_params")))
     own_measures = [measure, *((conversion or {}).get(key) for key in ("base_measure", "conversion_measure"))]
     return {
         "type": kind,
@@ -67,23 +67,23 @@ def semantic_model(details: Json) -> Json:
         "node_relation": None,
         "defaults": filled({"agg_time_dimension": None}, defaults) if defaults else None,
         "primary_entity": details.get("primary_entity"),
-        "entities": [_element(item, "type", role=None) for item in details.get("entities") or ()],
-        "measures": [_measure(item) for item in details.get("measures") or ()],
-        "dimensions": [_dimension(item) for item in details.get("dimensions") or ()],
+        "entities": [_element(item, "type", role=None) for item in _mappings(details.get("entities"))],
+        "measures": [_measure(item) for item in _mappings(details.get("measures"))],
+        "dimensions": [_dimension(item) for item in _mappings(details.get("dimensions"))],
     }
 
 
 def saved_query(node: Node, config: Json) -> Json:
-    params = node.details.get("query_params") or {}
+    params = _mapping(node.details.get("query_params"))
     query = filled({"metrics": [], "group_by": [], "order_by": [], "limit": None}, params)
     return {
         "query_params": query | {"where": _filter(params.get("where"))},
-        "exports": [_export(export, node, config) for export in node.details.get("exports") or ()],
+        "exports": [_export(export, node, config) for export in _mappings(node.details.get("exports"))],
     }
 
 
 def _export(export: Json, node: Node, query_config: Json) -> Json:
-    written = export.get("config") or {}
+    written = _mapping(export.get("config"))
     config = {
         "export_as": written.get("export_as") or query_config["export_as"] or "table",
         "schema_name": written.get("schema") or query_config["schema"] or node.schema or None,
@@ -111,7 +111,7 @@ def _measure(written: Json) -> Json:
 
 def _dimension(written: Json) -> Json:
     dimension = _element(written, "type", is_partition=False, metadata=None, type_params=None)
-    if params := dimension["type_params"]:
+    if params := _mapping(dimension["type_params"]):
         validity = params.get("validity_params")
         dimension["type_params"] = {
             "time_granularity": str(params.get("time_granularity")).lower(),
@@ -130,7 +130,7 @@ def _input(defaults: Json, written: Json | str | None) -> Json | None:
     return shape
 
 
-def _conversion(written: Json | None) -> Json | None:
+def _conversion(written: Json) -> Json | None:
     if not written:
         return None
     return filled({"entity": "", "calculation": "conversion_rate", "constant_properties": None}, written) | {
@@ -141,7 +141,7 @@ def _conversion(written: Json | None) -> Json | None:
 
 
 def _cumulative(params: Json) -> Json:
-    written = params.get("cumulative_type_params") or {}
+    written = _mapping(params.get("cumulative_type_params"))
     return {
         "window": _window(written.get("window") or params.get("window")),
         "grain_to_date": written.get("grain_to_date") or params.get("grain_to_date"),
@@ -161,6 +161,16 @@ def _window(written: Any) -> Json | None:
         return written or None
     count, _, unit = str(written).lower().partition(" ")
     return {"count": int(count) if count.isdecimal() else 0, "granularity": unit.strip().removesuffix("s")}
+
+
+def _mapping(written: Any) -> Json:
+    if written and not isinstance(written, dict):
+        raise ProjectError(f"A mapping of keys and values belongs where {written!r} is written.")
+    return written or {}
+
+
+def _mappings(written: Any) -> list[Json]:
+    return [_mapping(item) for item in as_list(written)]
 
 
 def _text(value: Any) -> str | None:
