@@ -85,8 +85,12 @@ class Stored(Block):
     def from_sql(self) -> str:
         return self.catalog.viewer.adapter.relation_of(self.node).render()
 
+    @cached_property
+    def built_columns(self) -> list[str]:
+        return super()._read_columns()
+
     def _read_columns(self) -> list[str]:
-        return super()._read_columns() or self.catalog.unbuilt_columns(self.node)
+        return self.built_columns or self.catalog.unbuilt_columns(self.node)
 
 
 class Opaque(Block):

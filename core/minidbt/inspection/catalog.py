@@ -29,6 +29,7 @@ class Catalog:
         self.dialect = Dialect.get_or_raise(viewer.adapter.dialect)
         self._stored: dict[str, Stored] = {}
         self._bodies: dict[str, Block] = {}
+        self._unbuilt: dict[str, list[str]] = {}
         self._outlines: dict[str, Query] = {}
         self._ctes: dict[int, tuple[Cte, Block]] = {}  # by identity; holding the CTE keeps that unique
 
@@ -152,25 +153,39 @@ class Catalog:
 
     def unbuilt_columns(self, node: Node) -> list[str]:
         """The columns of a node that is not in the warehouse yet."""
+        # Parents first and in a loop: a project can be deeper than Python's stack.
+        nodes, pending = self.viewer.manifest.nodes, [node]
+        while pending:
+            waiting = [
+                parent
+                for parent in map(nodes.__getitem__, pending[-1].parents)
+                if parent.unique_id not in self._unbuilt
+                and not (parent.relation_name and self.stored(parent).built_columns)
+            ]
+            if waiting:
+                pending += waiting
+            elif (last := pending.pop()).unique_id not in self._unbuilt:
+                self._unbuilt[last.unique_id] = list(last.columns)  # in case it reads itself
+                self._unbuilt[last.unique_id] = self._declared_columns(last) or list(last.columns)
+        return self._unbuilt[node.unique_id]
+
+    def _declared_columns(self, node: Node) -> list[str]:
         if node.kind == "source" and (builder := self.builder_of(node)):
             return self.stored(builder).columns
         try:
             if node.kind == "seed":
                 return list(self.seed(node).columns)
-            if node.kind != "source" and node.language == "sql" and not self._reads_itself(node):
+            if node.kind != "source" and node.language == "sql":
                 return self.body(node).columns
         except (DatabaseError, ProjectError, TemplateError):
             pass
-        return list(node.columns)
+        return []
 
     def seed(self, node: Node) -> SeedTable:
         from minidbt.materialize.seed_file import read_seed
 
         path, types = self.viewer.project.root / node.file, node.config.get("column_types") or {}
         return read_seed(path, node.file, node.config.get("delimiter"), types)
-
-    def _reads_itself(self, node: Node) -> bool:
-        return bool(node.relation_name and node.relation_name in self.compile(node).body)
 
     def parse(self, sql: str) -> exp.Select:
         try:

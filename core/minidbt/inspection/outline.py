@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 import sqlglot
-from sqlglot.errors import SqlglotError
+from sqlglot.errors import SqlglotError, TokenError
 
 _CLAUSES = ("select", "from", "where", "group by", "having", "window", "qualify")
 _TAIL = ("order by", "limit", "offset", "fetch")
@@ -111,6 +111,8 @@ class _Cutter:
                 opened.append(at)
             elif word in (")", "]", "}"):
                 self.closing[opened.pop()] = at
+        if opened:
+            raise TokenError("A bracket is not closed.")
         self.words.append("")
 
     def whole(self) -> Query:

@@ -12,9 +12,11 @@ from sqlglot.errors import SqlglotError
 
 from minidbt.errors import DatabaseError
 from minidbt.inspection.blocks import Block, NotUnderstood, Opaque, Scope
+from minidbt.inspection.expressions import aggregates, conjuncts, own_columns
 from minidbt.inspection.outline import FromItem, Piece, Query, SelectOutline
 
 MATCHED = "_why_matched"
+_LEVELS = (exp.Rollup, exp.Cube, exp.GroupingSets)
 
 
 @dataclass(eq=False)
@@ -57,7 +59,9 @@ class Source:
 
     @property
     def label(self) -> str:
-        return self.alias if self.item.query or isinstance(self.block, Opaque) else self.block.place
+        if self.item.query or isinstance(self.block, Opaque):
+            return self.alias
+        return self.block.place.removeprefix(f"{self.select.node.label}.")
 
     @property
     def only_filters(self) -> bool:
@@ -278,21 +282,24 @@ class Select(Block):
         return "group by" in self.clauses or "having" in self.clauses or any(map(aggregates, self._items))
 
     @cached_property
+    def _group(self) -> exp.Expr | None:
+        clause = self.clauses.get("group by")
+        return self.catalog.parse(f"select 1 group by {clause.text}").args["group"] if clause else None
+
+    @property
+    def has_subtotals(self) -> bool:
+        return bool(self._group and self._group.find(*_LEVELS))
+
+    @cached_property
     def group_keys(self) -> list[exp.Expr]:
-        if "group by" not in self.clauses:
+        if self._group is None:
             return []
-        group = self.catalog.parse(f"select 1 group by {self.clauses['group by'].text}").args["group"]
-        if group.find(exp.Rollup, exp.Cube, exp.GroupingSets):
-            raise NotUnderstood("it groups at several levels")
-        if not group.expressions:
-            expressions = (output.expression for output in self.outputs)
-            return [
-                e for e in expressions if self.references(e) and not aggregates(e) and not e.find(exp.Window)
-            ]
-        keys = [
-            k for key in group.expressions for k in (key.expressions if isinstance(key, exp.Tuple) else [key])
-        ]
-        return [self.resolve_key(key) for key in keys]
+        if self._group.args.get("all"):
+            expressions = (output.expression for output in self.outputs if self.references(output.expression))
+            return [key for key in expressions if not aggregates(key) and not key.find(exp.Window)]
+        lists = (exp.Group, exp.Tuple, exp.Paren, *_LEVELS)
+        nodes = self._group.dfs(prune=lambda node: not isinstance(node, lists))
+        return list(dict.fromkeys(self.resolve_key(node) for node in nodes if not isinstance(node, lists)))
 
     def resolve_key(self, key: exp.Expr) -> exp.Expr:
         """As `resolve`, where a number stands for an output."""
@@ -312,37 +319,6 @@ class Select(Block):
     def passes_rows_through(self) -> bool:
         changes = self.clauses or self.parts.distinct or self.is_grouped or self.multiplying_output
         return len(self.sources) == 1 and not changes
-
-
-def own_columns(expression: exp.Expr) -> list[exp.Column]:
-    """Not those of its subqueries."""
-    nodes = expression.dfs(prune=lambda node: isinstance(node, exp.Query))
-    return [node for node in nodes if isinstance(node, exp.Column) and not node.is_star]
-
-
-def aggregates(expression: exp.Expr) -> list[exp.Expr]:
-    """The calls that fold a group's rows: neither window functions nor those of subqueries."""
-    nodes = expression.dfs(prune=lambda node: isinstance(node, exp.Query))
-    return [node for node in nodes if _is_aggregate(node) and not _is_windowed(node)]
-
-
-def conjuncts(condition: exp.Expr) -> list[exp.Expr]:
-    while isinstance(condition, exp.Paren):
-        condition = condition.this
-    if isinstance(condition, exp.And):
-        return [*conjuncts(condition.this), *conjuncts(condition.expression)]
-    return [condition]
-
-
-def _is_aggregate(node: exp.Expr) -> bool:
-    # SQLite's min and max compare their arguments when they have several.
-    return isinstance(node, exp.AggFunc) and not (isinstance(node, exp.Min | exp.Max) and node.expressions)
-
-
-def _is_windowed(call: exp.Expr) -> bool:
-    while isinstance(call.parent, exp.Filter | exp.IgnoreNulls | exp.RespectNulls | exp.WithinGroup):
-        call = call.parent
-    return isinstance(call.parent, exp.Window) and call.arg_key == "this"
 
 
 def _is_star(item: exp.Expr) -> bool:

@@ -7,8 +7,9 @@ from dataclasses import replace
 from sqlglot import exp
 
 from minidbt.inspection.blocks import NotUnderstood, Opaque
+from minidbt.inspection.expressions import aggregates, conjuncts
 from minidbt.inspection.outline import shorten
-from minidbt.inspection.select_block import Select, aggregates, conjuncts
+from minidbt.inspection.select_block import Select
 from minidbt.inspection.tracing.faults import (
     UNWRITABLE,
     Fault,
@@ -28,7 +29,9 @@ def trace_duplicates(fault: Fault, select: Select, follow: Follow) -> Fault | Fi
     keys = [select.output(name).expression for name in fault.focus]
     if any(aggregates(key) or key.find(exp.Window, exp.Query) for key in keys):
         return _computed_from_other_rows(fault, select)
-    if select.is_grouped:
+    if select.has_subtotals:
+        return _subtotals(fault, select)
+    if select.group_keys:
         return _too_fine(rows, keys, select.group_keys, "groups by", select.clauses["group by"].line, follow)
     if kept := _first_of_each(fault, select, keys):
         return _too_fine(rows, keys, kept[0], "keeps one row for each", kept[1], follow)
@@ -49,7 +52,36 @@ def trace_duplicates(fault: Fault, select: Select, follow: Follow) -> Fault | Fi
         upstream = follow(replace(repeat.fault, rekeyed=True))
         if was_meant_to_be_unique(upstream, needs_sign=False):
             return upstream
-    return _fan_out(fault, select, repeat)
+    return _wrong_column(fault, select, repeat) or _fan_out(fault, select, repeat)
+
+
+def _subtotals(fault: Fault, select: Select) -> Finding:
+    clause = select.clauses["group by"]
+    sentence = (
+        f"{select.place} groups by `{shorten(clause.text)}`, "
+        f"so {show_list(fault.focus)} {fault.examples} comes at more than one level"
+    )
+    return Finding("grouping", select, sentence, select.scope.source_line(clause.line), fault.whole_sql)
+
+
+def _wrong_column(fault: Fault, select: Select, repeat: Repeat) -> Finding | None:
+    """No join is to blame for a key taken from a column that repeats whatever it is joined to."""
+    output = select.output(fault.focus[0])
+    column = select.plain_column(output.expression)
+    joined_on = select.references(*(part for s in select.sources for part in select.join_condition(s)))
+    if (
+        len(fault.focus) > 1
+        or not column
+        or column[0] is not repeat.source
+        or column in joined_on
+        or not joined_on
+    ):
+        return None
+    sentence = (
+        f"In {select.place}, {output.name} is {column[1]} of {repeat.source.label}, "
+        f"which has {fault.examples} in several rows"
+    )
+    return Finding("expression", select, sentence, output.line, fault.whole_sql)
 
 
 def _too_fine(
@@ -176,9 +208,8 @@ def _fan_out(fault: Fault, select: Select, repeat: Repeat) -> Finding:
     many = "several rows" + (
         f" for {show_list(repeat.fault.focus)} {repeat.fault.examples}" if repeat.fault else " that match"
     )
-    sentence = (
-        f"The join in {select.place}{how} repeats {show_list(fault.focus)}, because {source.label} has {many}"
-    )
+    key = show_list(fault.focus)
+    sentence = f"In {select.place}, the join{how} repeats {key}, because {source.label} has {many}"
     has_rows = repeat.fault and source.block.columns
     evidence = repeat.fault.sql if repeat.fault and has_rows else fault.whole_sql
     return Finding("fan_out", select, sentence, select.scope.source_line(join.item.line), evidence)

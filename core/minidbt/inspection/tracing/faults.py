@@ -138,7 +138,6 @@ class Finding:
     line: int | None = None
     evidence: str | None = None  # SQL
     path: tuple[Fault, ...] = ()
-    partial: bool = False  # some offending rows were left behind, which have another cause
 
     def after(self, path: Iterable[Fault]) -> Finding:
         return replace(self, path=(*path, *self.path))

@@ -7,9 +7,11 @@ The data alone cannot say which, so this looks at what the project declares, the
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import takewhile
 
 from minidbt.inspection.blocks import Block, Stored
+from minidbt.inspection.select_block import Select
 from minidbt.inspection.tracing.faults import Fault, Finding, count, exists
 from minidbt.resources.config import as_list
 from minidbt.resources.nodes import Node
@@ -32,6 +34,27 @@ def was_meant_to_be_unique(finding: Finding, needs_sign: bool) -> bool:
     if finding.cause == "input" and len(path) == len(finding.path):
         return _looks_like_key(path[-1])
     return not needs_sign
+
+
+def reconsider_input(finding: Finding) -> Finding:
+    """A table with a key of its own may repeat another column: look for who took that for a key."""
+    last = finding.path[-1]
+    if finding.cause != "input" or len(last.focus) > 1 or len(_same_key(finding)) < len(finding.path):
+        return finding
+    if any(key <= _lowered(last.focus) for key in _declared(last.block)) or not _has_other_key(last):
+        return finding
+    table, column = last.block, last.focus[0]
+    named = [at for at, fault in enumerate(finding.path) if _names_key_of(fault.focus[0], table.node)]
+    renaming = finding.path[named[-1]] if named else last
+    if isinstance(renaming.block, Select) and not _looks_like_key(last):
+        output = renaming.block.output(renaming.focus[0])
+        sentence = (
+            f"In {renaming.block.place}, {output.name} is {column} of {table.place}, which is not its key"
+        )
+        path = finding.path[: named[-1] + 1]
+        return Finding("expression", renaming.block, sentence, output.line, last.whole_sql, path)
+    remark = f"; {table.place} has another key, so a model may be missing a grouping"
+    return replace(finding, sentence=finding.sentence + remark)
 
 
 def compound_key(test: Node) -> list[str]:
@@ -92,9 +115,7 @@ def _looks_like_key(fault: Fault) -> bool:
     if count(block, _repeated(block, keys)) * 2 > every:
         return False
     if len(focus) == 1 and (name := next(iter(focus))).endswith(_KEY_ENDINGS):
-        # customer_id is the key of raw_customers, and not of customer_phones.
-        thing = name.rpartition("_")[0].rpartition("_")[2]
-        if block.node.name.lower().rpartition("_")[2].startswith(thing.removesuffix("y")):
+        if _names_key_of(name, block.node):
             return True
     elif focus == _lowered(block.columns[: len(focus)]):
         return True
@@ -102,6 +123,13 @@ def _looks_like_key(fault: Fault) -> bool:
         {row[: len(focus)] for row in fault.values.rows}
     )
     return copies_only and len(block.columns) > len(focus) + 1
+
+
+def _names_key_of(column: str, table: Node) -> bool:
+    """customer_id names the key of raw_customers, and not that of customer_phones."""
+    thing = column.lower().rpartition("_")[0].rpartition("_")[2].removesuffix("y")
+    is_key = bool(thing) and column.lower().endswith(_KEY_ENDINGS)
+    return is_key and table.name.lower().rpartition("_")[2].startswith(thing)
 
 
 def _repeated(block: Block, keys: list[str]) -> str:

@@ -9,8 +9,9 @@ from sqlglot import exp
 
 from minidbt.errors import DatabaseError
 from minidbt.inspection.blocks import Block, NotUnderstood, Opaque, Stack, Stored
+from minidbt.inspection.expressions import aggregates, conjuncts
 from minidbt.inspection.outline import shorten
-from minidbt.inspection.select_block import Output, Select, Source, aggregates, conjuncts
+from minidbt.inspection.select_block import Output, Select, Source
 from minidbt.inspection.tracing.faults import Finding, Values, as_text, exists, read, show_values
 from minidbt.inspection.tracing.stored import SEED_CHANGED, behind, in_seed_file, stale
 

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from sqlglot import exp
 
 from minidbt.inspection.blocks import Opaque
-from minidbt.inspection.select_block import Select, Source, conjuncts
+from minidbt.inspection.expressions import conjuncts
+from minidbt.inspection.select_block import Select, Source
 from minidbt.inspection.tracing.faults import UNWRITABLE, Fault, Row, Values, read
 from minidbt.inspection.tracing.suspects import Suspects
 

@@ -9,9 +9,11 @@ from sqlglot import exp
 
 from minidbt.inspection.blocks import Block, NotUnderstood, Stored
 from minidbt.inspection.catalog import Catalog
+from minidbt.inspection.expressions import conjuncts
 from minidbt.inspection.failing import accepted_list, built_in_kind
-from minidbt.inspection.select_block import Output, Select, conjuncts
+from minidbt.inspection.select_block import Output, Select
 from minidbt.inspection.tracing.faults import Fault, Finding, Rule, Values, read
+from minidbt.inspection.tracing.grain import reconsider_input
 from minidbt.inspection.tracing.missing import where_lost
 from minidbt.inspection.tracing.suspects import Suspects
 from minidbt.inspection.tracing.values import trace_value
@@ -40,7 +42,8 @@ def trace_test(catalog: Catalog, test: Node) -> Finding:
     tested = _select(catalog, test, f"select {column} as tested from {model}")
     name = tested.columns[0]
     if kind == "unique":
-        return follow(_repeated(tested, [name], f"where {catalog.viewer.adapter.quote(name)} is not null"))
+        fault = _repeated(tested, [name], f"where {catalog.viewer.adapter.quote(name)} is not null")
+        return reconsider_input(follow(fault))
     accepted = accepted_list(catalog.viewer.compile(test))
     return follow(_breaking(tested, None if kind == "not_null" else lambda sql: f"({sql}) not in {accepted}"))
 

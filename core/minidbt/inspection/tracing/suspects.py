@@ -9,6 +9,7 @@ from typing import Any
 
 from sqlglot import exp
 
+from minidbt.inspection.blocks import NotUnderstood
 from minidbt.inspection.select_block import Select, Source
 from minidbt.inspection.tracing.faults import Fault, Row, Values, read
 
@@ -71,9 +72,10 @@ class Suspects:
 
     def commonest(self, term: Term) -> tuple[Any, Suspects]:
         """The value that a term has most often, and the rows in which it has it."""
-        tally = Counter(value for (value,) in self.read([term])[0])
+        seen, sampled = self.read([term])
+        tally = Counter(value for (value,) in seen)
         value = Values.of((value,) for value, _ in tally.most_common(1))
-        if len(tally) == 1 and not self.marked:
+        if len(tally) == 1 and not (self.marked or sampled):
             return value.rows[0][0], self
         return value.rows[0][0], self.where([term], value)
 
@@ -81,6 +83,8 @@ class Suspects:
         """The rows that these groups are made of."""
         if not self.are_groups:
             return self
+        if self.select.has_subtotals:
+            raise NotUnderstood("it groups at several levels")
         rows = Suspects(self.select, None, before_grouping=True)
         keys = self.select.group_keys
         return rows.where(keys, self.values(keys)) if keys else rows

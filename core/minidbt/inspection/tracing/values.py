@@ -8,8 +8,9 @@ from sqlglot import exp
 
 from minidbt.errors import DatabaseError
 from minidbt.inspection.blocks import NotUnderstood
+from minidbt.inspection.expressions import aggregates
 from minidbt.inspection.outline import shorten
-from minidbt.inspection.select_block import Output, Select, Source, aggregates
+from minidbt.inspection.select_block import Output, Select, Source
 from minidbt.inspection.tracing.faults import (
     NULL,
     TRUE,
@@ -70,9 +71,13 @@ def _narrow(lead: Lead) -> Lead | Fault | Finding:
             raise NotUnderstood(f"it is not clear where {_written(lead)} comes from")
         return _blame(lead)
     if rows.are_groups and not aggregates(part) and not part.find(exp.Window):
+        if select.has_subtotals and lead.rule is None and (total := _subtotal(lead)):
+            return total
         return lead.at(part, rows.inputs().where([part], rows.values([part])))
     if column := select.plain_column(part):
         return _into_source(lead, *column)
+    if isinstance(part, exp.Dot):
+        raise NotUnderstood(f"{_written(lead)} is a field of a struct")
     if isinstance(part, exp.Window):
         return _in_window(lead, part)
     if isinstance(part, exp.Filter) or (aggregates(part) and aggregates(part)[0] is part):
@@ -102,6 +107,16 @@ def _into_source(lead: Lead, source: Source, name: str) -> Fault | Finding:
     return Fault("value" if lead.rule else "null", source.block, (name,), columns, values, lead.rule)
 
 
+def _subtotal(lead: Lead) -> Finding | None:
+    select = lead.rows.select
+    if _ever(Suspects(select, None, before_grouping=True), f"({lead.rows.write(lead.part)}) is null"):
+        return None
+    clause = select.clauses["group by"]
+    sentence = f"{select.place} groups by `{shorten(clause.text)}`, so {lead.output.name} is null in totals"
+    evidence = lead.rows.fault.whole_sql if lead.rows.fault else None
+    return Finding("grouping", select, sentence, select.scope.source_line(clause.line), evidence)
+
+
 def _in_case(lead: Lead) -> Lead | Finding:
     part, rows = lead.part, lead.rows
     arms = part.args["ifs"] if isinstance(part, exp.Case) else [part]
@@ -126,6 +141,12 @@ def _null_in_function(lead: Lead) -> Lead | Finding:
     arguments = _arguments(rows.select, part)[: 1 if isinstance(part, exp.Nullif) else None]
     if not arguments:
         return _blame(lead)
+    if isinstance(part, exp.Coalesce) and not rows.are_groups:
+        # A join that may find nothing is what a coalesce allows for; a null that is stored is not.
+        for argument in arguments:
+            column = rows.select.plain_column(argument)
+            if column and isinstance(unmatched(rows, column[0], lead.output.name), Suspects):
+                return lead.at(argument)
     taken, rows = rows.commonest(_first_true([f"({rows.write(argument)}) is null" for argument in arguments]))
     return lead.at(arguments[taken], rows) if taken >= 0 else _blame(lead.at(part, rows))
 
@@ -214,7 +235,7 @@ def _blame(lead: Lead) -> Finding:
     # Before grouping, only the inside of an aggregate has a value.
     if rows.before_grouping:
         whole = next((call.this for call in aggregates(whole) if isinstance(call.this, exp.Expr)), whole)
-    inputs = select.references(*(select.group_keys if rows.are_groups else [whole]))
+    inputs = select.references(whole)
     if rows.are_groups:
         inputs = [column for key in select.group_keys if (column := select.plain_column(key))]
     seen = rows.values([lead.part, *(source.column(name) for source, name in inputs[:3])]).rows

@@ -28,6 +28,8 @@ def follow(fault: Fault) -> Finding:
             step = _step(step)
         except NotUnderstood as problem:
             step = Finding("unknown", block, str(problem))
+        except RecursionError:
+            step = Finding("unknown", block, "its SQL is nested too deeply")
         except DatabaseError as error:
             step = Finding("unknown", block, refusal(error))
     return step.after(path)
