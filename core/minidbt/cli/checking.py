@@ -69,9 +69,7 @@ def _passes(job: Job, check: Callable[[], list[str]]) -> bool:
     try:
         first, *rest = map(console.mask, check())
     except MinidbtError as error:
-        problem = error.problem
-        problem = type(problem)(console.mask(problem.message), problem.path, problem.line, problem.hint)
-        head, *tail = problem_lines(problem, name, indent)
+        head, *tail = problem_lines(console.masked(error.problem), name, indent)
         console.say(
             [[("ERROR ", "red"), *head], *tail], "error", "Checked", {"check": check.__name__, "ok": False}
         )

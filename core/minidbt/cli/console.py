@@ -9,6 +9,9 @@ from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any, Literal, TextIO
 
+import msgspec
+from msgspec.structs import replace
+
 from minidbt.cli.text import Line, Span, problem_lines, render
 
 if TYPE_CHECKING:
@@ -20,13 +23,12 @@ _RANKS = {"debug": 0, "info": 1, "warn": 2, "error": 3, "none": 4, "result": 4}
 
 
 def to_json(value: Any) -> str:
-    import msgspec
-
     return msgspec.json.encode(value, enc_hook=str).decode()
 
 
 class Console:
     def __init__(self) -> None:
+        self.stdout, self.stderr = sys.stdout, sys.stderr  # rich swaps those in `sys` while it draws
         self.mask: Callable[[str], str] = str
         self.invocation_id: str | None = None
         self.results_only = False  # keep stdout for results, and send the rest to stderr
@@ -38,14 +40,14 @@ class Console:
         self.prints: bool = flags.get("print", True)
         level = "error" if flags.get("quiet") else "debug" if flags.get("debug") else None
         self._least = _RANKS[level or flags.get("log_level", "info")]
-        self.terminal = sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
+        self.terminal = self.stdout.isatty() and os.environ.get("TERM") != "dumb"
         # Projects set use_colors to true as a matter of course, which must not put escapes in a pipe.
         self.colour: bool = self.terminal and flags.get("use_colors", not os.environ.get("NO_COLOR"))
 
     @property
     def room(self) -> int | None:
         """The terminal's width. Nothing is cut to fit a pipe."""
-        return (os.get_terminal_size(sys.stdout.fileno()).columns or 80) if self.terminal else None
+        return (os.get_terminal_size(self.stdout.fileno()).columns or 80) if self.terminal else None
 
     def shows(self, level: Level) -> bool:
         return _RANKS[level] >= self._least
@@ -71,26 +73,31 @@ class Console:
             }
             self.write(to_json({"info": info, "data": data or {}}) + "\n")
         elif lines:
-            stream = sys.stderr if aside or (self.results_only and level != "result") else sys.stdout
+            stream = self.stderr if aside or (self.results_only and level != "result") else self.stdout
             colour = self.colour and stream.isatty()
             self.write("".join(f"{render(line, colour)}\n" for line in lines), stream)
 
     def note(self, *spans: Span) -> None:
         self.say([spans])
 
+    def masked(self, problem: Problem) -> Problem:
+        return replace(
+            problem, message=self.mask(problem.message), hint=problem.hint and self.mask(problem.hint)
+        )
+
     def warning(self, problem: Problem) -> None:
+        problem = self.masked(problem)
         lines = problem_lines(problem, ("Warning: ", "yellow"))
         self.say(lines, "warn", "Warned", {"problem": problem})
 
     def error(self, problem: Problem) -> None:
+        problem = self.masked(problem)
         self.say(
             problem_lines(problem, ("Error: ", "red")), "error", "Error", {"problem": problem}, aside=True
         )
 
     def document(self, name: str, data: Any) -> None:
         """The result of `--output json`."""
-        import msgspec
-
         text = msgspec.json.format(to_json(data), indent=2)
         masked = self.mask(text)
         if self.json:
@@ -99,7 +106,7 @@ class Console:
             self.write(masked + "\n")
 
     def write(self, text: str, stream: TextIO | None = None) -> None:
-        stream = stream or sys.stdout
+        stream = stream or self.stdout
         if self.divert and stream.isatty():
             self.divert(text)
         else:

@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from minidbt.cli.job import Job, short_path
 from minidbt.cli.running import exit_code, follow
+from minidbt.cli.text import Line
 from minidbt.errors import UsageError
-
-if TYPE_CHECKING:
-    from minidbt.resources.request import Request
 
 
 def generate(job: Job) -> int:
-    request: Request = job.request()
+    request = job.request()
     if job.flag("compile", True):
         finished = follow(job, request, brief=True)
         if not finished.success:
@@ -39,8 +36,8 @@ def serve(job: Job) -> int:
         hint = f"Run `{job.follow_up('docs', 'generate')}` first."
         raise UsageError(f"There is no page in {short_path(folder)} yet.", hint=hint)
     with DocsServer(folder, job.flag("host", "127.0.0.1"), job.flag("port", 8080)) as server:
-        line = ["Serving the docs at ", (server.url, "cyan"), (" (Ctrl+C stops)", "dim")]
-        job.console.say([line], "result", "Serving", {"url": server.url})  # type: ignore[list-item]
+        line: Line = ["Serving the docs at ", (server.url, "cyan"), (" (Ctrl+C stops)", "dim")]
+        job.console.say([line], "result", "Serving", {"url": server.url})
         with suppress(KeyboardInterrupt):
             if job.flag("browser", job.console.terminal):
                 import threading

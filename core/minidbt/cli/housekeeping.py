@@ -6,7 +6,7 @@ import shlex
 import sys
 
 from minidbt.cli.job import Job, short_path
-from minidbt.cli.text import count, pad, width
+from minidbt.cli.text import Line, count, pad, width
 from minidbt.errors import MinidbtError, UsageError
 
 
@@ -45,8 +45,8 @@ def deps(job: Job) -> int:
     names = max((width(package.name) for package in outcome.packages), default=0)
     for package in outcome.packages:
         newer = f"  ({package.newer} is available)" if package.newer else ""
-        line = ["  ", pad(package.name, names), (f"  {package.origin}", "dim"), (newer, "yellow")]
-        console.say([line], "info", "Package", package)  # type: ignore[list-item]
+        line: Line = ["  ", pad(package.name, names), (f"  {package.origin}", "dim"), (newer, "yellow")]
+        console.say([line], "info", "Package", package)
     if outcome.packages:
         console.note(
             (f"{'Locked' if only_lock else 'Installed'} {count(len(outcome.packages), 'package')}.", "bold")

@@ -48,11 +48,13 @@ class Job:
         kept = [
             word
             for name in ("project_dir", "profiles_dir", "profile", "target")
-            if self.flag(name)
+            if name in self.invocation.typed
             for word in (f"--{name.replace('_', '-')}", self.flag(name))
         ]
         # Vars may hold secrets, so they are not repeated.
-        return shlex.join(["minidbt", *words, *kept]) + (" --vars ..." if self.flag("vars") else "")
+        return shlex.join(["minidbt", *words, *kept]) + (
+            " --vars ..." if "vars" in self.invocation.typed else ""
+        )
 
 
 def short_path(path: Path) -> str:

@@ -64,7 +64,8 @@ def list_nodes(job: Job) -> int:
 def _load(job: Job, request: Request) -> Manifest:
     manifest = job.session.load(request)
     for problem in manifest.warnings:
-        job.console.warning(problem)
+        if problem.name not in request.warn_error_options.get("silence", ()):
+            job.console.warning(problem)
     if request.write_json:
         job.session.write_manifest()
     return manifest

@@ -9,6 +9,7 @@ import click
 
 from minidbt.cli.commands import GROUPS, SECTIONS, SPECS, Spec
 from minidbt.cli.flags import OUTPUT, PROJECT, STATE, Flag
+from minidbt.errors import ProjectError
 
 _SETTINGS = {"help_option_names": ["-h", "--help"], "max_content_width": 110}
 _HEADINGS = {"Project": PROJECT, "Earlier runs": STATE, "Output": OUTPUT}
@@ -19,16 +20,25 @@ class _Mapping(click.ParamType):  # type: ignore[type-arg]
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         if isinstance(value, str):
-            import yaml
+            from minidbt.project.yaml_files import parse_yaml
 
             # The value is never repeated in a message: it may hold a secret.
             try:
-                value = yaml.safe_load(value)
-            except (yaml.YAMLError, ValueError, RecursionError):
+                value = parse_yaml(value, "").data
+            except (ProjectError, UnicodeError):
                 self.fail("it is not valid YAML. Write a mapping: '{name: value}'.", param, ctx)
         if not isinstance(value, dict | None):
             self.fail("it must be a mapping, with a space after each colon: '{name: value}'.", param, ctx)
         return {str(key): item for key, item in (value or {}).items()}
+
+
+class _Place(click.Path):
+    """Completes as a path. Whoever opens it says what is wrong with it."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if "\0" in value:
+            self.fail("it is not a path.", param, ctx)
+        return value
 
 
 class _Time(click.ParamType):  # type: ignore[type-arg]
@@ -37,9 +47,9 @@ class _Time(click.ParamType):  # type: ignore[type-arg]
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> datetime:
         try:
             time = datetime.fromisoformat(str(value))
-        except ValueError:
+            return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+        except (ValueError, OverflowError):
             self.fail(f"'{value}' is not a time such as 2024-01-31 or '2024-01-31 18:00:00'.", param, ctx)
-        return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
 
 
 def _value_type(flag: Flag) -> Any:
@@ -47,7 +57,7 @@ def _value_type(flag: Flag) -> Any:
         return click.Choice(flag.choices, case_sensitive=False)
     if flag.shape == "number":
         return click.IntRange(min=flag.minimum)
-    return {"yaml": _Mapping(), "time": _Time(), "path": click.Path()}.get(flag.shape, click.STRING)
+    return {"yaml": _Mapping(), "time": _Time(), "path": _Place()}.get(flag.shape, click.STRING)
 
 
 def option(flag: Flag) -> click.Option:
@@ -80,6 +90,8 @@ def _help_row(flag: Flag) -> tuple[str, str]:
 
 
 class Leaf(click.Command):
+    allow_extra_args = True  # they are refused later, with a better hint than click has
+
     def __init__(self, spec: Spec) -> None:
         params: list[click.Parameter] = [option(flag) for flag in spec.all_flags]
         if spec.argument:

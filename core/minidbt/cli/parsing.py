@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import PurePath
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
+from click.core import ParameterSource
 
 from minidbt.cli.commands import GROUPS, SPECS, Spec
 from minidbt.cli.flags import EVERYWHERE, PROJECT, PROJECT_DEFAULTS, UNSUPPORTED, Flag
@@ -16,7 +18,7 @@ from minidbt.resources.request import Command, Request
 
 if TYPE_CHECKING:
     from minidbt.resources.manifest import Manifest
-    from minidbt.resources.nodes import Json
+    from minidbt.resources.nodes import Json, Node
 
 
 class Answer(NamedTuple):
@@ -28,6 +30,7 @@ class Answer(NamedTuple):
 class Invocation(NamedTuple):
     spec: Spec
     given: dict[str, Any]  # by flag name; only what was typed or is in the environment
+    typed: frozenset[str]  # the names of those that were typed
 
     def with_defaults(self, project_flags: Mapping[str, Any]) -> Invocation:
         """Fill in from `flags:` in dbt_project.yml."""
@@ -40,7 +43,7 @@ class Invocation(NamedTuple):
                     allowed = ", ".join(flag.choices) or ("a mapping" if flag.takes_value else "true, false")
                     message = f"flags.{flag.name} cannot be {project_flags[flag.name]!r}."
                     raise ProjectError(message, "dbt_project.yml", hint=f"It takes: {allowed}.") from None
-        return Invocation(self.spec, defaults | self.given)
+        return self._replace(given=defaults | self.given)
 
     def request_fields(self) -> Json:
         given = self.given
@@ -73,16 +76,21 @@ def parse(words: Sequence[str]) -> Invocation | Answer:
     if not _VERSION.isdisjoint(arguments):
         return _answer("", arguments)
     try:
-        values = command.make_context(program, arguments).params
+        context = command.make_context(program, arguments)
     except click.NoSuchOption as error:
         known = (name for flag in spec.all_flags if flag.help for name in flag.names)
         hint = did_you_mean(error.option_name, known, 0.75) or f"`{program} --help` lists its flags."
         raise UsageError(f"`{program}` has no flag {error.option_name}.", hint=hint) from None
     except click.UsageError as error:
         raise UsageError(error.format_message(), hint=f"See `{program} --help`.") from None
-    given = {name: value for name, value in values.items() if value is not None and value != ()}
+    if context.args:
+        selects = any(flag.name == "select" for flag in spec.flags)
+        guess = f"Did you mean `{program} --select {shlex.join(context.args)}`?" if selects else None
+        raise UsageError(f"`{program}` does not expect '{context.args[0]}'.", hint=guess)
+    given = {name: value for name, value in context.params.items() if value is not None and value != ()}
     _check(spec, given)
-    return Invocation(spec, given)
+    typed = (name for name in given if context.get_parameter_source(name) is ParameterSource.COMMANDLINE)
+    return Invocation(spec, given, frozenset(typed))
 
 
 _VERSION = frozenset({"--version", "-V", "-v"})
@@ -171,9 +179,8 @@ def request_from_arguments(words: list[str], project_flags: Mapping[str, Any] | 
     if isinstance(invocation, Answer) or invocation.spec.runs is None:
         names = ", ".join(dict.fromkeys(spec.name for spec in SPECS.values() if spec.runs))
         raise UsageError("That command does not run nodes.", hint=f"Use one of: {names}.")
-    typed = {word.partition("=")[0] for word in words}
     for flag in PROJECT:
-        if not typed.isdisjoint(flag.names):
+        if flag.name in invocation.typed:
             raise UsageError(f"{flag.names[0]} cannot be changed for one command of an open project.")
     return invocation.with_defaults(project_flags or {}).request()
 
@@ -203,13 +210,14 @@ def _selectors(ids: tuple[str, ...], manifest: Manifest | None) -> tuple[str, ..
     for node in manifest.nodes.values():
         for part in {node.name, *node.fqn[:2]}:
             uses[part] = uses.get(part, 0) + 1
-    nodes = (manifest.nodes[unique_id] for unique_id in ids if unique_id in manifest.nodes)
-    plain = ("model", "seed", "snapshot", "test")
-    return tuple(
-        node.name if node.kind in plain and uses[node.name] == 1 else selector_name(node)
-        for node in nodes
-        if node.kind != "operation"
-    )
+
+    def selector(node: Node) -> str:
+        if node.kind not in ("model", "seed", "snapshot", "test"):
+            return selector_name(node)
+        return node.name if uses[node.name] == 1 else f"{selector_name(node)},file:{PurePath(node.file).name}"
+
+    nodes = filter(None, map(manifest.nodes.get, ids))
+    return tuple(selector(node) for node in nodes if node.kind != "operation")
 
 
 def _spelled(flag: Flag, value: Any) -> list[str]:

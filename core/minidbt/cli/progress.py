@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 import threading
 import time
 from collections import Counter, deque
@@ -13,7 +12,7 @@ from typing import Self
 from minidbt import events
 from minidbt.cli.console import Console, write_through
 from minidbt.cli.reporter import tally
-from minidbt.cli.text import Line, duration, render
+from minidbt.cli.text import Line, Span, duration, render
 
 _FRAME_SECONDS = 0.08
 _FRAMES_BEFORE_BAR = 5  # a short run ends before rich would have been imported
@@ -44,7 +43,7 @@ class Progress:
         self._ended.set()
         self._thread.join()
         self._console.divert = None
-        write_through(sys.stdout, self._take())
+        write_through(self._console.stdout, self._take())
 
     def see(self, event: events.Event) -> None:
         match event:
@@ -63,7 +62,7 @@ class Progress:
         for _ in range(_FRAMES_BEFORE_BAR):
             if self._ended.wait(_FRAME_SECONDS):
                 return
-            write_through(sys.stdout, self._take())
+            write_through(self._console.stdout, self._take())
         from rich.console import Console as Screen
         from rich.live import Live
         from rich.segment import Segment, Segments
@@ -74,24 +73,25 @@ class Progress:
         with suppress(OSError), Live(console=screen, auto_refresh=False, transient=True) as live:
             while not self._ended.is_set():
                 footer = "\n".join(render(line, self._console.colour) for line in self._footer())
-                live.update(Text.from_ansi(footer, no_wrap=True, overflow="ellipsis"))
-                screen.print(Segments([Segment(self._take())]), end="", crop=False)
+                live.update(Text.from_ansi(footer, no_wrap=True, overflow="ellipsis"), refresh=True)
+                if finished_lines := self._take():
+                    screen.print(Segments([Segment(finished_lines)]), end="", crop=False)
                 self._ended.wait(_FRAME_SECONDS)
 
     def _footer(self) -> list[Line]:
         now = time.monotonic()
         spinner = _SPINNER[int(now / _FRAME_SECONDS) % len(_SPINNER)]
         lines: list[Line] = [
-            [(f"  {spinner} ", "cyan"), self._label(unique_id), (f"  {duration(now - since)}", "dim")]
+            [(spinner, "cyan"), (f"{duration(now - since):>8}  ", "dim"), self._label(unique_id)]
             for unique_id, since in list(self._running.copy().items())[:_MOST_RUNNING]
         ]
-        elapsed = (f"  {duration(now - self._began)}  ", "dim")
+        elapsed: Span = (f"  {duration(now - self._began)}  ", "dim")
         if self._stopping():
-            return [*lines, [], [("  Cancelling… Ctrl+C again quits at once.", "yellow")]]
+            return [*lines, [], [("Cancelling… Ctrl+C again quits at once.", "yellow")]]
         if not self._total:
-            return [[(f"  {spinner} ", "cyan"), "Reading the project", elapsed]]  # type: ignore[list-item]
+            return [[(f"{spinner} ", "cyan"), "Reading the project", elapsed]]
         statuses = Counter(dict(self._statuses))
         done = min(statuses.total(), self._total)
         filled = _BAR_CELLS * done // self._total
-        bar: Line = ["  ", ("━" * filled, "cyan"), ("─" * (_BAR_CELLS - filled), "dim")]
-        return [*lines, [], [*bar, f" {done:,}/{self._total:,}", elapsed, *tally(statuses)]]  # type: ignore[list-item]
+        bar: Line = [("━" * filled, "cyan"), ("─" * (_BAR_CELLS - filled), "dim")]
+        return [*lines, [], [*bar, f" {done:,}/{self._total:,}", elapsed, *tally(statuses)]]

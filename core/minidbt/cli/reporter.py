@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 from collections import Counter
+from contextlib import suppress
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import asdict, replace
 
 from minidbt import events
 from minidbt.cli.text import Line, Span, Style, count, duration, pad, paragraph, problem_lines, table, width
+from minidbt.errors import MinidbtError
 
 if TYPE_CHECKING:
     from minidbt.cli.console import Level
     from minidbt.cli.job import Job
-    from minidbt.errors import Problem
     from minidbt.resources.nodes import Node
     from minidbt.resources.results import NodeResult
+    from minidbt.resources.rows import Rows
 
 # By status: the mark on a terminal, the word in a pipe, the colour, and the word in the summary.
 _LOOKS: dict[str, tuple[str, str, Style, str]] = {
@@ -31,7 +34,10 @@ _LOOKS: dict[str, tuple[str, str, Style, str]] = {
 }
 _KIND_WORDS = {"operation": "hook", "unit_test": "unit test", "saved_query": "query"}
 _FAILING_ROWS = 5
-_WIDEST_NAME = 48
+_MOST_LOOKUPS = 10
+_WIDEST_NAME = 40
+_WIDEST_TABLE = 160  # in a pipe
+_TEST_IDS = ("test.", "unit_test.")
 
 
 def tally(statuses: Counter[str]) -> Line:
@@ -55,7 +61,8 @@ class Reporter:
         self._job, self._console, self._brief = job, job.console, brief
         self._nodes: dict[str, Node] = {}
         self._name_width = self._kind_width = 0
-        self._hide_passes = False
+        self._hide_tests = False
+        self._lookups_left = _MOST_LOOKUPS
 
     def label(self, unique_id: str) -> str:
         node = self._nodes.get(unique_id)
@@ -85,14 +92,11 @@ class Reporter:
         self._nodes = self._job.session.manifest.nodes
         nodes = [self._nodes[unique_id] for unique_id in event.nodes if unique_id in self._nodes]
         # On a terminal, a build's passing tests would scroll its models away. They are counted instead.
-        self._hide_passes = console.terminal and not console.json and not console.shows("debug")
-        self._hide_passes &= any(
-            not node.is_test and node.kind not in ("source", "operation") for node in nodes
-        )
-        listed = [node for node in nodes if not (self._hide_passes and node.is_test)]
-        self._kind_width = max((width(kind_word(node)) for node in nodes), default=0)
-        widest = min(_WIDEST_NAME, (console.room or 200) - self._kind_width - 28)
-        self._name_width = min(widest, max((width(node.label) for node in listed), default=0))
+        self._hide_tests = console.terminal and not console.shows("debug") and event.command == "build"
+        listed = [node for node in nodes if not (self._hide_tests and node.is_test)]
+        self._kind_width = max((width(kind_word(node)) for node in listed), default=0)
+        names = (width(node.label) for node in listed if not node.is_test or event.command == "test")
+        self._name_width = min(_WIDEST_NAME, max(names, default=0))
         facts = (
             f" · target {event.target} · {count(len(event.nodes), 'node')} · {count(event.threads, 'thread')}"
         )
@@ -107,10 +111,10 @@ class Reporter:
         if console.json:
             level: Level = "error" if result.failed else "warn" if result.status == "warn" else "info"
             console.say([self._status_line(result)], level, "NodeFinished", self._data(result))
-        elif (
-            console.shows("info") and not self._brief and not (self._hide_passes and result.status == "pass")
-        ):
-            console.say([self._status_line(result)])
+        elif console.shows("info") and not self._brief:
+            uneventful = result.status in ("pass", "skipped") and result.unique_id.startswith(_TEST_IDS)
+            if not (self._hide_tests and uneventful):
+                console.say([self._status_line(result)])
         if console.shows("debug") and not result.reused:
             told = [text.strip() for text in (result.reason, result.executed_sql) if text]
             if told:
@@ -132,14 +136,14 @@ class Reporter:
         idle = result.reused or result.status in ("skipped", "no-op")
         timing = "reused" if result.reused else "" if idle else duration(result.seconds)
         detail = self._detail(result)
-        spans: list[Span] = [
-            (f"  {mark} " if self._console.terminal and not self._console.json else word.ljust(6), style),
+        name = self.label(result.unique_id)
+        return [
+            (mark if self._console.terminal and not self._console.json else word.ljust(5), style),
+            (f"{timing:>8}  ", "cyan" if result.reused else "dim"),
             (pad(kind_word(node) if node else "macro", self._kind_width), "dim"),
-            "  ",
-            (pad(self.label(result.unique_id), self._name_width), "dim" if idle else "plain"),
-            (f"  {timing:>6}", "cyan" if result.reused else "dim"),
+            (f"  {pad(name, self._name_width) if detail else name}", "dim" if idle else "plain"),
+            (f"  {detail}" if detail else "", "dim" if style == "green" else style),
         ]
-        return [*spans, (f"  {detail}", "dim" if style == "green" else style)] if detail else spans
 
     def _detail(self, result: NodeResult) -> str:
         if result.status == "skipped":
@@ -180,8 +184,12 @@ class Reporter:
         summary += [": ", *tally(statuses)] if statuses else []
         summary += [(f" ({reused:,} reused)", "cyan")] if reused else []
         silent = not event.cancelled and (self._brief or (event.error is not None and not event.results))
-        data = {"success": event.success, "cancelled": event.cancelled, "seconds": event.seconds}
-        data |= {"statuses": statuses, "reused": reused}  # type: ignore[dict-item]
+        data: dict[str, Any] = {
+            "success": event.success,
+            "cancelled": event.cancelled,
+            "seconds": event.seconds,
+        }
+        data |= {"statuses": statuses, "reused": reused}
         console.say([] if silent else [[], summary], "info", "RunFinished", data)
 
     def _trouble(self, result: NodeResult) -> list[Line]:
@@ -194,14 +202,15 @@ class Reporter:
             heading += ["  ", (f"{node.file}:{node.line}" if node.line > 1 else node.file, "cyan")]
         lines: list[Line] = [heading]
         if result.error:
-            lines += [*problem_lines(result.error, "  "), *self._source_line(result.error)]
+            lines += problem_lines(result.error, "  ")
+            lines += quoted_line(self._job, result.error.path, result.error.line, "    ")
         elif result.message or result.freshness:
             lines += paragraph((result.message or self._detail(result)).strip(), "  ")
-        if result.rows and result.rows.data:
+        if (rows := self._telling_rows(result)) and rows.data:
             most = 20 if node and node.kind == "unit_test" else _FAILING_ROWS
-            rows = replace(result.rows, data=result.rows.data[:most])
-            lines += [[], *table(rows, "    ", self._console.room, self._console.mask)]
-            if result.rows.truncated or len(result.rows.data) > most:
+            first = replace(rows, data=rows.data[:most])
+            lines += [[], *table(first, "    ", self._console.room or _WIDEST_TABLE, self._console.mask)]
+            if rows.truncated or len(rows.data) > most:
                 lines.append([("    … and more", "dim")])
         if node and node.kind == "test" and result.status in ("fail", "warn"):
             lines += [
@@ -210,13 +219,22 @@ class Reporter:
             ]
         return lines
 
+    def _telling_rows(self, result: NodeResult) -> Rows | None:
+        """`not_null` selects only the null. The model's whole rows say which ones they are."""
+        rows, session = result.rows, self._job.session
+        only_nulls = rows and rows.data and all(value is None for row in rows.data for value in row)
+        if only_nulls and self._lookups_left and not (session.adapter.metered or self._job.signals.received):
+            self._lookups_left -= 1
+            with suppress(MinidbtError), self._job.signals.cancelling(session.cancel_queries):
+                return session.failing_rows(result.unique_id, _FAILING_ROWS)
+        return rows
+
     def _unique_name(self, test: Node) -> str:
-        if not hasattr(self, "_name_uses"):
-            self._name_uses = Counter(node.name for node in self._nodes.values())
         return test.name if self._name_uses[test.name] == 1 else test.unique_id
 
-    def _source_line(self, problem: Problem) -> list[Line]:
-        return quoted_line(self._job, problem.path, problem.line, "    ")
+    @cached_property
+    def _name_uses(self) -> Counter[str]:
+        return Counter(node.name for node in self._nodes.values())
 
 
 def quoted_line(job: Job, path: str | None, number: int | None, indent: str) -> list[Line]:

@@ -4,16 +4,21 @@ from __future__ import annotations
 
 import signal
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
 T = TypeVar("T")
 
+# A wrapper such as `timeout` passes on the Ctrl+C that the terminal has sent us too.
+_SAME_PRESS_SECONDS = 0.3
+
 
 class Signals:
     def __init__(self) -> None:
         self.received: int | None = None
+        self._received_at = 0.0
         self._cancel: Callable[[], None] | None = None
 
     @property
@@ -35,11 +40,11 @@ class Signals:
     @contextmanager
     def cancelling(self, cancel: Callable[[], None]) -> Iterator[None]:
         """Within this, a signal calls `cancel` instead of raising. A second Ctrl+C still raises."""
-        self._cancel = cancel
+        outer, self._cancel = self._cancel, cancel
         try:
             yield
         finally:
-            self._cancel = None
+            self._cancel = outer
 
     def wait_for(self, work: Callable[[], T], cancel: Callable[[], None]) -> T:
         """Do `work` on another thread: signals are not handled while this one is inside a driver."""
@@ -55,9 +60,13 @@ class Signals:
             pool.shutdown(wait=False)
 
     def _on_signal(self, number: int, _frame: object) -> None:
-        repeated = self.received is not None
-        self.received = self.received or number
-        if self._cancel is None or (repeated and number == signal.SIGINT):
+        if self.received is None:
+            self.received, self._received_at = number, time.monotonic()
+        elif number != signal.SIGINT or time.monotonic() - self._received_at < _SAME_PRESS_SECONDS:
+            return
+        else:
+            raise KeyboardInterrupt
+        if self._cancel is None:
             raise KeyboardInterrupt
         # Not on this thread, which may have been stopped while it held one of the run's locks.
         threading.Thread(target=self._cancel, daemon=True).start()
