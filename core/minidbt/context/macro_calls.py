@@ -13,7 +13,7 @@ from minidbt.templating.macros import Builtin, Found, Override
 from minidbt.templating.templates import Code, Returned, explained
 
 if TYPE_CHECKING:
-    from minidbt.context.node_context import NodeContext
+    from minidbt.context.node_context import Capture, NodeContext
 
 _DEFINED_AS = "defined_macro"  # so that its own name, inside it, still goes through the look-up
 _MACRO_NAME = re.compile(r"(\{%[-+]?\s*)(?:macro|test|data_test)(\s+)\w+")
@@ -49,7 +49,10 @@ class BoundMacro:
         self._code: Code | None = None
         self._function: Any = None
 
-    def get_macro(self) -> Any:
+    def get_macro(self) -> dict[str, tuple[str, ...]]:
+        return {"arguments": self._defined().arguments}
+
+    def _defined(self) -> Any:
         if self._function is None:
             templates, defined = self._context.workspace.templates, dict[str, Any]()
             self._code = templates.compile(self._macro.source, prepare=_as_plain_macro)
@@ -60,7 +63,7 @@ class BoundMacro:
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         try:
-            return (self._function or self.get_macro())(*args, **kwargs)
+            return (self._function or self._defined())(*args, **kwargs)
         except Returned as returned:
             return returned.value
         except Cancelled:
@@ -72,6 +75,28 @@ class BoundMacro:
             if error.message.count("\n  in macro ") < _TRAIL_LENGTH and trail not in error.message:
                 error.message += f"\n  {trail}"
             raise error from None
+
+
+class Recorded:
+    """While parsing, notes a macro if the node's own template calls it."""
+
+    __slots__ = ("_capture", "_function", "_unique_id")
+
+    def __init__(self, function: Any, unique_id: str, capture: Capture) -> None:
+        self._function, self._unique_id, self._capture = function, unique_id, capture
+
+    def get_macro(self) -> Any:
+        return self._function.get_macro()
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        capture = self._capture
+        if not capture.depth:
+            capture.macros[self._unique_id] = None
+        capture.depth += 1
+        try:
+            return self._function(*args, **kwargs)
+        finally:
+            capture.depth -= 1
 
 
 class PackageMacros(Mapping[str, Any]):
@@ -112,7 +137,7 @@ def _call_override(
 
 def _as_plain_macro(source: str) -> str:
     """Tests and materializations are macros under other tags."""
-    source = _CLOSING.sub("endmacro", source)
+    source = _CLOSING.sub("endmacro", source.strip())
     if opening := _MATERIALIZATION.match(source):
         newlines = "\n" * opening[0].count("\n")
         tag = f"{opening[1].rstrip()} macro {_DEFINED_AS}(){newlines} {opening[2].strip()}"

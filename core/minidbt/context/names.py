@@ -113,6 +113,11 @@ def _print(context: NodeContext, msg: Any) -> str:
     return ""
 
 
+def _target(context: NodeContext) -> Json:
+    values, threads = context.workspace.target_values, context.request.threads
+    return values | {"threads": threads} if threads and not context.capture else values
+
+
 def _model(context: NodeContext) -> Json:
     from minidbt.resources.dbt_shape import node_dict
 
@@ -153,7 +158,7 @@ NAMES: Mapping[str, Provider] = MappingProxyType({
     "schema": lambda context: context.node.schema or context.adapter.schema,
     "database": lambda context: context.node.database or context.adapter.database,
     "model": _model,
-    "target": lambda context: context.workspace.target_values,
+    "target": _target,
     "project_name": lambda context: context.workspace.project.name,
     "graph": lambda context: {} if context.capture else context.invocation.graph(context.workspace.manifest),
     "selected_resources": lambda context: [] if context.capture else list(context.invocation.selected),

@@ -4,18 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any
 
 from minidbt.adapters.connection import Connection, Reply
 from minidbt.adapters.relation import Relation
-from minidbt.context.macro_calls import PackageMacros, bind
+from minidbt.context.macro_calls import PackageMacros, Recorded, bind
 from minidbt.context.workspace import Invocation, Workspace
 from minidbt.errors import Problem, TemplateError
 from minidbt.resources.nodes import Json, Node, Ref
 from minidbt.resources.rows import Rows
 from minidbt.templating.functions import FUNCTIONS
-from minidbt.templating.macros import Found
+from minidbt.templating.macros import Builtin, Found
 from minidbt.templating.templates import MISSING, Rendered
 from minidbt.templating.values import EnvironmentReads
 
@@ -31,7 +30,8 @@ class Capture:
     refs: list[Ref] = field(default_factory=list)
     sources: list[tuple[str, str]] = field(default_factory=list)
     metrics: list[str] = field(default_factory=list)
-    macros: dict[str, None] = field(default_factory=dict)
+    macros: dict[str, None] = field(default_factory=dict)  # those that it called itself, in order
+    depth: int = 0  # of macro calls, at this moment
     warnings: list[Problem] = field(default_factory=list)
     environment: EnvironmentReads = field(default_factory=dict)
     volatile: bool = False  # it read the clock or the command's flags, so it cannot be cached
@@ -60,7 +60,7 @@ class NodeContext:
         self.template_sql: list[str] = []  # what templates and hooks sent to the warehouse
         self.executed_sql: str | None = None  # its main statement
         self.rows_affected: int | None = None
-        self.bound: dict[str, Callable[..., Any]] = {}
+        self._bound: dict[tuple[type, str], Callable[..., Any]] = {}
 
     def for_node(self, node: Node) -> NodeContext:
         """A context for another node, on the same connection."""
@@ -93,20 +93,20 @@ class NodeContext:
         return provider(self) if provider else FUNCTIONS.get(name, MISSING)
 
     def callable(self, found: Found) -> Callable[..., Any]:
-        unique_id = found.unique_id
-        if self.capture:
-            self.capture.macros[unique_id] = None
-        key = f"{type(found).__name__} {unique_id}"
-        if key not in self.bound:
-            self.bound[key] = bind(self, found)
-        return self.bound[key]
+        key = type(found), found.unique_id
+        if key not in self._bound:
+            bound = bind(self, found)
+            self._bound[key] = Recorded(bound, found.unique_id, self.capture) if self.capture else bound
+        return self._bound[key]
 
     def call(self, name: str, /, *args: Any, **kwargs: Any) -> Any:
         """Call a macro as a template would, so that a user's version of it wins."""
         return self.lookup(name)(*args, **kwargs)
 
     def is_overridden(self, name: str) -> bool:
-        return not isinstance(self.lookup(name), partial)
+        """Whether a built-in macro's name means something else here."""
+        found = self.workspace.macros.find(name, self.node.package)
+        return not isinstance(found, Builtin) or name in self.overrides.get("macros", ())
 
     # Rendering
 

@@ -9,7 +9,16 @@ from minidbt.resources.nodes import Json
 from minidbt.resources.project import Package
 from minidbt.resources.secrets import SECRET_PREFIX
 
-_OURS = ("command", "only", "paused", "breakpoints", "pause_on_failure", "keep_previous", "macro_args")
+_OURS = (
+    "command",
+    "only",
+    "paused",
+    "breakpoints",
+    "pause_on_failure",
+    "keep_previous",
+    "macro_args",
+    "failed_batches",
+)
 
 
 def arguments(context: NodeContext) -> Json:

@@ -9,6 +9,7 @@ from typing import Any
 from minidbt.adapters.base import Adapter
 from minidbt.errors import Problem, ProjectError, did_you_mean
 from minidbt.parse.configs import KNOWN_KEYS, SECTIONS, is_config, misspelt_keys
+from minidbt.project.loading import RESOURCE_SECTIONS
 from minidbt.resources.nodes import REFABLE_KINDS, Node
 from minidbt.resources.project import Package
 
@@ -49,24 +50,20 @@ def _check_one_node_each(built: Iterable[Node], adapter: Adapter) -> None:
 
 def project_file_warnings(package: Package, nodes: Iterable[Node]) -> Iterator[Problem]:
     """Misspelt configs in dbt_project.yml, and paths there that lead to no node."""
-    used = {(node.kind, node.fqn[:length]) for node in nodes if node.kind in SECTIONS and any(
-        section in package.settings for section in SECTIONS[node.kind]
-    ) for length in range(1, len(node.fqn) + 1)}  # fmt: skip
-    for kind, sections in SECTIONS.items():
-        for section in sections:
-            for path, keys in _levels(package.settings.get(section), ()):
-                for key in keys - KNOWN_KEYS:
-                    yield from misspelt_keys(
-                        [key], KNOWN_KEYS, "config", package.file, package.line_with(key)
-                    )
-                if keys and path and (kind, path) not in used:
-                    message = f"The config for {'.'.join((section, *path))} applies to nothing."
-                    yield Problem(
-                        message,
-                        package.file,
-                        package.line_with(f"{path[-1]}:"),
-                        name="UnusedResourceConfigPath",
-                    )
+    sections = [name for name in RESOURCE_SECTIONS if package.settings.get(name)]
+    kinds = {kind for kind, names in SECTIONS.items() if set(names).intersection(sections)}
+    fqns = {(node.kind, node.fqn) for node in nodes if node.kind in kinds}
+    used = {
+        (name, fqn[: end + 1]) for kind, fqn in fqns for name in SECTIONS[kind] for end in range(len(fqn))
+    }
+    for section in sections:
+        for path, keys in _levels(package.settings[section], ()):
+            for key in sorted(keys - KNOWN_KEYS):
+                yield from misspelt_keys([key], KNOWN_KEYS, "config", package.file, package.line_with(key))
+            if keys and path and (section, path) not in used:
+                message = f"The config for {'.'.join((section, *path))} applies to nothing."
+                line = package.line_with(f"{path[-1]}:")
+                yield Problem(message, package.file, line, name="UnusedResourceConfigPath")
 
 
 def _levels(level: Any, path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], set[str]]]:

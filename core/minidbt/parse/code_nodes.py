@@ -91,9 +91,13 @@ def complete(parser: Parser, package: Package, node: Node, patch: Patch | None, 
     return node
 
 
+def checksum_of(file: SourceFile) -> str:
+    return sha256(file.text.strip().encode()).hexdigest()
+
+
 def _outlines(parser: Parser, file: SourceFile) -> Iterator[Node]:
     code = file.text.strip()
-    checksum = sha256(code.encode()).hexdigest()
+    checksum = checksum_of(file)
     if file.role == "snapshot":
         for block in find_blocks(file.text, file.shown):
             if block.kind == "snapshot":

@@ -13,7 +13,9 @@ from minidbt.templating.functions import plain
 
 SECTIONS = {
     "model": ("models",), "seed": ("seeds",), "snapshot": ("snapshots",), "source": ("sources",),
-    "test": ("tests", "data_tests"), "unit_test": ("unit_tests",), "analysis": ("analyses",),
+    "test": ("tests", "data_tests"), "unit_test": ("unit_tests",),
+    "analysis": ("models", "analyses"), "operation": ("models",),
+
     "exposure": ("exposures",), "metric": ("metrics",), "semantic_model": ("semantic-models",),
     "saved_query": ("saved-queries",),
 }  # fmt: skip
@@ -60,8 +62,11 @@ def unrendered(
     """What `state:modified` compares, so that a config that only depends on the target does not count."""
     config: Json = {}
     for layer in _layers(project, package, kind, fqn, own, "unrendered"):
-        config |= merge({}, layer) if "pre_hook" in layer or "post_hook" in layer else layer
-    return config
+        config |= layer
+    return {
+        key.replace("_hook", "-hook") if key in ("pre_hook", "post_hook") else key: value
+        for key, value in config.items()
+    }
 
 
 def misspelt_keys(

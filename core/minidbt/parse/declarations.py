@@ -10,6 +10,7 @@ from typing import Any
 from minidbt.errors import ProjectError, did_you_mean
 from minidbt.parse.entries import Entries
 from minidbt.parse.parser import absorb, with_edges
+from minidbt.resources.dbt_shape import node_dict
 from minidbt.resources.nodes import Json, Node, Ref
 from minidbt.templating.functions import plain
 
@@ -27,9 +28,9 @@ def add_declared(entries: Entries, entry: Json, node: Node, references: Iterable
         context.render(str(reference) if "{{" in str(reference) else f"{{{{ {reference} }}}}")
     absorb(context.capture, entries.parsed)
     config = entries.config(entry, ("meta", "tags"))
-    entries.parsed.nodes.append(
-        entries.parser.configured(with_edges(node, context.capture), entries.file.package, [config])
-    )
+    node = entries.parser.configured(with_edges(node, context.capture), entries.file.package, [config])
+    node_dict(node)  # refuses a misshapen entry now, and not when the manifest is written
+    entries.parsed.nodes.append(node)
 
 
 def add_exposure(entries: Entries, entry: Json) -> None:

@@ -49,7 +49,9 @@ def read_files(package: Package) -> list[SourceFile]:
                 original = path if folder == "." else f"{folder}/{path}"
                 role = _role(kind, path)
                 if role and (original, role) not in files and not ignored(original):
-                    text = read_text(os.path.join(root, original), package.prefix + original)
+                    # A seed's text only feeds its checksum, which in dbt covers a byte-order mark.
+                    encoding = "utf-8" if role == "seed" else "utf-8-sig"
+                    text = read_text(os.path.join(root, original), package.prefix + original, encoding)
                     files[original, role] = SourceFile(package, role, path, original, text)
     return list(files.values())
 

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from minidbt.errors import Problem, ProjectError, did_you_mean
 from minidbt.parse.semantic import measures_read
+from minidbt.resources.config import as_list
 from minidbt.resources.manifest import NameIndex
 from minidbt.resources.nodes import Node, Ref
 from minidbt.resources.project import Project
@@ -65,7 +66,7 @@ class Linker:
             subject = parents[-1]
             node = replace(node, attached_node=subject.unique_id)
             if group := subject.config.get("group"):
-                node = replace(node, config=node.config | {"group": group})
+                node = replace(node, details={"group": group})
         for parent in parents:
             if "access" in parent.config or parent.package != node.package:
                 self._check_access(node, parent)
@@ -88,7 +89,9 @@ class Linker:
             return [
                 replace(node, parents=(model.unique_id,), attached_node=model.unique_id, schema=model.schema)
             ]
-        rule = {key: list(map(str, listed)) for key, listed in (node.details["versions"] or {}).items()}
+        rule = {
+            key: list(map(str, as_list(listed))) for key, listed in (node.details["versions"] or {}).items()
+        }
         versions = [
             other
             for other in self._enabled
@@ -127,7 +130,11 @@ class Linker:
 
     def _check_access(self, node: Node, parent: Node) -> None:
         access, group = parent.config.get("access", "protected"), parent.config.get("group")
-        if access == "private" and node.config.get("group") != group and node.kind != "operation":
+        if (
+            access == "private"
+            and node.details.get("group", node.config.get("group")) != group
+            and node.kind != "operation"
+        ):
             message = f"'{parent.label}' is private to the group '{group}', which '{node.label}' is not in."
         elif access != "public" and parent.package != node.package and self._restricts(parent):
             message = f"'{parent.label}' is {access}, and the package '{parent.package}' restricts access."

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from hashlib import sha256
@@ -14,14 +14,15 @@ import msgspec
 from minidbt.adapters.base import Adapter
 from minidbt.context.names import NAMES
 from minidbt.context.workspace import Invocation, Workspace
-from minidbt.errors import Problem, ProjectError, did_you_mean
+from minidbt.errors import Problem, ProjectError
 from minidbt.parse.checks import check_graph, project_file_warnings
-from minidbt.parse.code_nodes import declared_names, parse_code_file, parse_hooks
+from minidbt.parse.code_nodes import parse_code_file, parse_hooks
 from minidbt.parse.definitions import read_docs, read_macros
 from minidbt.parse.files import SourceFile, read_files
 from minidbt.parse.linking import Linker
 from minidbt.parse.parsed import ParseCache, Parsed, Patch
 from minidbt.parse.parser import Parser
+from minidbt.parse.patches import Patches
 from minidbt.parse.properties import parse_properties
 from minidbt.project.yaml_files import find_yaml, read_yaml
 from minidbt.resources.manifest import Manifest
@@ -35,7 +36,6 @@ from minidbt.templating.templates import Templates
 from minidbt.templating.values import ValueRenderer
 
 _CODE_ROLES = ("seed", "model", "snapshot", "analysis", "test")
-_PatchKey = tuple[str, str, str]  # package, kind, name
 
 
 class Loader:
@@ -65,9 +65,9 @@ class Loader:
             self._cache.get(_key(file), partial(parse_properties, parser, file))
             for file in files["properties"]
         ]
-        patches = _Patches(project.name, parts, [file for role in _CODE_ROLES for file in files[role]])
-        for file, own in patches.by_file():
-            parts.append(self._cache.get(_key(file, own), partial(parse_code_file, parser, file, own)))
+        patches = Patches(parts, [file for role in _CODE_ROLES for file in files[role]])
+        code = self._parse_code(parser, patches)
+        parts += self._parse_code(parser, patches) if patches.pass_on_from_disabled(code) else code
         parts += [
             self._cache.get(package.file, partial(parse_hooks, parser, package))
             for package in project.packages
@@ -78,6 +78,12 @@ class Loader:
             workspace = replace(workspace, manifest=_link(workspace, parts, patches, selectors))
         self._last = workspace
         return workspace
+
+    def _parse_code(self, parser: Parser, patches: Patches) -> list[Parsed]:
+        return [
+            self._cache.get(_key(file, own), partial(parse_code_file, parser, file, own))
+            for file, own in patches.by_file()
+        ]
 
     def _definitions(
         self, project: Project, adapter: Adapter, files: Mapping[str, list[SourceFile]]
@@ -93,64 +99,8 @@ class Loader:
         return Workspace(project, adapter, self._templates, table, NAMES, manifest)
 
 
-class _Patches:
-    """Pairs YAML entries with the files that they describe. The root project may describe a package's."""
-
-    def __init__(self, root: str, parts: Sequence[Parsed], files: Sequence[SourceFile]) -> None:
-        self._declared = [(file, declared_names(file)) for file in files]
-        self._names = {
-            (file.package.name, file.role, name) for file, names in self._declared for name in names
-        }
-        owners = {(kind, name): package for package, kind, name in sorted(self._names)}
-        self._patches: dict[_PatchKey, Patch] = {}
-        self.macros: list[Patch] = []
-        self.warnings: list[Problem] = []
-        for patch in (patch for part in parts for patch in part.patches):
-            if patch.kind == "macro":
-                self.macros.append(patch)
-                continue
-            names = [patch.key, *([patch.name] if str(patch.version) == str(patch.latest_version) else [])]
-            keys = [(patch.package, patch.kind, name) for name in names]
-            keys += [
-                (owners.get((patch.kind, name), ""), patch.kind, name)
-                for name in names
-                if patch.package == root
-            ]
-            key = next((key for key in keys if key in self._names), None)
-            if key is None:
-                self.warnings.append(self._orphan(patch))
-            elif (other := self._patches.setdefault(key, patch)) is not patch:
-                hint = f"The other entry is at {other.file}:{other.line}."
-                raise ProjectError(
-                    f"The {patch.kind} '{patch.name}' is described twice.", patch.file, patch.line, hint
-                )
-
-    def by_file(self) -> Iterator[tuple[SourceFile, dict[str, Patch]]]:
-        for file, names in self._declared:
-            found = ((name, self._patches.get((file.package.name, file.role, name))) for name in names)
-            yield file, {name: patch for name, patch in found if patch}
-
-    def _orphan(self, patch: Patch) -> Problem:
-        kinds = [kind for _, kind, name in self._names if name == patch.key]
-        known = (name for _, kind, name in self._names if kind == patch.kind)
-        hint = (
-            f"It is a {kinds[0]}."
-            if kinds
-            else did_you_mean(patch.key, known)
-            if len(self.warnings) < 20
-            else None
-        )
-        return Problem(
-            f"There is no {patch.kind} '{patch.key}' to describe.",
-            patch.file,
-            patch.line,
-            hint,
-            "NoNodeForYamlKey",
-        )
-
-
 def _link(
-    workspace: Workspace, parts: Sequence[Parsed], patches: _Patches, selectors: dict[str, Json]
+    workspace: Workspace, parts: Sequence[Parsed], patches: Patches, selectors: dict[str, Json]
 ) -> Manifest:
     project = workspace.project
     parsed = [node for part in parts for node in part.nodes]

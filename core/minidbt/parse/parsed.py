@@ -63,6 +63,8 @@ class ParseCache:
         self._old, self._new, self.changed = self._old | self._new, {}, False
 
     def get(self, key: str, parse: Callable[[], Parsed]) -> Parsed:
+        if key in self._new:
+            return self._new[key]
         parsed = self._old.get(key)
         if (
             parsed is None

@@ -13,6 +13,7 @@ from minidbt.errors import ProjectError, TemplateError, did_you_mean
 from minidbt.parse import configs
 from minidbt.parse.files import SourceFile
 from minidbt.parse.parsed import Parsed
+from minidbt.resources.dbt_shape import node_dict
 from minidbt.resources.nodes import REFABLE_KINDS, Json, Node
 from minidbt.resources.project import Package
 from minidbt.templating.values import ValueRenderer
@@ -25,7 +26,7 @@ class Parser:
         self.workspace, self.invocation = workspace, invocation
         self.project, self.adapter = workspace.project, workspace.adapter
         self.fixtures = {(file.package.name, file.stem): file for file in fixtures}
-        self._namers: dict[str, NodeContext] = {}
+        self._namers: dict[str, tuple[NodeContext, bool]] = {}
 
     def context(self, node: Node) -> NodeContext:
         return NodeContext(self.workspace, self.invocation, node, None, Capture())
@@ -47,13 +48,12 @@ class Parser:
 
     def placed(self, node: Node, parsed: Parsed) -> Node:
         """The node with its database, schema and alias."""
-        namer = self._namers.get(node.package) or self._namers.setdefault(node.package, self.context(node))
+        if node.package not in self._namers:
+            namer = self.context(node)
+            self._namers[node.package] = namer, any(map(namer.is_overridden, _NAMING))
+        namer, overridden = self._namers[node.package]
         namer.node, config = node, node.config
-        shown = None
-        if any(map(namer.is_overridden, _NAMING)):
-            from minidbt.resources.dbt_shape import node_dict
-
-            shown = node_dict(node)
+        shown = node_dict(node) if overridden else None
         default_schema = "dbt_test__audit" if node.kind == "test" else None
         customs = (config.get("database"), config.get("schema", default_schema), config.get("alias"))
         database, schema, alias = (

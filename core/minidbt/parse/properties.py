@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from minidbt.errors import ProjectError
 from minidbt.parse import declarations, semantic
-from minidbt.parse.code_nodes import complete, outline
+from minidbt.parse.code_nodes import checksum_of, complete, outline
 from minidbt.parse.entries import TEST_KEYS, Entries
 from minidbt.parse.files import SourceFile
 from minidbt.parse.generic_tests import Subject, add_tests
@@ -69,6 +69,7 @@ def _add_patches(entries: Entries, section: str, entry: Json) -> None:
             node = outline(
                 entries.parser, entries.file, "snapshot", name, entries.file.fqn(name), code, patch.line
             )
+            node = replace(node, path=f"{node.path}/{name}.sql", checksum=checksum_of(entries.file))
             entries.parsed.nodes.append(
                 complete(entries.parser, entries.file.package, node, patch, entries.parsed)
             )

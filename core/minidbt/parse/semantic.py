@@ -31,7 +31,8 @@ def add_semantic_model(entries: Entries, entry: Json) -> None:
             name = measure["name"]
             metric = {"name": name, "label": measure.get("label", name), "type": "simple"}
             entries.yaml.lines[id(metric)] = entries.line(measure)
-            metric["type_params"] = {"measure": {"name": name}}
+            metric["description"] = measure.get("description") or f"Metric created from measure {name}"
+            metric["type_params"] = {"measure": {"name": name}, "expr": str(measure.get("expr") or name)}
             add_metric(entries, metric)
 
 
@@ -47,11 +48,20 @@ def add_metric(entries: Entries, entry: Json) -> None:
 
 def add_saved_query(entries: Entries, entry: Json) -> None:
     details = entries.values(entry, but=COMMON_KEYS)
+    adapter = entries.parser.adapter
     inputs = tuple(map(str, as_list(entries.mapping_of(entry, "query_params").get("metrics"))))
     add_declared(
         entries,
         entry,
-        entries.node("saved_query", entry, entries.text(entry, "name"), details=details, metrics=inputs),
+        entries.node(
+            "saved_query",
+            entry,
+            entries.text(entry, "name"),
+            details=details,
+            metrics=inputs,
+            database=adapter.database,
+            schema=adapter.schema,
+        ),
     )
 
 

@@ -11,6 +11,7 @@ from minidbt.parse.entries import TEST_KEYS, Entries
 from minidbt.parse.generic_tests import Subject, add_tests
 from minidbt.resources.config import as_list
 from minidbt.resources.nodes import Json
+from minidbt.templating.functions import plain
 
 _BESIDE_CONFIG = ("freshness", "loaded_at_field", "loaded_at_query")
 _SHARED_KEYS = ("name", "description", "config", "meta", "tags", "quoting", *_BESIDE_CONFIG)
@@ -54,6 +55,8 @@ def _add_table(entries: Entries, source: Json, shared: Json, source_config: Json
     details = {key: config.get(key) for key in _BESIDE_CONFIG} | {
         "source_description": entries.text(source, "description"),
         "loader": entries.text(source, "loader"),
+        "unrendered_database": plain(source.get("database")),
+        "unrendered_schema": plain(source.get("schema")),
         "quoting": quoting,
         "external": entries.value(table, "external"),
         "meta": config.get("meta", {}),

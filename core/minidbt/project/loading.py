@@ -115,7 +115,9 @@ def _dependencies(project: Project) -> list[Package]:
         found[package.name] = package
     shown, wanted = _declared_packages(project.root)
     if len(found) < len(wanted) and project.flags.get("use_local_packages_in_place"):
-        local = [os.path.normpath(entry["local"]) for entry in wanted if "local" in entry]
+        local = [os.path.normpath(str(entry["local"])) for entry in wanted if "local" in entry]
+        if absent := [path for path in local if not find_yaml(project.root / path, "dbt_project")]:
+            raise ProjectError(f"There is no dbt_project.yml in {absent[0]}.", shown)
         in_place = [read_package(project.root / path, project.cli_vars, f"{path}/") for path in local]
         found = {package.name: package for package in in_place} | found
     if len(found) < len(wanted):

@@ -15,7 +15,7 @@ from minidbt.errors import MinidbtError, Problem, ProjectError, TemplateError
 from minidbt.resources.files import read_text
 
 MAX_DEPTH = 100
-MAX_ALIASED_VALUES = 1_000_000
+MAX_ALIASED_VALUES = 500_000
 _MERGE = object()
 
 
@@ -59,16 +59,24 @@ def parse_yaml(text: str, shown: str) -> YamlFile:
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         line = min(mark.line + 1, len(text.splitlines())) if mark else None
-        indent = (
-            text.splitlines()[line - 1].removesuffix(text.splitlines()[line - 1].lstrip()) if line else ""
-        )
-        hint = "Indent with spaces, not tabs." if "\t" in indent else None
+        hint = _likely_cause(text.splitlines()[max(line - 2, 0) : line]) if line else None
         message = ", ".join(filter(None, [error.context, error.problem]))
         raise ProjectError(f"Invalid YAML: {message}.", shown, line, hint) from None
     except yaml.reader.ReaderError as error:
         line = text.encode().count(b"\n", 0, error.position) + 1
         raise ProjectError(f"Invalid YAML: {error.reason}.", shown, line, "Save it as UTF-8.") from None
     return file
+
+
+def _likely_cause(lines: list[str]) -> str | None:
+    for line in reversed(lines):
+        if line.lstrip(" ").startswith("\t"):
+            return "Indent with spaces, not tabs."
+        if "\u00a0" in line:
+            return "There is a no-break space here, as pasted from a web page. Type a plain one."
+        if line.startswith("```"):
+            return "Remove the ``` line."
+    return None
 
 
 class _Builder:

@@ -9,10 +9,10 @@ from pathlib import Path
 from minidbt.errors import ProjectError
 
 
-def read_text(path: str | Path, shown: str) -> str:
+def read_text(path: str | Path, shown: str, encoding: str = "utf-8-sig") -> str:
     try:
         with open(path, "rb", buffering=0) as file:
-            return file.read().decode("utf-8-sig")
+            return file.read().decode(encoding)
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise ProjectError("This file is not UTF-8 text.", shown, line, "Save it as UTF-8.") from None

@@ -73,7 +73,7 @@ class Node(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     refs: tuple[Ref, ...] = ()
     sources: tuple[tuple[str, str], ...] = ()
     metrics: tuple[str, ...] = ()
-    macros: tuple[str, ...] = ()  # ids of the macros that parsing it reached
+    macros: tuple[str, ...] = ()  # ids of the macros that it called itself while it was parsed
     parents: tuple[str, ...] = ()
     source_name: str | None = None
     test: GenericTest | None = None
@@ -90,7 +90,7 @@ class Node(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
 
     @property
     def is_ephemeral(self) -> bool:
-        return self.config.get("materialized") == "ephemeral"
+        return self.kind == "model" and self.config.get("materialized") == "ephemeral"
 
     @property
     def is_test(self) -> bool:
@@ -116,7 +116,7 @@ class Macro(Struct, frozen=True, omit_defaults=True, gc=False):
     original_file_path: str
     file: str
     line: int
-    source: str  # the whole block, with its tags
+    source: str  # the whole block, with its tags, and the white space that a `-` in them trims
     description: str = ""
     arguments: tuple[Json, ...] = ()
 

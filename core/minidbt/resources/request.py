@@ -46,6 +46,7 @@ class Request(Struct, frozen=True):
     write_json: bool = True
 
     only: tuple[str, ...] | None = None  # exactly these ids, in place of a selection
+    failed_batches: dict[str, tuple[tuple[datetime, datetime], ...]] = {}  # what `retry` is to run, by id
     reuse: bool = True
     paused: bool = False  # wait before the first node
     breakpoints: frozenset[str] = frozenset()

@@ -26,7 +26,7 @@ class Shape(NamedTuple):
 
 def split_shape(source: str) -> Shape | None:
     """None if the source is one that only Jinja's own lexer can be trusted with."""
-    pieces = TAG.split(source.replace("\r\n", "\n").removesuffix("\n"))
+    pieces = TAG.split(source.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n"))
     shape = Shape("", [], [], {})
     constants = shape.constants
     tags: list[str] = []

@@ -33,10 +33,12 @@ class Block(NamedTuple):
     opening: str
     body: str
     closing: str
+    before: str  # white space that the tags trim, which dbt counts as part of a macro
+    after: str
 
     @property
     def text(self) -> str:
-        return self.opening + self.body + self.closing
+        return self.before + self.opening + self.body + self.closing + self.after
 
 
 def has_tags(text: str) -> bool:
@@ -59,7 +61,17 @@ def find_blocks(text: str, file: str) -> Iterator[Block]:
             opening, kind, name = tag, found[2], found[3]
         depth += -1 if found[1] else 1
         if not depth:
-            yield Block(kind, name, line, opening[0], text[opening.end() : tag.start()], tag[0])
+            before = _trimmed(text[max(opening.start() - 200, 0) : opening.start()][::-1], opening[0][2])[
+                ::-1
+            ]
+            after = _trimmed(text[tag.end() : tag.end() + 200], tag[0][-3])
+            yield Block(
+                kind, name, line, opening[0], text[opening.end() : tag.start()], tag[0], before, after
+            )
             opening = None
     if opening:
         raise TemplateError(f"The {kind} '{name}' is never closed.", file, line, f"Add {{% end{kind} %}}.")
+
+
+def _trimmed(beside: str, marker: str) -> str:
+    return beside.removesuffix(beside.lstrip()) if marker == "-" else ""

@@ -10,12 +10,8 @@ from minidbt.templating.macros import builtins
 
 
 def generate_schema_name(context: NodeContext, custom_schema_name: Any = None, node: Any = None) -> str:
-    adapter = context.adapter
-    return (
-        adapter.schema
-        if custom_schema_name is None
-        else adapter.custom_schema_name(str(custom_schema_name).strip())
-    )
+    default = context.adapter.schema
+    return default if custom_schema_name is None else f"{default}_{str(custom_schema_name).strip()}"
 
 
 def generate_schema_name_for_env(context: NodeContext, custom_schema_name: Any, node: Any = None) -> str:

@@ -27,12 +27,11 @@ def get_powers_of_two(context: NodeContext, upper_bound: int) -> int:
 
 
 def generate_series(context: NodeContext, upper_bound: int) -> str:
-    if own := getattr(context.adapter.functions, "generate_series", None):
-        return str(own(upper_bound))
     bits = range(get_powers_of_two(context, upper_bound))
     number = " + ".join(f"b{bit}.digit * {2**bit}" for bit in bits)
     tables = " cross join ".join(f"(select 0 as digit union all select 1 as digit) as b{bit}" for bit in bits)
-    numbers = f"select 1 + {number} as generated_number from {tables}"
+    number = context.call("cast", f"1 + {number}", context.call("type_bigint"))
+    numbers = f"select {number} as generated_number from {tables}"
     return f"select * from ({numbers}) as numbers where generated_number <= {upper_bound} order by 1"
 
 
