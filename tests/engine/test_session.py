@@ -63,16 +63,12 @@ def test_a_breakpoint_holds_its_node_once(make_project):
     ("files", "place"),
     [
         (
-            {
-                "models/x.sql": "{% set n = 1 %}\n\nselect\n{% for i in [1, 2] %}\n {{ i }},\n{% endfor %}\n nope"
-            },
+            {"models/x.sql": "{# a #}\n\nselect\n{% for i in [1, 2] %}\n{{ i }},\n{% endfor %}\nnope"},
             "models/x.sql:7",
         ),
         ({"models/x.sql": "\n\nwith w as (from {{ ref('via') }})\nselect\n  nope\nfrom w"}, "models/x.sql:5"),
         (
-            {
-                "models/via.sql": "{{ config(materialized='ephemeral') }}\nselect\n nope as n\nfrom {{ ref('a') }}"
-            },
+            {"models/via.sql": "{{ config(materialized='ephemeral') }}\nselect\n nope as n"},
             "models/via.sql:3",
         ),
         (
@@ -132,7 +128,8 @@ def test_the_last_good_manifest_outlives_a_broken_save(make_project):
 
 def test_misspelt_keys_are_named_and_own_keys_are_not(make_project):
     files = {
-        "dbt_project.yml": "name: shop\nprofile: shop\nmodel-path: [x]\nmodels: {+materialised: table, +owner: me}",
+        "dbt_project.yml": "name: shop\nprofile: shop\nmodel-path: [x]\n"
+        "models: {+materialised: table, +owner: me}",
         "models/a.sql": "select 1 as id",
         "models/p.yml": "models:\n  - name: a\n    colums: []\n    config: {uniqe_key: id}",
     }

@@ -60,7 +60,7 @@ class NodeContext:
         self.template_sql: list[str] = []  # what templates and hooks sent to the warehouse
         self.executed_sql: str | None = None  # its main statement
         self.rows_affected: int | None = None
-        self._bound: dict[tuple[type, str], Callable[..., Any]] = {}
+        self.bound: dict[str, Callable[..., Any]] = {}
 
     def for_node(self, node: Node) -> NodeContext:
         """A context for another node, on the same connection."""
@@ -93,11 +93,11 @@ class NodeContext:
         return provider(self) if provider else FUNCTIONS.get(name, MISSING)
 
     def callable(self, found: Found) -> Callable[..., Any]:
-        key = type(found), found.unique_id
-        if key not in self._bound:
+        key = f"{type(found).__name__} {found.unique_id}"
+        if key not in self.bound:
             bound = bind(self, found)
-            self._bound[key] = Recorded(bound, found.unique_id, self.capture) if self.capture else bound
-        return self._bound[key]
+            self.bound[key] = Recorded(bound, found.unique_id, self.capture) if self.capture else bound
+        return self.bound[key]
 
     def call(self, name: str, /, *args: Any, **kwargs: Any) -> Any:
         """Call a macro as a template would, so that a user's version of it wins."""
