@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
-from datetime import date, time
+from datetime import date, datetime, time
 from decimal import Decimal
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -54,6 +54,7 @@ class Adapter(ABC):
     enforced_constraints: ClassVar[frozenset[str]] = frozenset(
         {"not_null", "unique", "primary_key", "foreign_key", "check"}
     )
+    typed_columns: ClassVar[bool] = True  # if not, a column holds any value, and an expression has no type
     supports_grants: ClassVar[bool] = False
     quote_seed_columns: ClassVar[bool] = True  # the default of `quote_columns`
     seed_types: ClassVar[Mapping[str, str]] = {
@@ -134,10 +135,6 @@ class Adapter(ABC):
             suffix = f"_{crc32(name.encode()):08x}{suffix}"
             name = name.encode()[: self.max_identifier_length - len(suffix)].decode(errors="ignore")
         return relation.incorporate(path={"identifier": name + suffix}, type="table")
-
-    def custom_schema_name(self, custom: str) -> str:
-        """Where a node with a `schema` config goes, unless the project says otherwise."""
-        return f"{self.schema}_{custom}"
 
     def stored_name(self, name: str, quoted: bool = True) -> str:
         """A form in which two names are equal if the warehouse takes them for the same."""
@@ -253,6 +250,14 @@ class Adapter(ABC):
         if column is None:
             return f"comment on {sql_kind(relation)} {relation.render()} is {self.literal(text)}"
         return f"comment on column {relation.render()}.{self.quote(column)} is {self.literal(text)}"
+
+    def window_sql(self, column: str, start: datetime, end: datetime) -> str:
+        """A condition: the column is at or after `start`, and before `end`. Both are in UTC."""
+        return f"{column} >= {self.literal(start)} and {column} < {self.literal(end)}"
+
+    def referenced_name(self, relation: Relation) -> str:
+        """A table's name as a foreign key gives it."""
+        return relation.include(database=relation.database != self.database).render()
 
     def after_create_sql(self, relation: Relation, config: Json) -> list[str]:
         """Indexes and the like, for a table that has just been made."""

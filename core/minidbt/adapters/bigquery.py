@@ -122,18 +122,17 @@ class BigQuery(ServerAdapter):
     # Looking. The API's lists and dry runs are free, where INFORMATION_SCHEMA is billed.
 
     def list_schemas(self, connection: Connection, database: str | None) -> list[str]:
-        with _jobs(connection).api() as client:
-            return [found.dataset_id for found in client.list_datasets(database or self.database, True)]
+        datasets = _jobs(connection).ask("list_datasets", database or self.database, include_all=True)
+        return [dataset.dataset_id for dataset in datasets]
 
     def list_relations(self, connection: Connection, schema: Relation) -> list[Relation]:
-        with _unless_missing(), _jobs(connection).api() as client:
-            return [
-                self.relation(
-                    schema.database, schema.schema, found.table_id, _KINDS.get(found.table_type, "table")
-                )
-                for found in client.list_tables(self._id(schema.without_identifier()), page_size=1000)
-            ]
-        return []
+        tables = _found(connection, "list_tables", self._id(schema.without_identifier()), page_size=1000)
+        return [
+            self.relation(
+                schema.database, schema.schema, table.table_id, _KINDS.get(table.table_type, "table")
+            )
+            for table in tables or ()
+        ]
 
     def columns(self, connection: Connection, relation: Relation) -> list[Column]:
         table = self._table(connection, relation)
@@ -160,8 +159,7 @@ class BigQuery(ServerAdapter):
         ]
 
     def grants(self, connection: Connection, relation: Relation) -> dict[str, list[str]]:
-        with _jobs(connection).api() as client:
-            location = client.get_dataset(self._id(relation.without_identifier())).location
+        location = _jobs(connection).ask("get_dataset", self._id(relation.without_identifier())).location
         region = f"{self.quote(str(relation.database))}.{self.quote(f'region-{location}')}"
         return grouped_grants(connection.query(
             f"select privilege_type, grantee from {region}.INFORMATION_SCHEMA.OBJECT_PRIVILEGES "
@@ -180,9 +178,7 @@ class BigQuery(ServerAdapter):
         return table is None or _layout(table) == (wanted and wanted.spec, clustering)
 
     def _table(self, connection: Connection, relation: Relation) -> Any:
-        with _unless_missing(), _jobs(connection).api() as client:
-            return client.get_table(self._id(relation))
-        return None
+        return _found(connection, "get_table", self._id(relation))
 
     def _id(self, relation: Relation) -> str:
         return ".".join(
@@ -219,6 +215,9 @@ class BigQuery(ServerAdapter):
         option = f"description = {self.literal(text[: 1024 if column else 16384])}"
         return f"alter {sql_kind(relation)} {relation.render()}{part} set options ({option})"
 
+    def window_sql(self, column: str, start: datetime, end: datetime) -> str:
+        return super().window_sql(f"cast({column} as timestamp)", start, end)
+
     def grant_sql(self, relation: Relation, privilege: str, grantee: str) -> str:
         return f"grant {self._privilege_on(relation, privilege)} to {self.literal(grantee)}"
 
@@ -254,19 +253,19 @@ class BigQuery(ServerAdapter):
 
     def create_schema(self, connection: Connection, schema: Relation) -> None:
         dataset = self.import_driver().Dataset(self._id(schema.without_identifier()))
-        dataset.location = self.settings.get("location")
-        with _jobs(connection).api(writes=True) as client:
-            client.create_dataset(dataset, exists_ok=True)
+        if "location" in self.settings:
+            dataset.location = self.settings["location"]
+        # Asking to create one takes a right that reading and writing it do not.
+        if _found(connection, "get_dataset", dataset) is None:
+            _jobs(connection).change("create_dataset", dataset, exists_ok=True)
 
     def drop_schema(self, connection: Connection, schema: Relation) -> None:
-        with _jobs(connection).api(writes=True) as client:
-            client.delete_dataset(
-                self._id(schema.without_identifier()), delete_contents=True, not_found_ok=True
-            )
+        _jobs(connection).change(
+            "delete_dataset", self._id(schema.without_identifier()), delete_contents=True, not_found_ok=True
+        )
 
     def drop(self, connection: Connection, relation: Relation) -> None:
-        with _jobs(connection).api(writes=True) as client:
-            client.delete_table(self._id(relation), not_found_ok=True)
+        _jobs(connection).change("delete_table", self._id(relation), not_found_ok=True)
 
     def run_together(self, connection: Connection, statements: Sequence[str]) -> Reply:
         if len(statements) == 1:
@@ -296,8 +295,7 @@ class BigQuery(ServerAdapter):
         definition["tableReference"] = definition["tableReference"] | {"tableId": target.identifier}
         for key in ("id", "etag", "selfLink", "schema"):
             definition.pop(key, None)
-        with _jobs(connection).api(writes=True) as client:
-            client.create_table(self.import_driver().Table.from_api_repr(definition))
+        _jobs(connection).change("create_table", self.import_driver().Table.from_api_repr(definition))
         self.drop(connection, built)
 
     def insert_rows(
@@ -319,10 +317,11 @@ def _layout(table: Any) -> tuple[object, list[str]]:
     return Partitioning.spec_of_table(table), [name.lower() for name in table.clustering_fields or ()]
 
 
-@contextmanager
-def _unless_missing() -> Iterator[None]:
+def _found(connection: Connection, method: str, what: Any, **options: Any) -> Any:
+    """None if there is no such thing."""
     try:
-        yield
+        return _jobs(connection).ask(method, what, **options)
     except WarehouseError as error:
         if error.code != "notFound":
             raise
+        return None

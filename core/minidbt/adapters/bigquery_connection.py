@@ -8,17 +8,16 @@ import json
 import re
 import time
 from base64 import b64decode
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 from typing import Any
 
-from minidbt.adapters.connection import Reply
-from minidbt.adapters.server import ConnectionLost, ServerAdapter, ServerConnection, WarehouseError, fetched
-from minidbt.adapters.statements import Statement, Syntax
+from minidbt.adapters.server import Answer, ConnectionLost, ServerAdapter, ServerConnection, WarehouseError
+from minidbt.adapters.statements import EMBEDDED_CHANGE, Statement, Syntax
 from minidbt.errors import DatabaseError
 from minidbt.resources.nodes import Json
-from minidbt.resources.rows import Rows
 
 _METHODS = ("oauth", "oauth-secrets", "service-account", "service-account-json")
 _SCOPES = tuple(f"https://www.googleapis.com/auth/{name}" for name in ("bigquery", "cloud-platform", "drive"))
@@ -67,6 +66,7 @@ class BigQueryConnection(ServerConnection):
     syntax = Syntax(
         "|".join(rf"{mark}(?:(?!{mark})[^\\]|\\.)*+{mark}" for mark in ("'''", '"""', "'", '"', "`")),
         line_comment=r"(?:--|#)[^\n\r]*",
+        writes=EMBEDDED_CHANGE,
     )
 
     def __init__(self, adapter: ServerAdapter, driver: Any, client: Any, read_only: bool) -> None:
@@ -80,16 +80,24 @@ class BigQueryConnection(ServerConnection):
     def close(self) -> None:
         self._client.close()
 
+    def ask(self, method: str, *arguments: Any, **options: Any) -> Any:
+        """Call a method of the client."""
+        with self._translated():
+            answer = getattr(self._client, method)(*arguments, retry=self._retry, **options)
+            return list(answer) if method.startswith("list_") else answer
+
+    def change(self, method: str, *arguments: Any, **options: Any) -> Any:
+        if self.read_only:
+            raise DatabaseError("This connection is read-only.")
+        return self.ask(method, *arguments, **options)
+
     @contextmanager
-    def api(self, writes: bool = False) -> Iterator[Any]:
-        """The client, with its errors made ours."""
+    def _translated(self) -> Iterator[None]:
         from google.api_core.exceptions import GoogleAPICallError, RetryError
         from google.auth.exceptions import GoogleAuthError
 
-        if writes and self.read_only:
-            raise DatabaseError("This connection is read-only.")
         try:
-            yield self._client
+            yield
         except GoogleAPICallError as error:
             detail = next((e for e in error.errors if isinstance(e, dict)), {})
             message = detail.get("message") or error.message
@@ -104,9 +112,8 @@ class BigQueryConnection(ServerConnection):
 
     def dry_run(self, sql: str) -> Any:
         try:
-            with self.api() as client:
-                options = self._driver.QueryJobConfig(dry_run=True, use_query_cache=False)
-                return client.query(sql, options, retry=self._retry, job_retry=None)
+            options = self._driver.QueryJobConfig(dry_run=True, use_query_cache=False)
+            return self.ask("query", sql, options, job_retry=None)
         except DatabaseError as error:
             error.sql = sql
             raise
@@ -120,66 +127,56 @@ class BigQueryConnection(ServerConnection):
             source_format="CSV", schema=table.schema, allow_quoted_newlines=True, skip_leading_rows=0
         )
         data = text.getvalue().encode()
-        self._finish(
-            lambda c: c.load_table_from_file(io.BytesIO(data), table, size=len(data), job_config=options)
-        )
+        with self._translated():
+            job = self._client.load_table_from_file(io.BytesIO(data), table, job_config=options)
+        self._wait(job)
 
     def copy(self, source: str, target: str) -> None:
         """Replace a table's rows and columns in one step."""
         options = self._driver.CopyJobConfig(write_disposition="WRITE_TRUNCATE")
-        self._finish(lambda client: client.copy_table(source, target, job_config=options))
+        self._wait(self.change("copy_table", source, target, job_config=options))
 
-    def _finish(self, start: Callable[[Any], Any]) -> None:
-        with self.api(writes=True) as client, self._watched(start(client)) as job:
-            job.result()
-
-    @contextmanager
-    def _watched(self, job: Any) -> Iterator[Any]:
+    def _wait(self, job: Any, **options: Any) -> Any:
         self._job = job
         try:
             if self.cancelled and not self._shielded:
                 self._interrupt()
-            yield job
+            with self._translated():
+                return job.result(retry=self._retry, **options)
         finally:
             self._job = None
 
     def _interrupt(self) -> None:
         if job := self._job:
-            with suppress(DatabaseError), self.api() as client:
-                client.cancel_job(job.job_id, job.project, job.location, retry=None, timeout=5)
+            with suppress(DatabaseError), self._translated():
+                self._client.cancel_job(job.job_id, job.project, job.location, retry=None, timeout=5)
 
     def _statements(self, sql: str) -> list[Statement]:
         # A script's statements share variables, so it is sent whole.
         return [Statement(sql, "", 0)] if self.syntax.split(sql) else []
 
-    def _run(self, statement: Statement, fetch: bool, limit: int | None) -> Reply:
-        for attempt in range(self._adapter.number("job_retries", 1) or 0):
+    @contextmanager
+    def _answer(self, statement: Statement, page: int | None) -> Iterator[Answer]:
+        attempts = self._adapter.number("job_retries", 1) or 0
+        for attempt in count():
             try:
-                return self._query(statement.text, fetch, limit)
+                job, rows = self._query(statement.text, page)
+                break
             except WarehouseError as error:
                 # Only a lone statement that was turned away is sure to have changed nothing.
-                if error.code not in _THROTTLED or len(self.syntax.split(statement.text)) > 1:
+                alone = len(self.syntax.split(statement.text)) == 1
+                if attempt >= attempts or error.code not in _THROTTLED or not alone:
                     raise
                 time.sleep(2**attempt)
-        return self._query(statement.text, fetch, limit)
+        with self._translated():
+            fields = rows.schema or ()
+            yield Answer([f.name for f in fields], [*map(type_name, fields)], rows, job.num_dml_affected_rows)
 
-    def _query(self, sql: str, fetch: bool, limit: int | None) -> Reply:
-        with self.api() as client:
-            # The client names the job, so a request that is repeated cannot start a second one.
-            started = client.query(
-                sql,
-                self._job_options(),
-                retry=self._retry,
-                job_retry=None,
-                timeout=self._adapter.number("job_creation_timeout_seconds"),
-            )
-            with self._watched(started) as job:
-                most = None if limit is None or not fetch else limit + 1
-                result = job.result(max_results=most, retry=self._retry, job_retry=None)
-                if not fetch:
-                    return Reply(Rows(), job.num_dml_affected_rows)
-                names, types = [f.name for f in result.schema], map(type_name, result.schema)
-                return Reply(fetched(names, types, lambda _: result, limit), job.num_dml_affected_rows)
+    def _query(self, sql: str, page: int | None) -> tuple[Any, Any]:
+        # The client names the job, so a request that is repeated cannot start a second one.
+        patience = self._adapter.number("job_creation_timeout_seconds")
+        job = self.ask("query", sql, self._job_options(), job_retry=None, timeout=patience)
+        return job, self._wait(job, page_size=page, job_retry=None)
 
     def _job_options(self) -> Any:
         def chosen(key: str) -> Any:

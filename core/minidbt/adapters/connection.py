@@ -53,6 +53,10 @@ class Connection(ABC):
     def query(self, sql: str, limit: int | None = None) -> Rows:
         return self.execute(sql, True, limit).rows
 
+    def batches(self, sql: str, size: int = 10_000) -> Iterator[Rows]:
+        """All of a query's rows, a few at a time. Even for no rows there is one batch, with the columns."""
+        yield self.query(sql)
+
     def begin(self) -> None:
         if not self.in_transaction:
             self.execute("begin")

@@ -7,24 +7,23 @@ from contextlib import contextmanager, nullcontext, suppress
 from typing import Any, ClassVar
 
 from minidbt.adapters.column import Column
-from minidbt.adapters.connection import Connection, Reply
+from minidbt.adapters.connection import Connection
 from minidbt.adapters.functions import Functions
 from minidbt.adapters.postgres_dependents import Replacement
 from minidbt.adapters.relation import Relation
 from minidbt.adapters.server import (
+    Answer,
     ConnectionLost,
     ServerAdapter,
     ServerConnection,
     WarehouseError,
     catalog_entries,
-    fetched,
     grouped_grants,
 )
 from minidbt.adapters.statements import Statement, Syntax
 from minidbt.errors import ProjectError, TemplateError
 from minidbt.resources.config import as_list
 from minidbt.resources.nodes import Json
-from minidbt.resources.rows import Rows
 
 _KINDS = {"r": "table", "p": "table", "f": "external", "v": "view", "m": "materialized_view"}
 _SECONDS = {"hour": 3600, "minute": 60, "second": 1}
@@ -107,41 +106,44 @@ class PostgresConnection(ServerConnection):
     def _statements(self, sql: str) -> list[Statement]:
         return [Statement(sql, "", 0)]  # the server splits scripts itself
 
-    def _run(self, statement: Statement, fetch: bool, limit: int | None) -> Reply:
-        if self.read_only:
-            return self._look(statement, limit)
+    @contextmanager
+    def _answer(self, statement: Statement, page: int | None) -> Iterator[Answer]:
         with self._translated(statement.text), self._handle.cursor() as cursor:
-            cursor.execute(statement.text)
-            while cursor.nextset():
-                pass
-            rows = self._rows(cursor, limit) if fetch else Rows()
-            return Reply(rows, cursor.rowcount if cursor.rowcount >= 0 else None)
-
-    def _look(self, statement: Statement, limit: int | None) -> Reply:
-        """Each statement has a transaction of its own, so none can make it writable for the next."""
-        sql, handle = statement.text, self._handle
-        # With a cursor, the server stops at the limit and sends no more.
-        paged = limit is not None and statement.is_query
-        sql = f"declare look no scroll cursor for {sql}" if paged else sql
-        with self._translated(sql), handle.cursor() as cursor:
+            if not self.read_only:
+                cursor.execute(statement.text)
+                while cursor.nextset():
+                    pass
+                yield self._described(cursor, cursor)
+                return
             try:
-                # A pipeline takes one round trip, and refuses a second statement within a text.
-                with handle.pipeline():
-                    handle.execute("begin read only")
-                    cursor.execute(sql)
-                    if paged:
-                        cursor.execute(f"fetch {(limit or 0) + 1} from look")
-                return Reply(self._rows(cursor, limit))
+                yield self._look(cursor, statement, page if statement.is_query else None)
             finally:
                 with suppress(self._driver.Error):
-                    handle.rollback()
+                    self._handle.rollback()
 
-    def _rows(self, cursor: Any, limit: int | None) -> Rows:
-        if cursor.description is None:
-            return Rows()
-        types = [self._type_name(column) for column in cursor.description]
-        names = [column.name for column in cursor.description]
-        return fetched(names, types, lambda n: cursor.fetchall() if n is None else cursor.fetchmany(n), limit)
+    def _look(self, cursor: Any, statement: Statement, page: int | None) -> Answer:
+        """Each statement has a transaction of its own, so none can make it writable for the next."""
+
+        def pages() -> Iterator[Any]:
+            while rows := cursor.fetchall():
+                yield from rows
+                cursor.execute(f"fetch {page} from look")
+
+        # With a cursor, the server works out and sends only the rows that are taken.
+        sql = f"declare look no scroll cursor for {statement.text}" if page else statement.text
+        # A pipeline takes one round trip, and refuses a second statement within a text.
+        with self._translated(sql), self._handle.pipeline():
+            self._handle.execute("begin read only")
+            cursor.execute(sql)
+            if page:
+                cursor.execute(f"fetch {page} from look")
+        return self._described(cursor, pages() if page else cursor)
+
+    def _described(self, cursor: Any, rows: Iterable[Any]) -> Answer:
+        affected = cursor.rowcount if cursor.rowcount >= 0 else None
+        if (columns := cursor.description) is None:
+            return Answer(rows_affected=affected)
+        return Answer([column.name for column in columns], [*map(self._type_name, columns)], rows, affected)
 
     def _type_name(self, column: Any) -> str:
         known = self._handle.adapters.types.get(column.type_code)
@@ -279,11 +281,14 @@ class Postgres(ServerAdapter):
 
     def create_table_sql(self, relation: Relation, sql: str, config: Json, temporary: bool = False) -> str:
         kind = "temporary " if temporary else "unlogged " * bool(config.get("unlogged"))
-        return f"create {kind}table {relation.render()} as (\n{sql}\n)"
+        return f"create {kind}table {_whole_name(relation)} as (\n{sql}\n)"
 
     def create_empty_table_sql(self, relation: Relation, definitions: Sequence[str], config: Json) -> str:
         kind = "unlogged " * bool(config.get("unlogged"))
-        return f"create {kind}table {relation.render()} ({', '.join(definitions)})"
+        return f"create {kind}table {_whole_name(relation)} ({', '.join(definitions)})"
+
+    def create_view_sql(self, relation: Relation, sql: str, config: Json) -> str:
+        return f"create view {_whole_name(relation)} as (\n{sql}\n)"
 
     def retype_column_sql(self, relation: Relation, name: str, sql_type: str) -> str:
         return f"{super().retype_column_sql(relation, name, sql_type)} using {self.quote(name)}::{sql_type}"
@@ -326,8 +331,7 @@ class Postgres(ServerAdapter):
             Replacement(self, connection, relation).drop()
 
     def swap(self, connection: Connection, built: Relation, target: Relation, old: Relation | None) -> None:
-        if len(str(target.identifier).encode()) > 63:
-            raise ProjectError(f"The name '{target.identifier}' is longer than PostgreSQL's 63 bytes.")
+        _whole_name(target)
         if old is None:
             connection.execute(self.rename_sql(built, target))
             return
@@ -343,3 +347,10 @@ class Postgres(ServerAdapter):
     ) -> None:
         assert isinstance(connection, PostgresConnection)
         connection.copy(f"copy {relation.render()} from stdin", rows)
+
+
+def _whole_name(relation: Relation) -> str:
+    """PostgreSQL would cut a longer name short, and two models could become one."""
+    if len(str(relation.identifier).encode()) > 63:
+        raise ProjectError(f"The name '{relation.identifier}' is longer than PostgreSQL's 63 bytes.")
+    return relation.render()

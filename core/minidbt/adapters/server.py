@@ -5,10 +5,12 @@ from __future__ import annotations
 import re
 import time
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from importlib import import_module
+from itertools import islice
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 from minidbt.adapters.base import Adapter
 from minidbt.adapters.connection import Connection, Reply
@@ -148,50 +150,71 @@ class ConnectionLost(DatabaseError):
         )
 
 
+class Answer(NamedTuple):
+    columns: Sequence[str] = ()
+    types: Sequence[str] = ()
+    rows: Iterable[Sequence[Any]] = ()  # fetched as they are taken
+    rows_affected: int | None = None
+
+
 class ServerConnection(Connection):
     """Sends one statement at a time. DDL commits at once, so a node as a whole gets no transaction."""
 
     syntax: ClassVar[Syntax]
 
     @abstractmethod
-    def _run(self, statement: Statement, fetch: bool, limit: int | None) -> Reply:
-        """An error's `sql_line` counts within the statement."""
+    def _answer(self, statement: Statement, page: int | None) -> AbstractContextManager[Answer]:
+        """Run it. `page` is how many rows are wanted at a time. `sql_line` counts within the statement."""
 
     def _statements(self, sql: str) -> list[Statement]:
         return self.syntax.split(sql)
 
+    def begin(self) -> None:
+        pass
+
+    def batches(self, sql: str, size: int = 10_000) -> Iterator[Rows]:
+        try:
+            with self._last_answer(sql, size) as answer:
+                rows, batch = map(tuple, answer.rows), None
+                while batch is None or len(batch) == size:
+                    batch = list(islice(rows, size))
+                    if self.cancelled:
+                        raise Cancelled
+                    yield Rows(tuple(answer.columns), tuple(answer.types), batch)
+        except DatabaseError as error:
+            raise Cancelled() if self.cancelled else error from None
+
     def _send(self, sql: str, fetch: bool, limit: int | None) -> Reply:
+        page = limit + 1 if fetch and limit is not None else None  # one more shows whether there are more
+        with self._last_answer(sql, page) as answer:
+            if not fetch:
+                return Reply(Rows(), answer.rows_affected)
+            data = list(islice(map(tuple, answer.rows), page))
+            rows = Rows(tuple(answer.columns), tuple(answer.types), data[:limit], len(data) == page)
+            return Reply(rows, answer.rows_affected)
+
+    @contextmanager
+    def _last_answer(self, sql: str, page: int | None) -> Iterator[Answer]:
         if self.read_only:
             statements = self.syntax.split(sql)
             self.syntax.refuse_writes(sql, statements)
         else:
             statements = self._statements(sql)
-        reply = Reply(Rows())
+        if not statements:
+            yield Answer()
         for statement in statements:
             if self.cancelled and statement is not statements[0]:
                 raise Cancelled
+            last = statement is statements[-1]
             try:
-                reply = self._run(statement, fetch and statement is statements[-1], limit)
+                with self._answer(statement, page if last else None) as answer:
+                    if last:
+                        yield answer
             except DatabaseError as error:
                 error.sql = sql
                 error.sql_line = error.sql_line and error.sql_line + statement.lines_before
                 self.lost = self.lost or isinstance(error, ConnectionLost)
                 raise
-        return reply
-
-    def begin(self) -> None:
-        pass
-
-
-def fetched(
-    columns: Iterable[str],
-    types: Iterable[str],
-    take: Callable[[int | None], Iterable[Any]],
-    limit: int | None,
-) -> Rows:
-    """`take(n)` gives the first n rows, or all. One more than `limit` shows whether there are more."""
-    data = [tuple(row) for row in take(None if limit is None else limit + 1)]
-    return Rows(tuple(columns), tuple(types), data[:limit], limit is not None and len(data) > limit)
 
 
 def grouped_grants(rows: Rows, fold: bool = True) -> dict[str, list[str]]:

@@ -13,22 +13,22 @@ from minidbt.adapters.column import Column
 from minidbt.adapters.connection import Connection, Reply
 from minidbt.adapters.relation import Policy, Relation
 from minidbt.adapters.server import (
+    Answer,
     ConnectionLost,
     ServerAdapter,
     ServerConnection,
     WarehouseError,
     catalog_entries,
-    fetched,
 )
 from minidbt.adapters.snowflake_dialect import SnowflakeChanges, SnowflakeColumn, SnowflakeFunctions
-from minidbt.adapters.statements import Statement, Syntax
+from minidbt.adapters.statements import EMBEDDED_CHANGE, Statement, Syntax
 from minidbt.errors import DatabaseError, ProjectError
 from minidbt.resources.config import as_list
 from minidbt.resources.nodes import Json
-from minidbt.resources.rows import Rows
 
 _MISSING = (2003, 2043)
 _SESSION_GONE = (250002, 390111, 390112, 390114)
+_CHANGES_ROWS = ("insert", "update", "delete", "merge")
 _PAGE = 10_000  # the most rows that `show` gives
 _PLAIN_NAME = re.compile(r"[A-Za-z_][\w$]*", re.ASCII)
 
@@ -38,7 +38,8 @@ class SnowflakeConnection(ServerConnection):
         r"""'(?:[^'\\]|\\.)*+'|"[^"]*"|(?<![\w$])\$\$.*?\$\$""",
         line_comment=r"(?:--|(?<!:)//)[^\n\r]*",
         # Chained statements, anonymous procedures, sequences and the functions that administer an account.
-        writes=r"->>|\bas\s+procedure\b|\b(?:get)?nextval\b|\bsystem[$ ](?!typeof)\w+(?=\s*\()",
+        writes=EMBEDDED_CHANGE
+        + r"|->>|\bas\s+procedure\b|\b(?:get)?nextval\b|\bsystem[$ ](?!typeof)\w+(?=\s*\()",
     )
 
     def __init__(self, driver: Any, handle: Any, read_only: bool) -> None:
@@ -62,22 +63,16 @@ class SnowflakeConnection(ServerConnection):
             return [Statement(sql, "", 0)]
         return statements
 
-    def _run(self, statement: Statement, fetch: bool, limit: int | None) -> Reply:
+    @contextmanager
+    def _answer(self, statement: Statement, page: int | None) -> Iterator[Answer]:
         self._busy = True
         try:
             with self._handle.cursor() as cursor:
                 # The connector's retries carry the request's id, by which the server runs it only once.
                 cursor.execute(statement.text)
-                if not fetch:
-                    changes_rows = statement.verb in ("insert", "update", "delete", "merge")
-                    return Reply(Rows(), cursor.rowcount if changes_rows else None)
-                names = [column.name for column in cursor.description]
-                types = [self._type_name(column) for column in cursor.description]
-                return Reply(
-                    fetched(
-                        names, types, lambda n: cursor.fetchall() if n is None else cursor.fetchmany(n), limit
-                    )
-                )
+                columns = cursor.description or ()
+                affected = cursor.rowcount if statement.verb in _CHANGES_ROWS else None
+                yield Answer([c.name for c in columns], [*map(self._type_name, columns)], cursor, affected)
         except self._driver.Error as error:
             if isinstance(error, self._driver.OperationalError) or error.errno in _SESSION_GONE:
                 raise ConnectionLost(error.raw_msg) from None
@@ -147,6 +142,7 @@ class Snowflake(ServerAdapter):
             schema=self.schema,
             private_key=self._private_key(),
             login_timeout=self.number("connect_timeout"),
+            backoff_policy=lambda: _pauses(driver),
             session_parameters=session,
             autocommit=True,
             application="minidbt",
@@ -375,6 +371,12 @@ class Snowflake(ServerAdapter):
     ) -> None:
         for values in self.value_lists(rows):
             connection.execute(f"insert into {relation.render()} values {values}")
+
+
+def _pauses(driver: Any) -> Iterator[int]:
+    """Seconds between tries of a request. The connector's own time limit would end long queries too."""
+    yield from (0, 1, 2, 4, 8)
+    raise driver.OperationalError("Snowflake does not answer.")
 
 
 def _kind(relation: Relation) -> str:

@@ -10,6 +10,8 @@ from minidbt.errors import DatabaseError
 _FIRST_WORD = re.compile(r"[\s(]*(\w*)")
 _QUERIES = frozenset({"select", "with", "values", "table", "from"})
 _REPORTS = frozenset({"show", "describe", "desc", "explain"})
+# For warehouses with no read-only mode, in case their grammar comes to allow a change within a query.
+EMBEDDED_CHANGE = r"^\s*explain\s+analyze|\b(?:insert\s+into|delete\s+from|merge\s+into)\b"
 _COMMENT_MARKS = re.compile(r"/\*|\*/")
 
 

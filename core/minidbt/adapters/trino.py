@@ -4,30 +4,29 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from datetime import date, datetime, time
 from functools import cached_property
 from typing import Any, ClassVar
 
 from minidbt.adapters.base import sql_kind
 from minidbt.adapters.column import Column
-from minidbt.adapters.connection import Connection, Reply
+from minidbt.adapters.connection import Connection
 from minidbt.adapters.relation import Relation
 from minidbt.adapters.server import (
+    Answer,
     ConnectionLost,
     ServerAdapter,
     ServerConnection,
     WarehouseError,
     catalog_entries,
-    fetched,
     grouped_grants,
 )
-from minidbt.adapters.statements import Statement, Syntax
+from minidbt.adapters.statements import EMBEDDED_CHANGE, Statement, Syntax
 from minidbt.adapters.trino_dialect import TrinoChanges, TrinoColumn, TrinoFunctions
 from minidbt.errors import Cancelled, ProjectError
 from minidbt.resources.nodes import Json
-from minidbt.resources.rows import Rows
 
 _METHODS = ("none", "ldap", "kerberos", "gssapi", "jwt", "certificate", "oauth", "oauth_console")
 _MISSING = ("TABLE_NOT_FOUND", "SCHEMA_NOT_FOUND", "CATALOG_NOT_FOUND")
@@ -35,7 +34,7 @@ _REPLACING_CONNECTORS = ("iceberg", "delta_lake")
 
 
 class TrinoConnection(ServerConnection):
-    syntax = Syntax(r"""'[^']*'|"[^"]*\"""", writes=r"^\s*explain\s+analyze")
+    syntax = Syntax(r"""'[^']*'|"[^"]*\"""", writes=EMBEDDED_CHANGE)
 
     def __init__(self, driver: Any, handle: Any, read_only: bool) -> None:
         super().__init__(read_only)
@@ -51,33 +50,36 @@ class TrinoConnection(ServerConnection):
             with suppress(errors.Error, errors.HttpError):
                 cursor.cancel()
 
-    def _run(self, statement: Statement, fetch: bool, limit: int | None) -> Reply:
+    @contextmanager
+    def _answer(self, statement: Statement, page: int | None) -> Iterator[Answer]:
         errors = self._driver.exceptions
         cursor = self._cursor = self._handle.cursor()
+
+        def rows() -> Iterator[Any]:
+            yield from iter(cursor.fetchone, None)
+            if self.cancelled and cursor.stats.get("state") != "FINISHED":
+                raise Cancelled  # the client ends a cancelled query as if it had finished
+
         try:
             # The client's retries cannot repeat a statement: it starts only when its first page is asked for.
             cursor.execute(statement.text)
-            described = cursor.description or ()
-            rows = fetched(
-                [column.name for column in described],
-                [column.type_code for column in described],
-                lambda n: cursor.fetchall() if n is None else cursor.fetchmany(n),
-                limit if fetch and not cursor.update_type else None,
-            )
-            if rows.truncated:
-                self._interrupt()
-            elif self.cancelled and cursor.stats.get("state") != "FINISHED":
-                raise Cancelled  # the client ends a cancelled query as if it had finished
-            return Reply(rows if fetch else Rows(), cursor.rowcount if cursor.rowcount >= 0 else None)
+            # Nothing is known to have finished until its last page has come.
+            taken = rows() if page and not cursor.update_type else list(rows())
+            columns = cursor.description or ()
+            affected = cursor.rowcount if cursor.rowcount >= 0 else None
+            yield Answer([c.name for c in columns], [c.type_code for c in columns], taken, affected)
         except errors.TrinoQueryError as error:
             place = re.match(r"line (\d+):\d+: ", error.message)
             message = error.message[place.end() :] if place else error.message
             raise WarehouseError(message, error.error_name, int(place[1]) if place else None) from None
         except (errors.TrinoConnectionError, errors.HttpError) as error:
+            self.lost = True
             raise ConnectionLost(error) from None
         except errors.Error as error:
             raise WarehouseError(str(error)) from None
         finally:
+            if page and not self.lost:
+                self._interrupt()  # in case rows are left
             self._cursor = None
 
 

@@ -98,12 +98,12 @@ class TrinoChanges(MergingChanges):
         """One merge, because a transaction cannot hold two writes. Marker rows do the deleting."""
         if not keys and not predicates:
             return [self.insert(target, source, columns)]
-        # The source's columns are renamed, so that a bare name in a predicate means the target's.
+        # The source's columns are renamed, so that a bare name in a key or predicate means the target's.
         key_names = [f"dbt_key_{n}" for n in range(len(keys))]
         value_names = [f"dbt_value_{n}" for n in range(len(columns))]
         markers = f"select distinct {', '.join(['true', *keys, *['null'] * len(columns)])}"
         rows = f"select {', '.join(['false', *['null'] * len(keys), *columns])} from {source}"
-        pairs = [f"{DEST}.{key} = {SOURCE}.{name}" for key, name in zip(keys, key_names, strict=True)]
+        pairs = [f"({key}) = {SOURCE}.{name}" for key, name in zip(keys, key_names, strict=True)]
         on = " and ".join([f"{SOURCE}.dbt_deletes", *pairs, *(f"({predicate})" for predicate in predicates)])
         return [
             f"merge into {target} as {DEST}\n"
