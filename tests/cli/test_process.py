@@ -124,3 +124,12 @@ def test_one_press_heard_twice_cancels_and_a_second_press_quits(monkeypatch):
         monkeypatch.setattr("minidbt.cli.signals._SAME_PRESS_SECONDS", 0)
         with pytest.raises(KeyboardInterrupt):
             signal.raise_signal(signal.SIGINT)
+
+
+def test_a_closed_or_ascii_stdout_does_no_harm(make_project):
+    root = make_project({"models/山田.sql": "select 1 as id"})
+    with started(root, "ls", {"PYTHONIOENCODING": "ascii"}, encoding="utf-8") as process:
+        assert process.communicate() == ("shop.山田\n", "")
+    closed = ["sh", "-c", '"$@" >&-', "sh", *MINIDBT, "ls"]
+    done = subprocess.run(closed, cwd=root, env=environment(root), capture_output=True, timeout=30)
+    assert (done.returncode, done.stderr) == (0, b"")

@@ -47,7 +47,11 @@ class Console:
     @property
     def room(self) -> int | None:
         """The terminal's width. Nothing is cut to fit a pipe."""
-        return (os.get_terminal_size(self.stdout.fileno()).columns or 80) if self.terminal else None
+        if not self.terminal:
+            return None
+        import shutil
+
+        return shutil.get_terminal_size().columns
 
     def shows(self, level: Level) -> bool:
         return _RANKS[level] >= self._least

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+import textwrap
 from collections import Counter
 from typing import TYPE_CHECKING
 
@@ -39,15 +41,21 @@ def _trace_lines(job: Job, trace: Trace) -> list[Line]:
     lines: list[Line] = [[(job.session.manifest.nodes[trace.test_id].label, "bold")], []]
     cells = [(hop.place, hop.column, count(hop.count, "row")) for hop in trace.hops]
     widths = [max(map(width, column)) for column in zip(*cells, strict=True)]
+    room = console.room or sys.maxsize
+    whole = [_place(hop.file, hop.line) for hop in trace.hops]
+    forms = [whole, [file.rpartition("/")[2] for file in whole]]
+    fitting = (form for form in forms if sum(widths) + 10 + max(map(width, form), default=0) <= room)
+    files = next(fitting, [f"line {hop.line}" if hop.line else "" for hop in trace.hops])
     for index, (hop, (place, column, rows)) in enumerate(zip(trace.hops, cells, strict=True)):
         style: Style = "red" if hop.place == trace.origin else "plain"
         lines.append([
             ("  ← " if index else "    ", "dim"), (pad(place, widths[0]), style),
             f"  {pad(column, widths[1])}  {pad(rows, widths[2], right=True)}  ",
-            (_place(hop.file, hop.line), "dim"),
+            (files[index], "dim"),
         ])  # fmt: skip
     lines += [[]] if trace.hops else []
-    lines += paragraph(console.mask(trace.explanation))
+    sentence = console.mask(trace.explanation)
+    lines += paragraph(textwrap.fill(sentence, min(room, 100)) if console.terminal else sentence)
     if trace.file:
         lines.append(["  ", (_place(trace.file, trace.line), "cyan")])
         lines += quoted_line(job, trace.file, trace.line, "  ")

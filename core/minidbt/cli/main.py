@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import atexit
 import gc
-import io
 import os
 import sys
 from collections.abc import Sequence
@@ -18,9 +17,10 @@ _KILLED = 128  # exit codes above this say which signal it was
 def main() -> NoReturn:
     # A load makes millions of objects that live to the end, and each collection would walk them all.
     gc.set_threshold(200_000, 30, 100)
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+    for name in ("stdout", "stderr"):
+        stream = getattr(sys, name) or open(os.devnull, "w")  # noqa: SIM115 (it is None if it was closed)
+        stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+        setattr(sys, name, stream)
     code = 2
     # Registered first, so it runs last: threads have ended and other exit handlers have run.
     atexit.register(lambda: _leave(code))

@@ -12,6 +12,7 @@ from msgspec.structs import asdict, replace
 from minidbt import events
 from minidbt.cli.text import Line, Span, Style, count, duration, pad, paragraph, problem_lines, table, width
 from minidbt.errors import MinidbtError
+from minidbt.resources.nodes import REFABLE_KINDS
 
 if TYPE_CHECKING:
     from minidbt.cli.console import Level
@@ -66,7 +67,7 @@ class Reporter:
 
     def label(self, unique_id: str) -> str:
         node = self._nodes.get(unique_id)
-        return node.label if node else unique_id.rpartition(".")[2]
+        return node.label if node else unique_id.rpartition(".")[2].replace("inline_query", "inline query")
 
     def tell(self, event: events.Event) -> None:
         console = self._console
@@ -92,7 +93,11 @@ class Reporter:
         self._nodes = self._job.session.manifest.nodes
         nodes = [self._nodes[unique_id] for unique_id in event.nodes if unique_id in self._nodes]
         # On a terminal, a build's passing tests would scroll its models away. They are counted instead.
-        self._hide_tests = console.terminal and not console.shows("debug") and event.command == "build"
+        self._hide_tests = (
+            console.terminal
+            and not console.shows("debug")
+            and any(node.kind in REFABLE_KINDS for node in nodes)
+        )
         listed = [node for node in nodes if not (self._hide_tests and node.is_test)]
         self._kind_width = max((width(kind_word(node)) for node in listed), default=0)
         names = (width(node.label) for node in listed if not node.is_test or event.command == "test")
@@ -104,7 +109,12 @@ class Reporter:
             (f"{self._job.invocation.spec.name} {self._job.session.project.name}", "bold"),
             (facts, "dim"),
         ]
-        console.say([] if self._brief else [heading, []], "info", "RunStarted", asdict(event))
+        console.say(
+            [] if self._brief else [heading, []] if event.nodes else [heading],
+            "info",
+            "RunStarted",
+            asdict(event),
+        )
 
     def _node_finished(self, result: NodeResult) -> None:
         console = self._console
@@ -163,12 +173,14 @@ class Reporter:
         console = self._console
         # Failures come last, where the eye is when the run ends.
         troubled = [result for result in event.results if result.failed or result.status == "warn"]
+        gap: list[Line] = [] if self._brief or not console.shows("info") else [[]]
         for result in sorted(troubled, key=lambda result: result.failed):
             if not (event.cancelled and result.error and result.error.message == "Cancelled."):
                 level: Level = "error" if result.failed else "warn"
                 console.say(
-                    [[], *self._trouble(result)], level, "NodeTrouble", {"unique_id": result.unique_id}
+                    [*gap, *self._trouble(result)], level, "NodeTrouble", {"unique_id": result.unique_id}
                 )
+                gap = [[]] if console.shows(level) else gap
         if event.error:
             console.error(event.error)
         statuses: Counter[str] = Counter(result.status for result in event.results)
@@ -181,7 +193,7 @@ class Reporter:
             else ("Failed", "red")
         )
         summary: list[Span] = [verdict, f" in {duration(event.seconds)}"]
-        summary += [": ", *tally(statuses)] if statuses else []
+        summary += [": ", *tally(statuses)] if statuses else [": nothing to run" if event.success else ""]
         summary += [(f" ({reused:,} reused)", "cyan")] if reused else []
         silent = not event.cancelled and (self._brief or (event.error is not None and not event.results))
         data: dict[str, Any] = {

@@ -29,9 +29,10 @@ def retry(job: Job) -> int:
     fields = job.invocation.request_fields()
     fields.pop("state", None)  # it said where to find the run, which has a state of its own
     job.request()
-    if not earlier.only and earlier.only is not None:
+    nothing_left = earlier.only == ()
+    if nothing_left:
         job.console.note("Nothing to retry: the last run left nothing failed or skipped.")
-    return exit_code(job, follow(job, replace(earlier, **fields)))
+    return exit_code(job, follow(job, replace(earlier, **fields), brief=nothing_left))
 
 
 def freshness(job: Job) -> int:
@@ -58,6 +59,8 @@ def follow(job: Job, request: Request, brief: bool = False) -> RunFinished:
         stack.enter_context(job.signals.cancelling(started.cancel))
         try:
             for event in started:
+                if isinstance(event, RunFinished):
+                    started.wait()  # raises a bug of ours, which is then told once, with its report
                 if progress:
                     progress.see(event)
                 reporter.tell(event)

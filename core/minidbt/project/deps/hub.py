@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from minidbt import DBT_VERSION
 from minidbt.errors import Problem, ProjectError
 from minidbt.project.deps.addresses import public
 from minidbt.project.deps.declared import Entry
@@ -14,7 +15,7 @@ from minidbt.project.deps.fetching import NotFound, download
 from minidbt.project.deps.versions import Version, parse_bound, range_texts, within
 
 DEFAULT_URL = "https://hub.getdbt.com/"
-_DBT_VERSION = Version((1, 12, 0), True, ())  # the dbt whose behaviour minidbt has
+_DBT_VERSION = Version(tuple(map(int, DBT_VERSION.split("."))), True, ())
 
 
 class _Downloads(msgspec.Struct):
