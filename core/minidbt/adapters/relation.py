@@ -96,12 +96,12 @@ class Relation(Struct, frozen=True, eq=False):
             self,
             quote_policy=self.quote_policy.updated(quote_policy),
             include_policy=self.include_policy.updated(include_policy),
-            **(path or {}),
+            **{key: value for key, value in (path or {}).items() if key in Path.__struct_fields__},
             **{key: value for key, value in changes.items() if key in self.__struct_fields__},
         )
 
     def replace_path(self, **path: str | None) -> Relation:
-        return replace(self, **path)
+        return self.incorporate(path)
 
     def replace(self, **changes: Any) -> Relation:
         return self.incorporate(**changes)

@@ -11,6 +11,7 @@ from minidbt.context.node_context import NodeContext
 from minidbt.context.runtime_config import runtime_config
 from minidbt.context.statements import Response, as_table
 from minidbt.errors import TemplateError
+from minidbt.resources.config import as_list
 from minidbt.resources.nodes import Json
 from minidbt.resources.rows import Rows
 
@@ -38,6 +39,9 @@ class RelationFactory:
 
     def add_ephemeral_prefix(self, name: str) -> str:
         return Relation.add_ephemeral_prefix(name)
+
+    def scd_args(self, primary_key: Any, updated_at: str) -> list[str]:
+        return [*as_list(primary_key), updated_at]
 
 
 class AdapterObject:
@@ -87,6 +91,12 @@ class AdapterObject:
 
     def valid_incremental_strategies(self) -> list[str]:
         return list(self._adapter.incremental_strategies)
+
+    def get_incremental_strategy_macro(self, model_context: Any, strategy: str | None) -> Any:
+        return self._context.call("incremental_strategy_macro", strategy)
+
+    def get_hard_deletes_behavior(self, config: Any) -> Any:
+        return self._context.call("snapshot_hard_deletes")
 
     # Looking
 

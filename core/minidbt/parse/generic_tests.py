@@ -106,10 +106,11 @@ def _read_edges(entries: Entries, node: Node, subject: Subject) -> Capture:
         found = find_test(context, test)
     except TemplateError:
         found = None  # as in dbt, only this test fails, when it is run
-    if isinstance(found, Builtin) and found.name in TESTS and test.kwargs.keys() <= {"model", "column_name"}:
+    if found:
         capture.macros[found.unique_id] = None
-    elif found:
-        call_test(context, test)
+        built_in = isinstance(found, Builtin) and found.name in TESTS
+        if not (built_in and test.kwargs.keys() <= {"model", "column_name"}):
+            call_test(context, test)
     if subject.ref:
         own = (subject.ref.name, None, str(subject.ref.version))
         capture.refs[:] = [

@@ -33,7 +33,7 @@ class Override:
 
     @property
     def unique_id(self) -> str:
-        return self.macro.unique_id
+        return self.builtin.unique_id
 
 
 Found = Macro | Builtin | Override
