@@ -24,6 +24,7 @@ from minidbt.parse.parsed import ParseCache, Parsed, Patch
 from minidbt.parse.parser import Parser
 from minidbt.parse.patches import Patches
 from minidbt.parse.properties import parse_properties
+from minidbt.parse.unsupported import refuse_unsupported_flags, uncalled_overrides
 from minidbt.project.yaml_files import find_yaml, read_yaml
 from minidbt.resources.manifest import Manifest
 from minidbt.resources.nodes import Json, Macro
@@ -88,6 +89,7 @@ class Loader:
     def _definitions(
         self, project: Project, adapter: Adapter, files: Mapping[str, list[SourceFile]]
     ) -> Workspace:
+        refuse_unsupported_flags(project)
         macros = read_macros(files["macro"])
         orders = {
             rule["macro_namespace"]: rule["search_order"]
@@ -122,6 +124,7 @@ def _link(
         ),
         *patches.warnings,
         *linker.warnings,
+        *uncalled_overrides(project, workspace.macros),
         *project_file_warnings(project.package, parsed),
     )
     macros = _described(workspace.manifest.macros, patches.macros)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from datetime import datetime, timedelta
 from functools import wraps
 from typing import Any
 
@@ -18,6 +19,42 @@ def _delegate(method: Callable[..., str]) -> Builtin:
         return getattr(context.adapter.functions, method.__name__)(*args, **kwargs)
 
     return Builtin(method.__name__.rstrip("_"), macro)
+
+
+def equals(context: NodeContext, expr1: Any, expr2: Any) -> str:
+    same = context.adapter.functions.equals(expr1, expr2)
+    if not context.workspace.project.flags.get("enable_truthy_nulls_equals_macro"):
+        return same
+    return f"(case when {same} or ({expr1} is null and {expr2} is null) then 0 else 1 end = 0)"
+
+
+def type_float(context: NodeContext) -> str:
+    wide = context.workspace.project.flags.get(f"{context.adapter.type}_float_as_double")
+    return "double" if wide else context.adapter.functions.type_float()
+
+
+def default_last_day(context: NodeContext, date: Any, datepart: str) -> str:
+    return Functions.last_day(context.adapter.functions, date, datepart)
+
+
+def convert_datetime(context: NodeContext, date_str: Any, date_fmt: str) -> datetime:
+    return datetime.strptime(str(date_str), date_fmt)
+
+
+def dates_in_range(
+    context: NodeContext,
+    start_date_str: Any,
+    end_date_str: Any = None,
+    in_fmt: str = "%Y%m%d",
+    out_fmt: str | None = "%Y%m%d",
+) -> list[Any]:
+    first, last = (
+        convert_datetime(context, text, in_fmt) for text in (start_date_str, end_date_str or start_date_str)
+    )
+    if last < first:
+        raise TemplateError(f"The range of dates starts at {start_date_str}, after it ends.")
+    days = [first + timedelta(days=n) for n in range((last - first).days + 1)]
+    return [day.strftime(out_fmt) if out_fmt else day for day in days]
 
 
 def get_powers_of_two(context: NodeContext, upper_bound: int) -> int:
@@ -49,6 +86,8 @@ def date_spine(context: NodeContext, datepart: str, start_date: Any, end_date: A
 
 
 _DELEGATED = [_delegate(method) for name, method in vars(Functions).items() if not name.startswith("_")]
-MACROS = {builtin.name: builtin for builtin in _DELEGATED} | builtins(
-    get_powers_of_two, generate_series, get_intervals_between, date_spine
+MACROS = (
+    {builtin.name: builtin for builtin in _DELEGATED}
+    | builtins(equals, type_float, get_powers_of_two, generate_series, get_intervals_between, date_spine)
+    | builtins(default_last_day, convert_datetime, dates_in_range, dispatched=False)
 )

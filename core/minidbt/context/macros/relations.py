@@ -87,6 +87,35 @@ def list_relations_without_caching(context: NodeContext, schema_relation: Relati
     return as_table(context, Rows(("database", "name", "schema", "type"), (), listed))
 
 
+def check_schema_exists(context: NodeContext, information_schema: Relation, schema: str) -> Any:
+    exists = context.lookup("adapter").check_schema_exists(information_schema.database, schema)
+    return as_table(context, Rows(("count",), (), [(int(exists),)]))
+
+
+def sql_convert_columns_in_relation(context: NodeContext, table: Any) -> list[Column]:
+    return [context.adapter.column_class(*row) for row in table]
+
+
+def get_list_of_column_names(context: NodeContext, columns: Sequence[Column]) -> list[str]:
+    return [column.name for column in columns]
+
+
+def get_true_sql(context: NodeContext) -> str:
+    return "TRUE"
+
+
+def drop_table(context: NodeContext, relation: Relation) -> str:
+    return get_drop_sql(context, relation.incorporate(type="table"))
+
+
+def drop_view(context: NodeContext, relation: Relation) -> str:
+    return get_drop_sql(context, relation.incorporate(type="view"))
+
+
+def drop_schema_named(context: NodeContext, schema_name: str) -> str:
+    return str(context.lookup("adapter").drop_schema(context.adapter.relation(None, schema_name)))
+
+
 def information_schema_name(context: NodeContext, database: str | None) -> str:
     return f"{database}.information_schema" if database else "information_schema"
 
@@ -185,9 +214,11 @@ MACROS = builtins(
     get_columns_in_relation, get_columns_in_query, get_empty_subquery_sql, get_limit_subquery_sql,
     get_or_create_relation, list_schemas, list_relations_without_caching, information_schema_name,
     create_schema, drop_schema, drop_relation, get_drop_sql, rename_relation, truncate_relation,
-    alter_column_type, alter_relation_add_remove_columns,
+    alter_column_type, alter_relation_add_remove_columns, check_schema_exists, get_true_sql, drop_table,
+    drop_view, drop_schema_named,
 ) | builtins(
     load_relation, load_cached_relation, should_full_refresh, is_incremental, get_quoted_csv,
     get_seed_column_quoted_csv, drop_relation_if_exists, make_hook_config, before_begin, in_transaction,
-    after_commit, set_sql_header, dispatched=False,
+    after_commit, set_sql_header, sql_convert_columns_in_relation, get_list_of_column_names,
+    dispatched=False,
 )  # fmt: skip
