@@ -16,6 +16,7 @@ def session(request, tmp_path_factory):
     warehouse.write(project_files(cases_for("any server")))
     session = warehouse.session()
     session.run("seed")
+    assert [result.message for result in session.results.values() if result.status != "success"] == []
     session.run("run")
     return session
 

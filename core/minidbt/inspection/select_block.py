@@ -147,8 +147,36 @@ class Select(Block):
         if where := self.clauses.get("where"):
             written = self.catalog.expression(where.text)
             names_output = any(self._lookup(c.name) is None for c in own_columns(written) if not c.table)
-            sql += f"\nwhere {self.catalog.write(self.resolve(written)) if names_output else where.text}"
+            sql += f"\nwhere {self.write(self.resolve(written)) if names_output else where.text}"
         return self.standalone(sql)
+
+    def write(self, resolved: exp.Expr) -> str:
+        merged = self._nameless_columns
+
+        def as_merged(node: exp.Expr) -> exp.Expr:
+            is_merged = isinstance(node, exp.Column) and (node.table, node.name.lower()) in merged
+            return exp.column(node.name, quoted=True) if is_merged else node
+
+        return self.catalog.write(resolved.transform(as_merged) if merged else resolved)
+
+    @cached_property
+    def _nameless_columns(self) -> set[tuple[str, str]]:
+        """Those that USING merges, on a warehouse where they then belong to neither side."""
+        joined = next((source for source in self.sources if source.item.using), None)
+        if joined:
+            column = self.catalog.write(joined.column(joined.shared[0]))
+            try:
+                self.catalog.viewer.query(
+                    self.standalone(f"select {column} from {self.from_clause()} limit 0")
+                )
+            except DatabaseError:
+                return {
+                    (side.alias, name)
+                    for source in self.sources
+                    for side in self.sources[: source.position + 1]
+                    for name in source.shared
+                }
+        return set()
 
     def _quote(self, name: str) -> str:
         return self.catalog.viewer.adapter.quote(name)

@@ -67,19 +67,15 @@ def _subtotals(fault: Fault, select: Select) -> Finding:
 def _wrong_column(fault: Fault, select: Select, repeat: Repeat) -> Finding | None:
     """No join is to blame for a key taken from a column that repeats whatever it is joined to."""
     output = select.output(fault.focus[0])
-    column = select.plain_column(output.expression)
+    columns = select.references(output.expression)
     joined_on = select.references(*(part for s in select.sources for part in select.join_condition(s)))
-    if (
-        len(fault.focus) > 1
-        or not column
-        or column[0] is not repeat.source
-        or column in joined_on
-        or not joined_on
-    ):
+    if len(fault.focus) > 1 or not joined_on or not columns:
+        return None
+    if any(column[0] is not repeat.source or column in joined_on for column in columns):
         return None
     sentence = (
-        f"In {select.place}, {output.name} is {column[1]} of {repeat.source.label}, "
-        f"which has {fault.examples} in several rows"
+        f"In {select.place}, {output.name} comes from {show_list(name for _, name in columns)} of "
+        f"{repeat.source.label}, which is the same in several rows"
     )
     return Finding("expression", select, sentence, output.line, fault.whole_sql)
 
@@ -106,7 +102,11 @@ def _too_fine(
         folded = [call for output in select.outputs for call in aggregates(output.expression)]
         measured = {source for source, _ in select.references(*folded)}
         is_folded = bool(folded) and (repeat.source in measured or not measured or len(select.sources) == 1)
-        is_ranked = verb.startswith("keeps")
+        # One row for each of all its columns is only a DISTINCT.
+        plain = [output.expression for output in select.outputs if not output.expression.find(exp.Window)]
+        is_ranked = verb.startswith("keeps") and not set(select.references(*plain)) <= set(
+            select.references(*grain)
+        )
         if is_declared_unique(upstream) if is_ranked else was_meant_to_be_unique(upstream, is_folded):
             return upstream
     joined_in = repeat and repeat.source not in {source for source, _ in select.references(*keys)}
@@ -204,7 +204,8 @@ def _fan_out(fault: Fault, select: Select, repeat: Repeat) -> Finding:
             if any(o is source for o, _ in select.references(*select.join_condition(s)))
         )
         join = next(joins, join)
-    how = f" {shorten(join.item.condition)}" if join.item.condition else ""
+    condition = shorten(join.item.condition)
+    how = f" {condition}" if condition and not condition.endswith("…") else ""
     many = "several rows" + (
         f" for {show_list(repeat.fault.focus)} {repeat.fault.examples}" if repeat.fault else " that match"
     )

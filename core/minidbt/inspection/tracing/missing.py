@@ -110,7 +110,7 @@ def _altered(search: Search, select: Select, source: Source, output: Output, key
     """The expression to blame, if it is given the keys and makes others of them."""
     if not isinstance(key, exp.Column) or select.plain_column(output.expression):
         return None
-    adapter, write = select.catalog.viewer.adapter, select.catalog.write
+    adapter, write = select.catalog.viewer.adapter, select.write
     text_type = adapter.functions.type_string()
     wanted = Values.of((as_text(row[0]),) for row in search.keys.rows)
     result = adapter.functions.cast(write(output.expression), text_type)
@@ -129,7 +129,7 @@ def _altered(search: Search, select: Select, source: Source, output: Output, key
 
 
 def _dropped(select: Select, source: Source, key: exp.Expr, found: Values, evidence: str) -> Finding:
-    sql = select.catalog.write(key)
+    sql = select.write(key)
     wanted = found.condition([f"({sql})"], select.catalog.viewer.adapter)
     for what, line, rows in _stages(select, source):
         left = set()
@@ -151,7 +151,7 @@ def _stages(select: Select, source: Source) -> Iterator[tuple[str, int, str | No
         parts = conjuncts(select.catalog.expression(where.text))
         passed = ""
         for part in parts:
-            passed += f"({select.catalog.write(select.resolve(part))}) and "
+            passed += f"({select.write(select.resolve(part))}) and "
             lines = [node.meta["line"] for node in part.dfs() if "line" in node.meta]
             line = where.line + (min(lines) - 1 if lines and len(parts) > 1 else 0)
             text = where.text if len(parts) == 1 else select.catalog.write(part)

@@ -32,7 +32,7 @@ class Suspects:
         return self.select.is_grouped and not self.before_grouping
 
     def write(self, term: Term) -> str:
-        return term if isinstance(term, str) else self.select.catalog.write(term)
+        return term if isinstance(term, str) else self.select.write(term)
 
     def where(self, terms: Sequence[Term], values: Values) -> Suspects:
         conditions = (*self.conditions, (tuple(terms), values))
