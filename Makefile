@@ -27,7 +27,7 @@ test-reference: .venv/installed-dev $(REFERENCE)
 	DBT="$(DBT)" $(BIN)/pytest -q -m reference $(ARGS)
 
 test-warehouses: .venv/installed-dev
-	tests/warehouses/run $(ARGS)
+	PYTHON="$(CURDIR)/$(BIN)/python" tests/warehouses/run $(ARGS)
 
 clean:
 	rm -rf .venv .venv-dbt
