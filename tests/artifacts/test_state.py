@@ -107,3 +107,19 @@ def test_a_misshapen_metric_is_named(project):
     edit(project, "models/semantic.yml", "type_params: {measure: amount}", "type_params: amount")
     with pytest.raises(ProjectError, match=r"models/semantic\.yml:\d+: .*'total'"):
         Session(project).write_manifest()
+
+
+@pytest.mark.parametrize("after", ["{% macro duckdb__type_int() %}bigint{% endmacro %}", ""])
+def test_replacing_a_built_in_modifies_its_callers(make_project, after):
+    project = make_project(
+        {
+            "macros/types.sql": "{% macro duckdb__type_int() %}smallint{% endmacro %}",
+            "macros/one.sql": "{% macro one() %}1::{{ type_int() }}{% endmacro %}",
+            "models/direct.sql": "select 1::{{ dbt.type_int() }} as id",
+            "models/nested.sql": "select {{ one() }} as id",
+            "models/plain.sql": "select 1 as id",
+        }
+    )
+    Session(project, target_path="before").write_manifest()
+    (project / "macros/types.sql").write_text(after)
+    assert selected(project, "state:modified.macros") == "direct nested"

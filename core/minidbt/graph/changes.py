@@ -146,6 +146,11 @@ class Changes:
         removed = {key for key in old_macros.keys() - macros.keys() if key.split(".")[1] in packages}
         if not (changed or removed):
             return set()
+        # A node that calls a built-in reaches the project's implementation of it by dispatch.
+        for key in changed | removed:
+            prefix, _, name = key.split(".", 2)[2].partition("__")
+            if prefix in ("default", self._manifest.adapter_type):
+                changed.add(f"macro.dbt.{name}")
         changed.update(key for key in macros.keys() & old_macros.keys() if _uses(old_macros[key], removed))
         callers: dict[str, list[str]] = {}
         for caller, calls in macro_calls(self._manifest).items():
@@ -176,6 +181,8 @@ def _lines(text: str) -> str:
 
 def _differ(old: Any, new: Any) -> bool:
     """`old` has been through JSON, where tuples become lists and all keys text."""
+    if isinstance(old, str) and isinstance(new, str):
+        return _lines(old) != _lines(new)
     return bool(old != new and old != json.loads(json.dumps(new, default=str, skipkeys=True)))
 
 
@@ -205,13 +212,15 @@ def _relation(old: Json, new: Json) -> bool:
 
 def _persisted_descriptions(old: Json, new: Json) -> bool:
     persisted = new["config"].get("persist_docs") or {}
-    if persisted.get("relation") and old.get("description") != new["description"]:
+    if persisted.get("relation") and _differ(old.get("description"), new["description"]):
         return True
     return bool(persisted.get("columns")) and _column_descriptions(old) != _column_descriptions(new)
 
 
 def _column_descriptions(node: Json) -> Json:
-    return {name: column.get("description") for name, column in (node.get("columns") or {}).items()}
+    return {
+        name: _lines(str(column.get("description"))) for name, column in (node.get("columns") or {}).items()
+    }
 
 
 def _exports(query: Json) -> list[Any]:

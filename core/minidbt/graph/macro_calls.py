@@ -25,7 +25,8 @@ def macro_calls(manifest: Manifest) -> dict[str, list[str]]:
             for owner in packages_with.get(name, ()):
                 if owner in ((package,) if package else (macro.package, manifest.project_name)):
                     yield f"macro.{owner}.{name}"
-            if package == "dbt":  # the built-ins dispatch, so the project may have replaced one
+            # The built-ins dispatch, so the project may have replaced one.
+            if package == "dbt" or not (package or name in packages_with):
                 yield from implementations(name)
         for name in _DISPATCH.findall(code):
             yield from implementations(name)
