@@ -7,6 +7,7 @@ import threading
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
+from contextvars import copy_context
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -73,6 +74,7 @@ class Bridge:
         self.options = options
         self._deliver, self._complain = deliver, complain
         self._loop = asyncio.get_running_loop()
+        self._context = copy_context()  # Textual finds the app through it
         self._wanted: dict[str, _Job] = {}
         self._threads: dict[str, threading.Thread] = {}
         self._events: deque[Event] = deque()
@@ -87,7 +89,9 @@ class Bridge:
     def post(self, callback: Callable[[], object]) -> None:
         """Call back on the UI thread, from any thread."""
         with suppress(RuntimeError):  # the app has gone
-            self._loop.call_soon_threadsafe(lambda: self._closed or self._deliver(callback))
+            self._loop.call_soon_threadsafe(
+                lambda: self._closed or self._deliver(callback), context=self._context
+            )
 
     # Questions
 

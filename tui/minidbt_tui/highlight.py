@@ -13,10 +13,10 @@ _SQL_WORDS = (
     "replace right select set table then true union update using values view when where window with"
 )
 _PYTHON_WORDS = "and as class def elif else for from if import in is lambda not or return while with"
-_JINJA = r"(?P<secondary>\{\{.*?\}\}|\{%.*?%\})"
+_JINJA = r"(?P<secondary>\{[{%](?:'[^'\n]*'|\"[^\"\n]*\"|(?![}%]\}).)*+(?:[}%]\})?)"
 _NUMBER = r"(?P<warning>\b\d+(?:\.\d+)?\b)"
 _PATTERNS = {
-    "sql": rf"(?P<muted>--[^\n]*|/\*.*?\*/|\{{#.*?#\}})|{_JINJA}|(?P<success>'[^'\n]*')"
+    "sql": rf"(?P<muted>--[^\n]*|/\*.*?(?:\*/|$)|\{{#.*?(?:#\}}|$))|{_JINJA}|(?P<success>'[^'\n]*')"
     rf"|\"[^\"\n]*\"|{_NUMBER}"
     rf"|(?P<primary>(?<!\.)\b(?:{'|'.join(_SQL_WORDS.split())})\b)|(?P<accent>\b\w+(?=\())",
     "yml": rf"(?P<muted>(?<!\S)#[^\n]*)|{_JINJA}|(?P<primary>(?<!\S)[+\w-]+(?=:\s))",

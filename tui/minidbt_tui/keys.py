@@ -99,8 +99,10 @@ class Keymap:
     """The default keys, under the user's. A key that the user gives to one action leaves any other."""
 
     def __init__(self, chosen: Mapping[str, Sequence[str]]) -> None:
-        defaults = {key: name for name in ACTIONS if name not in chosen for key in ACTIONS[name].keys}
-        self._actions = defaults | {key: name for name, keys in chosen.items() for key in keys}
+        self._actions = {key: name for name, keys in chosen.items() for key in keys}
+        for action in ACTIONS.values():
+            for key in () if action.name in chosen else action.keys:
+                self._actions.setdefault(key, action.name)
 
     def action(self, key: str) -> str | None:
         return self._actions.get(key)

@@ -42,8 +42,7 @@ class Outline:
         self.tests: dict[str, list[Node]] = {}
         self.parents: dict[str, Sequence[str]] = {}
         for node in self.nodes.values():
-            owner = node.attached_node or (node.parents[0] if len(node.parents) == 1 else None)
-            if node.is_test and owner is not None and owner in self.nodes:
+            if node.is_test and (owner := self._owner(node)) in self.nodes:
                 self.owners[node.unique_id] = owner
                 self.tests.setdefault(owner, []).append(node)
             else:
@@ -54,6 +53,15 @@ class Outline:
                 self.children[parent].append(unique_id)
         self.root = self._folders()
         self.model_count = sum(node.kind == "model" for node in self.nodes.values())
+
+    def _owner(self, test: Node) -> str:
+        if test.attached_node or len(test.parents) == 1:
+            return test.attached_node or test.parents[0]
+        declared_on = (
+            str(test.test.kwargs.get("model")) if test.test else ""
+        )  # a source's tests are not attached
+        sources = (self.nodes[each] for each in test.parents if self.nodes[each].kind == "source")
+        return next((source.unique_id for source in sources if f"'{source.name}')" in declared_on), "")
 
     def subject(self, unique_id: str) -> str:
         """The node that stands for this one in the DAG."""

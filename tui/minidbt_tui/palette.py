@@ -61,6 +61,7 @@ def _theme_roles(theme: Theme) -> dict[str, Style]:
         "faulty": paper.blend(colours["error"], 0.18),
     }
     roles = {name: Style(color=colour.rich_color) for name, colour in colours.items()}
+    roles["text"] += Style(bgcolor=paper.rich_color)  # every span starts from this
     return roles | {name: Style(bgcolor=colour.rich_color) for name, colour in fills.items()}
 
 

@@ -4,19 +4,18 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from textual.geometry import Region
 from textual.widget import Widget
 
 from minidbt_tui.controls.control import Control
 from minidbt_tui.controls.results import TABS as RESULT_TABS
+from minidbt_tui.tiling import TREE_PERCENTS, tile
 from minidbt_tui.widgets.dag_view import MAX_DEPTH
 from minidbt_tui.widgets.line_view import LineView
 from minidbt_tui.widgets.pane import Pane
 
 if TYPE_CHECKING:
     from minidbt_tui.screens.workbench import Workbench
-
-_TREE_PERCENTS = range(14, 61)
-_SHORT_SCREEN = 40  # rows; below this, the pane that has the keys grows
 
 
 class Panes(Control):
@@ -48,16 +47,12 @@ class Panes(Control):
 
     def arrange(self) -> None:
         bench, active = self.bench, self._pane
-        grows = bench.size.height < _SHORT_SCREEN
-        for pane, share in zip(self._all, (0, 5, 7, 8), strict=True):
+        whole = Region(0, 0, bench.size.width, max(bench.size.height - 2, 0))
+        regions = tile(whole.width, whole.height, self._all.index(active), bench.memory.tree_percent)
+        for pane, region in zip(self._all, regions, strict=True):
             pane.set_active(pane is active)
             _display(pane, pane is active or not self.is_zoomed)
-            if share:
-                _size(pane, "height", f"{share + 7 * (grows and pane is active)}fr")
-        _display(bench.column, not (self.is_zoomed and active is bench.tree_pane))
-        percent = max(_TREE_PERCENTS[0], min(bench.memory.tree_percent, _TREE_PERCENTS[-1]))
-        columns = bench.size.width * percent // 100 + max(0, (130 - bench.size.width) // 8)
-        _size(bench.tree_pane, "width", "1fr" if self.is_zoomed else str(columns))
+            pane.place(whole if self.is_zoomed else region)
         self.fit_report()
 
     def show_grid(self, shown: bool) -> None:
@@ -72,9 +67,13 @@ class Panes(Control):
     def fit_report(self) -> None:
         """Above rows, the report takes what it needs, up to a little over half of the pane."""
         bench, report = self.bench, self.bench.report
-        room = bench.results_pane.size.height
+        room = bench.results_pane.placed.height - 2
         lines = min(report.count, max(room * 3 // 5, room - 4 if room < 12 else 0, 1))
-        _size(report, "height", str(lines) if bench.grid.display else "1fr")
+        height = str(lines) if bench.grid.display else "1fr"
+        if (
+            str(report.styles.height) != height
+        ):  # setting it lays the screen out again, even to the same value
+            report.styles.height = height
 
     def clicked(self, pane: Pane, tab: int | None) -> None:
         self.reveal(pane, focus=True)
@@ -178,11 +177,11 @@ class Panes(Control):
         self.arrange()
 
     def do_widen(self) -> None:
-        self.bench.memory.tree_percent = min(self.bench.memory.tree_percent + 4, _TREE_PERCENTS[-1])
+        self.bench.memory.tree_percent = min(self.bench.memory.tree_percent + 4, TREE_PERCENTS[-1])
         self.arrange()
 
     def do_narrow(self) -> None:
-        self.bench.memory.tree_percent = max(self.bench.memory.tree_percent - 4, _TREE_PERCENTS[0])
+        self.bench.memory.tree_percent = max(self.bench.memory.tree_percent - 4, TREE_PERCENTS[0])
         self.arrange()
 
     def set_depth(self, depth: int | None) -> None:
@@ -205,9 +204,3 @@ class Panes(Control):
 def _display(widget: Widget, shown: bool) -> None:
     if widget.display != shown:
         widget.display = shown
-
-
-def _size(widget: Widget, side: str, value: str) -> None:
-    """Setting a style lays the screen out again, even if the value is the same."""
-    if str(getattr(widget.styles, side)) != value:
-        setattr(widget.styles, side, value)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -20,6 +20,7 @@ from minidbt_tui.reports.status import log_entries
 from minidbt_tui.state import fold
 
 if TYPE_CHECKING:
+    from minidbt.build.run import Run
     from minidbt.session import Session
     from minidbt_tui.screens.workbench import Workbench
 
@@ -35,6 +36,7 @@ class Running(Control):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         self._request = Request()
+        self.is_moving_on = False  # a paused run has been told to go on, and has not answered yet
 
     def start(self, request: Request) -> None:
         board = self.board
@@ -70,7 +72,7 @@ class Running(Control):
 
     def _receive(self, events: list[Event]) -> None:
         board, bench, last = self.board, self.bench, events[-1]
-        board.run = fold(board.run, events)
+        board.run, self.is_moving_on = fold(board.run, events), False
         if isinstance(last, RunFinished):
             board.running_since = None
         done = {event.result.unique_id for event in events if isinstance(event, NodeFinished)}
@@ -183,17 +185,21 @@ class Running(Control):
 
     # Stepping
 
+    def _move_on(self, order: Callable[[Run], object]) -> None:
+        self.is_moving_on = True
+        self.bridge.order(order)
+
     def do_step(self) -> None:
         if not self.board.is_running:
             self.start(replace(self._shown(), paused=True))
         elif self.board.run.paused:
-            self.bridge.order(lambda run: run.step())
+            self._move_on(lambda run: run.step())
         else:
             self.bridge.order(lambda run: run.pause())
 
     def do_resume(self) -> None:
         if self.board.is_running:
-            self.bridge.order(lambda run: run.resume())
+            self._move_on(lambda run: run.resume())
         elif self.board.breakpoints:
             self.start(self._shown())
         else:
@@ -217,6 +223,6 @@ class Running(Control):
         """A query that is under way is cancelled first, and a paused run outlives it."""
         stopped = self.bench.results.cancel() | self.bench.commands.cancel()
         if self.board.is_running and not (stopped and self.board.run.paused):
-            self.bridge.order(lambda run: run.cancel())
+            self._move_on(lambda run: run.cancel())
         elif not stopped:
             raise NotNow("Nothing is running.")

@@ -19,11 +19,11 @@ class Neighbourhood:
 
 
 def neighbourhood(
-    parents: Edges, children: Edges, centre: str, depth: int, room: int, keep: Iterable[str] = ()
+    parents: Edges, children: Edges, centre: str, depths: tuple[int, int], room: int, keep: Iterable[str] = ()
 ) -> Neighbourhood:
-    """`keep`, and up to `room` nodes at each distance from `centre`, as far as `depth` each way."""
+    """`keep`, and up to `room` nodes at each distance from `centre`, as far as `depths` up and down."""
     shown = dict.fromkeys([centre, *keep])
-    for edges in (parents, children):
+    for edges, depth in zip((parents, children), depths, strict=True):
         ring = [centre]
         for _ in range(depth):
             reached = dict.fromkeys(each for node in ring for each in islice(edges[node], room + 1))
@@ -36,10 +36,10 @@ def neighbourhood(
     for node in shown:
         for parent in drawn[node]:
             hidden_children[parent] -= 1
-    if depth and hidden_parents[centre]:
+    if depths[0] and hidden_parents[centre]:
         drawn[MORE_PARENTS] = []
         drawn[centre].append(MORE_PARENTS)
-    if depth and hidden_children[centre]:
+    if depths[1] and hidden_children[centre]:
         drawn[MORE_CHILDREN] = [centre]
     return Neighbourhood(centre, drawn, hidden_parents, hidden_children)
 

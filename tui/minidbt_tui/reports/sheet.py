@@ -64,9 +64,10 @@ def remark(text: str) -> Entry:
     return Entry([(text, "muted")])
 
 
-def problem_entries(problem: Problem, warning: bool = False) -> list[Entry]:
+def problem_entries(problem: Problem, warning: bool = False, marked: bool = True) -> list[Entry]:
+    """Not `marked` below a line that has the mark already."""
     mark = ("! ", "bold warning") if warning else ("✗ ", "bold error")
-    entries = [Entry([mark, (problem.message.strip(), "")], indent=2)]
+    entries = [Entry([mark if marked else ("  ", ""), (problem.message.strip(), "")], indent=2)]
     if problem.path:
         link = Link(place=Place(problem.path, problem.line, not warning))
         entries.append(Entry([("  at ", "muted"), (problem.location, "primary")], link, indent=2))

@@ -55,7 +55,7 @@ def _node_entries(board: Board, node: Node) -> Iterator[Entry]:
     if has_failing_rows(board, node):
         return
     if result and result.error:
-        yield from problem_entries(result.error)
+        yield from problem_entries(result.error, marked=False)
     elif result and result.message and outcome(result) in ("failed", "warned"):
         yield Entry([("  " + result.message.strip(), "")], indent=2)
     if result and result.freshness:
@@ -64,7 +64,7 @@ def _node_entries(board: Board, node: Node) -> Iterator[Entry]:
             f"  Last loaded at {result.freshness.max_loaded_at:%Y-%m-%d %H:%M}, {age:,.1f} hours ago."
         )
     if result and result.reason:
-        yield _labelled("Skipped" if result.status == "skipped" else "Executed", result.reason)
+        yield _labelled("Why skipped" if result.status == "skipped" else "Why it ran", result.reason)
     if run.paused and (waits := run.paused.waiting.get(unique_id)):
         yield _labelled("Waits on", names(board, waits))
     if (step := board.plan.get(unique_id)) and step.action != "reuse":
@@ -136,7 +136,7 @@ def log_entries(board: Board, event: Event) -> list[Entry]:
             label, facts = board.label(result.unique_id), " · ".join(_facts(result))
             line = [marks.PHASES[outcome(result)], (f" {label}", ""), (f"  {facts}", "muted")]
             entry = Entry(line, Link(result.unique_id), wraps=False)
-            return [entry, *(problem_entries(result.error) if result.error else ())]
+            return [entry, *(problem_entries(result.error, marked=False) if result.error else ())]
         case Logged(text, level) if level != "debug":
             return [Entry([("  ", ""), (text, "")], indent=2)]
         case Warned(problem):

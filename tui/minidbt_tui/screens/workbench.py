@@ -77,7 +77,6 @@ class Workbench(KeyedScreen):
         self.dag_pane = Pane(board, 2, "DAG", self.dag)
         self.code_pane = Pane(board, 3, "Compiled", self.code_view)
         self.results_pane = Pane(board, 4, "Status", self.report, self.grid)
-        self.column = Widget(self.dag_pane, self.code_pane, self.results_pane, id="column")
 
         controls = (
             self.loader, self.running, self.finding, self.panes, self.code,
@@ -95,7 +94,7 @@ class Workbench(KeyedScreen):
 
     def compose(self) -> ComposeResult:
         yield self.header
-        yield Widget(self.tree_pane, self.column, id="panes")
+        yield Widget(self.tree_pane, self.dag_pane, self.code_pane, self.results_pane, id="panes")
         yield self.footer
 
     def on_mount(self) -> None:
@@ -111,7 +110,7 @@ class Workbench(KeyedScreen):
 
     def on_unmount(self) -> None:
         if self.board.cursor:
-            self.memory.cursors[str(self.board.root)] = self.board.cursor
+            self.memory.cursors[str(self.board.root)] = self.board.outline.subject(self.board.cursor)
         self.commands.cancel()
         self.loader.watcher.close()
         self.bridge.close()

@@ -42,10 +42,12 @@ def header_line(board: Board, room: int) -> Line:
     name: Line = [(" " + clip(project.name if project else board.root.name, 28), "bold")]
     target: Line = []
     if project:
-        metered = ", metered" if board.metered else ""
+        facts = [project.target.type] * (project.target.type != project.target.name) + [
+            "metered"
+        ] * board.metered
         target = [
             (" " + project.target.name, "bold primary"),
-            (f" ({project.target.type}{metered})", "muted"),
+            (f" ({', '.join(facts)})" if facts else "", "muted"),
         ]
     modes = [("build on save", board.build_on_save), ("pause on failure", board.pause_on_failure)]
     status = _status(board) + [(f"  ◆ {mode}", "secondary") for mode, is_on in modes if is_on]
@@ -119,7 +121,7 @@ class FooterBar(Widget):
 
     def set_message(self, message: Line) -> None:
         if message or self._message:
-            lines = wrap(message, max(self.size.width, 20) - 2)[:_TALLEST_MESSAGE] if message else []
+            lines = wrap(message, max(self.app.size.width, 20) - 2)[:_TALLEST_MESSAGE] if message else []
             if max(len(lines), 1) != max(len(self._message), 1):
                 self.styles.height = max(len(lines), 1)
             self._message = lines

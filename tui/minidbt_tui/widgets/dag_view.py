@@ -20,7 +20,8 @@ from minidbt_tui.widgets.line_view import LineView
 
 MAX_DEPTH = 12
 _FITTED_DEPTH = 5
-_NAME_WIDTHS = (40, 22, 16, 12)  # tried in turn until the nearest neighbours fit
+_NAME_WIDTHS = (40, 28, 20, 16, 12)  # but for the first, only the centre keeps its badge
+_MOST_IN_A_RING = 24
 _MOST_ON_A_PATH = 40
 
 
@@ -35,7 +36,7 @@ class DagView(LineView):
         super().__init__(board, id="dag")
         self._choose, self._list_neighbours = choose, list_neighbours
         self.fixed_depth: int | None = None
-        self.depth = 1
+        self._depths = (1, 1)
         self._laid_out = laid_out
         self._area: Neighbourhood | None = None
         self._layout = Layout()
@@ -43,6 +44,10 @@ class DagView(LineView):
         self._origin: Cell = (0, 0)
         self._ink: dict[Cell, str] = {}
         self._pieces: dict[int, list[tuple[int, str | Line]]] = {}  # by row: a node's id, or a run of lines
+
+    @property
+    def depth(self) -> int:
+        return max(self._depths)
 
     @property
     def _subject(self) -> str | None:
@@ -66,7 +71,7 @@ class DagView(LineView):
             self._area, self._layout = None, Layout()
         elif self.fixed_depth is not None:
             self._name_width = _NAME_WIDTHS[0]
-            self._try(centre, self.fixed_depth)
+            self._try(centre, (self.fixed_depth, self.fixed_depth))
         else:
             self._fit(centre)
         layout, size = self._layout, self.size
@@ -75,25 +80,31 @@ class DagView(LineView):
         self._laid_out()
 
     def _fit(self, centre: str) -> None:
-        least = 0 if len(self.board.path) > 1 else 1
+        """Shorten the labels until the nearest neighbours fit; then reach out while there is room."""
+        least, most = (0, 1) if len(self.board.path) > 1 else (1, _FITTED_DEPTH)  # more would bury a path
         for self._name_width in _NAME_WIDTHS:
-            if self._try(centre, least) or self._layout.width <= self.size.width:
+            self._try(centre, (least, least))
+            if self._layout.width <= self.size.width:
                 break
-        limit = _FITTED_DEPTH if least else 1  # more would bury the path
-        for depth in range(least + 1, limit + 1):
-            before = self._area, self._layout, self.depth
-            if not self._try(centre, depth) or self._area == before[0]:
-                self._area, self._layout, self.depth = before
-                break
+        steps = [(1, 0), (0, 1)]
+        for up, down in steps:
+            before = self._area, self._layout, self._depths
+            depths = self._depths[0] + up, self._depths[1] + down
+            if max(depths) <= most and self._try(centre, depths) and self._area != before[0]:
+                steps.append((up, down))
+            else:
+                self._area, self._layout, self._depths = before
 
-    def _try(self, centre: str, depth: int) -> bool:
-        """Lay out to this depth, and say whether it fits."""
+    def _try(self, centre: str, depths: tuple[int, int]) -> bool:
+        """Lay out to these depths, and say whether it fits."""
         outline, size = self.board.outline, self.size
         keep = [each for each in self.board.path if each in outline.parents][:_MOST_ON_A_PATH]
-        room = min(max(size.height, 3), 24)
-        area = self._area = neighbourhood(outline.parents, outline.children, centre, depth, room, keep)
-        self._layout = lay_out(area.parents, centre, {each: self._width(each) for each in area.parents})
-        self.depth = depth
+        room = min(max(size.height, 3), _MOST_IN_A_RING)
+        self._area = neighbourhood(outline.parents, outline.children, centre, depths, room, keep)
+        self._depths = depths
+        self._layout = lay_out(
+            self._area.parents, centre, {each: self._width(each) for each in self._area.parents}
+        )
         return self._layout.width <= size.width and self._layout.height <= size.height
 
     def _width(self, key: str) -> int:
@@ -110,20 +121,16 @@ class DagView(LineView):
         roles = "bold warning" if key in board.path else "bold" if key == self._subject else ""
         label: Line = [marks.BREAKPOINT if key in board.breakpoints else (" ", "")]
         label += [marks.glyph(board, node), (" " + clip_middle(node.label, self._name_width), roles)]
-        if tests := board.outline.tests.get(key):
+        tests = board.outline.tests.get(key)
+        if tests and (key == area.centre or self._name_width == _NAME_WIDTHS[0]):
             ((count, colour),) = marks.badge(board, tests)
             label.append((count.rjust(len(str(len(tests))) + 2), colour))
         label += marks.stale_mark(board, node) or [(" ", "")]
         if key == self._subject:
             label = [(text, f"{roles} {self.cursor_shade}") for text, roles in label]
-        if key != area.centre or not self.depth:
-            before, after = area.hidden_parents[key], area.hidden_children[key]
-            label = [
-                (f" {before}‹" if before else "", "faint"),
-                *label,
-                (f"›{after} " if after else "", "faint"),
-            ]
-        return label
+        before = 0 if key == area.centre and MORE_PARENTS in area.parents else area.hidden_parents[key]
+        after = 0 if key == area.centre and MORE_CHILDREN in area.parents else area.hidden_children[key]
+        return [(f" {before}‹" if before else "", "faint"), *label, (f"›{after} " if after else "", "faint")]
 
     def _light(self) -> None:
         """Colour the edges: those of a traced path, or else all that lead to and from the cursor."""
@@ -169,27 +176,36 @@ class DagView(LineView):
             self.scroll_at(box.x + (box.width - self.size.width) // 2, box.y - self.size.height // 2)
 
     def move(self, dx: int, dy: int) -> bool:
-        subject, boxes, outline = self._subject, self._layout.boxes, self.board.outline
-        if subject is None or subject not in boxes:
+        subject, area = self._subject, self._area
+        if area is None or subject is None or subject not in self._layout.boxes:
             return False
-        here = boxes[subject]
-        if dx:
-            others = (outline.parents if dx < 0 else outline.children)[subject]
-            drawn = [each for each in others if each in boxes]
-            drawn.sort(key=lambda each: (abs(boxes[each].y - here.y), abs(boxes[each].x - here.x)))
-            goal = next(iter(drawn or others), None)
-        else:
-            column = [
-                each for each, box in boxes.items() if box.column == here.column and each in outline.nodes
-            ]
-            column = (
-                sorted(column, key=lambda each: boxes[each].y) if len(column) > 1 else self._siblings(subject)
-            )
-            goal = column[max(0, min(column.index(subject) + dy, len(column) - 1))]
-        if goal is None or goal == subject:
+        goal = self._along(subject, dx) if dx else self._beside(subject, dy)
+        if goal == subject:
             return False
         self._choose(goal)
+        if dx and (area.hidden_parents.get(goal) or area.hidden_children.get(goal)):
+            self.follow(afresh=True)
         return True
+
+    def _along(self, subject: str, dx: int) -> str:
+        """The nearest parent or child."""
+        boxes, outline = self._layout.boxes, self.board.outline
+        here, others = boxes[subject], (outline.parents if dx < 0 else outline.children)[subject]
+        drawn = [each for each in others if each in boxes]
+        drawn.sort(key=lambda each: (abs(boxes[each].y - here.y), abs(boxes[each].x - here.x)))
+        return next(iter(drawn or others), subject)
+
+    def _beside(self, subject: str, dy: int) -> str:
+        """Up or down the column; alone in it, round the node's siblings."""
+        boxes, nodes = self._layout.boxes, self.board.outline.nodes
+        column = [
+            each for each, box in boxes.items() if box.column == boxes[subject].column and each in nodes
+        ]
+        if len(column) == 1:
+            family = self._siblings(subject)
+            return family[(family.index(subject) + (1 if dy > 0 else -1)) % len(family)]
+        column.sort(key=lambda each: boxes[each].y)
+        return column[max(0, min(column.index(subject) + dy, len(column) - 1))]
 
     def _siblings(self, subject: str) -> list[str]:
         outline = self.board.outline

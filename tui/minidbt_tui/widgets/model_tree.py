@@ -9,7 +9,7 @@ from minidbt.resources.nodes import Node
 from minidbt_tui import marks
 from minidbt_tui.board import Board
 from minidbt_tui.outline import Folder
-from minidbt_tui.text import Line, clip_middle, line_width, spread
+from minidbt_tui.text import Line, clip, clip_middle, line_width, spread
 from minidbt_tui.widgets.line_view import LineView
 
 
@@ -102,10 +102,12 @@ class ModelTree(LineView):
         node, outline = shown.item, self.board.outline
         badge = marks.badge(self.board, outline.tests.get(node.unique_id, ()))
         stale = marks.stale_mark(self.board, node)
-        right = [(" ", ""), *badge, (" ", "")] if badge else []
+        right = [(" ", ""), *badge, (" ", "")] if badge else [(" ", "")]
         left += [marks.glyph(self.board, node), (" ", "")]
         name = marks.short_name(node) if node.unique_id in outline.owners else node.label
-        name = clip_middle(name, self.room.width - line_width([*left, *stale, *right]))
+        name = (clip if node.is_test else clip_middle)(
+            name, self.room.width - line_width([*left, *stale, *right])
+        )
         roles = "warning" if node.unique_id in self.board.path else "muted" if node.is_test else ""
         return spread([*left, (name, roles), *stale], right, self.room.width)
 

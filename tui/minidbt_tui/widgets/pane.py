@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from rich.text import Text
 from textual import events
+from textual.geometry import Region
 from textual.message import Message
 from textual.widget import Widget
 
@@ -29,11 +30,19 @@ class Pane(Widget):
         super().__init__(*children)
         self.board, self.number = board, number
         self._tabs: Sequence[str] = (title,)
+        self.placed = Region()
         self._current = 0
         self._note: Line = []
         self._active = False
         self._spans: dict[int, range] = {}  # the columns of each tab that is shown
         self._shown: tuple[object, ...] = ()
+
+    def place(self, region: Region) -> None:
+        if region != self.placed:
+            self.placed = region
+            self.styles.offset = region.offset
+            self.styles.width, self.styles.height = region.size
+            self.redraw()
 
     def set_tabs(self, tabs: Sequence[str], current: int = 0) -> None:
         self._tabs, self._current = tabs, current
@@ -49,7 +58,7 @@ class Pane(Widget):
 
     @property
     def label_room(self) -> int:
-        return max(self.outer_size.width - 2 * _TITLE_INDENT, 8)
+        return max(self.placed.width - 2 * _TITLE_INDENT, 8)
 
     def redraw(self) -> None:
         title, note = self._title(), clip_line(self._note, self.label_room)
@@ -88,9 +97,6 @@ class Pane(Widget):
 
     def _text(self, line: Line) -> Text:
         return Text.assemble(*((visible(text), self.board.palette.style(roles)) for text, roles in line))
-
-    def on_resize(self) -> None:
-        self.redraw()
 
     def on_click(self, event: events.Click) -> None:
         if event.widget is self:

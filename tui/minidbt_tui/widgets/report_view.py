@@ -52,7 +52,7 @@ class ReportView(LineView):
             self._lines = []
         for entry in self._entries[start:]:
             parts = wrap(entry.line, room, entry.indent) if entry.wraps else [entry.line]
-            self._lines += [(part, None if index else entry.link) for index, part in enumerate(parts)]
+            self._lines += [(part, entry.link) for part in parts]
         self._arranged = len(self._entries)
         self.set_extent(len(self._lines))
         self._laid_out()
@@ -70,7 +70,15 @@ class ReportView(LineView):
         return [(" ", ""), *clip_line(self._lines[row][0], self.room.width - 1)]
 
     def shade(self, row: int) -> str:
-        return "cursor" if row == self.cursor and self.is_active else ""
+        is_current = row == self.cursor or (self.link is not None and self._lines[row][1] is self.link)
+        return "cursor" if is_current and self.is_active else ""
+
+    def move(self, dx: int, dy: int) -> bool:
+        """A link that takes several lines is one step."""
+        row = self.cursor + dy
+        while dy and self.link and 0 <= row < self.count and self._lines[row][1] is self.link:
+            row += 1 if dy > 0 else -1
+        return not dx and (abs(dy) > 1 or row < self.count) and self.go_to(row)
 
     def moved(self) -> None:
         if self.link:

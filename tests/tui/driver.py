@@ -1,0 +1,136 @@
+"""Uses the app as a person does: presses keys, and reads what is on the screen."""
+
+import asyncio
+import time
+from contextlib import asynccontextmanager
+
+from textual import events
+from textual.keys import _character_to_key
+
+from minidbt_tui.app import MinidbtApp
+from minidbt_tui.bridge import Options
+
+PATIENCE = 20  # seconds; only a hang uses them up
+PANES = {"models": "tree_pane", "dag": "dag_pane", "sql": "code_pane", "results": "results_pane"}
+
+
+class Driver:
+    def __init__(self, app, pilot):
+        self.app, self.pilot = app, pilot
+
+    @property
+    def bench(self):
+        return self.app.workbench
+
+    def send(self, *keys):
+        """Without waiting in between, as in a paste or from a fast typist."""
+        for key in keys:
+            name, character = (_character_to_key(key), key) if len(key) == 1 else (key, None)
+            self.app.post_message(events.Key(name, " " if key == "space" else character))
+
+    async def press(self, *keys):
+        for key in keys:
+            self.send(key)
+            await self.settle()
+
+    async def type(self, *texts_and_keys):
+        """`type("/orders", ENTER)`: text is sent a character at a time, and a tuple holds named keys."""
+        self.send(*(key for each in texts_and_keys for key in each))
+        await self.settle()
+
+    async def go_to(self, name):
+        await self.type(f"/{name}", ENTER)
+        await self.press("escape")
+
+    async def click(self, text, pane=None, times=1):
+        x, y = self.find(text, pane)
+        await self.pilot.click(offset=(x, y), times=times)
+        await self.settle()
+
+    async def resize(self, width, height):
+        await self.pilot.resize_terminal(width, height)
+        await self.settle()
+
+    def _is_busy(self):
+        bench = self.bench
+        if bench is None or not self.app.is_running:
+            return False
+        board = bench.board
+        running = board.is_running and not (board.run.paused and not bench.running.is_moving_on)
+        return board.loading or running or bench.bridge.is_busy()
+
+    async def drain(self):
+        """Let every widget handle its messages, and the screen its layout."""
+        for _ in range(3):
+            if self.app.is_running and not self.app._exit:
+                await self.pilot._wait_for_screen()
+                self.app.screen._on_timer_update()
+
+    async def settle(self):
+        await self.drain()
+        while self._is_busy() and not self.app._exit:
+            await self.until(lambda: not self._is_busy() or self.app._exit)
+            await self.drain()
+
+    async def until(self, condition):
+        deadline = time.monotonic() + PATIENCE
+        while not condition():
+            assert time.monotonic() < deadline, f"Still waiting, at:\n{self.text()}"
+            await asyncio.sleep(0.005)
+
+    async def sees(self, text, pane=None):
+        """Wait for something that no key brings about, such as the sight of a save."""
+        await self.until(lambda: text in self.text(pane))
+        await self.settle()
+
+    def strips(self, pane=None):
+        strips = self.app.screen._compositor.render_strips()
+        if pane is None:
+            return strips
+        region = getattr(self.bench, PANES[pane]).region
+        return [strip.crop(region.x, region.right) for strip in strips[region.y : region.bottom]]
+
+    def text(self, pane=None):
+        return "\n".join(strip.text for strip in self.strips(pane))
+
+    @property
+    def header(self):
+        return self.strips()[0].text
+
+    @property
+    def footer(self):
+        return " ".join(strip.text.strip() for strip in self.strips()[self.bench.footer.region.y :])
+
+    def line(self, text, pane=None):
+        found = [line for line in self.text(pane).splitlines() if text in line]
+        assert found, f"{text!r} is not in:\n{self.text(pane)}"
+        return found[0]
+
+    def find(self, text, pane=None):
+        line = self.line(text, pane)
+        origin = getattr(self.bench, PANES[pane]).region.offset if pane else (0, 0)
+        return origin[0] + line.index(text), origin[1] + self.text(pane).splitlines().index(line)
+
+    def styled(self, role, pane):
+        """The text that is drawn in a role's colour or, for a role that fills, on it."""
+        style = self.bench.board.palette.style(role)
+        side = "bgcolor" if role in ("cursor", "resting", "marked", "faulty") else "color"
+        segments = (segment for strip in self.strips(pane)[1:-1] for segment in strip)
+        return "".join(each.text for each in segments if getattr(each.style, side) == getattr(style, side))
+
+    @property
+    def selected(self):
+        """The tree's highlighted line."""
+        return self.styled("cursor", "models") or self.styled("resting", "models")
+
+
+ENTER, ESCAPE = ("enter",), ("escape",)
+
+
+@asynccontextmanager
+async def opened(folder, size=(140, 44), **options):
+    app = MinidbtApp(Options(folder, **options))
+    async with app.run_test(size=size) as pilot:
+        driver = Driver(app, pilot)
+        await driver.settle()
+        yield driver
