@@ -32,6 +32,10 @@ wrong as (select * from chosen where 1 = 2 or not {{ column_name }} >= {{ bound 
 select * from wrong
 {% endtest %}
 
+{% test expect_column_values_to_be_in_set(model, column_name, value_set) %}
+select * from {{ model }} where {{ column_name }} not in ('{{ value_set | join("', '") }}')
+{% endtest %}
+
 {% test expect(model, column_name, holds) %}
 with judged as (select {{ column_name }} {{ holds }} as verdict from {{ model }})
 select * from judged where not (verdict = true)

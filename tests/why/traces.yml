@@ -505,3 +505,17 @@ star_rename:
   column: b
   test: not_null
   finds: {origin: people, cause: input, line: 4}
+
+verdict_on_null:
+  sql: |
+    select t.town from @people p
+    left join @towns t on t.code = p.town_code
+  column: town
+  test: {expect: {holds: is not null}}
+  finds: {origin: verdict_on_null, cause: outer_join, line: 2}
+
+outside_set:
+  sql: select lower(state) as s from @sales
+  column: s
+  test: {expect_column_values_to_be_in_set: {value_set: [paid, refunded]}}
+  finds: {origin: sales, cause: input, line: 6}

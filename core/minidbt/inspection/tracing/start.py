@@ -37,6 +37,8 @@ def trace_test(catalog: Catalog, test: Node) -> Finding:
     )
     if column and is_reference and (kind or (test.test and test.test.name != "relationships")):
         return _orphans(catalog, test, arguments)
+    if column and test.test and test.test.name == "expect_column_values_to_be_in_set":
+        return _outside_set(catalog, test, arguments)
     if not column or kind is None:
         return _by_shape(catalog.body(test), column)
     tested = _select(catalog, test, f"select {column} as tested from {model}")
@@ -46,6 +48,17 @@ def trace_test(catalog: Catalog, test: Node) -> Finding:
         return reconsider_input(follow(fault))
     accepted = accepted_list(catalog.viewer.compile(test))
     return follow(_breaking(tested, None if kind == "not_null" else lambda sql: f"({sql}) not in {accepted}"))
+
+
+def _outside_set(catalog: Catalog, test: Node, arguments: dict[str, Any]) -> Finding:
+    """dbt_expectations' form of accepted_values, which is written as a join."""
+    write = catalog.viewer.adapter.literal if arguments.get("quote_values", True) else str
+    accepted = ", ".join(write(str(value)) for value in arguments.get("value_set") or ())
+    where = f" where {arguments['row_condition']}" if arguments.get("row_condition") else ""
+    sql = f"select {arguments['column_name']} as tested from {arguments['model']}{where}"
+    return follow(
+        _breaking(_select(catalog, test, sql), lambda sql: f"({sql}) is null or ({sql}) not in ({accepted})")
+    )
 
 
 def _select(catalog: Catalog, test: Node, sql: str) -> Block:
@@ -165,7 +178,7 @@ def _wrong_column(select: Select, column: str | None) -> Fault | Finding:
     # The other conditions only choose which rows are tested.
     about = [part for part in conjuncts(where) if (source, name) in select.references(part)]
     if len(select.references(*about)) > 1 or _is_computed_by_test(source.block, name):
-        raise NotUnderstood("the test compares several columns, and any of them may be the wrong one")
+        raise NotUnderstood("the test judges several columns or rows together, and any may be wrong")
     holed = exp.and_(*about).transform(lambda node: exp.var(_HOLE) if isinstance(node, exp.Column) else node)
     pieces = select.catalog.write(holed).split(_HOLE)
     rows, tested = Suspects(select, None), Output(name, source.column(name), "", select.line or 1)

@@ -102,6 +102,10 @@ def _into_source(lead: Lead, source: Source, name: str) -> Fault | Finding:
         rows = outcome
     columns = tuple(dict.fromkeys([name, *rows.telling_columns(source)]))
     values = rows.values([source.column(column) for column in columns])
+    if lead.rule and any(row[0] is None for row in values.rows):
+        # A test's own rule may forbid nulls among other things, and a null has other causes than a value.
+        is_null, rows = rows.commonest(flag(f"{rows.write(lead.part)} is null"))
+        return _into_source(replace(lead, rows=rows, rule=None if is_null else lead.rule), source, name)
     if any(row[0] is UNWRITABLE for row in values.rows):
         raise NotUnderstood(f"the values of {name} are of a type that cannot be searched for")
     return Fault("value" if lead.rule else "null", source.block, (name,), columns, values, lead.rule)
