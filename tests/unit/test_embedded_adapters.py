@@ -73,6 +73,15 @@ def test_a_reader_refuses_every_write(adapter, tmp_path, monkeypatch, during_a_r
     assert not list(tmp_path.glob("out*"))
 
 
+def test_a_namesake_in_the_working_folder_is_used_only_from_above(kind, tmp_path, monkeypatch):
+    for folder in ("project", "elsewhere"):
+        (tmp_path / folder).mkdir()
+    for folder, expected in ((tmp_path / "elsewhere", tmp_path / "project"), (tmp_path, tmp_path)):
+        (folder / "shop.db").touch()
+        monkeypatch.chdir(folder)
+        assert make(kind, tmp_path / "project").local_path("shop.db") == expected / "shop.db"
+
+
 def test_rows_come_in_batches(adapter):
     with adapter.connection(read_only=True) as reader:
         assert [rows.data for rows in reader.batches("select a from t", 2)] == [[(1,), (2,)], [(3,)]]

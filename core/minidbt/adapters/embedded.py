@@ -30,13 +30,15 @@ class EmbeddedAdapter(Adapter):
     def local_path(self, written: str) -> Path:
         """Where a relative path leads.
 
-        dbt starts from the working folder. So do we when it holds the profile, or alone has the file;
-        otherwise a project that is opened from elsewhere would get a new, empty database.
+        dbt starts from the working folder. So do we when it holds the profile, or when it holds the
+        project and alone has the file. A project opened from anywhere else gets its own file, not a namesake.
         """
-        path = Path(written).expanduser()
-        here, in_project = self.working_folder / path, self.root.absolute() / path
-        beside_profile = self.target.profiles_file.resolve().parent == self.working_folder
-        return here if beside_profile or (here.exists() and not in_project.exists()) else in_project
+        path, folder = Path(written).expanduser(), self.working_folder
+        here, in_project = folder / path, self.root.absolute() / path
+        if self.target.profiles_file.resolve().parent == folder:
+            return here
+        above = self.root.resolve().is_relative_to(folder) and not (folder / "dbt_project.yml").exists()
+        return here if above and here.exists() and not in_project.exists() else in_project
 
     def profile_value(self, key: str, default: _Value) -> _Value:
         """A key of the profile, which must be of the same type as its default."""

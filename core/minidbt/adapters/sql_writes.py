@@ -23,7 +23,7 @@ _HARMLESS = frozenset({
 })  # fmt: skip
 _HARMLESS_SETTINGS = re.compile(
     r"threads|memory_limit|max_memory|(max_)?temp_directory(_size)?|(en|dis)able_progress_bar|s3_\w+"
-    r"|(\w+\.)?table_x?info|busy_timeout|cache_size|synchronous|legacy_alter_table"
+    r"|(.+\.)?(\w+_(x?info|list)|version|database_size|\w+_check)|busy_timeout|cache_size|synchronous|legacy_alter_table"
 )
 _CHANGES_ROWS = frozenset({"insert", "replace", "update", "delete", "merge", "truncate", "copy"})
 _FILLER = frozenset({

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
 from pathlib import Path
 from typing import ClassVar
 
@@ -31,6 +32,7 @@ class SQLite(EmbeddedAdapter):
     include_policy = Policy(database=False)
     replaces_in_place = False
     max_threads = 1
+    typed_columns = False
     incremental_strategies = ("append", "delete+insert", "microbatch")
     seed_types: ClassVar[Mapping[str, str]] = {
         "integer": "INT", "bigint": "INT", "float": "REAL", "boolean": "INT",
@@ -73,8 +75,12 @@ class SQLite(EmbeddedAdapter):
     def evidence(self) -> Evidence:
         return SQLiteEvidence(self.files, self.folder, bool(self._extensions))
 
-    def custom_schema_name(self, custom: str) -> str:
-        return custom
+    def referenced_name(self, relation: Relation) -> str:
+        return relation.include(schema=False).render()
+
+    def window_sql(self, column: str, start: datetime, end: datetime) -> str:
+        first, last = (f"'{moment:%Y-%m-%d %H:%M:%S}'" for moment in (start, end))
+        return f"datetime({column}) >= {first} and datetime({column}) < {last}"
 
     # Looking
 

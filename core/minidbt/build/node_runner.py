@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import threading
 import time
 from collections.abc import Callable
@@ -17,6 +16,7 @@ from minidbt.adapters.sql_writes import Write
 from minidbt.build.connections import Connections
 from minidbt.build.reuse.decisions import Decision, Reuse
 from minidbt.build.reuse.parts import Parts, forced_by, obstacle
+from minidbt.build.sql_files import SqlFiles
 from minidbt.compile.compiler import Compiler, place_error
 from minidbt.context.node_context import NodeContext
 from minidbt.context.workspace import Invocation, Workspace
@@ -36,7 +36,6 @@ PREVIOUS_CELLS_IN_ALL = 1_000_000
 _EXECUTED_KINDS = (*REFABLE_KINDS, "test", "unit_test")
 WRITING_COMMANDS = ("build", "run", "test", "seed", "snapshot", "clone")
 _RECORDED_COMMANDS = (*WRITING_COMMANDS, "run-operation", "freshness")
-_LONGEST_FILE_NAME = 200
 Action = Callable[[NodeContext, Compiled | None], Outcome]
 
 
@@ -61,9 +60,9 @@ class Job:
 
 class NodeRunner:
     def __init__(self, workspace: Workspace, invocation: Invocation, secrets: Secrets) -> None:
-        self._workspace, self._invocation, self._secrets = workspace, invocation, secrets
+        self._workspace, self._invocation = workspace, invocation
         self._compiler = Compiler()
-        self._folders: set[str] = set()
+        self._files = SqlFiles(workspace, secrets)
         self._previous_cells = 0
         self._parts: Parts | None = None
         self._reuse: Reuse | None = None
@@ -122,7 +121,7 @@ class NodeRunner:
         if self._reuse and not reused:
             self._record(self._reuse, job, outcome)
         if context.executed_sql and node.kind != "source":
-            self._write("run", node, context.executed_sql)
+            self._files.write("run", node, context.executed_sql)
         status = outcome.status
         if status == "warn" and node.is_test and self._invocation.is_error(Problem("", name="LogTestResult")):
             status = "fail"
@@ -163,7 +162,7 @@ class NodeRunner:
         node = job.node
         if (node.raw_code or node.kind == "model") and not compiles_itself(job.context):
             job.compiled = self._compiler.compile(job.context)
-            self._write("compiled", node, job.compiled.sql)
+            self._files.write("compiled", node, job.compiled.sql)
         job.rendered = time.time()
 
     def _decide(self, job: Job) -> Outcome | None:
@@ -242,27 +241,3 @@ class NodeRunner:
             return None  # a view that no longer binds
         self._previous_cells += len(rows.data) * len(rows.columns)
         return replace(rows, data=()) if rows.truncated else rows
-
-    def _write(self, folder: str, node: Node, sql: str) -> None:
-        """Under target/compiled or target/run, at the path that dbt would use."""
-        if node.unique_id not in self._workspace.manifest.nodes:
-            return
-        own_file = node.original_file_path.endswith(node.path.rpartition("/")[2])
-        inner = (
-            node.original_file_path
-            if own_file
-            else f"{node.original_file_path}/{node.path[-_LONGEST_FILE_NAME:]}"
-        )
-        path = f"{self._workspace.project.target_path}/{folder}/{node.package}/{inner.replace('../', '')}"
-        if (parent := os.path.dirname(path)) not in self._folders:
-            os.makedirs(parent, exist_ok=True)
-            self._folders.add(parent)
-        content = self._secrets.mask(sql).encode(errors="replace")
-        with open(path, "a+b", buffering=0) as file:
-            # Most are as the last run left them, and reading costs a fraction of writing.
-            if file.tell():
-                file.seek(0)
-                if file.read(len(content) + 1) == content:
-                    return
-                file.truncate(0)
-            file.write(content)
