@@ -264,9 +264,6 @@ class BigQuery(ServerAdapter):
             "delete_dataset", self._id(schema.without_identifier()), delete_contents=True, not_found_ok=True
         )
 
-    def drop(self, connection: Connection, relation: Relation) -> None:
-        _jobs(connection).change("delete_table", self._id(relation), not_found_ok=True)
-
     def run_together(self, connection: Connection, statements: Sequence[str]) -> Reply:
         if len(statements) == 1:
             return connection.execute(statements[0])
@@ -274,29 +271,20 @@ class BigQuery(ServerAdapter):
 
     def swap(self, connection: Connection, built: Relation, target: Relation, old: Relation | None) -> None:
         tables = old and old.is_table and built.is_table
-        if tables and _layout(self._table(connection, target)) == _layout(self._table(connection, built)):
-            _jobs(connection).copy(self._id(built), self._id(target))
-            self.drop(connection, built)
-            return
-        if old and old.is_table:
-            super().swap(connection, built, target, old)
-            return
-        # Only tables can be renamed, and so set aside. A view holds nothing that could be lost.
-        with connection.uninterrupted():
-            if old:
-                self.drop(connection, old)
-            self._move_in(connection, built, target)
+        alike = tables and _layout(self._table(connection, target)) == _layout(self._table(connection, built))
+        super().swap(connection, built, target, None if alike else old)  # a copy overwrites its like at once
 
-    def _move_in(self, connection: Connection, built: Relation, target: Relation) -> None:
-        if built.is_table:
-            super()._move_in(connection, built, target)
-            return
-        definition = self._table(connection, built).to_api_repr()
-        definition["tableReference"] = definition["tableReference"] | {"tableId": target.identifier}
-        for key in ("id", "etag", "selfLink", "schema"):
-            definition.pop(key, None)
-        _jobs(connection).change("create_table", self.import_driver().Table.from_api_repr(definition))
-        self.drop(connection, built)
+    def _move(self, connection: Connection, relation: Relation, to: Relation) -> None:
+        """Views cannot be renamed, nor can every table. A copy is free."""
+        if relation.is_table:
+            _jobs(connection).copy(self._id(relation), self._id(to))
+        else:
+            definition = self._table(connection, relation).to_api_repr()
+            definition["tableReference"] = definition["tableReference"] | {"tableId": to.identifier}
+            for key in ("id", "etag", "selfLink", "schema"):
+                definition.pop(key, None)
+            _jobs(connection).change("create_table", self.import_driver().Table.from_api_repr(definition))
+        self.drop(connection, relation)
 
     def insert_rows(
         self,

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import csv
 import io
 import json
 import re
@@ -62,6 +61,13 @@ def type_name(field: Any) -> str:
     return f"ARRAY<{name}>" if field.mode == "REPEATED" else name
 
 
+def _parsed(cell: str) -> Any:
+    try:
+        return json.loads(cell)
+    except ValueError:
+        raise DatabaseError(f"{cell[:80]!r} is not JSON.") from None
+
+
 class BigQueryConnection(ServerConnection):
     syntax = Syntax(
         "|".join(rf"{mark}(?:(?!{mark})[^\\]|\\.)*+{mark}" for mark in ("'''", '"""', "'", '"', "`")),
@@ -119,17 +125,19 @@ class BigQueryConnection(ServerConnection):
             raise
 
     def load(self, table: Any, rows: Iterable[Sequence[str | None]]) -> None:
-        text = io.StringIO()
-        csv.writer(text, lineterminator="\n").writerows(rows)
-        if not text.tell():
-            return
-        options = self._driver.LoadJobConfig(
-            source_format="CSV", schema=table.schema, allow_quoted_newlines=True, skip_leading_rows=0
-        )
-        data = text.getvalue().encode()
-        with self._translated():
-            job = self._client.load_table_from_file(io.BytesIO(data), table, job_config=options)
-        self._wait(job)
+        """As lines of JSON, which unlike CSV tell null from empty text."""
+        data, fields = io.BytesIO(), table.schema
+        for row in rows:
+            record = {
+                field.name: _parsed(cell) if cell and field.field_type == "JSON" else cell
+                for field, cell in zip(fields, row, strict=True)
+            }
+            data.write(json.dumps(record).encode() + b"\n")
+        if data.tell():
+            options = self._driver.LoadJobConfig(source_format="NEWLINE_DELIMITED_JSON", schema=fields)
+            with self._translated():
+                job = self._client.load_table_from_file(data, table, rewind=True, job_config=options)
+            self._wait(job)
 
     def copy(self, source: str, target: str) -> None:
         """Replace a table's rows and columns in one step."""

@@ -95,13 +95,16 @@ class BigQueryChanges(MergingChanges):
         if listed := as_list(config.get("partitions")):
             return [_overwrite(target, source, columns, f"{start} in ({', '.join(map(str, listed))})")]
         # Only a variable lets BigQuery skip the other partitions; a subquery has it read them all.
-        starts = f"array_agg(distinct {partitioning.start_of(partitioning.field)} ignore nulls)"
+        field = partitioning.field
+        starts = (
+            f"select distinct {partitioning.start_of(field)} as p from {source} where {field} is not null"
+        )
         replaced = f"({start} in unnest(dbt_partitions) or (dbt_has_nulls and {column} is null))"
         return [
             f"declare dbt_partitions array<{partitioning.data_type}> default "
-            f"(select {starts} from {source});\n"
+            f"(select array_agg(p) from ({starts}));\n"
             "declare dbt_has_nulls bool default "
-            f"(select count(*) > 0 from {source} where {partitioning.field} is null);\n"
+            f"(select count(*) > 0 from {source} where {field} is null);\n"
             + _overwrite(target, source, columns, replaced)
         ]
 

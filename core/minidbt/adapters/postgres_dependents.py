@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from minidbt.adapters.postgres import Postgres
 
 _DEPENDED_ON, _NO_SUCH_RELATION = "2BP01", "42P01"
+_LOCK_CLASS, _LOCKS = 0x6D646274, 1024  # names share locks, as a server has room for only so many
 
 _VIEWS = """
 with recursive edge(view, parent) as (
@@ -125,9 +126,9 @@ class Replacement:
         self.views: list[_View] = []  # all that depend on it, parents first
 
     def drop(self) -> None:
-        if self._attempt([self.adapter.drop_sql(self.old)], _DEPENDED_ON) is None:
-            return
         self._find_views()
+        if not self.oid:
+            return
         if foreign := [view for view in self.views if not self._is_ours(view.schema, view.name)]:
             raise self._refusal(f"the {foreign[0].kind} {foreign[0]}", "It would be dropped with it.")
         keys = self.connection.query(_FOREIGN_KEYS.format(oid=self.oid)).data
@@ -140,11 +141,11 @@ class Replacement:
 
     def swap(self, built: Relation, target: Relation) -> None:
         exchange = [self.adapter.drop_sql(self.old), self.adapter.rename_sql(built, target)]
-        if self._attempt(exchange, _DEPENDED_ON) is None:
-            return
         self._find_views()
+        if not self.views and self._attempt(exchange, _DEPENDED_ON) is None:
+            return
         nearest = [view for view in self.views if self.oid in view.parents]
-        if all(view.ours_to_alter for view in nearest) and self._rebind(nearest, built, target):
+        if nearest and all(view.ours_to_alter for view in nearest) and self._rebind(nearest, built, target):
             return
         if locked := [view for view in self.views if not view.ours_to_alter]:
             self._refill(built, locked[0])
@@ -156,10 +157,10 @@ class Replacement:
         locked: set[int] = set()
         while True:
             rows = self.connection.query(_VIEWS.format(old=self.adapter.is_relation_sql(self.old))).data
-            wanted = {crc32(f"{schema}.{name}".encode()) for _, _, schema, name, *_ in rows} - locked
+            wanted = {crc32(f"{schema}.{name}".encode()) % _LOCKS for _, _, schema, name, *_ in rows} - locked
             if not wanted:
                 break
-            self._run([f"select pg_advisory_xact_lock({key})" for key in sorted(wanted)])
+            self._run([f"select pg_advisory_xact_lock({_LOCK_CLASS}, {key})" for key in sorted(wanted)])
             locked |= wanted
         views: dict[int, _View] = {}
         for oid, parent, *facts in rows:

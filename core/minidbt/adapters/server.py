@@ -104,21 +104,21 @@ class ServerAdapter(Adapter):
     def swap(self, connection: Connection, built: Relation, target: Relation, old: Relation | None) -> None:
         """Without transactions, the old relation is set aside until the new one has its name."""
         if old is None:
-            connection.execute(self.rename_sql(built, target))
+            self._move(connection, built, target)
             return
         aside = self.sibling(old, "__dbt_backup").incorporate(type=old.type)
         self.drop(connection, aside)
         with connection.uninterrupted():
-            connection.execute(self.rename_sql(old, aside))
+            self._move(connection, old, aside)
             try:
-                self._move_in(connection, built, target)
+                self._move(connection, built, target)
             except DatabaseError:
-                connection.execute(self.rename_sql(aside, old))
+                self._move(connection, aside, old)
                 raise
             self.drop(connection, aside)
 
-    def _move_in(self, connection: Connection, built: Relation, target: Relation) -> None:
-        connection.execute(self.rename_sql(built, target))
+    def _move(self, connection: Connection, relation: Relation, to: Relation) -> None:
+        connection.execute(self.rename_sql(relation, to))
 
     def value_lists(self, rows: Iterable[Sequence[str | None]]) -> Iterator[str]:
         """Rows as the text after `values`, in pieces that fit into a statement."""

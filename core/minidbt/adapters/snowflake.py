@@ -341,6 +341,8 @@ class Snowflake(ServerAdapter):
         return f"alter {_kind(relation)} {relation.render()} rename to {to.render()}"
 
     def comment_sql(self, relation: Relation, column: str | None, text: str) -> str | None:
+        if relation.is_table:
+            return super().comment_sql(relation, column, text)
         head = f"{_kind(relation)} {relation.render()}"
         if column is None:
             return f"comment on {head} is {self.literal(text)}"
@@ -357,10 +359,14 @@ class Snowflake(ServerAdapter):
 
     def swap(self, connection: Connection, built: Relation, target: Relation, old: Relation | None) -> None:
         if old and old.is_table and built.is_table:
-            connection.execute(f"alter table {built.render()} swap with {old.render()}")
-            self.drop(connection, built)
-        else:
-            super().swap(connection, built, target, old)
+            try:
+                connection.execute(f"alter table {built.render()} swap with {old.render()}")
+            except WarehouseError:
+                pass  # not every pair of tables can be swapped, and then nothing has changed
+            else:
+                self.drop(connection, built)
+                return
+        super().swap(connection, built, target, old)
 
     def insert_rows(
         self,

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
-from minidbt.adapters.changes import MergingChanges
+from minidbt.adapters.changes import Changes
 from minidbt.adapters.column import Column
 from minidbt.adapters.functions import Functions
 from minidbt.resources.config import as_list
@@ -72,7 +72,7 @@ class SnowflakeColumn(Column):
         return self.char_size or 16_777_216
 
 
-class SnowflakeChanges(MergingChanges):
+class SnowflakeChanges(Changes):
     def insert_overwrite(self, target: str, source: str, columns: Sequence[str], config: Json) -> list[str]:
         """Snowflake has no partitions to choose from, so every row is replaced."""
         chosen = as_list(config.get("overwrite_columns")) or columns

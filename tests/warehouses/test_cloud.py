@@ -1,0 +1,61 @@
+"""The configs of Snowflake and BigQuery, as far as their emulators show them."""
+
+import pytest
+
+from tests.warehouses.targets import only
+from tests.warehouses.test_projects import model
+
+pytestmark = pytest.mark.warehouse
+
+
+def days(*rows):
+    return " union all ".join(f"select date '2024-01-0{day}' as day, {n} as n" for day, n in rows)
+
+
+@only("snowflake")
+def test_names_are_folded_to_upper_case_unless_quoted(warehouse):
+    warehouse.build(model("select 1 as id", materialized="table"))
+    warehouse.build(model("select 2 as id", materialized="table", alias="M"))
+    with warehouse.adapter.connection() as connection:
+        [relation] = warehouse.adapter.list_relations(connection, warehouse.schema)
+    assert (relation.render().endswith('."M"'), warehouse.rows("m")) == (True, [(2,)])
+
+
+@only("snowflake")
+def test_a_table_is_transient_and_clustered(warehouse):
+    result = warehouse.build(model("select 1 as id", materialized="table", cluster_by="id"))
+    assert "transient table" in result["m"].executed_sql
+    assert warehouse.rows("m") == [(1,)]
+
+
+@only("snowflake")
+def test_insert_overwrite_replaces_every_row(warehouse):
+    config = {"materialized": "incremental", "incremental_strategy": "insert_overwrite"}
+    warehouse.build(model("select 1 as id", **config))
+    warehouse.build(model("select 2 as id", **config))
+    assert warehouse.rows("m") == [(2,)]
+
+
+@only("bigquery")
+@pytest.mark.parametrize("partitions", [None, ["date '2024-01-02'"]])
+def test_insert_overwrite_replaces_partitions(warehouse, partitions):
+    config = {
+        "materialized": "incremental", "incremental_strategy": "insert_overwrite",
+        "partition_by": {"field": "day"}, "partitions": partitions,
+    }  # fmt: skip
+    warehouse.build(model(days((1, 1), (2, 2)), **config))
+    warehouse.build(model(days((2, 3), (2, 4)), **config))
+    assert warehouse.rows("m", "n") == [(1,), (3,), (4,)]
+
+
+@only("bigquery")
+def test_a_table_is_partitioned_anew(warehouse):
+    warehouse.build(model(days((1, 1)), materialized="table"))
+    warehouse.build(model(days((1, 2)), materialized="table", partition_by={"field": "day"}, cluster_by="n"))
+    assert (warehouse.kinds(), warehouse.rows("m", "n")) == ({"m": "table"}, [(2,)])
+
+
+@only("bigquery")
+def test_bytes_are_estimated(warehouse):
+    warehouse.build(model("select 1 as id", materialized="table", maximum_bytes_billed=10**9))
+    assert warehouse.session().estimate_bytes(f"select * from {warehouse['m']}") >= 0
