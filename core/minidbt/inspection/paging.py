@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -54,19 +55,19 @@ def page(
         rows = _fetch(viewer, f"select * from {_subquery(sql)}", offset, limit)
         return Rows(rows.columns, rows.types, rows.data, rows.truncated, sql)
     source = _source(viewer, sql)
-    # Text sorts in place of a composite only where the composite itself is refused.
-    for cautious in (False, True):
-        arranged = source.select
-        if search:
-            arranged += f"\nwhere {_contains(viewer, source, search, cautious)}"
-        if sort is not None:
-            arranged += f"\norder by {_order(viewer, source, source.place_of(sort), descending, cautious)}"
-        try:
-            rows = _fetch(viewer, arranged, offset, limit)
-            break
-        except DatabaseError:
-            if cautious or not any(source.composite):
-                raise
+    place = None if sort is None else source.place_of(sort)
+    # Where a warehouse refuses a composite, it is sorted as text; failing that, it is not searched.
+    wheres = [_where(viewer, source, search, composites) for composites in (True, False)]
+    orders = [_order(viewer, source, place, descending, as_text) for as_text in (False, True)]
+    *preferred, last = dict.fromkeys(source.select + where + order for where in wheres for order in orders)
+    for arranged in preferred:
+        with suppress(DatabaseError):
+            return _page_of(viewer, source, arranged, offset, limit)
+    return _page_of(viewer, source, last, offset, limit)
+
+
+def _page_of(viewer: Viewer, source: _Source, arranged: str, offset: int, limit: int) -> Rows:
+    rows = _fetch(viewer, arranged, offset, limit)
     return Rows(tuple(source.names), rows.types, rows.data, rows.truncated, arranged)
 
 
@@ -130,23 +131,26 @@ def _as_text(viewer: Viewer, reference: str) -> str:
     return functions.cast(reference, functions.type_string())
 
 
-def _contains(viewer: Viewer, source: _Source, search: str, cautious: bool) -> str:
+def _where(viewer: Viewer, source: _Source, search: str | None, composites: bool) -> str:
+    if not search:
+        return ""
     # `position` has no wildcards to escape; and a `case` is flat, where a chain of `or` nests too deeply.
     needle, position = f"lower({viewer.adapter.literal(search)})", viewer.adapter.functions.position
     branches = " ".join(
         f"when {position(needle, f'lower({_as_text(viewer, reference)})')} > 0 then 1"
         for reference, composite in zip(source.references, source.composite, strict=True)
-        if not (cautious and composite)
+        if composites or not composite
     )
-    return f"case {branches} else 0 end = 1" if branches else "1 = 0"
+    return f"\nwhere case {branches} else 0 end = 1" if branches else "\nwhere 1 = 0"
 
 
-def _order(viewer: Viewer, source: _Source, place: int, descending: bool, cautious: bool) -> str:
-    as_text = cautious and source.composite[place]
-    first = _as_text(viewer, source.references[place]) if as_text else place + 1
+def _order(viewer: Viewer, source: _Source, place: int | None, descending: bool, as_text: bool) -> str:
+    if place is None:
+        return ""
+    first = _as_text(viewer, source.references[place]) if as_text and source.composite[place] else place + 1
     # Without an order among equal values, a row could be on two pages or on none.
     ties = [other + 1 for other, composite in enumerate(source.composite) if other != place and not composite]
-    return ", ".join([f"{first} {'desc' if descending else 'asc'} nulls last", *map(str, ties)])
+    return ", ".join([f"\norder by {first} {'desc' if descending else 'asc'} nulls last", *map(str, ties)])
 
 
 def _fetch(viewer: Viewer, select: str, offset: int, limit: int) -> Rows:
