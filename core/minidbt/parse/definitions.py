@@ -17,7 +17,7 @@ _ADAPTER = re.compile(r"""adapter\s*=\s*['"](\w+)['"]""")
 def read_macros(files: Iterable[SourceFile]) -> dict[str, Macro]:
     macros: dict[str, Macro] = {}
     for file in files:
-        for block in find_blocks(file.text, file.shown):
+        for block in find_blocks(file.text.rstrip(), file.shown):
             if name := _macro_name(block):
                 macro = Macro(
                     name, file.package.name, file.original_file_path, file.shown, block.line, block.text

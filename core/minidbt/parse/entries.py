@@ -30,7 +30,7 @@ class Entries:
 
     def __init__(self, parser: Parser, file: SourceFile) -> None:
         self.parser, self.file = parser, file
-        self.yaml = parse_yaml(file.text, file.shown)
+        self.yaml = parse_yaml(file.text.rstrip(), file.shown)  # as dbt does; it shows in a last `>` block
         self.renderer = parser.renderer(file.package)
         self.parsed = Parsed(warnings=self.yaml.warnings, environment=self.renderer.environment_reads)
 

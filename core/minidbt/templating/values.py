@@ -79,8 +79,7 @@ class ValueRenderer:
         return value.isoformat() if isinstance(value, datetime.date) else value
 
     def text(self, source: str) -> str:
-        # Jinja drops one final newline, and dbt sends every such text through it.
-        return str(self._evaluate(source)) if has_tags(source) else source.removesuffix("\n")
+        return str(self._evaluate(source)) if has_tags(source) else source
 
     def _evaluate(self, source: str) -> Any:
         self._templates = self._templates or Templates()
