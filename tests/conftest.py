@@ -10,7 +10,9 @@ from tests.support.projects import copy_sample, write_project
 USER_FOLDERS = ("MINIDBT_CACHE_DIR", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_DATA_HOME")
 
 
-def _point_user_folders(patch, folder):
+def _work_in(patch, folder):
+    """The working folder moves too, since a profile's relative paths can start from it."""
+    patch.chdir(folder)
     for name in USER_FOLDERS:
         patch.setenv(name, str(folder / name.lower()))
 
@@ -22,27 +24,27 @@ def _apart_from_the_user(tmp_path_factory):
         for name in list(os.environ):
             if name.startswith("DBT_") and name != "DBT_SQLITE":
                 patch.delenv(name)
-        _point_user_folders(patch, tmp_path_factory.mktemp("user"))
+        _work_in(patch, tmp_path_factory.mktemp("user"))
         yield
 
 
 @pytest.fixture(autouse=True)
-def _own_user_folders(monkeypatch, tmp_path):
-    _point_user_folders(monkeypatch, tmp_path.with_name(f"{tmp_path.name}-user"))
+def _apart_from_other_tests(monkeypatch, tmp_path):
+    folder = tmp_path.with_name(f"{tmp_path.name}-user")
+    folder.mkdir()
+    _work_in(monkeypatch, folder)
 
 
 @pytest.fixture
-def make_project(tmp_path, monkeypatch):
+def make_project(tmp_path):
     """`make_project({"models/a.sql": "select 1 as id"}, engine="sqlite")` gives a new project's folder."""
-    monkeypatch.chdir(tmp_path)  # a database of the same name in the working folder would be preferred
     numbers = count(1)
     return lambda files, engine="duckdb": write_project(tmp_path / f"project{next(numbers)}", files, engine)
 
 
 @pytest.fixture
-def sample(tmp_path, monkeypatch):
+def sample(tmp_path):
     """The folder of a fresh copy of the sample project."""
-    monkeypatch.chdir(tmp_path)
     return copy_sample(tmp_path / "sample_project")
 
 
