@@ -6,7 +6,7 @@ import csv
 import math
 import re
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -35,7 +35,7 @@ def export(viewer: Viewer, sql: str, path: Path) -> int:
         path.parent.mkdir(parents=True, exist_ok=True)
         with (
             tempfile.TemporaryDirectory(prefix=".minidbt-export-", dir=path.parent) as folder,
-            closing(viewer.connection.batches(sql)) as batches,
+            closing(_batches(viewer, sql)) as batches,
         ):
             draft = Path(folder, "draft")
             written = write(batches, draft)
@@ -43,6 +43,11 @@ def export(viewer: Viewer, sql: str, path: Path) -> int:
     except OSError as error:
         raise UsageError(f"Could not write {path}: {error.strerror or error}.") from None
     return written
+
+
+def _batches(viewer: Viewer, sql: str) -> Generator[Rows, None, None]:
+    """Closing this ends the query, if writing fails half way."""
+    yield from viewer.connection.batches(sql)
 
 
 def _writer(path: Path) -> Callable[[Iterator[Rows], Path], int]:
