@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -11,9 +12,12 @@ from typing import Any, TypeVar
 
 from minidbt.adapters.base import Adapter
 from minidbt.adapters.connection import Connection, Reply
+from minidbt.adapters.relation import Relation
 from minidbt.adapters.sql_reads import Lexer
 from minidbt.adapters.sql_writes import Write, scan_writes
 from minidbt.errors import DatabaseError, ProjectError
+from minidbt.resources.config import as_list
+from minidbt.resources.nodes import Json
 from minidbt.resources.project import Target
 
 MEMORY = ":memory:"
@@ -39,6 +43,20 @@ class EmbeddedAdapter(Adapter):
             return here
         above = self.root.resolve().is_relative_to(folder) and not (folder / "dbt_project.yml").exists()
         return here if above and here.exists() and not in_project.exists() else in_project
+
+    def after_create_sql(self, relation: Relation, config: Json) -> list[str]:
+        statements = []
+        for index in as_list(config.get("indexes")) if relation.is_table else ():
+            if not isinstance(index, dict) or not index.get("columns"):
+                raise ProjectError(f"Each of 'indexes' needs a list of 'columns', which {index!r} lacks.")
+            # A table that was renamed keeps its indexes, and so their names.
+            name = relation.replace_path(identifier=f"{relation.identifier}_{os.urandom(4).hex()}")
+            unique, columns = "unique " * bool(index.get("unique")), ", ".join(as_list(index["columns"]))
+            statements.append(f"create {unique}index {self.index_on(name, relation)} ({columns})")
+        return statements
+
+    def index_on(self, index: Relation, table: Relation) -> str:
+        return f"{self.quote(str(index.identifier))} on {table.render()}"
 
     def profile_value(self, key: str, default: _Value) -> _Value:
         """A key of the profile, which must be of the same type as its default."""
@@ -122,7 +140,7 @@ class EmbeddedConnection(Connection):
 
     @contextmanager
     def interruptible(self, stop: Callable[[], None] | None) -> Iterator[None]:
-        self._stop = stop
+        self._stop = None if self._shielded else stop
         try:
             yield
         finally:

@@ -78,6 +78,9 @@ class SQLite(EmbeddedAdapter):
     def referenced_name(self, relation: Relation) -> str:
         return relation.include(schema=False).render()
 
+    def index_on(self, index: Relation, table: Relation) -> str:
+        return f"{index.render()} on {self.referenced_name(table)}"
+
     def window_sql(self, column: str, start: datetime, end: datetime) -> str:
         first, last = (f"'{moment:%Y-%m-%d %H:%M:%S}'" for moment in (start, end))
         return f"datetime({column}) >= {first} and datetime({column}) < {last}"

@@ -60,7 +60,15 @@ class EndOfRun(dict[str, object]):
 
 class _Result(dict[str, object]):
     def to_dict(self, **options: object) -> Json:
-        return dict(self)
+        return {key: _plain(value) for key, value in self.items()}
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, list):
+        return list(map(_plain, value))
+    if isinstance(value, datetime):
+        return f"{value.replace(tzinfo=None).isoformat()}Z"
+    return value.to_dict() if isinstance(value, _Result) else value
 
 
 def _result_fields(node: Node, result: NodeResult) -> Json:
@@ -71,16 +79,22 @@ def _result_fields(node: Node, result: NodeResult) -> Json:
         for t in (result.started, result.compiled, result.finished)
     ]
     steps = zip(("compile", "execute"), times, times[1:], strict=False) if result.started else ()
-    return {
-        "node": _Result(node_dict(node), compiled_code=result.compiled_sql),
+    shape = node_dict(node)
+    fields: Json = {
+        "node": _Result(shape, compiled_code=result.compiled_sql, config=_Result(shape.get("config", {}))),
         "status": result.status,
         "message": result.message or None,
         "failures": result.failures,
         "execution_time": result.seconds,
         "thread_id": result.thread,
-        "timing": [{"name": name, "started_at": start, "completed_at": end} for name, start, end in steps],
+        "timing": [_Result(name=name, started_at=start, completed_at=end) for name, start, end in steps],
         "adapter_response": {"_message": result.message, "rows_affected": result.rows_affected},
     }
+    if fresh := result.freshness:
+        fields |= {"max_loaded_at": fresh.max_loaded_at, "snapshotted_at": fresh.snapshotted_at}
+        fields |= {"age": fresh.age_seconds, "criteria": _Result(fresh.criteria)}
+        fields["node"]["freshness"] = fields["criteria"]
+    return fields
 
 
 def find_operation(workspace: Workspace, written: str) -> tuple[Node, Found]:

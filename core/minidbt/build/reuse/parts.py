@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import time
+from functools import cached_property
 
 from minidbt.adapters.evidence import Evidence
 from minidbt.build.reuse.files import files_version
@@ -13,6 +14,7 @@ from minidbt.context.macros.generic_tests import should_store_failures
 from minidbt.context.node_context import NodeContext
 from minidbt.context.workspace import Workspace
 from minidbt.errors import ProjectError
+from minidbt.graph.macro_calls import macro_calls
 from minidbt.materialize import registry as materializing
 from minidbt.materialize.execution import find_materialization
 from minidbt.resources.compiled import Compiled
@@ -56,7 +58,7 @@ def circumstances(workspace: Workspace, evidence: Evidence) -> str:
 class Parts:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        built_in = materializing.MACROS.keys() - rendering.MACROS.keys()
+        built_in = materializing.MACROS.keys() - rendering.MACROS.keys() | {"should_store_failures"}
         overrides = [
             (key, macro.source)
             for key, macro in workspace.manifest.macros.items()
@@ -65,7 +67,7 @@ class Parts:
         dispatch = workspace.project.package.settings.get("dispatch")
         self.overrides = fingerprint(repr((overrides, dispatch))) if overrides else ""
         self._custom: dict[str, bool] = {}
-        self._macros: dict[str, str] = {}
+        self._macros: dict[str, dict[str, str]] = {}
 
     def why_not_plain(self, context: NodeContext) -> str | None:
         """A plain node does nothing but replace its relation, or count a test's rows."""
@@ -110,12 +112,21 @@ class Parts:
         found = {_OWN_TEXT: node.checksum[:12]} if node.checksum else {}
         ephemerals = [inner.node for inner in compiled.ephemerals] if compiled else []
         found.update((f"`{inner.label}`", inner.checksum[:12]) for inner in ephemerals)
-        for key in (key for each in (node, *ephemerals) for key in each.macros):
-            if macro := self._workspace.manifest.macros.get(key):
-                if key not in self._macros:
-                    self._macros[key] = fingerprint(macro.source)[:12]
-                found[f"macro `{macro.name}`"] = self._macros[key]
+        macros = self._workspace.manifest.macros
+        for key in (key for each in (node, *ephemerals) for key in each.macros if key in macros):
+            if key not in self._macros:
+                reached = [key]
+                for caller in reached:
+                    reached += [called for called in self._calls.get(caller, ()) if called not in reached]
+                self._macros[key] = {
+                    f"macro `{macros[k].name}`": fingerprint(macros[k].source)[:12] for k in reached
+                }
+            found |= self._macros[key]
         return found
+
+    @cached_property
+    def _calls(self) -> dict[str, list[str]]:
+        return macro_calls(self._workspace.manifest)
 
     def difference(self, entry: Entry, parts: dict[str, str], node: Node, compiled: Compiled | None) -> str:
         if entry.parts.get("sql") == parts["sql"]:

@@ -1,0 +1,89 @@
+"""Nodes that share a transaction or a scan keep results of their own."""
+
+import json
+
+import pytest
+
+from minidbt.build import worker
+from minidbt.events import NodeFinished
+from minidbt.resources.request import Request
+from minidbt.session import Session
+from tests.support.databases import query
+from tests.support.projects import DATABASE_FILES
+
+TABLE = "{{ config(materialized='table') }} "
+ENDLESS = "with recursive n(i) as (select 1 union all select i + 1 from n) select count(*) as n from n"
+both_engines = pytest.mark.parametrize("engine", ["duckdb", "sqlite"])
+
+
+@pytest.fixture(autouse=True)
+def _always_share(monkeypatch):
+    monkeypatch.setattr(worker, "GROUP_SECONDS", 60)
+
+
+def by_name(results):
+    return {result.unique_id.split(".")[2]: result for result in results}
+
+
+@both_engines
+def test_a_failure_takes_no_other_model_with_it(make_project, engine):
+    files = {f"models/m{n}.sql": f"{TABLE}select {n} as n" for n in range(6)}
+    files["models/m3.sql"] = TABLE + "select abs(-9223372036854775807 - 1) as n"
+    files["models/z.sql"] = (
+        "{{ ref('m0') and '' }} select {{ (load_relation(ref('m1')) is not none) | int }} as n"
+    )
+    root = make_project(files, engine)
+    results = by_name(Session(root).run("run", threads=1).results)
+    assert {name for name, result in results.items() if result.status != "success"} == {"m3"}
+    assert "overflow" in results["m3"].message.lower()
+    totals = "select m0.n + m1.n + m2.n + m4.n + m5.n, z.n from m0, m1, m2, m4, m5, z"
+    assert query(root / DATABASE_FILES[engine], totals) == [(12, 1)]
+
+
+@both_engines
+def test_a_slow_model_does_not_hold_back_quick_ones(make_project, engine, monkeypatch):
+    monkeypatch.setattr(worker, "PATIENCE_SECONDS", 0.05)
+    root = make_project({"models/a.sql": TABLE + "select 1 as n", "models/b.sql": TABLE + ENDLESS}, engine)
+    session = Session(root)
+    run = session.start(Request("run", threads=1))
+    for event in run:
+        if isinstance(event, NodeFinished) and event.result.status == "success":
+            assert session.query("select n from a").data == [(1,)]
+            run.cancel()
+    assert {name: r.status for name, r in by_name(run.wait().results).items()} == {
+        "a": "success",
+        "b": "skipped",
+    }
+
+
+@both_engines
+@pytest.mark.parametrize(
+    ("rows", "failures"),
+    [
+        ("(1, 'a'), (2, 'b')", {}),
+        ("(1, 'a'), (1, 'b'), (2, 'a'), (2, 'a')", {"unique_m_id": 2}),
+        ("(null, 'a'), (null, null)", {"not_null_m_id": 2, "not_null_m_kind": 1}),
+        ("(1, 'c')", {"accepted_values_m_kind__a__b": 1}),
+    ],
+)
+def test_tests_of_one_relation(make_project, engine, rows, failures):
+    accepted = {"accepted_values": {"arguments": {"values": ["a", "b"]}}}
+    columns = [
+        {"name": "id", "data_tests": ["unique", "not_null"]},
+        {"name": "kind", "data_tests": ["not_null", accepted]},
+    ]
+    root = make_project({
+        "models/m.sql": f"with t(id, kind) as (values {rows}) select * from t",
+        "models/m.yml": json.dumps({"models": [{"name": "m", "columns": columns}]}),
+    }, engine)  # fmt: skip
+    tests = by_name(Session(root).run("build").results[1:])
+    assert {name: test.failures for name, test in tests.items() if test.status != "pass"} == failures
+    assert len({test.executed_sql for test in tests.values()}) == (4 if failures else 1)
+
+
+def test_indexes_are_made_anew_with_their_table(make_project):
+    model = "{{ config(materialized='table', indexes=[{'columns': ['n'], 'unique': true}]) }} select 1 as n"
+    for engine, listing in (("duckdb", "duckdb_indexes()"), ("sqlite", "sqlite_master where type = 'index'")):
+        root = make_project({"models/a.sql": model}, engine)
+        assert all(Session(root).run("run", reuse=False).success for _ in range(2))
+        assert query(root / DATABASE_FILES[engine], f"select count(*) from {listing}") == [(1,)]
