@@ -64,3 +64,13 @@ def test_yaml_values_that_json_lacks_are_written(make_project):
     project = make_project({"models/a.sql": "select 1 as id", "models/a.yml": properties})
     manifest = json.loads(Session(project).write_manifest().read_text(), parse_constant=pytest.fail)
     assert manifest["nodes"]["model.shop.a"]["meta"] == {"since": "2024-01-01", "3": None}
+
+
+def test_retry_names_the_batches_that_failed(tmp_path):
+    days = [f"2024-01-0{day}T00:00:00+00:00" for day in (1, 2, 3)]
+    batches = {"successful": [days[:2]], "failed": [days[1:]]}
+    results = [{"unique_id": "model.shop.events", "status": "partial success", "batch_results": batches}]
+    (tmp_path / "run_results.json").write_text(json.dumps({"results": results, "args": {"which": "run"}}))
+    request, _ = read_retry(tmp_path)
+    ((start, end),) = request.failed_batches["model.shop.events"]
+    assert [start.isoformat(), end.isoformat()] == days[1:]
