@@ -6,7 +6,13 @@ from minidbt.adapters.relation import Relation
 from minidbt.context.node_context import NodeContext
 from minidbt.errors import ProjectError, did_you_mean
 from minidbt.materialize.data_tests import verdict
+from minidbt.materialize.microbatch import is_microbatch, run_batches
 from minidbt.materialize.outcome import Outcome
+from minidbt.materialize.refusals import (
+    refuse_to_replace_input,
+    refuse_to_replace_named_table,
+    refuse_unsupported_configs,
+)
 from minidbt.resources.compiled import Compiled
 from minidbt.resources.nodes import Macro
 from minidbt.templating.macros import Builtin
@@ -14,10 +20,30 @@ from minidbt.templating.macros import Builtin
 
 def compiles_itself(context: NodeContext) -> bool:
     """Whether `execute` is to be called without SQL, because the node needs more than one rendering."""
-    return context.node.kind == "unit_test" or context.request.command == "clone"
+    node, command = context.node, context.request.command
+    return (
+        node.kind == "unit_test"
+        or command == "clone"
+        or (command in ("run", "build") and is_microbatch(node))
+    )
 
 
 def execute(context: NodeContext, compiled: Compiled | None) -> Outcome:
+    node = context.node
+    if node.kind == "unit_test":
+        from minidbt.materialize.unit_tests import run_unit_test
+
+        return run_unit_test(context)
+    if node.kind in ("model", "snapshot"):
+        refuse_unsupported_configs(node)
+        refuse_to_replace_input(context)
+        refuse_to_replace_named_table(context, compiled.sql if compiled else "")
+    if is_microbatch(node) and context.request.command != "clone":
+        return run_batches(context, _materialize)
+    return _materialize(context, compiled)
+
+
+def _materialize(context: NodeContext, compiled: Compiled | None) -> Outcome:
     sql = compiled.sql if compiled else ""
     context.values.update(sql=sql, compiled_code=sql)
     found = find_materialization(context)
@@ -39,7 +65,8 @@ def find_materialization(context: NodeContext) -> Macro | Builtin:
     strict = workspace.project.flags.get(
         "require_explicit_package_overrides_for_builtin_materializations", True
     )
-    found = workspace.macros.materialization(node.materialized, packages_may_override=not strict)
+    name = "clone" if context.request.command == "clone" else node.materialized
+    found = workspace.macros.materialization(name, packages_may_override=not strict)
     if found is None:
         hint = did_you_mean(node.materialized, ["ephemeral", *workspace.macros.materialization_names()])
         raise ProjectError(f"There is no materialization '{node.materialized}'.", hint=hint)

@@ -3,14 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from typing import Self
 
 from minidbt.adapters.relation import Relation
 from minidbt.context.node_context import NodeContext
 from minidbt.context.statements import Response, store_result
-from minidbt.errors import MinidbtError
+from minidbt.errors import DatabaseError, MinidbtError, Problem
 from minidbt.resources.nodes import Json
 from minidbt.templating.macros import builtins
+
+
+class RowChanges(str):
+    """SQL as a macro gives it, which remembers its statements so that they can be run all or none."""
+
+    _statements: Sequence[str]
+
+    def __new__(cls, statements: Sequence[str]) -> Self:
+        joined = super().__new__(cls, ";\n".join(statements))
+        joined._statements = statements
+        return joined
 
 
 def run_hooks(context: NodeContext, hooks: Sequence[Json], inside_transaction: bool = True) -> str:
@@ -30,47 +42,95 @@ def run_hooks(context: NodeContext, hooks: Sequence[Json], inside_transaction: b
 
 
 @contextmanager
-def rebuilding(context: NodeContext, target: Relation) -> Iterator[None]:
-    """Hooks and one transaction round the body, which is to leave `target` in the warehouse."""
-    config = context.node.config
+def rebuilding(
+    context: NodeContext, target: Relation, committed: Callable[[], None] = lambda: None
+) -> Iterator[None]:
+    """Hooks, grants, comments and one transaction round the body, which leaves `target` in the warehouse."""
+    config, relations = context.node.config, context.invocation.relations
     before, after = config.get("pre-hook", []), config.get("post-hook", [])
     if before:
         context.call("run_hooks", before, inside_transaction=False)
-    with context.connection.transaction():
-        if before:
-            context.call("run_hooks", before, inside_transaction=True)
-        yield
-        if after:
-            context.call("run_hooks", after, inside_transaction=True)
-    context.invocation.relations.add(context.adapter, target)
+    try:
+        with context.connection.transaction():
+            if before:
+                context.call("run_hooks", before, inside_transaction=True)
+            yield
+            describe_and_grant(context, target)
+            if after:
+                # As in dbt, `is_incremental()` answers a post-hook as it answered the model.
+                if context.node.materialized != "incremental":
+                    relations.add(context.adapter, target)
+                context.call("run_hooks", after, inside_transaction=True)
+    except MinidbtError:
+        if before or after:  # what a hook did, or saw, may or may not have been undone
+            relations.clear()
+        raise
+    committed()
+    relations.add(context.adapter, target)
     if after:
         context.call("run_hooks", after, inside_transaction=False)
 
 
+def describe_and_grant(context: NodeContext, target: Relation) -> None:
+    config = context.node.config
+    if config.get("grants") or context.is_overridden("apply_grants"):
+        context.call("apply_grants", target, config.get("grants", {}), should_revoke=True)
+    if config.get("persist_docs") or context.is_overridden("persist_docs"):
+        context.call("persist_docs", target, context.lookup("model"))
+
+
 def run_main(context: NodeContext, sql: str) -> None:
-    context.executed_sql = sql
-    reply = context.connection.execute(sql)
+    context.executed_sql = str(sql)
+    if isinstance(sql, RowChanges):
+        reply = context.adapter.run_together(context.connection, sql._statements)
+    else:
+        reply = context.connection.execute(sql)
     store_result(context, "main", Response(rows_affected=reply.rows_affected))
 
 
 def replace_relation(
     context: NodeContext, target: Relation, create: Callable[[Relation], None], direct: bool
 ) -> None:
-    """Have `create` make the relation. Unless it is `direct`, its statement cannot replace an old one."""
+    """Have `create` make the relation. A `direct` one is one statement, which can replace the old."""
     adapter, connection, old = context.adapter, context.connection, context.existing(target)
-    if old is None or (
-        direct and adapter.can_replace(connection, old, str(target.type), context.node.config)
-    ):
+    if old is None:
+        in_place = direct or adapter.transactional
+    else:
+        in_place = direct and adapter.can_replace(connection, old, str(target.type), context.node.config)
+    if in_place:
         create(target)
     else:
         built = adapter.sibling(target, "__dbt_tmp").incorporate(type=target.type)
         if leftover := context.existing(built):
             adapter.drop(connection, leftover)
             context.invocation.relations.remove(adapter, leftover)
-        create(built)
+        with dropped_on_failure(context, built):
+            create(built)
         adapter.swap(connection, built, target, old)
-    for sql in adapter.after_create_sql(target, context.node.config):
-        connection.execute(sql)
+    create_indexes(context, target)
 
 
-MACROS = builtins(run_hooks, dispatched=False)
+@contextmanager
+def dropped_on_failure(context: NodeContext, relation: Relation) -> Iterator[None]:
+    try:
+        yield
+    except MinidbtError:
+        connection = context.connection
+        if not connection.in_transaction:  # or the rollback takes it away
+            with connection.uninterrupted(), suppress(DatabaseError):
+                context.adapter.drop(connection, relation)
+        raise
+
+
+def create_indexes(context: NodeContext, relation: Relation) -> str:
+    for sql in () if context.capture else context.adapter.after_create_sql(relation, context.node.config):
+        context.connection.execute(sql)
+    return ""
+
+
+def advise(context: NodeContext, message: str, hint: str | None = None) -> None:
+    """Tell the user of something that dbt would let pass in silence."""
+    context.warn(Problem(message, context.node.file, hint=hint, advisory=True))
+
+
+MACROS = builtins(create_indexes) | builtins(run_hooks, dispatched=False)

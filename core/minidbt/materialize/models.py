@@ -1,10 +1,15 @@
-"""Views and tables."""
+"""Views, tables and materialized views."""
 
 from __future__ import annotations
 
+from typing import Any
+
 from minidbt.adapters.relation import Relation
 from minidbt.context.node_context import NodeContext
-from minidbt.materialize.lifecycle import rebuilding, replace_relation, run_main
+from minidbt.errors import ProjectError
+from minidbt.materialize.contracts import contracted_table_sql, has_contract
+from minidbt.materialize.lifecycle import create_indexes, rebuilding, replace_relation, run_main
+from minidbt.materialize.staging import own_query
 from minidbt.resources.nodes import Json
 from minidbt.templating.macros import builtins
 
@@ -12,10 +17,14 @@ from minidbt.templating.macros import builtins
 def create_table_as(
     context: NodeContext, temporary: bool, relation: Relation, compiled_code: str, language: str = "sql"
 ) -> str:
-    return _with_header(
-        context,
-        context.adapter.create_table_sql(relation, compiled_code, context.node.config, bool(temporary)),
-    )
+    if language != "sql":
+        raise ProjectError("A project's own materialization cannot build a Python model.")
+    if has_contract(context) and not context.capture:
+        context.call("get_assert_columns_equivalent", compiled_code)
+        if not temporary:
+            return _with_header(context, contracted_table_sql(context, relation, compiled_code))
+    sql = context.adapter.create_table_sql(relation, compiled_code, context.node.config, bool(temporary))
+    return _with_header(context, sql)
 
 
 def get_create_table_as_sql(context: NodeContext, temporary: bool, relation: Relation, sql: str) -> str:
@@ -23,6 +32,8 @@ def get_create_table_as_sql(context: NodeContext, temporary: bool, relation: Rel
 
 
 def create_view_as(context: NodeContext, relation: Relation, sql: str) -> str:
+    if has_contract(context):
+        context.call("get_assert_columns_equivalent", sql)
     return _with_header(context, context.adapter.create_view_sql(relation, sql, context.node.config))
 
 
@@ -30,35 +41,88 @@ def get_create_view_as_sql(context: NodeContext, relation: Relation, sql: str) -
     return str(context.call("create_view_as", relation, sql))
 
 
-def materialization_table_default(context: NodeContext) -> Json:
-    target, sql = context.this.incorporate(type="table"), context.lookup("sql")
+def get_create_materialized_view_as_sql(context: NodeContext, relation: Relation, sql: str) -> str:
+    if has_contract(context):
+        context.call("get_assert_columns_equivalent", sql)
+    create = context.adapter.create_materialized_view_sql(relation, sql, context.node.config)
+    return _with_header(context, create)
 
+
+def replace_table(context: NodeContext, target: Relation, sql: str) -> None:
     def create(relation: Relation) -> None:
         run_main(context, context.call("get_create_table_as_sql", False, relation, sql))
 
-    direct = not any(map(context.is_overridden, ("get_create_table_as_sql", "create_table_as")))
-    with rebuilding(context, target):
-        replace_relation(context, target, create, direct)
-    return {"relations": [target]}
+    adapter = context.adapter
+    if has_contract(context) and adapter.transactional and adapter.replaces_in_place:
+        # Keys hold on to a table's name, so it is made under its own. A rollback brings the old one back.
+        if old := context.existing(target):
+            adapter.drop(context.connection, old)
+        create(target)
+        create_indexes(context, target)
+        return
+    overridden = any(map(context.is_overridden, ("get_create_table_as_sql", "create_table_as")))
+    replace_relation(context, target, create, direct=not (overridden or has_contract(context)))
 
 
-def materialization_view_default(context: NodeContext) -> Json:
-    target, sql = context.this.incorporate(type="view"), context.lookup("sql")
-
+def replace_view(context: NodeContext, target: Relation, sql: str) -> None:
     def create(relation: Relation) -> None:
         run_main(context, context.call("get_create_view_as_sql", relation, sql))
 
     direct = not any(map(context.is_overridden, ("get_create_view_as_sql", "create_view_as")))
-    with rebuilding(context, target):
-        replace_relation(context, target, create, direct)
+    replace_relation(context, target, create, direct)
+
+
+def materialization_table_default(context: NodeContext) -> Json:
+    target = context.this.incorporate(type="table")
+    with rebuilding(context, target), own_query(context) as sql:
+        replace_table(context, target, sql)
     return {"relations": [target]}
 
 
-def _with_header(context: NodeContext, sql: str) -> str:
+def materialization_view_default(context: NodeContext) -> Json:
+    target = context.this.incorporate(type="view")
+    with rebuilding(context, target):
+        replace_view(context, target, context.lookup("sql"))
+    return {"relations": [target]}
+
+
+def materialization_materialized_view_default(context: NodeContext) -> Json:
+    adapter, node = context.adapter, context.node
+    if adapter.materialized_view_name != node.materialized or node.language != "sql":
+        other = adapter.materialized_view_name if node.language == "sql" else None
+        raise ProjectError(
+            f"This model cannot be a '{node.materialized}' on {adapter.type}.",
+            hint=f"Materialize it as '{other or 'table'}'.",
+        )
+
+    def create(relation: Relation) -> None:
+        sql = context.call("get_create_materialized_view_as_sql", relation, context.lookup("sql"))
+        run_main(context, sql)
+
+    target = context.this.incorporate(type="materialized_view")
+    with rebuilding(context, target):
+        old = context.existing(target)
+        if old and old.is_materialized_view and not context.call("should_full_refresh"):
+            for statement in adapter.refresh_sql(target, node.config):
+                run_main(context, statement)
+        else:
+            replace_relation(context, target, create, direct=True)
+    return {"relations": [target]}
+
+
+def materialization_dynamic_table_default(context: NodeContext) -> Json:
+    return materialization_materialized_view_default(context)
+
+
+def _with_header(context: NodeContext, sql: Any) -> str:
     header = context.node.config.get("sql_header")
-    return f"{header}\n{sql}" if header else sql
+    return f"{header}\n{sql}" if header else str(sql)
 
 
 MACROS = builtins(
-    create_table_as, get_create_table_as_sql, create_view_as, get_create_view_as_sql
-) | builtins(materialization_table_default, materialization_view_default, dispatched=False)
+    create_table_as, get_create_table_as_sql, create_view_as, get_create_view_as_sql,
+    get_create_materialized_view_as_sql,
+) | builtins(
+    materialization_table_default, materialization_view_default, materialization_materialized_view_default,
+    materialization_dynamic_table_default, dispatched=False,
+)  # fmt: skip

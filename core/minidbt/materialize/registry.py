@@ -5,8 +5,26 @@ from __future__ import annotations
 from types import MappingProxyType
 
 from minidbt.context.macros import registry
-from minidbt.materialize import data_tests, freshness, lifecycle, models, seeds
+from minidbt.materialize import (
+    clones,
+    contracts,
+    data_tests,
+    external,
+    freshness,
+    grants_and_docs,
+    incremental,
+    lifecycle,
+    models,
+    schema_changes,
+    seeds,
+    snapshot_sql,
+    snapshot_strategies,
+    snapshots,
+    strategies,
+)  # fmt: skip
 
-MACROS = MappingProxyType(
-    registry.MACROS | lifecycle.MACROS | models.MACROS | seeds.MACROS | data_tests.MACROS | freshness.MACROS
-)
+_MODULES = (
+    registry, lifecycle, models, seeds, data_tests, freshness, incremental, strategies, schema_changes,
+    snapshots, snapshot_sql, snapshot_strategies, contracts, grants_and_docs, external, clones,
+)  # fmt: skip
+MACROS = MappingProxyType({name: macro for module in _MODULES for name, macro in module.MACROS.items()})

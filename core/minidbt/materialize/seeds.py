@@ -2,23 +2,34 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Mapping
+from datetime import date, datetime
+from decimal import Decimal
+from typing import TYPE_CHECKING, Any
+
 from minidbt.adapters.relation import Relation
 from minidbt.context.node_context import NodeContext
-from minidbt.context.statements import Response, store_result
+from minidbt.context.statements import Response, as_table, store_result
+from minidbt.errors import TemplateError
 from minidbt.materialize.lifecycle import rebuilding, replace_relation
 from minidbt.resources.nodes import Json
+from minidbt.resources.rows import Rows
 from minidbt.templating.macros import builtins
+
+if TYPE_CHECKING:
+    from minidbt.materialize.seed_file import SeedTable
+
+_READERS: Mapping[str, Callable[[str], Any]] = {
+    "integer": int, "bigint": int, "float": Decimal, "decimal": Decimal, "boolean": "true".__eq__,
+    "date": date.fromisoformat, "timestamp": datetime.fromisoformat,
+}  # fmt: skip
 
 
 def materialization_seed_default(context: NodeContext) -> Json:
-    from minidbt.materialize.seed_file import read_seed
-
-    node, adapter, config = context.node, context.adapter, context.node.config
-    path = context.workspace.project.root / node.file
-    table = read_seed(path, node.file, config.get("delimiter"), config.get("column_types", {}))
-    for warning in table.warnings:
-        context.warn(warning)
+    adapter, config, table = context.adapter, context.node.config, _read(context)
     types = table.sql_types(adapter.seed_types)
+    if context.workspace.project.flags.get("duckdb_float_as_double"):
+        types = [context.call("type_float") if name.lower() == "float" else name for name in types]
     quote = context.lookup("adapter").quote_seed_column
     definitions = [
         f"{quote(c, config.get('quote_columns'))} {t}" for c, t in zip(table.columns, types, strict=True)
@@ -36,4 +47,29 @@ def materialization_seed_default(context: NodeContext) -> Json:
     return {"relations": [target]}
 
 
-MACROS = builtins(materialization_seed_default, dispatched=False)
+def load_agate_table(context: NodeContext) -> Any:
+    """The seed's rows, for a project's own seed materialization."""
+    node = context.node
+    if node.kind != "seed":
+        raise TemplateError("load_agate_table() is for seeds.")
+    table = _read(context)
+    readers = [_READERS.get(kind, str) for kind in table.kinds]
+    data = [
+        tuple(None if cell is None else read(cell) for read, cell in zip(readers, row, strict=True))
+        for row in table.rows
+    ]
+    return as_table(context, Rows(tuple(table.columns), (), data))
+
+
+def _read(context: NodeContext) -> SeedTable:
+    from minidbt.materialize.seed_file import read_seed
+
+    node = context.node
+    path = context.workspace.project.root / node.file
+    table = read_seed(path, node.file, node.config.get("delimiter"), node.config.get("column_types", {}))
+    for warning in table.warnings:
+        context.warn(warning)
+    return table
+
+
+MACROS = builtins(materialization_seed_default, load_agate_table, dispatched=False)

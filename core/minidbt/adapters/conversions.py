@@ -1,0 +1,57 @@
+"""Which values a change of type would alter. Warehouses round and cut them without a word."""
+
+from __future__ import annotations
+
+import re
+
+from minidbt.adapters.base import Adapter
+from minidbt.adapters.column import Column
+
+_TIME = re.compile("date|timestamp", re.IGNORECASE)
+_KEEPS_TEXT = re.compile("char|text|clob|blob|^$", re.IGNORECASE)
+_MAKES_FLOATS = re.compile("real|floa|doub", re.IGNORECASE)
+
+
+def altered_sql(adapter: Adapter, held: Column, into: Column) -> str | None:
+    """A condition that picks the values of `held` which the type of `into` cannot hold. None if all fit."""
+    value, cast = adapter.quote(held.name), adapter.functions.cast
+    if not adapter.typed_columns:
+        return _altered_by_affinity(value, into.dtype)
+    if held.sql_type.lower() == into.sql_type.lower() or (into.is_string() and not into.char_size):
+        return None
+    stored = cast(value, into.sql_type)
+    if held.is_string() and not into.is_string():
+        if into.is_integer():  # '007'
+            return f"{cast(stored, held.sql_type)} <> {value}"
+        widest = "float" if _is_number(into) else "timestamp" if _TIME.match(into.dtype) else None
+        exact = adapter.seed_types[widest] if widest else None
+        return f"{cast(stored, exact)} <> {cast(value, exact)}" if exact else None
+    # A comparison with a float is made in floats, which would hide the loss.
+    if _is_number(held) and _is_number(into) and not into.is_float():
+        return f"{stored} <> {value}"
+    if "json" in f"{held.dtype}{into.dtype}".lower():
+        return None
+    return f"{cast(stored, held.sql_type)} <> {value}"
+
+
+def can_widen(adapter: Adapter, old: Column, new: Column) -> bool:
+    """Whether a type that holds both leaves the column the kind of thing that it was."""
+    times = _TIME.match(old.dtype) and _TIME.match(new.dtype)
+    texts = old.is_string() and new.is_string()
+    return adapter.typed_columns and bool(times or texts or (_is_number(old) and _is_number(new)))
+
+
+def _is_number(column: Column) -> bool:
+    return column.is_number() or column.dtype.lower().startswith(("decimal(", "numeric("))
+
+
+def _altered_by_affinity(value: str, declared: str) -> str | None:
+    """A numeric column keeps fractions, but turns text that looks like a number into one."""
+    if _KEEPS_TEXT.search(declared):
+        return None
+    number = f"cast({value} as numeric)"
+    text = f"typeof({value}) = 'text' and {number} = {value} and cast({number} as text) <> {value}"
+    text += f" and cast(cast({value} as real) as text) <> {value}"
+    if _MAKES_FLOATS.search(declared):
+        return f"({text}) or (typeof({value}) = 'integer' and cast({value} as real) <> {value})"
+    return text

@@ -1,0 +1,44 @@
+"""`clone`: another environment's relation, as a free copy where the warehouse has them, or as a view."""
+
+from __future__ import annotations
+
+from minidbt.adapters.relation import Relation
+from minidbt.context.node_context import NodeContext
+from minidbt.context.statements import store_raw_result
+from minidbt.materialize.lifecycle import describe_and_grant, rebuilding, replace_relation, run_main
+from minidbt.materialize.models import replace_view
+from minidbt.resources.nodes import Json
+from minidbt.templating.macros import builtins
+
+
+def materialization_clone_default(context: NodeContext) -> Json:
+    adapter, config = context.adapter, context.node.config
+    other = context.invocation.deferred.get(context.node.unique_id)
+    if other is None:
+        return _nothing(context, "Not in the other environment")
+    if other.matches(context.this.database, context.this.schema, context.this.identifier):
+        return _nothing(context, "The other environment has the same relation")
+    if context.existing(context.this) and not context.call("should_full_refresh"):
+        return _nothing(context, "Already exists")
+    found, target = context.existing(other), context.this.incorporate(type="table")
+    if found and found.is_table and adapter.clone_sql(found, target, config):
+
+        def create(relation: Relation) -> None:
+            run_main(context, str(adapter.clone_sql(found, relation, config)))
+
+        with context.connection.transaction():
+            replace_relation(context, target, create, direct=True)
+            describe_and_grant(context, target)
+    else:
+        target = target.incorporate(type="view")
+        with rebuilding(context, target):
+            replace_view(context, target, f"select * from {other}")
+    return {"relations": [target]}
+
+
+def _nothing(context: NodeContext, why: str) -> Json:
+    store_raw_result(context, "main", why)
+    return {"relations": []}
+
+
+MACROS = builtins(materialization_clone_default, dispatched=False)

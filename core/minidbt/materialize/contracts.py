@@ -1,0 +1,144 @@
+"""Enforced contracts: a model's columns against those that it declares, and constraints in its table."""
+
+from __future__ import annotations
+
+from minidbt.adapters.column import Column
+from minidbt.adapters.relation import Relation
+from minidbt.context.node_context import NodeContext
+from minidbt.errors import Problem, ProjectError, did_you_mean
+from minidbt.resources.config import as_list
+from minidbt.resources.nodes import ColumnInfo, Json
+from minidbt.templating.macros import builtins
+
+_KEYWORDS = {
+    "not_null": "not null", "unique": "unique", "primary_key": "primary key", "foreign_key": "foreign key",
+    "check": "check", "custom": "",
+}  # fmt: skip
+
+
+def has_contract(context: NodeContext) -> bool:
+    node = context.node
+    return node.kind == "model" and bool(node.config.get("contract", {}).get("enforced"))
+
+
+def columns_of_query(context: NodeContext, sql: str) -> list[Column]:
+    if header := context.node.config.get("sql_header"):
+        context.connection.execute(header)
+    return context.adapter.query_columns(context.connection, sql)
+
+
+def get_column_schema_from_query(
+    context: NodeContext, select_sql: str, select_sql_header: str | None = None
+) -> list[Column]:
+    return [] if context.capture else context.adapter.query_columns(context.connection, select_sql)
+
+
+def get_assert_columns_equivalent(context: NodeContext, sql: str) -> str:
+    if context.capture:
+        return ""
+    adapter, declared = context.adapter, context.node.columns.values()
+    if not declared:
+        raise ProjectError("The contract is enforced, but the model declares no columns.")
+    if untyped := [column.name for column in declared if not column.data_type]:
+        raise ProjectError(f"The contract is enforced, but these have no data_type: {', '.join(untyped)}.")
+    # The warehouse knows which spellings mean the same name or type.
+    nulls = (f"{adapter.functions.cast('null', _type(context, c))} as {_name(context, c)}" for c in declared)
+    promised = adapter.query_columns(context.connection, f"select {', '.join(nulls)}")
+    wanted = {adapter.stored_name(column.name): column for column in promised}
+    given = {adapter.stored_name(column.name): column for column in columns_of_query(context, sql)}
+    faults = [f"{c.name} is not in the contract" for key, c in given.items() if key not in wanted]
+    for key, column in wanted.items():
+        if key not in given:
+            faults.append(f"{column.name} is not in the query")
+        elif adapter.typed_columns and given[key].dtype.lower() != column.dtype.lower():
+            faults.append(f"{column.name} is {given[key].sql_type}, and should be {column.sql_type}")
+    if faults:
+        raise ProjectError(f"The model breaks its contract: {'; '.join(faults)}.")
+    return ""
+
+
+def contracted_table_sql(context: NodeContext, relation: Relation, sql: str) -> str:
+    create = context.adapter.create_empty_table_sql(relation, _definitions(context), context.node.config)
+    fill = context.call("get_select_subquery", sql)
+    return f"{create};\ninsert into {relation.render()} ({get_column_names(context)})\n{fill}"
+
+
+def get_column_names(context: NodeContext) -> str:
+    return ", ".join(_name(context, column) for column in context.node.columns.values())
+
+
+def get_select_subquery(context: NodeContext, sql: str) -> str:
+    return f"select {get_column_names(context)} from (\n{sql}\n) as model_subq"
+
+
+def get_table_columns_and_constraints(context: NodeContext) -> str:
+    return "" if context.capture else f"({', '.join(_definitions(context))})"
+
+
+def _definitions(context: NodeContext) -> list[str]:
+    definitions = []
+    for column in context.node.columns.values():
+        own = [_constraint(context, c, on_column=True) for c in column.constraints if _supported(context, c)]
+        definitions.append(" ".join([_name(context, column), _type(context, column), *own]))
+    shared = context.node.details.get("constraints", ())
+    return definitions + [_constraint(context, c, on_column=False) for c in shared if _supported(context, c)]
+
+
+def _supported(context: NodeContext, constraint: Json) -> bool:
+    kind, adapter = str(constraint["type"]), context.adapter
+    if kind not in _KEYWORDS:
+        raise ProjectError(f"There is no constraint '{kind}'.", hint=did_you_mean(kind, _KEYWORDS))
+    if kind == "custom" or kind in adapter.enforced_constraints:
+        return True
+    declared = kind in adapter.unenforced_constraints
+    if constraint.get("warn_unenforced" if declared else "warn_unsupported", True):
+        name = "ConstraintNotEnforced" if declared else "ConstraintNotSupported"
+        message = f"{adapter.type} does not {'enforce' if declared else 'support'} the constraint '{kind}'."
+        context.warn(Problem(message, context.node.file, hint="A data test can check it.", name=name))
+    return declared
+
+
+def _constraint(context: NodeContext, constraint: Json, on_column: bool) -> str:
+    kind, expression = constraint["type"], str(constraint.get("expression") or "")
+    columns = ", ".join(as_list(constraint.get("columns")))
+    if kind in ("check", "custom"):
+        if not expression:
+            raise ProjectError(f"A '{kind}' constraint needs an 'expression'.")
+        clause = f"check ({expression})" if kind == "check" else expression
+    elif not (on_column or columns):
+        raise ProjectError(f"A model's '{kind}' constraint needs 'columns'.")
+    elif kind == "foreign_key":
+        own = "" if on_column else f"foreign key ({columns}) "
+        clause = f"{own}references {_referenced(context, constraint)}"
+    elif on_column:
+        clause = f"{_KEYWORDS[kind]} {expression}"
+    elif kind == "not_null":
+        clause = f"check ({' and '.join(f'{c} is not null' for c in as_list(constraint['columns']))})"
+    else:
+        clause = f"{_KEYWORDS[kind]} {expression} ({columns})"
+    named = constraint.get("name") and not on_column
+    return f"constraint {constraint['name']} {clause}" if named else clause.strip()
+
+
+def _referenced(context: NodeContext, constraint: Json) -> str:
+    if not constraint.get("to"):
+        if not constraint.get("expression"):
+            raise ProjectError("A 'foreign_key' constraint needs 'to' and 'to_columns'.")
+        return str(constraint["expression"])
+    table = context.adapter.referenced_name(context.evaluate(f"{{{{ {constraint['to']} }}}}"))
+    columns = ", ".join(as_list(constraint.get("to_columns")))
+    return f"{table} ({columns})" if columns else table
+
+
+def _name(context: NodeContext, column: ColumnInfo) -> str:
+    return context.adapter.quote(column.name) if column.quote else column.name
+
+
+def _type(context: NodeContext, column: ColumnInfo) -> str:
+    aliased = context.node.config.get("contract", {}).get("alias_types", True)
+    return str(context.adapter.column_class.translate_type(column.data_type) if aliased else column.data_type)
+
+
+MACROS = builtins(
+    get_assert_columns_equivalent, get_column_names, get_select_subquery, get_table_columns_and_constraints
+) | builtins(get_column_schema_from_query, dispatched=False)

@@ -1,0 +1,77 @@
+"""External models: rows in files, and a view that reads them."""
+
+from __future__ import annotations
+
+from contextlib import ExitStack
+from typing import TYPE_CHECKING
+
+from minidbt.adapters.relation import Relation
+from minidbt.context.node_context import NodeContext
+from minidbt.errors import ProjectError
+from minidbt.materialize.contracts import has_contract
+from minidbt.materialize.lifecycle import rebuilding, replace_relation, run_main
+from minidbt.materialize.refusals import sources_behind
+from minidbt.materialize.staging import own_query
+from minidbt.resources.nodes import Json
+from minidbt.templating.macros import builtins
+
+if TYPE_CHECKING:
+    from minidbt.adapters.external_files import ExternalFiles
+
+
+def materialization_external_default(context: NodeContext) -> Json:
+    adapter, files = context.adapter, _files(context)
+    for source in sources_behind(context):
+        if (read := adapter.relation_of(source).external) and files.is_read_by(read):
+            raise ProjectError(
+                f"The model would write {files.location}, which is in the source {source.label} that it is "
+                "made from.",
+                hint="Give it another location.",
+            )
+    target = context.this.incorporate(type="view")
+    # The old file comes back if the transaction does not commit.
+    with ExitStack() as until_committed, rebuilding(context, target, until_committed.close):
+        with own_query(context) as sql:
+            if has_contract(context):
+                context.call("get_assert_columns_equivalent", sql)
+            elif header := context.node.config.get("sql_header"):
+                context.connection.execute(header)
+            reading = until_committed.enter_context(files.replaced(context.connection, sql))
+
+        def create(relation: Relation) -> None:
+            run_main(context, adapter.create_view_sql(relation, reading, {}))
+
+        replace_relation(context, target, create, direct=True)
+    return {"relations": [target]}
+
+
+def register_upstream_external_models(context: NodeContext) -> str:
+    """Views for the unselected external models that this run reads: a database in memory has lost them."""
+    if context.capture:
+        return ""
+    adapter, nodes, selected = context.adapter, context.workspace.manifest.nodes, context.invocation.selected
+    waiting, seen = [nodes[unique_id] for unique_id in selected], set(selected)
+    while waiting:
+        for node in [nodes[parent] for parent in waiting.pop().parents if parent not in seen]:
+            seen.add(node.unique_id)
+            if node.is_ephemeral:
+                waiting.append(node)
+            elif node.materialized == "external":
+                view = adapter.relation_of(node).incorporate(type="view")
+                reading = _files(context.for_node(node)).existing_sql(context.connection)
+                context.call("create_schema", view.without_identifier())
+                context.send(adapter.create_view_sql(view, reading, {}))
+                context.invocation.relations.add(adapter, view)
+    context.connection.commit()
+    return ""
+
+
+def _files(context: NodeContext) -> ExternalFiles:
+    from minidbt.adapters.external_files import ExternalFiles
+
+    return ExternalFiles(
+        context.adapter, context.node, lambda text: context.render(text).text if "{" in text else text
+    )
+
+
+MACROS = builtins(materialization_external_default, register_upstream_external_models, dispatched=False)

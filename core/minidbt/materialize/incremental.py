@@ -1,0 +1,66 @@
+"""Incremental models."""
+
+from __future__ import annotations
+
+from minidbt.adapters.relation import Relation
+from minidbt.context.node_context import NodeContext
+from minidbt.materialize.lifecycle import advise, rebuilding, run_main
+from minidbt.materialize.models import replace_table
+from minidbt.materialize.schema_changes import diff_columns
+from minidbt.materialize.staging import own_query, own_sql, staged
+from minidbt.materialize.strategies import incremental_strategy_macro
+from minidbt.materialize.widening import make_room
+from minidbt.resources.nodes import Json
+from minidbt.templating.macros import builtins
+
+
+def materialization_incremental_default(context: NodeContext) -> Json:
+    target = context.this.incorporate(type="table")
+    # Refused now, not on the second run.
+    incremental_strategy_macro(context, context.node.config.get("incremental_strategy"))
+    carries_on = has_rows_to_keep(context)
+    with rebuilding(context, target):
+        if carries_on:
+            add_rows(context, target)
+        else:
+            with own_query(context) as sql:
+                replace_table(context, target, sql)
+    return {"relations": [target]}
+
+
+def has_rows_to_keep(context: NodeContext) -> bool:
+    old = context.existing(context.this)
+    return old is not None and old.is_table and not context.call("should_full_refresh")
+
+
+def add_rows(context: NodeContext, target: Relation) -> None:
+    config, adapter, connection = context.node.config, context.adapter, context.connection
+    mode = context.call("incremental_validate_on_schema_change", config.get("on_schema_change"))
+    with staged(context, own_sql(context)) as rows:
+        new, old = adapter.columns(connection, rows), adapter.columns(connection, target)
+        if any(column.is_string() and column.char_size for column in old):
+            context.lookup("adapter").expand_target_column_types(rows, target)
+        written = context.call("process_schema_changes", mode, rows, target)
+        if written or any(column.char_size for column in old):
+            old = adapter.columns(connection, target)
+        if context.request.empty and context.node.parents:
+            return  # what a query makes of no rows, such as a count of 0, must not replace real ones
+        make_room(context, str(rows), new, target, old)
+        if "on_schema_change" not in config and (left_out := diff_columns(context, new, old)):
+            advise(
+                context,
+                f"The table has no column for {', '.join(column.name for column in left_out)}.",
+                "Use --full-refresh, or set on_schema_change.",
+            )
+        old = adapter.columns(connection, target) if new != old else old
+        names = {column.name.lower() for column in written or old}
+        arguments = {
+            "target_relation": target, "temp_relation": rows, "unique_key": config.get("unique_key"),
+            "dest_columns": [column for column in old if column.name.lower() in names],
+            "incremental_predicates": config.get("predicates") or config.get("incremental_predicates"),
+        }  # fmt: skip
+        sql = incremental_strategy_macro(context, config.get("incremental_strategy"))(arguments)
+        run_main(context, sql if isinstance(sql, str) else str(sql))
+
+
+MACROS = builtins(materialization_incremental_default, dispatched=False)

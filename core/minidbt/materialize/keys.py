@@ -1,0 +1,57 @@
+"""Unique keys, and how to pair rows whose key has a null in it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from minidbt.adapters.column import Column
+from minidbt.context.node_context import NodeContext
+from minidbt.resources.config import as_list
+
+_PIECE = re.compile(r"""'[^']*'|"[^"]*"|`[^`]*`|.""", re.DOTALL)
+
+
+def key_parts(unique_key: Any) -> list[str]:
+    """A list's items, or the expressions between the commas of a string."""
+    parts: list[str] = []
+    for written in as_list(unique_key or None):
+        parts.append("")
+        depth = 0
+        for piece in _PIECE.findall(str(written)):
+            depth += (piece in "([{") - (piece in ")]}")
+            if piece == "," and depth == 0:
+                parts.append("")
+            else:
+                parts[-1] += piece
+    return [part.strip() for part in parts if part.strip()]
+
+
+def any_null(parts: Sequence[str]) -> str:
+    return "({})".format(" or ".join(f"({part}) is null" for part in parts))
+
+
+def any_value(parts: Sequence[str]) -> str:
+    return "({})".format(" or ".join(f"({part}) is not null" for part in parts))
+
+
+def any_row(context: NodeContext, table: Any, condition: str) -> bool:
+    return bool(context.connection.query(f"select 1 from {table} as probed where {condition} limit 1").data)
+
+
+def column_named(part: str, columns: Sequence[Column]) -> Column | None:
+    """None if the part is an expression."""
+    return next((column for column in columns if column.name.lower() == part.strip('"`').lower()), None)
+
+
+def never_null(context: NodeContext, value: str, like: Column | None) -> list[str]:
+    """Two expressions that are equal for equal values and for nulls.
+
+    `is not distinct from` says the same, but some warehouses join by it one pair of rows at a time.
+    """
+    adapter = context.adapter
+    if like and adapter.typed_columns:  # 1 and 1.0 have to give the same text
+        value = adapter.functions.cast(value, like.sql_type)
+    text = adapter.functions.cast(value, adapter.functions.type_string())
+    return [f"(({value}) is null)", f"coalesce({text}, '')"]

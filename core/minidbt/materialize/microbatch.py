@@ -1,0 +1,179 @@
+"""Microbatch models: one rendering, and one transaction, for each period of time."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from datetime import UTC, date, datetime, timedelta
+from itertools import pairwise
+
+from msgspec.structs import replace
+
+from minidbt.adapters.relation import Relation
+from minidbt.compile.compiler import Compiler, place_error
+from minidbt.context.node_context import NodeContext
+from minidbt.errors import Cancelled, DatabaseError, MinidbtError, Problem, ProjectError
+from minidbt.events import Logged
+from minidbt.materialize.incremental import add_rows, has_rows_to_keep
+from minidbt.materialize.lifecycle import advise, rebuilding, replace_relation, run_main
+from minidbt.materialize.outcome import Outcome
+from minidbt.materialize.staging import own_query
+from minidbt.resources.compiled import Compiled
+from minidbt.resources.nodes import Json, Node
+from minidbt.resources.results import Batches
+
+Window = tuple[datetime, datetime]
+Materialize = Callable[[NodeContext, Compiled], Outcome]
+_ID_FORMATS = {"hour": "%Y%m%dT%H", "day": "%Y%m%d", "month": "%Y%m", "year": "%Y"}
+
+
+def is_microbatch(node: Node) -> bool:
+    return node.materialized == "incremental" and node.config.get("incremental_strategy") == "microbatch"
+
+
+def run_batches(context: NodeContext, materialize: Materialize) -> Outcome:
+    config, carries_on = context.node.config, has_rows_to_keep(context)
+    retried = context.request.failed_batches.get(context.node.unique_id)
+    if retried and (old := context.existing(context.this)) and old.is_table:
+        windows, carries_on = [(_in_utc(start), _in_utc(end)) for start, end in retried], True
+    else:
+        windows = _windows(context, carries_on)
+    if not windows:
+        raise ProjectError("There is no batch to build: the model's 'begin' is not before the end.")
+    if config.get("unique_key") and context.adapter.microbatch_strategy != "merge":
+        advise(context, "A batch replaces its whole period, so unique_key is not used.")
+    if not carries_on and context.existing(context.this):
+        return _refresh(context, windows)
+    done: list[Window] = []
+    failed: list[Window] = []
+    problem = sql = None
+    rows = 0
+    for window in windows:
+        hooks = {"pre-hook": window is windows[0], "post-hook": window is windows[-1] and not failed}
+        node = replace(context.node, config={k: v for k, v in config.items() if hooks.get(k, True)})
+        batch = _batch_context(context, node, window, carries_on or bool(done))
+        try:
+            outcome = _in_batch(context, batch, materialize)
+        except Cancelled:
+            raise
+        except MinidbtError as error:
+            context.connection.rollback()
+            problem = problem or _labelled(context, window, error)
+            if window is windows[0]:  # the pre-hooks, or the table itself, are missing
+                failed = windows
+                break
+            failed.append(window)
+        else:
+            done.append(window)
+            rows, sql = rows + (outcome.rows_affected or 0), outcome.compiled_sql
+    message = f"{len(done)} of {len(windows)} batches" + (f". {problem.message}" if problem else "")
+    return Outcome(
+        "success" if not failed else "partial success" if done else "error", message, error=problem,
+        rows_affected=rows, compiled_sql=sql, batches=Batches(tuple(done), tuple(failed)),
+    )  # fmt: skip
+
+
+def _refresh(context: NodeContext, windows: list[Window]) -> Outcome:
+    """The old table stays until every batch is in the new one."""
+    outcomes: list[Outcome] = []
+
+    def create(built: Relation) -> None:
+        def fill(batch: NodeContext, compiled: Compiled) -> Outcome:
+            batch.values.update(sql=compiled.sql, compiled_code=compiled.sql)
+            if outcomes:
+                add_rows(batch, built)
+            else:
+                with own_query(batch) as sql:
+                    run_main(batch, batch.call("get_create_table_as_sql", False, built, sql))
+            return Outcome()
+
+        for window in windows:
+            batch = _batch_context(context, context.node, window, bool(outcomes))
+            batch.values["this"] = built if outcomes else context.this
+            outcomes.append(_in_batch(context, batch, fill))
+
+    target = context.this.incorporate(type="table")
+    with context.adapter.configured(context.connection, context.node.config), rebuilding(context, target):
+        replace_relation(context, target, create, direct=False)
+    message = f"{len(windows)} of {len(windows)} batches"
+    return replace(outcomes[-1], message=message, batches=Batches(tuple(windows)))
+
+
+def _in_batch(context: NodeContext, batch: NodeContext, materialize: Materialize) -> Outcome:
+    context.invocation.emit(
+        Logged(f"Batch {batch.lookup('model')['batch']['id']}", "debug", batch.node.unique_id)
+    )
+    compiled = Compiler().compile(batch)
+    try:
+        return replace(materialize(batch, compiled), compiled_sql=compiled.sql)
+    except DatabaseError as error:
+        raise place_error(error, compiled) from None
+    finally:
+        context.executed_sql = batch.executed_sql
+
+
+def _batch_context(context: NodeContext, node: Node, window: Window, carries_on: bool) -> NodeContext:
+    def within_window(read: Node, relation: Relation) -> Relation:
+        column = read.config.get("event_time")
+        if not column or relation.row_filter:
+            return relation
+        return relation.incorporate(row_filter=context.adapter.window_sql(column, *window))
+
+    batch = context.for_node(node)
+    batch.stand_in = within_window
+    if carries_on:
+        batch.overrides = {"macros": {"is_incremental": True, "should_full_refresh": False}}
+    model, bounds = batch.lookup("model"), {"event_time_start": window[0], "event_time_end": window[1]}
+    model["batch"] = {"id": _batch_id(node.config, window), **bounds}
+    model["config"] = model["config"] | {f"__dbt_internal_microbatch_{k}": v for k, v in bounds.items()}
+    return batch
+
+
+def _labelled(context: NodeContext, window: Window, error: MinidbtError) -> Problem:
+    problem = error.at(context.node.file).problem
+    return replace(problem, message=f"Batch {_batch_id(context.node.config, window)}: {problem.message}")
+
+
+def _batch_id(config: Json, window: Window) -> str:
+    return window[0].strftime(_ID_FORMATS[config["batch_size"]])
+
+
+def _windows(context: NodeContext, carries_on: bool) -> list[Window]:
+    config, request = context.node.config, context.request
+    if missing := [key for key in ("event_time", "begin", "batch_size") if not config.get(key)]:
+        raise ProjectError(f"A microbatch model needs the config {' and '.join(missing)}.")
+    size, lookback = config["batch_size"], config.get("lookback", 1)
+    if size not in tuple(_ID_FORMATS):
+        raise ProjectError(f"batch_size cannot be '{size}'.", hint=f"Use one of: {', '.join(_ID_FORMATS)}.")
+    if not isinstance(lookback, int) or lookback < 0:
+        raise ProjectError(f"lookback must be a number of batches, not {lookback!r}.")
+    until = _in_utc(request.event_time_end or context.invocation.started_at)
+    end = until if until == period_start(until, size) else period_start(until, size, 1)
+    if request.event_time_start:
+        start = period_start(_in_utc(request.event_time_start), size)
+    elif carries_on:
+        start = period_start(end, size, -lookback - 1)
+    else:
+        start = period_start(_in_utc(config["begin"]), size)
+    bounds = [start]
+    while bounds[-1] < end:
+        bounds.append(period_start(bounds[-1], size, 1))
+    return list(pairwise(bounds))
+
+
+def period_start(moment: datetime, size: str, later: int = 0) -> datetime:
+    """The start of the period that holds `moment`, or of one that many periods later."""
+    hour = moment.replace(minute=0, second=0, microsecond=0)
+    if size == "hour":
+        return hour + timedelta(hours=later)
+    if size == "day":
+        return hour.replace(hour=0) + timedelta(days=later)
+    months = (moment.year + later) * 12 if size == "year" else moment.year * 12 + moment.month - 1 + later
+    return datetime(months // 12, months % 12 + 1, 1, tzinfo=UTC)
+
+
+def _in_utc(moment: date | str) -> datetime:
+    try:
+        parsed = datetime.fromisoformat(str(moment))
+    except ValueError:
+        raise ProjectError(f"begin must be a date such as 2024-01-31, not {moment!r}.") from None
+    return parsed.astimezone(UTC) if parsed.tzinfo else parsed.replace(tzinfo=UTC)

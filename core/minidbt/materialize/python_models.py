@@ -1,0 +1,48 @@
+"""The `dbt` argument of a Python model. The adapter turns the relations that it names into frames."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from minidbt.context.node_context import NodeContext
+from minidbt.resources.config import with_defaults
+from minidbt.resources.nodes import Json
+
+
+class _Config:
+    def __init__(self, values: Json) -> None:
+        self._values = values
+
+    def __call__(self, *args: Any, **kwargs: Any) -> None:
+        """What it sets was read while parsing."""
+
+    def get(self, key: str, default: Any = None) -> Any:
+        value = self._values.get(key)
+        return default if value is None else value
+
+    def meta_get(self, key: str, default: Any = None) -> Any:
+        return self._values["meta"].get(key, default)
+
+
+class PythonDbt:
+    def __init__(self, context: NodeContext) -> None:
+        self._context = context
+        self.config = _Config(with_defaults(context.node))
+        self.this = context.this
+        self.is_incremental = bool(context.call("is_incremental"))
+
+    def ref(self, *names: str, **version: Any) -> str:
+        from minidbt.compile.compiler import Compiler
+
+        context = self._context
+        context.ephemerals.clear()
+        relation = context.call("ref", *names, **version)
+        if not relation.is_cte:
+            return str(relation)
+        (ephemeral,) = context.ephemerals.values()
+        inner = context.for_node(ephemeral)
+        inner.stand_in = context.stand_in
+        return f"(\n{Compiler().compile(inner).sql}\n)"
+
+    def source(self, *names: str) -> str:
+        return str(self._context.call("source", *names))

@@ -1,0 +1,114 @@
+"""How a snapshot tells that a row has changed. A strategy is a macro that gives dbt's dictionary."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from minidbt.context.node_context import NodeContext
+from minidbt.errors import ProjectError, did_you_mean
+from minidbt.materialize.keys import key_parts
+from minidbt.resources.config import DEFAULTS, as_list
+from minidbt.resources.nodes import Json
+from minidbt.templating.macros import builtins
+from minidbt.templating.templates import MISSING
+
+_HARD_DELETES = ("ignore", "invalidate", "new_record")
+
+
+def get_snapshot_table_column_names(context: NodeContext) -> dict[str, str]:
+    known = DEFAULTS["snapshot"]["snapshot_meta_column_names"]
+    renamed = context.node.config.get("snapshot_meta_column_names", {})
+    for name in renamed.keys() - known:
+        raise ProjectError(f"A snapshot has no meta column '{name}'.", hint=did_you_mean(name, known))
+    return {name: renamed.get(name) or name for name in known}
+
+
+def snapshot_hard_deletes(context: NodeContext) -> str:
+    config = context.node.config
+    mode, invalidates = config.get("hard_deletes"), config.get("invalidate_hard_deletes")
+    if mode and invalidates is not None:
+        raise ProjectError("Set hard_deletes or invalidate_hard_deletes, not both.")
+    if mode and mode not in _HARD_DELETES:
+        raise ProjectError(
+            f"hard_deletes cannot be '{mode}'.", hint=f"Use one of: {', '.join(_HARD_DELETES)}."
+        )
+    return str(mode or ("invalidate" if invalidates else "ignore"))
+
+
+def strategy_dispatch(context: NodeContext, name: str) -> Callable[..., Json]:
+    package, _, bare = name.rpartition(".")
+    macro = f"snapshot_{bare}_strategy"
+    if package:
+        found = context.workspace.macros.in_package(package, macro)
+        strategy = context.callable(found) if found else MISSING
+    else:
+        strategy = context.lookup(macro)
+    if strategy is MISSING:
+        hint = f"Use timestamp or check, or write a macro named {macro}."
+        raise ProjectError(f"There is no snapshot strategy '{name}'.", hint=hint)
+    return strategy
+
+
+def snapshot_timestamp_strategy(
+    context: NodeContext,
+    node: Json,
+    snapshotted_rel: str,
+    current_rel: str,
+    model_config: Any,
+    target_exists: bool,
+) -> Json:
+    names = get_snapshot_table_column_names(context)
+    changed = f"({snapshotted_rel}.{names['dbt_valid_from']} < {current_rel}.{names['dbt_updated_at']})"
+    return _strategy(context, context.node.config["updated_at"], changed)
+
+
+def snapshot_check_strategy(
+    context: NodeContext,
+    node: Json,
+    snapshotted_rel: str,
+    current_rel: str,
+    model_config: Any,
+    target_exists: bool,
+) -> Json:
+    config = context.node.config
+    added, checked = context.call(
+        "snapshot_check_all_get_existing_columns", node, target_exists, config["check_cols"]
+    )
+    pairs = [(f"{snapshotted_rel}.{column}", f"{current_rel}.{column}") for column in checked]
+    differs = " or ".join(f"{old} <> {new} or ({old} is null) <> ({new} is null)" for old, new in pairs)
+    updated_at = config.get("updated_at") or context.call("snapshot_get_time")
+    return _strategy(context, updated_at, "true" if added or not pairs else f"({differs})")
+
+
+def snapshot_check_all_get_existing_columns(
+    context: NodeContext, node: Json, target_exists: bool, check_cols_config: Any
+) -> tuple[bool, list[str]]:
+    """Whether a checked column is new, and those that are not."""
+    adapter, sql = context.adapter, node["compiled_code"]
+    if check_cols_config != "all":
+        sql = f"select {', '.join(check_cols_config)} from (\n{sql}\n) as checked"
+    checked = [column.name for column in adapter.query_columns(context.connection, sql)]
+    if not target_exists:
+        return False, []
+    stored = {
+        adapter.stored_name(column.name) for column in adapter.columns(context.connection, context.this)
+    }
+    kept = [adapter.quote(name) for name in checked if adapter.stored_name(name) in stored]
+    return len(kept) < len(checked), kept
+
+
+def _strategy(context: NodeContext, updated_at: str, row_changed: str) -> Json:
+    unique_key, hard_deletes = context.node.config["unique_key"], snapshot_hard_deletes(context)
+    hashed = key_parts(unique_key) if isinstance(unique_key, str) else as_list(unique_key)
+    return {
+        "unique_key": unique_key, "updated_at": updated_at, "row_changed": row_changed,
+        "scd_id": context.call("snapshot_hash_arguments", [*hashed, updated_at]),
+        "hard_deletes": hard_deletes, "invalidate_hard_deletes": hard_deletes == "invalidate",
+    }  # fmt: skip
+
+
+MACROS = builtins(
+    get_snapshot_table_column_names, snapshot_hard_deletes, strategy_dispatch, snapshot_timestamp_strategy,
+    snapshot_check_strategy, snapshot_check_all_get_existing_columns, dispatched=False,
+)  # fmt: skip

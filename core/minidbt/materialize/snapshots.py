@@ -1,0 +1,111 @@
+"""Snapshots. The query runs once, and its rows are checked before the history is touched."""
+
+from __future__ import annotations
+
+from minidbt.adapters.relation import Relation
+from minidbt.context.node_context import NodeContext
+from minidbt.errors import ProjectError
+from minidbt.materialize.keys import any_row, key_parts
+from minidbt.materialize.lifecycle import advise, rebuilding, run_main
+from minidbt.materialize.models import replace_table
+from minidbt.materialize.schema_changes import diff_columns
+from minidbt.materialize.snapshot_sql import CHANGE, NEW, OLD, hard_deletes_of, meta_columns
+from minidbt.materialize.snapshot_strategies import get_snapshot_table_column_names
+from minidbt.materialize.staging import staged
+from minidbt.materialize.widening import make_room
+from minidbt.resources.nodes import Json
+from minidbt.templating.macros import builtins
+
+
+def materialization_snapshot_default(context: NodeContext) -> Json:
+    target, sql = context.this.incorporate(type="table"), context.lookup("sql")
+    old = context.existing(target)
+    if old and not old.is_table:
+        raise ProjectError(f"{target} is a {old.type}, and a snapshot needs a table.", hint="Drop it first.")
+    choose = context.call("strategy_dispatch", context.node.config["strategy"])
+    if context.request.empty:
+        sql = f"select * from (\n{sql}\n) as dry_run where false limit 0"
+    with rebuilding(context, target), staged(context, sql) as rows:
+        query = f"select * from {rows}"
+        model = context.lookup("model") | {"compiled_code": query, "compiled_sql": query}
+        strategy = choose(model, OLD, NEW, model["config"], old is not None)
+        if not isinstance(strategy, dict) or {"unique_key", "updated_at", "row_changed", "scd_id"} - set(
+            strategy
+        ):
+            raise ProjectError(
+                "A snapshot strategy must return unique_key, updated_at, row_changed and scd_id."
+            )
+        _refuse_repeated_keys(context, rows, key_parts(strategy["unique_key"]))
+        if old is None:
+            replace_table(context, target, context.call("build_snapshot_table", strategy, query))
+        else:
+            _refuse_other_table(context, target, strategy)
+            if not context.request.empty:  # a dry run has no rows, which would look like their deletion
+                _fit_columns(context, target, rows, strategy)
+                _record_changes(context, target, rows, strategy)
+    return {"relations": [target]}
+
+
+def _refuse_repeated_keys(context: NodeContext, rows: Relation, keys: list[str]) -> None:
+    places = ", ".join(str(number) for number in range(1, len(keys) + 1))
+    listed = ", ".join(keys)
+    repeated = context.connection.query(
+        f"select {listed}, count(*) from {rows} group by {places} having count(*) > 1 limit 1"
+    )
+    for *values, count in repeated.data:
+        shown = ", ".join(map(context.adapter.literal, values))
+        raise ProjectError(
+            f"The unique_key {listed} repeats: {count} rows have {shown}.",
+            hint="The history is as it was. Make the query give one row for each key.",
+        )
+
+
+def _refuse_other_table(context: NodeContext, target: Relation, strategy: Json) -> None:
+    adapter = context.adapter
+    stored = {column.name.lower() for column in adapter.columns(context.connection, target)}
+    if absent := [name for name in meta_columns(context, strategy) if name.strip('"`').lower() not in stored]:
+        raise ProjectError(
+            f"{target} is not this snapshot's table: it has no {', '.join(absent)}.",
+            hint="Add or rename those columns, or give the snapshot another alias.",
+        )
+    # This fails on a key that the history lacks, by which every row would look new.
+    keys = ", ".join(f"{key} as key_{number}" for number, key in enumerate(key_parts(strategy["unique_key"])))
+    adapter.query_columns(context.connection, f"select {keys} from {target}")
+
+
+def _fit_columns(context: NodeContext, target: Relation, rows: Relation, strategy: Json) -> None:
+    adapter, connection = context.adapter, context.connection
+    old = adapter.columns(connection, target)
+    if any(column.is_string() and column.char_size for column in old):
+        context.lookup("adapter").expand_target_column_types(rows, target)
+        old = adapter.columns(connection, target)
+    if added := diff_columns(context, adapter.columns(connection, rows), old):
+        context.call("create_columns", target, added)
+    names = get_snapshot_table_column_names(context)
+    times = (names[key] for key in ("dbt_updated_at", "dbt_valid_from", "dbt_valid_to"))
+    timed = f"select *, {', '.join(f'''{strategy['updated_at']} as {name}''' for name in times)} from {rows}"
+    new = adapter.query_columns(connection, timed)
+    if context.node.config.get("updated_at") is None:
+        new = new[:-3]  # the clock's precision is nobody's data
+    make_room(context, f"({timed})", new, target, old)
+
+
+def _record_changes(context: NodeContext, target: Relation, rows: Relation, strategy: Json) -> None:
+    sql = context.call("snapshot_staging_table", strategy, f"select * from {rows}", target)
+    with staged(context, sql, "__dbt_changes") as changes:
+        deletes = hard_deletes_of(strategy) != "ignore"
+        if deletes and not any_row(context, rows, "true") and any_row(context, changes, "true"):
+            advise(context, "The query gave no rows, so every current row is recorded as deleted.")
+        columns = [
+            column.quoted
+            for column in context.adapter.columns(context.connection, changes)
+            if not column.name.lower().startswith((CHANGE, "dbt_unique_key"))
+        ]
+        run_main(context, context.call("snapshot_merge_sql", target, changes, columns))
+
+
+def create_columns(context: NodeContext, relation: Relation, columns: list[object]) -> str:
+    return str(context.call("alter_relation_add_remove_columns", relation, columns, None))
+
+
+MACROS = builtins(create_columns) | builtins(materialization_snapshot_default, dispatched=False)

@@ -1,0 +1,42 @@
+"""A node's rows, kept aside so that they are computed once and can be checked before they are stored."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from minidbt.adapters.relation import Relation
+from minidbt.context.node_context import NodeContext
+from minidbt.materialize.lifecycle import dropped_on_failure
+from minidbt.materialize.python_models import PythonDbt
+
+
+@contextmanager
+def staged(context: NodeContext, sql: str | None, suffix: str = "__dbt_rows") -> Iterator[Relation]:
+    """A temporary table of the query's rows, or with no query, of those that the Python model returns."""
+    adapter, connection = context.adapter, context.connection
+    relation = adapter.temporary_relation(context.this, suffix)
+    if not (adapter.temporary_tables and connection.in_transaction):
+        adapter.drop(connection, relation)  # a killed run may have left it
+    with dropped_on_failure(context, relation):
+        if sql is None:
+            adapter.run_python(connection, context.node, PythonDbt(context), relation)
+        else:
+            context.executed_sql = str(context.call("get_create_table_as_sql", True, relation, sql))
+            connection.execute(context.executed_sql)
+        yield relation
+    adapter.drop(connection, relation)
+
+
+def own_sql(context: NodeContext) -> str | None:
+    return None if context.node.language == "python" else str(context.lookup("sql"))
+
+
+@contextmanager
+def own_query(context: NodeContext) -> Iterator[str]:
+    """A query for the node's rows, whatever its language."""
+    if (sql := own_sql(context)) is not None:
+        yield sql
+    else:
+        with staged(context, None) as rows:
+            yield f"select * from {rows}"

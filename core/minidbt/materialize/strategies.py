@@ -1,0 +1,195 @@
+"""How an incremental model's new rows join its table. The macros' arguments are dbt's."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from minidbt.adapters.changes import DEST, SOURCE
+from minidbt.adapters.column import Column
+from minidbt.adapters.relation import Relation
+from minidbt.context.node_context import NodeContext
+from minidbt.errors import ProjectError, did_you_mean
+from minidbt.materialize.keys import any_null, any_row, any_value, column_named, key_parts, never_null
+from minidbt.materialize.lifecycle import RowChanges
+from minidbt.resources.config import as_list
+from minidbt.resources.nodes import Json
+from minidbt.templating.macros import builtins
+from minidbt.templating.templates import MISSING
+
+_BUILT_IN = ("append", "delete+insert", "merge", "insert_overwrite", "microbatch")
+
+
+def incremental_strategy_macro(context: NodeContext, strategy: str | None) -> Callable[[Json], Any]:
+    name = f"get_incremental_{(strategy or 'default').replace('+', '_')}_sql"
+    macro: Callable[[Json], Any] = context.lookup(name)
+    known = context.adapter.incremental_strategies
+    if macro is MISSING or (
+        strategy in _BUILT_IN and strategy not in known and not context.is_overridden(name)
+    ):
+        hint = f"It has {', '.join(known)}. A macro named {name} adds this one."
+        raise ProjectError(
+            f"There is no incremental strategy '{strategy}' on {context.adapter.type}.",
+            hint=did_you_mean(str(strategy), known) or hint,
+        )
+    return macro
+
+
+def get_incremental_default_sql(context: NodeContext, arg_dict: Json) -> Any:
+    return incremental_strategy_macro(context, context.adapter.default_strategy)(arg_dict)
+
+
+def get_incremental_append_sql(context: NodeContext, arg_dict: Json) -> Any:
+    target, source, _, columns, _ = _arguments(arg_dict)
+    return context.call("get_insert_into_sql", target, source, columns)
+
+
+def get_incremental_delete_insert_sql(context: NodeContext, arg_dict: Json) -> Any:
+    return context.call("get_delete_insert_merge_sql", *_arguments(arg_dict))
+
+
+def get_incremental_merge_sql(context: NodeContext, arg_dict: Json) -> Any:
+    return context.call("get_merge_sql", *_arguments(arg_dict))
+
+
+def get_incremental_insert_overwrite_sql(context: NodeContext, arg_dict: Json) -> Any:
+    target, source, _, columns, predicates = _arguments(arg_dict)
+    return context.call("get_insert_overwrite_merge_sql", target, source, columns, predicates)
+
+
+def get_incremental_microbatch_sql(context: NodeContext, arg_dict: Json) -> Any:
+    adapter = context.adapter
+    target, source, unique_key, columns, predicates = _arguments(arg_dict)
+    if adapter.microbatch_strategy == "merge" and unique_key:
+        return context.call("get_incremental_merge_sql", arg_dict)
+    batch = context.lookup("model").get("batch")
+    if not batch:
+        raise ProjectError("The microbatch strategy was called outside a batch.")
+    event_time = context.node.config["event_time"]
+    window = adapter.window_sql(event_time, batch["event_time_start"], batch["event_time_end"])
+    # A row of another period would be added again by every batch.
+    within = f"(select * from {source} where {window})"
+    conditions = [window, *as_list(predicates)]
+    return RowChanges(
+        adapter.changes.delete_and_insert(str(target), within, _quoted(columns), (), conditions)
+    )
+
+
+def get_insert_into_sql(
+    context: NodeContext, target_relation: Any, temp_relation: Any, dest_columns: Sequence[Column]
+) -> str:
+    return context.adapter.changes.insert(str(target_relation), str(temp_relation), _quoted(dest_columns))
+
+
+def get_delete_insert_merge_sql(
+    context: NodeContext,
+    target: Any,
+    source: Any,
+    unique_key: Any,
+    dest_columns: Sequence[Column],
+    incremental_predicates: Any = None,
+) -> str:
+    keys = key_parts(unique_key)
+    predicates = as_list(incremental_predicates or None) if keys else []
+    if _has_partly_null_keys(context, source, keys):
+        predicates.append(any_value(keys))
+        keys = [form for key in keys for form in never_null(context, key, column_named(key, dest_columns))]
+    changes, columns = context.adapter.changes, _quoted(dest_columns)
+    return RowChanges(changes.delete_and_insert(str(target), str(source), columns, keys, predicates))
+
+
+def get_merge_sql(
+    context: NodeContext,
+    target: Any,
+    source: Any,
+    unique_key: Any,
+    dest_columns: Sequence[Column],
+    incremental_predicates: Any = None,
+) -> str:
+    config = context.node.config
+    keys = key_parts(config.get("merge_on_using_columns") or unique_key)
+    pairs = [(f"{SOURCE}.{key}", f"{DEST}.{key}") for key in keys]
+    conditions = as_list(incremental_predicates or None)
+    if _has_partly_null_keys(context, source, keys):
+        conditions.append(any_value([new for new, _ in pairs]))
+        pairs = [
+            (new_form, old_form)
+            for key, sides in zip(keys, pairs, strict=True)
+            for new_form, old_form in zip(
+                *(never_null(context, side, column_named(key, dest_columns)) for side in sides), strict=True
+            )
+        ]
+    on = " and ".join([*(f"{new} = {old}" for new, old in pairs), *(f"({c})" for c in conditions)])
+    return context.adapter.changes.merge(
+        str(target), str(source), _quoted(dest_columns), on if keys else "false",
+        _assignments(context, dest_columns) if keys else {},
+        _all_of(config.get("merge_update_condition")), _all_of(config.get("merge_insert_condition")),
+    )  # fmt: skip
+
+
+def get_insert_overwrite_merge_sql(
+    context: NodeContext,
+    target: Any,
+    source: Any,
+    dest_columns: Sequence[Column],
+    predicates: Any = None,
+    include_sql_header: bool = False,
+) -> str:
+    changes, config = context.adapter.changes, context.node.config
+    return RowChanges(changes.insert_overwrite(str(target), str(source), _quoted(dest_columns), config))
+
+
+def get_merge_update_columns(
+    context: NodeContext,
+    merge_update_columns: Any,
+    merge_exclude_columns: Any,
+    dest_columns: Sequence[Column],
+) -> list[str]:
+    if merge_update_columns and merge_exclude_columns:
+        raise ProjectError("Set merge_update_columns or merge_exclude_columns, not both.")
+    if merge_update_columns:
+        return as_list(merge_update_columns)
+    excluded = {name: column_named(name, dest_columns) for name in as_list(merge_exclude_columns or None)}
+    return _quoted([column for column in dest_columns if column not in excluded.values()])
+
+
+def _assignments(context: NodeContext, columns: Sequence[Column]) -> dict[str, str]:
+    config = context.node.config
+    updated = context.call(
+        "get_merge_update_columns",
+        config.get("merge_update_columns"), config.get("merge_exclude_columns"), columns,
+    )  # fmt: skip
+    computed = config.get("merge_update_set_expressions") or {}
+    taken = {name.strip('"`').lower() for name in computed}
+    copied = {name: f"{SOURCE}.{name}" for name in updated if name.strip('"`').lower() not in taken}
+    return copied | computed
+
+
+def _has_partly_null_keys(context: NodeContext, source: Any, keys: Sequence[str]) -> bool:
+    """Asking also fails on a key that only the old table has, which would otherwise match every row."""
+    if not keys or context.capture or not isinstance(source, Relation):
+        return False
+    columns = context.adapter.columns(context.connection, source)
+    if not columns or (len(keys) == 1 and column_named(keys[0], columns)):
+        return False
+    return any_row(context, source, f"{any_null(keys)} and {any_value(keys)}")
+
+
+def _arguments(arg_dict: Json) -> list[Any]:
+    names = ("target_relation", "temp_relation", "unique_key", "dest_columns", "incremental_predicates")
+    return [arg_dict.get(name) for name in names]
+
+
+def _quoted(columns: Sequence[Column]) -> list[str]:
+    return [column.quoted for column in columns]
+
+
+def _all_of(conditions: Any) -> str | None:
+    return " and ".join(f"({condition})" for condition in as_list(conditions or None)) or None
+
+
+MACROS = builtins(
+    get_incremental_default_sql, get_incremental_append_sql, get_incremental_delete_insert_sql,
+    get_incremental_merge_sql, get_incremental_insert_overwrite_sql, get_incremental_microbatch_sql,
+    get_delete_insert_merge_sql, get_merge_sql, get_insert_overwrite_merge_sql, get_merge_update_columns,
+) | builtins(incremental_strategy_macro, get_insert_into_sql, dispatched=False)  # fmt: skip

@@ -1,0 +1,172 @@
+"""Unit tests: a model's query over given rows, against expected ones. They only read."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from decimal import Decimal
+from typing import Any
+
+from msgspec.structs import replace
+
+from minidbt.adapters.column import Column
+from minidbt.adapters.relation import Relation
+from minidbt.compile.compiler import Compiler, place_error, render, with_ctes
+from minidbt.compile.sql_text import without_final_semicolon
+from minidbt.context.node_context import Capture, NodeContext
+from minidbt.context.references import relation_for
+from minidbt.errors import DatabaseError, ProjectError
+from minidbt.materialize.contracts import columns_of_query
+from minidbt.materialize.fixtures import NUMBER, fixture_sql, named_columns
+from minidbt.materialize.outcome import Outcome
+from minidbt.resources.compiled import Compiled
+from minidbt.resources.nodes import EPHEMERAL_PREFIX, Json, Node
+from minidbt.resources.rows import Rows
+
+
+def run_unit_test(context: NodeContext) -> Outcome:
+    test = context.node
+    model = context.workspace.manifest.nodes[str(test.attached_node)]
+    if model.language != "sql":
+        raise ProjectError(f"'{model.label}' is a Python model, which a unit test cannot run.")
+    tested = context.for_node(model)
+    compiled = _with_given_rows(test, tested)
+    context.executed_sql = compiled.sql
+    try:
+        with context.adapter.configured(context.connection, model.config):
+            columns, expected = _expected(tested, test.details["expect"], compiled.sql)
+            names = ", ".join(column.quoted for column in columns)
+            # One union gives both sides the same types.
+            context.executed_sql = (
+                f"select 'actual' as dbt_side, {names} from (\n{compiled.sql}\n) as actual_rows\n"
+                f"union all\nselect 'expected', {names} from (\n{expected}\n) as expected_rows"
+            )
+            both = context.connection.query(context.executed_sql)
+    except DatabaseError as error:
+        placed = place_error(error, compiled)
+        if placed.line is None:
+            placed.path = None  # the fault may as well be in the test
+        raise
+    return replace(_compare(both, context.adapter.typed_columns), compiled_sql=compiled.sql)
+
+
+def _with_given_rows(test: Node, tested: NodeContext) -> Compiled:
+    overrides = test.details["overrides"] or {}
+    tested.overrides = overrides | {"macros": {"is_incremental": False} | overrides.get("macros", {})}
+    fixtures: dict[str, Compiled] = {}
+    for given in test.details["given"]:
+        node = _input_node(tested, given["input"])
+        alias = f"{node.source_name}__{node.name}" if node.source_name else node.alias
+        if any(alias.lower() == other.node.alias.lower() for other in fixtures.values()):
+            alias += f"_{len(fixtures)}"
+        sql = _given_sql(tested, node, given)
+        fixtures[node.unique_id] = Compiled(replace(node, alias=_plain(alias)), sql, sql)
+
+    def stand_in(node: Node, relation: Relation) -> Relation:
+        if node.unique_id not in fixtures:
+            raise ProjectError(
+                f"The model reads '{node.label}', and the test gives no rows for it.", test.file, test.line,
+                "Add it under 'given', if only with `rows: []`.",
+            )  # fmt: skip
+        name = EPHEMERAL_PREFIX + fixtures[node.unique_id].node.alias
+        return tested.adapter.relation(None, None, name, "cte").quote(identifier=False)
+
+    tested.stand_in = stand_in
+    if tested.node.unique_id in fixtures:
+        tested.values["this"] = stand_in(tested.node, tested.this)
+    own = render(tested)
+    return with_ctes(own, list(fixtures.values())) if fixtures else own
+
+
+def _plain(name: str) -> str:
+    return "".join(letter if letter.isalnum() else "_" for letter in name)
+
+
+def _input_node(tested: NodeContext, written: str) -> Node:
+    if written.strip() == "this":
+        return tested.node
+    capture, names, package = Capture(), tested.workspace.manifest.names, tested.node.package
+    NodeContext(tested.workspace, tested.invocation, tested.node, capture=capture).render(
+        f"{{{{ {written} }}}}"
+    )
+    found = [names.ref(ref, package) for ref in capture.refs]
+    found += [names.named("source", ".".join(source), package) for source in capture.sources]
+    if len(found) != 1 or found[0] is None:
+        raise ProjectError(f"The input {written} names nothing.", hint="Use ref(...), source(...) or this.")
+    return found[0]
+
+
+def _given_sql(tested: NodeContext, node: Node, given: Json) -> str:
+    if given["format"] == "sql":
+        return without_final_semicolon(given["rows"])
+    columns = _columns_of(tested, node)
+    named_columns(given["rows"] or (), columns, given["input"])
+    return fixture_sql(tested.adapter, given, columns)
+
+
+def _columns_of(tested: NodeContext, node: Node) -> list[Column]:
+    adapter, connection = tested.adapter, tested.connection
+    if not node.is_ephemeral:
+        relation = relation_for(tested.for_node(tested.node), node).incorporate(row_filter=None)
+        if columns := adapter.columns(connection, relation):
+            return columns
+    if node.is_ephemeral or (node is tested.node and node.language == "sql"):
+        return adapter.query_columns(connection, Compiler().compile(tested.for_node(node)).sql)
+    raise ProjectError(
+        f"'{node.label}' is not in the warehouse, so the types of its columns are unknown.",
+        hint="Build it first (--empty is enough), or give its rows with `format: sql`.",
+    )
+
+
+def _expected(tested: NodeContext, expect: Json, sql: str) -> tuple[list[Column], str]:
+    """The columns to compare, and a query for the rows that they should have."""
+    columns = columns_of_query(tested, sql)
+    if expect["format"] == "sql":
+        query = without_final_semicolon(expect["rows"])
+        names = [column.name for column in tested.adapter.query_columns(tested.connection, query)]
+        return named_columns([dict.fromkeys(names)], columns, "the model"), query
+    compared = named_columns(expect["rows"] or (), columns, "the model") or columns
+    return compared, fixture_sql(tested.adapter, expect, compared)
+
+
+def _compare(both: Rows, typed: bool) -> Outcome:
+    """Order does not count, and repeats do."""
+    keyed = [(row[0], tuple(_comparable(value, typed) for value in row[1:]), row[1:]) for row in both.data]
+    actual = Counter(key for side, key, _ in keyed if side == "actual")
+    expected = Counter(key for side, key, _ in keyed if side == "expected")
+    if actual == expected:
+        return Outcome("pass", failures=0)
+    lone = {"expected": expected - actual, "actual": actual - expected}
+    counts = {side: rows.total() for side, rows in lone.items()}
+    differing: list[tuple[Any, ...]] = []
+    matching: list[tuple[Any, ...]] = []
+    for side, key, values in keyed:
+        if lone[side][key]:
+            lone[side][key] -= 1
+            differing.append((side, *values))
+        elif side == "actual":
+            matching.append(("both", *values))
+    differing.sort(key=lambda row: (_sortable(row[1:2]), row[0] == "actual", _sortable(row[2:])))
+    message = (
+        f"{_rows(counts['expected'])} expected but not returned, {counts['actual']} returned but not expected"
+    )
+    return Outcome(
+        "fail", message, 1, rows=Rows(("row is", *both.columns[1:]), both.types, differing + matching)
+    )
+
+
+def _comparable(value: Any, typed: bool) -> Hashable:
+    number = isinstance(value, int | float | Decimal) and not isinstance(value, bool) and value == value
+    if number or (not typed and isinstance(value, str) and NUMBER.fullmatch(value)):
+        return Decimal(str(value))
+    return (
+        value if isinstance(value, Hashable) and value == value and type(value) is not tuple else repr(value)
+    )
+
+
+def _sortable(values: Sequence[Any]) -> list[tuple[int, str]]:
+    return [(len(str(value)) if isinstance(value, int) else 0, str(value)) for value in values]
+
+
+def _rows(count: int) -> str:
+    return f"{count} row{'s' * (count != 1)}"

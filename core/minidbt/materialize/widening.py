@@ -1,0 +1,56 @@
+"""No value is rounded or cut to fit a table that keeps history: its column widens, or the node fails."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from minidbt.adapters.column import Column
+from minidbt.adapters.conversions import altered_sql, can_widen
+from minidbt.adapters.relation import Relation
+from minidbt.context.node_context import NodeContext
+from minidbt.errors import DatabaseError, ProjectError
+from minidbt.materialize.contracts import has_contract
+from minidbt.materialize.keys import any_row
+from minidbt.materialize.lifecycle import advise
+
+
+def make_room(
+    context: NodeContext, rows: str, new: Sequence[Column], target: Relation, old: Sequence[Column]
+) -> None:
+    """`rows` is a table or a subquery, whose columns are `new`. Those of `target` are `old`."""
+    adapter, stored = context.adapter, {column.name.lower(): column for column in old}
+    for column in new:
+        kept = stored.get(column.name.lower())
+        if kept is None or not would_alter(context, rows, column, kept):
+            continue
+        wider = None
+        if can_widen(adapter, kept, column) and not has_contract(context):
+            both = (
+                f"select {kept.quoted} from {target} union all select {column.quoted} from {rows} as new_rows"
+            )
+            (wider,) = adapter.query_columns(context.connection, both)
+        if (
+            wider is None
+            or would_alter(context, rows, column, wider)
+            or would_alter(context, str(target), kept, wider)
+        ):
+            raise ProjectError(
+                f"New values of {column.name} would be altered to fit the table's {kept.sql_type} column.",
+                hint="Cast the column in the query, or change its type in the table.",
+            )
+        context.call("alter_column_type", target, kept.name, wider.sql_type)
+        advise(
+            context, f"Widened {kept.name} from {kept.sql_type} to {wider.sql_type}, to hold the new values."
+        )
+
+
+def would_alter(context: NodeContext, rows: str, held: Column, into: Column) -> bool:
+    condition = altered_sql(context.adapter, held, into)
+    # A bare null gets an arbitrary type, which may not even cast to the other.
+    if condition is None or not any_row(context, rows, f"{held.quoted} is not null"):
+        return False
+    try:
+        return any_row(context, rows, condition)
+    except DatabaseError as error:
+        error.hint = f"The values of {held.name} are {held.sql_type}, and have to become {into.sql_type}."
+        raise
