@@ -152,6 +152,7 @@ class Handle:
             # DuckDB's lock does not keep out a second writer of the same process.
             if (
                 writable
+                and profile.file
                 and not joining
                 and instance.execute("from duckdb_connection_count()").fetchall() != [(1,)]
             ):

@@ -68,7 +68,7 @@ def _of_statement(lexer: Lexer, words: list[str]) -> Iterator[Write]:
         yield Write("extension")
     elif verb in ("analyze", "vacuum", "reindex"):
         pass
-    elif verb not in _HARMLESS and verb not in _CHANGES_ROWS:
+    elif (verb not in _HARMLESS and verb not in _CHANGES_ROWS) or words[:2] == ["copy", "from"]:
         yield Write("session")
     for index, word in enumerate(words[:-2]):
         if word in _CHANGES_ROWS and (index == 0 or words[index - 1] in ("(", ")")):

@@ -154,6 +154,11 @@ class Execution:
         )
         unseen = {key for key, node in self._nodes.items() if not self._is_reported(node)}
         crew = Crew(self._workspace, self._invocation, self._nodes, self._runner, self._conclude, unseen)
+        if crew.shares and not self._request.paused:
+            # Models then become ready many at a time, and can share transactions.
+            waits = {
+                key: waits[key] for key in sorted(waits, key=lambda key: self._nodes[key].kind != "test")
+            }
         return self._scheduler.drive(Work(waits, crew.work, self._skip, unseen), self._threads)
 
     def _conclude(self, node: Node, result: NodeResult) -> bool:

@@ -19,6 +19,7 @@ from minidbt.resources.results import NodeResult
 
 GROUP_SECONDS = 0.1  # a shared transaction takes no more nodes after this
 PATIENCE_SECONDS = 0.4  # for a node that keeps finished ones from being committed
+_WARY_SECONDS = 8  # without sharing, after a transaction was wasted
 
 
 class Crew:
@@ -37,6 +38,7 @@ class Crew:
         self.report, self.unseen, self.emit = report, unseen, invocation.emit
         # Elsewhere a round trip costs more than a commit, and a long transaction blocks other clients.
         self.shares = isinstance(workspace.adapter, EmbeddedAdapter) and not invocation.request.fail_fast
+        self.wary_until = 0.0
         self.siblings: dict[tuple[str, ...], list[str]] = {}
         if self.shares and invocation.request.command in ("build", "test"):
             for key, node in nodes.items():
@@ -67,7 +69,7 @@ class _Turn:
                 self._join(job)
             else:
                 self._run_alone(job)
-            goes_on = self._group and time.monotonic() - self._began < GROUP_SECONDS
+            goes_on = self._group and self._crew.wary_until < time.monotonic() < self._began + GROUP_SECONDS
             # A transaction does not see what was committed after it began.
             key = self._board.follow(self._is_model, self._board_tick) if goes_on else None
         self._commit()
@@ -132,6 +134,8 @@ class _Turn:
         """An error undoes the whole transaction. Each node then runs alone, for a result of its own."""
         group, self._group = self._group, []
         self._end_group(commit=False)
+        if time.monotonic() - self._began > PATIENCE_SECONDS and len(group) > 1:
+            self._crew.wary_until = time.monotonic() + _WARY_SECONDS
         for job in group:
             self._runner.undo(job)
         for job in group:
