@@ -152,3 +152,11 @@ def test_both_problems_of_the_sample_are_traced(sample, engine):
     ]
     assert len(traces) == 2
     assert all(trace.origin and trace.evidence.data and len(trace.hops) > 3 for trace in traces)
+
+
+def test_a_project_s_own_not_null_is_not_taken_for_the_built_in(make_project):
+    macro = "{% test not_null(model, column_name) %}select id from {{ model }} where id = 2{% endtest %}"
+    files = model("m", "select * from @people", "born", "not_null") | {"macros/own.sql": macro}
+    _, session = project(make_project, files)
+    assert list(session.failing_rows("check_m").data) == [(2,)]
+    assert session.why("check_m").line == 3
