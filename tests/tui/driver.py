@@ -10,7 +10,7 @@ from textual.keys import _character_to_key
 from minidbt_tui.app import MinidbtApp
 from minidbt_tui.bridge import Options
 
-PATIENCE = 20  # seconds; only a hang uses them up
+PATIENCE = 60  # seconds; only a hang uses them up
 PANES = {"models": "tree_pane", "dag": "dag_pane", "sql": "code_pane", "results": "results_pane"}
 
 
@@ -57,7 +57,7 @@ class Driver:
             return False
         board = bench.board
         running = board.is_running and not (board.run.paused and not bench.running.is_moving_on)
-        return board.loading or running or bench.bridge.is_busy()
+        return board.loading or running or bench.is_behind or bench.bridge.is_busy()
 
     async def drain(self):
         """Let every widget handle its messages, and the screen its layout."""

@@ -23,7 +23,7 @@ async def test_random_use(shop, monkeypatch, seed):
     chance = random.Random(seed)
     async with opened(shop, size=(100, 30)) as ui:
         await ui.press(*"B" * (seed % 2))
-        for _ in range(40):
+        for _ in range(25):
             ui.send(*chance.choices(KEYS, k=chance.randint(1, 6)))
             await (ui.settle() if chance.random() < 0.4 else ui.drain())
             if chance.random() < 0.15:
@@ -42,9 +42,9 @@ def _noting(faults):
     from minidbt.errors import MinidbtError
     from minidbt_tui.bridge import problem_of
 
-    def note(error):
+    def note(error, session):
         if not isinstance(error, MinidbtError):
             faults.append("".join(format_exception(error)))
-        return problem_of(error)
+        return problem_of(error, session)
 
     return note

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import replace
 from pathlib import Path
 
@@ -24,7 +25,8 @@ class MinidbtApp(App[None], inherit_bindings=False):
     ENABLE_COMMAND_PALETTE = False
 
     def __init__(self, options: Options) -> None:
-        super().__init__()
+        # Only with the terminal's own colours does Textual drop all colour, and not turn it to grey.
+        super().__init__(ansi_color=True if "NO_COLOR" in os.environ else None)
         self.options = options
         self.memory = read_memory()
         self.workbench: Workbench | None = None
@@ -36,9 +38,6 @@ class MinidbtApp(App[None], inherit_bindings=False):
         self.register_theme(palette.DARK)
         self.register_theme(palette.LIGHT)
         self.theme = self._first_theme()
-
-    def get_css_variables(self) -> dict[str, str]:
-        return super().get_css_variables() | {"frame": palette.frame_colour(self.current_theme)}
 
     def _first_theme(self) -> str:
         name = self.memory.themes.get(self.settings.theme, self.settings.theme)

@@ -52,6 +52,11 @@ class Board:
     def is_running(self) -> bool:
         return self.running_since is not None
 
+    @property
+    def marks_version(self) -> tuple[object, ...]:
+        """All that a node's marks depend on. Each is replaced, never changed, so `is` compares them."""
+        return self.outline, self.run, self.plan, self.breakpoints, self.path, self.problem, self.loading
+
     def label(self, unique_id: str) -> str:
         node = self.outline.nodes.get(unique_id)
         return node.label if node else unique_id

@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from contextvars import copy_context
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 _BATCH_SECONDS = 0.08
+_CANCEL_SECONDS = 0.1
 _CLOSING_SECONDS = 10
 
 
@@ -36,22 +37,23 @@ class Options:
     profile: str | None = None
     target: str | None = None
     vars: Json | None = None
+    target_path: Path | None = None
 
     def open(self) -> Session:
         from minidbt.session import Session
 
         return Session(
             self.project_dir, profiles_dir=self.profiles_dir, profile=self.profile, target=self.target,
-            vars=self.vars,
+            vars=self.vars, target_path=self.target_path,
         )  # fmt: skip
 
 
-def problem_of(error: Exception) -> Problem:
+def problem_of(error: Exception, session: Session) -> Problem:
     if isinstance(error, MinidbtError):
         return error.problem
     if isinstance(error, OSError):
-        return Problem(str(error))
-    return Problem(f"{type(error).__name__}: {error}", hint="This is a fault in minidbt.")
+        return Problem(session.mask(str(error)))
+    return Problem(session.mask(f"{type(error).__name__}: {error}"), hint="This is a fault in minidbt.")
 
 
 @dataclass(eq=False)
@@ -60,6 +62,7 @@ class _Job:
     done: Callable[[Any], object]
     failed: Callable[[Problem], object]
     timer: asyncio.TimerHandle | None = None
+    ended: threading.Event = field(default_factory=threading.Event)
 
 
 class Bridge:
@@ -76,9 +79,10 @@ class Bridge:
         self._loop = asyncio.get_running_loop()
         self._context = copy_context()  # Textual finds the app through it
         self._wanted: dict[str, _Job] = {}
-        self._threads: dict[str, threading.Thread] = {}
+        self._working: dict[str, _Job] = {}
         self._events: deque[Event] = deque()
         self._run: Run | None = None
+        self._pumping: threading.Thread | None = None
         self._orders: list[Callable[[Run], object]] = []
         self._closed = False
 
@@ -118,11 +122,22 @@ class Bridge:
 
     def is_busy(self, *lanes: str) -> bool:
         """Whether any of these lanes, or any lane at all, has work."""
-        busy = self._wanted.keys() | self._threads.keys()
+        busy = self._wanted.keys() | self._working.keys()
         return not busy.isdisjoint(lanes) if lanes else bool(busy)
 
-    def is_working(self, lane: str) -> bool:
-        return lane in self._threads
+    def interrupt(self, *lanes: str) -> None:
+        """Drop these lanes' questions, and stop the queries that are under way for them."""
+        for lane in lanes:
+            self.drop(lane)
+        self._cancel([self._working[lane] for lane in lanes if lane in self._working])
+
+    def _cancel(self, jobs: list[_Job]) -> None:
+        # Again and again, since a job may not have begun its query yet. The session can only cancel all of
+        # its queries, so those still wanted are begun again; an export is too long for that.
+        if any(not job.ended.is_set() for job in jobs) and not self._closed:
+            if "export" not in self._wanted:
+                self.session.cancel_queries()
+            self._loop.call_later(_CANCEL_SECONDS, self._cancel, jobs)
 
     def _release(self, lane: str, job: _Job) -> None:
         job.timer = None
@@ -130,21 +145,24 @@ class Bridge:
 
     def _begin(self, lane: str) -> None:
         job = self._wanted.get(lane)
-        if job and not job.timer and lane not in self._threads:
-            thread = threading.Thread(target=self._work, args=(lane, job, self.session), daemon=True)
-            self._threads[lane] = thread
-            thread.start()
+        if job and not job.timer and lane not in self._working:
+            self._working[lane] = job
+            job.ended.clear()
+            threading.Thread(target=self._work, args=(lane, job, self.session), daemon=True).start()
 
     def _work(self, lane: str, job: _Job, session: Session) -> None:
+        answer: Callable[[], object] | None = None
         try:
-            answer = partial(job.done, job.work(session))
+            with suppress(Cancelled):
+                answer = partial(job.done, job.work(session))
         except Exception as error:
-            answer = partial(job.failed, problem_of(error))
+            answer = partial(job.failed, problem_of(error, session))
+        job.ended.set()
         self.post(partial(self._finish, lane, job, answer))
 
-    def _finish(self, lane: str, job: _Job, answer: Callable[[], object]) -> None:
-        del self._threads[lane]
-        if self._wanted.get(lane) is job:
+    def _finish(self, lane: str, job: _Job, answer: Callable[[], object] | None) -> None:
+        del self._working[lane]
+        if answer and self._wanted.get(lane) is job:
             del self._wanted[lane]
             answer()
         else:
@@ -155,7 +173,10 @@ class Bridge:
     def start(self, request: Request, receive: Callable[[list[Event]], object]) -> None:
         """Start a run. `receive` gets its events in batches, of which the last ends with `RunFinished`."""
         self._run, self._orders = None, []
-        threading.Thread(target=self._pump, args=(self.session, request, receive), daemon=True).start()
+        self._pumping = threading.Thread(
+            target=self._pump, args=(self.session, request, receive), daemon=True
+        )
+        self._pumping.start()
 
     def order(self, order: Callable[[Run], object]) -> None:
         """Tell the run something, now or as soon as it exists."""
@@ -169,6 +190,8 @@ class Bridge:
         try:
             run = session.start(request)
             self.post(partial(self._adopt, run))
+            if self._closed:
+                run.cancel()
             for event in run:
                 self._events.append(event)
                 if isinstance(event, Paused | RunFinished):
@@ -177,7 +200,9 @@ class Bridge:
                     self.post(partial(self._loop.call_later, _BATCH_SECONDS, self.post, drain))
         except Exception as error:
             cancelled = isinstance(error, Cancelled)
-            self._events.append(RunFinished((), 0.0, None if cancelled else problem_of(error), cancelled))
+            self._events.append(
+                RunFinished((), 0.0, None if cancelled else problem_of(error, session), cancelled)
+            )
             self.post(drain)
 
     def _adopt(self, run: Run) -> None:
@@ -198,22 +223,18 @@ class Bridge:
 
     def reopen(self, options: Options) -> None:
         """Use a new session from now on. The old one's answers are dropped."""
-        self._abandon()
+        self.interrupt(*self._wanted, *self._working)
         self.options, self.session = options, options.open()
 
     def close(self) -> None:
-        """Stop what is under way, and wait until it has let go of the warehouse."""
+        """Stop what is under way, and give it a moment to let go of the warehouse."""
         self._closed = True
         if self._run:
             self._run.cancel()
-            self._threads["run"] = threading.Thread(target=self._run.wait, daemon=True)
-            self._threads["run"].start()
-        self._abandon()
-        for lane, thread in self._threads.items():
-            thread.join(_CLOSING_SECONDS if lane == "run" else 1)
-
-    def _abandon(self) -> None:
-        for lane in list(self._wanted):
-            self.drop(lane)
-        if self._threads:
-            self.session.cancel_queries()
+        if self._pumping:
+            self._pumping.join(_CLOSING_SECONDS)
+        for job in self._working.values():
+            for _ in range(10):
+                self.session.cancel_queries()
+                if job.ended.wait(_CANCEL_SECONDS):
+                    break

@@ -35,6 +35,7 @@ def _variables(context: click.Context, parameter: click.Parameter, text: str | N
 @click.option(
     "--profiles-dir", type=_FOLDER, envvar="DBT_PROFILES_DIR", metavar="FOLDER", help="Where profiles.yml is."
 )
+@click.option("--target-path", type=Path, envvar="DBT_TARGET_PATH", metavar="FOLDER", help="For artifacts.")
 @click.option("--vars", callback=_variables, metavar="YAML", help="Variables: '{day: 2024-01-31}'.")
 @click.version_option(None, "--version", "-V", package_name="minidbt", message="minidbt-tui %(version)s")
 def main(project: Path | None, project_dir: Path | None, **flags: Any) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterable, Mapping
 
 from minidbt.resources.nodes import Node
@@ -36,12 +35,13 @@ def stale_mark(board: Board, node: Node) -> Line:
 
 def badge(board: Board, tests: Iterable[Node]) -> Line:
     """The worst news among these tests, with a count."""
-    phases = Counter(board.run.phase(test.unique_id) for test in tests)
-    phases["done"] += phases.pop("reused", 0)
+    phases: list[Phase] = [
+        "done" if (phase := board.run.phase(test.unique_id)) == "reused" else phase for test in tests
+    ]
     for phase in ("failed", "warned", "next", "running", "queued", "ready", "skipped", "done", "idle"):
-        if phases[phase]:
+        if count := phases.count(phase):
             mark, roles = PHASES[phase]
-            return [(f"{phases[phase]}{mark}", roles)]
+            return [(f"{count}{mark}", roles)]
     return []
 
 

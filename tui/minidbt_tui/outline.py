@@ -121,7 +121,9 @@ class Outline:
 
     def _folders(self) -> Folder:
         root = Folder("", "")
-        for node in sorted((self.nodes[each] for each in self.parents), key=lambda node: node.label):
+        for node in sorted(
+            (self.nodes[each] for each in self.parents), key=lambda node: _natural(node.label)
+        ):
             folder = root
             for name in self._path(node):
                 if name not in folder.folders:
@@ -139,7 +141,7 @@ class Outline:
             members = list(child.members())
             level = sum(levels[node.unique_id] for node in members) / len(members)
             foreign = members[0].package != self.manifest.project_name
-            return foreign, kinds.index(members[0].kind), round(level), child.name
+            return foreign, kinds.index(members[0].kind), round(level), _natural(child.name)
 
         folder.folders = {child.name: child for child in sorted(folder.folders.values(), key=place)}
         for child in folder.folders.values():
@@ -158,6 +160,11 @@ class Outline:
         return levels
 
 
+def _natural(name: str) -> str:
+    """Sorts `day_2` before `day_10`."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(12), name.lower())
+
+
 def changed_nodes(before: Manifest, after: Manifest, files: set[str]) -> list[Node]:
     """The nodes that a save altered, itself or through a macro. Moving down a file is no change."""
     macros = {
@@ -168,7 +175,11 @@ def changed_nodes(before: Manifest, after: Manifest, files: set[str]) -> list[No
 
     def changed(node: Node) -> bool:
         old = before.nodes.get(node.unique_id)
-        if old is None or not macros.isdisjoint(node.macros) or (node.kind == "seed" and node.file in files):
+        if (
+            old is None
+            or not macros.isdisjoint(node.macros)
+            or (node.file in files and not node.file.endswith((".yml", ".yaml")))
+        ):
             return True
         return old is not node and any(
             getattr(old, name) != getattr(node, name) for name in node.__struct_fields__ if name != "line"

@@ -8,7 +8,7 @@ from textual.color import Color
 from textual.strip import Strip
 from textual.theme import Theme
 
-from minidbt_tui.text import Line, visible
+from minidbt_tui.text import Line, line_width, visible
 
 DARK = Theme(
     "minidbt-dark", primary="#7aa9f0", secondary="#b49cf0", accent="#6cc7cf", success="#86c591",
@@ -36,16 +36,11 @@ class Palette:
 
     def strip(self, line: Line, start: int, width: int, over: str = "") -> Strip:
         """`width` cells of a line, with the roles `over` laid over all of them."""
-        segments = [Segment(visible(text), self.style(f"{roles} {over}")) for text, roles in line]
-        return Strip(segments).crop_extend(start, start + width, self.style(over))
-
-
-def frame_colour(theme: Theme) -> str:
-    """For the borders of the panes that do not have the keys."""
-    if theme.ansi:
-        return "ansi_bright_black"
-    variables = theme.to_color_system().generate()
-    return Color.parse(variables["background"]).blend(Color.parse(variables["foreground"]), 0.22).hex
+        segments = [Segment(visible(text), self.style(f"{roles} {over}")) for text, roles in line if text]
+        length = line_width(line)
+        if length < start + width:
+            segments.append(Segment(" " * (start + width - length), self.style(over)))
+        return Strip(segments, max(length, start + width)).crop(start, start + width)
 
 
 def _theme_roles(theme: Theme) -> dict[str, Style]:
@@ -53,7 +48,12 @@ def _theme_roles(theme: Theme) -> dict[str, Style]:
     paper, ink = Color.parse(variables["background"]), Color.parse(variables["foreground"])
     names = ("primary", "secondary", "accent", "success", "warning", "error")
     colours = {name: Color.parse(variables[name]) for name in names}
-    colours |= {"text": ink, "muted": paper.blend(ink, 0.64), "faint": paper.blend(ink, 0.36)}
+    colours |= {
+        "text": ink,
+        "muted": paper.blend(ink, 0.64),
+        "faint": paper.blend(ink, 0.42),
+        "frame": paper.blend(ink, 0.22),
+    }
     fills = {
         "cursor": paper.blend(colours["primary"], 0.28),
         "resting": paper.blend(ink, 0.09),
@@ -69,6 +69,7 @@ def _terminal_roles() -> dict[str, Style]:
     styles = {
         "text": "default", "primary": "blue", "secondary": "magenta", "accent": "cyan", "success": "green",
         "warning": "yellow", "error": "red", "muted": "default", "faint": "dim",
+        "frame": "dim",
         "cursor": "default not dim reverse", "resting": "bold underline", "marked": "bold", "faulty": "bold",
     }  # fmt: skip
     return {name: Style.parse(style) for name, style in styles.items()}

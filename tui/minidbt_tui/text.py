@@ -25,11 +25,11 @@ def _picture(match: re.Match[str]) -> str:
 
 
 def width(text: str) -> int:
-    return cell_len(visible(text))
+    return len(text) if text.isascii() else cell_len(visible(text))
 
 
 def line_width(line: Line) -> int:
-    return sum(width(text) for text, _ in line)
+    return sum([width(text) for text, _ in line])
 
 
 def plain(line: Line) -> str:
@@ -38,7 +38,7 @@ def plain(line: Line) -> str:
 
 def clip(text: str, room: int) -> str:
     text = visible(text)
-    if cell_len(text) <= room:
+    if width(text) <= room:
         return text
     return set_cell_size(text, room - 1) + "…" if room > 0 else ""
 
@@ -46,7 +46,7 @@ def clip(text: str, room: int) -> str:
 def clip_middle(text: str, room: int) -> str:
     """For names and paths, which often differ only at their ends."""
     text = visible(text)
-    if cell_len(text) <= room or room < 8:
+    if width(text) <= room or room < 8:
         return clip(text, room)
     tail = set_cell_size(text[::-1], room // 2).rstrip()[::-1]
     return clip(text, room - cell_len(tail)) + tail
@@ -54,7 +54,7 @@ def clip_middle(text: str, room: int) -> str:
 
 def pad(text: str, room: int, right: bool = False) -> str:
     text = clip(text, room)
-    space = " " * (room - cell_len(text))
+    space = " " * (room - width(text))
     return space + text if right else text + space
 
 

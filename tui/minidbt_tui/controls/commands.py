@@ -64,6 +64,7 @@ class Commands(Control):
         options = self.bridge.options
         flags = {
             "--profiles-dir": options.profiles_dir, "--profile": options.profile, "--target": options.target,
+            "--target-path": options.target_path,
             "--vars": options.vars and json.dumps(options.vars, default=str),
         }  # fmt: skip
         given = [f"{flag}={value}" for flag, value in flags.items() if value]

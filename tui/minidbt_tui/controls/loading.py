@@ -54,6 +54,7 @@ class Loading(Control):
         )
         self._saved: set[str] = set()  # files whose save has not been read yet
         self._to_build: set[str] = set()
+        self._is_plan_due = False
 
     def load(self, from_disk: bool = True) -> None:
         """Without `from_disk`, take what a run has just read."""
@@ -105,20 +106,29 @@ class Loading(Control):
             path.relative_to(board.root).as_posix() if path.is_relative_to(board.root) else ""
             for path in paths
         }
-        self._saved |= files
         self.bench.code.update()
-        self.load()
+        models = [
+            node for node in board.outline.nodes.values() if node.kind == "model" and node.file in files
+        ]
+        only_models = {node.file for node in models} == files and all(path.is_file() for path in paths)
+        if board.build_on_save and only_models and not (board.is_running or board.problem or self._saved):
+            self.bench.running.build_from(models)  # the run reads the project itself
+        else:
+            self._saved |= files
+            self._is_plan_due = True
+            self.load()
 
-    def settle(self) -> None:
+    def settle(self, built_everything: bool = False) -> None:
         """When nothing is running: build what was saved meanwhile, or else mark what is stale."""
         board = self.board
         if board.is_running or board.problem:
             return
         nodes = [board.outline.nodes[each] for each in sorted(self._to_build) if each in board.outline.nodes]
-        self._to_build = set()
-        if nodes and board.build_on_save:
+        is_due = self._is_plan_due or not built_everything
+        self._to_build, self._is_plan_due = set(), False
+        if board.build_on_save:
             self.bench.running.build_from(nodes)
-        elif not board.metered:
+        elif is_due and not board.metered:
             self.bridge.ask(
                 "plan", lambda session: session.plan(), self._planned, self._unplanned, _QUIET_SECONDS
             )

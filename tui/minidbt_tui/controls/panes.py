@@ -27,7 +27,7 @@ class Panes(Control):
 
     @property
     def _pane(self) -> Pane:
-        return next(pane for pane in self._all if pane is self.view.parent)
+        return next(pane for pane in self._all if self.view in pane.views)
 
     def focus(self, view: LineView) -> None:
         before, self.view = self.view, view
@@ -41,9 +41,7 @@ class Panes(Control):
         if focus or (self.is_zoomed and pane is not self._pane):
             bench = self.bench
             rows_first = bench.grid.display and not bench.report.has_links
-            self.focus(
-                bench.grid if pane is bench.results_pane and rows_first else pane.query(LineView).first()
-            )
+            self.focus(bench.grid if pane is bench.results_pane and rows_first else pane.views[0])
 
     def arrange(self) -> None:
         bench, active = self.bench, self._pane
@@ -87,13 +85,11 @@ class Panes(Control):
     def _move(self, dx: int, dy: int) -> None:
         """The report and the grid below it are walked as one."""
         bench, view = self.bench, self.view
-        if (
-            view is bench.report
-            and bench.grid.display
-            and (dx > 0 or (dy == 1 and view.cursor >= view.count - 1))
-        ):
+        if view.move(dx, dy):
+            return
+        if view is bench.report and bench.grid.display and 1 in (dx, dy):
             self.focus(bench.grid)
-        elif not view.move(dx, dy) and view is bench.grid and -1 in (dx, dy) and bench.report.has_links:
+        elif view is bench.grid and -1 in (dx, dy) and bench.report.has_links:
             self.focus(bench.report)
 
     def do_up(self) -> None:

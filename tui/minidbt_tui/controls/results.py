@@ -87,8 +87,7 @@ class Results(Control):
         self.bench.results_pane.set_tabs((status_title(self.board), *TABS[1:]), TABS.index(self.tab))
 
     def switch(self, tab: str, fetch: bool = True) -> None:
-        self.bridge.drop("rows")
-        self.bridge.drop("total")
+        self._stop("rows", "total")
         self.tab = tab
         self.draw()
         if fetch and tab not in self._sheets:
@@ -101,9 +100,9 @@ class Results(Control):
         for tab in tabs:
             self._sheets.pop(tab, None)
             if self._pending == tab:
-                self._stop(["sheet"])
+                self._stop("sheet")
             if self.tab == tab:
-                self._stop(["rows", "total"])
+                self._stop("rows", "total")
                 self.draw()
 
     def cursor_moved(self, by_link: bool) -> None:
@@ -179,28 +178,22 @@ class Results(Control):
             self._pending = None
             self.put(tab, Sheet(problem_entries(problem), fallback))
 
-        self._stop(["sheet", "rows", "total"])
+        self._stop("sheet", "rows", "total")
         self._pending = tab
         if waiting:
             self.put(tab, Sheet([remark(waiting)]))
         self.bridge.ask("sheet", work, done, failed, delay)
 
-    def _stop(self, lanes: Iterable[str]) -> None:
-        lanes = set(lanes)
-        for lane in lanes:
-            self.bridge.drop(lane)
+    def _stop(self, *lanes: str) -> None:
+        self.bridge.interrupt(*lanes)
         if "sheet" in lanes and self._pending:
             self._sheets.pop(self._pending, None)
             self._pending = None
-        # The session can only cancel all of its queries, so it is not asked to while one is still wanted.
-        working = set(filter(self.bridge.is_working, _QUERY_LANES))
-        if working and working <= lanes:
-            self.bridge.session.cancel_queries()
 
     def cancel(self) -> bool:
         if not self.bridge.is_busy(*_QUERY_LANES):
             return False
-        self._stop(_QUERY_LANES)
+        self._stop(*_QUERY_LANES)
         self.draw()
         self.bench.say("The query was cancelled.")
         return True
@@ -216,7 +209,7 @@ class Results(Control):
             self.bench.select(link.unique_id, by_link=True)
         if link.place:
             self.bench.code.point_at(link.place, link.notes)
-        self._stop(["rows", "total"])
+        self._stop("rows", "total")
         if link.rows:
             self.put_table(Table(link.rows, link.title, link.column))
         elif link.sql:

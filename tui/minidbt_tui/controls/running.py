@@ -102,9 +102,19 @@ class Running(Control):
             self.bench.results.show_rows(shown[-1])
         elif self._request.command == "run-operation":
             self.bench.results.switch("Log")
-        self.bench.loader.settle()
+        request = self._request
+        narrowed = request.select or request.exclude or request.selector or request.only is not None
+        self.bench.loader.settle(request.command == "build" and finished.success and not narrowed)
 
     # What to run
+
+    def _start_as_a_command(self, request: Request) -> None:
+        """With the project's `flags:` and the DBT_ variables, as the command in the log would have."""
+        from minidbt.cli.parsing import request_from_arguments
+
+        words: list[str] = ["source", "freshness"] if request.command == "freshness" else [request.command]
+        usual = request_from_arguments(words, self.board.project.flags if self.board.project else None)
+        self.start(replace(usual, select=request.select, only=request.only, paused=request.paused))
 
     def _chosen(self) -> list[Node]:
         tree = self.bench.model_tree
@@ -118,23 +128,23 @@ class Running(Control):
             raise NotNow(f"{chosen[0].label} ({kind_words(chosen[0])}) does not run by itself. {how}")
         commands = {_RUN_WITH[node.kind] for node in nodes}
         command = commands.pop() if len(commands) == 1 else "build"
-        self.start(Request(command, only=tuple(node.unique_id for node in nodes)))
+        self._start_as_a_command(Request(command, only=tuple(node.unique_id for node in nodes)))
 
     def do_test(self) -> None:
         outline = self.board.outline
         ids = outline.with_tests(node.unique_id for node in self._chosen())
         if not (tests := tuple(each for each in ids if outline.nodes[each].is_test)):
             raise NotNow("There are no tests here.")
-        self.start(Request("test", only=tests))
+        self._start_as_a_command(Request("test", only=tests))
 
     def do_build(self) -> None:
-        self.start(self._around(self._chosen(), upstream=True))
+        self._start_as_a_command(self._around(self._chosen(), upstream=True))
 
     def build_from(self, nodes: Sequence[Node]) -> None:
         if nodes := [
             node for node in nodes if node.kind in (*BUILT_KINDS, "source") and node.kind != "operation"
         ]:
-            self.start(self._around(nodes, upstream=False))
+            self._start_as_a_command(self._around(nodes, upstream=False))
 
     def _around(self, nodes: Sequence[Node], upstream: bool) -> Request:
         outline = self.board.outline
@@ -160,7 +170,7 @@ class Running(Control):
         return Request(only=tuple(self.board.outline.with_tests(sorted(chosen.ids))))
 
     def do_build_shown(self) -> None:
-        self.start(self._shown())
+        self._start_as_a_command(self._shown())
 
     def do_retry(self) -> None:
         self.require_idle()
@@ -191,7 +201,7 @@ class Running(Control):
 
     def do_step(self) -> None:
         if not self.board.is_running:
-            self.start(replace(self._shown(), paused=True))
+            self._start_as_a_command(replace(self._shown(), paused=True))
         elif self.board.run.paused:
             self._move_on(lambda run: run.step())
         else:
@@ -201,7 +211,7 @@ class Running(Control):
         if self.board.is_running:
             self._move_on(lambda run: run.resume())
         elif self.board.breakpoints:
-            self.start(self._shown())
+            self._start_as_a_command(self._shown())
         else:
             raise NotNow(f"Nothing is paused. {self.key('step')} starts a build and steps through it.")
 

@@ -16,7 +16,10 @@ _SLOWEST = 10
 def trace_sheet(trace: Trace) -> Sheet:
     origin = trace.origin or "unknown"
     roles = "bold warning" if trace.origin else "bold"
-    entries = [Entry([("origin: ", "muted"), (origin, roles), (f"  {trace.explanation}", "")])]
+    cause = trace.explanation
+    if cause.startswith(lead := f"In {origin}, the "):  # the line above says where
+        cause = "The " + cause.removeprefix(lead)
+    entries = [Entry([("origin: ", "muted"), (origin, roles), (f"\n{cause}", "")])]
     places = [f"{hop.place}.{hop.column}" if hop.column else hop.place for hop in trace.hops]
     room = min(max(map(width, places), default=0), 48)
     digits = max((len(f"{hop.count:,}") for hop in trace.hops), default=0)

@@ -33,7 +33,11 @@ _LEGEND = (
 def help_lines(keymap: Keymap, room: int) -> list[Line]:
     blocks: list[list[Line]] = [
         [[(title, "bold")]]
-        + [[(pad(keymap.labels(each.name), 10), "bold primary"), (each.title, "")] for each in actions]
+        + [
+            [(pad(keymap.labels(each.name), 10), "bold primary"), (each.title, "")]
+            for each in actions
+            if keymap.keys(each.name)
+        ]
         for title, actions in GROUPS.items()
     ]
     blocks.append(

@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from minidbt.errors import MinidbtError
+from minidbt.errors import Cancelled, MinidbtError
 from minidbt.resources.nodes import Node
 from minidbt.resources.results import NodeResult
 from minidbt_tui.highlight import highlight
@@ -75,11 +75,13 @@ def compiled(session: Session, root: Path, node: Node, offline: bool) -> Listing
         return source(root, Place(node.file), node.line)
     try:
         result = session.compile(node.unique_id, offline=offline)
+    except Cancelled:
+        raise
     except MinidbtError as error:
         lines = [entry.line for entry in problem_entries(error.problem)]
         place = (error.path, error.line or 1) if error.path else None
         return Listing((node.unique_id, "error"), lines, file=node.file, origin=lambda line: place)
-    listing = _code((node.unique_id, "compiled"), result.sql, _language(node), node.file)
+    listing = _code((node.unique_id, "compiled"), session.mask(result.sql), _language(node), node.file)
     # Config blocks and comments leave blank lines at the top.
     blank = result.sql[: len(result.sql) - len(result.sql.lstrip())].count("\n")
     return replace(listing, start=blank + 1, origin=result.origin)

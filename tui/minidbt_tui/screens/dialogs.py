@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
+from textual import events
 from textual.app import ComposeResult
 from textual.content import Content
-from textual.message import Message
 from textual.screen import ModalScreen
 from textual.widget import Widget
 from textual.widgets import Input
@@ -41,8 +41,8 @@ class Dialog(KeyedScreen, ModalScreen[None], inherit_bindings=False):
             if outcome:
                 self.run_outcome(outcome)
 
-    def on_click(self, event: Message) -> None:
-        if getattr(event, "widget", None) is self:
+    def on_click(self, event: events.Click) -> None:
+        if not self.query_one(".box").region.contains_point(event.screen_offset):
             self.close()
 
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import asyncio
 import inspect
+import operator
 from collections.abc import Awaitable, Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from functools import partial
@@ -44,6 +46,9 @@ if TYPE_CHECKING:
     from minidbt_tui.screens.dialogs import Dialog
     from minidbt_tui.widgets.prompt import Prompt, Question
 
+_FOLLOW_SECONDS = 0.025
+_TREE_STEPS = ("up", "down", "page_up", "page_down")
+
 
 class Workbench(KeyedScreen):
     AUTO_FOCUS = "#tree"
@@ -57,6 +62,8 @@ class Workbench(KeyedScreen):
         self.has_had_input = False
         self.last_action: str | None = None
         self._prompt: Prompt | None = None
+        self._following: asyncio.TimerHandle | None = None
+        self._marks_drawn: tuple[object, ...] = ()
 
         self.header, self.footer = HeaderBar(board), FooterBar(board)
         self.model_tree = ModelTree(board, partial(self.select, in_tree=True))
@@ -111,6 +118,7 @@ class Workbench(KeyedScreen):
     def on_unmount(self) -> None:
         if self.board.cursor:
             self.memory.cursors[str(self.board.root)] = self.board.outline.subject(self.board.cursor)
+        self._stop_following()
         self.commands.cancel()
         self.loader.watcher.close()
         self.bridge.close()
@@ -122,14 +130,34 @@ class Workbench(KeyedScreen):
         if unique_id not in board.outline.nodes:
             return
         moved, board.cursor = unique_id != board.cursor, unique_id
+        if moved:
+            self._stop_following()
+            self._following = asyncio.get_running_loop().call_later(
+                _FOLLOW_SECONDS, self.guarded, self.catch_up
+            )
         if not in_tree:
             self.model_tree.follow()
-        if moved:
-            left_path = bool(board.path) and board.outline.subject(unique_id) not in board.path
+            self.catch_up(by_link)
+
+    def catch_up(self, by_link: bool = False) -> None:
+        """The other panes follow the tree a moment later, so that a key is painted before that work."""
+        if self._stop_following():
+            board = self.board
+            left_path = bool(board.path) and board.outline.subject(board.cursor or "") not in board.path
             board.path = () if left_path else board.path
             self.dag.follow(afresh=left_path)
             self.code.cursor_moved()
             self.results.cursor_moved(by_link)
+
+    def _stop_following(self) -> bool:
+        timer, self._following = self._following, None
+        if timer:
+            timer.cancel()
+        return timer is not None
+
+    @property
+    def is_behind(self) -> bool:
+        return self._following is not None
 
     def light(self, path: Iterable[str]) -> None:
         self.board.path = tuple(dict.fromkeys(path))
@@ -157,8 +185,13 @@ class Workbench(KeyedScreen):
     def redraw(self) -> None:
         """After the board has changed. Only lines that differ reach the terminal."""
         self.header.redraw()
-        self.model_tree.redraw()
-        self.dag.redraw()
+        marks = self.board.marks_version
+        if not (self._marks_drawn and all(map(operator.is_, marks, self._marks_drawn))):
+            self._marks_drawn = marks
+            self.model_tree.redraw()
+            self.dag.redraw()
+        if self.is_behind:
+            return
         self.results.redraw()
         self._draw_notes()
         self.footer.set_hints(hints(self.board, self.panes.view.id or "", self.report.link is not None))
@@ -168,8 +201,6 @@ class Workbench(KeyedScreen):
         self.dag_pane.set_note(dag_note(self.board, self.dag.depth, self.dag.fixed_depth is None))
 
     def restyle(self) -> None:
-        for pane in self.query(Pane):
-            pane.redraw()
         for widget in self.query(Widget):
             widget.refresh()
 
@@ -207,12 +238,14 @@ class Workbench(KeyedScreen):
         except NotNow as refusal:
             self.say(refusal.message, "warning")
         except Exception as error:
-            self.complain(problem_of(error))
+            self.complain(problem_of(error, self.bridge.session))
 
     async def act(self, action: str) -> None:
         self.has_had_input = True
         self.say("")
         with self._guard():
+            if action not in _TREE_STEPS:
+                self.catch_up()
             if inspect.iscoroutine(outcome := self._actions[action]()):
                 await outcome
         self.last_action = action
@@ -231,6 +264,7 @@ class Workbench(KeyedScreen):
         self.has_had_input = True
         self._close_prompt()
         self.say("")
+        self.guarded(self.catch_up)
         self.guarded(callback)
 
     def on_line_view_clicked(self, click: LineView.Clicked) -> None:

@@ -23,6 +23,7 @@ _FITTED_DEPTH = 5
 _NAME_WIDTHS = (40, 28, 20, 16, 12)  # but for the first, only the centre keeps its badge
 _MOST_IN_A_RING = 24
 _MOST_ON_A_PATH = 40
+_MOST_WITH_INPUTS = 8
 
 
 class DagView(LineView):
@@ -39,6 +40,7 @@ class DagView(LineView):
         self._depths = (1, 1)
         self._laid_out = laid_out
         self._area: Neighbourhood | None = None
+        self._kept: list[str] = []  # drawn whatever their distance
         self._layout = Layout()
         self._name_width = _NAME_WIDTHS[0]
         self._origin: Cell = (0, 0)
@@ -67,6 +69,9 @@ class DagView(LineView):
 
     def _lay_out(self) -> None:
         centre = self._subject
+        self._kept = [each for each in self.board.path if each in self.board.outline.parents][
+            :_MOST_ON_A_PATH
+        ]
         if centre is None or centre not in self.board.outline.parents:
             self._area, self._layout = None, Layout()
         elif self.fixed_depth is not None:
@@ -86,6 +91,8 @@ class DagView(LineView):
             self._try(centre, (least, least))
             if self._layout.width <= self.size.width:
                 break
+        if not least:
+            self._add_inputs(centre)
         steps = [(1, 0), (0, 1)]
         for up, down in steps:
             before = self._area, self._layout, self._depths
@@ -95,12 +102,19 @@ class DagView(LineView):
             else:
                 self._area, self._layout, self._depths = before
 
+    def _add_inputs(self, centre: str) -> None:
+        """Beside a path, show what else its nodes read, as far as there is room."""
+        for node in self._kept[:_MOST_WITH_INPUTS]:
+            before = self._area, self._layout, self._kept
+            self._kept = [*self._kept, *self.board.outline.parents[node][:_MOST_IN_A_RING]]
+            if not self._try(centre, self._depths):
+                self._area, self._layout, self._kept = before
+
     def _try(self, centre: str, depths: tuple[int, int]) -> bool:
         """Lay out to these depths, and say whether it fits."""
         outline, size = self.board.outline, self.size
-        keep = [each for each in self.board.path if each in outline.parents][:_MOST_ON_A_PATH]
         room = min(max(size.height, 3), _MOST_IN_A_RING)
-        self._area = neighbourhood(outline.parents, outline.children, centre, depths, room, keep)
+        self._area = neighbourhood(outline.parents, outline.children, centre, depths, room, self._kept)
         self._depths = depths
         self._layout = lay_out(
             self._area.parents, centre, {each: self._width(each) for each in self._area.parents}
@@ -128,6 +142,8 @@ class DagView(LineView):
         label += marks.stale_mark(board, node) or [(" ", "")]
         if key == self._subject:
             label = [(text, f"{roles} {self.cursor_shade}") for text, roles in label]
+        if board.path and self._name_width <= _NAME_WIDTHS[-2]:  # the path itself needs the room
+            return label
         before = 0 if key == area.centre and MORE_PARENTS in area.parents else area.hidden_parents[key]
         after = 0 if key == area.centre and MORE_CHILDREN in area.parents else area.hidden_children[key]
         return [(f" {before}‹" if before else "", "faint"), *label, (f"›{after} " if after else "", "faint")]

@@ -33,6 +33,7 @@ class LineView(ScrollView, can_focus=True, inherit_bindings=False):
         self.board = board
         self.count = 0
         self.cursor = 0
+        self._widest_line = 0
         self._drawn: dict[int, tuple[Line, str]] = {}
 
     # What a pane defines
@@ -69,25 +70,31 @@ class LineView(ScrollView, can_focus=True, inherit_bindings=False):
 
     @property
     def room(self) -> Size:
-        return self.scrollable_content_region.size
+        """What the scroll bar leaves."""
+        return self.size - (self.show_vertical_scrollbar, 0)
 
     def set_extent(self, count: int, width: int = 0) -> None:
         self.count = count
         self.cursor = max(0, min(self.cursor, count - 1))
-        self.virtual_size = Size(width, count)
+        self._widest_line = width
+        # A new extent lays the whole screen out again, so one that needs no scrolling is left at nothing.
+        size = self.size
+        self.virtual_size = Size(width if width >= size.width else 0, count if count > size.height else 0)
 
-    def _content(self, y: int) -> tuple[Line, str]:
-        row = y if y < self.pinned else y + self.scroll_offset.y
+    def _content(self, y: int, top: int) -> tuple[Line, str]:
+        row = y if y < self.pinned else y + top
         return (self.line(row), self.shade(row)) if row < self.count else ([], "")
 
     def render_line(self, y: int) -> Strip:
-        line, shade = self._drawn[y] = self._content(y)
-        return self.board.palette.strip(line, self.scroll_offset.x, self.size.width, shade)
+        left, top = self.scroll_offset
+        line, shade = self._drawn[y] = self._content(y, top)
+        return self.board.palette.strip(line, left, self.size.width, shade)
 
     def redraw(self) -> None:
+        top = self.scroll_offset.y
         for y in range(self.size.height):
-            if self._drawn.get(y) != self._content(y):
-                self.refresh_line(y + self.scroll_offset.y)
+            if self._drawn.get(y) != self._content(y, top):
+                self.refresh_line(y + top)
 
     def reveal(self, margin: int = 1) -> None:
         """Scroll the cursor into view."""
@@ -98,7 +105,11 @@ class LineView(ScrollView, can_focus=True, inherit_bindings=False):
             self.scroll_at(y=min(max(self.scroll_offset.y, row + margin + 1 - height), row - margin))
 
     def scroll_at(self, x: int | None = None, y: int | None = None) -> None:
-        self.scroll_to(x, y, animate=False, force=True)
+        if (x, y) != (
+            None if x is None else self.scroll_offset.x,
+            None if y is None else self.scroll_offset.y,
+        ):
+            self.scroll_to(x, y, animate=False, force=True)
 
     # Moving
 
@@ -114,11 +125,14 @@ class LineView(ScrollView, can_focus=True, inherit_bindings=False):
         row = max(self.pinned, min(row, self.count - 1))
         if row == self.cursor or row >= self.count:
             return False
-        self.cursor = row
+        before, self.cursor = self.cursor, row
         self.reveal()
         self.moved()
-        self.redraw()
+        self.cursor_left(before)
         return True
+
+    def cursor_left(self, row: int) -> None:
+        self.redraw()
 
     def click(self, x: int, row: int, double: bool) -> None:
         if row < self.count:
@@ -132,6 +146,7 @@ class LineView(ScrollView, can_focus=True, inherit_bindings=False):
             self.post_message(self.Clicked(self, offset.x + self.scroll_offset.x, row, event.chain == 2))
 
     def on_resize(self) -> None:
+        self.set_extent(self.count, self._widest_line)
         self.resized()
 
     def watch_has_focus(self, _has_focus: bool) -> None:

@@ -91,25 +91,23 @@ class ModelTree(LineView):
             board = self.board
             empty = "Nothing matches." if board.filter else "" if board.problem else "No models yet."
             return [(" Loading…" if board.loading else f" {empty}", "muted")]
-        shown = self._rows[row]
+        shown, room = self._rows[row], self.room.width
         margin = marks.BREAKPOINT if shown.key in self.board.breakpoints else (" ", "")
         left: Line = [margin, ("  " * shown.depth, "")]
         if isinstance(shown.item, Folder):
             is_open = self._is_open(shown)
             left += [("▾ " if is_open else "▸ ", "muted"), (shown.item.name, "bold")]
             right = [] if is_open else marks.badge(self.board, self._everything_in(shown.item))
-            return spread(left, [(" ", ""), *right, (" ", "")], self.room.width)
+            return spread(left, [(" ", ""), *right, (" ", "")], room)
         node, outline = shown.item, self.board.outline
         badge = marks.badge(self.board, outline.tests.get(node.unique_id, ()))
         stale = marks.stale_mark(self.board, node)
         right = [(" ", ""), *badge, (" ", "")] if badge else [(" ", "")]
         left += [marks.glyph(self.board, node), (" ", "")]
         name = marks.short_name(node) if node.unique_id in outline.owners else node.label
-        name = (clip if node.is_test else clip_middle)(
-            name, self.room.width - line_width([*left, *stale, *right])
-        )
+        name = (clip if node.is_test else clip_middle)(name, room - line_width([*left, *stale, *right]))
         roles = "warning" if node.unique_id in self.board.path else "muted" if node.is_test else ""
-        return spread([*left, (name, roles), *stale], right, self.room.width)
+        return spread([*left, (name, roles), *stale], right, room)
 
     def _everything_in(self, folder: Folder) -> Iterator[Node]:
         for node in self.shown(folder):
@@ -118,6 +116,10 @@ class ModelTree(LineView):
 
     def shade(self, row: int) -> str:
         return super().shade(row) if self._rows else ""
+
+    def cursor_left(self, row: int) -> None:
+        self.refresh_line(row)
+        self.refresh_line(self.cursor)
 
     def moved(self) -> None:
         self._choose(self.node_id or "")

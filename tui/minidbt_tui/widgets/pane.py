@@ -1,20 +1,24 @@
-"""A frame with a number, tabs along its top and a note along its bottom."""
+"""A frame with a number, tabs along its top and a note along its bottom.
+
+It draws its own border: a new title in Textual's would redraw the whole pane on every cursor move.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from rich.text import Text
 from textual import events
 from textual.geometry import Region
 from textual.message import Message
+from textual.strip import Strip
 from textual.widget import Widget
 
 from minidbt_tui.board import Board
-from minidbt_tui.text import Line, clip_line, line_width, visible, width
+from minidbt_tui.text import Line, clip_line, line_width, width
+from minidbt_tui.widgets.line_view import LineView
 
-_TITLE_INDENT = 3  # the corner, a dash and a space
+_INDENT = 3  # the corner, a dash and a space
 _DIVIDER = " │ "
 
 
@@ -26,46 +30,54 @@ class Pane(Widget):
         pane: Pane
         tab: int | None
 
-    def __init__(self, board: Board, number: int, title: str, *children: Widget) -> None:
-        super().__init__(*children)
-        self.board, self.number = board, number
-        self._tabs: Sequence[str] = (title,)
+    def __init__(self, board: Board, number: int, title: str, *views: LineView) -> None:
+        super().__init__(Widget(*views, classes="inside"))
+        self.board, self.number, self.views = board, number, views
         self.placed = Region()
+        self._tabs: Sequence[str] = (title,)
         self._current = 0
         self._note: Line = []
         self._active = False
         self._spans: dict[int, range] = {}  # the columns of each tab that is shown
-        self._shown: tuple[object, ...] = ()
 
     def place(self, region: Region) -> None:
         if region != self.placed:
             self.placed = region
             self.styles.offset = region.offset
             self.styles.width, self.styles.height = region.size
-            self.redraw()
+            self.refresh()
 
     def set_tabs(self, tabs: Sequence[str], current: int = 0) -> None:
-        self._tabs, self._current = tabs, current
-        self.redraw()
+        if (tabs, current) != (self._tabs, self._current):
+            self._tabs, self._current = tabs, current
+            self.refresh(Region(0, 0, self.placed.width, 1))
 
     def set_note(self, note: Line) -> None:
-        self._note = note
-        self.redraw()
+        if note != self._note:
+            self._note = note
+            self.refresh(Region(0, self.placed.height - 1, self.placed.width, 1))
 
     def set_active(self, active: bool) -> None:
-        self._active = active
-        self.redraw()
+        if active != self._active:
+            self._active = active
+            self.refresh()
 
     @property
     def label_room(self) -> int:
-        return max(self.placed.width - 2 * _TITLE_INDENT, 8)
+        return max(self.placed.width - 2 * _INDENT, 0)
 
-    def redraw(self) -> None:
-        title, note = self._title(), clip_line(self._note, self.label_room)
-        if self._shown != (shown := (title, note, self._active, self.board.palette)):
-            self._shown = shown
-            self.set_class(self._active, "-active", update=True)
-            self.border_title, self.border_subtitle = self._text(title), self._text(note)
+    def render_line(self, y: int) -> Strip:
+        frame, (columns, rows) = "primary" if self._active else "frame", self.placed.size
+        if y == 0:
+            title = self._title()
+            line = [("╭─ ", frame), *title, (f" {'─' * (columns - 5 - line_width(title))}╮", frame)]
+        elif y < rows - 1:
+            line = [(f"│{' ' * (columns - 2)}│", frame)]
+        elif note := clip_line(self._note, self.label_room):
+            line = [(f"╰{'─' * (columns - 5 - line_width(note))} ", frame), *note, (" ─╯", frame)]
+        else:
+            line = [(f"╰{'─' * (columns - 2)}╯", frame)]
+        return self.board.palette.strip(line, 0, self.size.width)
 
     def _title(self) -> Line:
         first, last = 0, len(self._tabs) - 1
@@ -81,24 +93,22 @@ class Pane(Widget):
         self._spans = {}
 
         def add(index: int, text: str, roles: str) -> None:
-            start = _TITLE_INDENT + line_width(line)
+            start = _INDENT + line_width(line)
             self._spans[index] = range(start, start + width(text))
             line.append((text, roles))
 
         if first:
             add(first - 1, "‹ ", "muted")
         for index in range(first, last + 1):
-            line += [(_DIVIDER, "faint")] if index > first else []
+            line += [(_DIVIDER, "frame")] if index > first else []
             chosen = "bold primary" if self._active else "bold"
             add(index, self._tabs[index], chosen if index == self._current else "muted")
         if last < len(self._tabs) - 1:
             add(last + 1, " ›", "muted")
         return line
 
-    def _text(self, line: Line) -> Text:
-        return Text.assemble(*((visible(text), self.board.palette.style(roles)) for text, roles in line))
-
     def on_click(self, event: events.Click) -> None:
-        if event.widget is self:
-            tabs = [index for index, span in self._spans.items() if event.y == 0 and event.x in span]
+        if not self.region.shrink((1, 1, 1, 1)).contains_point(event.screen_offset):
+            x, y = event.screen_offset - self.region.offset
+            tabs = [index for index, span in self._spans.items() if y == 0 and x in span]
             self.post_message(self.Clicked(self, tabs[0] if tabs else None))
