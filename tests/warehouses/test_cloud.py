@@ -1,7 +1,10 @@
 """The configs of Snowflake and BigQuery, as far as their emulators show them."""
 
+from base64 import b64encode
+
 import pytest
 
+from minidbt.errors import DatabaseError
 from tests.warehouses.targets import only
 from tests.warehouses.test_projects import model
 
@@ -59,3 +62,21 @@ def test_a_table_is_partitioned_anew(warehouse):
 def test_bytes_are_estimated(warehouse):
     warehouse.build(model("select 1 as id", materialized="table", maximum_bytes_billed=10**9))
     assert warehouse.session().estimate_bytes(f"select * from {warehouse['m']}") >= 0
+
+
+@only("snowflake")
+@pytest.mark.parametrize("form", ["file", "base64"])
+def test_signing_in_with_a_key_pair(warehouse, form):
+    from cryptography.hazmat.primitives import serialization as keys
+    from cryptography.hazmat.primitives.asymmetric import rsa
+
+    encoding = keys.Encoding.PEM if form == "file" else keys.Encoding.DER
+    locked = keys.BestAvailableEncryption(b"phrase")
+    key = rsa.generate_private_key(65537, 2048).private_bytes(encoding, keys.PrivateFormat.PKCS8, locked)
+    warehouse.write({"key.p8": key})
+    given = {"private_key_path": "key.p8"} if form == "file" else {"private_key": b64encode(key).decode()}
+    warehouse.write_profile("shop", password=None, private_key_passphrase="phrase", **given)
+    warehouse.build(model("select 1 as id"))
+    warehouse.write_profile("shop", password=None, private_key_passphrase="wrong", **given)
+    with pytest.raises(DatabaseError, match="Could not connect"):
+        warehouse.session().adapter.connect()

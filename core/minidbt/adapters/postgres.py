@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from minidbt.adapters.column import Column
@@ -65,6 +66,13 @@ class PostgresFunctions(Functions):
         if part in _PER_SECOND:
             return f"round({seconds} * {_PER_SECOND[part]})"
         raise TemplateError(f"datediff has no date part '{datepart}' on PostgreSQL.")
+
+
+@dataclass
+class PostgresColumn(Column):
+    @property
+    def data_type(self) -> str:
+        return self.sql_type  # text with no limit is given none
 
 
 class PostgresConnection(ServerConnection):
@@ -175,6 +183,7 @@ class Postgres(ServerAdapter):
     dialect = "postgres"
     driver = "psycopg"
     functions = PostgresFunctions()
+    column_class = PostgresColumn
     subquery_needs_alias = True
     replaces_in_place = False
     max_identifier_length = 63
@@ -189,6 +198,11 @@ class Postgres(ServerAdapter):
     )  # fmt: skip
 
     def _open(self, driver: Any, read_only: bool) -> Connection:
+        import logging
+
+        # Without a handler, the driver's warnings would be printed over the screen.
+        if not (log := logging.getLogger("psycopg")).handlers:
+            log.addHandler(logging.NullHandler())
         options = self.given("host", "user", "password", "sslmode", "sslcert", "sslkey", "sslrootcert")
         if path := self.settings.get("search_path"):
             options["options"] = "-c search_path=" + str(path).replace(" ", "\\ ")
@@ -233,10 +247,12 @@ class Postgres(ServerAdapter):
             f"select a.attname, format_type(a.atttypid, a.atttypmod) from {_COLUMNS} "
             f"where {self.is_relation_sql(relation)} order by a.attnum"
         )
-        return [Column.from_description(name, sql_type) for name, sql_type in rows.data]
+        return [PostgresColumn.from_description(name, sql_type) for name, sql_type in rows.data]
 
     def query_columns(self, connection: Connection, sql: str) -> list[Column]:
-        return [Column.from_description(c.name, c.dtype) for c in super().query_columns(connection, sql)]
+        return [
+            PostgresColumn.from_description(c.name, c.dtype) for c in super().query_columns(connection, sql)
+        ]
 
     def catalog(self, connection: Connection, schema: Relation) -> list[Json]:
         columns = connection.query(

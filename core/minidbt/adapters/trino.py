@@ -30,6 +30,7 @@ from minidbt.resources.nodes import Json
 
 _METHODS = ("none", "ldap", "kerberos", "gssapi", "jwt", "certificate", "oauth", "oauth_console")
 _MISSING = ("TABLE_NOT_FOUND", "SCHEMA_NOT_FOUND", "CATALOG_NOT_FOUND")
+_VIEW_HEAD = re.compile(r'CREATE VIEW (?:"[^"]*"|[^\s"])+')
 _REPLACING_CONNECTORS = ("iceberg", "delta_lake")
 
 
@@ -274,6 +275,15 @@ class Trino(ServerAdapter):
         if relation.is_materialized_view and column is None:
             return None  # it can be given only when the view is made
         return super().comment_sql(relation, column, text)
+
+    def _move(self, connection: Connection, relation: Relation, to: Relation) -> None:
+        if not relation.is_view:
+            super()._move(connection, relation, to)
+            return
+        # Some metastores cannot rename a view.
+        [(definition,)] = connection.query(f"show create view {relation.render()}").data
+        connection.execute(_VIEW_HEAD.sub(lambda _: f"create view {to.render()}", definition, count=1))
+        self.drop(connection, relation)
 
     def insert_rows(
         self,

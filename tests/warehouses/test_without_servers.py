@@ -1,0 +1,191 @@
+"""Profiles, scripts and statements. A stand-in takes the driver's place, so nothing is reached."""
+
+import subprocess
+import sys
+from types import SimpleNamespace
+from unittest.mock import MagicMock
+
+import pytest
+
+from minidbt.adapters.bigquery_connection import BigQueryConnection
+from minidbt.adapters.postgres import PostgresConnection
+from minidbt.adapters.snowflake import SnowflakeConnection
+from minidbt.adapters.trino import TrinoConnection
+from minidbt.errors import DatabaseError, ProjectError
+from minidbt.resources.rows import Rows
+from tests.support.projects import REPOSITORY
+from tests.warehouses.targets import SERVERS, adapter_for, output
+
+SYNTAX = {
+    "postgres": PostgresConnection.syntax, "trino": TrinoConnection.syntax,
+    "snowflake": SnowflakeConnection.syntax, "bigquery": BigQueryConnection.syntax,
+}  # fmt: skip
+
+
+def adapter(name, **changes):
+    return adapter_for(output(name, "s") | changes)
+
+
+def with_stand_in(name, **changes):
+    created, driver = adapter(name, **changes), MagicMock()
+    driver.Error = driver.OperationalError = driver.InternalError = ZeroDivisionError
+    created.import_driver = lambda: driver
+    return created, driver
+
+
+def test_no_driver_is_imported_before_it_is_used():
+    code = (
+        "import sys; from tests.warehouses.targets import *\n"
+        "for name in SERVERS: adapter_for(output(name, 's')).target_values()\n"
+        "print(*{'psycopg', 'trino', 'snowflake.connector', 'google.cloud.bigquery'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True, cwd=REPOSITORY).split() == []
+
+
+@pytest.mark.parametrize("name", SERVERS)
+def test_a_missing_driver_names_the_extra(name, monkeypatch):
+    created = adapter(name)
+    monkeypatch.setitem(sys.modules, created.driver, None)
+    with pytest.raises(ProjectError) as raised:
+        created.connect()
+    assert f'pip install ".[{name}]"' in raised.value.hint
+
+
+@pytest.mark.parametrize("name", SERVERS)
+def test_templates_see_no_secret(name):
+    values = adapter(name, password="s3cret", token="s3cret", jwt_token="s3cret").target_values()
+    assert "s3cret" not in repr(values)
+    assert (values["type"], values["schema"]) == (name, "s")
+
+
+def test_a_failed_sign_in_shows_no_password():
+    created, driver = with_stand_in("postgres", password="hunter2", retries=0)
+    driver.connect.side_effect = ZeroDivisionError("invalid option password=hunter2")
+    with pytest.raises(DatabaseError) as raised:
+        created.connect()
+    assert "password=*****" in str(raised.value)
+
+
+def test_a_missing_key_is_named_with_its_other_spelling():
+    with pytest.raises(ProjectError, match="needs 'database' or 'dbname'"):
+        adapter("postgres", dbname=None)
+
+
+@pytest.mark.parametrize(
+    ("settings", "handed"),
+    [
+        ({"account": "a_b", "password": 1234}, {"account": "a-b", "password": "1234"}),
+        ({"authenticator": "externalbrowser"}, {"authenticator": "externalbrowser"}),
+        ({"authenticator": "jwt", "token": "t"}, {"authenticator": "oauth", "token": "t"}),
+        ({}, {"platform_detection_timeout_seconds": 0}),
+    ],
+)
+def test_snowflakes_sign_in_is_handed_to_the_driver(settings, handed):
+    created, driver = with_stand_in("snowflake", **settings)
+    created.connect()
+    assert driver.connect.call_args.kwargs.items() >= handed.items()
+
+
+@pytest.mark.parametrize(
+    ("settings", "kind", "arguments"),
+    [
+        ({"method": "ldap", "password": "p"}, "BasicAuthentication", ("test", "p")),
+        ({"method": "jwt", "jwt_token": "t"}, "JWTAuthentication", ("t",)),
+        ({"method": "kerberos"}, "KerberosAuthentication", ()),
+        ({"method": "oauth"}, "OAuth2Authentication", ()),
+    ],
+)
+def test_trinos_sign_in_is_handed_to_the_driver_over_https(settings, kind, arguments):
+    created, driver = with_stand_in("trino", **settings)
+    created.connect()
+    made, handed = getattr(driver.auth, kind), driver.dbapi.connect.call_args.kwargs
+    assert (made.call_args.args, handed["auth"], handed["http_scheme"]) == (
+        arguments,
+        made.return_value,
+        "https",
+    )
+
+
+def test_a_nodes_query_tag_and_warehouse_end_with_it():
+    connection = MagicMock()
+    connection.query.return_value = Rows(data=[("SMALL",)])
+    config = {"query_tag": "it's", "snowflake_warehouse": "large"}
+    with adapter("snowflake", query_tag="usual").configured(connection, config):
+        connection.execute("work")
+    assert [call.args[0] for call in connection.execute.call_args_list] == [
+        "alter session set query_tag = 'it\\'s'",
+        "use warehouse large",
+        "work",
+        'use warehouse "SMALL"',
+        "alter session set query_tag = 'usual'",
+    ]
+
+
+def test_a_nodes_cap_on_bytes_beats_the_profiles():
+    created, driver = with_stand_in("bigquery", maximum_bytes_billed="1000")
+    driver.QueryJobConfig = SimpleNamespace
+    connection = BigQueryConnection(created, driver, MagicMock(), False)
+    with created.configured(connection, {"maximum_bytes_billed": 5}):
+        assert connection._job_options().maximum_bytes_billed == 5
+    assert connection._job_options().maximum_bytes_billed == 1000
+
+
+@pytest.mark.parametrize(
+    ("name", "config", "clause"),
+    [
+        ("postgres", {"unlogged": True}, "create unlogged table"),
+        ("trino", {"properties": {"partitioning": "array['d']"}, "file_format": "orc"},
+         "with (partitioning = array['d'], format = 'orc')"),
+        ("snowflake", {"transient": False, "copy_grants": True}, "replace table shop.s.t copy grants as"),
+        ("bigquery", {"partition_by": {"field": "t", "data_type": "TIMESTAMP"}, "cluster_by": ["a", "b"]},
+         "partition by timestamp_trunc(t, day) cluster by a, b"),
+        ("bigquery", {"partition_by": {"field": "n", "data_type": "int64",
+                                       "range": {"start": 0, "end": 9, "interval": 3}}},
+         "range_bucket(n, generate_array(0, 9, 3))"),
+        ("bigquery", {"labels": {"team": "it's"}}, "options (labels = [('team', 'it\\'s')])"),
+    ],
+)  # fmt: skip
+def test_configs_reach_the_statement(name, config, clause):
+    created = adapter(name)
+    assert clause in created.create_table_sql(
+        created.relation(created.database, "s", "t"), "select 1", config
+    )
+
+
+@pytest.mark.parametrize("partition_by", ["day", {"field": "d", "granularity": "week"}, {"feild": "d"}])
+def test_a_wrong_partition_by_is_named(partition_by):
+    created = adapter("bigquery")
+    with pytest.raises(ProjectError, match="partition_by"):
+        created.create_table_sql(created.relation("p", "s", "t"), "select 1", {"partition_by": partition_by})
+
+
+@pytest.mark.parametrize(
+    ("name", "hidden"),
+    [
+        ("postgres", "$x$ $$ ; $x$"), ("postgres", r"e'\';'"), ("postgres", "/* /* */ ; */"),
+        ("postgres", r"'\' || ';'"), ("trino", "'it''s;'"), ("trino", '"a;b"'), ("trino", "-- ;\n"),
+        ("snowflake", r"'\';'"), ("snowflake", "$$;$$"), ("snowflake", "// ;\n"),
+        ("bigquery", "'''it's;'''"), ("bigquery", "`a;b`"), ("bigquery", "# ;\n"),
+    ],
+)  # fmt: skip
+def test_a_semicolon_in_a_string_or_comment_ends_nothing(name, hidden):
+    statements = SYNTAX[name].split(f"select {hidden} 1;\nselect 2; -- the end")
+    assert [statement.text for statement in statements] == [f"select {hidden} 1", "\nselect 2"]
+
+
+@pytest.mark.parametrize(
+    ("name", "sql"),
+    [
+        ("postgres", "select 1; set transaction read write"),
+        ("postgres", "select dblink_exec('', 'drop table a')"),
+        ("trino", "explain /* only */ analyze delete from a"),
+        ("snowflake", "select 1 ->> drop table a"),
+        ("snowflake", "with p as procedure () returns int language sql as $$ $$ call p()"),
+        ("snowflake", "select system$abort_session(1)"),
+        ("bigquery", "export data options (uri = 'x') as select 1"),
+        ("bigquery", "select 1; execute immediate 'drop table a'"),
+    ],
+)
+def test_a_write_is_refused_before_it_is_sent(name, sql):
+    with pytest.raises(DatabaseError, match="read-only"):
+        SYNTAX[name].refuse_writes(sql, SYNTAX[name].split(sql))
