@@ -6,6 +6,7 @@ from minidbt.adapters.relation import Relation
 from minidbt.context.node_context import NodeContext
 from minidbt.errors import ProjectError, did_you_mean
 from minidbt.materialize.data_tests import verdict
+from minidbt.materialize.foreign_keys import turn_to_rebuild
 from minidbt.materialize.microbatch import is_microbatch, run_batches
 from minidbt.materialize.outcome import Outcome
 from minidbt.materialize.refusals import (
@@ -49,7 +50,7 @@ def _materialize(context: NodeContext, compiled: Compiled | None) -> Outcome:
     found = find_materialization(context)
     if isinstance(found, Macro):
         context.lookup("model").update(compiled=True, compiled_code=sql, compiled_sql=sql)
-    with context.adapter.configured(context.connection, context.node.config):
+    with context.adapter.configured(context.connection, context.node.config), turn_to_rebuild(context):
         returned = context.callable(found)()
         if context.node.kind == "test":
             return verdict(context, sql)

@@ -41,8 +41,8 @@ def add_rows(context: NodeContext, target: Relation) -> None:
         if any(column.is_string() and column.char_size for column in old):
             context.lookup("adapter").expand_target_column_types(rows, target)
         written = context.call("process_schema_changes", mode, rows, target)
-        if written or any(column.char_size for column in old):
-            old = adapter.columns(connection, target)
+        differs = new != old  # only then can the table's columns be changed
+        old = adapter.columns(connection, target) if differs else old
         if context.request.empty and context.node.parents:
             return  # what a query makes of no rows, such as a count of 0, must not replace real ones
         make_room(context, str(rows), new, target, old)
@@ -52,7 +52,7 @@ def add_rows(context: NodeContext, target: Relation) -> None:
                 f"The table has no column for {', '.join(column.name for column in left_out)}.",
                 "Use --full-refresh, or set on_schema_change.",
             )
-        old = adapter.columns(connection, target) if new != old else old
+        old = adapter.columns(connection, target) if differs else old
         names = {column.name.lower() for column in written or old}
         arguments = {
             "target_relation": target, "temp_relation": rows, "unique_key": config.get("unique_key"),

@@ -40,6 +40,18 @@ def any_row(context: NodeContext, table: Any, condition: str) -> bool:
     return bool(context.connection.query(f"select 1 from {table} as probed where {condition} limit 1").data)
 
 
+def repeated_key(context: NodeContext, table: Any, parts: Sequence[str], where: str = "true") -> str | None:
+    """A sentence about one key that several rows have, if there is one."""
+    listed, places = ", ".join(parts), ", ".join(str(number) for number in range(1, len(parts) + 1))
+    sql = (
+        f"select {listed}, count(*) from {table} where {where} group by {places} having count(*) > 1 limit 1"
+    )
+    for *values, count in context.connection.query(sql).data:
+        shown = ", ".join(map(context.adapter.literal, values))
+        return f"The unique_key {listed} repeats: {count} rows have {shown}."
+    return None
+
+
 def column_named(part: str, columns: Sequence[Column]) -> Column | None:
     """None if the part is an expression."""
     return next((column for column in columns if column.name.lower() == part.strip('"`').lower()), None)

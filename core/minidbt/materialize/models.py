@@ -8,6 +8,7 @@ from minidbt.adapters.relation import Relation
 from minidbt.context.node_context import NodeContext
 from minidbt.errors import ProjectError
 from minidbt.materialize.contracts import contracted_table_sql, has_contract
+from minidbt.materialize.foreign_keys import is_replaced_under_its_name, release_referrers
 from minidbt.materialize.lifecycle import create_indexes, rebuilding, replace_relation, run_main
 from minidbt.materialize.staging import own_query
 from minidbt.resources.nodes import Json
@@ -52,11 +53,10 @@ def replace_table(context: NodeContext, target: Relation, sql: str) -> None:
     def create(relation: Relation) -> None:
         run_main(context, context.call("get_create_table_as_sql", False, relation, sql))
 
-    adapter = context.adapter
-    if has_contract(context) and adapter.transactional and adapter.replaces_in_place:
-        # Keys hold on to a table's name, so it is made under its own. A rollback brings the old one back.
+    if is_replaced_under_its_name(context):
         if old := context.existing(target):
-            adapter.drop(context.connection, old)
+            release_referrers(context, context.node, set())
+            context.adapter.drop(context.connection, old)
         create(target)
         create_indexes(context, target)
         return

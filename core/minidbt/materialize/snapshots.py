@@ -5,7 +5,7 @@ from __future__ import annotations
 from minidbt.adapters.relation import Relation
 from minidbt.context.node_context import NodeContext
 from minidbt.errors import ProjectError
-from minidbt.materialize.keys import any_row, key_parts
+from minidbt.materialize.keys import any_null, any_row, key_parts, repeated_key
 from minidbt.materialize.lifecycle import advise, rebuilding, run_main
 from minidbt.materialize.models import replace_table
 from minidbt.materialize.schema_changes import diff_columns
@@ -35,7 +35,7 @@ def materialization_snapshot_default(context: NodeContext) -> Json:
             raise ProjectError(
                 "A snapshot strategy must return unique_key, updated_at, row_changed and scd_id."
             )
-        _refuse_repeated_keys(context, rows, key_parts(strategy["unique_key"]))
+        _check_rows(context, rows, strategy)
         if old is None:
             replace_table(context, target, context.call("build_snapshot_table", strategy, query))
         else:
@@ -46,18 +46,12 @@ def materialization_snapshot_default(context: NodeContext) -> Json:
     return {"relations": [target]}
 
 
-def _refuse_repeated_keys(context: NodeContext, rows: Relation, keys: list[str]) -> None:
-    places = ", ".join(str(number) for number in range(1, len(keys) + 1))
-    listed = ", ".join(keys)
-    repeated = context.connection.query(
-        f"select {listed}, count(*) from {rows} group by {places} having count(*) > 1 limit 1"
-    )
-    for *values, count in repeated.data:
-        shown = ", ".join(map(context.adapter.literal, values))
-        raise ProjectError(
-            f"The unique_key {listed} repeats: {count} rows have {shown}.",
-            hint="The history is as it was. Make the query give one row for each key.",
-        )
+def _check_rows(context: NodeContext, rows: Relation, strategy: Json) -> None:
+    if repeat := repeated_key(context, rows, key_parts(strategy["unique_key"])):
+        raise ProjectError(repeat, hint="The history is as it was. Make the query give one row for each key.")
+    updated_at = context.node.config.get("updated_at")
+    if updated_at and any_row(context, rows, any_null([updated_at])):
+        advise(context, f"{updated_at} is null in some rows, so their changes cannot be dated.")
 
 
 def _refuse_other_table(context: NodeContext, target: Relation, strategy: Json) -> None:
@@ -93,6 +87,12 @@ def _fit_columns(context: NodeContext, target: Relation, rows: Relation, strateg
 def _record_changes(context: NodeContext, target: Relation, rows: Relation, strategy: Json) -> None:
     sql = context.call("snapshot_staging_table", strategy, f"select * from {rows}", target)
     with staged(context, sql, "__dbt_changes") as changes:
+        end = get_snapshot_table_column_names(context)["dbt_valid_to"]
+        if any_row(context, changes, f"{CHANGE} = 'update' and {end} is null"):
+            raise ProjectError(
+                f"A changed row's {strategy['updated_at']} is null, so its last version cannot be closed.",
+                hint="The history is as it was. Give every row a time, or leave updated_at out.",
+            )
         deletes = hard_deletes_of(strategy) != "ignore"
         if deletes and not any_row(context, rows, "true") and any_row(context, changes, "true"):
             advise(context, "The query gave no rows, so every current row is recorded as deleted.")

@@ -10,8 +10,16 @@ from minidbt.adapters.column import Column
 from minidbt.adapters.relation import Relation
 from minidbt.context.node_context import NodeContext
 from minidbt.errors import ProjectError, did_you_mean
-from minidbt.materialize.keys import any_null, any_row, any_value, column_named, key_parts, never_null
-from minidbt.materialize.lifecycle import RowChanges
+from minidbt.materialize.keys import (
+    any_null,
+    any_row,
+    any_value,
+    column_named,
+    key_parts,
+    never_null,
+    repeated_key,
+)
+from minidbt.materialize.lifecycle import RowChanges, advise
 from minidbt.resources.config import as_list
 from minidbt.resources.nodes import Json
 from minidbt.templating.macros import builtins
@@ -49,6 +57,10 @@ def get_incremental_delete_insert_sql(context: NodeContext, arg_dict: Json) -> A
 
 
 def get_incremental_merge_sql(context: NodeContext, arg_dict: Json) -> Any:
+    rows, keys = arg_dict["temp_relation"], key_parts(arg_dict.get("unique_key"))
+    staged = keys and isinstance(rows, Relation) and context.adapter.columns(context.connection, rows)
+    if staged and (repeat := repeated_key(context, rows, keys, any_value(keys))):
+        advise(context, repeat, "A merge adds them all, or updates from just one of them.")
     return context.call("get_merge_sql", *_arguments(arg_dict))
 
 
