@@ -194,3 +194,12 @@ async def test_switching_target_forgets_the_statuses_and_builds_there(shop):
         assert not (shop / "live.duckdb").exists()
         await ui.press("r")
         assert (shop / "live.duckdb").exists()
+
+
+async def test_b_builds_only_the_model_when_a_folder_has_its_name(make_project):
+    files = {"models/sales.sql": "select 1 as id", "models/sales/costly.sql": "select 2 as id"}
+    async with opened(make_project(files)) as ui:
+        await ui.click("○ sales", "models")
+        await ui.press("b")
+        assert "1/1" in ui.header
+        assert "○ costly" in ui.text("models")

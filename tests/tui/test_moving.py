@@ -43,7 +43,7 @@ async def test_the_dag_is_walked_along_its_edges(shop):
 
         await ui.press("-", "-", "-")
         assert "depth 1, fixed" in ui.text("dag")
-        assert "stg_orders 1○ ›1" in ui.text("dag")
+        assert "stg_orders 1· ›1" in ui.text("dag")
         await ui.press("+")
         assert "○ orders" in ui.text("dag")
         assert "revenue" not in ui.text("dag")

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from minidbt.session import Session
 
 T = TypeVar("T")
-_BATCH_SECONDS = 0.08
+_BATCH_SECONDS = 0.1
 _CANCEL_SECONDS = 0.1
 _CLOSING_SECONDS = 10
 
@@ -84,6 +84,7 @@ class Bridge:
         self._run: Run | None = None
         self._pumping: threading.Thread | None = None
         self._orders: list[Callable[[Run], object]] = []
+        self._drained_at = 0.0
         self._closed = False
 
     @cached_property
@@ -197,7 +198,7 @@ class Bridge:
                 if isinstance(event, Paused | RunFinished):
                     self.post(drain)
                 elif len(self._events) == 1:
-                    self.post(partial(self._loop.call_later, _BATCH_SECONDS, self.post, drain))
+                    self.post(partial(self._drain_soon, drain))
         except Exception as error:
             cancelled = isinstance(error, Cancelled)
             self._events.append(
@@ -210,8 +211,12 @@ class Bridge:
         for order in self._orders:
             order(run)
 
+    def _drain_soon(self, drain: Callable[[], object]) -> None:
+        wait = self._drained_at + _BATCH_SECONDS - self._loop.time()
+        self._loop.call_later(max(wait, _BATCH_SECONDS / 10), self.post, drain)
+
     def _drain(self, receive: Callable[[list[Event]], object]) -> None:
-        batch = []
+        batch, self._drained_at = [], self._loop.time()
         while self._events:
             batch.append(self._events.popleft())
         if batch:

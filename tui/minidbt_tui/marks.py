@@ -41,7 +41,9 @@ def badge(board: Board, tests: Iterable[Node]) -> Line:
     for phase in ("failed", "warned", "next", "running", "queued", "ready", "skipped", "done", "idle"):
         if count := phases.count(phase):
             mark, roles = PHASES[phase]
-            return [(f"{count}{mark}", roles)]
+            return [
+                (f"{count}{'·' if phase in ('idle', 'queued') else mark}", roles)
+            ]  # a ring would read as 0
     return []
 
 

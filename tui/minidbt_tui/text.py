@@ -40,7 +40,7 @@ def clip(text: str, room: int) -> str:
     text = visible(text)
     if width(text) <= room:
         return text
-    return set_cell_size(text, room - 1) + "…" if room > 0 else ""
+    return set_cell_size(text, room - 1).rstrip() + "…" if room > 0 else ""
 
 
 def clip_middle(text: str, room: int) -> str:

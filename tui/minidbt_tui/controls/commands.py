@@ -63,16 +63,19 @@ class Commands(Control):
         self.bench.running.require_idle()
         options = self.bridge.options
         flags = {
-            "--profiles-dir": options.profiles_dir, "--profile": options.profile, "--target": options.target,
+            "--project-dir": options.project_dir,
+            "--profiles-dir": options.profiles_dir,
+            "--profile": options.profile,
+            "--target": options.target,
             "--target-path": options.target_path,
             "--vars": options.vars and json.dumps(options.vars, default=str),
-        }  # fmt: skip
+        }
         given = [f"{flag}={value}" for flag, value in flags.items() if value]
         self.bench.results.log_command(shlex.join(["minidbt", *words]))
         self.bench.results.switch("Log")
         # -P keeps the project's own Python files off the import path.
         process = self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "minidbt.cli.main", *given, *words], cwd=self.board.root,
+            [sys.executable, "-P", "-m", "minidbt.cli.main", *given, *words],
             stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
             encoding="utf-8", errors="replace", start_new_session=True,
         )  # fmt: skip

@@ -76,7 +76,17 @@ class Looking(Control):
             words = f"This would scan about {byte_size(answer)}. {self.key('preview')} again runs it."
             return Sheet([Entry([(words, "warning")])])
 
-        self.bench.results.ask("Preview", work, present, "Fetching rows…", delay)
+        self.bench.results.ask("Preview", work, present, "Fetching rows…", delay, self._if_unbuilt(node))
+
+    def _if_unbuilt(self, node: Node) -> Sheet:
+        """Advice to go below an error, where a missing relation is the likely cause."""
+        if any(
+            self.board.run.phase(each) not in ("done", "reused") for each in node.parents or [node.unique_id]
+        ):
+            return Sheet(
+                [remark(f"  If it reads something that is not built yet, {self.key('build')} builds that.")]
+            )
+        return Sheet()
 
     def do_why(self) -> None:
         node, board = self.node, self.board

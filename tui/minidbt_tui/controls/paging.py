@@ -76,6 +76,12 @@ class Paging(Control):
             clip(table.title, 32),
             f"{grid.cursor:,} of {size}" if grid.is_active and rows.data else size,
         ]
+        if grid.width > self.bench.results_pane.placed.width - 2:
+            parts.append(
+                f"column {grid.column + 1} of {len(rows.columns)}"
+                if grid.is_active
+                else counted(len(rows.columns), "column")
+            )
         parts.append(f"with '{clip(table.search, 16)}'" if table.search else "")
         parts.append(f"scans {byte_size(table.scanned_bytes)}" if table.scanned_bytes is not None else "")
         self.bench.results_pane.set_note([(" · ".join(filter(None, parts)), "muted")])

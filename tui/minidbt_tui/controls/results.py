@@ -34,6 +34,7 @@ _INVITATIONS = {
 }
 _QUERY_LANES = ("sheet", "rows", "total", "column", "export")
 _RESTING_SECONDS = 0.12  # before querying for the cursor, which may only be passing through
+_NOTHING = Sheet()
 _LOG_LENGTH = 50_000
 _LONGEST_COMMAND = 2000
 
@@ -51,7 +52,7 @@ class Results(Control):
 
     @property
     def table(self) -> Table | None:
-        return self._sheets.get(self.tab, Sheet()).table
+        return self._sheets.get(self.tab, _NOTHING).table
 
     def put(self, tab: str, sheet: Sheet) -> None:
         self._sheets[tab] = sheet
@@ -59,7 +60,7 @@ class Results(Control):
             self.draw()
 
     def put_table(self, table: Table | None, keep_row: bool = False) -> None:
-        self._sheets[self.tab] = replace(self._sheets.get(self.tab, Sheet()), table=table)
+        self._sheets[self.tab] = replace(self._sheets.get(self.tab, _NOTHING), table=table)
         self.bench.paging.show(table, keep_row)
 
     def draw(self) -> None:
@@ -81,7 +82,7 @@ class Results(Control):
         self._draw_tabs()
 
     def _status(self) -> list[Entry]:
-        return [*status_entries(self.board), *self._sheets.get("Status", Sheet()).entries]
+        return [*status_entries(self.board), *self._sheets.get("Status", _NOTHING).entries]
 
     def _draw_tabs(self) -> None:
         self.bench.results_pane.set_tabs((status_title(self.board), *TABS[1:]), TABS.index(self.tab))
@@ -156,7 +157,7 @@ class Results(Control):
                 "Status",
                 lambda session: session.failing_rows(test.unique_id, PAGE),
                 lambda rows: Sheet((), Table(rows, focus=column)),
-                delay=delay, fallback=table,
+                delay=delay, fallback=Sheet((), table),
             )  # fmt: skip
 
     def ask(
@@ -166,9 +167,9 @@ class Results(Control):
         present: Callable[[T], Sheet],
         waiting: str = "",
         delay: float = 0,
-        fallback: Table | None = None,
+        fallback: Sheet = _NOTHING,
     ) -> None:
-        """Have the session answer, and put the answer, or its error, on a tab."""
+        """Have the session answer, and put the answer, or its error above `fallback`, on a tab."""
 
         def done(answer: T) -> None:
             self._pending = None
@@ -176,7 +177,7 @@ class Results(Control):
 
         def failed(problem: Problem) -> None:
             self._pending = None
-            self.put(tab, Sheet(problem_entries(problem), fallback))
+            self.put(tab, Sheet([*problem_entries(problem), *fallback.entries], fallback.table))
 
         self._stop("sheet", "rows", "total")
         self._pending = tab

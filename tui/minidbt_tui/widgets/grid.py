@@ -36,6 +36,10 @@ class Grid(LineView):
         self._numeric: list[bool] = []
 
     @property
+    def width(self) -> int:
+        return self._starts[-1]
+
+    @property
     def column_name(self) -> str | None:
         columns = self.table.rows.columns
         return columns[self.column] if columns else None

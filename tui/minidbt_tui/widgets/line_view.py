@@ -101,6 +101,8 @@ class LineView(ScrollView, can_focus=True, inherit_bindings=False):
         height = self.room.height - self.pinned
         margin = min(margin, (height - 1) // 2)
         row = self.cursor - self.pinned
+        if not -height < row - self.scroll_offset.y < 2 * height:  # after a jump, show both sides
+            margin = (height - 1) // 2
         if height > 0:
             self.scroll_at(y=min(max(self.scroll_offset.y, row + margin + 1 - height), row - margin))
 
@@ -148,6 +150,10 @@ class LineView(ScrollView, can_focus=True, inherit_bindings=False):
     def on_resize(self) -> None:
         self.set_extent(self.count, self._widest_line)
         self.resized()
+
+    def watch_show_vertical_scrollbar(self, shown: bool) -> None:
+        if shown:  # a scroll bar that was hidden has missed every scroll
+            self.vertical_scrollbar.position = self.scroll_y
 
     def watch_has_focus(self, _has_focus: bool) -> None:
         self.redraw()  # in place of Textual's own, which applies the whole stylesheet again
