@@ -162,3 +162,17 @@ def test_dbtignore_hides_files(make_project):
     files = {f"models/{name}.sql": "select 1" for name in ("a", "old/b", "deep/c_draft", "deep/kept_draft")}
     root = make_project(files | {".dbtignore": "# notes\nold/\n*_draft.sql\n!kept_draft.sql\n"})
     assert sorted(node.name for node in Session(root).load().nodes.values()) == ["a", "kept_draft"]
+
+
+def test_what_one_template_changes_no_other_sees(make_project):
+    changes = (
+        "{% do var('v').append(2) %}{% do model.config.meta.update(x=1) %}{% do model.tags.append('t') %}"
+    )
+    changes += "{% if execute %}{% do config.get('tags').append('t') %}{% endif %}"
+    reads = "{{ var('v') }} {{ model.config.meta }} {{ model.config.tags }}"
+    files = {"models/a.sql": changes, "models/b.sql": reads}
+    session = Session(
+        make_project(files | {"dbt_project.yml": "{name: shop, profile: shop, vars: {v: [1]}}"})
+    )
+    session.compile("a")
+    assert session.compile("b").sql == "[1] {} []"

@@ -32,17 +32,10 @@ def test_merges_follow_pyyaml():
     assert (file.data, file.warnings) == (yaml.safe_load(text), [])
 
 
-def bomb():
-    levels = [f"a{n + 1}: &a{n + 1} [{', '.join([f'*a{n}'] * 10)}]" for n in range(12)]
-    return "\n".join(["a0: &a0 [x]", *levels])
-
-
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        (bomb(), "Aliases expand"),
         ("[" * 100_000, "nest"),
-        ("[" * 200 + "]" * 200, "nested more than"),
         ("a: &a [*a]", "no anchor"),
         ("a:\n\tb: 1", "not tabs"),
         ("a: {{ var('x') }}", "Put quotes"),

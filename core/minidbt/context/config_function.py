@@ -5,6 +5,8 @@ from __future__ import annotations
 from functools import cached_property
 from typing import Any
 
+from msgspec import to_builtins
+
 from minidbt.context.node_context import NodeContext
 from minidbt.errors import TemplateError
 from minidbt.resources.config import with_defaults
@@ -18,7 +20,8 @@ class ConfigFunction:
 
     @cached_property
     def _values(self) -> Json:
-        return with_defaults(self._context.node)
+        copied: Json = to_builtins(with_defaults(self._context.node))
+        return copied
 
     @property
     def model(self) -> Any:

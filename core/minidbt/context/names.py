@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterator, Mapping, MutableMapping
 from types import MappingProxyType
 from typing import Any, NoReturn
 
+from msgspec import to_builtins
+
 from minidbt.context import references, runtime_config, statements
 from minidbt.context.adapter_object import AdapterObject, RelationFactory
 from minidbt.context.config_function import ConfigFunction
@@ -115,13 +117,15 @@ def _print(context: NodeContext, msg: Any) -> str:
 
 def _target(context: NodeContext) -> Json:
     values, threads = context.workspace.target_values, context.request.threads
-    return values | {"threads": threads} if threads and not context.capture else values
+    return values | ({"threads": threads} if threads and not context.capture else {})
 
 
 def _model(context: NodeContext) -> Json:
     from minidbt.resources.dbt_shape import node_dict
 
-    return node_dict(context.node)
+    # A copy all the way down, since templates change what they are given.
+    copied: Json = to_builtins(node_dict(context.node))
+    return copied
 
 
 def _try_or_compiler_error(
@@ -134,7 +138,7 @@ def _try_or_compiler_error(
 
 
 def _hooks(context: NodeContext, key: str) -> list[Json]:
-    return list(context.node.config.get(key, ()))
+    return [dict(hook) for hook in context.node.config.get(key, ())]
 
 
 def _metadata(context: NodeContext) -> Json:

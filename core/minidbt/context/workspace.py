@@ -10,6 +10,8 @@ from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any
 
+from msgspec import to_builtins
+
 from minidbt.adapters.base import Adapter
 from minidbt.adapters.relation import Relation
 from minidbt.context.relation_cache import RelationCache
@@ -66,7 +68,7 @@ class Invocation:
             if self._graph is None or self._graph[0] is not manifest:
                 graph: Json = {section: {} for section in ("functions", *SECTIONS.values())}
                 for node in manifest.nodes.values():
-                    graph[SECTIONS[node.kind]][node.unique_id] = node_dict(node)
+                    graph[SECTIONS[node.kind]][node.unique_id] = to_builtins(node_dict(node))
                 self._graph = manifest, graph
             return self._graph[1]
 

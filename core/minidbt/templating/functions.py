@@ -6,7 +6,7 @@ import datetime
 import itertools
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from hashlib import md5
 from types import MappingProxyType
 from typing import Any, NoReturn
@@ -15,8 +15,10 @@ import yaml
 from jinja2 import Undefined
 
 from minidbt import DBT_VERSION
+from minidbt.errors import TemplateError
 from minidbt.templating.templates import Returned
 
+MAX_ITERATOR_ITEMS = 1_000_000
 _MODULE_NAMES = {
     "datetime": "date datetime time timedelta tzinfo timezone",
     "re": "match fullmatch search sub subn split findall finditer compile escape purge "
@@ -34,13 +36,24 @@ class Modules(Mapping[str, dict[str, Any]]):
     def __getitem__(self, name: str) -> dict[str, Any]:
         names = _MODULE_NAMES[name].split()
         module = {"datetime": datetime, "re": re, "itertools": itertools}.get(name) or __import__("pytz")
-        return {member: getattr(module, member) for member in names}
+        members = {member: getattr(module, member) for member in names}
+        return {key: _finite(value) for key, value in members.items()} if module is itertools else members
 
     def __iter__(self) -> Iterator[str]:
         return iter(_MODULE_NAMES)
 
     def __len__(self) -> int:
         return len(_MODULE_NAMES)
+
+
+def _finite(make: Callable[..., Iterable[Any]]) -> Callable[..., Iterator[Any]]:
+    def items(*args: Any, **kwargs: Any) -> Iterator[Any]:
+        for count, item in enumerate(make(*args, **kwargs)):
+            if count == MAX_ITERATOR_ITEMS:
+                raise TemplateError(f"An iterator gave more than {MAX_ITERATOR_ITEMS:,} items.")
+            yield item
+
+    return items
 
 
 def plain(value: Any) -> Any:

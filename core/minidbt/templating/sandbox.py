@@ -9,12 +9,13 @@ from typing import Any
 from jinja2 import Undefined
 from jinja2.nativetypes import NativeCodeGenerator
 from jinja2.runtime import Context
-from jinja2.sandbox import SandboxedEnvironment
+from jinja2.sandbox import SandboxedEnvironment, safe_range
 
 from minidbt.errors import TemplateError
 
 MAX_REPEATED_LENGTH = 50_000_000
 MAX_POWER_BITS = 100_000
+MAX_STEPS = 10_000_000
 _DICT_METHODS = frozenset(dir(dict))
 _AGATE_FILE_METHODS = frozenset({
     "from_csv", "from_json", "from_fixed", "to_csv", "to_json",
@@ -57,6 +58,20 @@ class Sandbox(SandboxedEnvironment):
         if too_large:
             raise TemplateError(f"The result of '{operator}' is too large.")
         return super().call_binop(context, operator, left, right)
+
+
+class CountedRange:
+    """`range` for one template. Jinja limits each range; this also limits ranges within ranges."""
+
+    def __init__(self) -> None:
+        self._steps = 0
+
+    def __call__(self, *args: int) -> range:
+        numbers = safe_range(*args)
+        self._steps += len(numbers)
+        if self._steps > MAX_STEPS:
+            raise TemplateError(f"This template's ranges take more than {MAX_STEPS:,} steps.")
+        return numbers
 
 
 class NativeSandbox(Sandbox):

@@ -16,7 +16,7 @@ from jinja2.utils import missing
 
 from minidbt.errors import MinidbtError, TemplateError
 from minidbt.templating.cache_file import CacheFile
-from minidbt.templating.sandbox import Absorbing, NativeSandbox, Sandbox
+from minidbt.templating.sandbox import Absorbing, CountedRange, NativeSandbox, Sandbox
 from minidbt.templating.shapes import CONSTANTS, Shape, split_shape
 from minidbt.templating.tags import has_tags
 
@@ -39,6 +39,8 @@ class _LazyContext(Context):
         if key in self.vars:
             return self.vars[key]
         value = self.lookup(key)
+        if key == "range" and value is missing:
+            return self.vars.setdefault(key, CountedRange())
         return self.environment.globals.get(key, missing) if value is missing else value
 
 

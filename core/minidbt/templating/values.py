@@ -5,6 +5,7 @@ from __future__ import annotations
 import datetime
 import os
 from collections.abc import Callable, Mapping
+from copy import deepcopy
 from typing import Any
 
 from minidbt.errors import TemplateError, did_you_mean
@@ -38,6 +39,8 @@ class Var:
     def __call__(self, var_name: str, default: Any = MISSING) -> Any:
         if var_name in self._values:
             value = self._values[var_name]
+            if isinstance(value, list | dict):
+                return deepcopy(value)  # so that one model's `append` is not another's surprise
             return self._render(value) if self._render and isinstance(value, str) else value
         if default is not MISSING:
             return default
