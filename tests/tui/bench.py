@@ -9,6 +9,7 @@ import argparse
 import fcntl
 import os
 import pty
+import random
 import re
 import select
 import shutil
@@ -84,11 +85,11 @@ def start_up(command, pattern, folder, environment):
 
 def key_times(terminal, goes_on):
     """Move about the tree. A key has been painted when the cursor is drawn on the row it goes to."""
-    times = []
+    times, chance = [], random.Random(0)
     for row in cycle([*range(6, 36), *range(34, 4, -1)]):
         step = b"j" if len(times) % 60 < 30 else b"k"
         times.append(terminal.time(rb"\x1b\[%d;\d+H[^\n]{0,200}?%s" % (row, CURSOR), step))
-        terminal.rest(0.05)
+        terminal.rest(chance.uniform(0.02, 0.2))  # so that keys also land while the other panes follow
         if len(times) % 60 == 0 and not goes_on():
             return times
     raise AssertionError

@@ -166,7 +166,10 @@ async def test_on_a_metered_warehouse_only_a_key_runs_a_query(shop, monkeypatch)
         connections.clear()
         await ui.press("j", "j")
         assert "p fetches whole rows" in ui.text("results")
-        await ui.press("4", "]", "1", "k", "k", "k", "G")
+        await ui.press("4", "]", "1", "k", "k", "k")
+        assert "select 7 as n" in ui.text("sql")
+        assert "as last run" in ui.text("sql")
+        await ui.press("G")
         assert not connections
 
         await ui.press("p")
@@ -174,3 +177,11 @@ async def test_on_a_metered_warehouse_only_a_key_runs_a_query(shop, monkeypatch)
         await ui.press("p")
         assert "voucher" in ui.text("results")
         assert "scans 2.5 GB" in ui.text("results")
+
+
+async def test_opening_runs_no_sql_and_the_first_key_may(make_project):
+    asks = "select {{ run_query('select 3 + 4')[0][0] if execute else 0 }} as n"
+    async with opened(make_project({"models/asks.sql": asks})) as ui:
+        assert "not compiled" in ui.text("sql")
+        await ui.press("3")
+        assert "select 7 as n" in ui.text("sql")

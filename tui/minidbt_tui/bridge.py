@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import asyncio
+import os
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 _BATCH_SECONDS = 0.1
+_RUN_NICENESS = 5
 _CANCEL_SECONDS = 0.1
 _CLOSING_SECONDS = 10
 
@@ -188,6 +191,10 @@ class Bridge:
 
     def _pump(self, session: Session, request: Request, receive: Callable[[list[Event]], object]) -> None:
         drain = partial(self._drain, receive)
+        if (
+            sys.platform == "linux"
+        ):  # where this is per thread, and inherited: the run gives way to the screen
+            os.nice(_RUN_NICENESS)
         try:
             run = session.start(request)
             self.post(partial(self._adopt, run))

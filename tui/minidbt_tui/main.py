@@ -46,7 +46,7 @@ def main(project: Path | None, project_dir: Path | None, **flags: Any) -> None:
     """
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise click.UsageError("This needs a terminal. In a script or a pipe, use `minidbt`.")
-    share_the_interpreter()
+    gc.set_threshold(50_000, 20, 100)  # a full collection walks every node, and a key would wait for it
     from minidbt_tui.app import MinidbtApp
     from minidbt_tui.bridge import Options
 
@@ -56,9 +56,3 @@ def main(project: Path | None, project_dir: Path | None, **flags: Any) -> None:
             signal.signal(getattr(signal, name), lambda *_: app.stop())
     app.run()
     sys.exit(app.return_code)
-
-
-def share_the_interpreter() -> None:
-    """A build's threads and the screen take turns in one interpreter, and a key must not wait long."""
-    sys.setswitchinterval(0.001)
-    gc.set_threshold(50_000, 20, 100)  # a full collection walks every node of the project

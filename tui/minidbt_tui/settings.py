@@ -23,7 +23,10 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     @property
     def key_lists(self) -> dict[str, list[str]]:
-        return {name: [keys] if isinstance(keys, str) else keys for name, keys in self.keys.items()}
+        listed = {name: [keys] if isinstance(keys, str) else keys for name, keys in self.keys.items()}
+        return {
+            name: [key if len(key) == 1 else key.lower() for key in keys] for name, keys in listed.items()
+        }
 
 
 class Memory(msgspec.Struct):

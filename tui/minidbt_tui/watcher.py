@@ -60,6 +60,11 @@ class Watcher:
                 *folders, watch_filter=matters, debounce=300, step=20, stop_event=stop, recursive=recursive,
                 ignore_permission_denied=True,
             ):  # fmt: skip
-                self._saved({Path(name) for _, name in changes})
+                paths = {Path(name) for _, name in changes}
+                if not paths.isdisjoint(
+                    self._watched[1]
+                ):  # perhaps removed and made again, which ends its watch
+                    self._watched = ([], [])
+                self._saved(paths)
         except Exception as error:
             self._failed(error)

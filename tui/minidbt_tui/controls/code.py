@@ -27,6 +27,7 @@ class Code(Control):
         self._place: Place | None = None  # a line that a finding points at; it lasts until the cursor moves
         self._notes: Mapping[int, Line] = {}
         self._follows_faults = True
+        self._may_query = False  # opening a project runs no SQL
 
     @property
     def _chosen_tab(self) -> str:
@@ -44,6 +45,13 @@ class Code(Control):
     def point_at(self, place: Place | None, notes: Mapping[int, Line] | None = None) -> None:
         self._place, self._notes, self._follows_faults = place, notes or {}, True
         self.update()
+
+    def wake(self) -> None:
+        """The user has pressed or clicked something."""
+        if not self._may_query:
+            self._may_query = True
+            if self.bench.code_view.listing.caveat:
+                self.update()
 
     def cursor_moved(self) -> None:
         self._place, self._notes, self._follows_faults = None, {}, self.board.problem is None
@@ -75,15 +83,15 @@ class Code(Control):
             return lambda _: listing.executed(node, board.run.results.get(node.unique_id))
         if tab == "Docs":
             return lambda _: listing.docs(node, board.outline.tests.get(node.unique_id, []))
-        # Opening a project runs no SQL, and on a metered warehouse neither does moving the cursor.
-        offline = board.metered or not self.bench.has_had_input
+        offline = board.metered or not self._may_query
         return lambda session: listing.compiled(session, board.root, node, offline)
 
     def _show(self, shown: Listing) -> None:
         pane = self.bench.code_pane
         self.bench.code_view.show(shown)
         where = f"{shown.file}:{shown.mark}" if shown.mark else shown.file
-        pane.set_note([(clip_middle(where, pane.label_room), "muted")] if where else [])
+        note = (shown.caveat, "warning") if shown.caveat else (clip_middle(where, pane.label_room), "muted")
+        pane.set_note([note] if note[0] else [])
 
     def do_edit(self) -> None:
         view, place = self.bench.code_view, self._pointed_at()

@@ -126,6 +126,7 @@ class Loading(Control):
         nodes = [board.outline.nodes[each] for each in sorted(self._to_build) if each in board.outline.nodes]
         is_due = self._is_plan_due or not built_everything
         self._to_build, self._is_plan_due = set(), False
+        board.plan = board.plan if is_due else {}
         if board.build_on_save:
             self.bench.running.build_from(nodes)
         elif is_due and not board.metered:

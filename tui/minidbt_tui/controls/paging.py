@@ -88,8 +88,11 @@ class Paging(Control):
 
     def cursor_moved(self) -> None:
         self.draw_note()
-        table = self.bench.grid.table
-        near_end = self.bench.grid.cursor > len(table.rows.data) - PAGE // 4
+        grid = self.bench.grid
+        table = grid.table
+        near_end = (
+            max(grid.cursor, grid.scroll_offset.y + grid.size.height) > len(table.rows.data) - PAGE // 4
+        )
         if near_end and table.rows.truncated and table.rows.sql and not self.board.metered:
             self.do_next_page()
 

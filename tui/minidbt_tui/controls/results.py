@@ -117,6 +117,10 @@ class Results(Control):
             *(("Status", "Preview", "Diff") if self.board.cursor in done else ()),
             *("Timeline",) * finished,
         ]
+        if self.traced in done:
+            self.traced = None
+            stale.append("Why")
+            self.bench.light(())
         self.forget(stale)
         if self.tab in stale:
             self.fetch()

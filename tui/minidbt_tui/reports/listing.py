@@ -30,6 +30,7 @@ class Listing:
     lines: list[Line] = field(default_factory=list)
     text: str = ""
     file: str = ""
+    caveat: str = ""
     numbered: bool = False
     width: int = 0
     first: int = 1  # the number of the first line
@@ -71,6 +72,7 @@ def source(root: Path, place: Place, start: int = 1, notes: Mapping[int, Line] |
 
 
 def compiled(session: Session, root: Path, node: Node, offline: bool) -> Listing:
+    """If that fails `offline`: the SQL of the last run, or else the source."""
     if node.kind not in _COMPILED_KINDS:
         return source(root, Place(node.file), node.line)
     try:
@@ -78,6 +80,15 @@ def compiled(session: Session, root: Path, node: Node, offline: bool) -> Listing
     except Cancelled:
         raise
     except MinidbtError as error:
+        last = session.results.get(node.unique_id)
+        if offline and last and last.compiled_sql:
+            return replace(
+                _code((node.unique_id, "last"), last.compiled_sql, "sql", node.file), caveat="as last run"
+            )
+        if offline:
+            return replace(
+                source(root, Place(node.file), node.line), caveat="not compiled: no query is run unasked"
+            )
         lines = [entry.line for entry in problem_entries(error.problem)]
         place = (error.path, error.line or 1) if error.path else None
         return Listing((node.unique_id, "error"), lines, file=node.file, origin=lambda line: place)

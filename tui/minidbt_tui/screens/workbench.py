@@ -46,7 +46,7 @@ if TYPE_CHECKING:
     from minidbt_tui.screens.dialogs import Dialog
     from minidbt_tui.widgets.prompt import Prompt, Question
 
-_FOLLOW_SECONDS = 0.025
+_FOLLOW_SECONDS = 0.04  # longer than a held key takes to repeat
 _TREE_STEPS = ("up", "down", "page_up", "page_down")
 
 
@@ -59,7 +59,6 @@ class Workbench(KeyedScreen):
         super().__init__()
         self.board, self.memory, self.set_theme = board, memory, set_theme
         self.bridge = Bridge(options, self.guarded, self.complain)
-        self.has_had_input = False
         self.last_action: str | None = None
         self._prompt: Prompt | None = None
         self._following: asyncio.TimerHandle | None = None
@@ -241,7 +240,7 @@ class Workbench(KeyedScreen):
             self.complain(problem_of(error, self.bridge.session))
 
     async def act(self, action: str) -> None:
-        self.has_had_input = True
+        self.code.wake()
         self.say("")
         with self._guard():
             if action not in _TREE_STEPS:
@@ -261,7 +260,7 @@ class Workbench(KeyedScreen):
         return True
 
     def _clicked(self, callback: Callable[[], object]) -> None:
-        self.has_had_input = True
+        self.code.wake()
         self._close_prompt()
         self.say("")
         self.guarded(self.catch_up)

@@ -135,6 +135,9 @@ class Grid(LineView):
     def moved(self) -> None:
         self._moved()
 
+    def on_mouse_scroll_down(self) -> None:
+        self._moved()
+
     def open(self) -> None:
         self._opened()
 
