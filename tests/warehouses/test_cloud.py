@@ -52,6 +52,14 @@ def test_insert_overwrite_replaces_partitions(warehouse, partitions):
 
 
 @only("bigquery")
+def test_a_model_reads_its_newest_partition(warehouse):
+    config = {"materialized": "incremental", "partition_by": {"field": "day"}}
+    warehouse.build(model(days((2, 1)), **config))
+    warehouse.build(model(f"select * from ({days((1, 2), (3, 3))}) where day > _dbt_max_partition", **config))
+    assert warehouse.rows("m", "n") == [(1,), (3,)]
+
+
+@only("bigquery")
 def test_a_table_is_partitioned_anew(warehouse):
     warehouse.build(model(days((1, 1)), materialized="table"))
     warehouse.build(model(days((1, 2)), materialized="table", partition_by={"field": "day"}, cluster_by="n"))

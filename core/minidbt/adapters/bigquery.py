@@ -190,7 +190,14 @@ class BigQuery(ServerAdapter):
     def create_table_sql(self, relation: Relation, sql: str, config: Json, temporary: bool = False) -> str:
         # Rows that a killed run leaves behind expire.
         clauses = self._clauses({"hours_to_expiration": 12} if temporary else config)
-        return f"create or replace table {relation.render()}{clauses} as (\n{sql}\n)"
+        create = f"create or replace table {relation.render()}{clauses} as (\n{sql}\n)"
+        if temporary and "_dbt_max_partition" in sql and (partitioning := Partitioning.of_config(config)):
+            # An incremental model may read this variable, about the table that its rows are bound for.
+            table = relation.replace_path(identifier=str(relation.identifier).rpartition("__dbt_")[0])
+            field = partitioning.field
+            newest = f"select max({field}) from {table.render()} where {field} is not null"
+            return f"declare _dbt_max_partition {partitioning.data_type} default ({newest});\n{create}"
+        return create
 
     def create_empty_table_sql(self, relation: Relation, definitions: Sequence[str], config: Json) -> str:
         return super().create_empty_table_sql(relation, definitions, config) + self._clauses(config)
