@@ -91,7 +91,10 @@ class DagView(LineView):
             self._try(centre, (least, least))
             if self._layout.width <= self.size.width:
                 break
-        if not least:
+        if not least and self._layout.width > self.size.width:
+            self._name_width = _NAME_WIDTHS[0]  # a long path is scrolled anyway, so its names stay whole
+            self._try(centre, (0, 0))
+        elif not least:
             self._add_inputs(centre)
         steps = [(1, 0), (0, 1)]
         for up, down in steps:
