@@ -4,12 +4,12 @@ import json
 
 import pytest
 
-from minidbt.build import worker
+from minidbt.build import lulls, worker
 from minidbt.events import NodeFinished
 from minidbt.resources.request import Request
 from minidbt.session import Session
 from tests.support.databases import query
-from tests.support.projects import DATABASE_FILES
+from tests.support.projects import DATABASE_FILES, PROJECT_FILE
 
 TABLE = "{{ config(materialized='table') }} "
 ENDLESS = "with recursive n(i) as (select 1 union all select i + 1 from n) select count(*) as n from n"
@@ -87,3 +87,16 @@ def test_indexes_are_made_anew_with_their_table(make_project):
         root = make_project({"models/a.sql": model}, engine)
         assert all(Session(root).run("run", reuse=False).success for _ in range(2))
         assert query(root / DATABASE_FILES[engine], f"select count(*) from {listing}") == [(1,)]
+
+
+def test_upkeep_between_nodes_keeps_the_memory_limit(make_project, monkeypatch):
+    monkeypatch.setattr(lulls, "RELATIONS_BETWEEN", 1)
+    limit = TABLE + "select current_setting('memory_limit') as size"
+    root = make_project({
+        "dbt_project.yml": f"{PROJECT_FILE}on-run-start: [\"set memory_limit = '512MiB'\"]",
+        "models/a.sql": limit,
+        "models/b.sql": limit + " from {{ ref('a') }}",
+        "models/c.sql": TABLE + "select wal_size from pragma_database_size(), {{ ref('b') }}",
+    })  # fmt: skip
+    assert Session(root).run("run").success
+    assert query(root / "shop.duckdb", "from b, c") == [("512.0 MiB", "0 bytes")]

@@ -33,6 +33,10 @@ class Writer(EmbeddedConnection):
         except (duckdb.Error, UnicodeError) as error:
             raise database_error(error, sql) from None
 
+    def free_memory(self) -> None:
+        if self._handle:
+            self._handle.free_memory(self.cursor)
+
     def close(self, when_flushed: Callable[[], None] | None = None) -> None:
         handle, self._handle = self._handle, None
         if handle:
@@ -118,4 +122,6 @@ def _run(cursor: Cursor, sql: str, fetch: bool, limit: int | None) -> Reply:
         return Reply(Rows(), count)
     truncated = limit is not None and len(data) > limit
     types = tuple(str(column[1]) for column in description)
+    if truncated:  # an unfinished result keeps its transaction open, and so holds off every checkpoint
+        cursor.execute("select 1").fetchall()
     return Reply(Rows(names, types, data[:limit] if truncated else data, truncated), count)

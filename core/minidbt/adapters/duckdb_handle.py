@@ -16,6 +16,7 @@ from minidbt.adapters.embedded import LOCK_WAIT_SECONDS, MEMORY
 from minidbt.errors import DatabaseError
 
 _READ_GRACE_SECONDS = 0.3
+_IDLE_MEMORY = "16MiB"
 _HOLDER = re.compile(r"lock is held in (.+?) \(PID (\d+)\)")
 _OPEN_OTHERWISE = "different configuration"
 
@@ -34,6 +35,7 @@ class Handle:
         self._stand_in = False  # the file does not exist yet
         self._readers = self._writers = 0
         self._reading: set[Cursor] = set()
+        self._limit = self._limit_shown = ""
         self._lasting = profile.location.startswith(MEMORY)
 
     def add_writer(self) -> Cursor:
@@ -56,6 +58,22 @@ class Handle:
             self._writers -= 1
             if not self._writers:
                 self._close(when_flushed)
+
+    def free_memory(self, cursor: Cursor) -> None:
+        """DuckDB holds 256 KB for each small table, and never checkpoints a busy database."""
+        with self._gate, suppress(duckdb.Error):
+            if self._reading or self._profile.file is None:
+                return
+            cursor.execute("checkpoint")
+            # Lowering the limit for a moment is the only way to empty its cache of blocks.
+            ((shown,),) = cursor.execute("select current_setting('memory_limit')").fetchall()
+            if shown != self._limit_shown:  # it is shown rounded, so keep to the first reading
+                self._limit = shown
+            try:
+                cursor.execute(f"set memory_limit = '{_IDLE_MEMORY}'")
+            finally:
+                cursor.execute(f"set memory_limit = '{self._limit}'")
+                ((self._limit_shown,),) = cursor.execute("select current_setting('memory_limit')").fetchall()
 
     def add_reader(self) -> None:
         with self._gate:

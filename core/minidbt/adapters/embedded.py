@@ -87,6 +87,9 @@ class EmbeddedConnection(Connection):
             self.journal.append(sql)
         return super().execute(sql, fetch, limit)
 
+    def free_memory(self) -> None:
+        """Called now and then in a long run, while no writer is in a transaction."""
+
     def begin_group(self) -> None:
         """Until `end_group`, the transactions that are asked for are all one."""
         self.begin()

@@ -21,6 +21,7 @@ from minidbt.compile.compiler import Compiler, place_error
 from minidbt.context.node_context import NodeContext
 from minidbt.context.workspace import Invocation, Workspace
 from minidbt.errors import Cancelled, DatabaseError, MinidbtError, Problem
+from minidbt.materialize.contracts import has_contract
 from minidbt.materialize.data_tests import SHOWN_ROWS
 from minidbt.materialize.execution import compiles_itself, execute
 from minidbt.materialize.freshness import check_freshness
@@ -178,6 +179,7 @@ class NodeRunner:
         if job.reason:
             return None
         job.replayable = not (self._parts.overrides or (context.template_sql and not self._reuse))
+        job.replayable &= not has_contract(context)  # its keys tie it to other tables until it commits
         if self._reuse is None:
             job.reason = self._obstacle
             return None

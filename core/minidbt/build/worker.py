@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 
 from minidbt.adapters.embedded import EmbeddedAdapter, EmbeddedConnection
+from minidbt.build.lulls import Lulls
 from minidbt.build.node_runner import Job, NodeRunner
 from minidbt.build.screening import check_of, may_be_screened, screens
 from minidbt.context.workspace import Invocation, Workspace
@@ -39,6 +40,7 @@ class Crew:
         # Elsewhere a round trip costs more than a commit, and a long transaction blocks other clients.
         self.shares = isinstance(workspace.adapter, EmbeddedAdapter) and not invocation.request.fail_fast
         self.wary_until = 0.0
+        self.lulls = Lulls()
         self.siblings: dict[tuple[str, ...], list[str]] = {}
         if self.shares and invocation.request.command in ("build", "test"):
             for key, node in nodes.items():
@@ -46,7 +48,13 @@ class Crew:
                     self.siblings.setdefault(node.parents, []).append(key)
 
     def work(self, key: str, board: Board) -> None:
-        _Turn(self, board).take(key)
+        with self.lulls.working():
+            _Turn(self, board).take(key)
+        self.lulls.hold_if_due(self._free_memory)
+
+    def _free_memory(self) -> None:
+        if isinstance(connection := self.connections.current(), EmbeddedConnection):
+            connection.free_memory()
 
 
 class _Turn:
@@ -93,6 +101,8 @@ class _Turn:
         self._finish(job)
 
     def _finish(self, job: Job) -> None:
+        if self._crew.shares and job.context.executed_sql and not job.node.is_test:
+            self._crew.lulls.built += 1
         self._board.finish(job.node.unique_id, self._crew.report(job.node, self._runner.finish(job)))
 
     # Models
