@@ -18,7 +18,6 @@ LACKS = {
     "snowflake": {
         "cancel": "fakesnow cannot stop a query",
         "error positions": "fakesnow gives DuckDB's errors, with no position",
-        "grants": "fakesnow has no grants",
         "materialized views": "fakesnow has no dynamic tables",
         "comments": "fakesnow has no comments on columns",
         "list aggregates": "fakesnow has no array_slice over an aggregate",
@@ -26,7 +25,6 @@ LACKS = {
     "bigquery": {
         "cancel": "bqemulator runs a job to its end before it answers",
         "error positions": "bqemulator gives DuckDB's errors, with no position",
-        "grants": "bqemulator has no OBJECT_PRIVILEGES",
         "comments": "bqemulator ignores `set options`",
         "schema changes": "bqemulator's API does not see a table's columns change",
         "moving views": "bqemulator's API does not give a view's query",
