@@ -68,3 +68,9 @@ def test_a_scratch_query_reaches_no_file_and_writes_nothing(make_project, monkey
     with pytest.raises(MinidbtError):
         Session(root).query(template)
     assert set(root.iterdir()) == before
+
+
+def test_show_cannot_write_through_a_template(make_project):
+    root = make_project({"models/a.sql": "{% do run_query('create table t as select 1') %} select 1"})
+    assert not Session(root).run("show", select="a").success
+    assert not (root / "shop.duckdb").exists()

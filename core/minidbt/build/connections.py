@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 class Connections:
     """With `reuse`, one more watches the warehouse: it is opened first and closed last."""
 
-    def __init__(self, adapter: Adapter, reuse: Reuse | None, secrets: Secrets) -> None:
-        self._adapter, self._reuse, self._secrets = adapter, reuse, secrets
+    def __init__(self, adapter: Adapter, reuse: Reuse | None, secrets: Secrets, read_only: bool) -> None:
+        self._adapter, self._reuse, self._secrets, self._read_only = adapter, reuse, secrets, read_only
         self._open: dict[int, Connection] = {}
         self._watcher: Connection | None = None
         self._cancelled = False
@@ -41,6 +41,8 @@ class Connections:
         return 0 if self._adapter.max_threads == 1 else threading.get_ident()
 
     def _connect(self) -> Connection:
+        if self._read_only:
+            return self._adapter.connect(read_only=True)
         if self._reuse and self._watcher is None:
             self._watcher = self._adapter.connect()
             self._reuse.watch(self._watcher)

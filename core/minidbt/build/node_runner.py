@@ -73,7 +73,9 @@ class NodeRunner:
             self._obstacle = obstacle(workspace, evidence)
             if evidence and not self._obstacle:
                 self._reuse = Reuse(workspace, evidence, self._parts)
-        self.connections = Connections(workspace.adapter, self._reuse, secrets)
+        self.connections = Connections(
+            workspace.adapter, self._reuse, secrets, invocation.request.command == "show"
+        )
 
     @property
     def ledger_tick(self) -> int:
@@ -223,8 +225,7 @@ class NodeRunner:
             return Outcome()
         if request.command == "show":
             sql = compiled.sql if compiled and node.language == "sql" else f"select * from {context.this}"
-            with context.adapter.connection(read_only=True) as connection:
-                return Outcome(rows=connection.query(sql, request.limit))
+            return Outcome(rows=context.connection.query(sql, request.limit))
         return execute(context, compiled) if node.kind in _EXECUTED_KINDS else Outcome("no-op", "NO-OP")
 
     def _previous_rows(self, context: NodeContext) -> Rows | None:
