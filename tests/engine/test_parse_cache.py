@@ -48,6 +48,7 @@ FORMS = {
         for more in (
             "",
             "vars: {tag: u}",
+            "models: {+materialized: table, +tags: all}",
             "models: {shop: {deep: {+schema: \"{{ env_var('PLACE', 'd') }}\"}}}",
         )
     ],
@@ -69,7 +70,7 @@ def outcome(session):
     )
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(5))
 def test_cached_load_equals_cold_load(seed, make_project, monkeypatch, tmp_path):
     rng = random.Random(seed)
     root = make_project({name: forms[0] for name, forms in FORMS.items() if forms[0]})

@@ -83,7 +83,7 @@ def _layers(
 ) -> Iterator[Json]:
     yield from _project_layers(getattr(package, form), kind, fqn)
     yield from filter(None, own)
-    if package is not project.package:
+    if package.name != project.name:
         yield from _project_layers(getattr(project.package, form), kind, fqn)
 
 
