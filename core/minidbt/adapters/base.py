@@ -56,6 +56,7 @@ class Adapter(ABC):
     )
     typed_columns: ClassVar[bool] = True  # if not, a column holds any value, and an expression has no type
     supports_grants: ClassVar[bool] = False
+    seeds_take_bare_apostrophes: ClassVar[bool] = False  # a cell of `''` is null, as in its dbt adapter
     quote_seed_columns: ClassVar[bool] = True  # the default of `quote_columns`
     seed_types: ClassVar[Mapping[str, str]] = {
         "integer": "integer", "bigint": "bigint", "float": "float8", "boolean": "boolean",

@@ -32,6 +32,7 @@ class DuckDB(EmbeddedAdapter):
     type = "duckdb"
     dialect = "duckdb"
     functions = DuckDBFunctions()
+    seeds_take_bare_apostrophes = True
     public_settings = ("path", "external_root", "extensions", "disable_transactions")
 
     def __init__(self, target: Target, root: Path, quoting: Mapping[str, bool] | None = None) -> None:

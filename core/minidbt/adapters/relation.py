@@ -132,6 +132,15 @@ class Relation(Struct, frozen=True, eq=False):
 
     table = name
 
+    # BigQuery's words for them.
+    @property
+    def project(self) -> str | None:
+        return self.database
+
+    @property
+    def dataset(self) -> str | None:
+        return self.schema
+
     @property
     def path(self) -> Path:
         return Path(self.database, self.schema, self.identifier)

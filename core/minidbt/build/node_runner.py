@@ -226,7 +226,11 @@ class NodeRunner:
         if request.command == "show":
             sql = compiled.sql if compiled and node.language == "sql" else f"select * from {context.this}"
             return Outcome(rows=context.connection.query(sql, request.limit))
-        return execute(context, compiled) if node.kind in _EXECUTED_KINDS else Outcome("no-op", "NO-OP")
+        return (
+            execute(context, compiled)
+            if node.kind in _EXECUTED_KINDS
+            else Outcome("no-op", "NO-OP", failures=0)
+        )
 
     def _previous_rows(self, context: NodeContext) -> Rows | None:
         node = context.node

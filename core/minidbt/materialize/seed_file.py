@@ -44,10 +44,12 @@ class SeedTable:
         return [declared or names[kind].format(scale=scale) for declared, kind, scale in columns]
 
 
-def read_seed(path: Path, shown: str, delimiter: str | None, typed: Mapping[str, str]) -> SeedTable:
-    """`shown` is the path for messages, and `typed` the `column_types` config."""
+def read_seed(
+    path: Path, shown: str, delimiter: str | None, typed: Mapping[str, str], bare_apostrophes: bool = True
+) -> SeedTable:
+    """`shown` is the path for messages, `typed` the `column_types` config. With `bare_apostrophes`, `''` is null."""
     try:
-        return _table(find_layout(_text(path, shown), delimiter), shown, typed)
+        return _table(find_layout(_text(path, shown), delimiter, bare_apostrophes), shown, typed)
     except ProjectError as error:
         raise error.at(shown) from None
 

@@ -67,14 +67,14 @@ class Layout:
         return self.source.line_of(self.positions[row])
 
 
-def find_layout(text: str, delimiter: str | None) -> Layout:
+def find_layout(text: str, delimiter: str | None, bare_apostrophes: bool) -> Layout:
     csv.field_size_limit(_LONGEST_CELL)
     if named := _SEPARATOR_LINE.match(text):
         text, delimiter = text[named.end() :], named[1]
     if delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n'):
         hint = 'For a tab, write "\\t" in double quotes.'
         raise ProjectError(f"The delimiter must be one character, not {delimiter!r}.", hint=hint)
-    source, records = _read(CsvText(text, delimiter or _separator(text)))
+    source, records = _read(CsvText(text, delimiter or _separator(text)), bare_apostrophes)
     notices = []
     if delimiter is None and source.delimiter != ",":
         message = f"The columns are separated by {source.delimiter!r}, and were read so."
@@ -96,8 +96,8 @@ def find_layout(text: str, delimiter: str | None) -> Layout:
     return Layout(source, records[start], rows, positions, notices)
 
 
-def _read(source: CsvText) -> tuple[CsvText, list[Record]]:
-    if _quotes_with_apostrophes(source):
+def _read(source: CsvText, bare_apostrophes: bool) -> tuple[CsvText, list[Record]]:
+    if _quotes_with_apostrophes(source, bare_apostrophes):
         source = replace(source, quote="'")
     spaced_quote = source.delimiter + ' "'
     if spaced_quote in source.text:
@@ -121,12 +121,14 @@ def _read(source: CsvText) -> tuple[CsvText, list[Record]]:
     raise ProjectError("A quoted value is not closed properly.", line=source.line_of(None), hint=_QUOTE_HINT)
 
 
-def _quotes_with_apostrophes(source: CsvText) -> bool:
-    """Only if they enclose the header's names too, or nothing at all: elsewhere they may be content."""
+def _quotes_with_apostrophes(source: CsvText, bare: bool) -> bool:
+    """Only if they enclose the header's names too or, if `bare`, nothing at all: else they may be content."""
     if "'" not in source.text or '"' in source.text:
         return False
     mark = re.escape(source.delimiter)
     inside = "(?:[^']|'')*" if re.match(rf"'[^']+'{mark}'", source.text) else ""
+    if not (inside or bare):
+        return False
     return "'" not in re.sub(rf"(?<![^{mark}\r\n])'{inside}'(?![^{mark}\r\n])", "", source.text)
 
 

@@ -66,7 +66,8 @@ def _read(context: NodeContext) -> SeedTable:
 
     node = context.node
     path = context.workspace.project.root / node.file
-    table = read_seed(path, node.file, node.config.get("delimiter"), node.config.get("column_types", {}))
+    delimiter, typed = node.config.get("delimiter"), node.config.get("column_types", {})
+    table = read_seed(path, node.file, delimiter, typed, context.adapter.seeds_take_bare_apostrophes)
     for warning in table.warnings:
         context.warn(warning)
     return table
