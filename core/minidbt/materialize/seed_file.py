@@ -47,7 +47,10 @@ class SeedTable:
 def read_seed(
     path: Path, shown: str, delimiter: str | None, typed: Mapping[str, str], bare_apostrophes: bool = True
 ) -> SeedTable:
-    """`shown` is the path for messages, `typed` the `column_types` config. With `bare_apostrophes`, `''` is null."""
+    """`shown` is the path for messages, `typed` the `column_types` config.
+
+    With `bare_apostrophes`, a cell of `''` is null.
+    """
     try:
         return _table(find_layout(_text(path, shown), delimiter, bare_apostrophes), shown, typed)
     except ProjectError as error:
