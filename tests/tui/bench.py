@@ -46,6 +46,7 @@ class Terminal:
         )
         os.close(child)
         self.seen = b""
+        self._since, self._mark = None, 0
 
     def __enter__(self):
         return self
@@ -66,9 +67,11 @@ class Terminal:
 
     def time(self, pattern, keys=b"", since=None):
         """Seconds until the app writes something that matches."""
-        started, mark = since or time.perf_counter(), len(self.seen)
+        started = since or time.perf_counter()
+        if started != self._since:  # several waits may look at what followed one moment
+            self._since, self._mark = started, len(self.seen)
         os.write(self.end, keys)
-        while not re.search(pattern, self.seen[mark:], re.DOTALL):
+        while not re.search(pattern, self.seen[self._mark :], re.DOTALL):
             if time.perf_counter() - started > 300:
                 raise TimeoutError(pattern)
             self.read(1)
@@ -141,8 +144,10 @@ def measure(folder, environment, repeats):
             terminal.rest(6)
             started = time.perf_counter()
             leaf.write_text(f"select *, {number} as edit from ({original}) as original\n")
-            saves.append(terminal.time(rb"(STARTING|BUILDING).*(%s)" % ENDED, since=started))
-        print(f"save to result under W: median {statistics.median(saves):.2f} s of {repeats}")
+            shown = terminal.time(rb"STARTING.*  (\d+)/\1\x1b", since=started)
+            saves.append((shown, terminal.time(rb"STARTING.*(%s)" % ENDED, since=started)))
+        shown, ended = map(statistics.median, zip(*saves, strict=True))
+        print(f"save under W: every status shown after {shown:.2f} s, artifacts written after {ended:.2f} s")
 
 
 def main():

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from minidbt.errors import Cancelled, MinidbtError, Problem
-from minidbt.events import Event, Paused, RunFinished
+from minidbt.events import Event, NodeFinished, Paused, RunFinished, RunStarted
 from minidbt.resources.nodes import Json
 from minidbt.resources.request import Request
 
@@ -200,9 +200,15 @@ class Bridge:
             self.post(partial(self._adopt, run))
             if self._closed:
                 run.cancel()
+            unfinished = 0
             for event in run:
                 self._events.append(event)
-                if isinstance(event, Paused | RunFinished):
+                if isinstance(event, RunStarted):
+                    unfinished = len(event.nodes)
+                elif isinstance(event, NodeFinished):
+                    unfinished -= 1
+                is_last_result = isinstance(event, NodeFinished) and not unfinished
+                if is_last_result or isinstance(event, Paused | RunFinished):
                     self.post(drain)
                 elif len(self._events) == 1:
                     self.post(partial(self._drain_soon, drain))
