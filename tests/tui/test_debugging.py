@@ -18,7 +18,7 @@ async def test_w_lights_the_path_and_enter_opens_a_hop(shop):
         assert "revenue" not in ui.styled("warning", "dag")
         assert "group by 1, 2" in ui.styled("marked", "sql")
 
-        await ui.press("down", "enter")
+        await ui.press("G", "enter")
         assert "✓ orders" in ui.selected
         assert "second" in ui.line("voucher", "results")
         assert "orders · 2 rows" in ui.text("results")
@@ -57,6 +57,7 @@ async def test_ctes_lineage_and_timeline(shop):
         assert "revenue" in ui.selected
 
         await ui.press("T")
+        await ui.press("z")
         assert "Critical path" in ui.text("results")
         assert "━" in ui.line("◆ orders", "results")
 
@@ -69,7 +70,7 @@ async def test_a_save_marks_what_is_stale_and_w_builds_it(shop):
         save(shop, "models/marts/orders.sql", ORDERS.replace("sum(amount)", "sum(amount) + 100"))
         await ui.sees("orders*", "models")
         assert "+ 100" in ui.text("sql")
-        assert "A build would execute it" in ui.text("results")
+        assert "A build would execute it because it" in ui.text("results")
         assert "stg_orders*" not in ui.text("models")
         await ui.press("S")
         assert "A build would execute" in ui.footer

@@ -11,6 +11,7 @@ from minidbt.resources.manifest import Manifest
 from minidbt.resources.nodes import Node
 from minidbt.resources.project import Project
 from minidbt.resources.results import PlanStep
+from minidbt_tui.changes import Changes
 from minidbt_tui.keys import Keymap
 from minidbt_tui.outline import Outline
 from minidbt_tui.palette import Palette
@@ -39,6 +40,8 @@ class Board:
     path: tuple[str, ...] = ()  # the nodes that a trace or a column's lineage lights up
     run: RunState = field(default_factory=RunState)
     running_since: float | None = None  # from the key press, so also while the run loads the project
+    pauses: tuple[tuple[float, float], ...] = ()  # of the latest run: when each began, and its length
+    changes: Changes = field(default_factory=Changes)
     plan: Mapping[str, PlanStep] = field(default_factory=dict)
     breakpoints: frozenset[str] = frozenset()
     pause_on_failure: bool = False
@@ -53,13 +56,26 @@ class Board:
         return self.running_since is not None
 
     @property
+    def paused_seconds(self) -> float:
+        return sum(length for _, length in self.pauses)
+
+    @property
+    def why_empty(self) -> str:
+        """What a pane says when it has no node to show."""
+        if self.loading:
+            return "Loading…"
+        if self.outline.nodes:
+            return "Nothing matches."
+        return "The project does not parse." if self.problem else "No models yet."
+
+    @property
     def marks_version(self) -> tuple[object, ...]:
         """All that a node's marks depend on. Each is replaced, never changed, so `is` compares them."""
         return self.outline, self.run, self.plan, self.breakpoints, self.path, self.problem, self.loading
 
     def label(self, unique_id: str) -> str:
         node = self.outline.nodes.get(unique_id)
-        return node.label if node else unique_id
+        return node.label + self.outline.kind_note(node) if node else unique_id
 
     def failures(self) -> list[str]:
         """Errors and failed or warning tests, in the order of the tree."""

@@ -15,7 +15,9 @@ PHASES: Mapping[Phase, Span] = {
     "next": ("▶", "bold warning"), "ready": ("▷", "warning"), "queued": ("◌", "muted"),
     "idle": ("○", "faint"),
 }  # fmt: skip
-NOT_BUILT: Span = ("◇", "faint")
+SOURCE: Span = ("≡", "muted")
+INLINED: Span = ("⊂", "muted")
+NOTHING_TO_BUILD: Span = ("◇", "faint")
 BREAKPOINT: Span = ("●", "error")
 STALE: Mapping[str, Span] = {"execute": ("*", "bold warning"), "maybe": ("~", "muted")}
 BUILT_KINDS = ("model", "seed", "snapshot", "test", "unit_test", "operation")
@@ -23,8 +25,10 @@ BUILT_KINDS = ("model", "seed", "snapshot", "test", "unit_test", "operation")
 
 def glyph(board: Board, node: Node) -> Span:
     phase = board.run.phase(node.unique_id)
-    if phase == "idle" and (node.kind not in BUILT_KINDS or node.is_ephemeral):
-        return NOT_BUILT
+    if phase == "idle" and node.is_ephemeral:
+        return INLINED
+    if phase == "idle" and node.kind not in BUILT_KINDS:
+        return SOURCE if node.kind == "source" else NOTHING_TO_BUILD
     return PHASES[phase]
 
 

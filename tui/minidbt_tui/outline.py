@@ -67,6 +67,24 @@ class Outline:
         """The node that stands for this one in the DAG."""
         return self.owners.get(unique_id, unique_id)
 
+    def with_ancestors(self, unique_id: str) -> set[str]:
+        found, waiting = {unique_id}, [unique_id]
+        while waiting:
+            fresh = set(self.nodes[waiting.pop()].parents) - found
+            found |= fresh
+            waiting += fresh
+        return found
+
+    def kind_note(self, node: Node) -> str:
+        """What follows a name that a node of another kind has too. A model goes without."""
+        is_ambiguous = node.kind != "model" and node.label in self._shared_labels
+        return f" ({node.kind.replace('_', ' ')})" if is_ambiguous else ""
+
+    @cached_property
+    def _shared_labels(self) -> set[str]:
+        named = {(node.label, node.kind) for node in map(self.nodes.__getitem__, self.parents)}
+        return {label for label, count in Counter(label for label, _ in named).items() if count > 1}
+
     def in_order(self) -> Iterator[Node]:
         for node in self.root.members():
             yield node

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 
 from rich.cells import cell_len, chop_cells, set_cell_size
 
@@ -50,6 +51,21 @@ def clip_middle(text: str, room: int) -> str:
         return clip(text, room)
     tail = set_cell_size(text[::-1], room // 2).rstrip()[::-1]
     return clip(text, room - cell_len(tail)) + tail
+
+
+def shorten(name: str, room: int, peers: Iterable[str]) -> str:
+    """Keep a part of the name that none of its peers has, and drop a prefix such as `int_` first."""
+    if width(name) <= room or room < 8:
+        return clip(name, room)
+    others = [each for each in peers if each != name]
+    words = [match.end() for match in re.finditer(r"[_.]+(?=.)", name)]
+    is_prefixed = bool(words) and (words[0] <= 4 or any(each.startswith(name[: words[0]]) for each in others))
+    tails = (start for start in range(len(name)) if width(name[start:]) < room)
+    for start in [*words[:is_prefixed], 0, *words, next(tails, 0)]:
+        short = clip("…" * bool(start) + name[start:], room)
+        if not any(short.strip("…") in each for each in others):
+            return short
+    return clip_middle(name, room)
 
 
 def pad(text: str, room: int, right: bool = False) -> str:

@@ -16,6 +16,7 @@ _SELECTOR_SIGNS = re.compile(r"[+:@*,/ ]")
 
 class Finding(Control):
     _typed = ""
+    _set_aside: str | None = None  # the cursor, while nothing matches
 
     async def do_filter(self) -> None:
         from minidbt_tui.widgets.prompt import Question
@@ -65,6 +66,13 @@ class Finding(Control):
         is_new = chosen and (board.filter is None or board.filter.text != chosen.text)
         board.filter = chosen
         tree.rebuild()
+        if chosen and not chosen.ids:
+            self._set_aside = self._set_aside or board.cursor
+            self.bench.select(None)
+        elif self._set_aside:
+            before, self._set_aside = self._set_aside, None
+            first = next((node.unique_id for node in tree.shown(board.outline.root)), None)
+            self.bench.select(board.cursor or (before if before in board.outline.nodes else first))
         if chosen and is_new and (shown := list(tree.shown(board.outline.root))):
             name = re.sub(r"^[\d+@]*[+@]|\+\d*$", "", chosen.text).lower()
             best = min(shown, key=lambda node: (node.label.lower() != name, node.unique_id != board.cursor))

@@ -71,6 +71,10 @@ class Loading(Control):
         if loaded.project:
             board.project, board.metered = loaded.project, loaded.metered
         board.outline = loaded.outline or before
+        if board.outline is not before and before.nodes:
+            edited = changed_nodes(before.manifest, board.outline.manifest, self._saved)
+            board.changes.edited(node.unique_id for node in edited)
+            board.changes.edited(before.nodes.keys() - board.outline.nodes.keys())
         if board.outline is not before or board.problem != was_broken:
             self._log_news(before, was_broken)
             bench.project_changed()

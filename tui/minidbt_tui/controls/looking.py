@@ -14,8 +14,9 @@ from minidbt_tui.controls.control import Control, NotNow
 from minidbt_tui.controls.paging import PAGE
 from minidbt_tui.reports import findings
 from minidbt_tui.reports.listing import kind_words
-from minidbt_tui.reports.sheet import Entry, Place, Sheet, Table, remark
+from minidbt_tui.reports.sheet import SCRATCH_FILE, Entry, Link, Place, Sheet, Table, remark
 from minidbt_tui.reports.status import has_failing_rows
+from minidbt_tui.reports.timeline import timeline_sheet
 from minidbt_tui.text import byte_size
 
 if TYPE_CHECKING:
@@ -31,6 +32,7 @@ class Looking(Control):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         self._warned_of_cost: str | None = None
+        self.last_query = ""
 
     @property
     def _subject(self) -> Node:
@@ -92,7 +94,9 @@ class Looking(Control):
         node, board = self.node, self.board
         own = [test for test in board.outline.tests.get(node.unique_id, ()) if has_failing_rows(board, test)]
         test = node if node.is_test else own[0] if own else None
-        if test is None and board.path:  # on a hop, trace the same test again
+        if test is None and (
+            board.path or self.bench.results.tab == "Why"
+        ):  # on a hop, trace the same test again
             test = board.outline.nodes.get(self.bench.results.traced or "")
         if test is None:
             raise NotNow(f"Only a failed test can be traced. {self.key('next_failure')} goes to one.")
@@ -106,6 +110,7 @@ class Looking(Control):
         self.bench.results.log_command(f"minidbt why {shlex.quote(test.name)}")
         waiting = f"Tracing {test.label} upstream…"
         self.bench.results.ask("Why", lambda session: session.why(test.unique_id), self._traced, waiting)
+        self.bench.results.rests_on("Why", self.board.outline.with_ancestors(test.unique_id))
 
     def _traced(self, trace: Trace) -> Sheet:
         self.bench.results.traced = trace.test_id
@@ -129,6 +134,7 @@ class Looking(Control):
 
         waiting = f"Counting the rows of each CTE in {node.label}…"
         self.bench.results.ask("CTEs", lambda session: session.ctes(node.unique_id), present, waiting)
+        self.bench.results.rests_on("CTEs", self.board.outline.with_ancestors(node.unique_id))
 
     def do_diff(self) -> None:
         self._open("Diff")
@@ -148,9 +154,7 @@ class Looking(Control):
         self.bench.results.ask(
             "Timeline",
             lambda session: session.timeline(),
-            lambda timeline: findings.timeline_sheet(
-                self.board, timeline, self.bench.results_pane.size.width
-            ),
+            lambda timeline: timeline_sheet(self.board, timeline, self.bench.results_pane.placed.width),
         )
 
     def do_lineage(self) -> None:
@@ -174,6 +178,7 @@ class Looking(Control):
         def present(lineage: ColumnLineage) -> Sheet:
             links = sorted((*lineage.upstream, *lineage.downstream), key=lambda link: link.depth)
             self.bench.light([node.unique_id, *(link.unique_id for link in links)])
+            self.bench.results.rests_on("Lineage", self.board.path)
             return findings.lineage_sheet(self.board, node, column, lineage)
 
         self._open("Lineage", focus=True)
@@ -190,15 +195,24 @@ class Looking(Control):
         text = history[-1] if repeat else _first_query(self._subject) if self.board.node else ""
         await self.bench.show(QueryEditor(self.board, text, history, self.query))
 
+    def reopen_query(self, line: int | None) -> None:
+        from minidbt_tui.screens.query_editor import QueryEditor
+
+        history = self.bench.memory.history("query")
+        self.bench.show(QueryEditor(self.board, self.last_query, history, self.query, line or 1))
+
     def query(self, sql: str) -> None:
+        self.last_query = sql
+        again = [(f"  {self.key('open')} reopens the query.", "muted")]
         self.bench.memory.add_history("query", sql)
-        self._open("Query")
+        self._open("Query", focus=True)
         self.bench.results.log_command(f"minidbt show --inline {shlex.quote(sql)}")
         self.bench.results.ask(
             "Query",
             lambda session: session.query(sql, PAGE),
             lambda rows: Sheet((), Table(rows)),
             "Querying…",
+            fallback=Sheet([Entry(again, Link(place=Place(SCRATCH_FILE)))]),
         )
 
 

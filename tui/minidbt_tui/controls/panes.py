@@ -17,6 +17,8 @@ from minidbt_tui.widgets.pane import Pane
 if TYPE_CHECKING:
     from minidbt_tui.screens.workbench import Workbench
 
+_LEAST_GRID = 4  # a heading, two rows and a scroll bar
+
 
 class Panes(Control):
     def __init__(self, bench: Workbench) -> None:
@@ -24,6 +26,7 @@ class Panes(Control):
         self._all = (bench.tree_pane, bench.dag_pane, bench.code_pane, bench.results_pane)
         self.view: LineView = bench.model_tree
         self.is_zoomed = False
+        self._arranged_for = 0
 
     @property
     def _pane(self) -> Pane:
@@ -43,10 +46,19 @@ class Panes(Control):
             rows_first = bench.grid.display and not bench.report.has_links
             self.focus(bench.grid if pane is bench.results_pane and rows_first else pane.views[0])
 
+    @property
+    def _wanted_height(self) -> int:
+        """Of the results pane, for the reports that are read as a whole."""
+        bench = self.bench
+        if self._pane is not bench.results_pane or bench.results.tab not in ("Why", "Timeline"):
+            return 0
+        return bench.report.count + 2 + _LEAST_GRID * bench.grid.display
+
     def arrange(self) -> None:
         bench, active = self.bench, self._pane
         whole = Region(0, 0, bench.size.width, max(bench.size.height - 2, 0))
-        regions = tile(whole.width, whole.height, self._all.index(active), bench.memory.tree_percent)
+        wanted = self._arranged_for = self._wanted_height
+        regions = tile(whole.width, whole.height, self._all.index(active), bench.memory.tree_percent, wanted)
         for pane, region in zip(self._all, regions, strict=True):
             pane.set_active(pane is active)
             _display(pane, pane is active or not self.is_zoomed)
@@ -63,10 +75,14 @@ class Panes(Control):
                 self.focus(view)
 
     def fit_report(self) -> None:
-        """Above rows, the report takes what it needs, up to a little over half of the pane."""
+        """Above rows, the report takes what it needs, up to a little over half; a trace may take more."""
+        if self._wanted_height != self._arranged_for:
+            self.arrange()
+            return
         bench, report = self.bench, self.bench.report
         room = bench.results_pane.placed.height - 2
-        lines = min(report.count, max(room * 3 // 5, room - 4 if room < 12 else 0, 1))
+        most = room - _LEAST_GRID if room < 12 or bench.results.tab == "Why" else 0
+        lines = min(report.count, max(room * 3 // 5, most, 1))
         height = str(lines) if bench.grid.display else "1fr"
         if (
             str(report.styles.height) != height

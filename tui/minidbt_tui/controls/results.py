@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING, TypeVar
@@ -11,8 +12,8 @@ from minidbt.resources.nodes import Node
 from minidbt.resources.rows import Rows
 from minidbt_tui.controls.control import Control
 from minidbt_tui.controls.paging import PAGE
-from minidbt_tui.reports.sheet import Entry, Link, Sheet, Table, problem_entries, remark
-from minidbt_tui.reports.status import has_failing_rows, status_entries, status_title
+from minidbt_tui.reports.sheet import SCRATCH_FILE, Entry, Link, Sheet, Table, problem_entries, remark
+from minidbt_tui.reports.status import has_failing_rows, out_of_date, status_entries, status_title
 from minidbt_tui.text import clip
 
 if TYPE_CHECKING:
@@ -29,9 +30,10 @@ _INVITATIONS = {
     "CTEs": ("ctes", "steps into this model: each CTE, with its rows."),
     "Diff": ("diff", "shows what the last rebuild changed."),
     "Lineage": ("lineage", "shows where a column comes from and goes to."),
-    "Timeline": ("timeline", "shows the last run's critical path and slowest nodes."),
+    "Timeline": ("timeline", "shows what limited the last run, and where its time went."),
     "Query": ("query", "opens a scratch query, with ref() and macros."),
 }
+_REDO = {"Why": "traces it again.", "CTEs": "steps in again.", "Lineage": "follows a column again."}
 _QUERY_LANES = ("sheet", "rows", "total", "column", "export")
 _RESTING_SECONDS = 0.12  # before querying for the cursor, which may only be passing through
 _NOTHING = Sheet()
@@ -45,6 +47,7 @@ class Results(Control):
         self.tab = "Status"
         self.traced: str | None = None  # the test that the Why tab is about
         self._sheets: dict[str, Sheet] = {}
+        self._grounds: dict[str, tuple[float, set[str]]] = {}  # by tab: when it was found, and from what
         self._log: list[Entry] = []
         self._pending: str | None = None  # the tab whose sheet is being fetched
 
@@ -100,6 +103,7 @@ class Results(Control):
     def forget(self, tabs: Iterable[str] = TABS) -> None:
         for tab in tabs:
             self._sheets.pop(tab, None)
+            self._grounds.pop(tab, None)
             if self._pending == tab:
                 self._stop("sheet")
             if self.tab == tab:
@@ -112,9 +116,34 @@ class Results(Control):
         self.forget(_ABOUT_THE_CURSOR)
         self.fetch(_RESTING_SECONDS)
 
+    def rests_on(self, tab: str, ids: Iterable[str]) -> None:
+        """The finding on this tab holds until one of these nodes changes."""
+        self._grounds[tab] = time.time(), set(ids)
+
+    def _retire_findings(self) -> None:
+        for tab, (found, ids) in list(self._grounds.items()):
+            if change := self.board.changes.since(found, ids, edits_only=tab == "Lineage"):
+                self.forget([tab])
+                advice = f"{self.key(_INVITATIONS[tab][0])} {_REDO[tab]}"
+                self.put(tab, Sheet([out_of_date(self.board, change, advice)]))
+                self.bench.code.point_at(None)
+                if tab != "CTEs":
+                    self.bench.light(())
+
+    def _inputs_were_rebuilt(self) -> bool:
+        """By a run that left out the cursor's own node."""
+        node, finished = self.board.node, self.board.run.finished
+        if not (node and finished) or any(each.unique_id == node.unique_id for each in finished.results):
+            return False
+        inputs = self.board.outline.with_ancestors(node.unique_id)
+        return any(each.unique_id in inputs and not each.reused for each in finished.results)
+
     def run_progressed(self, done: set[str], finished: bool) -> None:
+        if done:
+            self._retire_findings()
         stale = [
             *(("Status", "Preview", "Diff") if self.board.cursor in done else ()),
+            *(("Status", "Preview") if finished and self._inputs_were_rebuilt() else ()),
             *("Timeline",) * finished,
         ]
         if self.traced in done:
@@ -129,6 +158,7 @@ class Results(Control):
         if self.board.problem:
             self.switch("Status")
         else:
+            self._retire_findings()
             self.forget(["Preview"])
             if self.tab == "Preview":
                 self.fetch()
@@ -209,6 +239,9 @@ class Results(Control):
 
     def follow(self, link: Link, opened: bool) -> None:
         if not (opened or (link.eager and not self.board.metered)):
+            return
+        if link.place and link.place.file == SCRATCH_FILE:
+            self.bench.looking.reopen_query(link.place.line)
             return
         if link.unique_id and link.unique_id != self.board.cursor:
             self.bench.select(link.unique_id, by_link=True)

@@ -36,6 +36,7 @@ class Running(Control):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         self._request = Request()
+        self._paused_at: float | None = None
         self.is_moving_on = False  # a paused run has been told to go on, and has not answered yet
 
     def start(self, request: Request) -> None:
@@ -45,7 +46,8 @@ class Running(Control):
             request, keep_previous=not board.metered, breakpoints=board.breakpoints,
             pause_on_failure=board.pause_on_failure,
         )  # fmt: skip
-        board.running_since = time.monotonic()
+        board.running_since, board.pauses, self._paused_at = time.monotonic(), (), None
+        self.bench.looking.last_query = request.inline or self.bench.looking.last_query
         self.bridge.drop("plan")
         self.bridge.start(request, self._receive)
         self._tick()
@@ -75,7 +77,12 @@ class Running(Control):
         board.run, self.is_moving_on = fold(board.run, events), False
         if isinstance(last, RunFinished):
             board.running_since = None
-        done = {event.result.unique_id for event in events if isinstance(event, NodeFinished)}
+        elif isinstance(last, Paused):
+            self._paused_at = time.time()
+        results = [event.result for event in events if isinstance(event, NodeFinished)]
+        done = {result.unique_id for result in results}
+        if self._request.command not in ("compile", "show"):
+            board.changes.ran(results)
         if board.plan and done:
             board.plan = {key: step for key, step in board.plan.items() if key not in done}
         bench.results.log([entry for event in events for entry in log_entries(board, event)])
@@ -196,7 +203,9 @@ class Running(Control):
     # Stepping
 
     def _move_on(self, order: Callable[[Run], object]) -> None:
-        self.is_moving_on = True
+        if self._paused_at is not None:
+            self.board.pauses += ((self._paused_at, time.time() - self._paused_at),)
+        self.is_moving_on, self._paused_at = True, None
         self.bridge.order(order)
 
     def do_step(self) -> None:

@@ -16,8 +16,8 @@ from minidbt_tui.text import Line, Span, pad, width
 
 _SHOWN_CHARACTERS = 200
 _TYPE_MARKS: Mapping[str, Any] = {
-    "b": bool, "#": int | float | Decimal, "s": str, "t": date | time | timedelta,
-    "[": list | tuple, "{": dict,
+    ":bool": bool, ":num": int | float | Decimal, ":str": str, ":time": date | time | timedelta,
+    ":list": list | tuple, ":map": dict,
 }  # fmt: skip
 _SIDES = {
     "added": "success", "removed": "error", "before": "muted", "after": "warning",
@@ -56,7 +56,7 @@ def is_number(value: Any) -> bool:
 
 def type_mark(rows: Rows, index: int) -> str:
     value = next((row[index] for row in rows.data[:50] if row[index] is not None), None)
-    return next((mark for mark, kind in _TYPE_MARKS.items() if isinstance(value, kind)), " ")
+    return next((mark for mark, kind in _TYPE_MARKS.items() if isinstance(value, kind)), "")
 
 
 def row_roles(side: Any) -> str:

@@ -1,16 +1,14 @@
-"""The debugger's tabs: a trace, a model's CTEs, a diff, a column's lineage, and the timeline."""
+"""The debugger's tabs: a trace, a model's CTEs, a diff, and a column's lineage."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
-from minidbt.resources.findings import ColumnLineage, CteStep, Diff, TimelineEntry, Trace
+from minidbt.resources.findings import ColumnLineage, CteStep, Diff, Trace
 from minidbt.resources.nodes import Node
 from minidbt_tui.board import Board
 from minidbt_tui.reports.sheet import Entry, Link, Place, Sheet, Table, remark
-from minidbt_tui.text import Line, clip_middle, counted, duration, pad, width
-
-_SLOWEST = 10
+from minidbt_tui.text import Line, clip_middle, counted, pad, width
 
 
 def trace_sheet(trace: Trace) -> Sheet:
@@ -23,13 +21,14 @@ def trace_sheet(trace: Trace) -> Sheet:
     places = [f"{hop.place}.{hop.column}" if hop.column else hop.place for hop in trace.hops]
     room = min(max(map(width, places), default=0), 48)
     digits = max((len(f"{hop.count:,}") for hop in trace.hops), default=0)
-    for index, hop in enumerate(trace.hops):
+    # From the origin down, so that a short pane shows the end that matters.
+    for index, hop in reversed(list(enumerate(trace.hops))):
         is_origin = hop.place == trace.origin and all(
             later.place != hop.place for later in trace.hops[index + 1 :]
         )
         number = trace.line if is_origin and trace.file == hop.file and trace.line else hop.line
         line: Line = [
-            ("▶ " if is_origin else "↑ " if index else "✗ ", "bold warning" if is_origin else "muted"),
+            ("▶ " if is_origin else "↓ " if index else "✗ ", "bold warning" if is_origin else "muted"),
             (pad(clip_middle(places[index], room), room), "bold warning" if is_origin else ""),
             (f"  {hop.count:>{digits},} {'row ' if hop.count == 1 else 'rows'}  ", ""),
             (hop.file.rpartition("/")[2] + (f":{number}" if number else ""), "muted"),
@@ -89,6 +88,8 @@ def diff_sheet(diff: Diff) -> Sheet:
     ]
     unchanged = not (diff.added or diff.removed or diff.changed)
     entries = [remark("The last rebuild changed no rows.") if unchanged else Entry(counts)]
+    if not diff.key and diff.added and diff.removed:
+        entries.append(remark("A `unique` test on a column gives a diff by key, which pairs changed rows."))
     entries += [Entry([(f"+ column {name}", "success")]) for name in diff.added_columns]
     entries += [Entry([(f"− column {name}", "error")]) for name in diff.removed_columns]
     entries += [
@@ -106,34 +107,5 @@ def lineage_sheet(board: Board, node: Node, column: str, lineage: ColumnLineage)
             line: Line = [("  " * min(link.depth, 12) + f"{arrow} ", "faint")]
             line += [(f"{board.label(link.unique_id)}.", ""), (link.column, "primary")]
             line.append((f"  = {' '.join(link.expression.split())}" if link.expression else "", "muted"))
-            entries.append(Entry(line, Link(link.unique_id), wraps=False))
+            entries.append(Entry(line, Link(link.unique_id), indent=width(line[0][0]) + 2))
     return Sheet(entries)
-
-
-def timeline_sheet(board: Board, timeline: Sequence[TimelineEntry], room: int) -> Sheet:
-    if not timeline:
-        return Sheet([remark("Nothing has run yet.")])
-    total = max(entry.start + entry.seconds for entry in timeline) or 1e-9
-    names = min(max(width(board.label(entry.unique_id)) for entry in timeline), max(room // 3, 12))
-    track = max(room - names - 16, 8)
-
-    def bar(entry: TimelineEntry) -> Entry:
-        start = min(int(track * entry.start / total), track - 1)
-        length = min(max(round(track * entry.seconds / total), 1), track - start)
-        line: Line = [
-            ("◆ " if entry.critical else "  ", "warning"),
-            (pad(clip_middle(board.label(entry.unique_id), names), names), ""),
-            (f"{duration(entry.seconds):>9}  ", "muted"),
-            ("·" * start, "faint"),
-            ("━" * length, "warning" if entry.critical else "primary"),
-        ]
-        return Entry(line, Link(entry.unique_id), wraps=False)
-
-    critical = [entry for entry in timeline if entry.critical]
-    slowest = sorted(timeline, key=lambda entry: -entry.seconds)[:_SLOWEST]
-    share = f"  {duration(sum(entry.seconds for entry in critical))} of {duration(total)}"
-    return Sheet([
-        Entry([("Critical path", "bold"), (share, "muted")]), *map(bar, critical),
-        Entry([("Slowest", "bold")]), *map(bar, slowest),
-        Entry([("In order", "bold"), (f"  {counted(len(timeline), 'node')}", "muted")]), *map(bar, timeline),
-    ])  # fmt: skip

@@ -9,6 +9,8 @@ from minidbt.errors import Problem
 from minidbt.resources.rows import Rows
 from minidbt_tui.text import Line
 
+SCRATCH_FILE = "query"  # the path in the errors of SQL that is in no file
+
 
 @dataclass(frozen=True)
 class Place:

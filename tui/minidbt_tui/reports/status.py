@@ -9,6 +9,7 @@ from minidbt.resources.nodes import Node
 from minidbt.resources.results import NodeResult
 from minidbt_tui import marks
 from minidbt_tui.board import Board
+from minidbt_tui.changes import Change
 from minidbt_tui.reports.listing import kind_words
 from minidbt_tui.reports.sheet import Entry, Link, problem_entries, remark
 from minidbt_tui.state import outcome
@@ -16,6 +17,11 @@ from minidbt_tui.text import Line, counted, duration, pad, width
 
 _MOST_LISTED = 6
 _PLAN_WORDS = {"execute": "A build would execute it", "maybe": "A build may execute it"}
+_IDLE_WORDS = {
+    marks.SOURCE: "read, not built",
+    marks.INLINED: "inlined in its children",
+    marks.NOTHING_TO_BUILD: "nothing to build",
+}
 
 
 def status_title(board: Board) -> str:
@@ -34,6 +40,16 @@ def has_failing_rows(board: Board, node: Node) -> bool:
     return is_failure and board.run.results[node.unique_id].status in ("fail", "warn")
 
 
+def out_of_date(board: Board, change: Change, advice: str) -> Entry:
+    cause = f"{board.label(change.unique_id)} was {change.verb}."
+    return Entry([("Out of date: ", "bold warning"), (cause, "warning"), (f" {advice}", "muted")])
+
+
+def change_since_run(board: Board, test: Node) -> Change | None:
+    ran, inputs = board.run.results[test.unique_id].started, board.outline.with_ancestors(test.unique_id)
+    return board.changes.since(ran, inputs, edits_only=test.kind == "unit_test")
+
+
 def status_entries(board: Board) -> list[Entry]:
     node, finished = board.node, board.run.finished
     problem = board.problem or (finished.error if finished and not board.is_running else None)
@@ -41,7 +57,7 @@ def status_entries(board: Board) -> list[Entry]:
     if board.problem and node:
         entries.append(remark("  The screen shows the project as it last parsed."))
     if node is None:
-        return entries
+        return entries or [remark(board.why_empty)]
     return [*entries, *([Entry([])] if entries else []), *_node_entries(board, node)]
 
 
@@ -53,6 +69,9 @@ def _node_entries(board: Board, node: Node) -> Iterator[Entry]:
         facts = _facts(result)[0]
     yield Entry([marks.glyph(board, node), (f" {node.label}", "bold"), (f"  {facts}", "muted")], indent=2)
     if has_failing_rows(board, node):
+        if change := change_since_run(board, node):
+            key = board.keymap.label("build")
+            yield out_of_date(board, change, f"{key} builds and tests it again." if key else "")
         return
     if result and result.error:
         yield from problem_entries(result.error, marked=False)
@@ -64,11 +83,15 @@ def _node_entries(board: Board, node: Node) -> Iterator[Entry]:
             f"  Last loaded at {result.freshness.max_loaded_at:%Y-%m-%d %H:%M}, {age:,.1f} hours ago."
         )
     if result and result.reason:
-        yield _labelled("Why skipped" if result.status == "skipped" else "Why it ran", result.reason)
+        yield _labelled(f"It {'was skipped' if result.status == 'skipped' else 'ran'} because", result.reason)
     if run.paused and (waits := run.paused.waiting.get(unique_id)):
-        yield _labelled("Waits on", names(board, waits))
+        yield _labelled("It waits on", names(board, waits))
     if (step := board.plan.get(unique_id)) and step.action != "reuse":
-        words = [marks.STALE[step.action], (f" {_PLAN_WORDS[step.action]}: ", "muted"), (step.reason, "")]
+        words = [
+            marks.STALE[step.action],
+            (f" {_PLAN_WORDS[step.action]} because ", "muted"),
+            (step.reason, ""),
+        ]
         yield Entry(words, indent=2)
     for warning in board.outline.manifest.warnings:
         if warning.path == node.file and not node.is_test:
@@ -77,7 +100,7 @@ def _node_entries(board: Board, node: Node) -> Iterator[Entry]:
 
 
 def _labelled(label: str, text: str) -> Entry:
-    return Entry([(f"  {label}: ", "muted"), (text, "")], indent=2)
+    return Entry([(f"  {label} ", "muted"), (text, "")], indent=2)
 
 
 def _test_entries(board: Board, tests: list[Node]) -> Iterator[Entry]:
@@ -105,7 +128,7 @@ def _facts(result: NodeResult) -> list[str]:
 def _prospects(board: Board, node: Node) -> list[str]:
     phase = board.run.phase(node.unique_id)
     if phase == "idle":
-        return ["not run yet"] if marks.glyph(board, node) != marks.NOT_BUILT else []
+        return [_IDLE_WORDS.get(marks.glyph(board, node), "not run yet")]
     return ["next to run" if phase == "next" else phase]
 
 
@@ -120,14 +143,15 @@ def tree_note(board: Board) -> Line:
     return [(counted(board.outline.model_count, "model"), "faint")] if board.outline.nodes else []
 
 
-def dag_note(board: Board, depth: int, is_fitted: bool) -> Line:
+def dag_note(board: Board, depth: int, is_fitted: bool, unseen: int) -> Line:
     if board.node is None:
         return []
     if board.run.paused and (waits := board.run.paused.waiting.get(board.node.unique_id)):
         return [(f"{board.node.label} waits on {names(board, waits)}", "warning")]
+    more = [(f" · {unseen:,} out of view", "muted")] if unseen else []
     if board.path:
-        return [(f"path through {counted(len(board.path), 'node')}", "warning")]
-    return [(f"depth {depth}{'' if is_fitted else ', fixed'}", "faint")]
+        return [(f"path through {counted(len(board.path), 'node')}", "warning"), *more]
+    return [(f"depth {depth}{'' if is_fitted else ', fixed'}", "faint"), *more]
 
 
 def log_entries(board: Board, event: Event) -> list[Entry]:
@@ -149,5 +173,6 @@ def log_entries(board: Board, event: Event) -> list[Entry]:
             return problem_entries(error)
         case RunFinished():
             verb = "Cancelled after" if event.cancelled else "Finished in"
-            return [remark(f"{verb} {duration(event.seconds)}: {counted(len(event.results), 'node')}.")]
+            seconds = event.seconds - board.paused_seconds
+            return [remark(f"{verb} {duration(seconds)}: {counted(len(event.results), 'node')}.")]
     return []

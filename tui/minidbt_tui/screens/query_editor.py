@@ -14,12 +14,20 @@ from minidbt_tui.widgets.prompt import History, caught_up
 
 
 class QueryEditor(Dialog):
-    def __init__(self, board: Board, text: str, history: Sequence[str], run: Callable[[str], object]) -> None:
+    def __init__(
+        self,
+        board: Board,
+        text: str,
+        history: Sequence[str],
+        run: Callable[[str], object],
+        line: int | None = None,
+    ) -> None:
+        """The text starts selected, so that typing replaces it, unless there is a `line` to correct."""
         super().__init__(
             board, "Scratch query, read-only", "Enter runs · Ctrl+J new line · ↑ history · Esc closes"
         )
         self._history = History(history[:-1] if history and history[-1] == text else history)
-        self._run = run
+        self._run, self._line = run, line
         self._area = TextArea(text, compact=True, highlight_cursor_line=False)
         self._area.cursor_blink = False
 
@@ -28,7 +36,11 @@ class QueryEditor(Dialog):
 
     def on_mount(self) -> None:
         self.set_focus(self._area)
-        self._area.move_cursor(self._area.document.end)
+        if self._line is None:
+            self._area.select_all()
+        else:
+            row = min(self._line, self._area.document.line_count) - 1
+            self._area.move_cursor((row, len(self._area.document[row])))
 
     async def press(self, key: str) -> bool:
         area = self._area
@@ -40,6 +52,7 @@ class QueryEditor(Dialog):
         elif key == "enter":
             self.close(partial(self._run, area.text.strip()) if area.text.strip() else None)
         elif key not in ("up", "down"):
+            area.move_cursor(area.cursor_location)  # a new line adds to selected text
             area.insert("\n")
         elif area.cursor_at_first_line if key == "up" else area.cursor_at_last_line:
             area.text = self._history.step(-1 if key == "up" else 1, area.text)

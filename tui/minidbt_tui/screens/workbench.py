@@ -124,9 +124,9 @@ class Workbench(KeyedScreen):
 
     # The cursor
 
-    def select(self, unique_id: str, in_tree: bool = False, by_link: bool = False) -> None:
+    def select(self, unique_id: str | None, in_tree: bool = False, by_link: bool = False) -> None:
         board = self.board
-        if unique_id not in board.outline.nodes:
+        if unique_id is not None and unique_id not in board.outline.nodes:
             return
         moved, board.cursor = unique_id != board.cursor, unique_id
         if moved:
@@ -196,8 +196,9 @@ class Workbench(KeyedScreen):
         self.footer.set_hints(hints(self.board, self.panes.view.id or "", self.report.link is not None))
 
     def _draw_notes(self) -> None:
+        dag = self.dag
         self.tree_pane.set_note(tree_note(self.board))
-        self.dag_pane.set_note(dag_note(self.board, self.dag.depth, self.dag.fixed_depth is None))
+        self.dag_pane.set_note(dag_note(self.board, dag.depth, dag.fixed_depth is None, dag.unseen))
 
     def restyle(self) -> None:
         for widget in self.query(Widget):
@@ -289,6 +290,7 @@ class Workbench(KeyedScreen):
         self.footer.display = False
         await self.mount(prompt)
         self.set_focus(prompt.input)
+        prompt.input.select_all()
 
     async def _press_in_prompt(self, prompt: Prompt, key: str) -> bool:
         if key not in ("enter", "escape", "ctrl+c", "up", "down", "tab", "shift+tab"):

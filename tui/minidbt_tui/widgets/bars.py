@@ -91,9 +91,9 @@ def _counts(board: Board) -> Line:
             mark, roles = marks.PHASES[outcome]
             line.append((f"  {mark} {count}", roles))
     if run.finished:
-        line.append((f"  {duration(run.finished.seconds)}", "muted"))
+        line.append((f"  {duration(run.finished.seconds - board.paused_seconds)}", "muted"))
     elif board.running_since is not None and not run.paused:
-        line.append((f"  {time.monotonic() - board.running_since:.1f} s", "muted"))
+        line.append((f"  {time.monotonic() - board.running_since - board.paused_seconds:.1f} s", "muted"))
     return [*line, (" ", "")]
 
 

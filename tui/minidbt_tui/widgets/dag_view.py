@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from textual.strip import Strip
+
 from minidbt_tui import marks
 from minidbt_tui.board import Board
 from minidbt_tui.dag.channel import Cell
@@ -15,12 +17,12 @@ from minidbt_tui.dag.neighbourhood import (
     neighbourhood,
     reachable,
 )
-from minidbt_tui.text import Line, clip_middle, line_width
+from minidbt_tui.text import Line, line_width, shorten
 from minidbt_tui.widgets.line_view import LineView
 
 MAX_DEPTH = 12
 _FITTED_DEPTH = 5
-_NAME_WIDTHS = (40, 28, 20, 16, 12)  # but for the first, only the centre keeps its badge
+_NAME_WIDTHS = (40, 28, 24, 20, 16)  # but for the first, only the centre keeps its badge
 _MOST_IN_A_RING = 24
 _MOST_ON_A_PATH = 40
 _MOST_WITH_INPUTS = 8
@@ -52,6 +54,15 @@ class DagView(LineView):
         return max(self._depths)
 
     @property
+    def unseen(self) -> int:
+        """How many nodes are laid out beyond the pane's edges, wholly or in part."""
+        (left, top), size = self.scroll_offset, self.size
+        return sum(
+            not (left <= box.x <= left + size.width - box.width and top <= box.y < top + size.height)
+            for box in self._layout.boxes.values()
+        )
+
+    @property
     def _subject(self) -> str | None:
         return self.board.outline.subject(self.board.cursor) if self.board.cursor else None
 
@@ -81,7 +92,7 @@ class DagView(LineView):
             self._fit(centre)
         layout, size = self._layout, self.size
         self._origin = max((size.width - layout.width) // 2, 0), max((size.height - layout.height) // 2, 0)
-        self.set_extent(self._origin[1] + layout.height, layout.width)
+        self.set_extent(self._origin[1] + max(layout.height, 1), layout.width)
         self._laid_out()
 
     def _fit(self, centre: str) -> None:
@@ -137,7 +148,10 @@ class DagView(LineView):
         node = board.outline.nodes[key]
         roles = "bold warning" if key in board.path else "bold" if key == self._subject else ""
         label: Line = [marks.BREAKPOINT if key in board.breakpoints else (" ", "")]
-        label += [marks.glyph(board, node), (" " + clip_middle(node.label, self._name_width), roles)]
+        peers = (board.outline.nodes[each].label for each in area.parents if each in board.outline.nodes)
+        label += [marks.glyph(board, node), (" " + shorten(node.label, self._name_width, peers), roles)]
+        if kind := board.outline.kind_note(node):
+            label.append((kind, "muted"))
         tests = board.outline.tests.get(key)
         if tests and (key == area.centre or self._name_width == _NAME_WIDTHS[0]):
             ((count, colour),) = marks.badge(board, tests)
@@ -171,6 +185,9 @@ class DagView(LineView):
             pieces.sort(key=lambda piece: piece[0])
 
     def line(self, row: int) -> Line:
+        if self._area is None:
+            message = self.board.why_empty if row == self._origin[1] and not self.board.node else ""
+            return [(message.center(self.size.width), "muted")]
         line: Line = [(" " * self._origin[0], "")]
         reached = 0
         for x, piece in self._pieces.get(row - self._origin[1], ()):
@@ -186,6 +203,25 @@ class DagView(LineView):
                 line += piece
             reached = x + 1
         return line
+
+    def render_line(self, y: int) -> Strip:
+        """A name or an edge that runs past a side of the pane ends in a mark."""
+        strip, left, room = super().render_line(y), self.scroll_offset.x, self.size.width
+        if self._layout.width <= room:
+            return strip
+        whole = self.board.palette.strip(self._drawn[y][0], 0, self._layout.width)
+        before = int(bool(whole.crop(0, left).text.strip()))
+        after = int(bool(whole.crop(left + room).text.strip()))
+        mark = self.board.palette.strip([("…", "bold primary")], 0, 1)
+        return Strip.join([*[mark] * before, strip.crop(before, room - after), *[mark] * after])
+
+    def watch_scroll_x(self, old_value: float, new_value: float) -> None:
+        super().watch_scroll_x(old_value, new_value)
+        self._laid_out()
+
+    def watch_scroll_y(self, old_value: float, new_value: float) -> None:
+        super().watch_scroll_y(old_value, new_value)
+        self._laid_out()
 
     def shade(self, row: int) -> str:
         return ""

@@ -58,7 +58,8 @@ class Grid(LineView):
             values = [row[index] for row in sample]
             self._numeric.append(is_number(next((value for value in values if value is not None), None)))
             widest = max((width(cell_span(value)[0]) for value in values), default=0)
-            self._widths.append(min(max(widest, width(rows.columns[index]) + 2), _WIDEST_COLUMN))
+            heading = width(rows.columns[index]) + max(len(type_mark(rows, index)), 2)
+            self._widths.append(min(max(widest, heading), _WIDEST_COLUMN))
         self._starts = [0, *accumulate(each + 2 for each in self._widths)]
         self.set_extent(max(len(rows.data), 1) + 1, self._starts[-1])
         if not same_columns:
@@ -86,11 +87,11 @@ class Grid(LineView):
     def _heading(self, index: int) -> Line:
         table, room = self.table, self._widths[index]
         name = table.rows.columns[index]
-        mark = (f" {type_mark(table.rows, index)}", "faint")
+        mark = (type_mark(table.rows, index), "faint")
         if name == table.sort:
             mark = (" ↓" if table.descending else " ↑", "bold primary")
-        name = pad(name, min(width(name), room - 2))
-        gap = (" " * (room - 2 - width(name)), "")
+        name = pad(name, min(width(name), room - len(mark[0])))
+        gap = (" " * (room - len(mark[0]) - width(name)), "")
         heading = [(name, "bold warning" if self._is_focus(index) else "bold"), mark]
         return [(" ", ""), *([gap, *heading] if self._numeric[index] else [*heading, gap]), (" ", "")]
 

@@ -9,8 +9,11 @@ from minidbt.resources.nodes import Node
 from minidbt_tui import marks
 from minidbt_tui.board import Board
 from minidbt_tui.outline import Folder
-from minidbt_tui.text import Line, clip, clip_middle, line_width, spread
+from minidbt_tui.text import Line, clip, line_width, shorten, spread, width, wrap
 from minidbt_tui.widgets.line_view import LineView
+
+_MESSAGE_LINES = 3
+_NEAR_ROWS = 12  # names are sorted, so those most like one are beside it
 
 
 class Row(NamedTuple):
@@ -46,7 +49,7 @@ class ModelTree(LineView):
     def rebuild(self) -> None:
         key = self._rows[self.cursor].key if self._rows else None
         self._rows = list(self._walk(self.board.outline.root, 0))
-        self.set_extent(len(self._rows) or 1)
+        self.set_extent(len(self._rows) or _MESSAGE_LINES)
         self._point_at(key)
 
     def follow(self) -> None:
@@ -88,9 +91,8 @@ class ModelTree(LineView):
 
     def line(self, row: int) -> Line:
         if not self._rows:
-            board = self.board
-            empty = "Nothing matches." if board.filter else "" if board.problem else "No models yet."
-            return [(" Loading…" if board.loading else f" {empty}", "muted")]
+            lines = wrap([(self.board.why_empty, "muted")], max(self.room.width - 2, 10))
+            return [(" ", ""), *lines[row]] if row < len(lines) else []
         shown, room = self._rows[row], self.room.width
         margin = marks.BREAKPOINT if shown.key in self.board.breakpoints else (" ", "")
         left: Line = [margin, ("  " * shown.depth, "")]
@@ -105,7 +107,10 @@ class ModelTree(LineView):
         right = [(" ", ""), *badge, (" ", "")] if badge else [(" ", "")]
         left += [marks.glyph(self.board, node), (" ", "")]
         name = marks.short_name(node) if node.unique_id in outline.owners else node.label
-        name = (clip if node.is_test else clip_middle)(name, room - line_width([*left, *stale, *right]))
+        if width(name) > (spare := room - line_width([*left, *stale, *right])):
+            near = (each.item for each in self._rows[max(row - _NEAR_ROWS, 0) : row + _NEAR_ROWS])
+            peers = (each.label for each in near if isinstance(each, Node) and not each.is_test)
+            name = clip(name, spare) if node.is_test else shorten(name, spare, peers)
         roles = "warning" if node.unique_id in self.board.path else "muted" if node.is_test else ""
         return spread([*left, (name, roles), *stale], right, room)
 
