@@ -47,7 +47,7 @@ def test_a_plan_names_the_macro_and_what_may_follow(make_project):
         "c": ("maybe", "`b` may change"),
     }
     assert executed(session) == {"a": "macro `cents` changed", "b": "`a` changed", "c": "`b` changed"}
-    assert set(executed(session, reuse=False).values()) == {"--no-reuse"}
+    assert set(executed(session, reuse=False).values()) == {"--no-reuse was given"}
     assert executed(session) == {}
 
 
@@ -69,10 +69,10 @@ def test_what_duckdb_queries_really_read(make_project):
     )
     session = built(root)
     always = {
-        "clock": "reads the clock",
-        "dice": "uses random values, through `roll()`",
-        "through": "reads the clock, through `dated`",
-        "system": "reads `information_schema.tables`, which cannot be watched",
+        "clock": "it reads the clock",
+        "dice": "it uses random values, through `roll()`",
+        "through": "it reads the clock, through `dated`",
+        "system": "it reads `information_schema.tables`, which cannot be watched",
     }
     assert executed(session) == always
     write_files(root, {"rows/b.csv": "n\n2\n"})
@@ -180,7 +180,7 @@ def test_a_damaged_record_is_discarded(make_project):
         lambda _: b"\xff",
     ):
         record.write_bytes(damage(record.read_bytes()))
-        assert executed(session) == {"a": "has no recorded run"}
+        assert executed(session) == {"a": "it has no recorded run"}
 
 
 def test_an_override_of_a_built_in_is_always_run(make_project):

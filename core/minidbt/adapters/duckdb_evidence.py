@@ -100,12 +100,12 @@ class DuckDBEvidence(Evidence):
             " where (not internal or stability = 'VOLATILE') and function_name <> 'error' order by all"
         )
         macros: dict[str, str] = {}
-        doubts = dict.fromkeys(_CLOCKS, CLOCK) | {name: f"calls {name}()" for name in _SURROUNDINGS}
+        doubts = dict.fromkeys(_CLOCKS, CLOCK) | {name: f"it calls {name}()" for name in _SURROUNDINGS}
         for name, definition in rows.data:
             if definition is not None:
                 macros[name.lower()] = f"{macros.get(name.lower(), '')} ({definition})"
             else:
-                doubts[name.lower()] = RANDOM if re.search("random|uuid", name) else f"calls {name}()"
+                doubts[name.lower()] = RANDOM if re.search("random|uuid", name) else f"it calls {name}()"
         return Callables(macros, doubts)
 
     def digest(self, connection: Connection, relation: Relation, max_rows: int) -> str | None:

@@ -13,8 +13,8 @@ from msgspec import Struct
 
 Name = tuple[str, ...]  # unquoted, in lower case
 
-CLOCK = "reads the clock"
-RANDOM = "uses random values"
+CLOCK = "it reads the clock"
+RANDOM = "it uses random values"
 
 _CLOCK_WORDS = frozenset({"current_date", "current_time", "current_timestamp", "localtime", "localtimestamp"})
 _BEFORE_ONE_TABLE = frozenset(
@@ -95,7 +95,7 @@ def has_nested_comment(sql: str) -> bool:
 
 
 def scan_reads(lexer: Lexer, sql: str) -> Reads:
-    reads = Reads(doubt="has a comment within a comment" if has_nested_comment(sql) else None)
+    reads = Reads(doubt="it has a comment within a comment" if has_nested_comment(sql) else None)
     tokens = [*lexer.tokens(sql), ";", ";"]
     words = [token.lower() for token in tokens]
     outer: list[_Bracket] = []
@@ -158,7 +158,7 @@ def _note_table(reads: Reads, lexer: Lexer, here: _Bracket, tokens: list[str], i
     if token[0] == "'":
         reads.files.add(_text(token))
     elif not name or following == ".":
-        reads.doubt = f"reads from {token[:40]}, which cannot be followed"
+        reads.doubt = f"it reads from {token[:40]}, which cannot be followed"
     elif following != "(":
         if name not in here.ctes:
             (reads.possible_tables if name in here.unsure else reads.tables).add(name)
@@ -169,7 +169,7 @@ def _note_table(reads: Reads, lexer: Lexer, here: _Bracket, tokens: list[str], i
         if all(path[0] == "'" for path in paths) and tokens[end + listed] in (",", ")"):
             reads.files.update(map(_text, paths))
         else:
-            reads.doubt = "reads files whose names it computes"
+            reads.doubt = "it reads files whose names it computes"
     elif name[-1] not in _GENERATORS:
         reads.table_functions.add(name[-1])
 

@@ -99,7 +99,7 @@ class SQLiteEvidence(Evidence):
         if _PRESENT.search(sql):
             reads.doubt = CLOCK
         elif reads.files:
-            reads.doubt = "names a table in single quotes"
+            reads.doubt = "it names a table in single quotes"
         return reads
 
     def listing(self, connection: Connection, key: str) -> Listing:
@@ -117,7 +117,7 @@ class SQLiteEvidence(Evidence):
                 if kind in ("table", "view") and not name.startswith("sqlite_"):
                     relations[key] = sql if kind == "view" else None
                     if sql.upper().startswith("CREATE VIRTUAL"):
-                        doubts[key] = f"reads the virtual table `{name}`"
+                        doubts[key] = f"it reads the virtual table `{name}`"
         return Listing(relations, doubts, has_triggers, frozenset({*own.files, wanted}))
 
     def callables(self, connection: Connection) -> Callables:
@@ -128,7 +128,7 @@ class SQLiteEvidence(Evidence):
             )
             unsure += [name for (name,) in rows.data]
         return Callables(
-            {}, {name: f"calls {name}()" for name in unsure} | {"random": RANDOM, "randomblob": RANDOM}
+            {}, {name: f"it calls {name}()" for name in unsure} | {"random": RANDOM, "randomblob": RANDOM}
         )
 
     def digest(self, connection: Connection, relation: Relation, max_rows: int) -> str | None:

@@ -177,7 +177,7 @@ class NodeRunner:
         job.reason = (
             "its template writes to the database" if job.writes else self._parts.why_not_plain(context)
         )
-        job.reason = "is cloned" if request.command == "clone" else job.reason
+        job.reason = "it is cloned" if request.command == "clone" else job.reason
         if job.reason:
             return None
         job.replayable = not (self._parts.overrides or (context.template_sql and not self._reuse))
@@ -206,7 +206,7 @@ class NodeRunner:
         job.previous = job.previous or self._previous_rows(context)
         outcome = self._action(context, job.compiled)
         if job.decision and not all(isinstance(f, partial) for f in list(context.bound.values())[called:]):
-            job.decision, job.reason = None, "is built by a macro that replaces one of dbt's"
+            job.decision, job.reason = None, "it is built by a macro that replaces one of dbt's"
         return outcome
 
     def _record(self, reuse: Reuse, job: Job, outcome: Outcome) -> None:

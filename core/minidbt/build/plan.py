@@ -64,14 +64,14 @@ class _Planner:
             listed = [*node.config.get("pre-hook", ()), *node.config.get("post-hook", ())]
             self._foresee(context, [hook["sql"] for hook in listed])
         elif not self._reuse.has_entry(node):
-            reason = "has no recorded run"
+            reason = "it has no recorded run"
         else:
             try:
                 compiled = self._compiler.compile(context) if node.kind != "seed" else None
             except Cancelled:
                 raise
             except MinidbtError as error:
-                reason = f"cannot be compiled yet: {error.message.splitlines()[0]}"
+                reason = f"it cannot be compiled yet: {error.message.splitlines()[0]}"
             else:
                 decision = self._reuse.decide(context, compiled, None)
                 if decision.reason is None:

@@ -94,10 +94,14 @@ class Console:
         lines = problem_lines(problem, ("Warning: ", "yellow"))
         self.say(lines, "warn", "Warned", {"problem": problem})
 
-    def error(self, problem: Problem) -> None:
+    def error(self, problem: Problem, quoted: Sequence[Line] = ()) -> None:
         problem = self.masked(problem)
         self.say(
-            problem_lines(problem, ("Error: ", "red")), "error", "Error", {"problem": problem}, aside=True
+            [*problem_lines(problem, ("Error: ", "red")), *quoted],
+            "error",
+            "Error",
+            {"problem": problem},
+            aside=True,
         )
 
     def document(self, name: str, data: Any) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from contextlib import suppress
 from functools import cached_property
+from textwrap import shorten
 from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import asdict, replace
@@ -165,7 +166,11 @@ class Reporter:
             unit = result.unique_id.startswith("unit_test.")
             return "rows differ" if unit else count(result.failures, "failure") if result.failures else ""
         if result.failed:
-            return result.status
+            return (
+                shorten(result.error.message.strip().partition("\n")[0], 60, placeholder=" …")
+                if result.error
+                else result.status
+            )
         known = result.rows_affected is not None and result.rows_affected >= 0
         return count(result.rows_affected or 0, "row") if known else ""
 
@@ -182,7 +187,7 @@ class Reporter:
                 )
                 gap = [[]] if console.shows(level) else gap
         if event.error:
-            console.error(event.error)
+            console.error(event.error, quoted_line(self._job, event.error.path, event.error.line, "  "))
         statuses: Counter[str] = Counter(result.status for result in event.results)
         reused = sum(result.reused for result in event.results)
         verdict: Span = (

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from minidbt.errors import DatabaseError
+from minidbt.errors import DatabaseError, UsageError
 from minidbt.inspection.blocks import NotUnderstood
 from minidbt.inspection.catalog import Catalog
 from minidbt.inspection.failing import failing_rows, require_data_test
@@ -31,6 +31,9 @@ def why(viewer: Viewer, test: Node) -> Trace:
     except NotUnderstood as problem:
         return _unknown(test, f"Nothing can be followed: {problem}.")
     except DatabaseError as error:
+        for parent in map(viewer.manifest.nodes.__getitem__, test.parents):
+            if parent.relation_name and parent.kind != "source" and not viewer.exists(parent):
+                raise UsageError(f"'{parent.label}' has not been built.", hint="Build it first.") from None
         failing_rows(viewer, test, 1)  # if the test itself cannot run, that is the error to show
         return _unknown(test, f"Nothing can be followed: {refusal(error)}.")
     hops = tuple(_hops(finding))

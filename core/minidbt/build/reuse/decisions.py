@@ -95,7 +95,7 @@ class Reuse:
                 self.ledger.lose_all(OUTSIDE_WRITE)
                 self.ledger.spoiled = "another client is writing to the database"
             if forced or entry is None:
-                reason: str | None = forced or "has no recorded run"
+                reason: str | None = forced or "it has no recorded run"
             elif entry.parts != parts:
                 reason = self._parts.difference(entry, parts, node, compiled)
             else:
@@ -134,7 +134,7 @@ class Reuse:
             keys, doubt = ledger.inputs_of(compiled.sql, view, catalog) if compiled else ((), None)
             states = {key: ledger.state(key, catalog) for key in (*keys, DATABASE)}
         except RecursionError:
-            keys, doubt, states = (), "reads views that are nested too deeply", {}
+            keys, doubt, states = (), "it reads views that are nested too deeply", {}
         # Names that lead nowhere go last, so that a reason names a table that exists.
         inputs = {key: state.version for key, state in states.items() if state.version != ABSENT}
         inputs.update((key, state.version) for key, state in states.items())
@@ -186,7 +186,7 @@ class Reuse:
     def failed(self, node: Node) -> None:
         with self._lock:
             if entry := self._record.entries.get(node.unique_id):
-                self._record.entries[node.unique_id] = replace(entry, doubt="did not finish last time")
+                self._record.entries[node.unique_id] = replace(entry, doubt="it did not finish last time")
                 self._unsaved = True
 
     def settle(

@@ -117,7 +117,7 @@ class Ledger:
         """With a connection, what is not known yet is looked up and given a version."""
         state = self._states.get(key)
         if state is None or (connection and not state.version):
-            self._states[key] = State(ABSENT, "reads views that read each other")
+            self._states[key] = State(ABSENT, "it reads views that read each other")
             try:
                 state = self._states[key] = self._work_out(key, connection)
             except BaseException:
@@ -128,14 +128,14 @@ class Ledger:
     def _work_out(self, key: str, connection: Connection | None) -> State:
         if key.startswith(FILE):
             version = pattern_version(key.removeprefix(FILE), self.evidence.file_folders)
-            return State(version or ABSENT, None if version else "reads files that cannot be watched")
+            return State(version or ABSENT, None if version else "it reads files that cannot be watched")
         source = self.record.sources.get(key)
         if not (source and source.version):
             if connection is None:
                 return State("")
             source = self.record.sources[key] = self._describe(key, connection)
         if key.rpartition(".")[2] in self._hidden:
-            return State(ABSENT, "reads a temporary table")
+            return State(ABSENT, "it reads a temporary table")
         if not source.inputs:
             return State(source.version, source.doubt, self.changed_at(key))
         below = [self.state(name, connection) for name in source.inputs]
@@ -159,7 +159,7 @@ class Ledger:
             # Where it looks for a table depends on who calls it.
             unsure = any(len(name) == 1 for name in self.evidence.reads(definition).tables)
             inputs, doubt = self.inputs_of(definition, None, connection)
-            return Source(version, cause, inputs, f"calls {key}, which reads a table" if unsure else doubt)
+            return Source(version, cause, inputs, f"it calls {key}, which reads a table" if unsure else doubt)
         listing = self._listed(key, connection)
         if key not in listing.relations:
             return Source(ABSENT, cause)
@@ -197,12 +197,12 @@ class Ledger:
             meanings = self.evidence.keys(name, view)
             keys += meanings
             if name in reads.tables and not any(self._exists(key, connection) for key in meanings):
-                doubt = doubt or f"reads `{'.'.join(name)}`, which cannot be watched"
+                doubt = doubt or f"it reads `{'.'.join(name)}`, which cannot be watched"
         for function in sorted(reads.functions | reads.table_functions):
             if function in known.macros:
                 keys.append(f"{function}()")
             if function in known.doubts or (
                 function in reads.table_functions and function not in known.macros
             ):
-                doubt = doubt or known.doubts.get(function, f"calls {function}()")
+                doubt = doubt or known.doubts.get(function, f"it calls {function}()")
         return tuple(sorted(set(keys))), doubt

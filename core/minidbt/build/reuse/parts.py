@@ -41,7 +41,13 @@ def obstacle(workspace: Workspace, evidence: Evidence | None) -> str | None:
 
 
 def forced_by(request: Request) -> str | None:
-    return "--full-refresh" if request.full_refresh else None if request.reuse else "--no-reuse"
+    return (
+        "--full-refresh was given"
+        if request.full_refresh
+        else None
+        if request.reuse
+        else "--no-reuse was given"
+    )
 
 
 def circumstances(workspace: Workspace, evidence: Evidence) -> str:
@@ -73,21 +79,21 @@ class Parts:
         """A plain node does nothing but replace its relation, or count a test's rows."""
         node, config = context.node, context.node.config
         if node.kind not in ("model", "seed", "test"):
-            return f"is a {node.kind.replace('_', ' ')}"
+            return f"it is a {node.kind.replace('_', ' ')}"
         if node.language != "sql":
-            return "is a Python model"
+            return "it is a Python model"
         if node.materialized not in _PLAIN:
-            return f"is materialized as {node.materialized}"
+            return f"it is materialized as {node.materialized}"
         if config.get("pre-hook") or config.get("post-hook") or config.get("sql_header"):
-            return "has a sql_header" if config.get("sql_header") else "has hooks"
+            return "it has a sql_header" if config.get("sql_header") else "it has hooks"
         if node.kind == "test" and should_store_failures(context):
-            return "stores its failures"
+            return "it stores its failures"
         if node.materialized not in self._custom:
             try:
                 self._custom[node.materialized] = isinstance(find_materialization(context), Macro)
             except ProjectError as error:
                 return error.message
-        return "has a custom materialization" if self._custom[node.materialized] else None
+        return "it has a custom materialization" if self._custom[node.materialized] else None
 
     def of(self, context: NodeContext, compiled: Compiled | None) -> dict[str, str]:
         node = context.node

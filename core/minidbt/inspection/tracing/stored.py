@@ -46,7 +46,10 @@ def stale(table: Stored) -> NotUnderstood:
     if table.node.kind == "snapshot":
         return NotUnderstood("the fault lies in the snapshot's stored history, not in what it selects now")
     if table.node.materialized == "incremental":
-        return NotUnderstood("the fault lies in what earlier runs stored, not in what its SQL selects now")
+        remedy = "a build with --full-refresh replaces those rows"
+        return NotUnderstood(
+            f"the fault lies in what earlier runs stored, not in what its SQL selects now; {remedy}"
+        )
     return NotUnderstood("its stored rows are not what its SQL selects now; build it again")
 
 
