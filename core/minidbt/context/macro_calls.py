@@ -38,7 +38,7 @@ class _BoundBuiltin(partial[Any]):
     def get_macro(self) -> dict[str, tuple[str, ...]]:
         from inspect import signature
 
-        return {"arguments": tuple(signature(partial.func.__get__(self)).parameters)[1:]}  # type: ignore[attr-defined]
+        return {"arguments": tuple(signature(partial.func.__get__(self)).parameters)[1:]}
 
 
 class BoundMacro:

@@ -81,8 +81,8 @@ class Invocation:
 
     def is_error(self, problem: Problem) -> bool:
         options = self.request.warn_error_options
-        errors = options.get("error", options.get("include", ()))
-        spared = [*options.get("warn", options.get("exclude", ())), *options.get("silence", ())]
+        errors = options.get("error") or options.get("include") or ()
+        spared = [*(options.get("warn") or options.get("exclude") or ()), *options.get("silence", ())]
         if problem.advisory or problem.name in spared:
             return False
         return self.request.warn_error or errors in ("all", "*") or str(problem.name) in errors

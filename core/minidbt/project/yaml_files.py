@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass, field
@@ -85,7 +85,7 @@ class _Builder:
     def __init__(self, file: YamlFile) -> None:
         self._file = file
         self._loader: Any = yaml.CSafeLoader(file.text)
-        self._next = self._loader.get_event
+        self._next: Callable[[], Any] = self._loader.get_event
         self._anchors: dict[str, tuple[Any, int]] = {}
         self._plain: dict[str, Any] = {"<<": _MERGE, "=": "="}
         self._values = self._aliased = 0
@@ -150,6 +150,7 @@ class _Builder:
     def _mapping(self, start: Any, depth: int) -> dict[Any, Any]:
         mapping: dict[Any, Any] = {}
         inherited: dict[Any, Any] = {}
+        event: Any
         while type(event := self._next()) is not yaml.MappingEndEvent:
             key, value = self._value(event, depth), self._value(self._next(), depth)
             if key is _MERGE:

@@ -40,7 +40,7 @@ class Sandbox(SandboxedEnvironment):
     def is_safe_attribute(self, obj: Any, attr: str, value: Any) -> bool:
         return attr not in _AGATE_FILE_METHODS and super().is_safe_attribute(obj, attr, value)
 
-    def call(self, context: Context, function: Any, /, *args: Any, **kwargs: Any) -> Any:  # type: ignore[override]
+    def call(self, context: Context, function: Any, /, *args: Any, **kwargs: Any) -> Any:
         # None of our callables wants Jinja's context, so the checks for that are skipped.
         if kwargs:
             kwargs.pop("_loop_vars", None)
@@ -95,7 +95,7 @@ class Absorbing(Undefined):
     def _itself(self, *args: Any, **kwargs: Any) -> Any:
         return self
 
-    __call__ = __getitem__ = _itself  # type: ignore[assignment]
+    __call__ = __getitem__ = _itself
 
 
 def _unchanged(value: Any) -> Any:
