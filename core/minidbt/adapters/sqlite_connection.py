@@ -39,7 +39,7 @@ class SQLiteConnection(EmbeddedConnection):
         self.files = {"main": files["main"]}  # those attached so far
         try:
             self.driver = sqlite3.connect(
-                self._uri(files["main"]), LOCK_WAIT_SECONDS, isolation_level=None,
+                self._uri(files["main"]), timeout=LOCK_WAIT_SECONDS, isolation_level=None,
                 check_same_thread=False, uri=True,
             )  # fmt: skip
         except (sqlite3.Error, OSError) as error:
