@@ -23,8 +23,6 @@ from minidbt.resources.project import Target
 if TYPE_CHECKING:
     from minidbt.adapters.evidence import Evidence
 
-_ROWS_PER_INSERT = 500
-
 
 class Adapter(ABC):
     """Creating one imports no driver and touches no warehouse."""
@@ -286,6 +284,7 @@ class Adapter(ABC):
             connection.execute(self.drop_sql(old))
         connection.execute(self.rename_sql(built, target))
 
+    @abstractmethod
     def insert_rows(
         self,
         connection: Connection,
@@ -294,14 +293,6 @@ class Adapter(ABC):
         rows: Iterable[Sequence[str | None]],
     ) -> None:
         """Load a seed's cells, given as text that casts to the columns' `types`."""
-        cast = self.functions.cast
-        tuples = [
-            "({})".format(", ".join(cast(self.literal(v), t) for v, t in zip(row, types, strict=True)))
-            for row in rows
-        ]
-        for start in range(0, len(tuples), _ROWS_PER_INSERT):
-            values = ", ".join(tuples[start : start + _ROWS_PER_INSERT])
-            connection.execute(f"insert into {relation.render()} values {values}")
 
     def run_python(self, connection: Connection, node: Node, dbt: Any, into: Relation) -> None:
         """Run a Python model, and keep what it returns as the table `into`."""

@@ -20,5 +20,5 @@ def create_adapter(project: Project) -> Adapter:
         hint = did_you_mean(target.type, _CLASSES) or f"The types are: {', '.join(_CLASSES)}."
         raise ProjectError(f"Unknown warehouse type '{target.type}'.", target.profiles_file.name, hint=hint)
     adapter = getattr(import_module(f"minidbt.adapters.{target.type}"), _CLASSES[target.type])
-    created: Adapter = adapter(target, project.root, project.package.settings.get("quoting"))
+    created: Adapter = adapter(target, project.root, project.quoting)
     return created

@@ -13,6 +13,7 @@ from msgspec.structs import asdict, replace
 from minidbt import events
 from minidbt.cli.text import Line, Span, Style, count, duration, pad, paragraph, problem_lines, table, width
 from minidbt.errors import MinidbtError
+from minidbt.resources.files import read_text
 from minidbt.resources.nodes import REFABLE_KINDS
 
 if TYPE_CHECKING:
@@ -259,7 +260,7 @@ def quoted_line(job: Job, path: str | None, number: int | None, indent: str) -> 
     if not (path and number and path.endswith((".sql", ".py"))):
         return []
     try:
-        text = (job.session.project.root / path).read_text("utf-8-sig").split("\n")[number - 1].strip()
-    except (OSError, UnicodeError, IndexError):
+        text = read_text(job.session.project.root / path, path).split("\n")[number - 1].strip()
+    except (MinidbtError, IndexError):
         return []
     return [[indent, (f"{number} │ ", "dim"), job.console.mask(text)[:200]]] if text else []
