@@ -176,3 +176,10 @@ def test_what_one_template_changes_no_other_sees(make_project):
     )
     session.compile("a")
     assert session.compile("b").sql == "[1] {} []"
+
+
+def test_a_secret_inside_a_struct_cell_is_masked(make_project, monkeypatch):
+    monkeypatch.setenv("DBT_ENV_SECRET_KEY", "elm-bark-7")
+    root = make_project({"tests/t.sql": "select {'key': 'elm-' || 'bark-7'} as cell"})
+    [result] = Session(root).run().results
+    assert result.rows.data == [({"key": "*****"},)]

@@ -13,7 +13,7 @@ from minidbt.adapters.base import Adapter
 from minidbt.adapters.connection import Connection
 from minidbt.artifacts.catalog import read_catalog
 from minidbt.artifacts.descriptions import Descriptions
-from minidbt.artifacts.files import encode, masked, write_file
+from minidbt.artifacts.files import encode, write_file
 from minidbt.resources.dbt_shape import node_dict
 from minidbt.resources.manifest import Manifest
 from minidbt.resources.nodes import Json, Macro, Node
@@ -55,7 +55,7 @@ def generate_docs(
         for described in (entry, *entry["columns"]):
             described["description"] = html(described["description"])
         if secrets:
-            entry.update({key: masked(entry.get(key), secrets) for key in ("facts", "compiled")})
+            entry.update({key: secrets.mask(entry.get(key)) for key in ("facts", "compiled")})
     overview = manifest.docs.get(f"doc.{project.name}.__overview__")
     data = {
         "project": project.name,

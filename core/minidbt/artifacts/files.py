@@ -14,7 +14,6 @@ from minidbt import DBT_VERSION
 from minidbt.errors import ProjectError, UsageError
 from minidbt.resources.files import write_atomically
 from minidbt.resources.nodes import Json
-from minidbt.resources.secrets import Secrets
 
 _CUSTOM_ENV_PREFIX = "DBT_ENV_CUSTOM_ENV_"
 _ENCODER = msgspec.json.Encoder(enc_hook=str)
@@ -42,14 +41,6 @@ def encode(value: Any) -> bytes:
     except (TypeError, UnicodeError):
         # YAML allows keys such as `on` and `null`, which only the slower encoder takes.
         return json.dumps(value, default=str, skipkeys=True).encode()
-
-
-def masked(value: Any, secrets: Secrets) -> Any:
-    if isinstance(value, dict):
-        return {key: masked(item, secrets) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [masked(item, secrets) for item in value]
-    return secrets.mask(value)
 
 
 def write_file(path: Path, content: bytes) -> Path:

@@ -11,7 +11,7 @@ from pathlib import Path
 from msgspec import Raw
 
 from minidbt.artifacts.derived import add_derived
-from minidbt.artifacts.files import encode, masked, metadata, write_file
+from minidbt.artifacts.files import encode, metadata, write_file
 from minidbt.errors import UsageError
 from minidbt.graph.macro_calls import macro_calls
 from minidbt.graph.named_selectors import definition_dict, named_selector
@@ -76,7 +76,7 @@ def _encode_node(shape: Json, secrets: Secrets) -> bytes:
     if secrets:
         # Only what templates render: `--defer` needs names and schemas as they are.
         for key in _RENDERED & shape.keys():
-            shape[key] = masked(shape[key], secrets)
+            shape[key] = secrets.mask(shape[key])
     return encode(shape)
 
 

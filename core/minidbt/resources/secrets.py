@@ -47,6 +47,8 @@ class Secrets:
             # Ids are keys, and a query kept for paging has to stay runnable.
             fields = (name for name in value.__struct_fields__ if name not in ("unique_id", "status", "sql"))
             return replace(value, **{name: self._mask(getattr(value, name)) for name in fields})
+        if isinstance(value, dict):
+            return {key: self._mask(item) for key, item in value.items()}
         if isinstance(value, list | tuple):
             return type(value)(map(self._mask, value))
         return value
