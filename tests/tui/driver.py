@@ -53,24 +53,42 @@ class Driver:
 
     def _is_busy(self):
         bench = self.bench
-        if bench is None or not self.app.is_running:
+        if bench is None:
             return False
         board = bench.board
         running = board.is_running and not (board.run.paused and not bench.running.is_moving_on)
         return board.loading or running or bench.is_behind or bench.bridge.is_busy()
 
+    @property
+    def _is_open(self):
+        return self.app.is_running and not self.app._exit
+
+    def _is_drawn(self):
+        """Whether the screen shows the app's state: no message, callback or layout is outstanding."""
+        screen = self.app.screen
+        widgets = screen.walk_children(with_self=True)
+        return not (
+            screen._callbacks
+            or any(each._layout_required or each._scroll_required for each in widgets)
+            or any(each.message_queue_size or each._next_callbacks for each in (self.app, *widgets))
+        )
+
     async def drain(self):
         """Let every widget handle its messages, and the screen its layout."""
-        for _ in range(3):
-            if self.app.is_running and not self.app._exit:
-                await self.pilot._wait_for_screen()
-                self.app.screen._on_timer_update()
+        if self._is_open:
+            await self.pilot._wait_for_screen()
+            await asyncio.sleep(0)  # a widget asks for its layout once its queue is empty
+        if self._is_open:
+            self.app.screen._on_timer_update()
 
     async def settle(self):
-        await self.drain()
-        while self._is_busy() and not self.app._exit:
-            await self.until(lambda: not self._is_busy() or self.app._exit)
+        """An answer can arrive during a drain, so only a screen found at rest twice running counts."""
+        deadline, rests = time.monotonic() + PATIENCE, 0
+        while self._is_open and rests < 2:
+            assert time.monotonic() < deadline, f"The screen does not come to rest, at:\n{self.text()}"
+            await self.until(lambda: not (self._is_open and self._is_busy()))
             await self.drain()
+            rests = rests + 1 if self._is_open and not self._is_busy() and self._is_drawn() else 0
 
     async def until(self, condition):
         deadline = time.monotonic() + PATIENCE
