@@ -59,7 +59,7 @@ class RunFinished(Struct, frozen=True, tag=True):
     """Always the last event, and the only one if the run could not start."""
 
     results: tuple[NodeResult, ...]
-    seconds: float
+    seconds: float  # without its pauses
     error: Problem | None = None  # what stopped the run as a whole
     cancelled: bool = False
 

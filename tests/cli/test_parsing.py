@@ -7,7 +7,8 @@ import pytest
 
 from minidbt.cli import flags
 from minidbt.cli.commands import SPECS
-from minidbt.cli.parsing import command_line, parse, request_from_arguments
+from minidbt.cli.parsing import parse, request_from_arguments
+from minidbt.cli.spelling import command_line
 from minidbt.errors import ProjectError, UsageError
 from minidbt.resources.request import Request
 from minidbt.session import Session
@@ -97,7 +98,7 @@ def test_mistakes_are_named(line, said):
         request(line)
 
 
-def test_any_words_give_an_invocation_or_a_usage_error():
+def test_any_words_give_a_command_line_or_a_usage_error():
     chance = random.Random(1)
     names = sorted(
         {name for spec in SPECS.values() for flag in spec.all_flags if flag.help for name in flag.names}
@@ -126,7 +127,7 @@ def test_any_words_give_an_invocation_or_a_usage_error():
             outcomes.add(type(parse(words)).__name__)
         except UsageError:
             outcomes.add("refused")
-    assert {"Invocation", "refused"} <= outcomes
+    assert {"CommandLine", "refused"} <= outcomes
 
 
 def test_the_line_for_exact_nodes_selects_those_alone(make_project):

@@ -67,7 +67,7 @@ def test_a_failed_sign_in_shows_no_password():
 
 
 def test_a_missing_key_is_named_with_its_other_spelling():
-    with pytest.raises(ProjectError, match="needs 'database' or 'dbname'"):
+    with pytest.raises(ProjectError, match="'database' or 'dbname' is missing"):
         adapter("postgres", dbname=None)
 
 

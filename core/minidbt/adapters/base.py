@@ -15,8 +15,10 @@ from minidbt.adapters.changes import Changes
 from minidbt.adapters.column import Column
 from minidbt.adapters.connection import Connection, Reply
 from minidbt.adapters.functions import Functions
+from minidbt.adapters.quoting import quoted
 from minidbt.adapters.relation import Policy, Relation
 from minidbt.errors import ProjectError
+from minidbt.resources.config import as_list
 from minidbt.resources.nodes import Json, Node
 from minidbt.resources.project import Target
 
@@ -101,6 +103,11 @@ class Adapter(ABC):
             "type": self.type, "threads": target.threads, "database": self.database, "schema": self.schema,
         }  # fmt: skip
 
+    def profile_error(self, message: str, hint: str | None = None) -> ProjectError:
+        target = self.target
+        place = f"In the target '{target.name}' of '{target.profile_name}'"
+        return ProjectError(f"{place}: {message}", target.profiles_file.name, target.line, hint)
+
     # Names and values
 
     def relation(
@@ -140,8 +147,7 @@ class Adapter(ABC):
         return name.lower()
 
     def quote(self, identifier: str) -> str:
-        mark = self.quote_character
-        return mark + identifier.replace(mark, mark * 2) + mark
+        return quoted(identifier, self.quote_character)
 
     def literal(self, value: Any) -> str:
         if value is None:
@@ -170,7 +176,7 @@ class Adapter(ABC):
 
     def query_columns(self, connection: Connection, sql: str) -> list[Column]:
         rows = connection.query(f"select * from (\n{sql}\n) as model_subq where false limit 0")
-        return [self.column_class(*column) for column in zip(rows.columns, rows.types, strict=True)]
+        return list(map(self.column_class.from_description, rows.columns, rows.types))
 
     def catalog(self, connection: Connection, schema: Relation) -> list[Json]:
         """For each relation of a schema: `relation`, `comment`, and `columns` as (name, type, comment)."""
@@ -301,3 +307,12 @@ class Adapter(ABC):
 
 def sql_kind(relation: Relation) -> str:
     return (relation.type or "table").replace("_", " ")
+
+
+def configured_indexes(config: Json) -> Iterator[tuple[str, str, Json]]:
+    """For each entry of `indexes`: the words that create it, its columns, and the entry."""
+    for index in as_list(config.get("indexes")):
+        if not isinstance(index, dict) or not index.get("columns"):
+            raise ProjectError(f"Each of 'indexes' needs a list of 'columns', which {index!r} lacks.")
+        create = "create unique index" if index.get("unique") else "create index"
+        yield create, ", ".join(as_list(index["columns"])), index

@@ -47,7 +47,7 @@ def credentials(adapter: ServerAdapter) -> Any:
         key = key | {"private_key": key.get("private_key", "").replace("\\n", "\n")}
         found = service_account.Credentials.from_service_account_info(key, scopes=scopes)
     else:
-        raise adapter.profile_error(f"has the method '{method}', which is none of {', '.join(_METHODS)}")
+        raise adapter.profile_error(f"There is no method '{method}'.", f"Use one of: {', '.join(_METHODS)}.")
     if account := adapter.settings.get("impersonate_service_account"):
         return impersonated_credentials.Credentials(found, account, scopes)
     return found

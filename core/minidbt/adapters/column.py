@@ -6,6 +6,8 @@ import re
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
+from minidbt.adapters.quoting import quoted
+
 _SIZED = re.compile(r"([^(]+)\((\d+)(?:\s*,\s*(\d+))?\)")
 
 
@@ -61,7 +63,7 @@ class Column:
 
     @property
     def quoted(self) -> str:
-        return self.QUOTE + self.column.replace(self.QUOTE, self.QUOTE * 2) + self.QUOTE
+        return quoted(self.column, self.QUOTE)
 
     @property
     def data_type(self) -> str:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from typing import Any
 
 from msgspec import Struct
 
@@ -56,6 +57,17 @@ class Connection(ABC):
     def batches(self, sql: str, size: int = 10_000) -> Iterator[Rows]:
         """All of a query's rows, a few at a time. Even for no rows there is one batch, with the columns."""
         yield self.query(sql)
+
+    def _fetched(
+        self, fetch: Callable[[int], list[Any]], size: int, names: tuple[str, ...], types: tuple[str, ...]
+    ) -> Iterator[Rows]:
+        while True:
+            data = fetch(size)
+            if self.cancelled:
+                raise Cancelled
+            yield Rows(names, types, data)
+            if len(data) < size:
+                return
 
     def begin(self) -> None:
         if not self.in_transaction:

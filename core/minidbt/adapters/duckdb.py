@@ -16,6 +16,7 @@ from minidbt.adapters.connection import Connection
 from minidbt.adapters.duckdb_functions import DuckDBFunctions
 from minidbt.adapters.duckdb_profile import is_remote, read_profile
 from minidbt.adapters.embedded import EmbeddedAdapter, EmbeddedConnection
+from minidbt.adapters.quoting import text_literal
 from minidbt.adapters.relation import Relation
 from minidbt.errors import DatabaseError, ProjectError
 from minidbt.resources.nodes import Json, Node
@@ -156,8 +157,8 @@ class DuckDB(EmbeddedAdapter):
         cells = ", ".join(f"cast(cells[{n}] as {sql_type})" for n, sql_type in enumerate(types, 1))
         into, remaining = f"insert into {relation.render()}", iter(rows)
         while chunk := list(islice(remaining, _ROWS_PER_INSERT)):
-            text = msgspec.json.encode(chunk).decode().replace("'", "''")
-            source = f"""select unnest(from_json('{text}', '[["varchar"]]')) as cells"""
+            text = text_literal(msgspec.json.encode(chunk).decode())
+            source = f"""select unnest(from_json({text}, '[["varchar"]]')) as cells"""
             try:
                 cast(EmbeddedConnection, connection).load(into, f" select {cells} from ({source})")
             except DatabaseError as error:

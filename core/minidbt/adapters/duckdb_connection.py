@@ -69,18 +69,13 @@ class Reader(EmbeddedConnection):
             with self._querying(sql) as cursor:
                 description = cursor.execute(sql).description
                 names, types = tuple(c[0] for c in description), tuple(str(c[1]) for c in description)
-                while True:
-                    data = cursor.fetchmany(size)
-                    yield Rows(names, types, data)
-                    if self.cancelled or len(data) < size:
-                        break
+                yield from self._fetched(cursor.fetchmany, size, names, types)
         except (duckdb.Error, UnicodeError) as error:
-            if not self.cancelled:
-                if isinstance(error, duckdb.InterruptException):
-                    raise DatabaseError("A run started or ended while the rows were read.", sql) from None
-                raise database_error(error, sql) from None
-        if self.cancelled:
-            raise Cancelled
+            if self.cancelled:
+                raise Cancelled from None
+            if isinstance(error, duckdb.InterruptException):
+                raise DatabaseError("A run started or ended while the rows were read.", sql) from None
+            raise database_error(error, sql) from None
 
     @contextmanager
     def _querying(self, sql: str) -> Iterator[Cursor]:

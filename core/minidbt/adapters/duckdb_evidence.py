@@ -13,6 +13,7 @@ from minidbt.adapters.connection import Connection
 from minidbt.adapters.duckdb_connection import Writer
 from minidbt.adapters.duckdb_profile import Profile
 from minidbt.adapters.evidence import Callables, Evidence, Listing, Stamp, backdate, same_files, stamp_files
+from minidbt.adapters.quoting import text_literal
 from minidbt.adapters.relation import Relation
 from minidbt.adapters.sql_reads import CLOCK, DUCKDB_LEXER, RANDOM, Name
 from minidbt.adapters.sql_writes import Write
@@ -82,7 +83,7 @@ class DuckDBEvidence(Evidence):
         return list(dict.fromkeys(f"{database}.{schema}.{name[-1]}" for database, schema in homes))
 
     def listing(self, connection: Connection, key: str) -> Listing:
-        names = ", ".join("'{}'".format(name.replace("'", "''")) for name in self._files)
+        names = ", ".join(map(text_literal, self._files))
         ours = f"not internal and lower(database_name) in ({names})"
         rows = connection.query(
             f"select database_name, schema_name, view_name, sql from duckdb_views() where {ours}"

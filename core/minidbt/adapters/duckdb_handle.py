@@ -13,6 +13,7 @@ from duckdb import DuckDBPyConnection as Cursor
 
 from minidbt.adapters.duckdb_profile import Attachment, Profile
 from minidbt.adapters.embedded import LOCK_WAIT_SECONDS, MEMORY
+from minidbt.adapters.quoting import quoted, text_literal
 from minidbt.errors import DatabaseError
 
 _READ_GRACE_SECONDS = 0.3
@@ -115,7 +116,7 @@ class Handle:
                     a.name for a in self._profile.attachments if a.file and "read_only" not in a.options
                 )
                 for name in (self._profile.name, *writable):
-                    instance.execute(f"checkpoint {_quoted(name)}")
+                    instance.execute(f"checkpoint {quoted(name)}")
                 when_flushed()
 
     def _cursor(self, writable: bool) -> Cursor:
@@ -124,7 +125,7 @@ class Handle:
         cursor = self._instance.cursor()
         try:
             if self._stand_in:
-                cursor.execute(f"use {_quoted(self._profile.name)}")
+                cursor.execute(f"use {quoted(self._profile.name)}")
             for setting in self._profile.settings:
                 cursor.execute(setting)
         except duckdb.Error as error:
@@ -176,7 +177,7 @@ class Handle:
             ):
                 raise duckdb.IOException("Could not set lock")
             if self._stand_in:
-                instance.execute(f"attach if not exists '{MEMORY}' as {_quoted(profile.name)}")
+                instance.execute(f"attach if not exists '{MEMORY}' as {quoted(profile.name)}")
             for name, repository in profile.extensions:
                 _load(instance, name, repository)
             for secret in profile.secrets:
@@ -197,10 +198,6 @@ def short_message(error: Exception) -> str:
     return re.split(r"\n+LINE \d+:", str(error))[0].strip()
 
 
-def _quoted(name: str) -> str:
-    return '"{}"'.format(name.replace('"', '""'))
-
-
 def _load(instance: Cursor, name: str, repository: str | None) -> None:
     try:
         instance.load_extension(name)
@@ -219,6 +216,5 @@ def _attach_sql(attachment: Attachment, writable: bool) -> str:
             location, options = MEMORY, ("read_write",)
         elif "read_only" not in options:
             options = (*options, "read_only")
-    literal = location.replace("'", "''")
     listed = f" ({', '.join(options)})" if options else ""
-    return f"attach if not exists '{literal}' as {_quoted(attachment.name)}{listed}"
+    return f"attach if not exists {text_literal(location)} as {quoted(attachment.name)}{listed}"

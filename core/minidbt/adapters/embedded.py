@@ -10,13 +10,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
-from minidbt.adapters.base import Adapter
+from minidbt.adapters.base import Adapter, configured_indexes
 from minidbt.adapters.connection import Connection, Reply
 from minidbt.adapters.relation import Relation
 from minidbt.adapters.sql_reads import Lexer
 from minidbt.adapters.sql_writes import Write, scan_writes
-from minidbt.errors import DatabaseError, ProjectError
-from minidbt.resources.config import as_list
+from minidbt.errors import DatabaseError
 from minidbt.resources.nodes import Json
 from minidbt.resources.project import Target
 
@@ -46,13 +45,10 @@ class EmbeddedAdapter(Adapter):
 
     def after_create_sql(self, relation: Relation, config: Json) -> list[str]:
         statements = []
-        for index in as_list(config.get("indexes")) if relation.is_table else ():
-            if not isinstance(index, dict) or not index.get("columns"):
-                raise ProjectError(f"Each of 'indexes' needs a list of 'columns', which {index!r} lacks.")
+        for create, columns, _ in configured_indexes(config) if relation.is_table else ():
             # A table that was renamed keeps its indexes, and so their names.
             name = relation.replace_path(identifier=f"{relation.identifier}_{os.urandom(4).hex()}")
-            unique, columns = "unique " * bool(index.get("unique")), ", ".join(as_list(index["columns"]))
-            statements.append(f"create {unique}index {self.index_on(name, relation)} ({columns})")
+            statements.append(f"{create} {self.index_on(name, relation)} ({columns})")
         return statements
 
     def index_on(self, index: Relation, table: Relation) -> str:
@@ -67,10 +63,6 @@ class EmbeddedAdapter(Adapter):
             wanted = {"dict": "a mapping", "list": "a list"}.get(type(default).__name__, "text")
             raise self.profile_error(f"'{key}' must be {wanted}.")
         return value
-
-    def profile_error(self, message: str, hint: str | None = None) -> ProjectError:
-        target = self.target
-        return ProjectError(f"In target '{target.name}': {message}", target.profiles_file.name, hint=hint)
 
 
 class EmbeddedConnection(Connection):

@@ -7,6 +7,7 @@ from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+from minidbt.adapters.base import configured_indexes
 from minidbt.adapters.column import Column
 from minidbt.adapters.connection import Connection
 from minidbt.adapters.functions import Functions
@@ -23,7 +24,6 @@ from minidbt.adapters.server import (
 )
 from minidbt.adapters.statements import Statement, Syntax
 from minidbt.errors import ProjectError, TemplateError
-from minidbt.resources.config import as_list
 from minidbt.resources.nodes import Json
 
 _KINDS = {"r": "table", "p": "table", "f": "external", "v": "view", "m": "materialized_view"}
@@ -249,11 +249,6 @@ class Postgres(ServerAdapter):
         )
         return [PostgresColumn.from_description(name, sql_type) for name, sql_type in rows.data]
 
-    def query_columns(self, connection: Connection, sql: str) -> list[Column]:
-        return [
-            PostgresColumn.from_description(c.name, c.dtype) for c in super().query_columns(connection, sql)
-        ]
-
     def catalog(self, connection: Connection, schema: Relation) -> list[Json]:
         columns = connection.query(
             "select c.relname, a.attname, format_type(a.atttypid, a.atttypmod), "
@@ -310,14 +305,10 @@ class Postgres(ServerAdapter):
         return f"{super().retype_column_sql(relation, name, sql_type)} using {self.quote(name)}::{sql_type}"
 
     def after_create_sql(self, relation: Relation, config: Json) -> list[str]:
-        statements = []
-        for index in as_list(config.get("indexes")):
-            if not isinstance(index, dict) or not index.get("columns"):
-                raise ProjectError(f"Each of 'indexes' needs a list of 'columns', which {index!r} lacks.")
-            unique, method = "unique " * bool(index.get("unique")), index.get("type") or "btree"
-            columns = ", ".join(as_list(index["columns"]))
-            statements.append(f"create {unique}index on {relation.render()} using {method} ({columns})")
-        return statements
+        return [
+            f"{create} on {relation.render()} using {index.get('type') or 'btree'} ({columns})"
+            for create, columns, index in configured_indexes(config)
+        ]
 
     def refresh_sql(self, relation: Relation, config: Json) -> list[str]:
         # A refresh rebuilds every index in any case, so following the config costs nothing more.

@@ -18,7 +18,9 @@ def create_adapter(project: Project) -> Adapter:
     target = project.target
     if target.type not in _CLASSES:
         hint = did_you_mean(target.type, _CLASSES) or f"The types are: {', '.join(_CLASSES)}."
-        raise ProjectError(f"Unknown warehouse type '{target.type}'.", target.profiles_file.name, hint=hint)
+        raise ProjectError(
+            f"Unknown warehouse type '{target.type}'.", target.profiles_file.name, target.line, hint
+        )
     adapter = getattr(import_module(f"minidbt.adapters.{target.type}"), _CLASSES[target.type])
     created: Adapter = adapter(target, project.root, project.quoting)
     return created

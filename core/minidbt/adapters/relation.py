@@ -8,6 +8,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
+from minidbt.adapters.quoting import quoted
 from minidbt.resources.nodes import EPHEMERAL_PREFIX
 
 
@@ -51,7 +52,7 @@ class Relation(Struct, frozen=True, eq=False):
             (self.identifier, include.identifier, quote.identifier),
         )
         return ".".join(
-            [self.quoted(part) if quoted else part for part, kept, quoted in parts if kept and part]
+            [self.quoted(part) if quotes else part for part, kept, quotes in parts if kept and part]
         )
 
     def __str__(self) -> str:
@@ -70,8 +71,7 @@ class Relation(Struct, frozen=True, eq=False):
         return hash(self.render())
 
     def quoted(self, identifier: str) -> str:
-        mark = self.quote_character
-        return mark + identifier.replace(mark, mark * 2) + mark
+        return quoted(identifier, self.quote_character)
 
     def include(
         self, database: bool | None = None, schema: bool | None = None, identifier: bool | None = None

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import time
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -20,8 +19,8 @@ from minidbt.errors import Cancelled, DatabaseError, MinidbtError, ProjectError
 from minidbt.resources.nodes import Json
 from minidbt.resources.project import Target
 from minidbt.resources.rows import Rows
+from minidbt.resources.secrets import Secrets
 
-_SECRET_KEY = re.compile(r"pass|secret|token$|private_key$|keyfile_json|http_headers|request_data")
 _CHARACTERS_PER_INSERT = 200_000  # Trino and Snowflake refuse statements of about a megabyte
 _ROWS_PER_INSERT = 5_000
 
@@ -76,7 +75,7 @@ class ServerAdapter(Adapter):
     def setting(self, key: str) -> Any:
         if self.settings.get(key, "") == "":
             names = " or ".join(f"'{name}'" for name, to in [(key, key), *self.aliases.items()] if to == key)
-            raise self.profile_error(f"needs {names}")
+            raise self.profile_error(f"{names} is missing.")
         return self.settings[key]
 
     def number(self, key: str, default: int | None = None) -> int | None:
@@ -84,22 +83,14 @@ class ServerAdapter(Adapter):
         try:
             return int(self.settings[key]) if key in self.settings else default
         except (TypeError, ValueError):
-            raise self.profile_error(f"needs a whole number for '{key}'") from None
+            raise self.profile_error(f"'{key}' must be a whole number.") from None
 
     def given(self, *keys: str) -> Json:
         return {key: self.settings[key] for key in keys if self.settings.get(key, "") != ""}
 
-    def profile_error(self, complaint: str) -> ProjectError:
-        target = self.target
-        return ProjectError(
-            f"The target '{target.name}' of the profile '{target.profile_name}' {complaint}.",
-            target.profiles_file.name,
-        )
-
     def without_secrets(self, text: str) -> str:
-        for secret in sorted(_secrets(self.settings), key=len, reverse=True):
-            text = text.replace(secret, "*****")
-        return text
+        """For what a driver says about signing in."""
+        return Secrets(profile=self.settings, ordinary_words_too=True).mask(text)
 
     def swap(self, connection: Connection, built: Relation, target: Relation, old: Relation | None) -> None:
         """Without transactions, the old relation is set aside until the new one has its name."""
@@ -175,12 +166,8 @@ class ServerConnection(Connection):
     def batches(self, sql: str, size: int = 10_000) -> Iterator[Rows]:
         try:
             with self._last_answer(sql, size) as answer:
-                rows, batch = map(tuple, answer.rows), None
-                while batch is None or len(batch) == size:
-                    batch = list(islice(rows, size))
-                    if self.cancelled:
-                        raise Cancelled
-                    yield Rows(tuple(answer.columns), tuple(answer.types), batch)
+                rows, names, types = map(tuple, answer.rows), tuple(answer.columns), tuple(answer.types)
+                yield from self._fetched(lambda most: list(islice(rows, most)), size, names, types)
         except DatabaseError as error:
             raise Cancelled() if self.cancelled else error from None
 
@@ -234,12 +221,3 @@ def catalog_entries(relations: Iterable[tuple[Relation, str | None]], columns: R
         {"relation": relation, "comment": comment or None, "columns": by_table.get(relation.identifier, [])}
         for relation, comment in relations
     ]
-
-
-def _secrets(settings: Mapping[str, Any], inside_secret: bool = False) -> Iterator[str]:
-    for key, value in settings.items():
-        secret = inside_secret or bool(_SECRET_KEY.search(str(key)))
-        if isinstance(value, Mapping):
-            yield from _secrets(value, secret)
-        elif secret and str(value):
-            yield str(value)

@@ -165,7 +165,7 @@ class Snowflake(ServerAdapter):
     def _private_key(self) -> Any:
         text, path = self.settings.get("private_key"), self.settings.get("private_key_path")
         if text and path:
-            raise self.profile_error("has both 'private_key' and 'private_key_path'")
+            raise self.profile_error("Give 'private_key' or 'private_key_path', not both.")
         if not text and not path:
             return None
         from cryptography.hazmat.primitives import serialization
@@ -234,10 +234,6 @@ class Snowflake(ServerAdapter):
     def columns(self, connection: Connection, relation: Relation) -> list[Column]:
         rows = self._show(connection, f"describe table {relation.render()}")
         return [SnowflakeColumn.from_description(row["name"], row["type"]) for row in rows]
-
-    def query_columns(self, connection: Connection, sql: str) -> list[Column]:
-        columns = super().query_columns(connection, sql)
-        return [SnowflakeColumn.from_description(column.name, column.dtype) for column in columns]
 
     def catalog(self, connection: Connection, schema: Relation) -> list[Json]:
         relations = self._listed(connection, schema)

@@ -12,6 +12,7 @@ from typing import Any
 
 from minidbt.adapters.connection import Reply
 from minidbt.adapters.embedded import LOCK_WAIT_SECONDS, MEMORY, EmbeddedConnection, only_queries
+from minidbt.adapters.quoting import quoted
 from minidbt.errors import Cancelled, DatabaseError
 from minidbt.resources.rows import Rows
 
@@ -102,9 +103,8 @@ class SQLiteConnection(EmbeddedConnection):
             self._pragma(schema, "wal_checkpoint(truncate)")
 
     def _pragma(self, schema: str, pragma: str) -> Any:
-        quoted = schema.replace('"', '""')
         try:  # also after a cancel
-            return self.driver.execute(f'pragma "{quoted}".{pragma}').fetchone()[0]
+            return self.driver.execute(f"pragma {quoted(schema)}.{pragma}").fetchone()[0]
         except sqlite3.Error as error:
             raise self._error(str(error), pragma, pragma) from None
 
@@ -152,16 +152,9 @@ class SQLiteConnection(EmbeddedConnection):
         try:
             with self.interruptible(self._stop_driver), closing(self.start(sql)) as cursor:
                 names = tuple(column[0] for column in cursor.description or ())
-                while True:
-                    data = cursor.fetchmany(size)
-                    yield Rows(names, ("",) * len(names), data)
-                    if self.cancelled or len(data) < size:
-                        break
+                yield from self._fetched(cursor.fetchmany, size, names, ("",) * len(names))
         except (sqlite3.Error, ValueError) as error:
-            if not self.cancelled:
-                raise self._error(str(error), sql, sql) from None
-        if self.cancelled:
-            raise Cancelled
+            raise Cancelled() if self.cancelled else self._error(str(error), sql, sql) from None
 
     def start(self, sql: str) -> sqlite3.Cursor:
         while True:

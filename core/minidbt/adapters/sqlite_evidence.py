@@ -11,6 +11,7 @@ from typing import cast
 
 from minidbt.adapters.connection import Connection
 from minidbt.adapters.evidence import Callables, Evidence, Listing, Stamp, backdate, same_files, stamp_files
+from minidbt.adapters.quoting import quoted
 from minidbt.adapters.relation import Relation
 from minidbt.adapters.sql_reads import CLOCK, RANDOM, SQLITE_LEXER, Name, Reads
 from minidbt.adapters.sql_writes import Write
@@ -108,10 +109,8 @@ class SQLiteEvidence(Evidence):
         relations: dict[str, str | None] = {}
         doubts, has_triggers = {}, False
         for schema in own.files:
-            quoted = schema.replace('"', '""')
-            for kind, name, sql in connection.query(
-                f'select type, name, sql from "{quoted}".sqlite_master'
-            ).data:
+            listed = connection.query(f"select type, name, sql from {quoted(schema)}.sqlite_master")
+            for kind, name, sql in listed.data:
                 key = f"{schema}.{name.lower()}"
                 has_triggers |= kind == "trigger"
                 if kind in ("table", "view") and not name.startswith("sqlite_"):
@@ -136,6 +135,6 @@ class SQLiteEvidence(Evidence):
         rows = connection.query(f"select * from {relation.render()}", max_rows // 20)
         if rows.truncated:
             return None
-        schema, name = (str(part).replace('"', '""') for part in (relation.schema, relation.identifier))
-        columns = connection.query(f'pragma "{schema}".table_xinfo("{name}")').data
+        schema, name = (quoted(str(part)) for part in (relation.schema, relation.identifier))
+        columns = connection.query(f"pragma {schema}.table_xinfo({name})").data
         return sha256(repr((columns, rows.data)).encode()).hexdigest()[:32]

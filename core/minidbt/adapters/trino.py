@@ -138,7 +138,7 @@ class Trino(ServerAdapter):
         """Shared by all connections, so that a browser opens only once."""
         auth, method = self.import_driver().auth, self.settings.get("method", "none")
         if method not in _METHODS:
-            raise self.profile_error(f"has the method '{method}', which is none of {', '.join(_METHODS)}")
+            raise self.profile_error(f"There is no method '{method}'.", f"Use one of: {', '.join(_METHODS)}.")
         if method == "ldap":
             return auth.BasicAuthentication(self.setting("user"), str(self.setting("password")))
         if method == "jwt":
@@ -206,9 +206,6 @@ class Trino(ServerAdapter):
                 return []
             raise
         return [TrinoColumn.from_description(name, sql_type) for name, sql_type, *_ in rows.data]
-
-    def query_columns(self, connection: Connection, sql: str) -> list[Column]:
-        return [TrinoColumn.from_description(c.name, c.dtype) for c in super().query_columns(connection, sql)]
 
     def catalog(self, connection: Connection, schema: Relation) -> list[Json]:
         catalog, name = self._names(schema)

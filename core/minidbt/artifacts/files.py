@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, TypeVar
@@ -14,8 +13,8 @@ from minidbt import DBT_VERSION
 from minidbt.errors import ProjectError, UsageError
 from minidbt.resources.files import write_atomically
 from minidbt.resources.nodes import Json
+from minidbt.resources.project import custom_environment
 
-_CUSTOM_ENV_PREFIX = "DBT_ENV_CUSTOM_ENV_"
 _ENCODER = msgspec.json.Encoder(enc_hook=str)
 
 T = TypeVar("T")
@@ -27,11 +26,7 @@ def metadata(schema: str, invocation_id: str) -> Json:
         "dbt_version": DBT_VERSION,
         "generated_at": datetime.now(UTC),
         "invocation_id": invocation_id,
-        "env": {
-            name.removeprefix(_CUSTOM_ENV_PREFIX): value
-            for name, value in os.environ.items()
-            if name.startswith(_CUSTOM_ENV_PREFIX)
-        },
+        "env": custom_environment(),
     }
 
 

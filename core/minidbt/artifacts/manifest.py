@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import posixpath
 from collections.abc import Iterable
 from contextlib import suppress
 from hashlib import md5
@@ -17,7 +16,7 @@ from minidbt.graph.macro_calls import macro_calls
 from minidbt.graph.named_selectors import definition_dict, named_selector
 from minidbt.resources.dbt_shape import SECTIONS, node_dict
 from minidbt.resources.manifest import Manifest
-from minidbt.resources.nodes import DocBlock, Json, Macro, Node
+from minidbt.resources.nodes import DocBlock, Json, Macro
 from minidbt.resources.project import Project
 from minidbt.resources.results import NodeResult
 from minidbt.resources.secrets import Secrets
@@ -44,7 +43,7 @@ def write_manifest(
         elif node.kind in _COMPILABLE and (sql := compiled.get(key)) is not None:
             shape["compiled"] = shape["extra_ctes_injected"] = True
             shape["compiled_code"] = sql
-            shape["compiled_path"] = f"{folder}/compiled/{node.package}/{_compiled_file(node)}"
+            shape["compiled_path"] = f"{folder}/compiled/{node.compiled_file}"
             shape["extra_ctes"] = []
         if group := shape.get("group"):
             group_map.setdefault(group, []).append(key)
@@ -88,12 +87,6 @@ def _about(project: Project, manifest: Manifest) -> Json:
         "send_anonymous_usage_stats": False,
         "adapter_type": manifest.adapter_type,
     }
-
-
-def _compiled_file(node: Node) -> str:
-    """A file that declares several nodes becomes a folder."""
-    file = node.original_file_path
-    return file if file.endswith("/" + posixpath.basename(node.path)) else f"{file}/{node.path}"
 
 
 def _macro(macro: Macro, calls: list[str]) -> Json:

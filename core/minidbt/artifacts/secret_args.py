@@ -8,17 +8,13 @@ from typing import Any
 
 from minidbt.errors import UsageError
 from minidbt.resources.nodes import Json
-from minidbt.resources.secrets import SECRET_PREFIX
+from minidbt.resources.secrets import SECRET_PREFIX, named_secrets
 
 _PLACEHOLDER = re.compile(rf"<secret ({SECRET_PREFIX}\w*)>")
 
 
 def withheld(arguments: Json, cli_vars: Json) -> Json:
-    names = {
-        str(value): name
-        for name, value in (*cli_vars.items(), *os.environ.items())
-        if str(name).startswith(SECRET_PREFIX) and str(value).strip()
-    }
+    names = named_secrets(cli_vars)
     if not names:
         return arguments
     secret = re.compile("|".join(map(re.escape, sorted(names, key=len, reverse=True))))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
 
 import msgspec
@@ -13,6 +13,7 @@ from minidbt.artifacts.run_results import RecordedRun
 from minidbt.errors import UsageError
 from minidbt.graph.state import PreviousState
 from minidbt.resources.nodes import Json
+from minidbt.resources.times import in_utc
 
 
 class _Links(Struct, gc=False):
@@ -107,7 +108,5 @@ def _load_times(folder: Path) -> dict[str, datetime] | None:
     if sources is None:
         return None
     return {
-        source.unique_id: loaded if loaded.tzinfo else loaded.replace(tzinfo=UTC)
-        for source in sources.results
-        if (loaded := source.max_loaded_at)
+        source.unique_id: in_utc(loaded) for source in sources.results if (loaded := source.max_loaded_at)
     }

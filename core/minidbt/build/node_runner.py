@@ -6,7 +6,6 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
 
 from msgspec.structs import asdict, replace
 
@@ -200,12 +199,12 @@ class NodeRunner:
         )
 
     def _execute(self, job: Job) -> Outcome:
-        context, called = job.context, len(job.context.bound)
+        context, reached = job.context, job.context.own_macros_reached
         if job.replayable and job.node.kind == "model":
             job.old = context.existing(context.this)
         job.previous = job.previous or self._previous_rows(context)
         outcome = self._action(context, job.compiled)
-        if job.decision and not all(isinstance(f, partial) for f in list(context.bound.values())[called:]):
+        if job.decision and context.own_macros_reached > reached:
             job.decision, job.reason = None, "it is built by a macro that replaces one of dbt's"
         return outcome
 

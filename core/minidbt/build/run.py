@@ -78,9 +78,8 @@ class Run:
         started, execution = time.perf_counter(), self._execution
 
         def summary(error: Problem | None) -> RunFinished:
-            return RunFinished(
-                tuple(execution.results), time.perf_counter() - started, error, execution.cancelled
-            )
+            seconds = time.perf_counter() - started - self._gate.seconds_waited
+            return RunFinished(tuple(execution.results), seconds, error, execution.cancelled)
 
         error = self._attempt(execution.run)
         if execution.started and not self._crash:

@@ -9,8 +9,6 @@ from minidbt.context.workspace import Workspace
 from minidbt.resources.nodes import Node
 from minidbt.resources.secrets import Secrets
 
-_LONGEST_FILE_NAME = 200
-
 
 class SqlFiles:
     def __init__(self, workspace: Workspace, secrets: Secrets) -> None:
@@ -21,7 +19,7 @@ class SqlFiles:
         """These files are only for reading, so nothing but a full disk stops the run."""
         if node.unique_id not in self._nodes:
             return
-        path = f"{self._root}/{folder}/{node.package}/{_inner_path(node).replace('../', '')}"
+        path = f"{self._root}/{folder}/{node.compiled_file}"
         content = self._secrets.mask(sql).encode(errors="replace")
         try:
             try:
@@ -32,14 +30,6 @@ class SqlFiles:
         except OSError as error:
             if error.errno == errno.ENOSPC:
                 raise
-
-
-def _inner_path(node: Node) -> str:
-    if node.kind == "unit_test":
-        return f"{node.original_file_path}/{node.name[-_LONGEST_FILE_NAME:]}.sql"
-    if node.original_file_path.endswith(node.path.rpartition("/")[2]):
-        return node.original_file_path
-    return f"{node.original_file_path}/{node.path[-_LONGEST_FILE_NAME:]}"
 
 
 def _update(path: str, content: bytes) -> None:

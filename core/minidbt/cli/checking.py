@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import platform
 from collections.abc import Callable
-from importlib.metadata import version
 
+from minidbt import __version__
 from minidbt.cli.job import Job, short_path
-from minidbt.cli.text import Line, count, problem_lines
+from minidbt.cli.text import Line, problem_lines
 from minidbt.errors import MinidbtError
 from minidbt.project.loading import find_root, read_package
+from minidbt.resources.words import counted
 
 # Only these are shown, so that no new kind of credential can ever be.
 _HARMLESS_SETTINGS = (
@@ -33,7 +34,7 @@ def debug(job: Job) -> int:
         shown = [f"{key}: {target.settings[key]}" for key in _HARMLESS_SETTINGS if key in target.settings]
         return [
             f"{target.profile_name} in {short_path(target.profiles_file)}",
-            f"target {target.name}: {target.type}, {count(target.threads, 'thread')}",
+            f"target {target.name}: {target.type}, {counted(target.threads, 'thread')}",
             *(line.partition("?")[0] for line in shown),  # a path's query may hold a token
         ]
 
@@ -47,12 +48,12 @@ def debug(job: Job) -> int:
 
     def files() -> list[str]:
         manifest = session.load(job.request("parse"))
-        found = [count(len(manifest.nodes), "node"), count(len(session.project.dependencies), "package")]
+        found = [counted(len(manifest.nodes), "node"), counted(len(session.project.dependencies), "package")]
         if manifest.warnings:
-            found.append(f"{count(len(manifest.warnings), 'warning')} (see `minidbt parse`)")
+            found.append(f"{counted(len(manifest.warnings), 'warning')} (see `minidbt parse`)")
         return [", ".join(found)]
 
-    console.note((f"minidbt {version('minidbt')}", "bold"), (f" · Python {platform.python_version()}", "dim"))
+    console.note((f"minidbt {__version__}", "bold"), (f" · Python {platform.python_version()}", "dim"))
     checks = [profile, connection] if job.flag("connection") else [project, profile, connection]
     if not all(_passes(job, check) for check in checks):
         return 1

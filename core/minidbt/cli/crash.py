@@ -6,23 +6,21 @@ import os
 import platform
 import tempfile
 import traceback
-from importlib.metadata import version
 from pathlib import Path
 
 from platformdirs import user_cache_dir
 
+from minidbt import __version__
 from minidbt.cli.console import Console
 from minidbt.cli.text import paragraph
 from minidbt.errors import Problem
+from minidbt.resources.secrets import Secrets
 
 
 def report_crash(error: Exception, console: Console) -> None:
     def masked(text: str) -> str:
         # The session may not exist yet, so the environment's secrets are hidden here too.
-        for name, value in os.environ.items():
-            if name.startswith("DBT_ENV_SECRET") and value.strip():
-                text = text.replace(value, "*****")
-        return console.mask(text)
+        return console.mask(Secrets().mask(text))
 
     trace = masked("".join(traceback.format_exception(error)))
     if os.environ.get("MINIDBT_TRACEBACK"):
@@ -38,7 +36,7 @@ def report_crash(error: Exception, console: Console) -> None:
 def _save(trace: str) -> str:
     folder = Path(os.environ.get("MINIDBT_CACHE_DIR") or user_cache_dir("minidbt")) / "crashes"
     folder.mkdir(parents=True, exist_ok=True)
-    about = f"minidbt {version('minidbt')}, Python {platform.python_version()}, {platform.platform()}"
+    about = f"minidbt {__version__}, Python {platform.python_version()}, {platform.platform()}"
     with tempfile.NamedTemporaryFile(
         "w",
         encoding="utf-8",

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from minidbt.cli.reporter import kind_word, quoted_line
-from minidbt.cli.text import Line, Style, count, pad, paragraph, table, width
+from minidbt.cli.text import Line, Style, pad, paragraph, table, width
+from minidbt.resources.words import counted
 
 if TYPE_CHECKING:
     from minidbt.cli.job import Job
@@ -39,7 +40,7 @@ def _place(file: str | None, line: int | None) -> str:
 def _trace_lines(job: Job, trace: Trace) -> list[Line]:
     console = job.console
     lines: list[Line] = [[(job.session.manifest.nodes[trace.test_id].label, "bold")], []]
-    cells = [(hop.place, hop.column, count(hop.count, "row")) for hop in trace.hops]
+    cells = [(hop.place, hop.column, counted(hop.count, "row")) for hop in trace.hops]
     widths = [max(map(width, column)) for column in zip(*cells, strict=True)]
     room = console.room or sys.maxsize
     whole = [_place(hop.file, hop.line) for hop in trace.hops]
@@ -87,7 +88,7 @@ def plan(job: Job) -> int:
         for step, node in listed
     ]  # fmt: skip
     actions = Counter(step.action for step in steps)
-    summary = f"A build would execute {count(actions['execute'], 'node')} and reuse {actions['reuse']:,}"
+    summary = f"A build would execute {counted(actions['execute'], 'node')} and reuse {actions['reuse']:,}"
     if actions["maybe"]:
         summary += f"; {actions['maybe']:,} more only if a parent's rows change"
     console.say([*lines, *([[]] if lines else []), [(f"{summary}.", "bold")]], "result")

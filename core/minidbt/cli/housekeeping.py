@@ -6,8 +6,9 @@ import shlex
 import sys
 
 from minidbt.cli.job import Job, short_path
-from minidbt.cli.text import Line, count, pad, width
+from minidbt.cli.text import Line, pad, width
 from minidbt.errors import MinidbtError, UsageError
+from minidbt.resources.words import counted
 
 
 def init(job: Job) -> int:
@@ -49,7 +50,7 @@ def deps(job: Job) -> int:
         console.say([line], "info", "Package", package)
     if outcome.packages:
         console.note(
-            (f"{'Locked' if only_lock else 'Installed'} {count(len(outcome.packages), 'package')}.", "bold")
+            (f"{'Locked' if only_lock else 'Installed'} {counted(len(outcome.packages), 'package')}.", "bold")
         )
     else:
         console.note("The project lists no packages in packages.yml or dependencies.yml.")

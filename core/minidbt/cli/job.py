@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from minidbt.cli.console import Console
-from minidbt.cli.parsing import Invocation
+from minidbt.cli.parsing import CommandLine
 from minidbt.cli.signals import Signals
 
 if TYPE_CHECKING:
@@ -16,11 +16,11 @@ if TYPE_CHECKING:
 
 
 class Job:
-    def __init__(self, invocation: Invocation, console: Console, signals: Signals) -> None:
-        self.invocation, self.console, self.signals = invocation, console, signals
+    def __init__(self, command_line: CommandLine, console: Console, signals: Signals) -> None:
+        self.command_line, self.console, self.signals = command_line, console, signals
 
     def flag(self, name: str, default: Any = None) -> Any:
-        return self.invocation.given.get(name, default)
+        return self.command_line.given.get(name, default)
 
     @property
     def project_dir(self) -> Path:
@@ -37,9 +37,9 @@ class Job:
 
     def request(self, command: Command | None = None) -> Request:
         """Reads the project, whose `flags:` then also apply to the console."""
-        self.invocation = self.invocation.with_defaults(self.session.project.flags)
-        self.console.configure(self.invocation.given)
-        return self.invocation.request(command)
+        self.command_line = self.command_line.with_defaults(self.session.project.flags)
+        self.console.configure(self.command_line.given)
+        return self.command_line.request(command)
 
     def follow_up(self, *words: str) -> str:
         """Another command, for the same project and target."""
@@ -48,12 +48,12 @@ class Job:
         kept = [
             word
             for name in ("project_dir", "profiles_dir", "profile", "target")
-            if name in self.invocation.typed
+            if name in self.command_line.typed
             for word in (f"--{name.replace('_', '-')}", self.flag(name))
         ]
         # Vars may hold secrets, so they are not repeated.
         return shlex.join(["minidbt", *words, *kept]) + (
-            " --vars ..." if "vars" in self.invocation.typed else ""
+            " --vars ..." if "vars" in self.command_line.typed else ""
         )
 
 

@@ -6,8 +6,9 @@ import time
 from collections import Counter
 from typing import TYPE_CHECKING, Any
 
-from minidbt.cli.text import count, duration
+from minidbt.cli.text import duration
 from minidbt.events import Event, Warned
+from minidbt.resources.words import counted
 
 if TYPE_CHECKING:
     from minidbt.cli.job import Job
@@ -32,7 +33,7 @@ def parse(job: Job) -> int:
     manifest = _load(job, request)
     kinds = Counter(node.kind for node in manifest.nodes.values())
     found = ", ".join(
-        count(n, *_NOUNS.get(kind, (kind.replace("_", " "),))) for kind, n in kinds.most_common()
+        counted(n, *_NOUNS.get(kind, (kind.replace("_", " "),))) for kind, n in kinds.most_common()
     )
     took = duration(time.monotonic() - began)
     job.console.note((f"Parsed {manifest.project_name}", "bold"), f" in {took}: {found or 'no nodes'}")

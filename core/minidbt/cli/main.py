@@ -54,14 +54,14 @@ def run(words: Sequence[str]) -> int:
     console, signals = Console(), Signals()
     try:
         with signals.installed():
-            invocation = parse(words)
-            if isinstance(invocation, Answer):
-                console.write(f"{invocation.text}\n")
+            line = parse(words)
+            if isinstance(line, Answer):
+                console.write(f"{line.text}\n")
                 return 0
-            console.configure(invocation.given)
-            module, function = invocation.spec.handler.split(".")
+            console.configure(line.given)
+            module, function = line.spec.handler.split(".")
             handler = getattr(import_module(f"minidbt.cli.{module}"), function)
-            return int(handler(Job(invocation, console, signals)))
+            return int(handler(Job(line, console, signals)))
     except (KeyboardInterrupt, Cancelled):
         console.say([[("Cancelled.", "yellow")]], "error", "Cancelled", aside=True)
         return signals.exit_code

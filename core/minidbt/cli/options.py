@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any
 
 import click
@@ -10,6 +10,7 @@ import click
 from minidbt.cli.commands import GROUPS, SECTIONS, SPECS, Spec
 from minidbt.cli.flags import OUTPUT, PROJECT, STATE, Flag
 from minidbt.errors import ProjectError
+from minidbt.resources.times import in_utc
 
 _SETTINGS = {"help_option_names": ["-h", "--help"], "max_content_width": 110}
 _HEADINGS = {"Project": PROJECT, "Earlier runs": STATE, "Output": OUTPUT}
@@ -46,8 +47,7 @@ class _Time(click.ParamType):  # type: ignore[type-arg]
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> datetime:
         try:
-            time = datetime.fromisoformat(str(value))
-            return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+            return in_utc(value)
         except (ValueError, OverflowError):
             self.fail(f"'{value}' is not a time such as 2024-01-31 or '2024-01-31 18:00:00'.", param, ctx)
 

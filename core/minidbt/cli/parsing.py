@@ -1,15 +1,15 @@
-"""From the words that were typed to a `Request`, and back."""
+"""From the words that were typed to a `Request`."""
 
 from __future__ import annotations
 
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import PurePath
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 from click.core import ParameterSource
 
+from minidbt import __version__
 from minidbt.cli.commands import GROUPS, SPECS, Spec
 from minidbt.cli.flags import EVERYWHERE, PROJECT, PROJECT_DEFAULTS, UNSUPPORTED, Flag
 from minidbt.cli.options import Branch, Leaf, option
@@ -17,8 +17,7 @@ from minidbt.errors import ProjectError, UsageError, did_you_mean
 from minidbt.resources.request import Command, Request
 
 if TYPE_CHECKING:
-    from minidbt.resources.manifest import Manifest
-    from minidbt.resources.nodes import Json, Node
+    from minidbt.resources.nodes import Json
 
 
 class Answer(NamedTuple):
@@ -27,12 +26,12 @@ class Answer(NamedTuple):
     text: str
 
 
-class Invocation(NamedTuple):
+class CommandLine(NamedTuple):
     spec: Spec
     given: dict[str, Any]  # by flag name; only what was typed or is in the environment
     typed: frozenset[str]  # the names of those that were typed
 
-    def with_defaults(self, project_flags: Mapping[str, Any]) -> Invocation:
+    def with_defaults(self, project_flags: Mapping[str, Any]) -> CommandLine:
         """Fill in from `flags:` in dbt_project.yml."""
         defaults = {}
         for flag in EVERYWHERE:
@@ -64,7 +63,7 @@ class Invocation(NamedTuple):
         return Request(command or self.spec.runs or "build", **self.request_fields())
 
 
-def parse(words: Sequence[str]) -> Invocation | Answer:
+def parse(words: Sequence[str]) -> CommandLine | Answer:
     name, rest = _split_command(words)
     if name not in SPECS:
         return _answer(name, rest)
@@ -90,7 +89,7 @@ def parse(words: Sequence[str]) -> Invocation | Answer:
     given = {name: value for name, value in context.params.items() if value is not None and value != ()}
     _check(spec, given)
     typed = (name for name in given if context.get_parameter_source(name) is ParameterSource.COMMANDLINE)
-    return Invocation(spec, given, frozenset(typed))
+    return CommandLine(spec, given, frozenset(typed))
 
 
 _VERSION = frozenset({"--version", "-V", "-v"})
@@ -98,9 +97,7 @@ _VERSION = frozenset({"--version", "-V", "-v"})
 
 def _answer(group: str, rest: list[str]) -> Answer:
     if not _VERSION.isdisjoint(rest):
-        from importlib.metadata import version
-
-        return Answer(f"minidbt {version('minidbt')}")
+        return Answer(f"minidbt {__version__}")
     if rest and "--help" not in rest and "-h" not in rest:
         raise UsageError("A command is missing.", hint="`minidbt --help` lists the commands.")
     branch = Branch(group)
@@ -175,59 +172,11 @@ def _check(spec: Spec, given: Json) -> None:
 def request_from_arguments(words: list[str], project_flags: Mapping[str, Any] | None = None) -> Request:
     """For a prompt inside an open session. A leading `minidbt` or `dbt` is allowed."""
     words = words[1:] if words[:1] in (["minidbt"], ["dbt"]) else words
-    invocation = parse(words)
-    if isinstance(invocation, Answer) or invocation.spec.runs is None:
+    line = parse(words)
+    if isinstance(line, Answer) or line.spec.runs is None:
         names = ", ".join(dict.fromkeys(spec.name for spec in SPECS.values() if spec.runs))
         raise UsageError("That command does not run nodes.", hint=f"Use one of: {names}.")
     for flag in PROJECT:
-        if flag.name in invocation.typed:
+        if flag.name in line.typed:
             raise UsageError(f"{flag.names[0]} cannot be changed for one command of an open project.")
-    return invocation.with_defaults(project_flags or {}).request()
-
-
-def command_line(request: Request, manifest: Manifest | None = None) -> str:
-    """The shell command that does what `request` does."""
-    spec = next((s for s in SPECS.values() if s.runs == request.command), None) or SPECS[request.command]
-    words = ["minidbt", *spec.name.split(), *([request.macro] if request.macro else [])]
-    default = Request()
-    values = {name: getattr(request, name) for name in Request.__struct_fields__}
-    if request.only is not None:
-        values |= {"select": _selectors(request.only, manifest), "exclude": (), "selector": None}
-        values["indirect_selection"] = "empty"
-    for flag in spec.all_flags:
-        if flag.name in values and values[flag.name] != getattr(default, flag.name):
-            words += _spelled(flag, values[flag.name])
-    return shlex.join(words)
-
-
-def _selectors(ids: tuple[str, ...], manifest: Manifest | None) -> tuple[str, ...]:
-    if manifest is None:
-        return ids
-    from minidbt.graph.listing import selector_name
-
-    # A bare name also selects a folder, a package or another node of that name.
-    uses: dict[str, int] = {}
-    for node in manifest.nodes.values():
-        for part in {node.name, *node.fqn[:2]}:
-            uses[part] = uses.get(part, 0) + 1
-
-    def selector(node: Node) -> str:
-        if node.kind not in ("model", "seed", "snapshot", "test"):
-            return selector_name(node)
-        return node.name if uses[node.name] == 1 else f"{selector_name(node)},file:{PurePath(node.file).name}"
-
-    nodes = filter(None, map(manifest.nodes.get, ids))
-    return tuple(selector(node) for node in nodes if node.kind != "operation")
-
-
-def _spelled(flag: Flag, value: Any) -> list[str]:
-    name = flag.names[0]
-    if not flag.takes_value:
-        return [name if value else f"--no-{name[2:]}"]
-    if flag.shape == "words":
-        return [name, *value]
-    if flag.shape == "yaml":
-        import json
-
-        return [name, json.dumps(value, default=str, ensure_ascii=False)]
-    return [name, "-1" if value is None else str(value)]
+    return line.with_defaults(project_flags or {}).request()

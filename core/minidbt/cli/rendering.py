@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from minidbt.cli.running import exit_code, follow
-from minidbt.cli.text import Line, count, duration, paragraph, table
+from minidbt.cli.text import Line, duration, paragraph, table
+from minidbt.resources.words import counted
 
 if TYPE_CHECKING:
     from minidbt.cli.job import Job
@@ -33,7 +34,7 @@ def compile_nodes(job: Job) -> int:
             console.write(sql.strip("\n") + "\n")  # exactly, for it may be run
     if finished.success and not request.inline:
         console.note(
-            ("Compiled", "bold"), f" {count(len(finished.results), 'node')} in {duration(finished.seconds)}"
+            ("Compiled", "bold"), f" {counted(len(finished.results), 'node')} in {duration(finished.seconds)}"
         )
     return exit_code(job, finished, _CANNOT_RENDER)
 
@@ -53,7 +54,7 @@ def show(job: Job) -> int:
         if job.flag("output") == "json":
             console.document("ShowNode", data)
             continue
-        size = count(len(rows.data), "row")
+        size = counted(len(rows.data), "row")
         heading: Line = [
             (name, "bold"),
             (f" · first {size}; --limit shows more" if rows.truncated else f" · {size}", "dim"),

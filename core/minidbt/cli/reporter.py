@@ -11,10 +11,11 @@ from typing import TYPE_CHECKING, Any
 from msgspec.structs import asdict, replace
 
 from minidbt import events
-from minidbt.cli.text import Line, Span, Style, count, duration, pad, paragraph, problem_lines, table, width
+from minidbt.cli.text import Line, Span, Style, duration, pad, paragraph, problem_lines, table, width
 from minidbt.errors import MinidbtError
 from minidbt.resources.files import read_text
 from minidbt.resources.nodes import REFABLE_KINDS
+from minidbt.resources.words import counted
 
 if TYPE_CHECKING:
     from minidbt.cli.console import Level
@@ -104,11 +105,10 @@ class Reporter:
         self._kind_width = max((width(kind_word(node)) for node in listed), default=0)
         names = (width(node.label) for node in listed if not node.is_test or event.command == "test")
         self._name_width = min(_WIDEST_NAME, max(names, default=0))
-        facts = (
-            f" · target {event.target} · {count(len(event.nodes), 'node')} · {count(event.threads, 'thread')}"
-        )
+        sizes = f"{counted(len(event.nodes), 'node')} · {counted(event.threads, 'thread')}"
+        facts = f" · target {event.target} · {sizes}"
         heading: Line = [
-            (f"{self._job.invocation.spec.name} {self._job.session.project.name}", "bold"),
+            (f"{self._job.command_line.spec.name} {self._job.session.project.name}", "bold"),
             (facts, "dim"),
         ]
         console.say(
@@ -165,7 +165,7 @@ class Reporter:
             return "never loaded" if never else f"loaded {duration(max(result.freshness.age_seconds, 0))} ago"
         if result.status in ("fail", "warn"):
             unit = result.unique_id.startswith("unit_test.")
-            return "rows differ" if unit else count(result.failures, "failure") if result.failures else ""
+            return "rows differ" if unit else counted(result.failures, "failure") if result.failures else ""
         if result.failed:
             return (
                 shorten(result.error.message.strip().partition("\n")[0], 60, placeholder=" …")
@@ -173,7 +173,7 @@ class Reporter:
                 else result.status
             )
         known = result.rows_affected is not None and result.rows_affected >= 0
-        return count(result.rows_affected or 0, "row") if known else ""
+        return counted(result.rows_affected or 0, "row") if known else ""
 
     def _finished(self, event: events.RunFinished) -> None:
         console = self._console

@@ -26,7 +26,7 @@ def run(job: Job) -> int:
 
 def retry(job: Job) -> int:
     earlier = job.session.retry_request(job.flag("state"))
-    fields = job.invocation.request_fields()
+    fields = job.command_line.request_fields()
     fields.pop("state", None)  # it said where to find the run, which has a state of its own
     job.request()
     nothing_left = earlier.only == ()

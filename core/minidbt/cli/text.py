@@ -8,6 +8,8 @@ from collections.abc import Callable, Sequence
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any, Literal
 
+from minidbt.resources.words import counted
+
 if TYPE_CHECKING:
     from minidbt.errors import Problem
     from minidbt.resources.rows import Rows
@@ -61,10 +63,6 @@ def clip(text: str, cells: int) -> str:
         if used >= cells:
             return text[:index] + "…"
     return text
-
-
-def count(number: int, noun: str, plural: str | None = None) -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def duration(seconds: float) -> str:
@@ -122,7 +120,7 @@ def table(
     for cells, row in zip(body, rows.data, strict=True):
         lines.append(line(cells, ["dim" if value is None else "plain" for value in row]))
     if hidden := header[len(widths) :]:
-        note = f"and {count(len(hidden), 'more column')}: {', '.join(hidden)}"
+        note = f"and {counted(len(hidden), 'more column')}: {', '.join(hidden)}"
         lines.append([indent, (clip(note, (room or 0) - len(indent)), "dim")])
     return lines
 

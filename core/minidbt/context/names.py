@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import threading
 from collections.abc import Callable, Iterator, Mapping, MutableMapping
 from types import MappingProxyType
@@ -17,12 +16,12 @@ from minidbt.context.node_context import NodeContext
 from minidbt.errors import MinidbtError, Problem, TemplateError
 from minidbt.events import Logged
 from minidbt.resources.nodes import Json
+from minidbt.resources.project import custom_environment
 from minidbt.templating.functions import FUNCTIONS
 from minidbt.templating.templates import MISSING
 from minidbt.templating.values import Var, read_env_var
 
 Provider = Callable[[NodeContext], Any]
-_METADATA_PREFIX = "DBT_ENV_CUSTOM_ENV_"
 
 
 class Names(MutableMapping[str, Any]):
@@ -141,12 +140,6 @@ def _hooks(context: NodeContext, key: str) -> list[Json]:
     return [dict(hook) for hook in context.node.config.get(key, ())]
 
 
-def _metadata(context: NodeContext) -> Json:
-    return {
-        k.removeprefix(_METADATA_PREFIX): v for k, v in os.environ.items() if k.startswith(_METADATA_PREFIX)
-    }
-
-
 NAMES: Mapping[str, Provider] = MappingProxyType({
     "ref": references.RefFunction,
     "source": references.SourceFunction,
@@ -172,7 +165,7 @@ NAMES: Mapping[str, Provider] = MappingProxyType({
     "run_started_at": _changing(lambda context: context.invocation.started_at),
     "thread_id": _changing(lambda context: threading.current_thread().name),
     "modules": _changing(lambda context: FUNCTIONS["modules"]),
-    "dbt_metadata_envs": _changing(_metadata),
+    "dbt_metadata_envs": _changing(lambda context: custom_environment()),
     "context": lambda context: Names(context, context.lookup),
     "builtins": lambda context: Names(context, context.builtin),
     "log": _method(_log),

@@ -60,7 +60,8 @@ class NodeContext:
         self.template_sql: list[str] = []  # what templates and hooks sent to the warehouse
         self.executed_sql: str | None = None  # its main statement
         self.rows_affected: int | None = None
-        self.bound: dict[str, Callable[..., Any]] = {}
+        self.own_macros_reached = 0  # how many of the project's and its packages' it has looked up
+        self._bound: dict[str, Callable[..., Any]] = {}
 
     def for_node(self, node: Node) -> NodeContext:
         """A context for another node, on the same connection."""
@@ -94,10 +95,11 @@ class NodeContext:
 
     def callable(self, found: Found) -> Callable[..., Any]:
         key = f"{type(found).__name__} {found.unique_id}"
-        if key not in self.bound:
+        if key not in self._bound:
+            self.own_macros_reached += not isinstance(found, Builtin)
             bound = bind(self, found)
-            self.bound[key] = Recorded(bound, found.unique_id, self.capture) if self.capture else bound
-        return self.bound[key]
+            self._bound[key] = Recorded(bound, found.unique_id, self.capture) if self.capture else bound
+        return self._bound[key]
 
     def call(self, name: str, /, *args: Any, **kwargs: Any) -> Any:
         """Call a macro as a template would, so that a user's version of it wins."""

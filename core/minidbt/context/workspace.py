@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import os
 import threading
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any
+from uuid import uuid4
 
 from msgspec import to_builtins
 
@@ -43,16 +43,11 @@ class Workspace:
         return self.adapter.target_values()
 
 
-def _new_id() -> str:
-    digits = os.urandom(16).hex()
-    return f"{digits[:8]}-{digits[8:12]}-4{digits[13:16]}-a{digits[17:20]}-{digits[20:]}"
-
-
 @dataclass(eq=False)
 class Invocation:
     request: Request
     emit: Emit = lambda event: None
-    id: str = field(default_factory=_new_id)
+    id: str = field(default_factory=lambda: str(uuid4()))
     started_at: datetime = field(default_factory=lambda: datetime.now(UTC))
     selected: tuple[str, ...] = ()
     deferred: Mapping[str, Relation] = field(default_factory=dict)  # where --defer sends a `ref`

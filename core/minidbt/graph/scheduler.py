@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+import time
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from heapq import heappop, heappush
@@ -18,6 +19,7 @@ class Gate:
         self.breakpoints = frozenset(breakpoints)
         self.pause_on_failure = pause_on_failure
         self.stopped = False
+        self.seconds_waited = 0.0
         self._allowance: int | None = 0 if paused else None  # None is any number
         self._reason: PauseReason = "step"
         self._passing: str | None = None
@@ -55,8 +57,9 @@ class Gate:
     def wait(self, before: str) -> None:
         """Until it is opened or stopped. The id that was held is then let past its breakpoint."""
         with self._changed:
-            self._passing = before
+            self._passing, since = before, time.perf_counter()
             self._changed.wait_for(lambda: self.stopped or self._allowance != 0)
+            self.seconds_waited += time.perf_counter() - since
 
 
 class Halt(NamedTuple):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from datetime import UTC, date, datetime, time
+from datetime import datetime
 from typing import Any
 
 from minidbt.context.node_context import NodeContext
@@ -10,6 +10,8 @@ from minidbt.context.statements import Response, StoredResult, stored_rows
 from minidbt.errors import ProjectError
 from minidbt.materialize.outcome import Outcome
 from minidbt.resources.results import Freshness, Status
+from minidbt.resources.times import in_utc
+from minidbt.resources.words import counted
 from minidbt.templating.macros import builtins
 
 _SECONDS = {"minute": 60, "hour": 3600, "day": 86400}
@@ -46,9 +48,8 @@ def check_freshness(context: NodeContext) -> Outcome:
     for status, key in limits:
         limit = criteria.get(key) or {}
         if limit.get("period") and freshness.age_seconds > limit["count"] * _SECONDS[limit["period"]]:
-            plural = "s" * (limit["count"] != 1)
             return Outcome(
-                status, f"Older than {limit['count']} {limit['period']}{plural}", freshness=freshness
+                status, f"Older than {counted(limit['count'], limit['period'])}", freshness=freshness
             )
     return Outcome("pass", freshness=freshness)
 
@@ -59,18 +60,10 @@ def _ask(context: NodeContext, sql: str) -> StoredResult:
 
 
 def _moment(value: Any) -> datetime:
-    """A time with no zone is in UTC, and a table with no rows is as old as can be."""
+    """A table with no rows is as old as can be."""
     try:
-        moment = (
-            datetime.min
-            if value is None
-            else datetime.fromisoformat(value)
-            if isinstance(value, str)
-            else value
-        )
-        moment = datetime.combine(moment, time()) if type(moment) is date else moment
-        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
-    except (ValueError, AttributeError):
+        return in_utc(datetime.min if value is None else value)
+    except ValueError:
         raise ProjectError(f"The time of loading must be a timestamp, but it is {value!r}.") from None
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from itertools import pairwise
 
 from msgspec.structs import replace
@@ -20,6 +20,7 @@ from minidbt.materialize.staging import own_query
 from minidbt.resources.compiled import Compiled
 from minidbt.resources.nodes import Json, Node
 from minidbt.resources.results import Batches
+from minidbt.resources.times import in_utc
 
 Window = tuple[datetime, datetime]
 Materialize = Callable[[NodeContext, Compiled], Outcome]
@@ -34,7 +35,7 @@ def run_batches(context: NodeContext, materialize: Materialize) -> Outcome:
     config, carries_on = context.node.config, has_rows_to_keep(context)
     retried = context.request.failed_batches.get(context.node.unique_id)
     if retried and (old := context.existing(context.this)) and old.is_table:
-        windows, carries_on = [(_in_utc(start), _in_utc(end)) for start, end in retried], True
+        windows, carries_on = [(in_utc(start), in_utc(end)) for start, end in retried], True
     else:
         windows = _windows(context, carries_on)
     if not windows:
@@ -146,14 +147,14 @@ def _windows(context: NodeContext, carries_on: bool) -> list[Window]:
         raise ProjectError(f"batch_size cannot be '{size}'.", hint=f"Use one of: {', '.join(_ID_FORMATS)}.")
     if not isinstance(lookback, int) or lookback < 0:
         raise ProjectError(f"lookback must be a number of batches, not {lookback!r}.")
-    until = _in_utc(request.event_time_end or context.invocation.started_at)
+    until = in_utc(request.event_time_end or context.invocation.started_at)
     end = until if until == period_start(until, size) else period_start(until, size, 1)
     if request.event_time_start:
-        start = period_start(_in_utc(request.event_time_start), size)
+        start = period_start(in_utc(request.event_time_start), size)
     elif carries_on:
         start = period_start(end, size, -lookback - 1)
     else:
-        start = period_start(_in_utc(config["begin"]), size)
+        start = period_start(_begin(config), size)
     bounds = [start]
     while bounds[-1] < end:
         bounds.append(period_start(bounds[-1], size, 1))
@@ -171,9 +172,8 @@ def period_start(moment: datetime, size: str, later: int = 0) -> datetime:
     return datetime(months // 12, months % 12 + 1, 1, tzinfo=UTC)
 
 
-def _in_utc(moment: date | str) -> datetime:
+def _begin(config: Json) -> datetime:
     try:
-        parsed = datetime.fromisoformat(str(moment))
+        return in_utc(config["begin"])
     except ValueError:
-        raise ProjectError(f"begin must be a date such as 2024-01-31, not {moment!r}.") from None
-    return parsed.astimezone(UTC) if parsed.tzinfo else parsed.replace(tzinfo=UTC)
+        raise ProjectError(f"begin must be a date such as 2024-01-31, not {config['begin']!r}.") from None

@@ -22,6 +22,7 @@ from minidbt.materialize.outcome import Outcome
 from minidbt.resources.compiled import Compiled
 from minidbt.resources.nodes import EPHEMERAL_PREFIX, Json, Node
 from minidbt.resources.rows import Rows
+from minidbt.resources.words import counted
 
 
 def run_unit_test(context: NodeContext) -> Outcome:
@@ -147,9 +148,8 @@ def _compare(both: Rows, typed: bool) -> Outcome:
         elif side == "actual":
             matching.append(("both", *values))
     differing.sort(key=lambda row: (_sortable(row[1:2]), row[0] == "actual", _sortable(row[2:])))
-    message = (
-        f"{_rows(counts['expected'])} expected but not returned, {counts['actual']} returned but not expected"
-    )
+    missing = counted(counts["expected"], "row")
+    message = f"{missing} expected but not returned, {counts['actual']} returned but not expected"
     return Outcome(
         "fail", message, 1, rows=Rows(("row is", *both.columns[1:]), both.types, differing + matching)
     )
@@ -166,7 +166,3 @@ def _comparable(value: Any, typed: bool) -> Hashable:
 
 def _sortable(values: Sequence[Any]) -> list[tuple[int, str]]:
     return [(len(str(value)) if isinstance(value, int) else 0, str(value)) for value in values]
-
-
-def _rows(count: int) -> str:
-    return f"{count} row{'s' * (count != 1)}"

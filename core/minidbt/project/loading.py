@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from minidbt.errors import Problem, ProjectError, did_you_mean
+from minidbt.project.deps.declared import listed_packages, packages_file
 from minidbt.project.profiles import find_profiles, read_target
 from minidbt.project.yaml_files import YamlFile, find_yaml, read_yaml
 from minidbt.resources.nodes import Json
@@ -60,7 +60,7 @@ def read_package(root: Path, cli_vars: Json, prefix: str = "") -> Package:
             data, lambda key: _is_deferred(key) or key in RESOURCE_SECTIONS
         )
     name = settings.get("name")
-    if not isinstance(name, str) or not re.fullmatch(r"[^\d\W]\w*", name):
+    if not isinstance(name, str) or not name.isidentifier():
         hint = "Use letters, digits and underscores, as in `name: my_project`."
         raise ProjectError("The project needs a valid name.", file.shown, file.line_with("name:") or 1, hint)
     warnings = (*file.warnings, *_misspellings(file))
@@ -113,9 +113,14 @@ def _dependencies(project: Project) -> list[Package]:
             message = f"Two packages are named '{package.name}'."
             raise ProjectError(message, package.file, hint="Run `minidbt deps` again.")
         found[package.name] = package
-    shown, wanted = _declared_packages(project.root)
+    listing = packages_file(project.root)
+    shown, wanted = listing.shown if listing else "", listed_packages(listing)
     if len(found) < len(wanted) and project.flags.get("use_local_packages_in_place"):
-        local = [os.path.normpath(str(entry["local"])) for entry in wanted if "local" in entry]
+        local = [
+            os.path.normpath(str(entry["local"]))
+            for entry in wanted
+            if isinstance(entry, dict) and "local" in entry
+        ]
         if absent := [path for path in local if not find_yaml(project.root / path, "dbt_project")]:
             raise ProjectError(f"There is no dbt_project.yml in {absent[0]}.", shown)
         in_place = [read_package(project.root / path, project.cli_vars, f"{path}/") for path in local]
@@ -124,16 +129,6 @@ def _dependencies(project: Project) -> list[Package]:
         message = f"{len(wanted) - len(found)} of the project's {len(wanted)} packages are not installed."
         raise ProjectError(message, shown, hint="Run `minidbt deps`.")
     return list(found.values())
-
-
-def _declared_packages(root: Path) -> tuple[str, list[Json]]:
-    for stem in ("packages", "dependencies"):
-        if path := find_yaml(root, stem):
-            data = read_yaml(path, path.name).data
-            entries = data.get("packages") if isinstance(data, dict) else None
-            if isinstance(entries, list):
-                return path.name, [entry for entry in entries if isinstance(entry, dict)]
-    return "", []
 
 
 def _is_deferred(key: Any) -> bool:

@@ -40,7 +40,9 @@ def read_target(path: Path, profile_name: str, target_name: str | None, cli_vars
         if not threads.isdecimal() or int(threads) < 1:
             raise ProjectError("'threads' must be a whole number above 0.")
     others = tuple(str(other) for other in profile["outputs"] if other != name)
-    return Target(name, profile_name, settings["type"], int(threads), settings, path, others)
+    return Target(
+        name, profile_name, settings["type"], int(threads), settings, path, file.line_of(output), others
+    )
 
 
 def _entry(file: YamlFile, entries: Any, name: str, what: str) -> Json:

@@ -86,7 +86,7 @@ models:
 
 def create_project(parent: Path, name: str, profile: str | None = None, with_profile: bool = True) -> Path:
     """In a new or empty folder `name`. With `profile`, the project uses that existing one."""
-    if not re.fullmatch(r"[^\d\W]\w*", name):
+    if not name.isidentifier():
         better = re.sub(r"\W+", "_", name).strip("_0123456789") or "my_project"
         hint = f"Use letters, digits and underscores, starting with a letter: {better}"
         raise UsageError(f"'{name}' cannot be a project's name.", hint=hint)

@@ -16,6 +16,7 @@ Kind = Literal[
 REFABLE_KINDS = ("model", "seed", "snapshot")
 TEST_KINDS = ("test", "unit_test")
 EPHEMERAL_PREFIX = "__dbt__cte__"
+_LONGEST_FILE_NAME = 200
 
 
 class Ref(Struct, frozen=True, array_like=True, gc=False):
@@ -99,6 +100,15 @@ class Node(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     @property
     def enabled(self) -> bool:
         return bool(self.config.get("enabled", True))
+
+    @property
+    def compiled_file(self) -> str:
+        """Within target/compiled and target/run. A file that declares several nodes becomes a folder."""
+        inner = f"{self.name}.sql" if self.kind == "unit_test" else self.path
+        file = self.original_file_path
+        if not file.endswith(inner.rpartition("/")[2]):
+            file += f"/{inner[-_LONGEST_FILE_NAME:]}"
+        return f"{self.package}/{file.replace('../', '')}"
 
     @property
     def label(self) -> str:

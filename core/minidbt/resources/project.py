@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -19,6 +20,7 @@ class Target:
     threads: int
     settings: Json = field(repr=False)
     profiles_file: Path = Path()
+    line: int | None = field(default=None, compare=False)
     other_names: tuple[str, ...] = ()  # the profile's other outputs
 
 
@@ -81,3 +83,9 @@ class Project:
             scoped = declared.get(package.name)
             merged |= declared | (scoped if isinstance(scoped, dict) else {})
         return merged | self.cli_vars
+
+
+def custom_environment() -> dict[str, str]:
+    """What the user has set to be recorded with each run."""
+    prefix = "DBT_ENV_CUSTOM_ENV_"
+    return {name.removeprefix(prefix): value for name, value in os.environ.items() if name.startswith(prefix)}

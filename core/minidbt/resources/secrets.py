@@ -12,20 +12,37 @@ from msgspec.structs import replace
 
 SECRET_PREFIX = "DBT_ENV_SECRET"
 MASK = "*****"
-_SECRET_KEY = re.compile(r"pass(word|phrase)?$|secret|token$|private_key$|account_key|connection_string")
-# A profile's `password: dbt` must not blank every "dbt" in the SQL that users read.
-_SHORTEST_PROFILE_SECRET = 9
+_SECRET_KEY = re.compile(
+    r"(pass|password|passphrase|token|private_key)$|(secret|account_key|connection_string)[^.]*$|http_headers"
+)
+_ORDINARY_WORD = re.compile(r"[a-z_]{,8}|[A-Z_]{,8}|[\d.]{,8}|.{,5}")
 
 T = TypeVar("T")
 
 
+def named_secrets(variables: Mapping[str, Any]) -> dict[str, str]:
+    """From each secret among the vars and in the environment to its name."""
+    return {
+        str(value): name
+        for name, value in (*variables.items(), *os.environ.items())
+        if str(name).startswith(SECRET_PREFIX) and str(value).strip()
+    }
+
+
 class Secrets:
-    def __init__(self, variables: Mapping[str, Any], profile: Mapping[str, Any] | None = None) -> None:
-        named = [
-            str(v) for k, v in (*os.environ.items(), *variables.items()) if str(k).startswith(SECRET_PREFIX)
-        ]
-        listed = [v for v in _profile_secrets(profile or {}) if len(v) >= _SHORTEST_PROFILE_SECRET]
-        self._values = sorted({v for v in (*named, *listed) if v.strip()}, key=len, reverse=True)
+    def __init__(
+        self,
+        variables: Mapping[str, Any] = {},
+        profile: Mapping[str, Any] = {},
+        ordinary_words_too: bool = False,
+    ) -> None:
+        """A profile's `password: dbt` must not blank every "dbt" in the SQL that users read."""
+        settings = list(_flattened(profile))
+        listed = {value for key, value in settings if _SECRET_KEY.search(key) and value.strip()}
+        if not ordinary_words_too:
+            names = {value for key, value in settings if not _SECRET_KEY.search(key) and len(value) <= 8}
+            listed = {value for value in listed - names if not _ORDINARY_WORD.fullmatch(value)}
+        self._values = sorted({*named_secrets(variables), *listed}, key=len, reverse=True)
 
     def __bool__(self) -> bool:
         return bool(self._values)
@@ -54,12 +71,13 @@ class Secrets:
         return value
 
 
-def _profile_secrets(value: Any, key: str = "") -> Iterator[str]:
+def _flattened(value: Any, key: str = "") -> Iterator[tuple[str, str]]:
+    """Each text or number within, under its keys joined by dots."""
     if isinstance(value, Mapping):
         for name, inner in value.items():
-            yield from _profile_secrets(inner, str(name).lower())
+            yield from _flattened(inner, f"{key}.{name}".lower())
     elif isinstance(value, list):
         for inner in value:
-            yield from _profile_secrets(inner, key)
-    elif isinstance(value, str | int) and _SECRET_KEY.search(key):
-        yield str(value)
+            yield from _flattened(inner, key)
+    elif isinstance(value, str | int):
+        yield key, str(value)

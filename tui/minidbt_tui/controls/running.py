@@ -68,7 +68,7 @@ class Running(Control):
             raise NotNow(f"A run is under way. {self.key('cancel')} cancels it.")
 
     def _log_command(self, request: Request) -> None:
-        from minidbt.cli.parsing import command_line
+        from minidbt.cli.spelling import command_line
 
         self.bench.results.log_command(command_line(request, self.board.outline.manifest))
 

@@ -6,6 +6,7 @@ import os
 import time
 from functools import cached_property
 
+from minidbt import __version__
 from minidbt.adapters.evidence import Evidence
 from minidbt.build.reuse.files import files_version
 from minidbt.build.reuse.record import Entry, fingerprint
@@ -41,18 +42,13 @@ def obstacle(workspace: Workspace, evidence: Evidence | None) -> str | None:
 
 
 def forced_by(request: Request) -> str | None:
-    return (
-        "--full-refresh was given"
-        if request.full_refresh
-        else None
-        if request.reuse
-        else "--no-reuse was given"
-    )
+    if request.full_refresh:
+        return "--full-refresh was given"
+    return None if request.reuse else "--no-reuse was given"
 
 
 def circumstances(workspace: Workspace, evidence: Evidence) -> str:
     """If any of this differs, nothing in a record holds."""
-    from minidbt import __version__
 
     settings = {key: value for key, value in workspace.project.target.settings.items() if key != "threads"}
     zone = os.environ.get("TZ"), time.tzname, time.timezone, os.path.realpath("/etc/localtime")

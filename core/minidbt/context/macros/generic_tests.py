@@ -10,6 +10,9 @@ from minidbt.context.node_context import NodeContext
 from minidbt.errors import TemplateError
 from minidbt.templating.macros import builtins
 
+# People double or backslash an apostrophe to get it past dbt; that still means one.
+_ESCAPED_BY_HAND = re.compile(r"''|\\'")
+
 
 def test_unique(context: NodeContext, model: Any, column_name: str) -> str:
     return (
@@ -29,8 +32,8 @@ def test_accepted_values(
     if not isinstance(values, list | tuple) or not values:
         raise TemplateError("accepted_values needs a list of values.")
     escape = context.adapter.functions.escape_single_quotes
-    # People double or backslash an apostrophe to get it past dbt; that still means one.
-    listed = [f"'{escape(re.sub(_ESCAPED_BY_HAND, chr(39), str(v)))}'" if quote else str(v) for v in values]
+    texts = [_ESCAPED_BY_HAND.sub("'", str(value)) for value in values]
+    listed = [f"'{escape(text)}'" for text in texts] if quote else map(str, values)
     counted = (
         f"select {column_name} as value_field, count(*) as n_records from {model} group by {column_name}"
     )
@@ -56,6 +59,5 @@ def should_store_failures(context: NodeContext) -> bool:
     return context.request.store_failures if configured is None else bool(configured)
 
 
-_ESCAPED_BY_HAND = r"''|\\'"
 TESTS = builtins(test_unique, test_not_null, test_accepted_values, test_relationships)
 MACROS = TESTS | builtins(get_where_subquery) | builtins(should_store_failures, dispatched=False)

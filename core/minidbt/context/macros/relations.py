@@ -11,14 +11,10 @@ from minidbt.context.node_context import NodeContext
 from minidbt.context.statements import as_table
 from minidbt.resources.nodes import Json
 from minidbt.resources.rows import Rows
-from minidbt.templating.macros import builtins
+from minidbt.templating.macros import Builtin, builtins
 
 
 def load_relation(context: NodeContext, relation: Relation) -> Relation | None:
-    return context.existing(relation)
-
-
-def load_cached_relation(context: NodeContext, relation: Relation) -> Relation | None:
     return context.existing(relation)
 
 
@@ -217,8 +213,8 @@ MACROS = builtins(
     alter_column_type, alter_relation_add_remove_columns, check_schema_exists, get_true_sql, drop_table,
     drop_view, drop_schema_named,
 ) | builtins(
-    load_relation, load_cached_relation, should_full_refresh, is_incremental, get_quoted_csv,
+    load_relation, should_full_refresh, is_incremental, get_quoted_csv,
     get_seed_column_quoted_csv, drop_relation_if_exists, make_hook_config, before_begin, in_transaction,
     after_commit, set_sql_header, sql_convert_columns_in_relation, get_list_of_column_names,
     dispatched=False,
-)  # fmt: skip
+) | {"load_cached_relation": Builtin("load_cached_relation", load_relation, dispatched=False)}  # fmt: skip

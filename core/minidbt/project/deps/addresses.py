@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import os
 import re
 from urllib.parse import unquote
 
-from minidbt.resources.secrets import SECRET_PREFIX
+from minidbt.resources.secrets import MASK, Secrets
 
 _JINJA = r"\{\{.*?\}\}"
 # `ssh://git@host` names a user; on the web, a lone user is usually a token.
@@ -24,10 +23,7 @@ def public(text: str) -> str:
     def query(found: re.Match[str]) -> str:
         return found[0] if re.fullmatch(rf"([\w-]+=)?{_JINJA}", found[2]) else found[1]
 
-    for name, value in os.environ.items():
-        if name.startswith(SECRET_PREFIX) and value.strip():
-            text = text.replace(value, "*****")
-    return _QUERY.sub(query, _LOGIN.sub(login, text))
+    return _QUERY.sub(query, _LOGIN.sub(login, Secrets().mask(text)))
 
 
 def scrubbed(message: str, address: str, shown: str) -> str:
@@ -36,5 +32,5 @@ def scrubbed(message: str, address: str, shown: str) -> str:
     message = message.replace(address, shown).replace(public(address), shown)
     for part in login[2].split(":") if login else ():
         if len(part) > 3:
-            message = message.replace(part, "*****").replace(unquote(part), "*****")
+            message = message.replace(part, MASK).replace(unquote(part), MASK)
     return public(message)

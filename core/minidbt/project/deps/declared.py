@@ -59,20 +59,20 @@ def packages_file(folder: Path, prefix: str = "") -> YamlFile | None:
     paths = filter(None, (find_yaml(folder, stem) for stem in ("packages", "dependencies")))
     files = [read_yaml(path, prefix + path.name) for path in paths]
     for file in files:
-        if not isinstance(file.data, dict | None) or not isinstance(_listed(file), list):
+        if not isinstance(file.data, dict | None) or not isinstance(listed_packages(file), list):
             raise ProjectError("This file must have `packages:` with a list below it.", file.shown, 1)
         for key in file.data or ():
             if key != "packages" and (hint := did_you_mean(str(key), ["packages"])):
                 raise ProjectError(f"Unknown key '{key}'.", file.shown, file.line_with(f"{key}:"), hint)
-    listing = [file for file in files if _listed(file)]
+    listing = [file for file in files if listed_packages(file)]
     if len(listing) > 1:
         message = f"Packages are listed both here and in {listing[1].shown}."
         raise ProjectError(message, listing[0].shown, hint="Keep them in one of the two.")
     return next(iter(listing or files), None)
 
 
-def _listed(file: YamlFile) -> Any:
-    return (file.data or {}).get("packages") or []
+def listed_packages(file: YamlFile | None) -> Any:
+    return ((file and file.data) or {}).get("packages") or []
 
 
 def read_entries(file: YamlFile | None, folder: Path, cli_vars: Json, warnings: list[Problem]) -> list[Entry]:
@@ -80,7 +80,7 @@ def read_entries(file: YamlFile | None, folder: Path, cli_vars: Json, warnings: 
         return []
     warnings += file.warnings
     renderer, entries = ValueRenderer(cli_vars, secrets_allowed=True), []
-    for written in _listed(file):
+    for written in listed_packages(file):
         line = file.line_of(written)
         with file.blamed(line):
             entry = make_entry(renderer.render(written), written, file.shown, line, folder)

@@ -89,13 +89,11 @@ class Resolver:
         revision = next(iter(revisions), None)
         if (key, revision) not in self._fetched:
             try:
-                self._fetched[key, revision] = (
-                    self._from_git(entry, revision)
-                    if entry.source == "git"
-                    else (
-                        self._from_tarball(entry) if entry.source == "tarball" else self._from_folder(entry)
-                    )
-                )
+                if entry.source == "git":
+                    self._fetched[key, revision] = self._from_git(entry, revision)
+                else:
+                    read = self._from_tarball if entry.source == "tarball" else self._from_folder
+                    self._fetched[key, revision] = read(entry)
             except ProjectError as error:
                 raise error.at(entry.file, entry.line) from None
         return self._fetched[key, revision]
@@ -103,7 +101,7 @@ class Resolver:
     def _from_hub(self, entries: list[Entry]) -> Resolved:
         entry = entries[0]
         version, release, newer = self._hub.choose(entries, self._pins.get((entry.address, None)))
-        if not re.fullmatch(r"[^\d\W]\w*", release.name):
+        if not release.name.isidentifier():
             raise entry.error(f"The hub gives {entry.shown} the name '{release.name}', which is not valid.")
         origin = f"{entry.shown} {version}"
         needs = tuple(make_entry(need, need, origin, None, None) for need in release.packages or ())

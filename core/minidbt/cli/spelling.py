@@ -1,0 +1,58 @@
+"""From a `Request` back to the words that ask for it."""
+
+from __future__ import annotations
+
+import json
+import shlex
+from collections import Counter
+from pathlib import PurePath
+from typing import Any
+
+from minidbt.cli.commands import SPECS
+from minidbt.cli.flags import Flag
+from minidbt.graph.listing import selector_name
+from minidbt.resources.manifest import Manifest
+from minidbt.resources.nodes import Node
+from minidbt.resources.request import Request
+
+
+def command_line(request: Request, manifest: Manifest | None = None) -> str:
+    """The shell command that does what `request` does."""
+    spec = next((s for s in SPECS.values() if s.runs == request.command), None) or SPECS[request.command]
+    words = ["minidbt", *spec.name.split(), *([request.macro] if request.macro else [])]
+    default = Request()
+    values = {name: getattr(request, name) for name in Request.__struct_fields__}
+    if request.only is not None:
+        values |= {"select": _selectors(request.only, manifest), "exclude": (), "selector": None}
+        values["indirect_selection"] = "empty"
+    for flag in spec.all_flags:
+        if flag.name in values and values[flag.name] != getattr(default, flag.name):
+            words += _spelled(flag, values[flag.name])
+    return shlex.join(words)
+
+
+def _selectors(ids: tuple[str, ...], manifest: Manifest | None) -> tuple[str, ...]:
+    if manifest is None:
+        return ids
+
+    # A bare name also selects a folder, a package or another node of that name.
+    uses = Counter(part for node in manifest.nodes.values() for part in {node.name, *node.fqn[:2]})
+
+    def selector(node: Node) -> str:
+        if node.kind not in ("model", "seed", "snapshot", "test"):
+            return selector_name(node)
+        return node.name if uses[node.name] == 1 else f"{selector_name(node)},file:{PurePath(node.file).name}"
+
+    nodes = filter(None, map(manifest.nodes.get, ids))
+    return tuple(selector(node) for node in nodes if node.kind != "operation")
+
+
+def _spelled(flag: Flag, value: Any) -> list[str]:
+    name = flag.names[0]
+    if not flag.takes_value:
+        return [name if value else f"--no-{name[2:]}"]
+    if flag.shape == "words":
+        return [name, *value]
+    if flag.shape == "yaml":
+        return [name, json.dumps(value, default=str, ensure_ascii=False)]
+    return [name, "-1" if value is None else str(value)]
