@@ -57,7 +57,7 @@ class Driver:
             return False
         board = bench.board
         running = board.is_running and not (board.run.paused and not bench.running.is_moving_on)
-        return board.loading or running or bench.is_behind or bench.bridge.is_busy()
+        return board.loading or running or bench.cursor.is_ahead or bench.bridge.is_busy()
 
     @property
     def _is_open(self):

@@ -89,7 +89,7 @@ async def test_every_kind_of_node_is_listed_and_can_be_looked_at(sample):
         for folder in ("sources", "seeds", "staging", "snapshots", "analyses", "exposures", "hooks"):
             assert f"▾ {folder}" in ui.text("models")
         for node in {node.kind: node for node in ui.bench.board.outline.nodes.values()}.values():
-            ui.bench.select(node.unique_id)
+            ui.bench.cursor.select(node.unique_id)
             await ui.press("]")
             assert node.label in ui.text("results")
             assert node.file[-20:] in ui.text("sql")

@@ -63,6 +63,6 @@ async def test_a_pause_is_not_counted_in_the_runs_time(shop):
         board = ui.bench.board
         assert len(board.pauses) == 2
         assert 0 < board.pauses[1][1] < time.monotonic() - paused
-        working = duration(board.run.finished.seconds - board.paused_seconds)
+        working = duration(board.run.finished.seconds)
         assert ui.header.rstrip().endswith(working)
         assert f"{working}, without pauses" in ui.text("results")

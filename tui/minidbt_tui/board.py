@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -16,6 +16,8 @@ from minidbt_tui.keys import Keymap
 from minidbt_tui.outline import Outline
 from minidbt_tui.palette import Palette
 from minidbt_tui.state import RunState
+
+_MOST_LISTED = 6
 
 
 @dataclass(frozen=True)
@@ -76,6 +78,10 @@ class Board:
     def label(self, unique_id: str) -> str:
         node = self.outline.nodes.get(unique_id)
         return node.label + self.outline.kind_note(node) if node else unique_id
+
+    def labels(self, ids: Sequence[str]) -> str:
+        more = f" and {len(ids) - _MOST_LISTED} more" if len(ids) > _MOST_LISTED else ""
+        return ", ".join(map(self.label, ids[:_MOST_LISTED])) + more
 
     def failures(self) -> list[str]:
         """Errors and failed or warning tests, in the order of the tree."""

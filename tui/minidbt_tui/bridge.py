@@ -191,9 +191,8 @@ class Bridge:
 
     def _pump(self, session: Session, request: Request, receive: Callable[[list[Event]], object]) -> None:
         drain = partial(self._drain, receive)
-        if (
-            sys.platform == "linux"
-        ):  # where this is per thread, and inherited: the run gives way to the screen
+        # On Linux this is per thread, and inherited: the run gives way to the screen.
+        if sys.platform == "linux":
             os.nice(_RUN_NICENESS)
         try:
             run = session.start(request)

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Callable, Iterable
+from typing import Literal, NamedTuple
 
+from minidbt.resources.manifest import Manifest
+from minidbt.resources.nodes import Node
 from minidbt.resources.results import NodeResult
 
 
 class Change(NamedTuple):
     at: float  # seconds since the epoch, as in a result
-    unique_id: str
-    verb: str
+    label: str
+    verb: Literal["edited", "removed", "rebuilt"]
 
 
 class Changes:
@@ -20,17 +22,44 @@ class Changes:
         self._edits: dict[str, Change] = {}
         self._rebuilds: dict[str, Change] = {}
 
-    def edited(self, ids: Iterable[str]) -> None:
+    def saved(self, edited: Iterable[Node], removed: Iterable[Node]) -> None:
         now = time.time()
-        self._edits |= {each: Change(now, each, "edited") for each in ids}
+        self._edits |= {node.unique_id: Change(now, node.label, "edited") for node in edited}
+        self._edits |= {node.unique_id: Change(now, node.label, "removed") for node in removed}
 
-    def ran(self, results: Iterable[NodeResult]) -> None:
-        for result in results:
-            if result.status in ("success", "partial success") and not result.reused:
-                self._rebuilds[result.unique_id] = Change(result.finished, result.unique_id, "rebuilt")
+    def ran(self, results: Iterable[NodeResult], label: Callable[[str], str]) -> None:
+        for each in results:
+            if each.status in ("success", "partial success") and not each.reused:
+                self._rebuilds[each.unique_id] = Change(each.finished, label(each.unique_id), "rebuilt")
 
     def since(self, moment: float, ids: Iterable[str], edits_only: bool = False) -> Change | None:
         """The latest change to any of these nodes."""
         records = [self._edits] if edits_only else [self._edits, self._rebuilds]
-        latest = max((record[each] for each in ids for record in records if each in record), default=None)
+        found = (record[each] for each in ids for record in records if each in record)
+        latest = max(
+            found, key=lambda change: (change.at, -len(change.label)), default=None
+        )  # a model before its tests
         return latest if latest and latest.at > moment else None
+
+
+def changed_nodes(before: Manifest, after: Manifest, files: set[str]) -> list[Node]:
+    """The nodes that a save altered, itself or through a macro. Moving down a file is no change."""
+    macros = {
+        key
+        for key, macro in after.macros.items()
+        if key not in before.macros or before.macros[key].source != macro.source
+    }
+
+    def changed(node: Node) -> bool:
+        old = before.nodes.get(node.unique_id)
+        if (
+            old is None
+            or not macros.isdisjoint(node.macros)
+            or (node.file in files and not node.file.endswith((".yml", ".yaml")))
+        ):
+            return True
+        return old is not node and any(
+            getattr(old, name) != getattr(node, name) for name in node.__struct_fields__ if name != "line"
+        )
+
+    return [node for node in after.nodes.values() if changed(node)]

@@ -56,3 +56,9 @@ def short_name(node: Node) -> str:
     if node.test is None or node.test.name not in node.name:
         return node.label
     return f"{node.test.name} {node.test.column_name or ''}".strip()
+
+
+def kind_words(node: Node) -> str:
+    if node.kind == "model":
+        return f"{node.materialized}{' (Python)' if node.language == 'python' else ''}"
+    return "hook" if node.kind == "operation" else node.kind.replace("_", " ")

@@ -10,6 +10,7 @@ from functools import cached_property
 
 from minidbt.resources.manifest import Manifest
 from minidbt.resources.nodes import Node
+from minidbt_tui.dag.neighbourhood import reachable
 
 # The top folders, in order. Models come between, under their own folders, and packages last.
 _BEFORE_MODELS = {"source": "sources", "seed": "seeds"}
@@ -68,12 +69,7 @@ class Outline:
         return self.owners.get(unique_id, unique_id)
 
     def with_ancestors(self, unique_id: str) -> set[str]:
-        found, waiting = {unique_id}, [unique_id]
-        while waiting:
-            fresh = set(self.nodes[waiting.pop()].parents) - found
-            found |= fresh
-            waiting += fresh
-        return found
+        return {unique_id} | reachable(self.parents, *self.nodes[unique_id].parents)
 
     def kind_note(self, node: Node) -> str:
         """What follows a name that a node of another kind has too. A model goes without."""
@@ -181,26 +177,3 @@ class Outline:
 def _natural(name: str) -> str:
     """Sorts `day_2` before `day_10`."""
     return re.sub(r"\d+", lambda digits: digits[0].zfill(12), name.lower())
-
-
-def changed_nodes(before: Manifest, after: Manifest, files: set[str]) -> list[Node]:
-    """The nodes that a save altered, itself or through a macro. Moving down a file is no change."""
-    macros = {
-        key
-        for key, macro in after.macros.items()
-        if key not in before.macros or before.macros[key].source != macro.source
-    }
-
-    def changed(node: Node) -> bool:
-        old = before.nodes.get(node.unique_id)
-        if (
-            old is None
-            or not macros.isdisjoint(node.macros)
-            or (node.file in files and not node.file.endswith((".yml", ".yaml")))
-        ):
-            return True
-        return old is not node and any(
-            getattr(old, name) != getattr(node, name) for name in node.__struct_fields__ if name != "line"
-        )
-
-    return [node for node in after.nodes.values() if changed(node)]

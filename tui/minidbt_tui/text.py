@@ -111,10 +111,6 @@ def wrap(line: Line, room: int, indent: int = 0) -> list[Line]:
     return lines
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def duration(seconds: float) -> str:
     if seconds < 1:
         return f"{seconds * 1000:.0f} ms"

@@ -61,9 +61,8 @@ class Watcher:
                 ignore_permission_denied=True,
             ):  # fmt: skip
                 paths = {Path(name) for _, name in changes}
-                if not paths.isdisjoint(
-                    self._watched[1]
-                ):  # perhaps removed and made again, which ends its watch
+                # A folder that is removed and made again is no longer watched.
+                if not paths.isdisjoint(self._watched[1]):
                     self._watched = ([], [])
                 self._saved(paths)
         except Exception as error:

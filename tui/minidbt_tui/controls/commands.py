@@ -29,7 +29,9 @@ class Commands(Control):
         from minidbt_tui.widgets.prompt import Question
 
         history = self.bench.memory.history("command")
-        await self.bench.ask(Question(": minidbt", "build --select +orders", self.run, history=history))
+        await self.bench.prompting.ask(
+            Question(": minidbt", "build --select +orders", self.run, history=history)
+        )
 
     def run(self, line: str) -> None:
         from minidbt.cli.parsing import Answer, parse, request_from_arguments
@@ -71,7 +73,7 @@ class Commands(Control):
             "--vars": options.vars and json.dumps(options.vars, default=str),
         }
         given = [f"{flag}={value}" for flag, value in flags.items() if value]
-        self.bench.results.log_command(shlex.join(["minidbt", *words]))
+        self.bench.journal.command(shlex.join(["minidbt", *words]))
         self.bench.results.switch("Log")
         # -P keeps the project's own Python files off the import path.
         process = self._process = subprocess.Popen(
@@ -96,7 +98,7 @@ class Commands(Control):
         return True
 
     def _print(self, text: str) -> None:
-        self.bench.results.log([Entry([(line, "")]) for line in text.splitlines()])
+        self.bench.journal.add([Entry([(line, "")]) for line in text.splitlines()])
         self.bench.results.switch("Log")
         self.bench.panes.reveal(self.bench.results_pane, focus=False)
 

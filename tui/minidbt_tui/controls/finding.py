@@ -27,7 +27,9 @@ class Finding(Control):
         self.bench.panes.reveal(self.bench.tree_pane, focus=True)
         example = "a name, or a selector such as +orders or tag:daily"
         done, clear = partial(self.apply, is_final=True), partial(self.apply, "")
-        await self.bench.ask(Question("/", example, done, self._typed, changed=self.apply, abandoned=clear))
+        await self.bench.prompting.ask(
+            Question("/", example, done, self._typed, changed=self.apply, abandoned=clear)
+        )
 
     def apply(self, text: str, is_final: bool = False) -> None:
         text = self._typed = text.strip()
@@ -68,15 +70,15 @@ class Finding(Control):
         tree.rebuild()
         if chosen and not chosen.ids:
             self._set_aside = self._set_aside or board.cursor
-            self.bench.select(None)
+            self.bench.cursor.select(None)
         elif self._set_aside:
             before, self._set_aside = self._set_aside, None
             first = next((node.unique_id for node in tree.shown(board.outline.root)), None)
-            self.bench.select(board.cursor or (before if before in board.outline.nodes else first))
+            self.bench.cursor.select(board.cursor or (before if before in board.outline.nodes else first))
         if chosen and is_new and (shown := list(tree.shown(board.outline.root))):
             name = re.sub(r"^[\d+@]*[+@]|\+\d*$", "", chosen.text).lower()
             best = min(shown, key=lambda node: (node.label.lower() != name, node.unique_id != board.cursor))
-            self.bench.select(best.unique_id)
+            self.bench.cursor.select(best.unique_id)
         tree.follow()
         self.bench.redraw()
 
@@ -101,9 +103,9 @@ class Finding(Control):
         )
         goal = next((each for each in failures if order[each] > here), failures[0])
         self.unhide(goal)
-        bench.light(())
+        bench.cursor.light(())
         bench.results.switch("Status", fetch=False)
-        bench.select(goal)
+        bench.cursor.select(goal)
         bench.code.point_at(None)
         bench.results.fetch(asked=True)
         bench.panes.reveal(bench.results_pane, focus=False)
@@ -114,7 +116,7 @@ class Finding(Control):
         board = self.board
         sides = (("parent", board.outline.parents), ("child", board.outline.children))
         choices = [
-            Choice(board.label(each), partial(self.bench.select, each), side)
+            Choice(board.label(each), partial(self.bench.cursor.select, each), side)
             for side, edges in sides
             for each in edges.get(unique_id, ())
         ]

@@ -1,4 +1,4 @@
-"""Keeps the board in step with the project's files and its target, and marks what is stale."""
+"""Keeps the board in step with the project's files, and marks what is stale."""
 
 from __future__ import annotations
 
@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING
 from minidbt.errors import MinidbtError, Problem
 from minidbt.resources.project import Project
 from minidbt.resources.results import PlanStep
+from minidbt.resources.words import counted
+from minidbt_tui.changes import changed_nodes
 from minidbt_tui.controls.control import Control, NotNow
-from minidbt_tui.outline import Outline, changed_nodes
+from minidbt_tui.outline import Outline
 from minidbt_tui.reports.sheet import problem_entries
-from minidbt_tui.state import RunState
-from minidbt_tui.text import counted
 from minidbt_tui.watcher import Watcher
 
 if TYPE_CHECKING:
@@ -70,30 +70,32 @@ class Loading(Control):
         board.loading, board.problem = False, loaded.problem
         if loaded.project:
             board.project, board.metered = loaded.project, loaded.metered
-        board.outline = loaded.outline or before
-        if board.outline is not before and before.nodes:
-            edited = changed_nodes(before.manifest, board.outline.manifest, self._saved)
-            board.changes.edited(node.unique_id for node in edited)
-            board.changes.edited(before.nodes.keys() - board.outline.nodes.keys())
-        if board.outline is not before or board.problem != was_broken:
+        after = board.outline = loaded.outline or before
+        edited = (
+            changed_nodes(before.manifest, after.manifest, self._saved) if before.nodes or self._saved else []
+        )
+        if after is not before:
+            board.changes.saved(
+                edited, (before.nodes[each] for each in before.nodes.keys() - after.nodes.keys())
+            )
+        if after is not before or board.problem != was_broken:
             self._log_news(before, was_broken)
-            bench.project_changed()
+            bench.cursor.project_changed()
         bench.redraw()
         self._watch()
         if self._saved and not board.problem:
-            saved, self._saved = self._saved, set()
+            self._saved = set()
             if board.build_on_save:
-                changed = changed_nodes(before.manifest, board.outline.manifest, saved)
-                self._to_build |= {node.unique_id for node in changed}
+                self._to_build |= {node.unique_id for node in edited}
             self.settle()
 
     def _log_news(self, before: Outline, was_broken: Problem | None) -> None:
         board = self.board
         if board.problem and board.problem != was_broken:
-            self.bench.results.log(problem_entries(board.problem))
+            self.bench.journal.add(problem_entries(board.problem))
         seen = set(before.manifest.warnings)
         if fresh := [warning for warning in board.outline.manifest.warnings if warning not in seen]:
-            self.bench.results.log([entry for each in fresh for entry in problem_entries(each, warning=True)])
+            self.bench.journal.add([entry for each in fresh for entry in problem_entries(each, warning=True)])
             self.bench.say(f"The project has {counted(len(fresh), 'warning')}: see the Log tab.", "warning")
 
     def _watch(self) -> None:
@@ -156,7 +158,7 @@ class Loading(Control):
 
         if self.board.is_running:
             raise NotNow("A run is under way.")
-        self.bench.results.log_command("minidbt plan")
+        self.bench.journal.command("minidbt plan")
         self.bench.say("Checking what is stale…")
         self.bridge.ask("plan", lambda session: session.plan(), planned)
 
@@ -164,35 +166,3 @@ class Loading(Control):
         self.board.build_on_save = not self.board.build_on_save
         on = "A save now builds what it changed, and everything downstream."
         self.bench.say(on if self.board.build_on_save else "Build on save is off.")
-
-    async def do_target(self) -> None:
-        from minidbt_tui.screens.dialogs import Choice, Chooser
-
-        project = self.board.project
-        if self.board.is_running:
-            raise NotNow(f"A run is under way. {self.key('cancel')} cancels it.")
-        if project is None or not project.target.other_names:
-            raise NotNow("The profile has no other target." if project else "The profile could not be read.")
-        choices = [Choice(name, partial(self._switch, name)) for name in project.target.other_names]
-        await self.bench.show(Chooser(self.board, f"Switch from {project.target.name} to", choices))
-
-    def _switch(self, target: str) -> None:
-        """The old target stays in use unless the new one's profile can be read."""
-        options = replace(self.bridge.options, target=target)
-
-        def switched(loaded: Loaded) -> None:
-            board = self.board
-            if board.is_running:
-                raise NotNow("A run began meanwhile, so the target was not switched.")
-            self.bridge.reopen(options)
-            board.project, board.metered, board.loading = loaded.project, loaded.metered, True
-            board.run, board.plan, board.path, board.build_on_save = RunState(), {}, (), False
-            self.bench.results.forget()
-            self.bench.say(f"The target is now {target}.")
-            self.load()
-
-        def read_profile(_: Session) -> Loaded:
-            trial = options.open()
-            return Loaded(trial.project, trial.adapter.metered)
-
-        self.bridge.ask("target", read_profile, switched)

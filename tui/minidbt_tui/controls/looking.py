@@ -12,8 +12,8 @@ from minidbt.resources.nodes import Node
 from minidbt.resources.rows import Rows
 from minidbt_tui.controls.control import Control, NotNow
 from minidbt_tui.controls.paging import PAGE
+from minidbt_tui.marks import kind_words
 from minidbt_tui.reports import findings
-from minidbt_tui.reports.listing import kind_words
 from minidbt_tui.reports.sheet import SCRATCH_FILE, Entry, Link, Place, Sheet, Table, remark
 from minidbt_tui.reports.status import has_failing_rows
 from minidbt_tui.reports.timeline import timeline_sheet
@@ -51,7 +51,7 @@ class Looking(Control):
             return
         self._open("Preview")
         if node.kind in _KINDS_WITH_ROWS:
-            self.bench.results.log_command(
+            self.bench.journal.command(
                 f"minidbt show --select {shlex.quote(self.board.outline.selector(node))}"
             )
         self.preview(node)
@@ -94,9 +94,8 @@ class Looking(Control):
         node, board = self.node, self.board
         own = [test for test in board.outline.tests.get(node.unique_id, ()) if has_failing_rows(board, test)]
         test = node if node.is_test else own[0] if own else None
-        if test is None and (
-            board.path or self.bench.results.tab == "Why"
-        ):  # on a hop, trace the same test again
+        is_on_a_hop = board.path or self.bench.results.tab == "Why"
+        if test is None and is_on_a_hop:
             test = board.outline.nodes.get(self.bench.results.traced or "")
         if test is None:
             raise NotNow(f"Only a failed test can be traced. {self.key('next_failure')} goes to one.")
@@ -105,9 +104,9 @@ class Looking(Control):
     def why(self, test: Node) -> None:
         if test.kind != "test":
             raise NotNow("Only a data test can be traced.")
-        self.bench.select(test.unique_id)
+        self.bench.cursor.select(test.unique_id)
         self._open("Why", focus=True)
-        self.bench.results.log_command(f"minidbt why {shlex.quote(test.name)}")
+        self.bench.journal.command(f"minidbt why {shlex.quote(test.name)}")
         waiting = f"Tracing {test.label} upstream…"
         self.bench.results.ask("Why", lambda session: session.why(test.unique_id), self._traced, waiting)
         self.bench.results.rests_on("Why", self.board.outline.with_ancestors(test.unique_id))
@@ -115,7 +114,7 @@ class Looking(Control):
     def _traced(self, trace: Trace) -> Sheet:
         self.bench.results.traced = trace.test_id
         if self.board.cursor == trace.test_id:
-            self.bench.light(hop.unique_id for hop in trace.hops)
+            self.bench.cursor.light(hop.unique_id for hop in trace.hops)
             if trace.file:
                 self.bench.code.point_at(Place(trace.file, trace.line))
         return findings.trace_sheet(trace)
@@ -124,7 +123,7 @@ class Looking(Control):
         node = self._subject
         if node.kind not in _KINDS_WITH_SQL or node.language != "sql":
             raise NotNow(f"{node.label} ({kind_words(node)}) has no SQL to step into.")
-        self.bench.select(node.unique_id)
+        self.bench.cursor.select(node.unique_id)
         self._open("CTEs", focus=True)
 
         def present(steps: Sequence[CteStep]) -> Sheet:
@@ -177,7 +176,7 @@ class Looking(Control):
     def _lineage(self, node: Node, column: str) -> None:
         def present(lineage: ColumnLineage) -> Sheet:
             links = sorted((*lineage.upstream, *lineage.downstream), key=lambda link: link.depth)
-            self.bench.light([node.unique_id, *(link.unique_id for link in links)])
+            self.bench.cursor.light([node.unique_id, *(link.unique_id for link in links)])
             self.bench.results.rests_on("Lineage", self.board.path)
             return findings.lineage_sheet(self.board, node, column, lineage)
 
@@ -206,7 +205,7 @@ class Looking(Control):
         again = [(f"  {self.key('open')} reopens the query.", "muted")]
         self.bench.memory.add_history("query", sql)
         self._open("Query", focus=True)
-        self.bench.results.log_command(f"minidbt show --inline {shlex.quote(sql)}")
+        self.bench.journal.command(f"minidbt show --inline {shlex.quote(sql)}")
         self.bench.results.ask(
             "Query",
             lambda session: session.query(sql, PAGE),

@@ -5,17 +5,18 @@ from __future__ import annotations
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
 from minidbt.errors import Problem
 from minidbt.resources.findings import ColumnProfile
 from minidbt.resources.rows import Rows
+from minidbt.resources.words import counted
 from minidbt_tui.controls.control import Control, NotNow
 from minidbt_tui.reports.cells import arranged, as_tab_separated, cell_span, cell_text, profile_lines
 from minidbt_tui.reports.sheet import Table
-from minidbt_tui.text import Line, byte_size, clip, counted
+from minidbt_tui.text import Line, byte_size, clip
 
 if TYPE_CHECKING:
     from minidbt.session import Session
@@ -48,20 +49,16 @@ class Paging(Control):
     def _measure(self, table: Table, sql: str) -> None:
         """How many rows there are in all or, where counting costs money, what a page costs."""
 
-        def record(name: str, value: int | None) -> None:
+        def record(**figure: Any) -> None:
             now = self.bench.results.table
-            if now and now.rows.sql == sql and value is not None:
-                measured = replace(now, total=value) if name == "total" else replace(now, scanned_bytes=value)
-                self.bench.results.put_table(measured, keep_row=True)
+            if now and now.rows.sql == sql and None not in figure.values():
+                self.bench.results.put_table(replace(now, **figure), keep_row=True)
 
+        ask = partial(self.bridge.ask, "total", failed=_ignore)
         if self.board.metered and not table.is_kept:
-            self.bridge.ask(
-                "total", lambda session: session.estimate_bytes(sql), partial(record, "bytes"), _ignore
-            )
+            ask(lambda session: session.estimate_bytes(sql), lambda size: record(scanned_bytes=size))
         elif table.rows.truncated and not self.board.metered:
-            self.bridge.ask(
-                "total", lambda session: session.count(sql), partial(record, "total"), _ignore, 0.2
-            )
+            ask(lambda session: session.count(sql), lambda count: record(total=count), delay=0.2)
 
     def draw_note(self) -> None:
         table, grid = self.bench.results.table, self.bench.grid
@@ -141,7 +138,7 @@ class Paging(Control):
     async def search(self) -> None:
         from minidbt_tui.widgets.prompt import Question
 
-        await self.bench.ask(
+        await self.bench.prompting.ask(
             Question("search rows", "text in any column", self.search_for, self._table.search)
         )
 
@@ -184,7 +181,9 @@ class Paging(Control):
 
         export = partial(self._export, self._sql)
         name = f"{self._table.title or 'rows'}.csv".replace(" ", "_").replace("/", "_")
-        await self.bench.ask(Question("export all rows to", "a .csv, .json or .parquet file", export, name))
+        await self.bench.prompting.ask(
+            Question("export all rows to", "a .csv, .json or .parquet file", export, name)
+        )
 
     def _export(self, sql: str, name: str) -> None:
         if not name.strip():

@@ -84,9 +84,8 @@ class Panes(Control):
         most = room - _LEAST_GRID if room < 12 or bench.results.tab == "Why" else 0
         lines = min(report.count, max(room * 3 // 5, most, 1))
         height = str(lines) if bench.grid.display else "1fr"
-        if (
-            str(report.styles.height) != height
-        ):  # setting it lays the screen out again, even to the same value
+        # Setting it lays the screen out again, even to the same value.
+        if str(report.styles.height) != height:
             report.styles.height = height
 
     def clicked(self, pane: Pane, tab: int | None) -> None:
@@ -146,7 +145,7 @@ class Panes(Control):
         elif self.view is not bench.model_tree:
             self.focus(bench.model_tree)
         elif self.board.path:
-            bench.light(())
+            bench.cursor.light(())
         else:
             bench.finding.apply("")
 

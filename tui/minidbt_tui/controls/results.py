@@ -14,7 +14,6 @@ from minidbt_tui.controls.control import Control
 from minidbt_tui.controls.paging import PAGE
 from minidbt_tui.reports.sheet import SCRATCH_FILE, Entry, Link, Sheet, Table, problem_entries, remark
 from minidbt_tui.reports.status import has_failing_rows, out_of_date, status_entries, status_title
-from minidbt_tui.text import clip
 
 if TYPE_CHECKING:
     from minidbt.session import Session
@@ -37,8 +36,6 @@ _REDO = {"Why": "traces it again.", "CTEs": "steps in again.", "Lineage": "follo
 _QUERY_LANES = ("sheet", "rows", "total", "column", "export")
 _RESTING_SECONDS = 0.12  # before querying for the cursor, which may only be passing through
 _NOTHING = Sheet()
-_LOG_LENGTH = 50_000
-_LONGEST_COMMAND = 2000
 
 
 class Results(Control):
@@ -48,7 +45,6 @@ class Results(Control):
         self.traced: str | None = None  # the test that the Why tab is about
         self._sheets: dict[str, Sheet] = {}
         self._grounds: dict[str, tuple[float, set[str]]] = {}  # by tab: when it was found, and from what
-        self._log: list[Entry] = []
         self._pending: str | None = None  # the tab whose sheet is being fetched
 
     # What is shown
@@ -69,7 +65,7 @@ class Results(Control):
     def draw(self) -> None:
         report = self.bench.report
         if self.tab == "Log":
-            report.show(self._log, is_log=True)
+            report.show(self.bench.journal.entries, is_log=True)
         elif self.tab == "Status":
             report.show(self._status())
         else:
@@ -125,10 +121,10 @@ class Results(Control):
             if change := self.board.changes.since(found, ids, edits_only=tab == "Lineage"):
                 self.forget([tab])
                 advice = f"{self.key(_INVITATIONS[tab][0])} {_REDO[tab]}"
-                self.put(tab, Sheet([out_of_date(self.board, change, advice)]))
+                self.put(tab, Sheet([out_of_date(change, advice)]))
                 self.bench.code.point_at(None)
                 if tab != "CTEs":
-                    self.bench.light(())
+                    self.bench.cursor.light(())
 
     def _inputs_were_rebuilt(self) -> bool:
         """By a run that left out the cursor's own node."""
@@ -149,19 +145,20 @@ class Results(Control):
         if self.traced in done:
             self.traced = None
             stale.append("Why")
-            self.bench.light(())
+            self.bench.cursor.light(())
         self.forget(stale)
         if self.tab in stale:
             self.fetch()
 
-    def project_changed(self) -> None:
+    def project_changed(self, cursor_moved: bool) -> None:
+        stale = _ABOUT_THE_CURSOR if cursor_moved else () if self.board.problem else ("Preview",)
+        self.forget(stale)
         if self.board.problem:
             self.switch("Status")
-        else:
-            self._retire_findings()
-            self.forget(["Preview"])
-            if self.tab == "Preview":
-                self.fetch()
+            return
+        self._retire_findings()
+        if self.tab in stale:
+            self.fetch()
 
     # Fetching
 
@@ -244,7 +241,7 @@ class Results(Control):
             self.bench.looking.reopen_query(link.place.line)
             return
         if link.unique_id and link.unique_id != self.board.cursor:
-            self.bench.select(link.unique_id, by_link=True)
+            self.bench.cursor.select(link.unique_id, by_link=True)
         if link.place:
             self.bench.code.point_at(link.place, link.notes)
         self._stop("rows", "total")
@@ -252,17 +249,3 @@ class Results(Control):
             self.put_table(Table(link.rows, link.title, link.column))
         elif link.sql:
             self.bench.paging.open(Table(Rows(sql=link.sql), link.title, link.column))
-
-    # The log
-
-    def log(self, entries: list[Entry]) -> None:
-        if len(self._log) > _LOG_LENGTH:
-            self._log = self._log[_LOG_LENGTH // 2 :]
-        self._log += entries
-        if self.tab == "Log" and entries:
-            self.bench.report.show(self._log, is_log=True)
-
-    def log_command(self, command: str) -> None:
-        target = self.bridge.options.target
-        line = clip(command, _LONGEST_COMMAND) + (f" --target {target}" if target else "")
-        self.log([Entry([("$ ", "primary"), (line, "bold")], indent=2)])

@@ -14,9 +14,8 @@ from minidbt.resources.nodes import Node
 from minidbt.resources.request import Command, Request
 from minidbt_tui.controls.control import Control, NotNow
 from minidbt_tui.dag.neighbourhood import reachable
-from minidbt_tui.marks import BUILT_KINDS
-from minidbt_tui.reports.listing import kind_words
-from minidbt_tui.reports.status import log_entries
+from minidbt_tui.marks import BUILT_KINDS, kind_words
+from minidbt_tui.reports.log import log_entries
 from minidbt_tui.state import fold
 
 if TYPE_CHECKING:
@@ -70,7 +69,7 @@ class Running(Control):
     def _log_command(self, request: Request) -> None:
         from minidbt.cli.spelling import command_line
 
-        self.bench.results.log_command(command_line(request, self.board.outline.manifest))
+        self.bench.journal.command(command_line(request, self.board.outline.manifest))
 
     def _receive(self, events: list[Event]) -> None:
         board, bench, last = self.board, self.bench, events[-1]
@@ -82,14 +81,16 @@ class Running(Control):
         results = [event.result for event in events if isinstance(event, NodeFinished)]
         done = {result.unique_id for result in results}
         if self._request.command not in ("compile", "show"):
-            board.changes.ran(results)
+            board.changes.ran(results, board.label)
         if board.plan and done:
             board.plan = {key: step for key, step in board.plan.items() if key not in done}
-        bench.results.log([entry for event in events for entry in log_entries(board, event)])
+        bench.journal.add([entry for event in events for entry in log_entries(board, event)])
         if any(isinstance(event, RunStarted) for event in events):
             bench.loader.load(from_disk=board.problem is not None)
         if isinstance(last, Paused):
-            bench.select(board.run.last_failure or last.next if last.reason == "failure" else last.next)
+            bench.cursor.select(
+                board.run.last_failure or last.next if last.reason == "failure" else last.next
+            )
         if board.cursor in done:
             bench.code.update()
         bench.results.run_progressed(done, isinstance(last, RunFinished))

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 
 from minidbt.resources.findings import ColumnLineage, CteStep, Diff, Trace
 from minidbt.resources.nodes import Node
+from minidbt.resources.words import counted
 from minidbt_tui.board import Board
 from minidbt_tui.reports.sheet import Entry, Link, Place, Sheet, Table, remark
-from minidbt_tui.text import Line, clip_middle, counted, pad, width
+from minidbt_tui.text import Line, clip_middle, pad, width
 
 
 def trace_sheet(trace: Trace) -> Sheet:

@@ -12,6 +12,7 @@ from minidbt.errors import Cancelled, MinidbtError
 from minidbt.resources.nodes import Node
 from minidbt.resources.results import NodeResult
 from minidbt_tui.highlight import highlight
+from minidbt_tui.marks import kind_words
 from minidbt_tui.reports.cells import cell_text
 from minidbt_tui.reports.sheet import Place, problem_entries
 from minidbt_tui.text import Line, pad, width
@@ -145,9 +146,3 @@ def _column_lines(node: Node, tests: list[Node]) -> list[Line]:
         ]
         for name, column in node.columns.items()
     ]
-
-
-def kind_words(node: Node) -> str:
-    if node.kind == "model":
-        return f"{node.materialized}{' (Python)' if node.language == 'python' else ''}"
-    return "hook" if node.kind == "operation" else node.kind.replace("_", " ")

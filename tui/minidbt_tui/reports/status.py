@@ -1,21 +1,20 @@
-"""The first tab of the results pane, and the log: what came of a node, or what it waits for."""
+"""The first tab of the results pane: what came of a node, or what it waits for."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
-from minidbt.events import Event, Logged, NodeFinished, Paused, RunFinished, Warned
 from minidbt.resources.nodes import Node
 from minidbt.resources.results import NodeResult
+from minidbt.resources.words import counted
 from minidbt_tui import marks
 from minidbt_tui.board import Board
 from minidbt_tui.changes import Change
-from minidbt_tui.reports.listing import kind_words
+from minidbt_tui.marks import kind_words
 from minidbt_tui.reports.sheet import Entry, Link, problem_entries, remark
 from minidbt_tui.state import outcome
-from minidbt_tui.text import Line, counted, duration, pad, width
+from minidbt_tui.text import Line, duration, pad, width
 
-_MOST_LISTED = 6
 _PLAN_WORDS = {"execute": "A build would execute it", "maybe": "A build may execute it"}
 _IDLE_WORDS = {
     marks.SOURCE: "read, not built",
@@ -40,8 +39,8 @@ def has_failing_rows(board: Board, node: Node) -> bool:
     return is_failure and board.run.results[node.unique_id].status in ("fail", "warn")
 
 
-def out_of_date(board: Board, change: Change, advice: str) -> Entry:
-    cause = f"{board.label(change.unique_id)} was {change.verb}."
+def out_of_date(change: Change, advice: str) -> Entry:
+    cause, advice = f"{change.label} was {change.verb}.", "" if change.verb == "removed" else advice
     return Entry([("Out of date: ", "bold warning"), (cause, "warning"), (f" {advice}", "muted")])
 
 
@@ -64,14 +63,14 @@ def status_entries(board: Board) -> list[Entry]:
 def _node_entries(board: Board, node: Node) -> Iterator[Entry]:
     run, unique_id = board.run, node.unique_id
     result = None if unique_id in run.unfinished else run.results.get(unique_id)
-    facts = " · ".join([kind_words(node), *(_facts(result) if result else _prospects(board, node))])
+    facts = " · ".join([kind_words(node), *(result_facts(result) if result else _prospects(board, node))])
     if has_failing_rows(board, node) and result:
-        facts = _facts(result)[0]
+        facts = result_facts(result)[0]
     yield Entry([marks.glyph(board, node), (f" {node.label}", "bold"), (f"  {facts}", "muted")], indent=2)
     if has_failing_rows(board, node):
         if change := change_since_run(board, node):
             key = board.keymap.label("build")
-            yield out_of_date(board, change, f"{key} builds and tests it again." if key else "")
+            yield out_of_date(change, f"{key} builds and tests it again." if key else "")
         return
     if result and result.error:
         yield from problem_entries(result.error, marked=False)
@@ -85,7 +84,7 @@ def _node_entries(board: Board, node: Node) -> Iterator[Entry]:
     if result and result.reason:
         yield _labelled(f"It {'was skipped' if result.status == 'skipped' else 'ran'} because", result.reason)
     if run.paused and (waits := run.paused.waiting.get(unique_id)):
-        yield _labelled("It waits on", names(board, waits))
+        yield _labelled("It waits on", board.labels(waits))
     if (step := board.plan.get(unique_id)) and step.action != "reuse":
         words = [
             marks.STALE[step.action],
@@ -109,11 +108,11 @@ def _test_entries(board: Board, tests: list[Node]) -> Iterator[Entry]:
         result = board.run.results.get(test.unique_id)
         line: Line = [("  ", ""), marks.glyph(board, test), (f" {pad(marks.short_name(test), room)}  ", "")]
         if result and test.unique_id not in board.run.unfinished:
-            line.append((" · ".join(_facts(result)), "muted"))
+            line.append((" · ".join(result_facts(result)), "muted"))
         yield Entry(line, Link(test.unique_id), wraps=False)
 
 
-def _facts(result: NodeResult) -> list[str]:
+def result_facts(result: NodeResult) -> list[str]:
     words = {"success": "built", "pass": "passed", "fail": "failed", "warn": "warning"}
     facts = [words.get(result.status, result.status)]
     if result.status in ("fail", "warn") and result.failures:
@@ -130,49 +129,3 @@ def _prospects(board: Board, node: Node) -> list[str]:
     if phase == "idle":
         return [_IDLE_WORDS.get(marks.glyph(board, node), "not run yet")]
     return ["next to run" if phase == "next" else phase]
-
-
-def names(board: Board, ids: tuple[str, ...]) -> str:
-    more = f" and {len(ids) - _MOST_LISTED} more" if len(ids) > _MOST_LISTED else ""
-    return ", ".join(map(board.label, ids[:_MOST_LISTED])) + more
-
-
-def tree_note(board: Board) -> Line:
-    if board.filter:
-        return [(f"/{board.filter.text}", "bold primary"), (f" {len(board.filter.ids):,}", "muted")]
-    return [(counted(board.outline.model_count, "model"), "faint")] if board.outline.nodes else []
-
-
-def dag_note(board: Board, depth: int, is_fitted: bool, unseen: int) -> Line:
-    if board.node is None:
-        return []
-    if board.run.paused and (waits := board.run.paused.waiting.get(board.node.unique_id)):
-        return [(f"{board.node.label} waits on {names(board, waits)}", "warning")]
-    more = [(f" · {unseen:,} out of view", "muted")] if unseen else []
-    if board.path:
-        return [(f"path through {counted(len(board.path), 'node')}", "warning"), *more]
-    return [(f"depth {depth}{'' if is_fitted else ', fixed'}", "faint"), *more]
-
-
-def log_entries(board: Board, event: Event) -> list[Entry]:
-    match event:
-        case NodeFinished(result):
-            label, facts = board.label(result.unique_id), " · ".join(_facts(result))
-            line = [marks.PHASES[outcome(result)], (f" {label}", ""), (f"  {facts}", "muted")]
-            entry = Entry(line, Link(result.unique_id), wraps=False)
-            return [entry, *(problem_entries(result.error, marked=False) if result.error else ())]
-        case Logged(text, level) if level != "debug":
-            return [Entry([("  ", ""), (text, "")], indent=2)]
-        case Warned(problem):
-            return problem_entries(problem, warning=True)
-        case Paused(next=next_id, reason=reason):
-            return [
-                Entry([marks.PHASES["next"], (f" Paused before {board.label(next_id)} ({reason})", "muted")])
-            ]
-        case RunFinished(error=error) if error:
-            return problem_entries(error)
-        case RunFinished():
-            verb = "Cancelled after" if event.cancelled else "Finished in"
-            seconds = event.seconds - board.paused_seconds
-            return [remark(f"{verb} {duration(seconds)}: {counted(len(event.results), 'node')}.")]
-    return []

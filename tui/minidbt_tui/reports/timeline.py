@@ -9,10 +9,11 @@ from statistics import median
 
 from minidbt.resources.findings import TimelineEntry
 from minidbt.resources.nodes import Node
+from minidbt.resources.words import counted
 from minidbt_tui.board import Board
-from minidbt_tui.reports.listing import kind_words
+from minidbt_tui.marks import kind_words
 from minidbt_tui.reports.sheet import Entry, Link, Sheet, remark
-from minidbt_tui.text import Line, clip_middle, counted, duration, pad, width
+from minidbt_tui.text import Line, clip_middle, duration, pad, width
 
 _SLOWEST = 10
 _A_FEW = 5
@@ -103,7 +104,7 @@ def timeline_sheet(board: Board, timeline: Sequence[TimelineEntry], room: int) -
     timeline, run = _without_pauses(board, timeline), board.run
     load = measure(timeline, lambda each: run.results[each].thread if each in run.results else "")
     total = max(entry.start + entry.seconds for entry in timeline) or 1e-9
-    seconds = max(run.finished.seconds - board.paused_seconds if run.finished else 0, total)
+    seconds = max(run.finished.seconds if run.finished else 0, total)
     threads = max(run.started.threads if run.started else 1, load.most_at_once)
     busy = sum(load.shares.values())
     names = min(max(max(width(board.label(entry.unique_id)) for entry in timeline), 16), max(room // 3, 12))

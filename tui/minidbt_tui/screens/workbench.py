@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import asyncio
 import inspect
 import operator
-from collections.abc import Awaitable, Callable, Iterable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from functools import partial
 from typing import TYPE_CHECKING
@@ -14,25 +13,30 @@ from textual.app import ComposeResult
 from textual.widget import Widget
 
 from minidbt.errors import Problem
+from minidbt.resources.words import counted
 from minidbt_tui.board import Board
 from minidbt_tui.bridge import Bridge, Options, problem_of
 from minidbt_tui.controls.code import Code
 from minidbt_tui.controls.commands import Commands
-from minidbt_tui.controls.control import NotNow
+from minidbt_tui.controls.control import Control, NotNow
+from minidbt_tui.controls.cursor import Cursor
 from minidbt_tui.controls.finding import Finding
+from minidbt_tui.controls.journal import Journal
 from minidbt_tui.controls.loading import Loading
 from minidbt_tui.controls.looking import Looking
 from minidbt_tui.controls.paging import Paging
 from minidbt_tui.controls.panes import Panes
+from minidbt_tui.controls.prompting import Prompting
 from minidbt_tui.controls.results import Results
 from minidbt_tui.controls.running import Running
+from minidbt_tui.controls.targets import Targets
 from minidbt_tui.keys import ACTIONS
-from minidbt_tui.reports.help import hints
+from minidbt_tui.reports.hints import hints
+from minidbt_tui.reports.notes import dag_note, tree_note
 from minidbt_tui.reports.sheet import problem_entries
-from minidbt_tui.reports.status import dag_note, tree_note
 from minidbt_tui.screens.keyed import KeyedScreen
 from minidbt_tui.settings import Memory
-from minidbt_tui.text import clip, counted
+from minidbt_tui.text import clip
 from minidbt_tui.widgets.bars import FooterBar, HeaderBar
 from minidbt_tui.widgets.code_view import CodeView
 from minidbt_tui.widgets.dag_view import DagView
@@ -44,9 +48,7 @@ from minidbt_tui.widgets.report_view import ReportView
 
 if TYPE_CHECKING:
     from minidbt_tui.screens.dialogs import Dialog
-    from minidbt_tui.widgets.prompt import Prompt, Question
 
-_FOLLOW_SECONDS = 0.04  # longer than a held key takes to repeat
 _TREE_STEPS = ("up", "down", "page_up", "page_down")
 
 
@@ -60,14 +62,13 @@ class Workbench(KeyedScreen):
         self.board, self.memory, self.set_theme = board, memory, set_theme
         self.bridge = Bridge(options, self.guarded, self.complain)
         self.last_action: str | None = None
-        self._prompt: Prompt | None = None
-        self._following: asyncio.TimerHandle | None = None
         self._marks_drawn: tuple[object, ...] = ()
 
+        self.cursor = Cursor(self)
         self.header, self.footer = HeaderBar(board), FooterBar(board)
-        self.model_tree = ModelTree(board, partial(self.select, in_tree=True))
+        self.model_tree = ModelTree(board, partial(self.cursor.select, in_tree=True))
         self.dag = DagView(
-            board, self.select, lambda node: self.finding.list_neighbours(node), self._draw_notes
+            board, self.cursor.select, lambda node: self.finding.list_neighbours(node), self._draw_notes
         )
         self.code_view = CodeView(board)
         self.report = ReportView(
@@ -84,13 +85,19 @@ class Workbench(KeyedScreen):
         self.code_pane = Pane(board, 3, "Compiled", self.code_view)
         self.results_pane = Pane(board, 4, "Status", self.report, self.grid)
 
-        controls = (
-            self.loader, self.running, self.finding, self.panes, self.code,
-            self.results, self.looking, self.paging, self.commands,
-        ) = (
-            Loading(self), Running(self), Finding(self), Panes(self), Code(self),
-            Results(self), Looking(self), Paging(self), Commands(self),
-        )  # fmt: skip
+        self.panes = Panes(self)
+        self.code = Code(self)
+        self.results = Results(self)
+        self.journal = Journal(self)
+        self.loader = Loading(self)
+        self.targets = Targets(self)
+        self.running = Running(self)
+        self.finding = Finding(self)
+        self.looking = Looking(self)
+        self.paging = Paging(self)
+        self.prompting = Prompting(self)
+        self.commands = Commands(self)
+        controls = [each for each in vars(self).values() if isinstance(each, Control)]
         self._actions: dict[str, Callable[[], object]] = {
             name: getattr(control, f"do_{name}")
             for control in controls
@@ -117,67 +124,10 @@ class Workbench(KeyedScreen):
     def on_unmount(self) -> None:
         if self.board.cursor:
             self.memory.cursors[str(self.board.root)] = self.board.outline.subject(self.board.cursor)
-        self._stop_following()
+        self.cursor.stop_following()
         self.commands.cancel()
         self.loader.watcher.close()
         self.bridge.close()
-
-    # The cursor
-
-    def select(self, unique_id: str | None, in_tree: bool = False, by_link: bool = False) -> None:
-        board = self.board
-        if unique_id is not None and unique_id not in board.outline.nodes:
-            return
-        moved, board.cursor = unique_id != board.cursor, unique_id
-        if moved:
-            self._stop_following()
-            self._following = asyncio.get_running_loop().call_later(
-                _FOLLOW_SECONDS, self.guarded, self.catch_up
-            )
-        if not in_tree:
-            self.model_tree.follow()
-            self.catch_up(by_link)
-
-    def catch_up(self, by_link: bool = False) -> None:
-        """The other panes follow the tree a moment later, so that a key is painted before that work."""
-        if self._stop_following():
-            board = self.board
-            left_path = bool(board.path) and board.outline.subject(board.cursor or "") not in board.path
-            board.path = () if left_path else board.path
-            self.dag.follow(afresh=left_path)
-            self.code.cursor_moved()
-            self.results.cursor_moved(by_link)
-
-    def _stop_following(self) -> bool:
-        timer, self._following = self._following, None
-        if timer:
-            timer.cancel()
-        return timer is not None
-
-    @property
-    def is_behind(self) -> bool:
-        return self._following is not None
-
-    def light(self, path: Iterable[str]) -> None:
-        self.board.path = tuple(dict.fromkeys(path))
-        self.dag.follow(afresh=True)
-        self.model_tree.redraw()
-
-    def project_changed(self) -> None:
-        board, outline = self.board, self.board.outline
-        is_first = board.cursor is None
-        self.model_tree.rebuild()
-        if board.node is None:
-            # A node that has gone leaves the cursor on whatever took its row.
-            wanted = self.memory.cursors.get(str(board.root)) if is_first else self.model_tree.node_id
-            first = min(outline.root.members(), key=lambda node: node.kind != "model", default=None)
-            board.cursor = wanted if wanted in outline.nodes else first.unique_id if first else None
-        if is_first or not self.model_tree.folder:
-            self.model_tree.follow()
-        self.finding.reapply()
-        self.dag.follow(afresh=True)
-        self.code.point_at(None)
-        self.results.project_changed()
 
     # Drawing
 
@@ -189,7 +139,7 @@ class Workbench(KeyedScreen):
             self._marks_drawn = marks
             self.model_tree.redraw()
             self.dag.redraw()
-        if self.is_behind:
+        if self.cursor.is_ahead:
             return
         self.results.redraw()
         self._draw_notes()
@@ -209,7 +159,7 @@ class Workbench(KeyedScreen):
 
     def complain(self, problem: Problem) -> None:
         self.say(f"✗ {problem}", "error")
-        self.results.log(problem_entries(problem))
+        self.journal.add(problem_entries(problem))
 
     def copy(self, text: str, what: str = "") -> None:
         self.app.copy_to_clipboard(text)
@@ -225,11 +175,11 @@ class Workbench(KeyedScreen):
     # Keys, clicks and answers. A fault in any of them is a message, and the app lives on.
 
     def guarded(self, callback: Callable[[], object]) -> None:
-        with self._guard():
+        with self.guard():
             callback()
 
     @contextmanager
-    def _guard(self) -> Iterator[None]:
+    def guard(self) -> Iterator[None]:
         try:
             try:
                 yield
@@ -243,9 +193,9 @@ class Workbench(KeyedScreen):
     async def act(self, action: str) -> None:
         self.code.wake()
         self.say("")
-        with self._guard():
+        with self.guard():
             if action not in _TREE_STEPS:
-                self.catch_up()
+                self.cursor.catch_up()
             if inspect.iscoroutine(outcome := self._actions[action]()):
                 await outcome
         self.last_action = action
@@ -254,17 +204,17 @@ class Workbench(KeyedScreen):
         self.app.call_next(self.act, action)
 
     async def press(self, key: str) -> bool:
-        if self._prompt:
-            return await self._press_in_prompt(self._prompt, key)
+        if self.prompting.is_open:
+            return await self.prompting.press(key)
         if action := self.board.keymap.action(key):
             await self.act(action)
         return True
 
     def _clicked(self, callback: Callable[[], object]) -> None:
         self.code.wake()
-        self._close_prompt()
+        self.prompting.close()
         self.say("")
-        self.guarded(self.catch_up)
+        self.guarded(self.cursor.catch_up)
         self.guarded(callback)
 
     def on_line_view_clicked(self, click: LineView.Clicked) -> None:
@@ -277,45 +227,11 @@ class Workbench(KeyedScreen):
     def on_footer_bar_clicked(self, click: FooterBar.Clicked) -> None:
         self.act_soon(click.action)
 
-    # Dialogs and the prompt
+    # Dialogs
 
     def show(self, dialog: Dialog) -> Awaitable[None]:
         dialog.run_outcome = self.guarded
         return self.app.push_screen(dialog)
 
-    async def ask(self, question: Question) -> None:
-        from minidbt_tui.widgets.prompt import Prompt
-
-        prompt = self._prompt = Prompt(question)
-        self.footer.display = False
-        await self.mount(prompt)
-        self.set_focus(prompt.input)
-        prompt.input.select_all()
-
-    async def _press_in_prompt(self, prompt: Prompt, key: str) -> bool:
-        if key not in ("enter", "escape", "ctrl+c", "up", "down", "tab", "shift+tab"):
-            return False
-        question, text = prompt.question, await prompt.text()
-        with self._guard():
-            if key == "enter":
-                self._close_prompt()
-                question.answered(text)
-            elif key in ("escape", "ctrl+c"):
-                self._close_prompt()
-                if question.abandoned:
-                    question.abandoned()
-            elif question.changed and key in ("up", "down"):
-                self._actions[key]()  # through what the filter shows so far
-            elif key in ("up", "down"):
-                prompt.recall(-1 if key == "up" else 1)
-        return True
-
-    def _close_prompt(self) -> None:
-        if prompt := self._prompt:
-            self._prompt, prompt.display, self.footer.display = None, False, True
-            self.panes.focus(self.panes.view)
-            prompt.remove()
-
     def on_input_changed(self) -> None:
-        if self._prompt and (changed := self._prompt.question.changed):
-            self.guarded(partial(changed, self._prompt.input.value))
+        self.guarded(self.prompting.typed)
