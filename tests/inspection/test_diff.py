@@ -32,8 +32,32 @@ def test_without_a_key_a_change_is_a_removal_and_an_addition():
     assert (found.key, found.rows.data) == ((), [("removed", 1, "x"), ("added", 1, "y")])
 
 
+def test_a_key_that_is_tested_on_another_model_pairs_the_rows_if_it_tells_them_apart(make_project):
+    twice = "select 7 as shop, 1 as id, 'x' as v union all select 7, 2, 'y' union all select 7, 2, 'z'"
+    tests = (
+        "models: [{name: a, columns: [{name: shop, data_tests: [unique]}, {name: id, data_tests: [unique]}]}]"
+    )
+    files = {"models/a.sql": "select * from {{ ref('b') }}", "models/a.yml": tests}
+    root = make_project(files | {"models/b.sql": TABLE + twice})
+    session = Session(root)
+    session.run("run")
+    (root / "models/b.sql").write_text(
+        TABLE + "select 7 as shop, 1 as id, 'X' as v union all select 7, 2, 'y'"
+    )
+    session.run("run", keep_previous=True)
+    found = session.diff("b")
+    assert (found.key, found.added, found.removed, found.changed) == (("id",), 0, 1, 1)
+
+
+def test_a_removed_row_is_listed_beside_the_added_row_most_like_it():
+    found = compare(rows("n v", (10, "x"), (None, "x"), (9, "x")), rows("n v", (9, "y"), (10, "y")), [])
+    assert [row[:2] for row in found.rows.data] == [
+        ("removed", 9), ("added", 9), ("removed", 10), ("added", 10), ("removed", None),
+    ]  # fmt: skip
+
+
 def test_a_duplicate_that_went_is_removed_not_changed():
-    found = compare(rows("id v", (1, "x"), (1, "y"), (1, "y")), rows("id v", (1, "y")), [["ID"]])
+    found = compare(rows("id v", (1, "x"), (1, "y"), (1, "y")), rows("id v", (1, "y")), [["id"]])
     assert (found.removed, found.changed, found.added) == (2, 0, 0)
 
 

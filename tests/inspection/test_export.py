@@ -1,10 +1,10 @@
 import csv
 import json
-from datetime import date
+from datetime import date, datetime
 from decimal import Decimal
 
+import duckdb
 import pytest
-from pyarrow import parquet
 
 from minidbt.errors import DatabaseError, UsageError
 from minidbt.session import Session
@@ -17,6 +17,14 @@ true as flag, null::integer as gap, 'é' as word, [1, 2] as list, 'nan'::double 
 def read_csv(path):
     with path.open(newline="", encoding="utf-8") as file:
         return list(csv.reader(file))
+
+
+def read_parquet(path):
+    with duckdb.connect() as connection:
+        table = connection.read_parquet(str(path))
+        return list(map(str, table.types)), [
+            dict(zip(table.columns, row, strict=True)) for row in table.fetchall()
+        ]
 
 
 def test_csv_defuses_formulas_and_spares_numbers(session, tmp_path):
@@ -41,19 +49,30 @@ def test_json_keeps_types_and_digits(duckdb_session, tmp_path):
 
 def test_parquet_keeps_types(duckdb_session, tmp_path):
     duckdb_session.export(TYPED, tmp_path / "out.parquet")
-    table = parquet.read_table(tmp_path / "out.parquet")
-    types = ["int32", "decimal128(30, 3)", "date32[day]", "bool", "int32", "string"]
-    assert [str(field.type) for field in table.schema][:6] == types
-    row = table.to_pylist()[0]
+    types, (row,) = read_parquet(tmp_path / "out.parquet")
+    assert types[:7] == ["BIGINT", "DECIMAL(38,3)", "DATE", "BOOLEAN", "INTEGER", "VARCHAR", "INTEGER[]"]
     assert (row["amount"], row["day"]) == (Decimal("12345678901234567890.125"), date(2024, 2, 29))
     assert (row["list"], row["id_1"]) == ([1, 2], 2)
+
+
+def test_parquet_keeps_awkward_values_names_and_folders(duckdb_session, tmp_path):
+    sql = """select 2::hugeint << 100 as "a ""b"" ?", '\\x00\\xff'::blob as bytes, '' as empty,
+    timestamp '2024-01-02 03:04:05.6' as moment, {'k': ['x']} as nested, 'inf'::double as far"""
+    duckdb_session.export(sql, tmp_path / "cells=[1]*" / "out.parquet")
+    (tmp_path / "cells=[1]*" / "out.parquet").rename(tmp_path / "out.parquet")
+    assert read_parquet(tmp_path / "out.parquet")[1] == [
+        {
+            'a "b" ?': 2**101, "bytes": b"\0\xff", "empty": "", "nested": {"k": ["x"]}, "far": float("inf"),
+            "moment": datetime(2024, 1, 2, 3, 4, 5, 600000),
+        }
+    ]  # fmt: skip
 
 
 def test_a_late_row_widens_a_parquet_column(make_project, tmp_path):
     late = "case when i = 10050 then {} else {} end".format
     sql = MANY.format(f"{late(0.5, 'i')} as a, {late(repr('x'), 'i')} as b, {late(7, 'null')} as c")
     Session(make_project({}, "sqlite")).export(sql, tmp_path / "out.parquet")
-    rows = parquet.read_table(tmp_path / "out.parquet").to_pylist()
+    rows = read_parquet(tmp_path / "out.parquet")[1]
     assert (rows[0], rows[-1]) == ({"a": 1.0, "b": "1", "c": None}, {"a": 0.5, "b": "x", "c": 7})
 
 
@@ -63,7 +82,7 @@ def test_every_row_is_written_in_each_format(session, tmp_path, sql, rows):
     assert [session.export(sql, out / name) for name in ("a.csv", "a.json", "a.PARQUET")] == [rows] * 3
     assert len(read_csv(out / "a.csv")) == rows + 1
     assert len(json.loads((out / "a.json").read_bytes())) == rows
-    assert parquet.read_table(out / "a.PARQUET").shape == (rows, 1)
+    assert len(read_parquet(out / "a.PARQUET")[1]) == rows
     assert len(list(out.iterdir())) == 3
 
 

@@ -1,23 +1,28 @@
-"""`why` and `plan`."""
+"""`why`, `lineage`, `timeline` and `plan`."""
 
 from __future__ import annotations
 
 import sys
 import textwrap
-from collections import Counter
+from collections import Counter, defaultdict
 from typing import TYPE_CHECKING
 
 import msgspec
 
 from minidbt.cli.reporter import kind_word, quoted_line
-from minidbt.cli.text import Line, Style, pad, paragraph, table, width
+from minidbt.cli.text import Line, Span, Style, duration, pad, paragraph, table, width
+from minidbt.errors import UsageError
+from minidbt.resources.run_time import Load, covered, limit, measure
 from minidbt.resources.words import counted
 
 if TYPE_CHECKING:
     from minidbt.cli.job import Job
-    from minidbt.resources.findings import Trace
+    from minidbt.resources.findings import LastRun, TimelineEntry, Trace
+    from minidbt.resources.nodes import Node
 
 _EVIDENCE_ROWS = 10
+_LISTED = 10
+_DEEPEST_INDENT = 20
 _ACTION_STYLES: dict[str, Style] = {"execute": "yellow", "maybe": "cyan", "reuse": "dim"}
 
 
@@ -25,12 +30,41 @@ def why(job: Job) -> int:
     session, console = job.session, job.console
     console.results_only = True
     session.load(job.request())
-    trace = job.signals.wait_for(lambda: session.why(job.flag("argument")), session.cancel_queries)
-    if job.flag("output") == "json" or console.json:
+    test = _test_meant(job)
+    trace = job.signals.wait_for(lambda: session.why(test), session.cancel_queries)
+    if _wants_json(job):
         console.document("Trace", trace)
     else:
         console.say(_trace_lines(job, trace), "result")
     return 0
+
+
+def _wants_json(job: Job) -> bool:
+    return job.flag("output") == "json" or job.console.json
+
+
+def _test_meant(job: Job) -> str:
+    """The test that is named; else the one that failed in the last run, on the named node if there is one."""
+    manifest, name = job.session.manifest, job.flag("argument")
+    node = manifest.find(name) if name else None
+    if node and node.is_test:
+        return node.unique_id
+    run = job.session.last_run()
+    failed = [
+        test
+        for result in (run.results if run else ())
+        if result.status in ("fail", "warn") and (test := manifest.nodes.get(result.unique_id))
+        if test.kind == "test" and (node is None or node.unique_id in test.parents)
+    ]
+    if len(failed) == 1:
+        return failed[0].unique_id
+    tests = f"of {node.label} " if node else ""
+    if not failed:
+        listing = f"ls --select {node.name}" if node else "ls --resource-type test"
+        hint = f"Name a test: `minidbt {listing}` lists them."
+        raise UsageError(f"No test {tests}failed in the last run.", hint=hint)
+    hint = "\n".join(["Name one of them:", *(test.label for test in failed[:_LISTED])])
+    raise UsageError(f"{len(failed):,} tests {tests}failed in the last run.", hint=hint)
 
 
 def _place(file: str | None, line: int | None) -> str:
@@ -68,12 +102,138 @@ def _trace_lines(job: Job, trace: Trace) -> list[Line]:
     return [*lines, [], [(f"origin: {trace.origin or 'unknown'}", "bold")]]
 
 
+def lineage(job: Job) -> int:
+    session, console = job.session, job.console
+    console.results_only = True
+    session.load(job.request())
+    node, column = session.manifest.find(job.flag("argument")), job.flag("second_argument")
+    if column is None:
+        return _column_sources(job, node)
+    found = job.signals.wait_for(lambda: session.lineage(node.unique_id, column), session.cancel_queries)
+    if _wants_json(job):
+        console.document("Lineage", found)
+        return 0
+    lines: list[Line] = [[(f"{node.label}.{column}", "bold"), _expression(job, found.expression)]]
+    for title, arrow, links in (("Comes from", "←", found.upstream), ("Goes to", "→", found.downstream)):
+        lines += [[], [title if links else f"{title} no other node."]]
+        lines += [
+            [
+                (f"{'  ' * min(link.depth, _DEEPEST_INDENT)}{arrow} ", "dim"),
+                f"{_label(job, link.unique_id)}.", (link.column, "cyan"), _expression(job, link.expression),
+            ]
+            for link in links
+        ]  # fmt: skip
+    console.say(lines, "result")
+    return 0
+
+
+def _column_sources(job: Job, node: Node) -> int:
+    session = job.session
+    columns = job.signals.wait_for(lambda: session.column_sources(node.unique_id), session.cancel_queries)
+    if not columns:
+        raise UsageError(f"The columns of '{node.label}' are not known.", node.file, hint="Does it build?")
+    if _wants_json(job):
+        job.console.document("ColumnSources", {"columns": columns})
+        return 0
+    names = max(width(each.column) for each in columns)
+    lines: list[Line] = [[(node.label, "bold")], []]
+    for each in columns:
+        sources = ", ".join(f"{_label(job, link.unique_id)}.{link.column}" for link in each.sources)
+        origin = f"  ← {sources}" if sources else _expression(job, each.expression)
+        lines.append(["  ", (pad(each.column, names), "cyan"), origin])
+    job.console.say(lines, "result")
+    return 0
+
+
+def _expression(job: Job, sql: str) -> Span:
+    return f"  = {job.console.mask(sql)}" if sql else "", "dim"
+
+
+def _label(job: Job, unique_id: str) -> str:
+    """A recorded node may have been deleted since."""
+    node = job.session.manifest.nodes.get(unique_id)
+    return node.label if node else unique_id
+
+
+def timeline(job: Job) -> int:
+    session, console = job.session, job.console
+    console.results_only = True
+    request = job.request()
+    session.load(request)
+    run = session.last_run(request.state)
+    entries = session.timeline(run) if run else []
+    if not (run and entries):
+        raise UsageError("No run with timed nodes is recorded.", hint="`minidbt build` records one.")
+    seconds = max(run.seconds, *(entry.start + entry.seconds for entry in entries), 1e-9)
+    load = measure(entries)
+    verdict = limit(entries, load, seconds, lambda unique_id: _label(job, unique_id))
+    if _wants_json(job):
+        nodes = [
+            msgspec.structs.asdict(each) | {"own_seconds": load.shares[each.unique_id]} for each in entries
+        ]
+        facts = {"command": run.command, "seconds": seconds, "threads": load.most_at_once}
+        console.document("Timeline", facts | {"explanation": verdict, "nodes": nodes})
+        return 0
+    console.say(_timeline_lines(job, run, entries, load, seconds, verdict), "result")
+    return 0
+
+
+def _timeline_lines(
+    job: Job, run: LastRun, entries: list[TimelineEntry], load: Load, seconds: float, verdict: str
+) -> list[Line]:
+    heading = (
+        f"{run.command}: {duration(seconds)}, {counted(len(entries), 'node')} "
+        f"({sum(result.reused for result in run.results):,} reused), {counted(load.most_at_once, 'thread')}"
+    )
+    lines: list[Line] = [[heading], [(verdict, "bold")]]
+    kinds = {each.unique_id: _kind(job, each.unique_id) for each in entries}
+    by_kind: defaultdict[str, list[float]] = defaultdict(list)
+    for unique_id, share in load.shares.items():
+        by_kind[kinds[unique_id]].append(share)
+    lines += [[], [("By kind", "bold"), (f"  {duration(sum(load.shares.values()))} on all threads", "dim")]]
+    for kind, shares in sorted(by_kind.items(), key=lambda group: -sum(group[1])):
+        lines.append([f"{duration(sum(shares)):>9}  {kind:<13}", (counted(len(shares), "node"), "dim")])
+
+    def listed(title: str, note: str, among: list[TimelineEntry]) -> list[Line]:
+        """The slowest of them, in the order given."""
+        most = job.flag("limit", _LISTED)
+        slowest = set(
+            sorted(among, key=lambda each: -load.shares[each.unique_id])[: None if most < 0 else most]
+        )
+        rows: list[Line] = [
+            [
+                f"{duration(load.shares[each.unique_id]):>9}  ",
+                (f"{kinds[each.unique_id]:<13}", "dim"),
+                _label(job, each.unique_id),
+            ]
+            for each in among
+            if each in slowest
+        ]
+        if faster := len(among) - len(rows):
+            rows.append([(f"{'':11}… and {faster:,} faster", "dim")])
+        return [[], [(title, "bold"), (note, "dim")], *rows]
+
+    critical = [each for each in entries if each.critical]
+    lines += listed("Slowest", "", sorted(entries, key=lambda each: -load.shares[each.unique_id]))
+    lines += listed(
+        "Critical path", f"  {duration(covered(critical))}, each waiting for the one before", critical
+    )
+    if load.is_shared:
+        lines += [[], [("Nodes that shared a scan or a transaction split its time.", "dim")]]
+    return lines
+
+
+def _kind(job: Job, unique_id: str) -> str:
+    node = job.session.manifest.nodes.get(unique_id)
+    return kind_word(node) if node else unique_id.partition(".")[0]
+
+
 def plan(job: Job) -> int:
     session, console = job.session, job.console
     console.results_only = True
     request = job.request("build")
     steps = job.signals.wait_for(lambda: session.plan(request), session.cancel_queries)
-    if job.flag("output") == "json" or console.json:
+    if _wants_json(job):
         console.document("Plan", {"steps": steps})
         return 0
     nodes = session.manifest.nodes

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from minidbt.errors import DatabaseError
 from minidbt.inspection.outline import Cte, Query
 from minidbt.resources.nodes import Node
 
@@ -30,6 +29,12 @@ class Scope:
     ctes: tuple[Cte, ...] = ()
     recursive: bool = False
     outer: Scope | None = None
+
+    def inside(self, query: Query) -> Scope:
+        """Where a query's own CTEs can be named too."""
+        if not query.ctes:
+            return self
+        return replace(self, ctes=tuple(query.ctes), recursive=query.recursive, outer=self)
 
     def standalone(self, sql: str, words: Iterable[str]) -> str:
         """`sql`, after the CTEs that it needs, in the user's own text."""
@@ -65,10 +70,7 @@ class Block:
         return self._read_columns()
 
     def _read_columns(self) -> list[str]:
-        try:
-            return list(self.catalog.viewer.query(f"select * from {self.from_sql} limit 0").columns)
-        except DatabaseError:
-            return []
+        return self.catalog.columns_of(f"select * from {self.from_sql}")
 
     @cached_property
     def _spellings(self) -> dict[str, str]:
@@ -83,7 +85,7 @@ class Stored(Block):
 
     @property
     def from_sql(self) -> str:
-        return self.catalog.viewer.adapter.relation_of(self.node).render()
+        return self.catalog.adapter.relation_of(self.node).render()
 
     @cached_property
     def built_columns(self) -> list[str]:

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 class Catalog:
     def __init__(self, viewer: Viewer) -> None:
-        self.viewer = viewer
+        self.viewer, self.adapter = viewer, viewer.adapter
         self.dialect = Dialect.get_or_raise(viewer.adapter.dialect)
         self._stored: dict[str, Stored] = {}
         self._bodies: dict[str, Block] = {}
@@ -35,7 +35,7 @@ class Catalog:
 
     def stored(self, node: Node) -> Stored:
         if node.unique_id not in self._stored:
-            sql = f"select * from {self.viewer.adapter.relation_of(node).render()}"
+            sql = f"select * from {self.adapter.relation_of(node).render()}"
             line = node.line if node.kind == "source" else None
             self._stored[node.unique_id] = Stored(self, node, node.label, line, sql)
         return self._stored[node.unique_id]
@@ -55,7 +55,7 @@ class Catalog:
         return Compiler().compile(self.viewer.context(whole))
 
     def outline(self, sql: str) -> Query:
-        return outline(sql, self.viewer.adapter.dialect)
+        return outline(sql, self.adapter.dialect)
 
     def outline_of(self, compiled: Compiled) -> Query:
         if compiled.node.unique_id not in self._outlines:
@@ -71,8 +71,7 @@ class Catalog:
         return Scope(self, compiled.node, compiled.source_line, compiled.node.label, tuple(ctes))
 
     def block(self, scope: Scope, query: Query) -> Block:
-        if query.ctes:
-            scope = replace(scope, ctes=tuple(query.ctes), recursive=query.recursive, outer=scope)
+        scope = scope.inside(query)
         if query.branches:
             return Stack(scope, query)
         what = "a query of a form that is not understood"
@@ -110,7 +109,7 @@ class Catalog:
             level = level.outer
         nodes = self.viewer.manifest.nodes
         for parent in map(nodes.__getitem__, scope.node.parents):
-            if parent.relation_name and self.viewer.adapter.relation_of(parent).render() == item.text:
+            if parent.relation_name and self.adapter.relation_of(parent).render() == item.text:
                 return self.stored(parent)
         found = [node for node in self._by_alias.get(name[-1], ()) if _is_named(node, name)] if name else []
         return self.stored(found[0]) if len({node.relation_name for node in found}) == 1 else None
@@ -180,6 +179,13 @@ class Catalog:
         except (DatabaseError, ProjectError, TemplateError):
             pass
         return []
+
+    def columns_of(self, sql: str) -> list[str]:
+        """Empty if the warehouse refuses the query."""
+        try:
+            return list(self.viewer.query(f"{sql} limit 0").columns)
+        except DatabaseError:
+            return []
 
     def seed(self, node: Node) -> SeedTable:
         from minidbt.materialize.seed_file import read_seed

@@ -9,6 +9,7 @@ from minidbt.errors import DatabaseError, UsageError
 from minidbt.inspection.blocks import Scope
 from minidbt.inspection.catalog import Catalog
 from minidbt.inspection.outline import FromItem, Query
+from minidbt.inspection.paging import count
 from minidbt.resources.findings import CteStep
 from minidbt.resources.nodes import Node
 
@@ -23,8 +24,7 @@ def ctes(viewer: Viewer, node: Node) -> list[CteStep]:
         raise UsageError(f"'{node.label}' has no SQL to step into.")
     catalog, compiled = Catalog(viewer), viewer.compile(node)
     query = catalog.outline_of(compiled)
-    outer = catalog.scope_of(compiled)
-    scope = replace(outer, ctes=tuple(query.ctes), recursive=query.recursive, outer=outer)
+    scope = catalog.scope_of(compiled).inside(query)
     whole = catalog.outline(compiled.sql)
     compiled_lines = {cte.name: cte.line for cte in whole.ctes} | {FINAL: whole.line}
     counter = _Counter(viewer)
@@ -45,19 +45,14 @@ class _Counter:
         self.viewer = viewer
         self.known: dict[str, int] = {}  # rows, by the name of a CTE or the SQL of a table
 
-    def count(self, sql: str) -> int:
-        return int(self.viewer.query(f"select count(*) from (\n{sql}\n) as counted").data[0][0])
-
     def step(self, name: str, sql: str, compiled_line: int, line: int, scope: Scope, query: Query) -> CteStep:
         rows = given = effect = error = None
         try:
             # A count alone would let the warehouse skip the columns, and the errors in them.
             self.viewer.query(f"select * from (\n{sql}\n) as first_row limit 1")
-            rows = self.count(sql)
+            rows = count(self.viewer, sql)
             if query.select and query.select.sources:
-                if query.ctes:
-                    scope = replace(scope, ctes=tuple(query.ctes), recursive=query.recursive, outer=scope)
-                given, effect = self.joins(scope, query, query.select.sources)
+                given, effect = self.joins(scope.inside(query), query, query.select.sources)
             self.known[name.lower()] = rows
         except DatabaseError as refusal:
             error = refusal.message if rows is None else None
@@ -73,7 +68,7 @@ class _Counter:
 
         def rows_of(items: list[FromItem], where: str = "") -> int:
             tables = "\n".join(f"{i.join} {i.text} {i.alias} {i.rest} {i.condition}" for i in items)
-            return self.count(scope.standalone(f"select 1 as one from {tables} {where}", query.words))
+            return count(self.viewer, scope.standalone(f"select 1 as one from {tables} {where}", query.words))
 
         first = sources[0].text.lower()
         given = self.known[first] if first in self.known and not query.ctes else rows_of(sources[:1])

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable
 from decimal import Decimal
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
+from minidbt.inspection.keys import Key, declared_keys, tested_key
 from minidbt.resources.findings import Diff
-from minidbt.resources.manifest import Manifest
 from minidbt.resources.nodes import REFABLE_KINDS, Node
 from minidbt.resources.results import NodeResult
 from minidbt.resources.rows import Rows
@@ -42,11 +43,16 @@ def diff(viewer: Viewer, node: Node, result: NodeResult | None) -> Diff:
     after = viewer.query(
         f"select * from {viewer.adapter.relation_of(node).render()} limit {limit + 1}", limit
     )
-    return compare(before, after, list(_keys(viewer.manifest, node)))
+    # A key is often tested only in staging or in the mart, and holds for the models between them too.
+    borrowed = map(tested_key, viewer.manifest.nodes.values())
+    return compare(before, after, declared_keys(viewer.manifest, node), borrowed)
 
 
-def compare(before: Rows, after: Rows, keys: Sequence[Sequence[str]]) -> Diff:
-    """Rows are compared in the columns that both have, and paired by the first of `keys` among those."""
+def compare(before: Rows, after: Rows, own: Iterable[Key], borrowed: Iterable[Key] = ()) -> Diff:
+    """Rows are compared in the columns that both have, and paired by the first key among those.
+
+    A `borrowed` key counts only if it tells apart the rows of one side.
+    """
     old_types = dict(zip(before.columns, before.types, strict=True))
     new_types = dict(zip(after.columns, after.types, strict=True))
     shared = [name for name in after.columns if name in old_types]
@@ -66,39 +72,41 @@ def compare(before: Rows, after: Rows, keys: Sequence[Sequence[str]]) -> Diff:
     content = _identity([place[name] for name in shared], retyped)
     if shared:
         old, new = _unmatched(old, new, content), _unmatched(new, old, content)
-    key = _usable_key(keys, shared)
+    key = _choose_key(before, after, own, borrowed)
     pairs: list[tuple[Row, Row]] = []
     if key:
         pairs, old, new = _paired(old, new, _identity([place[name] for name in key], retyped))
-    shown = [(word, *row) for pair in pairs for word, row in zip(("before", "after"), pair, strict=True)]
-    shown += [("removed", *row) for row in old] + [("added", *row) for row in new]
+    changes = [[("before", *earlier), ("after", *later)] for earlier, later in pairs]
+    changes += [[("removed", *row)] for row in old] + [[("added", *row)] for row in new]
+    # So that a row stands beside the one that replaced it, even without a key.
+    changes.sort(key=lambda change: _sort_order(change[0][place[name] + 1] for name in key or shared))
+    shown = list(chain.from_iterable(changes))
     types = ("", *((old_types | new_types)[name] for name in columns))
     rows = Rows(("change", *columns), types, shown[:ROWS_SHOWN], len(shown) > ROWS_SHOWN)
     return replace(found, key=key, added=len(new), removed=len(old), changed=len(pairs), rows=rows)
 
 
-def _keys(manifest: Manifest, node: Node) -> Iterator[Sequence[str]]:
-    if node.kind == "snapshot":  # its unique_key repeats, once for each version
-        yield [(node.config.get("snapshot_meta_column_names") or {}).get("dbt_scd_id") or "dbt_scd_id"]
-    elif key := node.config.get("unique_key"):
-        yield key.split(",") if isinstance(key, str) else key
-    for child in manifest.children.get(node.unique_id, ()):
-        test = manifest.nodes[child]
-        if test.test and test.attached_node == node.unique_id and not test.config.get("where"):
-            arguments = test.test.kwargs
-            if test.test.name == "unique" and (column := arguments.get("column_name")):
-                yield [column]
-            elif test.test.name == "unique_combination_of_columns":
-                yield arguments.get("combination_of_columns") or ()
+def _choose_key(before: Rows, after: Rows, own: Iterable[Key], borrowed: Iterable[Key]) -> tuple[str, ...]:
+    spelt = {name.lower(): name for name in after.columns if name in before.columns}
+
+    def usable(keys: Iterable[Key]) -> list[tuple[str, ...]]:
+        return [tuple(map(spelt.__getitem__, key)) for key in keys if key and set(key) <= spelt.keys()]
+
+    def identifies(key: tuple[str, ...], rows: Rows) -> bool:
+        identity = _identity(list(map(rows.columns.index, key)), set())
+        return len(set(map(identity, rows.data))) == len(rows.data) > 1
+
+    leftmost = sorted(set(usable(borrowed)), key=lambda key: [after.columns.index(name) for name in key])
+    proved = (key for key in leftmost if identifies(key, before) or identifies(key, after))
+    return next(chain(usable(own), proved), ())
 
 
-def _usable_key(keys: Sequence[Sequence[str]], shared: list[str]) -> tuple[str, ...]:
-    spelt = {name.lower(): name for name in shared}
-    for key in keys:
-        names = [str(part).strip().strip('"`').lower() for part in key]
-        if names and all(name in spelt for name in names):
-            return tuple(spelt[name] for name in names)
-    return ()
+def _sort_order(values: Iterable[Any]) -> list[tuple[bool, float, str]]:
+    """One column can hold nulls, numbers and text."""
+    return [
+        (False, float(value), "") if isinstance(value, int | float | Decimal) else (True, 0, str(value))
+        for value in values
+    ]
 
 
 def _laid_out(rows: Rows, columns: tuple[str, ...]) -> list[Row]:

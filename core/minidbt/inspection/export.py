@@ -76,12 +76,12 @@ def _write_csv(batches: Iterator[Rows], draft: Path) -> int:
 def _csv_cell(value: Any) -> Any:
     if value is None or type(value) in (int, float):
         return value
-    text = as_text(value)
+    text = _as_text(value)
     # A spreadsheet would run such text as a formula; after an apostrophe it shows it.
     return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
 
 
-def as_text(value: Any) -> str:
+def _as_text(value: Any) -> str:
     if isinstance(value, str):
         return value
     if isinstance(value, bool | list | tuple | dict):
@@ -94,7 +94,7 @@ def _write_json(batches: Iterator[Rows], draft: Path) -> int:
     with draft.open("wb") as file:
         file.write(b"[")
         for batch in batches:
-            names = distinct_names(batch.columns)
+            names = _distinct_names(batch.columns)
             for row in batch.data:
                 file.write(b",\n" if written else b"\n")
                 file.write(_JSON.encode(dict(zip(names, map(_json_value, row), strict=True))))
@@ -109,7 +109,7 @@ def _json_value(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return list(map(_json_value, value))
     if isinstance(value, dict):
-        return {as_text(key): _json_value(item) for key, item in value.items()}
+        return {_as_text(key): _json_value(item) for key, item in value.items()}
     # JSON has no NaN or infinity, and a null would hide them.
     return str(value) if hasattr(value, "as_integer_ratio") and not math.isfinite(value) else value
 
@@ -117,11 +117,11 @@ def _json_value(value: Any) -> Any:
 def _write_parquet(batches: Iterator[Rows], draft: Path) -> int:
     from minidbt.inspection.parquet import write_parquet
 
-    named = (msgspec.structs.replace(batch, columns=distinct_names(batch.columns)) for batch in batches)
-    return write_parquet(named, draft, as_text)
+    named = (msgspec.structs.replace(batch, columns=_distinct_names(batch.columns)) for batch in batches)
+    return write_parquet(named, draft, _as_text)
 
 
-def distinct_names(columns: Sequence[str]) -> tuple[str, ...]:
+def _distinct_names(columns: Sequence[str]) -> tuple[str, ...]:
     """A repeated name gets a number that no other column has."""
     taken, names = set(columns), dict[str, None]()
     for column in columns:

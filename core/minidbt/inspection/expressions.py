@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from sqlglot import exp
 
 
@@ -9,6 +11,11 @@ def own_columns(expression: exp.Expr) -> list[exp.Column]:
     """Not those of its subqueries."""
     nodes = expression.dfs(prune=lambda node: isinstance(node, exp.Query))
     return [node for node in nodes if isinstance(node, exp.Column) and not node.is_star]
+
+
+def replace_columns(expression: exp.Expr, by: Callable[[exp.Column], exp.Expr]) -> exp.Expr:
+    replaced: exp.Expr = expression.transform(lambda node: by(node) if isinstance(node, exp.Column) else node)
+    return replaced
 
 
 def aggregates(expression: exp.Expr) -> list[exp.Expr]:

@@ -6,9 +6,9 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from minidbt.compile.compiler import with_ctes
+from minidbt.context.macros.generic_tests import listed_values
 from minidbt.errors import UsageError
-from minidbt.resources.compiled import Compiled
-from minidbt.resources.nodes import Node
+from minidbt.resources.nodes import Json, Node
 from minidbt.resources.rows import Rows
 
 if TYPE_CHECKING:
@@ -25,13 +25,14 @@ def failing_rows(viewer: Viewer, test: Node, limit: int | None) -> Rows:
         return viewer.rows_of(compiled, limit)
     model, column = str(arguments["model"]), str(arguments["column_name"])
     if kind == "unique":
-        sql = f"{repeated_rows(model, column)}\norder by {column}"
+        repeated = f"select {column} from {model} group by 1 having count(*) > 1"
+        sql = f"select * from {model}\nwhere ({column}) in ({repeated})\norder by {column}"
     elif kind == "not_null":
         sql = f"select * from {model}\nwhere ({column}) is null"
     elif kind == "accepted_values":
-        sql = f"select * from {model}\nwhere ({column}) not in {accepted_list(compiled)}"
+        sql = f"select * from {model}\nwhere ({column}) not in ({accepted_list(viewer, arguments)})"
     else:
-        sql = orphan_rows(model, column, str(arguments["to"]), str(arguments["field"]))
+        sql = _orphan_rows(model, column, str(arguments["to"]), str(arguments["field"]))
     own = replace(compiled, sql=sql, body=sql)
     return viewer.rows_of(with_ctes(own, compiled.ephemerals) if compiled.ephemerals else own, limit)
 
@@ -55,19 +56,11 @@ def built_in_kind(viewer: Viewer, test: Node) -> str | None:
     return None if overridden else test.test.name
 
 
-def accepted_list(test: Compiled) -> str:
-    """The bracketed list that ends the built-in test's SQL, so that values are quoted in one place only."""
-    return test.body.partition("\nwhere value_field not in ")[2]
+def accepted_list(viewer: Viewer, arguments: Json) -> str:
+    return listed_values(viewer.adapter, arguments["values"], arguments.get("quote", True))
 
 
-def repeated_rows(table: str, column: str) -> str:
-    return (
-        f"select * from {table}\n"
-        f"where ({column}) in (select {column} from {table} group by 1 having count(*) > 1)"
-    )
-
-
-def orphan_rows(table: str, column: str, parent: str, field: str) -> str:
+def _orphan_rows(table: str, column: str, parent: str, field: str) -> str:
     # A join, because `not in` is quadratic on PostgreSQL and `not exists` is on SQLite.
     orphans = (
         f"select child.child_key from (select {column} as child_key from {table}) as child\n"

@@ -12,7 +12,7 @@ from minidbt.inspection.blocks import Block, NotUnderstood, Stack, Stored
 from minidbt.inspection.catalog import Catalog
 from minidbt.inspection.outline import shorten
 from minidbt.inspection.select_block import Select
-from minidbt.resources.findings import ColumnLineage, ColumnLink
+from minidbt.resources.findings import ColumnLineage, ColumnLink, ColumnSources
 from minidbt.resources.nodes import Node
 
 if TYPE_CHECKING:
@@ -34,10 +34,17 @@ def lineage(viewer: Viewer, node: Node, column: str) -> ColumnLineage:
     if name is None:
         raise UsageError(f"'{node.label}' has no column '{column}'.", hint=did_you_mean(column, names))
     start = node.unique_id, name
-    return ColumnLineage(
-        tuple(reader.tree(start, lambda column: list(reader.making(column)[0]))),
-        tuple(reader.tree(start, reader.uses)),
-    )
+    upstream, downstream = reader.tree(start, reader.parents), reader.tree(start, reader.uses)
+    return ColumnLineage(tuple(upstream), tuple(downstream), reader.making(start)[1])
+
+
+def column_sources(viewer: Viewer, node: Node) -> list[ColumnSources]:
+    reader, found = _Reader(viewer), []
+    for name in reader.columns(node):
+        links = reader.tree((node.unique_id, name), reader.parents)
+        ends = tuple(link for link in links if not reader.parents((link.unique_id, link.column)))
+        found.append(ColumnSources(name, reader.making((node.unique_id, name))[1], ends))
+    return found
 
 
 class _Reader:
@@ -79,6 +86,9 @@ class _Reader:
         name = body and body.column(column[1])
         return self._within(body, name, node) if body and name else ({}, "")
 
+    def parents(self, column: _Column) -> list[_Column]:
+        return list(self.making(column)[0])
+
     def uses(self, column: _Column) -> list[_Column]:
         unique_id = column[0]
         sources = self.catalog.sources_naming(self.manifest.nodes[unique_id])
@@ -91,7 +101,7 @@ class _Reader:
             uses = self._uses[unique_id] = {}
             node = self.manifest.nodes[unique_id]
             for name in self.columns(node) if node.kind in ("model", "snapshot", "source") else ():
-                for parent in self.making((unique_id, name))[0]:
+                for parent in self.parents((unique_id, name)):
                     uses.setdefault(_folded(parent), []).append((unique_id, name))
         return self._uses[unique_id]
 

@@ -1,83 +1,92 @@
-"""Rows as a Parquet file. Importing this module imports pyarrow, which is slow."""
+"""Rows from any warehouse as a Parquet file. DuckDB writes it."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable, Iterator, Sequence
+import glob
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import date, datetime, time
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-import pyarrow as arrow
-from pyarrow import parquet
+import duckdb
+import msgspec
 
 from minidbt.resources.rows import Rows
 
-_DECIMAL = re.compile(r"(?:decimal|numeric|number)\((\d+), ?(\d+)\)")
-_UNFIT = (arrow.ArrowException, OverflowError, TypeError, ValueError)
+# In order: a bool is an int, and a datetime is a date.
 _TYPES = {
-    "boolean": arrow.bool_(), "tinyint": arrow.int8(), "smallint": arrow.int16(), "integer": arrow.int32(),
-    "bigint": arrow.int64(), "int64": arrow.int64(), "ubigint": arrow.uint64(),
-    "hugeint": arrow.decimal128(38, 0), "double": arrow.float64(), "double precision": arrow.float64(),
-    "float64": arrow.float64(), "date": arrow.date32(), "varchar": arrow.string(), "text": arrow.string(),
+    bool: "boolean", int: "bigint", float: "double", Decimal: "decimal", datetime: "timestamp", date: "date",
+    time: "time", bytes | memoryview: "blob", list | tuple | dict: "nested", object: "varchar",
 }  # fmt: skip
+_MOST_DIGITS = 38
+
+
+@dataclass
+class _Column:
+    """Its values decide its type: one name means different types in different warehouses."""
+
+    declared: str
+    types: set[str] = field(default_factory=set)
+    whole_digits: int = 0
+    scale: int = 0
+
+    def note(self, value: Any) -> None:
+        kind = next(name for python_type, name in _TYPES.items() if isinstance(value, python_type))
+        if kind in ("bigint", "decimal"):
+            _, digits, exponent = Decimal(value).as_tuple()
+            if isinstance(exponent, str):  # not a number
+                kind, exponent = "double", 0
+            self.whole_digits = max(self.whole_digits, len(digits) + exponent)
+            self.scale = max(self.scale, -exponent)
+        if kind == "bigint" and not -(2**63) <= value < 2**63:
+            kind = "decimal"
+        self.types.add(f"{kind}tz" if getattr(value, "tzinfo", None) else kind)
+
+    def conversion(self, text: str) -> str:
+        """SQL that makes the value from its text."""
+        types = self.types
+        if types <= {"nested"}:
+            with suppress(duckdb.Error):
+                return f"{text}::json::{duckdb.sqltype(self.declared)}"
+        elif types == {"blob"}:
+            return f"unhex({text})"
+        elif "decimal" in types and types <= {"bigint", "decimal"}:
+            if self.whole_digits + self.scale <= _MOST_DIGITS:
+                return f"{text}::decimal({_MOST_DIGITS}, {self.scale})"
+        elif len(types) == 1:
+            return f"{text}::{min(types)}"
+        elif types <= {"bigint", "decimal", "double"}:
+            return f"{text}::double"
+        return text
 
 
 def write_parquet(batches: Iterator[Rows], path: Path, as_text: Callable[[Any], str]) -> int:
-    """A late batch can widen a type, so the batches wait in files beside `path` until the last is seen."""
-    parts: list[Path] = []
-    schemas = []
-    for batch in batches:
-        columns = zip(*batch.data, strict=True) if batch.data else [()] * len(batch.columns)
-        arrays = [_array(values, name, as_text) for values, name in zip(columns, batch.types, strict=True)]
-        table = arrow.Table.from_arrays(arrays, names=list(batch.columns))
-        parts.append(path.with_name(f"{path.name}.{len(parts)}"))
-        with arrow.ipc.new_file(str(parts[-1]), table.schema) as file:
-            file.write_table(table)
-        schemas.append(table.schema)
-    schema = arrow.schema(_widest(fields) for fields in zip(*schemas, strict=True))
-    written = 0
-    with parquet.ParquetWriter(str(path), schema) as writer:
-        for part in parts:
-            with arrow.OSFile(str(part)) as file:
-                table = arrow.ipc.open_file(file).read_all()
-            arrays = [_cast(column, field.type, as_text) for column, field in zip(table, schema, strict=True)]
-            writer.write_table(arrow.Table.from_arrays(arrays, schema=schema))
-            written += table.num_rows
-    return written
-
-
-def _array(values: Sequence[Any], type_name: str, as_text: Callable[[Any], str]) -> Any:
-    """The warehouse's type where the values fit it, else the type that they have, else text."""
-    with suppress(*_UNFIT):
-        sized = _DECIMAL.fullmatch(type_name.lower())
-        declared = arrow.decimal128(int(sized[1]), int(sized[2])) if sized else _TYPES.get(type_name.lower())
-        if declared is not None:
-            return arrow.array(values, declared)
-    # A map's keys are data, and would become the fields of a struct.
-    if not type_name.lower().startswith(("map", "json")):
-        with suppress(*_UNFIT):
-            array = arrow.array(values)
-            # Arrow takes text beside bytes for bytes.
-            if not (arrow.types.is_binary(array.type) and any(isinstance(value, str) for value in values)):
-                return array
-    return _texts(values, as_text)
-
-
-def _texts(values: Sequence[Any], as_text: Callable[[Any], str]) -> Any:
-    return arrow.array([None if value is None else as_text(value) for value in values], arrow.string())
-
-
-def _widest(fields: Sequence[Any]) -> Any:
+    """A late row can widen a type, so the rows wait as text beside `path` until the last is seen."""
+    spool, columns, written = path.with_suffix(".json"), dict[str, _Column](), 0
+    with spool.open("wb") as file:
+        for batch in batches:
+            columns = columns or dict(zip(batch.columns, map(_Column, batch.types), strict=True))
+            for row in batch.data:
+                for column, value in zip(columns.values(), row, strict=True):
+                    if value is not None:
+                        column.note(value)
+                cells = [None if value is None else as_text(value) for value in row]
+                file.write(msgspec.json.encode({"cells": cells}) + b"\n")
+            written += len(batch.data)
+    items = [
+        column.conversion(f"cells[{at}]") + ' as "{}"'.format(name.replace('"', '""') or at)
+        for at, (name, column) in enumerate(columns.items(), 1)
+    ]
     try:
-        schemas = [arrow.schema([field]) for field in fields]
-        return arrow.unify_schemas(schemas, promote_options="permissive").field(0)
-    except arrow.ArrowException:
-        return fields[0].with_type(arrow.string())
-
-
-def _cast(column: Any, to: Any, as_text: Callable[[Any], str]) -> Any:
-    if column.type != to and to == arrow.string():
-        return _texts(column.to_pylist(), as_text)
-    # An integer beside doubles becomes the nearest double, as it does in SQL.
-    return column.cast(to, safe=not arrow.types.is_floating(to))
+        with duckdb.connect() as connection:
+            source = "read_ndjson(?, columns = {cells: 'varchar[]'}, hive_partitioning = false)"
+            rows = connection.sql(
+                f"select {', '.join(items)} from {source}", params=[glob.escape(str(spool))]
+            )
+            rows.write_parquet(str(path))
+    except duckdb.Error as error:
+        raise OSError(str(error)) from None
+    return written

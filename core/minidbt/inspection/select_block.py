@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
-from minidbt.errors import DatabaseError
 from minidbt.inspection.blocks import Block, NotUnderstood, Opaque, Scope
-from minidbt.inspection.expressions import aggregates, conjuncts, own_columns
+from minidbt.inspection.expressions import aggregates, conjuncts, own_columns, replace_columns
 from minidbt.inspection.outline import FromItem, Piece, Query, SelectOutline
 
 MATCHED = "_why_matched"
@@ -38,11 +36,8 @@ class Source:
         names = self.block.columns
         if not names and isinstance(self.block, Opaque):
             # A lateral item can be run only beside the others.
-            sql = f"select {self.quoted_alias}.* from {self.select.from_clause(self.position + 1)} limit 0"
-            try:
-                names = list(self.select.catalog.viewer.query(self.select.standalone(sql)).columns)
-            except DatabaseError:
-                names = []
+            sql = f"select {self.quoted_alias}.* from {self.select.from_clause(self.position + 1)}"
+            names = self.select.catalog.columns_of(self.select.standalone(sql))
         return {name.lower(): name for name in names}
 
     @cached_property
@@ -55,7 +50,7 @@ class Source:
 
     @property
     def quoted_alias(self) -> str:
-        return self.select.catalog.viewer.adapter.quote(self.alias)
+        return self.select.catalog.adapter.quote(self.alias)
 
     @property
     def label(self) -> str:
@@ -129,7 +124,9 @@ class Select(Block):
     def query(self, distinct: str, extras: Sequence[str] = (), marked: Source | None = None) -> str:
         """The user's query, with more columns."""
         items = [
-            piece.text if _has_name(item) else f"{piece.text} as {self._quote(f'column_{at + 1}')}"
+            piece.text
+            if _has_name(item)
+            else f"{piece.text} as {self.catalog.adapter.quote(f'column_{at + 1}')}"
             for at, (piece, item) in enumerate(zip(self.parts.items, self._items, strict=True))
         ]
         lines = [f"select {distinct + ' ' if distinct else ''}{', '.join([*items, *extras])}"]
@@ -153,11 +150,11 @@ class Select(Block):
     def write(self, resolved: exp.Expr) -> str:
         merged = self._nameless_columns
 
-        def as_merged(node: exp.Expr) -> exp.Expr:
-            is_merged = isinstance(node, exp.Column) and (node.table, node.name.lower()) in merged
-            return exp.column(node.name, quoted=True) if is_merged else node
+        def as_merged(column: exp.Column) -> exp.Expr:
+            is_merged = (column.table, column.name.lower()) in merged
+            return exp.column(column.name, quoted=True) if is_merged else column
 
-        return self.catalog.write(resolved.transform(as_merged) if merged else resolved)
+        return self.catalog.write(replace_columns(resolved, as_merged) if merged else resolved)
 
     @cached_property
     def _nameless_columns(self) -> set[tuple[str, str]]:
@@ -165,11 +162,7 @@ class Select(Block):
         joined = next((source for source in self.sources if source.item.using), None)
         if joined:
             column = self.catalog.write(joined.column(joined.shared[0]))
-            try:
-                self.catalog.viewer.query(
-                    self.standalone(f"select {column} from {self.from_clause()} limit 0")
-                )
-            except DatabaseError:
+            if not self.catalog.columns_of(self.standalone(f"select {column} from {self.from_clause()}")):
                 return {
                     (side.alias, name)
                     for source in self.sources
@@ -177,9 +170,6 @@ class Select(Block):
                     for name in source.shared
                 }
         return set()
-
-    def _quote(self, name: str) -> str:
-        return self.catalog.viewer.adapter.quote(name)
 
     # Columns
 
@@ -231,12 +221,10 @@ class Select(Block):
         columns = [(source, key) for source in sources for key in source.columns if key not in source.shared]
         if any(source.shared for source in sources):
             # Warehouses differ in where they put the merged columns.
-            sql = self.standalone(f"select * from {self.from_clause()} limit 0")
-            with suppress(DatabaseError):
-                names = self.catalog.viewer.query(sql).columns
-                order = {name.lower(): at for at, name in enumerate(names)}
-                if len(order) == len(columns):
-                    columns.sort(key=lambda column: order.get(column[1], len(order)))
+            names = self.catalog.columns_of(self.standalone(f"select * from {self.from_clause()}"))
+            order = {name.lower(): at for at, name in enumerate(names)}
+            if len(order) == len(columns):
+                columns.sort(key=lambda column: order.get(column[1], len(order)))
         return columns
 
     def _lookup(self, name: str) -> exp.Expr | None:

@@ -16,7 +16,9 @@ def timeline(manifest: Manifest, results: Iterable[NodeResult]) -> list[Timeline
     seconds = {result.unique_id: max(result.seconds, 0.0) for result in ran}
     critical = _longest_chain(manifest, seconds)
     return [
-        TimelineEntry(r.unique_id, r.started - ran[0].started, seconds[r.unique_id], r.unique_id in critical)
+        TimelineEntry(
+            r.unique_id, r.started - ran[0].started, seconds[r.unique_id], r.unique_id in critical, r.thread
+        )
         for r in ran
     ]
 

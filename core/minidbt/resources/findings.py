@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from minidbt.resources.results import NodeResult
 from minidbt.resources.rows import Rows
 
 Cause = Literal[
@@ -57,6 +58,13 @@ class ColumnLink(Struct, frozen=True):
 class ColumnLineage(Struct, frozen=True):
     upstream: tuple[ColumnLink, ...]  # depth first, so that indenting by depth draws the tree
     downstream: tuple[ColumnLink, ...]
+    expression: str = ""  # of the column asked about, as in `ColumnLink`
+
+
+class ColumnSources(Struct, frozen=True):
+    column: str
+    expression: str  # as in `ColumnLink`
+    sources: tuple[ColumnLink, ...]  # the far ends of its lineage upstream
 
 
 class ColumnProfile(Struct, frozen=True, kw_only=True):
@@ -88,3 +96,12 @@ class TimelineEntry(Struct, frozen=True):
     start: float  # seconds into the run
     seconds: float
     critical: bool  # on the longest chain of dependencies
+    thread: str = "main"
+
+
+class LastRun(Struct, frozen=True):
+    """What a run_results.json says. The results hold only status, times, thread and reuse."""
+
+    command: str
+    seconds: float
+    results: tuple[NodeResult, ...]

@@ -7,19 +7,15 @@ from dataclasses import replace
 from sqlglot import exp
 
 from minidbt.inspection.blocks import NotUnderstood, Opaque
-from minidbt.inspection.expressions import aggregates, conjuncts
+from minidbt.inspection.expressions import aggregates, conjuncts, replace_columns
 from minidbt.inspection.outline import shorten
 from minidbt.inspection.select_block import Select
-from minidbt.inspection.tracing.faults import (
-    UNWRITABLE,
-    Fault,
-    Finding,
-    Follow,
-    show_list,
-)
+from minidbt.inspection.tracing.faults import Fault, Finding, Follow
 from minidbt.inspection.tracing.grain import is_declared_unique, was_meant_to_be_unique
 from minidbt.inspection.tracing.repeats import Repeat, by_key, repeating_source
+from minidbt.inspection.tracing.samples import UNWRITABLE
 from minidbt.inspection.tracing.suspects import Suspects
+from minidbt.inspection.tracing.wording import show_list
 
 _RANKS = (exp.RowNumber, exp.Rank, exp.DenseRank)
 
@@ -241,5 +237,5 @@ def _name(select: Select, term: exp.Expr) -> str:
     if column := select.plain_column(term):
         return column[1]
     named = (output.name for output in select.outputs if output.expression.unnest() == term.unnest())
-    bare = term.transform(lambda node: exp.column(node.name) if isinstance(node, exp.Column) else node)
+    bare = replace_columns(term, lambda column: exp.column(column.name))
     return next(named, None) or shorten(select.catalog.write(bare), 40)

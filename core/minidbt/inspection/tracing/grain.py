@@ -6,18 +6,18 @@ The data alone cannot say which, so this looks at what the project declares, the
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import takewhile
 
 from minidbt.inspection.blocks import Block, Stored
+from minidbt.inspection.keys import as_key, declared_keys
 from minidbt.inspection.select_block import Select
-from minidbt.inspection.tracing.faults import Fault, Finding, count, exists
-from minidbt.resources.config import as_list
+from minidbt.inspection.tracing.faults import Fault, Finding
+from minidbt.inspection.tracing.samples import count, exists
 from minidbt.resources.nodes import Node
 
 _KEY_ENDINGS = ("_id", "_key", "_pk", "_sk", "_uuid")
-_COMPOUND_ARGUMENTS = ("combination_of_columns", "column_list", "column_names", "columns")
 
 
 def is_declared_unique(finding: Finding) -> bool:
@@ -57,14 +57,6 @@ def reconsider_input(finding: Finding) -> Finding:
     return replace(finding, sentence=finding.sentence + remark)
 
 
-def compound_key(test: Node) -> list[str]:
-    """The columns that a test of uniqueness lists."""
-    if test.test is None or "unique" not in test.test.name:
-        return []
-    listed = (test.test.kwargs.get(argument) for argument in _COMPOUND_ARGUMENTS)
-    return next((list(map(str, columns)) for columns in listed if isinstance(columns, list)), [])
-
-
 def _same_key(finding: Finding) -> list[Fault]:
     return [finding.path[0], *takewhile(lambda fault: not fault.rekeyed, finding.path[1:])]
 
@@ -73,21 +65,7 @@ def _declared(block: Block) -> Iterator[frozenset[str]]:
     node, manifest = block.node, block.catalog.viewer.manifest
     if not isinstance(block, Stored) and not (node.is_ephemeral and block is block.catalog.body(node)):
         return
-    keys = [as_list(node.config.get("unique_key"))] if node.kind == "model" else []
-    for test in map(manifest.nodes.__getitem__, manifest.children[node.unique_id]):
-        if test.test and (test.attached_node == node.unique_id or test.parents == (node.unique_id,)):
-            if test.config.get("where"):
-                continue
-            single = test.test.kwargs.get("column_name") if test.test.name == "unique" else None
-            keys.append(as_list(single) or compound_key(test))
-    unique = ("unique", "primary_key")
-    keys += [
-        [c.name] for c in node.columns.values() if any(rule.get("type") in unique for rule in c.constraints)
-    ]
-    keys += [
-        as_list(c.get("columns")) for c in node.details.get("constraints") or () if c.get("type") in unique
-    ]
-    yield from (_lowered(key) for key in keys if key)
+    yield from map(frozenset, declared_keys(manifest, node))
 
 
 def _has_other_key(fault: Fault) -> bool:
@@ -136,5 +114,5 @@ def _repeated(block: Block, keys: list[str]) -> str:
     return f"select 1 as one from {block.from_sql} group by {', '.join(keys)} having count(*) > 1"
 
 
-def _lowered(names: tuple[str, ...] | list[str]) -> frozenset[str]:
-    return frozenset(str(name).strip('"`').lower() for name in names)
+def _lowered(names: Iterable[str]) -> frozenset[str]:
+    return frozenset(as_key(names))

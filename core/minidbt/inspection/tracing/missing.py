@@ -9,11 +9,14 @@ from sqlglot import exp
 
 from minidbt.errors import DatabaseError
 from minidbt.inspection.blocks import Block, NotUnderstood, Opaque, Stack, Stored
-from minidbt.inspection.expressions import aggregates, conjuncts
+from minidbt.inspection.expressions import aggregates, conjuncts, replace_columns
 from minidbt.inspection.outline import shorten
 from minidbt.inspection.select_block import Output, Select, Source
-from minidbt.inspection.tracing.faults import Finding, Values, as_text, exists, read, show_values
-from minidbt.inspection.tracing.stored import SEED_CHANGED, behind, in_seed_file, stale
+from minidbt.inspection.tracing.faults import Finding
+from minidbt.inspection.tracing.samples import Values, exists, read, untyped
+from minidbt.inspection.tracing.seed_lines import SEED_CHANGED
+from minidbt.inspection.tracing.stored import behind, in_seed_file, stale
+from minidbt.inspection.tracing.wording import show_values
 
 
 @dataclass
@@ -72,18 +75,14 @@ def _step(search: Search, block: Block, key: exp.Expr) -> Finding | list[tuple[B
         if isinstance(key, exp.Column) and in_seed_file(block, key.name, search.keys):
             raise NotUnderstood(SEED_CHANGED)
         return []
-    inner_key = key.transform(
-        lambda n: _column(inside.column(n.name) or n.name) if isinstance(n, exp.Column) else n
-    )
+    inner_key = replace_columns(key, lambda column: _column(inside.column(column.name) or column.name))
     if _present(search, inside, inner_key):
         raise stale(block)
     return [(inside, inner_key)]
 
 
 def _in_select(search: Search, select: Select, key: exp.Expr) -> Finding | list[tuple[Block, exp.Expr]]:
-    made = key.transform(
-        lambda n: exp.paren(select.output(n.name).expression) if isinstance(n, exp.Column) else n
-    )
+    made = replace_columns(key, lambda column: exp.paren(select.output(column.name).expression))
     output = select.output(next(key.find_all(exp.Column)).name)
     if aggregates(made) or made.find(exp.Window, exp.Query):
         raise NotUnderstood(f"`{shorten(output.text)}` makes the key from other rows")
@@ -96,7 +95,7 @@ def _in_select(search: Search, select: Select, key: exp.Expr) -> Finding | list[
         if len(sources) > 1 or (choice.find(exp.Column) and not sources):
             raise NotUnderstood(f"`{shorten(output.text)}` makes the key from several tables")
         for source in sources:
-            own = choice.transform(lambda n: _column(n.name) if isinstance(n, exp.Column) else n)
+            own = replace_columns(choice, lambda column: _column(column.name))
             passes = select.passes_rows_through
             if not passes and (found := _present(search, source.block, own)):
                 return _dropped(select, source, choice, found, _rows_with(source.block, own, found))
@@ -110,9 +109,9 @@ def _altered(search: Search, select: Select, source: Source, output: Output, key
     """The expression to blame, if it is given the keys and makes others of them."""
     if not isinstance(key, exp.Column) or select.plain_column(output.expression):
         return None
-    adapter, write = select.catalog.viewer.adapter, select.write
+    adapter, write = select.catalog.adapter, select.write
     text_type = adapter.functions.type_string()
-    wanted = Values.of((as_text(row[0]),) for row in search.keys.rows)
+    wanted = Values.of((untyped(row[0]),) for row in search.keys.rows)
     result = adapter.functions.cast(write(output.expression), text_type)
     for owner, name in select.references(output.expression):
         given = adapter.functions.cast(write(owner.column(name)), text_type)
@@ -130,13 +129,13 @@ def _altered(search: Search, select: Select, source: Source, output: Output, key
 
 def _dropped(select: Select, source: Source, key: exp.Expr, found: Values, evidence: str) -> Finding:
     sql = select.write(key)
-    wanted = found.condition([f"({sql})"], select.catalog.viewer.adapter)
+    wanted = found.condition([f"({sql})"], select.catalog.adapter)
     for what, line, rows in _stages(select, source):
         left = set()
         if rows:
             kept, _ = read(select, select.standalone(f"select distinct {sql} from {rows} {wanted}"))
-            left = {as_text(value) for (value,) in kept}
-        if lost := [row for row in found.rows if as_text(row[0]) not in left]:
+            left = {untyped(value) for (value,) in kept}
+        if lost := [row for row in found.rows if untyped(row[0]) not in left]:
             sentence = f"In {select.place}, {what} drops {show_values(lost)}"
             return Finding("filter", select, sentence, select.scope.source_line(line), evidence)
     raise NotUnderstood("the keys go in and do not come out, though nothing filters them")
@@ -168,18 +167,18 @@ def _stages(select: Select, source: Source) -> Iterator[tuple[str, int, str | No
 def _present(search: Search, block: Block, key: exp.Expr) -> Values | None:
     """The keys that a block has, if it has most of them. Fewer are left out of the rest of the search."""
     sql = f"({block.catalog.write(key)})"
-    wanted = search.keys.condition([sql], block.catalog.viewer.adapter)
+    wanted = search.keys.condition([sql], block.catalog.adapter)
     rows, _ = read(block, f"select distinct {sql} from {block.from_sql} where {wanted}")
     if len(rows) * 2 >= len(search.keys.rows):
         return Values.of(rows)
-    present = {as_text(value) for (value,) in rows}
+    present = {untyped(value) for (value,) in rows}
     if present:
-        search.keys = Values.of(row for row in search.keys.rows if as_text(row[0]) not in present)
+        search.keys = Values.of(row for row in search.keys.rows if untyped(row[0]) not in present)
     return None
 
 
 def _rows_with(block: Block, key: exp.Expr, keys: Values) -> str:
-    wanted = keys.condition([f"({block.catalog.write(key)})"], block.catalog.viewer.adapter)
+    wanted = keys.condition([f"({block.catalog.write(key)})"], block.catalog.adapter)
     return f"select * from {block.from_sql}\nwhere {wanted}"
 
 
@@ -189,7 +188,7 @@ def _in_branch(stack: Stack, branch: Block, key: exp.Expr) -> exp.Expr | None:
     }
     if None in names.values():
         return None
-    return key.transform(lambda n: _column(str(names[n.name])) if isinstance(n, exp.Column) else n)
+    return replace_columns(key, lambda column: _column(str(names[column.name])))
 
 
 def _column(name: str) -> exp.Column:

@@ -10,9 +10,11 @@ from sqlglot import exp
 from minidbt.errors import DatabaseError
 from minidbt.inspection.blocks import NotUnderstood
 from minidbt.inspection.select_block import MATCHED, Select, Source
-from minidbt.inspection.tracing.faults import Finding, Values, show_list, show_values
+from minidbt.inspection.tracing.faults import Finding
 from minidbt.inspection.tracing.missing import where_lost
+from minidbt.inspection.tracing.samples import Values
 from minidbt.inspection.tracing.suspects import Suspects, flag
+from minidbt.inspection.tracing.wording import show_list, show_values
 
 
 def unmatched(rows: Suspects, source: Source, column: str) -> Finding | Suspects:

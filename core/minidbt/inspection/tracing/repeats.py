@@ -10,7 +10,8 @@ from sqlglot import exp
 from minidbt.inspection.blocks import Opaque
 from minidbt.inspection.expressions import conjuncts
 from minidbt.inspection.select_block import Select, Source
-from minidbt.inspection.tracing.faults import UNWRITABLE, Fault, Row, Values, read
+from minidbt.inspection.tracing.faults import Fault
+from minidbt.inspection.tracing.samples import UNWRITABLE, Row, Values, read
 from minidbt.inspection.tracing.suspects import Suspects
 
 
@@ -49,7 +50,7 @@ def _repeats(
 ) -> tuple[Repeat | None, int]:
     seen, sampled = rows.read([*keys, *map(source.column, columns)], sorted_by=len(keys))
     groups = {key: group for key, group in by_key(seen, len(keys)).items() if len(group) > 1}
-    block, adapter = source.block, source.block.catalog.viewer.adapter
+    block, adapter = source.block, source.block.catalog.adapter
     if not groups:
         return None, 0
     is_alone = len(rows.select.sources) == 1 and not rows.select.multiplying_output
@@ -85,7 +86,7 @@ def _whole_groups(rows: list[Row], width: int, sampled: bool) -> Values:
 
 def _copies(source: Source, columns: list[str], values: Values) -> set[Row]:
     """Those of `values` that stand for more than one row of a source."""
-    block, adapter = source.block, source.block.catalog.viewer.adapter
+    block, adapter = source.block, source.block.catalog.adapter
     if isinstance(block, Opaque) and not block.columns:
         return set()
     comparable = [at for at in range(len(columns)) if all(row[at] is not UNWRITABLE for row in values.rows)]

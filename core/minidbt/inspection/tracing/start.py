@@ -12,9 +12,10 @@ from minidbt.inspection.catalog import Catalog
 from minidbt.inspection.expressions import conjuncts
 from minidbt.inspection.failing import accepted_list, built_in_kind
 from minidbt.inspection.select_block import Output, Select
-from minidbt.inspection.tracing.faults import Fault, Finding, Rule, Values, read
+from minidbt.inspection.tracing.faults import Fault, Finding, Rule
 from minidbt.inspection.tracing.grain import reconsider_input
 from minidbt.inspection.tracing.missing import where_lost
+from minidbt.inspection.tracing.samples import Values, read
 from minidbt.inspection.tracing.suspects import Suspects
 from minidbt.inspection.tracing.values import trace_value
 from minidbt.inspection.tracing.walk import follow
@@ -44,15 +45,17 @@ def trace_test(catalog: Catalog, test: Node) -> Finding:
     tested = _select(catalog, test, f"select {column} as tested from {model}")
     name = tested.columns[0]
     if kind == "unique":
-        fault = _repeated(tested, [name], f"where {catalog.viewer.adapter.quote(name)} is not null")
+        fault = _repeated(tested, [name], f"where {catalog.adapter.quote(name)} is not null")
         return reconsider_input(follow(fault))
-    accepted = accepted_list(catalog.viewer.compile(test))
-    return follow(_breaking(tested, None if kind == "not_null" else lambda sql: f"({sql}) not in {accepted}"))
+    if kind == "not_null":
+        return follow(_breaking(tested, None))
+    accepted = accepted_list(catalog.viewer, arguments)
+    return follow(_breaking(tested, lambda sql: f"({sql}) not in ({accepted})"))
 
 
 def _outside_set(catalog: Catalog, test: Node, arguments: dict[str, Any]) -> Finding:
     """dbt_expectations' form of accepted_values, which is written as a join."""
-    write = catalog.viewer.adapter.literal if arguments.get("quote_values", True) else str
+    write = catalog.adapter.literal if arguments.get("quote_values", True) else str
     accepted = ", ".join(write(str(value)) for value in arguments.get("value_set") or ())
     where = f" where {arguments['row_condition']}" if arguments.get("row_condition") else ""
     sql = f"select {arguments['column_name']} as tested from {arguments['model']}{where}"
@@ -75,14 +78,14 @@ def _values(block: Block, sql: str) -> Values:
 
 
 def _repeated(block: Block, names: list[str], where: str = "") -> Fault:
-    keys = ", ".join(map(block.catalog.viewer.adapter.quote, names))
+    keys = ", ".join(map(block.catalog.adapter.quote, names))
     sql = f"select {keys} from {block.from_sql} {where} group by {keys} having count(*) > 1 order by {keys}"
     return Fault("duplicate", block, tuple(names), tuple(names), _values(block, sql))
 
 
 def _breaking(block: Block, rule: Rule | None, sql: str | None = None) -> Fault:
     name = block.columns[0]
-    quoted = block.catalog.viewer.adapter.quote(name)
+    quoted = block.catalog.adapter.quote(name)
     condition = rule(quoted) if rule else f"{quoted} is null"
     values = _values(
         block, sql or f"select distinct {quoted} from {block.from_sql} where {condition} order by 1"
@@ -98,7 +101,7 @@ def _orphans(catalog: Catalog, test: Node, arguments: dict[str, Any]) -> Finding
         return _select(catalog, test, f"select {arguments[column]} as tested from {arguments[table]}{where}")
 
     child, parent = side("column_name", "model", "from_condition"), side("field", "to", "to_condition")
-    key = catalog.viewer.adapter.quote(child.columns[0])
+    key = catalog.adapter.quote(child.columns[0])
     fault = _breaking(
         child,
         lambda sql: f"({sql}) not in (select {key} from {parent.from_sql} where {key} is not null)",
@@ -156,7 +159,7 @@ def _repeated_groups(select: Select) -> Fault:
         key.unnest().name if select.plain_column(key) else f"key_{at}"
         for at, key in enumerate(select.group_keys)
     ]
-    quote = catalog.viewer.adapter.quote
+    quote = catalog.adapter.quote
     items = [
         f"{catalog.write(key)} as {quote(name)}" for key, name in zip(select.group_keys, names, strict=True)
     ]

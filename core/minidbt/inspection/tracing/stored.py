@@ -2,27 +2,15 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterator, Sequence
-from datetime import date, datetime
-from decimal import Decimal
 from itertools import islice
-from typing import Any
 
 from minidbt.errors import ProjectError, TemplateError
 from minidbt.inspection.blocks import Block, NotUnderstood, Stored
-from minidbt.inspection.tracing.faults import (
-    UNWRITABLE,
-    Fault,
-    Finding,
-    Row,
-    Values,
-    count,
-    show_list,
-    show_values,
-)
+from minidbt.inspection.tracing.faults import Fault, Finding
+from minidbt.inspection.tracing.samples import Values, count
+from minidbt.inspection.tracing.seed_lines import SEED_CHANGED, seed_lines
+from minidbt.inspection.tracing.wording import show_list, show_values
 
-SEED_CHANGED = "its file has changed since it was loaded; build it again"
 _LINES_SHOWN = 4
 
 
@@ -81,7 +69,7 @@ def _bad_input(fault: Fault, table: Stored) -> Finding:
     width = len(fault.focus)
     first = fault.values.rows[0][:width]
     wanted = [row for row in fault.values.rows if row[:width] == first]
-    lines = list(islice(_lines(table, fault.columns, wanted), _LINES_SHOWN + 1))
+    lines = list(islice(seed_lines(table, fault.columns, wanted), _LINES_SHOWN + 1))
     if len(lines) < (2 if fault.kind == "duplicate" else 1):
         raise NotUnderstood(SEED_CHANGED)
     listed = show_list([*map(str, lines[:_LINES_SHOWN]), *["others"] * (len(lines) > _LINES_SHOWN)])
@@ -98,48 +86,4 @@ def _bad_input(fault: Fault, table: Stored) -> Finding:
 
 
 def in_seed_file(table: Stored, column: str, values: Values) -> bool:
-    return table.node.kind == "seed" and any(_lines(table, [column], values.rows))
-
-
-def _lines(table: Stored, columns: Sequence[str], rows: Sequence[Row]) -> Iterator[int]:
-    """The lines of a seed's file that hold one of `rows`."""
-    try:
-        seed = table.catalog.seed(table.node)
-        header = [name.lower() for name in seed.columns]
-        positions = [header.index(name.lower()) for name in columns]
-    except (ProjectError, ValueError):
-        raise NotUnderstood(SEED_CHANGED) from None
-    for index, record in enumerate(seed.rows):
-        cells = [record[at] for at in positions]
-        if any(all(map(_holds, cells, row)) for row in rows):
-            yield seed.line_of(index)
-
-
-def _holds(cell: str | None, value: Any) -> bool:
-    """Whether a cell is loaded as this value."""
-    if cell is None or value is None or value is UNWRITABLE:
-        return (cell is None) == (value is None)
-    if isinstance(value, str):
-        # SQLite gives back a time as text, and not always as it was written.
-        return value == cell or (_moment(cell) is not None and _moment(cell) == _moment(value))
-    text = cell.strip().lower()
-    if isinstance(value, bool) or text in ("true", "false"):
-        return bool(value) == text.startswith(("t", "y", "1", "on"))
-    if isinstance(value, date):
-        written, loaded = _moment(cell), _moment(str(value))
-        # With a time zone on one side only, the hour depends on the warehouse's settings.
-        return not (written and loaded) or written == loaded or bool(written.tzinfo) != bool(loaded.tzinfo)
-    if isinstance(value, int | float | Decimal):
-        try:
-            exact = isinstance(value, int) and text.lstrip("-").isdigit()
-            return int(text) == value if exact else math.isclose(float(text), value, rel_tol=1e-7)
-        except ValueError:
-            return False
-    return str(value).lower().startswith(text)
-
-
-def _moment(text: str) -> datetime | None:
-    try:
-        return datetime.fromisoformat(text) if "-" in text else None
-    except ValueError:
-        return None
+    return table.node.kind == "seed" and any(seed_lines(table, [column], values.rows))

@@ -11,7 +11,8 @@ from sqlglot import exp
 
 from minidbt.inspection.blocks import NotUnderstood
 from minidbt.inspection.select_block import Select, Source
-from minidbt.inspection.tracing.faults import Fault, Row, Values, read
+from minidbt.inspection.tracing.faults import Fault
+from minidbt.inspection.tracing.samples import Row, Values, read
 
 Term = exp.Expr | str  # a resolved expression, or SQL
 
@@ -39,7 +40,7 @@ class Suspects:
         return replace(self, conditions=conditions, sampled=self.sampled or values.sampled)
 
     def sql(self, terms: Sequence[Term], names: Sequence[str] = ()) -> str:
-        adapter = self.select.catalog.viewer.adapter
+        adapter = self.select.catalog.adapter
         extras: dict[str, str] = {}
 
         def added(term: Term) -> str:

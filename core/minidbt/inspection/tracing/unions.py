@@ -7,16 +7,9 @@ from dataclasses import replace
 
 from minidbt.inspection.blocks import NotUnderstood, Stack
 from minidbt.inspection.select_block import Select
-from minidbt.inspection.tracing.faults import (
-    Fault,
-    Finding,
-    Row,
-    Values,
-    as_text,
-    read,
-    show_list,
-    show_values,
-)
+from minidbt.inspection.tracing.faults import Fault, Finding
+from minidbt.inspection.tracing.samples import Row, Values, read, untyped
+from minidbt.inspection.tracing.wording import show_list, show_values
 
 
 def trace_union(fault: Fault, stack: Stack) -> Fault | Finding:
@@ -52,7 +45,7 @@ def _duplicates(fault: Fault, stack: Stack, found: dict[int, tuple[Fault, list[R
     width = len(fault.focus)
 
     def key_of(row: Row) -> Row:
-        return tuple(map(as_text, row[:width]))
+        return tuple(map(untyped, row[:width]))
 
     tallies = {at: Counter(map(key_of, seen)) for at, (_, seen) in found.items()}
     within = {at: {key for key, times in tally.items() if times > 1} for at, tally in tallies.items()}

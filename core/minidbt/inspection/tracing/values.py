@@ -11,21 +11,11 @@ from minidbt.inspection.blocks import NotUnderstood
 from minidbt.inspection.expressions import aggregates
 from minidbt.inspection.outline import shorten
 from minidbt.inspection.select_block import Output, Select, Source
-from minidbt.inspection.tracing.faults import (
-    NULL,
-    TRUE,
-    UNWRITABLE,
-    Fault,
-    Finding,
-    Rule,
-    Values,
-    as_text,
-    exists,
-    show_list,
-    show_values,
-)
+from minidbt.inspection.tracing.faults import Fault, Finding, Rule
 from minidbt.inspection.tracing.outer_joins import unmatched
+from minidbt.inspection.tracing.samples import NULL, TRUE, UNWRITABLE, Values, exists, untyped
 from minidbt.inspection.tracing.suspects import Suspects, flag
+from minidbt.inspection.tracing.wording import show_list, show_values
 
 _HOLE = "_why_value"
 _TIDYING = (exp.Cast, exp.Lower, exp.Upper, exp.Trim)
@@ -160,7 +150,7 @@ def _value_in_function(lead: Lead, rule: Rule) -> Lead | Finding:
     arguments = _arguments(rows.select, part)
     seen, sampled = rows.read([part, *arguments])
     for at, argument in enumerate(arguments, 1):
-        unchanged = [(row[at],) for row in seen if as_text(row[at]) == as_text(row[0])]
+        unchanged = [(row[at],) for row in seen if untyped(row[at]) == untyped(row[0])]
         if len(unchanged) * 2 >= len(seen):
             following = lead.through(argument) if len(arguments) == 1 else lead.at(argument)
             return replace(following, rows=rows.where([argument], Values.of(unchanged, sampled)))

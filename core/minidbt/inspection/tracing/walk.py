@@ -6,11 +6,12 @@ from minidbt.errors import DatabaseError
 from minidbt.inspection.blocks import NotUnderstood, Opaque, Stack, Stored
 from minidbt.inspection.select_block import Select
 from minidbt.inspection.tracing.duplicates import trace_duplicates
-from minidbt.inspection.tracing.faults import Fault, Finding, show_list
+from minidbt.inspection.tracing.faults import Fault, Finding
 from minidbt.inspection.tracing.stored import trace_stored
 from minidbt.inspection.tracing.suspects import Suspects
 from minidbt.inspection.tracing.unions import trace_union
 from minidbt.inspection.tracing.values import trace_value
+from minidbt.inspection.tracing.wording import show_list
 
 
 def follow(fault: Fault) -> Finding:

@@ -1,0 +1,78 @@
+"""Where a run's time went, as both front ends tell it."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from statistics import median
+
+from minidbt.resources.findings import TimelineEntry
+from minidbt.resources.words import counted
+
+_A_FEW = 5
+
+
+@dataclass(frozen=True)
+class Load:
+    """Nodes that share a scan or a transaction overlap on one thread, so their times cannot be added."""
+
+    shares: Mapping[str, float]  # by node, with each such overlap split evenly
+    most_at_once: int  # threads
+    active: float  # seconds in which any node was running
+    is_shared: bool
+
+
+def measure(timeline: Sequence[TimelineEntry]) -> Load:
+    timed = [each for each in timeline if each.start + each.seconds > each.start]
+    moments = [(each.start, True, each.unique_id, each.thread) for each in timed]
+    moments += [(each.start + each.seconds, False, each.unique_id, each.thread) for each in timed]
+    shares = {each.unique_id: 0.0 for each in timeline}
+    running: dict[str, int] = {}  # by thread
+    clocks: dict[str, float] = {}  # by thread: what a node that had run there all along would have got
+    before = active = 0.0
+    most = 1
+    for moment, starts, unique_id, thread in sorted(moments):
+        for busy, count in running.items():
+            clocks[busy] += (moment - before) / count
+        active, before = active + (moment - before) * bool(running), moment
+        shares[unique_id] = clocks.setdefault(thread, 0.0) - shares[unique_id]
+        running[thread] = running.get(thread, 0) + (1 if starts else -1)
+        if not running[thread]:
+            del running[thread]
+        most = max(most, len(running))
+    return Load(shares, most, active, sum(shares.values()) < 0.99 * sum(each.seconds for each in timed))
+
+
+def limit(timeline: Sequence[TimelineEntry], load: Load, seconds: float, label: Callable[[str], str]) -> str:
+    """One sentence on what kept a run of this length from ending sooner."""
+    if load.active < seconds / 2:
+        return f"No node limits the run: for {1 - load.active / seconds:.0%} of it, none was running."
+    slowest = Counter(load.shares).most_common(_A_FEW)
+    if slowest[0][1] >= seconds / 2:
+        return f"One node limits the run: {label(slowest[0][0])} takes {slowest[0][1] / seconds:.0%} of it."
+    links = [each for each in timeline if each.critical]
+    chain = covered(links)
+    if chain >= seconds / 2 and len(links) > 1:
+        return (
+            f"A chain limits the run: {counted(len(links), 'node')}, each waiting for the one before, "
+            f"take {chain / seconds:.0%} of it."
+        )
+    part = sum(share for _, share in slowest) / (sum(load.shares.values()) or 1)
+    if part >= 0.5:
+        return f"A few nodes limit the run: the slowest {len(slowest)} take {part:.0%} of the nodes' time."
+    middle = median(load.shares.values())
+    typical = f"{middle * 1000:.0f} ms" if middle < 1 else f"{middle:,.1f} s"
+    return (
+        f"Many nodes limit the run: {len(timeline):,}, with a median of "
+        f"{typical}. The longest chain is only {chain / seconds:.0%} of it."
+    )
+
+
+def covered(entries: Iterable[TimelineEntry]) -> float:
+    """The seconds in which any of them ran."""
+    seconds = reached = 0.0
+    for each in entries:
+        end = max(each.start + each.seconds, reached)
+        seconds, reached = seconds + end - max(each.start, reached), end
+    return seconds
