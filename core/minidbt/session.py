@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from minidbt.adapters.registry import create_adapter
 from minidbt.context.workspace import Invocation
-from minidbt.errors import MinidbtError, UsageError
+from minidbt.errors import MinidbtError, UsageError, did_you_mean
 from minidbt.events import NodeFinished, RunFinished
 from minidbt.project.loading import find_root, read_project, with_packages
 from minidbt.resources.request import Command, Request
@@ -29,7 +29,16 @@ if TYPE_CHECKING:
     from minidbt.graph.state import PreviousState
     from minidbt.parse.loader import Loader
     from minidbt.resources.compiled import Compiled
-    from minidbt.resources.findings import ColumnLineage, ColumnProfile, CteStep, Diff, TimelineEntry, Trace
+    from minidbt.resources.findings import (
+        ColumnLineage,
+        ColumnProfile,
+        ColumnSources,
+        CteStep,
+        Diff,
+        LastRun,
+        TimelineEntry,
+        Trace,
+    )
     from minidbt.resources.manifest import Manifest
     from minidbt.resources.nodes import Json, Node
     from minidbt.resources.project import Project
@@ -53,6 +62,8 @@ class Session:
         vars: Json | None = None,
         target_path: str | Path | None = None,
     ) -> None:
+        if isinstance(vars, str):
+            raise UsageError("vars must be a dictionary, not text.")
         self._start = Path(project_dir).expanduser().absolute()
         self._profiles_dir = Path(profiles_dir).expanduser().absolute() if profiles_dir else None
         self._target_path = Path(target_path) if target_path else None
@@ -105,6 +116,11 @@ class Session:
 
     def run(self, command: Command = "build", **flags: Any) -> RunFinished:
         """`start` and wait. `flags` are the fields of `Request`; `select` and `exclude` may be one string."""
+        for name in flags.keys() - Request.__struct_fields__:
+            hint = (
+                did_you_mean(name, Request.__struct_fields__) or "Vars and the target belong to the Session."
+            )
+            raise UsageError(f"A request has no field '{name}'.", hint=hint)
         for name in ("select", "exclude"):
             if name in flags:
                 flags[name] = (flags[name],) if isinstance(flags[name], str) else tuple(flags[name])
@@ -140,14 +156,14 @@ class Session:
 
         return write_manifest(self._loaded.project, self.manifest, self._last_run, self._latest_id())
 
-    def generate_docs(self) -> Path:
+    def generate_docs(self, empty_catalog: bool = False) -> Path:
         """Write catalog.json and index.html, and give the page's path."""
         from minidbt.artifacts.docs import generate_docs
 
         with self._look() as viewer:
-            results = tuple(self.results.values())
+            connection, results = None if empty_catalog else viewer.connection, tuple(self.results.values())
             return generate_docs(
-                viewer.project, viewer.manifest, viewer.adapter, viewer.connection, results, self._latest_id()
+                viewer.project, viewer.manifest, viewer.adapter, connection, results, self._latest_id()
             )
 
     # Looking: none of these writes
@@ -238,6 +254,12 @@ class Session:
         with self._look() as viewer:
             return lineage(viewer, viewer.manifest.find(node), column)
 
+    def column_sources(self, node: str) -> list[ColumnSources]:
+        from minidbt.inspection.lineage import column_sources
+
+        with self._look() as viewer:
+            return column_sources(viewer, viewer.manifest.find(node))
+
     def diff(self, node: str) -> Diff:
         """What the node's last rebuild changed, if that run had `keep_previous`."""
         from minidbt.inspection.diff import diff
@@ -246,11 +268,17 @@ class Session:
             found = viewer.manifest.find(node)
             return diff(viewer, found, self.results.get(found.unique_id))
 
-    def timeline(self) -> list[TimelineEntry]:
-        """The last run's nodes, in the order in which they started."""
+    def timeline(self, run: LastRun | None = None) -> list[TimelineEntry]:
+        """The nodes of `run`, or of this session's last run, in the order in which they started."""
         from minidbt.inspection.timeline import timeline
 
-        return timeline(self.manifest, self._last_run)
+        return timeline(self.manifest, run.results if run else self._last_run)
+
+    def last_run(self, state: str | None = None) -> LastRun | None:
+        """From the run_results.json in the folder `state`, or in the target path."""
+        from minidbt.artifacts.last_run import read_last_run
+
+        return read_last_run(self.project.root / Path(state or self.project.target_path).expanduser())
 
     def cancel_queries(self) -> None:
         """Stop every preview and trace that is under way; each raises `Cancelled`."""

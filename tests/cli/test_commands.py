@@ -141,7 +141,10 @@ def test_a_crash_leaves_a_report_and_no_traceback(monkeypatch, capsys):
     assert "Traceback" in capsys.readouterr().err
 
 
-def test_help_version_and_completion(monkeypatch, capsys):
+def test_help_version_and_completion(monkeypatch, capsys, make_project):
+    tested = "models: [{name: orders, columns: [{name: id, data_tests: [unique]}]}]"
+    monkeypatch.chdir(make_project({"models/orders.sql": "select 1 as id", "models/orders.yml": tested}))
+
     def said(*words):
         assert main.run(words) == 0
         return capsys.readouterr().out
@@ -149,7 +152,12 @@ def test_help_version_and_completion(monkeypatch, capsys):
     assert "source freshness" in said() and "docs serve" in said("docs")
     assert "--full-refresh" in said("help", "run") and said("-V").startswith("minidbt 0.")
     assert "_MINIDBT_COMPLETE" in said("completion", "zsh")
-    for typed, expected in [("minidbt docs ge", "generate"), ("minidbt run -s a b --full", "--full-refresh")]:
+    for typed, expected in [
+        ("minidbt docs ge", "generate"),
+        ("minidbt run -s a b --full", "--full-refresh"),
+        ("minidbt run -s +or", "+orders"),
+        ("minidbt why u", "unique_orders_id"),
+    ]:
         monkeypatch.setenv("_MINIDBT_COMPLETE", "bash_complete")
         monkeypatch.setenv("COMP_WORDS", typed)
         monkeypatch.setenv("COMP_CWORD", str(typed.count(" ")))

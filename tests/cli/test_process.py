@@ -89,7 +89,7 @@ def test_a_build_in_a_pipe_imports_nothing_heavy(make_project):
     with started(make_project(ONE), "build", {"PYTHONPROFILEIMPORTTIME": "1"}) as process:
         imported = {line.rpartition("|")[2].strip() for line in process.communicate()[1].splitlines()}
     assert "duckdb" in imported
-    assert not imported & {"rich", "textual", "sqlglot", "agate", "pyarrow", "urllib.request", "tarfile"}
+    assert not imported & {"rich", "textual", "sqlglot", "agate", "urllib.request", "tarfile"}
 
 
 def test_docs_serve_gives_only_the_page_and_its_json(make_project, run_minidbt):

@@ -17,7 +17,7 @@ from minidbt.adapters.connection import Connection, Reply
 from minidbt.adapters.functions import Functions
 from minidbt.adapters.quoting import quoted
 from minidbt.adapters.relation import Policy, Relation
-from minidbt.errors import ProjectError
+from minidbt.errors import Problem, ProjectError
 from minidbt.resources.config import as_list
 from minidbt.resources.nodes import Json, Node
 from minidbt.resources.project import Target
@@ -103,6 +103,9 @@ class Adapter(ABC):
             "type": self.type, "threads": target.threads, "database": self.database, "schema": self.schema,
         }  # fmt: skip
 
+    def profile_warnings(self) -> list[Problem]:
+        return []
+
     def profile_error(self, message: str, hint: str | None = None) -> ProjectError:
         target = self.target
         place = f"In the target '{target.name}' of '{target.profile_name}'"
@@ -148,6 +151,10 @@ class Adapter(ABC):
 
     def quote(self, identifier: str) -> str:
         return quoted(identifier, self.quote_character)
+
+    def names_only(self, sql: str) -> str:
+        """So that a quoted name which is no column is an error, and is never taken for text."""
+        return sql
 
     def literal(self, value: Any) -> str:
         if value is None:
@@ -217,6 +224,9 @@ class Adapter(ABC):
     def create_materialized_view_sql(self, relation: Relation, sql: str, config: Json) -> str:
         verb = "create or replace" if self.replaces_in_place else "create"
         return f"{verb} materialized view {relation.render()} as\n{sql}\n"
+
+    def create_table_function_sql(self, relation: Relation, parameters: Sequence[str], sql: str) -> str:
+        raise ProjectError(f"There is no materialization 'table_function' on {self.type}.")
 
     def refresh_sql(self, relation: Relation, config: Json) -> list[str]:
         """Bring a materialized view that exists up to date, with its rows and with `config`."""

@@ -59,12 +59,16 @@ class Changes:
         """Replace the rows that meet `predicates` and, if there are `keys`, have one of the source's."""
         conditions = [f"({predicate})" for predicate in predicates]
         if keys:
-            names = ", ".join(keys)
-            conditions.insert(0, f"({names}) in (select {names} from {source} as {SOURCE})")
+            given = ", ".join(map(self.as_stored, keys))
+            conditions.insert(0, f"({', '.join(keys)}) in (select {given} from {source} as {SOURCE})")
         insert = self.insert(target, source, columns)
         if not conditions:
             return [insert]
         return [f"delete from {target} as {DEST}\nwhere {' and '.join(conditions)}", insert]
+
+    def as_stored(self, key: str) -> str:
+        """A new row's key, so that it compares as it will once it is in the table."""
+        return key
 
     def insert_overwrite(self, target: str, source: str, columns: Sequence[str], config: Json) -> list[str]:
         raise ProjectError("This warehouse has no 'insert_overwrite' strategy.")

@@ -52,7 +52,8 @@ class Connection(ABC):
             raise
 
     def query(self, sql: str, limit: int | None = None) -> Rows:
-        return self.execute(sql, True, limit).rows
+        """A negative `limit`, like none, gives all rows."""
+        return self.execute(sql, True, None if limit is not None and limit < 0 else limit).rows
 
     def batches(self, sql: str, size: int = 10_000) -> Iterator[Rows]:
         """All of a query's rows, a few at a time. Even for no rows there is one batch, with the columns."""
@@ -94,6 +95,11 @@ class Connection(ABC):
             self.commit()
         finally:
             self.rollback()
+
+    @contextmanager
+    def names_only(self) -> Iterator[None]:
+        """Within this, every statement is taken as `Adapter.names_only` gives it."""
+        yield
 
     @contextmanager
     def uninterrupted(self) -> Iterator[None]:

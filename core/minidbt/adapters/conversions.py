@@ -8,6 +8,9 @@ from minidbt.adapters.base import Adapter
 from minidbt.adapters.column import Column
 
 _TIME = re.compile("date|timestamp", re.IGNORECASE)
+_DIGITS = re.compile(r"\((\d+), ?(\d+)\)$")
+_INTEGER_LIMITS = {"tinyint": 2**7, "smallint": 2**15, "integer": 2**31, "bigint": 2**63}
+_ONLY_NULLS = '"NULL"'  # DuckDB's type for a column that was made from a bare null
 _KEEPS_TEXT = re.compile("char|text|clob|blob|^$", re.IGNORECASE)
 _MAKES_FLOATS = re.compile("real|floa|doub", re.IGNORECASE)
 
@@ -19,6 +22,8 @@ def altered_sql(adapter: Adapter, held: Column, into: Column) -> str | None:
         return _altered_by_affinity(value, into.dtype)
     if held.sql_type.lower() == into.sql_type.lower() or (into.is_string() and not into.char_size):
         return None
+    if into.dtype == _ONLY_NULLS:
+        return f"{value} is not null"
     stored = cast(value, into.sql_type)
     if held.is_string() and not into.is_string():
         if into.is_integer():  # '007'
@@ -28,7 +33,13 @@ def altered_sql(adapter: Adapter, held: Column, into: Column) -> str | None:
         return f"{cast(stored, exact)} <> {cast(value, exact)}" if exact else None
     # A comparison with a float is made in floats, which would hide the loss.
     if _is_number(held) and _is_number(into) and not into.is_float():
-        return f"{stored} <> {value}"
+        differs, limit = f"{stored} <> {value}", _limit(into)
+        # The cast itself would fail on a number that is too large.
+        return (
+            f"case when {value} >= {limit} or {value} < -{limit} then true else {differs} end"
+            if limit
+            else differs
+        )
     if "json" in f"{held.dtype}{into.dtype}".lower():
         return None
     return f"{cast(stored, held.sql_type)} <> {value}"
@@ -38,7 +49,17 @@ def can_widen(adapter: Adapter, old: Column, new: Column) -> bool:
     """Whether a type that holds both leaves the column the kind of thing that it was."""
     times = _TIME.match(old.dtype) and _TIME.match(new.dtype)
     texts = old.is_string() and new.is_string()
-    return adapter.typed_columns and bool(times or texts or (_is_number(old) and _is_number(new)))
+    numbers = _is_number(old) and _is_number(new)
+    return adapter.typed_columns and bool(times or texts or numbers or old.dtype == _ONLY_NULLS)
+
+
+def _limit(column: Column) -> int | None:
+    """The least number that is too large for it."""
+    sql_type = column.sql_type.lower()
+    if digits := _DIGITS.search(sql_type):
+        whole = int(digits[1]) - int(digits[2])
+        return int(10**whole) if whole < 38 else None
+    return _INTEGER_LIMITS.get(sql_type)
 
 
 def _is_number(column: Column) -> bool:

@@ -35,6 +35,7 @@ class DuckDB(EmbeddedAdapter):
     functions = DuckDBFunctions()
     seeds_take_bare_apostrophes = True
     public_settings = ("path", "external_root", "extensions", "disable_transactions")
+    profile_keys = (*public_settings, "attach", "config_options", "module_paths", "secrets", "settings")
 
     def __init__(self, target: Target, root: Path, quoting: Mapping[str, bool] | None = None) -> None:
         super().__init__(target, root, quoting)
@@ -145,6 +146,9 @@ class DuckDB(EmbeddedAdapter):
         return list(found.values())
 
     # Changing
+
+    def create_table_function_sql(self, relation: Relation, parameters: Sequence[str], sql: str) -> str:
+        return f"create or replace macro {relation.render()}({', '.join(parameters)}) as table (\n{sql}\n)"
 
     def insert_rows(
         self,

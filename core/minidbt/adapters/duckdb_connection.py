@@ -17,6 +17,8 @@ from minidbt.adapters.embedded import EmbeddedConnection, only_queries
 from minidbt.errors import Cancelled, DatabaseError
 from minidbt.resources.rows import Rows
 
+_RENAME_HINT = "DuckDB cannot tell a schema from a database file of the same name. Rename one of them."
+
 
 class Writer(EmbeddedConnection):
     def __init__(self, handle: Handle) -> None:
@@ -93,7 +95,8 @@ class Reader(EmbeddedConnection):
 
 def database_error(error: Exception, sql: str) -> DatabaseError:
     line = re.search(r"\nLINE (\d+):", str(error))
-    return DatabaseError(short_message(error), sql, int(line[1]) if line else None)
+    hint = _RENAME_HINT if "Ambiguous reference to catalog or schema" in str(error) else None
+    return DatabaseError(short_message(error), sql, int(line[1]) if line else None, hint)
 
 
 def _interrupt(cursor: Cursor) -> None:

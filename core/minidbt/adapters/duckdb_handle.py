@@ -142,9 +142,8 @@ class Handle:
             except (duckdb.Error, OSError) as error:
                 text = str(error)
                 if _OPEN_OTHERWISE in text and not writable:
-                    writable = joining = (
-                        True  # another session of this process is writing: share its instance
-                    )
+                    # Another session of this process is writing: share its instance.
+                    writable = joining = True
                 elif "Could not set lock" not in text and _OPEN_OTHERWISE not in text:
                     raise DatabaseError(f"Could not open the database. {short_message(error)}") from None
                 elif time.monotonic() > deadline:

@@ -8,14 +8,14 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from minidbt.adapters.base import Adapter, configured_indexes
 from minidbt.adapters.connection import Connection, Reply
 from minidbt.adapters.relation import Relation
 from minidbt.adapters.sql_reads import Lexer
 from minidbt.adapters.sql_writes import Write, scan_writes
-from minidbt.errors import DatabaseError
+from minidbt.errors import DatabaseError, Problem, did_you_mean
 from minidbt.resources.nodes import Json
 from minidbt.resources.project import Target
 
@@ -26,6 +26,8 @@ _Value = TypeVar("_Value")
 
 
 class EmbeddedAdapter(Adapter):
+    profile_keys: ClassVar[tuple[str, ...]]
+
     def __init__(self, target: Target, root: Path, quoting: Mapping[str, bool] | None = None) -> None:
         super().__init__(target, root, quoting)
         self.working_folder = Path.cwd()
@@ -53,6 +55,16 @@ class EmbeddedAdapter(Adapter):
 
     def index_on(self, index: Relation, table: Relation) -> str:
         return f"{self.quote(str(index.identifier))} on {table.render()}"
+
+    def profile_warnings(self) -> list[Problem]:
+        """Every key here has a default, so a misspelt one would go unnoticed."""
+        known, target = (*self.profile_keys, "type", "threads", "database", "dbname", "schema"), self.target
+        return [
+            Problem(f"Unknown key '{key}'.", target.profiles_file.name, target.line, hint, advisory=True)
+            for key in target.settings
+            if key not in known
+            and (hint := did_you_mean(str(key), set(known) - target.settings.keys(), 0.75))
+        ]
 
     def profile_value(self, key: str, default: _Value) -> _Value:
         """A key of the profile, which must be of the same type as its default."""

@@ -39,7 +39,7 @@ class Relation(Struct, frozen=True, eq=False):
     include_policy: Policy = Policy()
     quote_character: str = '"'
     external: str | None = None  # SQL that stands in for the name: a file, or a function that reads one
-    row_filter: str | None = None  # under --empty, or within a batch
+    row_filter: str | None = None  # under --empty or --sample, or within a batch
     filter_needs_alias: bool = False
 
     def render(self) -> str:
@@ -99,6 +99,10 @@ class Relation(Struct, frozen=True, eq=False):
             **{key: value for key, value in (path or {}).items() if key in Path.__struct_fields__},
             **{key: value for key, value in changes.items() if key in self.__struct_fields__},
         )
+
+    def filtered(self, condition: str) -> Relation:
+        """The new condition goes first, since the one of --empty ends in a limit."""
+        return replace(self, row_filter=" and ".join(filter(None, (condition, self.row_filter))))
 
     def replace_path(self, **path: str | None) -> Relation:
         return self.incorporate(path)

@@ -20,21 +20,10 @@ _CLOCK_WORDS = frozenset({"current_date", "current_time", "current_timestamp", "
 _BEFORE_ONE_TABLE = frozenset(
     {"pivot", "pivot_wider", "unpivot", "pivot_longer", "describe", "desc", "summarize", "show"}
 )
-_AFTER_THE_TABLES = frozenset(
-    {
-        "select",
-        "where",
-        "group",
-        "having",
-        "order",
-        "limit",
-        "union",
-        "except",
-        "intersect",
-        "window",
-        "qualify",
-    }
-)
+_AFTER_THE_TABLES = frozenset({
+    "select", "where", "group", "having", "order", "limit", "union", "except", "intersect", "window",
+    "qualify",
+})  # fmt: skip
 _STARTS_A_QUERY = frozenset({"select", "from", "with", "values", *_BEFORE_ONE_TABLE})
 _FROM_IS_AN_ARGUMENT = frozenset({"extract", "trim", "substring", "overlay"})
 _GENERATORS = frozenset({"range", "generate_series", "unnest", "repeat", "json_each", "json_tree"})

@@ -30,6 +30,7 @@ _FILLER = frozenset({
     "or", "replace", "ignore", "abort", "fail", "rollback", "into", "from", "table", "if", "not", "exists",
     "unique", "persistent",
 })  # fmt: skip
+_AFTER_A_NAME = ("set", "values", "select", "as", "where", "rename", "add")
 _MORE_THAN_ITS_START = re.compile(
     r";|insert|update|delete|merge|truncate|replace\s+into|dbgen|dsdgen|_execute"
 )
@@ -111,15 +112,7 @@ def _named(
         index += 1
     name = lexer.name(words[index])
     # A table may be called `ignore` or `if`, and then the name was skipped.
-    skipped_name = index > start and words[index] in (
-        "set",
-        "values",
-        "select",
-        "as",
-        "where",
-        "rename",
-        "add",
-    )
+    skipped_name = index > start and words[index] in _AFTER_A_NAME
     if not name or skipped_name or words[index + 1] == ".":
         return Write("database")
     return Write("temporary" if name[0] == "temp" and len(name) > 1 else kind, name)

@@ -9,25 +9,32 @@ from datetime import datetime
 from pathlib import Path
 from typing import ClassVar
 
+from minidbt.adapters.changes import Changes
 from minidbt.adapters.column import Column
 from minidbt.adapters.connection import Connection
 from minidbt.adapters.embedded import MEMORY, EmbeddedAdapter
 from minidbt.adapters.evidence import Evidence
 from minidbt.adapters.relation import Policy, Relation
-from minidbt.adapters.sqlite_connection import SQLiteConnection
+from minidbt.adapters.sqlite_connection import SQLiteConnection, split_statements, with_backticks
 from minidbt.adapters.sqlite_evidence import SQLiteEvidence
 from minidbt.adapters.sqlite_functions import SQLiteFunctions
-from minidbt.errors import DatabaseError
+from minidbt.errors import DatabaseError, ProjectError
 from minidbt.resources.nodes import Json
 from minidbt.resources.project import Target
 
 _VIEW_NAME = re.compile(r'CREATE VIEW\s+(?:"(?:[^"]|"")*"|[^\s(]+)', re.IGNORECASE)
 
 
+class SQLiteChanges(Changes):
+    def as_stored(self, key: str) -> str:
+        return f"+({key})"  # an expression takes on the affinity of the column that it is compared with
+
+
 class SQLite(EmbeddedAdapter):
     type = "sqlite"
     dialect = "sqlite"
     functions = SQLiteFunctions()
+    changes = SQLiteChanges()
     default_quoting = Policy(database=False, schema=False)
     include_policy = Policy(database=False)
     replaces_in_place = False
@@ -39,6 +46,7 @@ class SQLite(EmbeddedAdapter):
         "date": "TEXT", "timestamp": "TEXT", "text": "TEXT", "decimal": "TEXT",
     }  # fmt: skip
     public_settings = ("schemas_and_paths", "schema_directory")
+    profile_keys = (*public_settings, "extensions")
 
     def __init__(self, target: Target, root: Path, quoting: Mapping[str, bool] | None = None) -> None:
         super().__init__(target, root, quoting)
@@ -77,6 +85,9 @@ class SQLite(EmbeddedAdapter):
 
     def referenced_name(self, relation: Relation) -> str:
         return relation.include(schema=False).render()
+
+    def names_only(self, sql: str) -> str:
+        return with_backticks(sql)
 
     def index_on(self, index: Relation, table: Relation) -> str:
         return f"{index.render()} on {self.referenced_name(table)}"
@@ -128,10 +139,10 @@ class SQLite(EmbeddedAdapter):
 
     def create_table_sql(self, relation: Relation, sql: str, config: Json, temporary: bool = False) -> str:
         name = relation.include(schema=False) if temporary else relation
-        return f"create {'temporary ' * temporary}table {name.render()} as\n{sql}\n"
+        return f"create {'temporary ' * temporary}table {name.render()} as\n{_one_query(sql)}\n"
 
     def create_view_sql(self, relation: Relation, sql: str, config: Json) -> str:
-        return f"create view {relation.render()} as\n{sql}\n"
+        return f"create view {relation.render()} as\n{_one_query(sql)}\n"
 
     def retype_column_sql(self, relation: Relation, name: str, sql_type: str) -> str:
         spare = f"{name}__dbt_alter"
@@ -184,6 +195,13 @@ class SQLite(EmbeddedAdapter):
         else:
             with connection.transaction():
                 self.insert_rows(connection, relation, types, rows)
+
+
+def _one_query(sql: str) -> str:
+    """No brackets may enclose it here, so a second statement would be run."""
+    if len(split_statements(sql)) > 1:
+        raise ProjectError("A model must be one query, but this has more after a semicolon.")
+    return sql
 
 
 def _own(connection: Connection) -> SQLiteConnection:

@@ -25,6 +25,7 @@ _READING_PRAGMAS = frozenset({
 })  # fmt: skip
 _MISSING_SCHEMA = re.compile(r'no such table: ([^.]+)\.|unknown database "?([^"]+)')
 _BLAMED_TEXT = re.compile(r'near "(.+)":|no such \w+: (?:\w+\.)?(.+)|ambiguous column name: (.+)')
+_DOUBLE_QUOTED = re.compile(r"""'[^']*'|`[^`]*`|--[^\n]*|/\*.*?\*/|"((?:[^"]|"")*)\"""", re.DOTALL)
 _UP_TO_SEMICOLON = re.compile(r"""'[^']*'|"[^"]*"|--[^\n]*|/\*.*?\*/|(;)""", re.DOTALL)
 
 
@@ -36,6 +37,7 @@ class SQLiteConnection(EmbeddedConnection):
     ) -> None:
         super().__init__(read_only)
         self._folder = folder
+        self._names_only = False
         self.on_attach: Callable[[str, Path], None] | None = None
         self.files = {"main": files["main"]}  # those attached so far
         try:
@@ -83,6 +85,14 @@ class SQLiteConnection(EmbeddedConnection):
         finally:
             self.driver.set_authorizer(_allow_reading if self.read_only else None)
 
+    @contextmanager
+    def names_only(self) -> Iterator[None]:
+        before, self._names_only = self._names_only, True
+        try:
+            yield
+        finally:
+            self._names_only = before
+
     def _attach(self, schema: str, file: Path | str) -> None:
         if schema.lower() not in self.files:
             try:
@@ -125,7 +135,8 @@ class SQLiteConnection(EmbeddedConnection):
             self.in_transaction = True
 
     def _send(self, sql: str, fetch: bool, limit: int | None) -> Reply:
-        statements = _split(sql)
+        sql = with_backticks(sql) if self._names_only else sql
+        statements = split_statements(sql)
         if self.read_only and len(statements) > 1:
             raise only_queries(sql)
         reply = Reply(Rows())
@@ -178,6 +189,10 @@ class SQLiteConnection(EmbeddedConnection):
     def _error(self, message: str, sql: str, statement: str) -> DatabaseError:
         if self.read_only and ("authoriz" in message or "readonly" in message):
             return only_queries(sql)
+        if "readonly database" in message:
+            return DatabaseError(f"{self.files['main']}, or its folder, cannot be written.")
+        if "cannot reference objects in database" in message:
+            return DatabaseError(message, sql, hint="A view reads only its own schema here. Make it a table.")
         if message == "database is locked":
             hint = "Finish or close its transaction, and try again."
             return DatabaseError(f"{self.files['main']} is locked by another connection.", sql, hint=hint)
@@ -197,7 +212,14 @@ class SQLiteConnection(EmbeddedConnection):
         self.driver.close()
 
 
-def _split(sql: str) -> list[str]:
+def with_backticks(sql: str) -> str:
+    """SQLite takes a word in double quotes for text if no column has that name. In backticks it does not."""
+    return _DOUBLE_QUOTED.sub(
+        lambda found: found[0] if found[1] is None else quoted(found[1].replace('""', '"'), "`"), sql
+    )
+
+
+def split_statements(sql: str) -> list[str]:
     if ";" not in sql:
         return [sql]
     statements, start = [], 0

@@ -18,9 +18,9 @@ _NO_STATS = {
 
 
 def read_catalog(
-    manifest: Manifest, adapter: Adapter, connection: Connection, secrets: Secrets, invocation_id: str
+    manifest: Manifest, adapter: Adapter, connection: Connection | None, secrets: Secrets, invocation_id: str
 ) -> Json:
-    """One look at each schema. A schema that cannot be read is listed under `errors`."""
+    """One look at each schema, given a connection. One that cannot be read is listed under `errors`."""
     by_schema: dict[tuple[str | None, str], list[Node]] = {}
     for node in manifest.nodes.values():
         if node.kind == "source" or (node.kind in REFABLE_KINDS and not node.is_ephemeral):
@@ -30,9 +30,9 @@ def read_catalog(
     for nodes in by_schema.values():
         schema = adapter.relation_of(nodes[0]).without_identifier()
         try:
-            entries = adapter.catalog(connection, schema)
+            entries = adapter.catalog(connection, schema) if connection else []
         except DatabaseError as error:
-            errors.append(f"{schema.render()}: {secrets.mask(error.message)}")
+            errors.append(secrets.mask(f"{schema.render()}: {error.message}"))
             continue
         exact = {entry["relation"].identifier: entry for entry in entries}
         folded = {name.lower(): entry for name, entry in exact.items()}
@@ -49,9 +49,9 @@ def _table(node: Node, entry: Json, secrets: Secrets) -> Json:
     return {
         "metadata": {
             "type": "BASE TABLE" if kind == "table" else kind.replace("_", " ").upper(),
-            "schema": relation.schema or node.schema,
+            "schema": secrets.mask(relation.schema or node.schema),
             "name": relation.identifier,
-            "database": relation.database,
+            "database": secrets.mask(relation.database),
             "comment": secrets.mask(entry["comment"]),
             "owner": None,
         },

@@ -29,7 +29,7 @@ def generate_docs(
     project: Project,
     manifest: Manifest,
     adapter: Adapter,
-    connection: Connection,
+    connection: Connection | None,
     results: Iterable[NodeResult],
     invocation_id: str,
 ) -> Path:
@@ -113,7 +113,7 @@ def _facts(node: Node) -> Json:
     if node.kind == "model":
         facts["Materialized"] = node.materialized
         facts["Access"] = details.get("access") or config.get("access")
-        facts["Contract"] = "enforced" if (config.get("contract") or {}).get("enforced") else None
+        facts["Contract"] = "enforced" if node.has_contract else None
         facts["Latest version"] = node.latest_version
     elif node.kind == "test":
         facts["Severity"] = str(config.get("severity", "error")).lower()

@@ -42,7 +42,8 @@ def write_file(path: Path, content: bytes) -> Path:
     try:
         write_atomically(path, content)
     except OSError as error:
-        raise ProjectError(f"Cannot write {path}: {error.strerror}.") from None
+        hint = "Name another folder with --target-path, or pass --no-write-json."
+        raise ProjectError(f"Cannot write {path}: {error.strerror}.", hint=hint) from None
     return path
 
 

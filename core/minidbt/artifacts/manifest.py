@@ -11,6 +11,7 @@ from msgspec import Raw
 
 from minidbt.artifacts.derived import add_derived
 from minidbt.artifacts.files import encode, metadata, write_file
+from minidbt.artifacts.secret_args import withheld
 from minidbt.errors import UsageError
 from minidbt.graph.macro_calls import macro_calls
 from minidbt.graph.named_selectors import definition_dict, named_selector
@@ -22,6 +23,7 @@ from minidbt.resources.results import NodeResult
 from minidbt.resources.secrets import Secrets
 
 _COMPILABLE = frozenset({"model", "snapshot", "test", "analysis", "operation"})
+_PLACES = frozenset({"database", "schema", "relation_name", "node_relation"})
 _RENDERED = frozenset({"compiled_code", "config", "unrendered_config", "description", "meta", "external"})
 
 
@@ -73,9 +75,9 @@ def write_manifest(
 
 def _encode_node(shape: Json, secrets: Secrets) -> bytes:
     if secrets:
-        # Only what templates render: `--defer` needs names and schemas as they are.
-        for key in _RENDERED & shape.keys():
-            shape[key] = secrets.mask(shape[key])
+        # `--defer` needs to know where a node is, so a secret there is named and can be read again.
+        shape |= withheld({key: shape[key] for key in _PLACES & shape.keys()}, secrets.variables)
+        shape |= {key: secrets.mask(shape[key]) for key in (_RENDERED | _PLACES) & shape.keys()}
     return encode(shape)
 
 

@@ -24,7 +24,7 @@ from minidbt.resources.secrets import Secrets
 _FLAGS = (
     "select", "exclude", "selector", "resource_types", "exclude_resource_types", "indirect_selection",
     "threads", "full_refresh", "fail_fast", "empty", "store_failures", "state", "defer", "defer_state",
-    "favor_state", "event_time_start", "event_time_end", "macro", "inline", "reuse",
+    "favor_state", "event_time_start", "event_time_end", "sample", "macro", "inline", "reuse",
 )  # fmt: skip
 _RETRYABLE = ("build", "run", "test", "seed", "snapshot", "clone", "compile", "generate", "run-operation")
 
@@ -129,7 +129,7 @@ def _result(result: NodeResult, node: Node | None, secrets: Secrets) -> Json:
         "unique_id": result.unique_id,
         "compiled": result.compiled_sql is not None,
         "compiled_code": secrets.mask(result.compiled_sql),
-        "relation_name": node.relation_name if node else None,
+        "relation_name": secrets.mask(node.relation_name) if node else None,
         "batch_results": result.batches,
     }
 

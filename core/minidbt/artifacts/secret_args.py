@@ -1,9 +1,10 @@
-"""A run's arguments are recorded with the names of secrets, and `retry` reads their values again."""
+"""What a later run needs is recorded with the names of its secrets, whose values that run reads again."""
 
 from __future__ import annotations
 
 import os
 import re
+from collections.abc import Mapping
 from typing import Any
 
 from minidbt.errors import UsageError
@@ -13,7 +14,7 @@ from minidbt.resources.secrets import SECRET_PREFIX, named_secrets
 _PLACEHOLDER = re.compile(rf"<secret ({SECRET_PREFIX}\w*)>")
 
 
-def withheld(arguments: Json, cli_vars: Json) -> Json:
+def withheld(arguments: Json, cli_vars: Mapping[str, Any]) -> Json:
     names = named_secrets(cli_vars)
     if not names:
         return arguments
@@ -44,7 +45,7 @@ def restored(value: Any) -> Any:
 def _from_environment(match: re.Match[str]) -> str:
     if match[1] not in os.environ:
         raise UsageError(
-            f"The run to retry used the secret {match[1]}, which was not recorded.",
-            hint=f"Set the environment variable {match[1]}, and retry.",
+            f"The earlier run used the secret {match[1]}, which was not recorded.",
+            hint=f"Set the environment variable {match[1]}.",
         )
     return os.environ[match[1]]

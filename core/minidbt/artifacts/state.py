@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from minidbt.artifacts.files import read_json, unreadable
 from minidbt.artifacts.run_results import RecordedRun
+from minidbt.artifacts.secret_args import restored
 from minidbt.errors import UsageError
 from minidbt.graph.state import PreviousState
 from minidbt.resources.nodes import Json
@@ -100,6 +101,8 @@ def _manifest(path: Path) -> Json | None:
             msgspec.convert(manifest, _Manifest)
         except msgspec.ValidationError as error:
             raise unreadable(path, error) from None
+        for entry in (*manifest["nodes"].values(), *manifest.get("sources", {}).values()):
+            entry |= {key: restored(entry.get(key)) for key in ("database", "schema")}
     return manifest
 
 

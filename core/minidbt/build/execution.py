@@ -119,9 +119,12 @@ class Execution:
     # The graph
 
     def _run_graph(self) -> None:
-        request, manifest = self._request, self._workspace.manifest
+        request, manifest, flags = self._request, self._workspace.manifest, self._workspace.project.flags
         writes = request.command in WRITING_COMMANDS
-        hooked = self._nodes and (writes or request.command == "freshness")
+        checks_sources = request.command == "freshness" and flags.get(
+            "source_freshness_run_project_hooks", True
+        )
+        hooked = self._nodes and (writes or checks_sources)
         first, last = (hooks(manifest, moment) if hooked else [] for moment in ("on-run-start", "on-run-end"))
         if request.command in ("compile", "generate") and not (
             request.select or request.selector or request.only
@@ -130,7 +133,7 @@ class Execution:
         if writes and self._nodes:
             self._create_schemas()
         self._announce([*first, *filter(self._is_reported, self._nodes.values()), *last])
-        if self._run_hooks(first):
+        if self._run_hooks(first) or not flags.get("skip_nodes_if_on_run_start_fails", True):
             while halt := self._drive():
                 self._pause(halt)
         for node in self._nodes.values():

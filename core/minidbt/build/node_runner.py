@@ -16,11 +16,10 @@ from minidbt.build.connections import Connections
 from minidbt.build.reuse.decisions import Decision, Reuse
 from minidbt.build.reuse.parts import Parts, forced_by, obstacle
 from minidbt.build.sql_files import SqlFiles
-from minidbt.compile.compiler import Compiler, place_error
+from minidbt.compile.compiler import Compiler, place_error, render
 from minidbt.context.node_context import NodeContext
 from minidbt.context.workspace import Invocation, Workspace
 from minidbt.errors import Cancelled, DatabaseError, MinidbtError, Problem
-from minidbt.materialize.contracts import has_contract
 from minidbt.materialize.data_tests import SHOWN_ROWS
 from minidbt.materialize.execution import compiles_itself, execute
 from minidbt.materialize.freshness import check_freshness
@@ -161,10 +160,16 @@ class NodeRunner:
                 job.writes += self._reuse.take_writes(connection)
 
     def _compile(self, job: Job) -> None:
-        node = job.node
-        if (node.raw_code or node.kind == "model") and not compiles_itself(job.context):
-            job.compiled = self._compiler.compile(job.context)
-            self._files.write("compiled", node, job.compiled.sql)
+        node, context = job.node, job.context
+        if (node.raw_code or node.kind == "model") and not compiles_itself(context):
+            connect, request = context.connect, context.request
+            context.connect = connect if request.introspect else None
+            job.compiled = (
+                self._compiler.compile(context) if request.inject_ephemeral_ctes else render(context)
+            )
+            context.connect = connect
+            if request.inject_ephemeral_ctes:  # or it could not be run
+                self._files.write("compiled", node, job.compiled.sql)
         job.rendered = time.time()
 
     def _decide(self, job: Job) -> Outcome | None:
@@ -180,7 +185,7 @@ class NodeRunner:
         if job.reason:
             return None
         job.replayable = not (self._parts.overrides or (context.template_sql and not self._reuse))
-        job.replayable &= not has_contract(context)  # its keys tie it to other tables until it commits
+        job.replayable &= not context.node.has_contract  # its keys tie it to other tables until it commits
         if self._reuse is None:
             job.reason = self._obstacle
             return None

@@ -37,12 +37,8 @@ class _Planner:
     def __init__(
         self, workspace: Workspace, invocation: Invocation, evidence: Evidence, viewer: Viewer
     ) -> None:
-        self._workspace, self._invocation, self._evidence, self._viewer = (
-            workspace,
-            invocation,
-            evidence,
-            viewer,
-        )
+        self._workspace, self._invocation = workspace, invocation
+        self._evidence, self._viewer = evidence, viewer
         self._parts, self._compiler = Parts(workspace), Compiler()
         self._reuse = Reuse(workspace, evidence, self._parts)
         self._reuse.compare(evidence.stamp())

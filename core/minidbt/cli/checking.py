@@ -31,7 +31,8 @@ def debug(job: Job) -> int:
 
     def profile() -> list[str]:
         target = session.project.target
-        shown = [f"{key}: {target.settings[key]}" for key in _HARMLESS_SETTINGS if key in target.settings]
+        settings = session.adapter.target_values() | target.settings  # with the defaults that apply
+        shown = [f"{key}: {settings[key]}" for key in _HARMLESS_SETTINGS if key in settings]
         return [
             f"{target.profile_name} in {short_path(target.profiles_file)}",
             f"target {target.name}: {target.type}, {counted(target.threads, 'thread')}",

@@ -15,7 +15,7 @@ class Spec(NamedTuple):
     handler: str  # "module.function" in this package
     flags: tuple[Flag, ...] = ()  # those that `--help` lists first
     runs: Command | None = None
-    argument: str | None = None  # in brackets if it may be left out
+    argument: str | None = None  # one or two, each in brackets if it may be left out
     example: str = ""
     aliases: tuple[str, ...] = ()
 
@@ -60,7 +60,12 @@ SECTIONS: dict[str, tuple[Spec, ...]] = {
     ),
     "Look": (
         Spec("why", "Trace a failed test to the line that caused it.", "explaining.why",
-             (f.TEXT_OR_JSON,), argument="TEST", example="unique_orders_order_id"),
+             (f.TEXT_OR_JSON,), argument="[TEST]", example="unique_orders_order_id"),
+        Spec("lineage", "Say where a column comes from, and where it goes.", "explaining.lineage",
+             (f.TEXT_OR_JSON,), argument="MODEL [COLUMN]", example="orders amount"),
+        Spec("timeline", "Say where the last run's time went.", "explaining.timeline",
+             (Flag("--limit", "number", "How many nodes in each list; -1 for all. Default: 10.", minimum=-1),
+              f.TEXT_OR_JSON), example="--limit 20"),
         Spec("plan", "Say what a build would execute, and why.", "explaining.plan",
              (*_MODELS, *f.RESOURCE_TYPES, f.STORE_FAILURES, f.TEXT_OR_JSON)),
         Spec("show", "Print the first rows of a node or a query.", "rendering.show",

@@ -6,15 +6,13 @@ import os
 import platform
 import tempfile
 import traceback
-from pathlib import Path
-
-from platformdirs import user_cache_dir
 
 from minidbt import __version__
 from minidbt.cli.console import Console
 from minidbt.cli.text import paragraph
 from minidbt.errors import Problem
 from minidbt.resources.secrets import Secrets
+from minidbt.templating.cache_file import cache_home
 
 
 def report_crash(error: Exception, console: Console) -> None:
@@ -34,7 +32,7 @@ def report_crash(error: Exception, console: Console) -> None:
 
 
 def _save(trace: str) -> str:
-    folder = Path(os.environ.get("MINIDBT_CACHE_DIR") or user_cache_dir("minidbt")) / "crashes"
+    folder = cache_home() / "crashes"
     folder.mkdir(parents=True, exist_ok=True)
     about = f"minidbt {__version__}, Python {platform.python_version()}, {platform.platform()}"
     with tempfile.NamedTemporaryFile(

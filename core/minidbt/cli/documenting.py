@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from functools import partial
 
 from minidbt.cli.job import Job, short_path
 from minidbt.cli.running import exit_code, follow
@@ -19,7 +20,8 @@ def generate(job: Job) -> int:
     else:
         job.session.load(request)
         job.session.write_manifest()
-    page = job.signals.wait_for(job.session.generate_docs, job.session.cancel_queries)
+    write = partial(job.session.generate_docs, job.flag("empty_catalog", False))
+    page = job.signals.wait_for(write, job.session.cancel_queries)
     if job.flag("static"):
         page.with_name("static_index.html").write_bytes(page.read_bytes())
     job.console.note(("Wrote ", "bold"), (short_path(page), "cyan"))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Literal, NamedTuple
 
 # A switch has a `--no-` form and a button has none. `words` takes all words up to the next flag.
-Shape = Literal["switch", "button", "text", "path", "number", "words", "yaml", "time", "choice"]
+Shape = Literal["switch", "button", "text", "path", "number", "words", "yaml", "time", "window", "choice"]
 
 
 class Flag(NamedTuple):
@@ -120,18 +120,10 @@ SHOW_SEEDS = Flag("--show", "button", "Print the first rows of each seed.")
 INLINE = Flag("--inline", "text", "SQL to use in place of a node. It may call ref() and macros.")
 TEXT_OR_JSON = Flag("--output", "choice", "How to print the result.", choices=("text", "json"))
 
-SAMPLE = _shared("--sample", "text")
-INTROSPECT = _shared("--introspect", "switch")
-INJECT_CTES = Flag("--inject-ephemeral-ctes", "switch")
-EMPTY_CATALOG = Flag("--empty-catalog", "button")
-
-# What would change results and is not built: the flag's name, its harmless value, and what to say.
-UNSUPPORTED: tuple[tuple[str, object, str, str], ...] = (
-    ("sample", None, "--sample", "Use --empty for a dry run, or filter on a var."),
-    ("introspect", True, "--no-introspect", "Without it, templates may query the warehouse."),
-    ("inject_ephemeral_ctes", True, "--no-inject-ephemeral-ctes", "Compiled SQL always has its CTEs."),
-    ("empty_catalog", False, "--empty-catalog", "The catalog is always read from the warehouse."),
-)
+SAMPLE = _shared("--sample", "window", "Read only these times from refs and sources: '3 days'.")
+INTROSPECT = _shared("--introspect", "switch", "With --no-introspect, templates may not query the warehouse.")
+INJECT_CTES = Flag("--inject-ephemeral-ctes", "switch", "Put ephemeral parents into the SQL as CTEs.")
+EMPTY_CATALOG = Flag("--empty-catalog", "button", "Do not read columns and types from the warehouse.")
 
 # The keys under `flags:` in dbt_project.yml that are defaults for flags.
 PROJECT_DEFAULTS = frozenset({

@@ -74,7 +74,7 @@ def _load(job: Job, request: Request) -> Manifest:
 
 def _described(nodes: list[Node], output: str | None, keys: tuple[str, ...]) -> list[str]:
     if output == "name":
-        return [node.label for node in nodes]
+        return [node.name if node.test else node.label for node in nodes]
     if output == "path":
         return [node.original_file_path for node in nodes]
     if output == "json":

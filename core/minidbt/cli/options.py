@@ -9,10 +9,15 @@ import click
 
 from minidbt.cli.commands import GROUPS, SECTIONS, SPECS, Spec
 from minidbt.cli.flags import OUTPUT, PROJECT, STATE, Flag
-from minidbt.errors import ProjectError
-from minidbt.resources.times import in_utc
+from minidbt.errors import MinidbtError, ProjectError
+from minidbt.resources.nodes import REFABLE_KINDS
+from minidbt.resources.times import Window, in_utc, latest
 
 _SETTINGS = {"help_option_names": ["-h", "--help"], "max_content_width": 110}
+_ON_BY_DEFAULT = (
+    "reuse", "print", "write_json", "use_colors", "compile", "browser", "clean_project_files_only",
+    "introspect", "inject_ephemeral_ctes",
+)  # fmt: skip
 _HEADINGS = {"Project": PROJECT, "Earlier runs": STATE, "Output": OUTPUT}
 
 
@@ -28,7 +33,10 @@ class _Mapping(click.ParamType):  # type: ignore[type-arg]
                 value = parse_yaml(value, "").data
             except (ProjectError, UnicodeError):
                 self.fail("it is not valid YAML. Write a mapping: '{name: value}'.", param, ctx)
-        if not isinstance(value, dict | None):
+        # YAML reads {a:1} as the key "a:1".
+        if not isinstance(value, dict | None) or any(
+            ":" in str(k) and v is None for k, v in (value or {}).items()
+        ):
             self.fail("it must be a mapping, with a space after each colon: '{name: value}'.", param, ctx)
         return {str(key): item for key, item in (value or {}).items()}
 
@@ -52,12 +60,41 @@ class _Time(click.ParamType):  # type: ignore[type-arg]
             self.fail(f"'{value}' is not a time such as 2024-01-31 or '2024-01-31 18:00:00'.", param, ctx)
 
 
+class _Window(click.ParamType):  # type: ignore[type-arg]
+    name = "window"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Window:
+        try:
+            if window := latest(value):
+                return window
+            ends = _Mapping().convert(value, param, ctx)
+            return in_utc(ends["start"]), in_utc(ends["end"])
+        except (KeyError, ValueError, OverflowError, click.BadParameter):
+            self.fail("write it as '3 days', or as '{start: 2024-01-01, end: 2024-02-01}'.", param, ctx)
+
+
 def _value_type(flag: Flag) -> Any:
     if flag.choices:
         return click.Choice(flag.choices, case_sensitive=False)
     if flag.shape == "number":
         return click.IntRange(min=flag.minimum)
-    return {"yaml": _Mapping(), "time": _Time(), "path": _Place()}.get(flag.shape, click.STRING)
+    own = {"yaml": _Mapping(), "time": _Time(), "window": _Window(), "path": _Place()}
+    return own.get(flag.shape, click.STRING)
+
+
+def _node_names(context: click.Context, _param: click.Parameter, typed: str) -> list[str]:
+    """For the shell's completion, which has nowhere to show an error."""
+    from minidbt.session import Session
+
+    start = typed[: len(typed) - len(typed.lstrip("+@"))]
+    try:
+        nodes = Session(context.params.get("project_dir") or ".").manifest.nodes.values()
+    except MinidbtError:
+        return []
+    kinds = ("test",) if context.info_name == "why" else REFABLE_KINDS
+    return sorted(
+        name for node in nodes if node.kind in kinds and (name := start + node.name).startswith(typed)
+    )
 
 
 def option(flag: Flag) -> click.Option:
@@ -73,6 +110,7 @@ def option(flag: Flag) -> click.Option:
         hidden=not flag.help,
         is_flag=None if flag.takes_value else True,
         multiple=flag.shape == "words",
+        shell_complete=_node_names if flag.name in ("select", "exclude") else None,
         type=_value_type(flag) if flag.takes_value else None,
     )
 
@@ -80,9 +118,7 @@ def option(flag: Flag) -> click.Option:
 def _help_row(flag: Flag) -> tuple[str, str]:
     short = [name for name in flag.names if not name.startswith("--")][:1]
     name = flag.names[0]
-    if flag.shape == "switch" and flag.name in (
-        "reuse", "print", "write_json", "use_colors", "compile", "browser", "clean_project_files_only",
-    ):  # fmt: skip
+    if flag.name in _ON_BY_DEFAULT:
         name = f"--[no-]{name[2:]}"
     value = {"words": "WORD...", "number": "N", "choice": "NAME"}.get(flag.shape, flag.shape.upper())
     choices = f" One of: {', '.join(flag.choices)}." if flag.shape == "choice" else ""
@@ -94,9 +130,9 @@ class Leaf(click.Command):
 
     def __init__(self, spec: Spec) -> None:
         params: list[click.Parameter] = [option(flag) for flag in spec.all_flags]
-        if spec.argument:
-            required = not spec.argument.startswith("[")
-            params.append(click.Argument(["argument"], required=required, metavar=spec.argument))
+        for name, word in zip(("argument", "second_argument"), (spec.argument or "").split(), strict=False):
+            required, names = not word.startswith("["), _node_names if word in ("[TEST]", "MODEL") else None
+            params.append(click.Argument([name], required=required, metavar=word, shell_complete=names))
         super().__init__(spec.name.split()[-1], dict(_SETTINGS), params=params, help=spec.help)
         self.spec = spec
 

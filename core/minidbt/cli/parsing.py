@@ -11,7 +11,7 @@ from click.core import ParameterSource
 
 from minidbt import __version__
 from minidbt.cli.commands import GROUPS, SPECS, Spec
-from minidbt.cli.flags import EVERYWHERE, PROJECT, PROJECT_DEFAULTS, UNSUPPORTED, Flag
+from minidbt.cli.flags import EVERYWHERE, PROJECT, PROJECT_DEFAULTS, Flag
 from minidbt.cli.options import Branch, Leaf, option
 from minidbt.errors import ProjectError, UsageError, did_you_mean
 from minidbt.resources.request import Command, Request
@@ -133,7 +133,7 @@ def _split_command(words: Sequence[str]) -> tuple[str, list[str]]:
 
 def _one_word_each(words: list[str], flags: list[Flag]) -> Iterator[str]:
     """`--select a b` as `--select a --select b`, which is the form that click knows."""
-    greedy = {name for flag in flags if flag.shape == "words" for name in flag.names}
+    greedy = {name: flag for flag in flags if flag.shape == "words" for name in flag.names}
     current, has_word = None, True
     for word in words:
         if word.startswith("-"):
@@ -143,19 +143,18 @@ def _one_word_each(words: list[str], flags: list[Flag]) -> Iterator[str]:
             current = name if name in greedy else None
             has_word = current is None or bool(equals)
         elif current:
-            if has_word:
-                yield current
-            has_word = True
+            for part in word.split() if greedy[current].choices else [word]:
+                yield from (current, part) if has_word else (part,)
+                has_word = True
+            continue
         yield word
 
 
 def _check(spec: Spec, given: Json) -> None:
-    for name, harmless, spelling, hint in UNSUPPORTED:
-        if given.get(name, harmless) != harmless:
-            raise UsageError(f"minidbt does not support {spelling}.", hint=hint)
+
     for pair in (
         ("models", "select"), ("models", "resource_types"), ("inline", "select"), ("inline", "inline_direct"),
-        ("inline_direct", "select"), ("warn_error", "warn_error_options"),
+        ("inline_direct", "select"), ("warn_error", "warn_error_options"), ("sample", "event_time_start"),
     ):  # fmt: skip
         if all(given.get(name) for name in pair):
             first, second = (f"--{name.replace('_', '-')}" for name in pair)

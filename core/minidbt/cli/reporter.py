@@ -159,7 +159,7 @@ class Reporter:
 
     def _detail(self, result: NodeResult) -> str:
         if result.status == "skipped":
-            return result.reason or "skipped"
+            return result.reason or "cancelled"
         if result.freshness:
             never = result.freshness.max_loaded_at.year <= 1
             return "never loaded" if never else f"loaded {duration(max(result.freshness.age_seconds, 0))} ago"

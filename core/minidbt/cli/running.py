@@ -31,7 +31,9 @@ def retry(job: Job) -> int:
     job.request()
     nothing_left = earlier.only == ()
     if nothing_left:
-        job.console.note("Nothing to retry: the last run left nothing failed or skipped.")
+        job.console.note(
+            f"Nothing to retry: the last command, {earlier.command}, left nothing failed or skipped."
+        )
     return exit_code(job, follow(job, replace(earlier, **fields), brief=nothing_left))
 
 
@@ -81,10 +83,8 @@ def _show_seeds(job: Job, finished: RunFinished) -> None:
     console = job.console
     for result in finished.results:
         if result.unique_id.startswith("seed.") and result.status == "success":
-            name, rows = (
-                job.session.manifest.nodes[result.unique_id].label,
-                job.session.preview(result.unique_id, 10),
-            )
+            name = job.session.manifest.nodes[result.unique_id].label
+            rows = job.session.preview(result.unique_id, 10)
             console.say(
                 [[], [(name, "bold")], *table(rows, "", console.room, console.mask)], "result", "Shown"
             )

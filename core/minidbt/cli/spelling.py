@@ -53,6 +53,8 @@ def _spelled(flag: Flag, value: Any) -> list[str]:
         return [name if value else f"--no-{name[2:]}"]
     if flag.shape == "words":
         return [name, *value]
+    if flag.shape == "window":
+        return [name, f"{{start: {value[0]}, end: {value[1]}}}"]
     if flag.shape == "yaml":
         return [name, json.dumps(value, default=str, ensure_ascii=False)]
     return [name, "-1" if value is None else str(value)]

@@ -38,7 +38,7 @@ def render(line: Line, colour: bool = False) -> str:
 
 
 def width(text: str) -> int:
-    """The terminal cells that `text` takes."""
+    """The terminal cells that `text` takes. rich knows too, but is too slow to import for each command."""
     return len(text) if text.isascii() else sum(map(_cells, text))
 
 

@@ -8,9 +8,11 @@ from collections.abc import Callable, Sequence
 from minidbt.compile.sql_text import split_for_ctes, without_final_semicolon
 from minidbt.context.node_context import NodeContext
 from minidbt.context.test_arguments import call_test
-from minidbt.errors import DatabaseError, MinidbtError
+from minidbt.errors import DatabaseError, MinidbtError, did_you_mean
 from minidbt.resources.compiled import Compiled
 from minidbt.resources.nodes import EPHEMERAL_PREFIX, Node
+
+_UNDEFINED = re.compile(r"'(\w+)' is undefined")
 
 
 class Compiler:
@@ -56,6 +58,8 @@ def render(context: NodeContext) -> Compiled:
             rendered = context.render(node.raw_code)
             text, source_line = rendered.text, lambda line: node.line + rendered.source_line(line) - 1
     except MinidbtError as error:
+        if unknown := _UNDEFINED.match(error.message):
+            error.hint = error.hint or did_you_mean(unknown[1], context.known_names())
         if error.path is None:
             error.path, error.line = node.file, node.line + (0 if node.test else (error.line or 1) - 1)
         raise
@@ -91,6 +95,14 @@ def place_error(error: DatabaseError, compiled: Compiled) -> DatabaseError:
         )
         if line and (place := compiled.origin(min(max(line, 1), compiled.sql.rstrip().count("\n") + 1))):
             error.path, error.line = place
+    test = compiled.node.test
+    if (
+        test
+        and test.column_name
+        and test.column_name[0].isalnum()
+        and "syntax error" in error.message.lower()
+    ):
+        error.hint = error.hint or f"If '{test.column_name}' is a column's name, give it `quote: true`."
     return error.at(compiled.node.file, compiled.node.line if compiled.node.test else None)
 
 

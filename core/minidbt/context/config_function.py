@@ -11,7 +11,7 @@ from minidbt.context.node_context import NodeContext
 from minidbt.errors import TemplateError
 from minidbt.resources.config import with_defaults
 from minidbt.resources.nodes import Json
-from minidbt.templating.functions import plain
+from minidbt.templating.functions import plain, refuse_undefined
 
 
 class ConfigFunction:
@@ -31,6 +31,7 @@ class ConfigFunction:
         if args and (kwargs or len(args) > 1 or not isinstance(args[0], dict)):
             raise TemplateError("config() takes keywords, or one dictionary.")
         if self._context.capture:
+            refuse_undefined([args, kwargs])
             self._context.capture.configs.append(plain(args[0] if args else kwargs))
         return ""
 

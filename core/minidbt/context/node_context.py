@@ -14,7 +14,7 @@ from minidbt.errors import Problem, TemplateError
 from minidbt.resources.nodes import Json, Node, Ref
 from minidbt.resources.rows import Rows
 from minidbt.templating.functions import FUNCTIONS
-from minidbt.templating.macros import Builtin, Found
+from minidbt.templating.macros import DBT, Builtin, Found
 from minidbt.templating.templates import MISSING, Rendered
 from minidbt.templating.values import EnvironmentReads
 
@@ -79,7 +79,9 @@ class NodeContext:
         if name not in self.values:
             macros = self.workspace.macros
             if name in self.overrides.get("macros", ()):
-                self.values[name] = lambda *args, **kwargs: self.overrides["macros"][name]
+                given, usual = self.overrides["macros"][name], self.builtin(name)
+                is_value = usual is not MISSING and not callable(usual)  # such as invocation_id
+                self.values[name] = given if is_value else lambda *args, **kwargs: given
             elif macros.is_package(name) and not macros.own(name, self.node.package):
                 self.values[name] = PackageMacros(self, name)
             elif found := macros.find(name, self.node.package):
@@ -92,6 +94,13 @@ class NodeContext:
         """What a name means unless a macro takes it."""
         provider = self.workspace.names.get(name)
         return provider(self) if provider else FUNCTIONS.get(name, MISSING)
+
+    def known_names(self) -> list[str]:
+        project, macros = self.workspace.project, self.workspace.macros
+        in_reach = (
+            name for package in (self.node.package, project.name, DBT) for name in macros.names_in(package)
+        )
+        return [*in_reach, *self.workspace.names, *(package.name for package in project.packages)]
 
     def callable(self, found: Found) -> Callable[..., Any]:
         key = f"{type(found).__name__} {found.unique_id}"

@@ -9,6 +9,7 @@ from minidbt.context.node_context import NodeContext
 from minidbt.context.runtime_config import runtime_config
 from minidbt.errors import TemplateError, did_you_mean
 from minidbt.resources.nodes import EPHEMERAL_PREFIX, Json, Node, Ref
+from minidbt.templating.functions import refuse_undefined
 
 
 class RefFunction:
@@ -23,6 +24,7 @@ class RefFunction:
     def __call__(self, *names: Any, **keywords: Any) -> Relation:
         context = self._context
         if len(names) not in (1, 2) or not all(isinstance(name, str) for name in names):
+            refuse_undefined(names)
             raise TemplateError("ref() takes a model's name, or a package's name and a model's.")
         version = keywords.get("version", keywords.get("v"))
         ref = Ref(str(names[-1]), str(names[0]) if len(names) == 2 else None, version)
@@ -50,6 +52,7 @@ class SourceFunction:
     def __call__(self, *names: Any) -> Relation:
         context = self._context
         if len(names) != 2 or not all(isinstance(name, str) for name in names):
+            refuse_undefined(names)
             raise TemplateError("source() takes a source's name and a table's.")
         if context.capture:
             context.capture.sources.append((str(names[0]), str(names[1])))
@@ -84,5 +87,8 @@ def relation_for(context: NodeContext, target: Node) -> Relation:
             relation = deferred
     # A snapshot of no rows would close all of its history.
     if context.request.empty and context.node.kind not in ("snapshot", "operation"):
-        relation = relation.incorporate(row_filter="false limit 0")
+        relation = relation.filtered("false limit 0")
+    sample, event_time = context.request.sample, target.config.get("event_time")
+    if sample and event_time and context.node.kind == "model" and context.node.language == "sql":
+        relation = relation.filtered(adapter.window_sql(event_time, *sample))
     return context.stand_in(target, relation) if context.stand_in else relation

@@ -9,16 +9,10 @@ from minidbt.resources.nodes import Json
 from minidbt.resources.project import Package
 from minidbt.resources.secrets import SECRET_PREFIX
 
-_OURS = (
-    "command",
-    "only",
-    "paused",
-    "breakpoints",
-    "pause_on_failure",
-    "keep_previous",
-    "macro_args",
+_NOT_IN_DBT = (
+    "command", "only", "paused", "breakpoints", "pause_on_failure", "keep_previous", "macro_args",
     "failed_batches",
-)
+)  # fmt: skip
 
 
 def arguments(context: NodeContext) -> Json:
@@ -26,7 +20,9 @@ def arguments(context: NodeContext) -> Json:
     if context.capture:
         context.capture.volatile = True
     project, request = context.workspace.project, context.request
-    given = {key: value for key, value in asdict(request).items() if key not in _OURS and value is not None}
+    given = {
+        key: value for key, value in asdict(request).items() if key not in _NOT_IN_DBT and value is not None
+    }
     return given | {
         "which": request.command,
         "args": request.macro_args,

@@ -47,7 +47,7 @@ def call_test(context: NodeContext, test: GenericTest) -> Any:
         return context.callable(found)(**arguments)
     except TypeError as error:
         if isinstance(found, Builtin):
-            raise TemplateError(f"Wrong arguments: {str(error).removeprefix('test_')}.") from None
+            raise TemplateError(f"Wrong arguments: {str(error).removeprefix('test_')}") from None
         raise explained(error) from None
 
 

@@ -52,6 +52,7 @@ class Invocation:
     selected: tuple[str, ...] = ()
     deferred: Mapping[str, Relation] = field(default_factory=dict)  # where --defer sends a `ref`
     relations: RelationCache = field(default_factory=RelationCache)
+    one_at_a_time: threading.Lock = field(default_factory=threading.Lock)  # for nodes that would conflict
     _graph: tuple[Manifest, Json] | None = None
     _lock: threading.Lock = field(default_factory=threading.Lock)
 

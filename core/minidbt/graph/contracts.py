@@ -14,7 +14,7 @@ _HOLDS_CONSTRAINTS = ("table", "incremental")
 
 def contract_changed(old: Json, node: Node, warn: Callable[[Problem], None]) -> bool:
     """A breaking change is an error for a versioned model, and otherwise a warning."""
-    enforced = bool((node.config.get("contract") or {}).get("enforced"))
+    enforced = node.has_contract
     if not _enforced(old):
         return enforced
     new = node_dict(node)

@@ -16,7 +16,7 @@ from minidbt.resources.nodes import Kind, Node
 from minidbt.resources.results import Status
 
 if TYPE_CHECKING:
-    from minidbt.graph.changes import Changes
+    from minidbt.graph.differences import Differences
 
 _NAMED_KINDS = ("exposure", "metric", "semantic_model", "saved_query", "unit_test")
 _CONFIGURABLE = frozenset({"model", "seed", "snapshot", "test", "analysis", "source"})
@@ -46,7 +46,7 @@ class Methods:
             "resource_type": self._resource_type,
             "test_type": self._test_type,
             "version": self._version,
-            "state": lambda value: self._changes.find(value),
+            "state": lambda value: self._differences.find(value),
             "result": self._result,
             "source_status": self._source_status,
             **{kind: partial(self._named, kind) for kind in _NAMED_KINDS},
@@ -77,6 +77,8 @@ class Methods:
         known: Iterable[str] = ()
         if method == "path":
             known = self._paths.paths
+            if within := [path for path in known if value.endswith(f"/{path}")]:
+                return f"A path starts in the project's folder. Did you mean '{max(within, key=len)}'?"
         elif method in self._words:
             known = {word for node in self.nodes for word in self._words[method](node)}
         elif method == "source" or method in _NAMED_KINDS:
@@ -93,13 +95,13 @@ class Methods:
         return PathIndex(self.nodes, self._manifest.project_name)
 
     @cached_property
-    def _changes(self) -> Changes:
-        from minidbt.graph.changes import Changes
+    def _differences(self) -> Differences:
+        from minidbt.graph.differences import Differences
 
         previous = self._state("state", "manifest.json")
         if previous.manifest is None:
             raise _missing("state", "manifest.json")
-        return Changes(self._manifest, self.nodes, previous, self._warn)
+        return Differences(self._manifest, self.nodes, previous, self._warn)
 
     def _where(self, holds: Callable[[Node], object]) -> set[str]:
         return {node.unique_id for node in self.nodes if holds(node)}

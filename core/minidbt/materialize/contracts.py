@@ -16,11 +16,6 @@ _KEYWORDS = {
 }  # fmt: skip
 
 
-def has_contract(context: NodeContext) -> bool:
-    node = context.node
-    return node.kind == "model" and bool(node.config.get("contract", {}).get("enforced"))
-
-
 def columns_of_query(context: NodeContext, sql: str) -> list[Column]:
     if header := context.node.config.get("sql_header"):
         context.connection.execute(header)

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from minidbt.adapters.relation import Relation
 from minidbt.context.node_context import NodeContext
 from minidbt.errors import ProjectError
-from minidbt.materialize.contracts import has_contract
 from minidbt.materialize.lifecycle import rebuilding, replace_relation, run_main
 from minidbt.materialize.refusals import sources_behind
 from minidbt.materialize.staging import own_query
@@ -32,7 +31,7 @@ def materialization_external_default(context: NodeContext) -> Json:
     # The old file comes back if the transaction does not commit.
     with ExitStack() as until_committed, rebuilding(context, target, until_committed.close):
         with own_query(context) as sql:
-            if has_contract(context):
+            if context.node.has_contract:
                 context.call("get_assert_columns_equivalent", sql)
             elif header := context.node.config.get("sql_header"):
                 context.connection.execute(header)

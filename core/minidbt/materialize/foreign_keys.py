@@ -2,25 +2,22 @@
 
 from __future__ import annotations
 
-import threading
 from contextlib import AbstractContextManager, nullcontext
 
+from minidbt.context.macros.relations import should_full_refresh
 from minidbt.context.node_context import NodeContext
-from minidbt.materialize.contracts import has_contract
 from minidbt.resources.nodes import Node
-
-# Two parents of one table would each replace it, and their transactions conflict.
-_ONE_PARENT_AT_A_TIME = threading.Lock()
 
 
 def is_replaced_under_its_name(context: NodeContext) -> bool:
     """Keys hold on to a table's name there, so it is dropped first. A rollback brings it back."""
-    return has_contract(context) and context.adapter.transactional and context.adapter.replaces_in_place
+    return context.node.has_contract and context.adapter.transactional and context.adapter.replaces_in_place
 
 
 def turn_to_rebuild(context: NodeContext) -> AbstractContextManager[object]:
+    """Two parents of one table would each replace it, and their transactions conflict."""
     takes_turns = is_replaced_under_its_name(context) and _referrers(context, context.node)
-    return _ONE_PARENT_AT_A_TIME if takes_turns else nullcontext()
+    return context.invocation.one_at_a_time if takes_turns else nullcontext()
 
 
 def release_referrers(context: NodeContext, node: Node, released: set[str]) -> None:
@@ -43,16 +40,10 @@ def _referrers(context: NodeContext, node: Node) -> list[Node]:
 
 
 def _has_foreign_key(node: Node) -> bool:
-    declared = [
-        *node.details.get("constraints", ()),
-        *(c for i in node.columns.values() for c in i.constraints),
-    ]
-    enforced = node.config.get("contract", {}).get("enforced")
-    return bool(enforced) and any(constraint["type"] == "foreign_key" for constraint in declared)
+    return node.has_contract and any(each["type"] == "foreign_key" for each in node.constraints)
 
 
 def _will_be_rebuilt(context: NodeContext, node: Node) -> bool:
-    configured = node.config.get("full_refresh")
-    refreshed = context.request.full_refresh if configured is None else configured
+    refreshed = should_full_refresh(context.for_node(node))
     replaced = node.materialized == "table" or (node.materialized == "incremental" and refreshed)
     return bool(replaced) and node.unique_id in context.invocation.selected

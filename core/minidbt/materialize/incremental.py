@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from minidbt.adapters.relation import Relation
 from minidbt.context.node_context import NodeContext
+from minidbt.errors import DatabaseError
 from minidbt.materialize.lifecycle import advise, rebuilding, run_main
 from minidbt.materialize.models import replace_table
 from minidbt.materialize.schema_changes import diff_columns
@@ -12,6 +13,8 @@ from minidbt.materialize.strategies import incremental_strategy_macro
 from minidbt.materialize.widening import make_room
 from minidbt.resources.nodes import Json
 from minidbt.templating.macros import builtins
+
+_REMEDY = "Use --full-refresh, or set on_schema_change."
 
 
 def materialization_incremental_default(context: NodeContext) -> Json:
@@ -36,7 +39,7 @@ def has_rows_to_keep(context: NodeContext) -> bool:
 def add_rows(context: NodeContext, target: Relation) -> None:
     config, adapter, connection = context.node.config, context.adapter, context.connection
     mode = context.call("incremental_validate_on_schema_change", config.get("on_schema_change"))
-    with staged(context, own_sql(context)) as rows:
+    with staged(context, own_sql(context)) as rows, connection.names_only():
         new, old = adapter.columns(connection, rows), adapter.columns(connection, target)
         if any(column.is_string() and column.char_size for column in old):
             context.lookup("adapter").expand_target_column_types(rows, target)
@@ -50,17 +53,24 @@ def add_rows(context: NodeContext, target: Relation) -> None:
             advise(
                 context,
                 f"The table has no column for {', '.join(column.name for column in left_out)}.",
-                "Use --full-refresh, or set on_schema_change.",
+                _REMEDY,
             )
         old = adapter.columns(connection, target) if differs else old
         names = {column.name.lower() for column in written or old}
-        arguments = {
+        arguments: Json = {
             "target_relation": target, "temp_relation": rows, "unique_key": config.get("unique_key"),
             "dest_columns": [column for column in old if column.name.lower() in names],
             "incremental_predicates": config.get("predicates") or config.get("incremental_predicates"),
         }  # fmt: skip
         sql = incremental_strategy_macro(context, config.get("incremental_strategy"))(arguments)
-        run_main(context, sql if isinstance(sql, str) else str(sql))
+        try:
+            run_main(context, sql if isinstance(sql, str) else str(sql))
+        except DatabaseError as error:
+            if lost := ", ".join(
+                column.name for column in diff_columns(context, arguments["dest_columns"], new)
+            ):
+                error.hint = f"The table has {lost}, which the query no longer gives. {_REMEDY}"
+            raise
 
 
 MACROS = builtins(materialization_incremental_default, dispatched=False)

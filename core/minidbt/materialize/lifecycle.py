@@ -43,7 +43,7 @@ def run_hooks(context: NodeContext, hooks: Sequence[Json], inside_transaction: b
 
 @contextmanager
 def rebuilding(
-    context: NodeContext, target: Relation, committed: Callable[[], None] = lambda: None
+    context: NodeContext, target: Relation | None, committed: Callable[[], None] = lambda: None
 ) -> Iterator[None]:
     """Hooks, grants, comments and one transaction round the body, which leaves `target` in the warehouse."""
     config, relations = context.node.config, context.invocation.relations
@@ -55,10 +55,11 @@ def rebuilding(
             if before:
                 context.call("run_hooks", before, inside_transaction=True)
             yield
-            describe_and_grant(context, target)
+            if target:
+                describe_and_grant(context, target)
             if after:
                 # As in dbt, `is_incremental()` answers a post-hook as it answered the model.
-                if context.node.materialized != "incremental":
+                if target and context.node.materialized != "incremental":
                     relations.add(context.adapter, target)
                 context.call("run_hooks", after, inside_transaction=True)
     except MinidbtError:
@@ -66,7 +67,8 @@ def rebuilding(
             relations.clear()
         raise
     committed()
-    relations.add(context.adapter, target)
+    if target:
+        relations.add(context.adapter, target)
     if after:
         context.call("run_hooks", after, inside_transaction=False)
 

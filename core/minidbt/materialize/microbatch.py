@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 from itertools import pairwise
 
 from msgspec.structs import replace
@@ -20,9 +20,8 @@ from minidbt.materialize.staging import own_query
 from minidbt.resources.compiled import Compiled
 from minidbt.resources.nodes import Json, Node
 from minidbt.resources.results import Batches
-from minidbt.resources.times import in_utc
+from minidbt.resources.times import Window, in_utc, period_start
 
-Window = tuple[datetime, datetime]
 Materialize = Callable[[NodeContext, Compiled], Outcome]
 _ID_FORMATS = {"hour": "%Y%m%dT%H", "day": "%Y%m%d", "month": "%Y%m", "year": "%Y"}
 
@@ -115,9 +114,7 @@ def _in_batch(context: NodeContext, batch: NodeContext, materialize: Materialize
 def _batch_context(context: NodeContext, node: Node, window: Window, carries_on: bool) -> NodeContext:
     def within_window(read: Node, relation: Relation) -> Relation:
         column = read.config.get("event_time")
-        if not column or relation.row_filter:
-            return relation
-        return relation.incorporate(row_filter=context.adapter.window_sql(column, *window))
+        return relation.filtered(context.adapter.window_sql(column, *window)) if column else relation
 
     batch = context.for_node(node)
     batch.stand_in = within_window
@@ -147,10 +144,11 @@ def _windows(context: NodeContext, carries_on: bool) -> list[Window]:
         raise ProjectError(f"batch_size cannot be '{size}'.", hint=f"Use one of: {', '.join(_ID_FORMATS)}.")
     if not isinstance(lookback, int) or lookback < 0:
         raise ProjectError(f"lookback must be a number of batches, not {lookback!r}.")
-    until = in_utc(request.event_time_end or context.invocation.started_at)
+    since, until = request.sample or (request.event_time_start, request.event_time_end)
+    until = in_utc(until or context.invocation.started_at)
     end = until if until == period_start(until, size) else period_start(until, size, 1)
-    if request.event_time_start:
-        start = period_start(in_utc(request.event_time_start), size)
+    if since:
+        start = period_start(in_utc(since), size)
     elif carries_on:
         start = period_start(end, size, -lookback - 1)
     else:
@@ -159,17 +157,6 @@ def _windows(context: NodeContext, carries_on: bool) -> list[Window]:
     while bounds[-1] < end:
         bounds.append(period_start(bounds[-1], size, 1))
     return list(pairwise(bounds))
-
-
-def period_start(moment: datetime, size: str, later: int = 0) -> datetime:
-    """The start of the period that holds `moment`, or of one that many periods later."""
-    hour = moment.replace(minute=0, second=0, microsecond=0)
-    if size == "hour":
-        return hour + timedelta(hours=later)
-    if size == "day":
-        return hour.replace(hour=0) + timedelta(days=later)
-    months = (moment.year + later) * 12 if size == "year" else moment.year * 12 + moment.month - 1 + later
-    return datetime(months // 12, months % 12 + 1, 1, tzinfo=UTC)
 
 
 def _begin(config: Json) -> datetime:

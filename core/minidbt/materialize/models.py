@@ -1,4 +1,4 @@
-"""Views, tables and materialized views."""
+"""Views, tables, materialized views and table functions."""
 
 from __future__ import annotations
 
@@ -7,10 +7,11 @@ from typing import Any
 from minidbt.adapters.relation import Relation
 from minidbt.context.node_context import NodeContext
 from minidbt.errors import ProjectError
-from minidbt.materialize.contracts import contracted_table_sql, has_contract
+from minidbt.materialize.contracts import contracted_table_sql
 from minidbt.materialize.foreign_keys import is_replaced_under_its_name, release_referrers
 from minidbt.materialize.lifecycle import create_indexes, rebuilding, replace_relation, run_main
 from minidbt.materialize.staging import own_query
+from minidbt.resources.config import as_list
 from minidbt.resources.nodes import Json
 from minidbt.templating.macros import builtins
 
@@ -20,7 +21,7 @@ def create_table_as(
 ) -> str:
     if language != "sql":
         raise ProjectError("A project's own materialization cannot build a Python model.")
-    if has_contract(context) and not context.capture:
+    if context.node.has_contract and not context.capture:
         context.call("get_assert_columns_equivalent", compiled_code)
         if not temporary:
             return _with_header(context, contracted_table_sql(context, relation, compiled_code))
@@ -33,7 +34,7 @@ def get_create_table_as_sql(context: NodeContext, temporary: bool, relation: Rel
 
 
 def create_view_as(context: NodeContext, relation: Relation, sql: str) -> str:
-    if has_contract(context):
+    if context.node.has_contract:
         context.call("get_assert_columns_equivalent", sql)
     return _with_header(context, context.adapter.create_view_sql(relation, sql, context.node.config))
 
@@ -43,7 +44,7 @@ def get_create_view_as_sql(context: NodeContext, relation: Relation, sql: str) -
 
 
 def get_create_materialized_view_as_sql(context: NodeContext, relation: Relation, sql: str) -> str:
-    if has_contract(context):
+    if context.node.has_contract:
         context.call("get_assert_columns_equivalent", sql)
     create = context.adapter.create_materialized_view_sql(relation, sql, context.node.config)
     return _with_header(context, create)
@@ -61,7 +62,7 @@ def replace_table(context: NodeContext, target: Relation, sql: str) -> None:
         create_indexes(context, target)
         return
     overridden = any(map(context.is_overridden, ("get_create_table_as_sql", "create_table_as")))
-    replace_relation(context, target, create, direct=not (overridden or has_contract(context)))
+    replace_relation(context, target, create, direct=not (overridden or context.node.has_contract))
 
 
 def replace_view(context: NodeContext, target: Relation, sql: str) -> None:
@@ -114,6 +115,15 @@ def materialization_dynamic_table_default(context: NodeContext) -> Json:
     return materialization_materialized_view_default(context)
 
 
+def materialization_table_function_default(context: NodeContext) -> Json:
+    """A view with parameters. It is no relation, so it has no grants or comments."""
+    parameters = as_list(context.node.config.get("parameters"))
+    create = context.adapter.create_table_function_sql(context.this, parameters, context.lookup("sql"))
+    with rebuilding(context, None):
+        run_main(context, _with_header(context, create))
+    return {"relations": []}
+
+
 def _with_header(context: NodeContext, sql: Any) -> str:
     header = context.node.config.get("sql_header")
     return f"{header}\n{sql}" if header else str(sql)
@@ -124,5 +134,5 @@ MACROS = builtins(
     get_create_materialized_view_as_sql,
 ) | builtins(
     materialization_table_default, materialization_view_default, materialization_materialized_view_default,
-    materialization_dynamic_table_default, dispatched=False,
+    materialization_dynamic_table_default, materialization_table_function_default, dispatched=False,
 )  # fmt: skip

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from itertools import filterfalse, islice, product
 from operator import itemgetter
 from pathlib import Path
@@ -19,6 +20,9 @@ _NULLS = frozenset({"", *map("".join, product("nN", "uU", "lL", "lL"))})
 _STAND_INS = frozenset({"n/a", "na", "nan", "none", "-", "–", "—", "?", "total", "totals", "sum"})
 _STRAY_VALUES = 5
 _FIGURE = re.compile(r"[-+.]?[0-9][-+0-9.,: TZ]*(?<!-)")
+_FIGURE_OR_DEBIT = re.compile(r"[-+(]?[0-9][0-9.,]*[-)]?|[0-9]{4}-[0-9]{2}-[0-9]{2}")
+_ONLY_BECAUSE = "is text only because of such a value"
+_NOT_DATA = re.compile(r"^(<{7} )|\Aversion https://git-lfs", re.MULTILINE)
 _SHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]?")
 _NAME = re.compile(r"\s*[^\W\d].*")
 _WHOLE_TYPE = re.compile(r"u?(tiny|small|big|huge)?int(eger|\d+)?\b", re.IGNORECASE)
@@ -63,6 +67,10 @@ def _text(path: Path, shown: str) -> str:
         line = text.count("\n", 0, place) + 1
         hint = "Save it as CSV, in UTF-8."
         raise ProjectError("The file has a NUL character, so it is not plain text.", line=line, hint=hint)
+    if marker := _NOT_DATA.search(text) if "<<<<<<< " in text or text.startswith("version ") else None:
+        line = text.count("\n", 0, marker.start()) + 1
+        hint = "Resolve the conflict." if marker[1] else "Run `git lfs pull`."
+        raise ProjectError("This line was written by git, and is not data.", line=line, hint=hint)
     return text
 
 
@@ -104,6 +112,11 @@ class _Column:
         if all(map(OTHER_DATE.fullmatch, self.values)):
             said = "is text, because only dates written as YYYY-MM-DD are read as dates"
             return Reading("text", notice=(next(iter(self.values)), said))
+        if all(map(_FIGURE_OR_DEBIT.fullmatch, self.values)):
+            # Each looks like a date or a number, so the first that is neither is to blame.
+            unread = (value for value in self.values if not _infer([value], delimiter, mark))
+            if (odd_one := next(unread, None)) and _infer([next(iter(self.values))], delimiter, mark):
+                return Reading("text", notice=(odd_one, _ONLY_BECAUSE))
         odd = list(islice(filterfalse(_FIGURE.fullmatch, self.values), _STRAY_VALUES + 1))
         stand_ins = all(value.lower() in _STAND_INS or _SHEET_ERROR.fullmatch(value) for value in odd)
         if 0 < len(odd) <= _STRAY_VALUES and len(self.values) - len(odd) >= (
@@ -111,7 +124,7 @@ class _Column:
         ):
             reading = _infer([value for value in self.values if value not in odd], delimiter, mark)
             if reading and reading.kind != "text":
-                return Reading("text", notice=(odd[0], "is text only because of such a value"))
+                return Reading("text", notice=(odd[0], _ONLY_BECAUSE))
         return Reading("text")
 
     def loaded(self, reading: Reading) -> Sequence[str | None]:
@@ -150,7 +163,7 @@ def _table(layout: Layout, shown: str, typed: Mapping[str, str]) -> SeedTable:
     delimiter = layout.source.delimiter
     mark = _decimal_mark(columns, delimiter)
     readings = [column.read(delimiter, mark) for column in columns]
-    notices = [*layout.notices, *_row_notices(layout)]
+    notices = [*layout.notices, *_row_notices(layout), *_misspelt_types(columns, typed)]
     for column, reading in zip(columns, readings, strict=True):
         if reading.ambiguous:
             raise ProjectError(
@@ -199,6 +212,15 @@ def _names(header: Sequence[str]) -> list[str]:
     return list(names.values())
 
 
+def _misspelt_types(columns: list[_Column], typed: Mapping[str, str]) -> Iterator[Problem]:
+    """A folder's `column_types` serves several files, so only a near miss is worth a word."""
+    untyped = {column.name.lower(): column.name for column in columns if not column.declared}
+    for name in typed.keys() - {column.name for column in columns}:
+        for near in get_close_matches(str(name).lower(), untyped, 1, 0.86):
+            message = f"column_types names '{name}', which this file does not have."
+            yield Problem(message, line=1, hint=f"Did you mean '{untyped[near]}'?")
+
+
 def _row_notices(layout: Layout) -> list[Problem]:
     """Rows that are loaded, as dbt loads them, though they are probably not data."""
     rows, notices = layout.rows, []
@@ -210,6 +232,9 @@ def _row_notices(layout: Layout) -> list[Problem]:
         notices.append(
             Problem(message, None, layout.line_of(0), "If it is the header, delete the line above.")
         )
+    if _FIGURE.fullmatch(layout.header[0]):
+        message = f"This row was taken for the header, though it starts with {layout.header[0]}."
+        notices.append(Problem(message, None, 1, "If it is data, add a line of column names above it."))
     end = len(rows)
     while end and not any(rows[end - 1]):
         end -= 1

@@ -62,7 +62,10 @@ def read_plain_numbers(cells: Collection[str], declared: bool = False) -> Readin
     if whole and largest < 2**63:
         changes = {cell: text for cell, number in numbers.items() if (text := str(int(number))) != cell}
         fits = min(numbers.values()) >= -(2**31) and max(numbers.values()) < 2**31
-        return Reading("integer" if fits else "bigint", changes)
+        # A spreadsheet writes a long code so, and a code such as 1E5 only looks like a number.
+        short = next((cell for cell in changes if "E" in cell), None)
+        notice = (short, f"was read as {changes[short]}") if short else None
+        return Reading("integer" if fits else "bigint", changes, notice=notice)
     rounded = next((cell for cell, number in numbers.items() if not _is_double(cell, number)), None)
     if rounded is None and not (whole and all(cell.lstrip("+-").isdigit() for cell in cells)):
         return Reading("float")

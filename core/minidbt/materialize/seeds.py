@@ -26,7 +26,7 @@ _READERS: Mapping[str, Callable[[str], Any]] = {
 
 
 def materialization_seed_default(context: NodeContext) -> Json:
-    adapter, config, table = context.adapter, context.node.config, _read(context)
+    adapter, config, table = context.adapter, context.node.config, seed_table(context)
     types = table.sql_types(adapter.seed_types)
     if context.workspace.project.flags.get("duckdb_float_as_double"):
         types = [context.call("type_float") if name.lower() == "float" else name for name in types]
@@ -52,7 +52,7 @@ def load_agate_table(context: NodeContext) -> Any:
     node = context.node
     if node.kind != "seed":
         raise TemplateError("load_agate_table() is for seeds.")
-    table = _read(context)
+    table = seed_table(context)
     readers = [_READERS.get(kind, str) for kind in table.kinds]
     data = [
         tuple(None if cell is None else read(cell) for read, cell in zip(readers, row, strict=True))
@@ -61,7 +61,7 @@ def load_agate_table(context: NodeContext) -> Any:
     return as_table(context, Rows(tuple(table.columns), (), data))
 
 
-def _read(context: NodeContext) -> SeedTable:
+def seed_table(context: NodeContext) -> SeedTable:
     from minidbt.materialize.seed_file import read_seed
 
     node = context.node

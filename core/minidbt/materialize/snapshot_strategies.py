@@ -59,8 +59,28 @@ def snapshot_timestamp_strategy(
     target_exists: bool,
 ) -> Json:
     names = get_snapshot_table_column_names(context)
-    changed = f"({snapshotted_rel}.{names['dbt_valid_from']} < {current_rel}.{names['dbt_updated_at']})"
-    return _strategy(context, context.node.config["updated_at"], changed)
+    updated_at, functions = context.node.config["updated_at"], context.adapter.functions
+    old, new = f"{snapshotted_rel}.{names['dbt_valid_from']}", f"{current_rel}.{names['dbt_updated_at']}"
+    if _is_sortable_text(context, updated_at, f"(\n{node['compiled_code']}\n)"):
+        texts = (functions.cast(side, functions.type_string()) for side in (old, new))
+        old, new = (functions.replace(text, "'T'", "' '") for text in texts)
+    # A row that came with no time has changed once it has one.
+    return _strategy(context, updated_at, f"({old} < {new} or ({old} is null and {new} is not null))")
+
+
+def _is_sortable_text(context: NodeContext, time: str, rows: str) -> bool:
+    """False if it is not text. Text that starts with the day or the month would hide changes."""
+    select = f"select {time} from {rows} as timed where ({time}) is not null"
+    if not any(isinstance(value, str) for (value,) in context.connection.query(f"{select} limit 1").data):
+        return False
+    marks = (f"substr({time}, {place}, 1) in ('/', '.', '-', ' ')" for place in (2, 3, 4))
+    unsorted = f"{select} and length({time}) >= 8 and ({' or '.join(marks)}) limit 1"
+    for (value,) in context.connection.query(unsorted).data:
+        raise ProjectError(
+            f"{time} is text such as '{value}', which does not sort by time.",
+            hint="The history is as it was. Cast it to a timestamp, or write it as YYYY-MM-DD.",
+        )
+    return True
 
 
 def snapshot_check_strategy(

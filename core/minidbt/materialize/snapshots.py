@@ -25,7 +25,7 @@ def materialization_snapshot_default(context: NodeContext) -> Json:
     choose = context.call("strategy_dispatch", context.node.config["strategy"])
     if context.request.empty:
         sql = f"select * from (\n{sql}\n) as dry_run where false limit 0"
-    with rebuilding(context, target), staged(context, sql) as rows:
+    with rebuilding(context, target), staged(context, sql) as rows, context.connection.names_only():
         query = f"select * from {rows}"
         model = context.lookup("model") | {"compiled_code": query, "compiled_sql": query}
         strategy = choose(model, OLD, NEW, model["config"], old is not None)

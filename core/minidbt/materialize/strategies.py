@@ -162,6 +162,9 @@ def get_merge_update_columns(
     if merge_update_columns:
         return as_list(merge_update_columns)
     excluded = {name: column_named(name, dest_columns) for name in as_list(merge_exclude_columns or None)}
+    for name in (name for name, column in excluded.items() if column is None):
+        if hint := did_you_mean(name, (column.name for column in dest_columns), 0.6):
+            advise(context, f"merge_exclude_columns names '{name}', which the table does not have.", hint)
     return _quoted([column for column in dest_columns if column not in excluded.values()])
 
 

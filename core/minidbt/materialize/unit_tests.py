@@ -19,6 +19,7 @@ from minidbt.errors import DatabaseError, ProjectError
 from minidbt.materialize.contracts import columns_of_query
 from minidbt.materialize.fixtures import NUMBER, fixture_sql, named_columns
 from minidbt.materialize.outcome import Outcome
+from minidbt.materialize.seeds import seed_table
 from minidbt.resources.compiled import Compiled
 from minidbt.resources.nodes import EPHEMERAL_PREFIX, Json, Node
 from minidbt.resources.rows import Rows
@@ -100,8 +101,11 @@ def _input_node(tested: NodeContext, written: str) -> Node:
 def _given_sql(tested: NodeContext, node: Node, given: Json) -> str:
     if given["format"] == "sql":
         return without_final_semicolon(given["rows"])
+    if given["rows"] is None and node.kind == "seed":
+        table = seed_table(tested.for_node(node))
+        given = {"format": "csv", "rows": [dict(zip(table.columns, row, strict=True)) for row in table.rows]}
     columns = _columns_of(tested, node)
-    named_columns(given["rows"] or (), columns, given["input"])
+    named_columns(given["rows"] or (), columns, f"'{node.label}'")
     return fixture_sql(tested.adapter, given, columns)
 
 

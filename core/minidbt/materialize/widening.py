@@ -9,7 +9,6 @@ from minidbt.adapters.conversions import altered_sql, can_widen
 from minidbt.adapters.relation import Relation
 from minidbt.context.node_context import NodeContext
 from minidbt.errors import DatabaseError, ProjectError
-from minidbt.materialize.contracts import has_contract
 from minidbt.materialize.keys import any_row
 from minidbt.materialize.lifecycle import advise
 
@@ -24,7 +23,7 @@ def make_room(
         if kept is None or not would_alter(context, rows, column, kept):
             continue
         wider = None
-        if can_widen(adapter, kept, column) and not has_contract(context):
+        if can_widen(adapter, kept, column) and not context.node.has_contract:
             both = (
                 f"select {kept.quoted} from {target} union all select {column.quoted} from {rows} as new_rows"
             )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
@@ -10,8 +11,10 @@ from minidbt.adapters.base import Adapter
 from minidbt.errors import Problem, ProjectError, did_you_mean
 from minidbt.parse.configs import KNOWN_KEYS, SECTIONS, is_config, misspelt_keys
 from minidbt.project.loading import RESOURCE_SECTIONS
-from minidbt.resources.nodes import REFABLE_KINDS, Node
+from minidbt.resources.nodes import REFABLE_KINDS, Json, Node
 from minidbt.resources.project import Package
+
+_NO_SPACE = re.compile(r"\+?([\w-]+):\S+")
 
 
 def check_graph(nodes: Mapping[str, Node], adapter: Adapter) -> None:
@@ -57,7 +60,12 @@ def project_file_warnings(package: Package, nodes: Iterable[Node]) -> Iterator[P
         (name, fqn[: end + 1]) for kind, fqn in fqns for name in SECTIONS[kind] for end in range(len(fqn))
     }
     for section in sections:
-        for path, keys in _levels(package.settings[section], ()):
+        for path, configs in _levels(package.settings[section], ()):
+            keys = configs.keys()
+            for value in (str(configs[key]) for key in keys - KNOWN_KEYS):
+                if (joined := _NO_SPACE.match(value)) and joined[1] in KNOWN_KEYS:
+                    message, hint = f"'{joined[0]}' sets nothing.", "Put a space after the colon."
+                    yield Problem(message, package.file, package.line_with(joined[0]), hint, advisory=True)
             for key in sorted(keys - KNOWN_KEYS):
                 yield from misspelt_keys([key], KNOWN_KEYS, "config", package.file, package.line_with(key))
             if keys and path and (section, path) not in used:
@@ -66,9 +74,9 @@ def project_file_warnings(package: Package, nodes: Iterable[Node]) -> Iterator[P
                 yield Problem(message, package.file, line, name="UnusedResourceConfigPath")
 
 
-def _levels(level: Any, path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], set[str]]]:
+def _levels(level: Any, path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], Json]]:
     if isinstance(level, dict):
-        yield path, {str(key).lstrip("+ ") for key, value in level.items() if is_config(key, value)}
+        yield path, {str(key).lstrip("+ "): value for key, value in level.items() if is_config(key, value)}
         for key, value in level.items():
             if not is_config(key, value):
                 yield from _levels(value, (*path, str(key)))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from hashlib import sha256
 from typing import cast
 
 from msgspec.structs import replace
@@ -15,7 +14,7 @@ from minidbt.parse.files import SourceFile
 from minidbt.parse.parsed import Parsed, Patch
 from minidbt.parse.parser import Parser, absorb, settle_stored_failures, with_edges
 from minidbt.resources.config import as_list
-from minidbt.resources.nodes import Json, Kind, Node
+from minidbt.resources.nodes import Kind, Node
 from minidbt.resources.project import Package
 from minidbt.templating.tags import find_blocks
 
@@ -91,13 +90,9 @@ def complete(parser: Parser, package: Package, node: Node, patch: Patch | None, 
     return node
 
 
-def checksum_of(file: SourceFile) -> str:
-    return sha256(file.text.strip().encode()).hexdigest()
-
-
 def _outlines(parser: Parser, file: SourceFile) -> Iterator[Node]:
     code = file.text.strip()
-    checksum = checksum_of(file)
+    checksum = file.checksum
     if file.role == "snapshot":
         for block in find_blocks(file.text, file.shown):
             if block.kind == "snapshot":
@@ -167,9 +162,7 @@ def _settle(node: Node) -> None:
 
 
 def _foreign_keys(node: Node) -> Iterator[str]:
-    constraints: list[Json] = [*node.details.get("constraints", ())]
-    constraints += [constraint for column in node.columns.values() for constraint in column.constraints]
-    for target in (str(constraint.get("to") or "") for constraint in constraints):
+    for target in (str(constraint.get("to") or "") for constraint in node.constraints):
         if target.startswith(("ref(", "source(")) and target.replace('"', "'") != f"ref('{node.name}')":
             yield target
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -24,25 +25,21 @@ _MORE_KEYS = """
     hard_deletes invalidate_hard_deletes on_error location format options indexes unlogged partition_by
     partitioned_by partitions cluster_by clustered_by sort sort_type sorted_by dist bind file_format transient
     query_tag labels properties external_location snowflake_warehouse maximum_bytes_billed static_analysis
+    parameters
 """
 KNOWN_KEYS = frozenset({*_MORE_KEYS.split(), *(key for keys in DEFAULTS.values() for key in keys)})
 _BOOLEANS = ("enabled", "full_refresh", "store_failures", "quote_columns", "invalidate_hard_deletes")
 _TEXTS = (
-    "materialized",
-    "schema",
-    "database",
-    "alias",
-    "group",
-    "incremental_strategy",
-    "where",
-    "fail_calc",
-)
+    "materialized", "schema", "database", "alias", "group", "incremental_strategy", "where", "fail_calc",
+)  # fmt: skip
 _CHOICES = {
     "severity": ("error", "warn"),
     "access": ("private", "protected", "public"),
     "store_failures_as": ("table", "view", "ephemeral"),
 }
-_CHECKED = frozenset({*_BOOLEANS, *_TEXTS, *_CHOICES, "persist_docs", "tags"})
+_THRESHOLDS = ("warn_if", "error_if")
+_NO_COMPARISON = re.compile(r"\s*(\d|=[<>])")
+_CHECKED = frozenset({*_BOOLEANS, *_THRESHOLDS, *_TEXTS, *_CHOICES, "persist_docs", "tags"})
 
 
 def layered(project: Project, package: Package, kind: str, fqn: Sequence[str], own: Iterable[Json]) -> Json:
@@ -114,6 +111,8 @@ def _checked(key: str, value: Any) -> Any:
         raise ProjectError(f"The config '{key}' must be one of {', '.join(_CHOICES[key])}, not {value!r}.")
     if key in _TEXTS and not isinstance(value, str):
         raise ProjectError(f"The config '{key}' must be text, not {value!r}.")
+    if key in _THRESHOLDS and _NO_COMPARISON.match(str(value)):
+        raise ProjectError(f"The config '{key}' must be a comparison such as '>= 10', not {value!r}.")
     if key == "persist_docs" and not isinstance(value, dict):
         raise ProjectError(
             "The config 'persist_docs' must be a mapping, as in {relation: true, columns: true}."

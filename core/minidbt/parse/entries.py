@@ -31,11 +31,18 @@ class Entries:
     def __init__(self, parser: Parser, file: SourceFile) -> None:
         self.parser, self.file = parser, file
         self.yaml = parse_yaml(file.text.rstrip(), file.shown)  # as dbt does; it shows in a last `>` block
+        self._derived: list[Json] = []
         self.renderer = parser.renderer(file.package)
         self.parsed = Parsed(warnings=self.yaml.warnings, environment=self.renderer.environment_reads)
 
     def line(self, entry: Any) -> int:
         return self.yaml.line_of(entry)
+
+    def derived(self, made: Json, written: Any) -> Json:
+        """A mapping of our own, to be blamed on the line of one that the user wrote."""
+        self.yaml.lines[id(made)] = self.line(written)
+        self._derived.append(made)  # lines go by id(), which a freed mapping would pass on
+        return made
 
     def blamed(self, entry: Any) -> AbstractContextManager[None]:
         return self.yaml.blamed(self.line(entry))

@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Iterator
-from fnmatch import translate
+from hashlib import sha256
 from typing import Literal, NamedTuple
 
+from minidbt.errors import ProjectError
 from minidbt.resources.files import read_text
 from minidbt.resources.project import Package
 
@@ -24,7 +25,7 @@ class SourceFile(NamedTuple):
     role: Role
     path: str  # within its resource folder
     original_file_path: str
-    text: str
+    text: str  # of a seed, only its checksum: its rows are read when it is loaded
 
     @property
     def shown(self) -> str:
@@ -33,6 +34,10 @@ class SourceFile(NamedTuple):
     @property
     def stem(self) -> str:
         return _JINJA_SUFFIX.sub("", self.path).rpartition("/")[2].rpartition(".")[0]
+
+    @property
+    def checksum(self) -> str:
+        return self.text if self.role == "seed" else _checksum(self.text)
 
     def fqn(self, *names: str) -> tuple[str, ...]:
         return (self.package.name, *self.path.split("/")[:-1], *names)
@@ -49,19 +54,31 @@ def read_files(package: Package) -> list[SourceFile]:
                 original = path if folder == "." else f"{folder}/{path}"
                 role = _role(kind, path)
                 if role and (original, role) not in files and not ignored(original):
-                    # A seed's text only feeds its checksum, which in dbt covers a byte-order mark.
-                    encoding = "utf-8" if role == "seed" else "utf-8-sig"
-                    text = read_text(os.path.join(root, original), package.prefix + original, encoding)
+                    read = _seed_checksum if role == "seed" else read_text
+                    text = read(os.path.join(root, original), package.prefix + original)
                     files[original, role] = SourceFile(package, role, path, original, text)
     return list(files.values())
 
 
+def _seed_checksum(path: str, shown: str) -> str:
+    return _checksum(read_text(path, shown, "utf-8"))  # dbt's covers a byte-order mark
+
+
+def _checksum(text: str) -> str:
+    return sha256(text.strip().encode()).hexdigest()
+
+
 def _walk(folder: str) -> Iterator[str]:
-    for parent, folders, names in os.walk(folder):
+    for parent, folders, names in os.walk(folder, onerror=_refuse_unreadable):
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         inner = parent[len(folder) + 1 :].replace(os.sep, "/")
         # Editors keep their locks and backups beside the file, under such names.
         yield from (f"{inner}/{name}" if inner else name for name in sorted(names) if name[0] not in ".#~")
+
+
+def _refuse_unreadable(error: OSError) -> None:
+    if not isinstance(error, FileNotFoundError | NotADirectoryError):
+        raise ProjectError(f"This folder cannot be read: {error.strerror}.", error.filename) from None
 
 
 def _role(kind: str, path: str) -> Role | None:
@@ -80,16 +97,14 @@ def _role(kind: str, path: str) -> Role | None:
 
 
 def _ignore_rules(package: Package) -> Callable[[str], bool]:
-    """.dbtignore, which is written like .gitignore: the last rule that matches decides."""
     path = package.root / ".dbtignore"
-    lines = read_text(path, f"{package.prefix}.dbtignore").splitlines() if path.exists() else []
-    rules = []
-    for line in filter(lambda line: line and not line.startswith("#"), map(str.strip, lines)):
-        pattern = line.removeprefix("!").rstrip("/").replace("/**/", "/*")
-        anchored = pattern.lstrip("/").removeprefix("**/")
-        forms = (
-            [anchored] if "/" in pattern and not pattern.startswith("**/") else [anchored, f"*/{anchored}"]
-        )
-        expression = "|".join(translate(form + tail) for form in forms for tail in ("", "/*"))
-        rules.append((re.compile(expression), not line.startswith("!")))
-    return lambda file: next((ignores for rule, ignores in reversed(rules) if rule.match(file)), False)
+    if not path.exists():
+        return lambda file: False
+    from pathspec import GitIgnoreSpec
+
+    try:
+        return GitIgnoreSpec.from_lines(
+            read_text(path, f"{package.prefix}.dbtignore").splitlines()
+        ).match_file
+    except ValueError as error:
+        raise ProjectError(f"{error}.", f"{package.prefix}.dbtignore") from None

@@ -154,7 +154,7 @@ def _take_config(entries: Entries, declared: Any, kwargs: Json) -> Json:
         raise ProjectError(f"'{twice[0]}' is given both under config and beside it.")
     config = {key: kwargs.pop(key, None) for key in _CONFIG_KEYS} | nested
     rendered = {key: entries.renderer.render(value) for key, value in config.items() if value is not None}
-    return dict(plain(rendered))
+    return {key: value for key, value in plain(rendered).items() if value is not None}
 
 
 def _names(prefix: str, kwargs: Json) -> tuple[str, str]:

@@ -25,7 +25,9 @@ class Linker:
         self._enabled = [node for node in nodes if node.enabled]
         self.disabled = [node for node in nodes if not node.enabled]
         self.warnings: list[Problem] = []
-        self._names = NameIndex(project.name, self._enabled)
+        self._told: set[tuple[str | None, str]] = set()
+        self.own_package_first = bool(project.flags.get("require_ref_searches_node_package_before_root"))
+        self._names = NameIndex(project.name, self._enabled, self.own_package_first)
         self._disabled_names = NameIndex(project.name, self.disabled)
         self._measures = {
             measure["name"]: node
@@ -55,8 +57,9 @@ class Linker:
         if not node.is_test:
             raise ProjectError(problem.message, problem.path, problem.line, problem.hint) from None
         self.disabled.append(replace(node, config=node.config | {"enabled": False}))
-        if not unresolved.disabled:
-            message = f"{problem.message} The test {node.name} is left out."
+        if not unresolved.disabled and (problem.path, problem.message) not in self._told:
+            self._told.add((problem.path, problem.message))
+            message = f"{problem.message} The tests that need it are left out."
             self.warnings.append(replace(problem, message=message, name="NodeNotFoundOrDisabled"))
 
     def _linked(self, node: Node) -> Node:

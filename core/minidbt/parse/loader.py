@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -24,7 +25,7 @@ from minidbt.parse.parsed import ParseCache, Parsed, Patch
 from minidbt.parse.parser import Parser
 from minidbt.parse.patches import Patches
 from minidbt.parse.properties import parse_properties
-from minidbt.parse.unsupported import refuse_unsupported_flags, uncalled_overrides
+from minidbt.parse.uncalled import uncalled_overrides
 from minidbt.project.yaml_files import find_yaml, read_yaml
 from minidbt.resources.manifest import Manifest
 from minidbt.resources.nodes import Json, Macro
@@ -36,6 +37,7 @@ from minidbt.templating.macros import Builtin, MacroTable
 from minidbt.templating.templates import Templates
 from minidbt.templating.values import ValueRenderer
 
+_OVERRIDES_A_SOURCE = re.compile(r"""overrides: +['"]?\w""")  # a unit test's `overrides` is a mapping
 _CODE_ROLES = ("seed", "model", "snapshot", "analysis", "test")
 
 
@@ -56,11 +58,14 @@ class Loader:
             for file in read_files(package):
                 files[file.role].append(file)
         selectors = _read_selectors(project)
-        conditions = _conditions(project, adapter, [*files["macro"], *files["docs"], *files["fixture"]])
+        # What other files may read.
+        shared = [*files["macro"], *files["docs"], *files["fixture"]]
+        shared += [file for file in files["properties"] if _OVERRIDES_A_SOURCE.search(file.text)]
+        conditions = _conditions(project, adapter, shared)
         last, self._last = self._last, None
         last = last if last and last.adapter is adapter and conditions == self._cache.conditions else None
         workspace = last or self._definitions(project, adapter, files)
-        parser = Parser(workspace, invocation, files["fixture"])
+        parser = Parser(workspace, invocation, shared)
         self._cache.open(conditions)
         parts = [
             self._cache.get(_key(file), partial(parse_properties, parser, file))
@@ -89,7 +94,6 @@ class Loader:
     def _definitions(
         self, project: Project, adapter: Adapter, files: Mapping[str, list[SourceFile]]
     ) -> Workspace:
-        refuse_unsupported_flags(project)
         macros = read_macros(files["macro"])
         orders = {
             rule["macro_namespace"]: rule["search_order"]
@@ -116,6 +120,7 @@ def _link(
     )
     warnings = (
         *project.package.warnings,
+        *workspace.adapter.profile_warnings(),
         *(
             warning
             for part in parts
@@ -128,10 +133,10 @@ def _link(
         *project_file_warnings(project.package, parsed),
     )
     macros = _described(workspace.manifest.macros, patches.macros)
-    docs = workspace.manifest.docs
-    return Manifest(
-        project.name, workspace.adapter.type, nodes, macros, docs, tuple(linker.disabled), selectors, warnings
-    )
+    return replace(
+        workspace.manifest, nodes=nodes, macros=macros, disabled=tuple(linker.disabled), selectors=selectors,
+        warnings=warnings, own_package_first=linker.own_package_first,
+    )  # fmt: skip
 
 
 def _is_about_a_package(warning: Problem, project: Project) -> bool:

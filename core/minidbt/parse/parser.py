@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 from msgspec.structs import replace
@@ -13,6 +14,8 @@ from minidbt.errors import ProjectError, TemplateError, did_you_mean
 from minidbt.parse import configs
 from minidbt.parse.files import SourceFile
 from minidbt.parse.parsed import Parsed
+from minidbt.project.yaml_files import parse_yaml
+from minidbt.resources.config import as_list
 from minidbt.resources.dbt_shape import node_dict
 from minidbt.resources.nodes import REFABLE_KINDS, Json, Node
 from minidbt.resources.project import Package
@@ -22,11 +25,25 @@ _NAMING = ("generate_database_name", "generate_schema_name", "generate_alias_nam
 
 
 class Parser:
-    def __init__(self, workspace: Workspace, invocation: Invocation, fixtures: Sequence[SourceFile]) -> None:
+    def __init__(self, workspace: Workspace, invocation: Invocation, shared: Sequence[SourceFile]) -> None:
         self.workspace, self.invocation = workspace, invocation
         self.project, self.adapter = workspace.project, workspace.adapter
-        self.fixtures = {(file.package.name, file.stem): file for file in fixtures}
+        self._shared = shared
+        self.fixtures = {(file.package.name, file.stem): file for file in shared if file.role == "fixture"}
         self._namers: dict[str, tuple[NodeContext, bool]] = {}
+
+    @cached_property
+    def source_overrides(self) -> dict[tuple[str, str], Json]:
+        """By the package and the name of the source that each is for."""
+        files = (parse_yaml(file.text, file.shown).data for file in self._shared if file.role == "properties")
+        listed = (
+            source for data in files if isinstance(data, dict) for source in as_list(data.get("sources"))
+        )
+        return {
+            (str(source["overrides"]), str(source.get("name"))): source
+            for source in listed
+            if isinstance(source, dict) and source.get("overrides")
+        }
 
     def context(self, node: Node) -> NodeContext:
         return NodeContext(self.workspace, self.invocation, node, None, Capture())

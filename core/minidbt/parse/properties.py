@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from minidbt.errors import ProjectError
 from minidbt.parse import declarations, semantic
-from minidbt.parse.code_nodes import checksum_of, complete, outline
+from minidbt.parse.code_nodes import complete, outline
 from minidbt.parse.entries import TEST_KEYS, Entries
 from minidbt.parse.files import SourceFile
 from minidbt.parse.generic_tests import Subject, add_tests
@@ -34,7 +34,7 @@ _BESIDE_CONFIG = ("meta", "docs", "access", "group")
 _DETAILS = ("deprecation_date", "time_spine")
 _ENTRY_KEYS = frozenset({
     "name", "description", "config", "columns", "constraints", "versions", "latest_version", "relation",
-    "arguments", "metrics", "semantic_model", *TEST_KEYS, *_BESIDE_CONFIG, *_DETAILS,
+    "arguments", "metrics", "semantic_model", "quote_columns", *TEST_KEYS, *_BESIDE_CONFIG, *_DETAILS,
 })  # fmt: skip
 
 
@@ -69,14 +69,16 @@ def _add_patches(entries: Entries, section: str, entry: Json) -> None:
             node = outline(
                 entries.parser, entries.file, "snapshot", name, entries.file.fqn(name), code, patch.line
             )
-            node = replace(node, path=f"{node.path}/{name}.sql", checksum=checksum_of(entries.file))
+            node = replace(node, path=f"{node.path}/{name}.sql", checksum=entries.file.checksum)
             entries.parsed.nodes.append(
                 complete(entries.parser, entries.file.package, node, patch, entries.parsed)
             )
         else:
             entries.parsed.patches.append(patch)
         if section in ("models", "seeds", "snapshots"):
-            add_tests(entries, Subject.of_ref(section, Ref(name, None, patch.version)), source, patch.columns)
+            subject = Subject.of_ref(section, Ref(name, None, patch.version))
+            subject = subject._replace(quote_columns=bool(entries.value(entry, "quote_columns")))
+            add_tests(entries, subject, source, patch.columns)
     semantic.add_inline(entries, entry, name)
 
 
@@ -118,7 +120,7 @@ def _versions(entries: Entries, entry: Json, name: str) -> Iterator[tuple[Patch,
             key: value for key, value in entry.items() if not (key in TEST_KEYS and own.keys() & TEST_KEYS)
         }
         merged |= own | {"columns": _version_columns(entries, entry, version)}
-        entries.yaml.lines[id(merged)] = entries.line(version)
+        entries.derived(merged, version)
         patch = _patch(entries, "models", merged)
         key = entries.text(version, "defined_in") or f"{name}_v{version['v']}"
         config = patch.config | entries.config(version)

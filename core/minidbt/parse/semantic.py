@@ -5,20 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
+from msgspec.structs import replace
+
 from minidbt.parse.declarations import COMMON_KEYS, add_declared
 from minidbt.parse.entries import Entries
 from minidbt.resources.config import as_list
 from minidbt.resources.nodes import Json
 
 _METRIC_INPUTS = (
-    "metrics",
-    "numerator",
-    "denominator",
-    "input_metrics",
-    "input_metric",
-    "base_metric",
+    "metrics", "numerator", "denominator", "input_metrics", "input_metric", "base_metric",
     "conversion_metric",
-)
+)  # fmt: skip
 _MEASURE_INPUTS = ("measure", "base_measure", "conversion_measure")
 
 
@@ -30,39 +27,24 @@ def add_semantic_model(entries: Entries, entry: Json) -> None:
         if measure.get("create_metric"):
             name = measure["name"]
             metric = {"name": name, "label": measure.get("label", name), "type": "simple"}
-            entries.yaml.lines[id(metric)] = entries.line(measure)
             metric["description"] = measure.get("description") or f"Metric created from measure {name}"
             metric["type_params"] = {"measure": {"name": name}, "expr": str(measure.get("expr") or name)}
-            add_metric(entries, metric)
+            add_metric(entries, entries.derived(metric, measure))
 
 
 def add_metric(entries: Entries, entry: Json) -> None:
     details = entries.values(entry, but=COMMON_KEYS)
     inputs = tuple(_input_names(details, _METRIC_INPUTS))
-    add_declared(
-        entries,
-        entry,
-        entries.node("metric", entry, entries.text(entry, "name"), details=details, metrics=inputs),
-    )
+    node = entries.node("metric", entry, entries.text(entry, "name"), details=details, metrics=inputs)
+    add_declared(entries, entry, node)
 
 
 def add_saved_query(entries: Entries, entry: Json) -> None:
     details = entries.values(entry, but=COMMON_KEYS)
     adapter = entries.parser.adapter
     inputs = tuple(map(str, as_list(entries.mapping_of(entry, "query_params").get("metrics"))))
-    add_declared(
-        entries,
-        entry,
-        entries.node(
-            "saved_query",
-            entry,
-            entries.text(entry, "name"),
-            details=details,
-            metrics=inputs,
-            database=adapter.database,
-            schema=adapter.schema,
-        ),
-    )
+    node = entries.node("saved_query", entry, entries.text(entry, "name"), details=details, metrics=inputs)
+    add_declared(entries, entry, replace(node, database=adapter.database, schema=adapter.schema))
 
 
 def add_inline(entries: Entries, model: Json, name: str) -> None:
@@ -71,9 +53,7 @@ def add_inline(entries: Entries, model: Json, name: str) -> None:
     if not declared or (isinstance(declared, dict) and declared.get("enabled") is False):
         return
     own_name = declared.get("name", name) if isinstance(declared, dict) else name
-    semantic_model = {"name": own_name, "model": f"ref('{name}')"}
-    entries.yaml.lines[id(semantic_model)] = entries.line(model)
-    add_semantic_model(entries, semantic_model)
+    add_semantic_model(entries, entries.derived({"name": own_name, "model": f"ref('{name}')"}, model))
     for metric in entries.named(model, "metrics"):
         metric["semantic_model"] = own_name
         add_metric(entries, metric)

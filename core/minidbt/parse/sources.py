@@ -15,15 +15,20 @@ from minidbt.templating.functions import plain
 
 _BESIDE_CONFIG = ("freshness", "loaded_at_field", "loaded_at_query")
 _SHARED_KEYS = ("name", "description", "config", "meta", "tags", "quoting", *_BESIDE_CONFIG)
-_SOURCE_KEYS = frozenset({*_SHARED_KEYS, "database", "schema", "project", "dataset", "loader", "tables"})
+_SOURCE_KEYS = frozenset(
+    {*_SHARED_KEYS, "database", "schema", "project", "dataset", "loader", "tables", "overrides"}
+)
 _TABLE_KEYS = frozenset({*_SHARED_KEYS, *TEST_KEYS, "identifier", "columns", "external"})
 _PERIODS = ("minute", "hour", "day")
 
 
 def add_source(entries: Entries, source: Json) -> None:
-    if "overrides" in source:
-        hint = "Disable the package's source in dbt_project.yml, and declare your own."
-        raise entries.refusal(source, "overrides", "A source's 'overrides' is not supported.", hint)
+    if package := source.get("overrides"):
+        if not entries.parser.workspace.macros.is_package(str(package)):
+            message = f"There is no package '{package}' to override a source of."
+            entries.parsed.warnings.append(entries.refusal(source, "overrides", message).problem)
+        return  # the package's own entry takes it in
+    source = _overridden(entries, source)
     entries.check_keys(source, source, _SOURCE_KEYS)
     name = entries.text(source, "name")
     shared = {
@@ -37,6 +42,19 @@ def add_source(entries: Entries, source: Json) -> None:
     for table in entries.named(source, "tables"):
         with entries.blamed(table):
             _add_table(entries, source, shared, config, table)
+
+
+def _overridden(entries: Entries, source: Json) -> Json:
+    """With each key that the project's override gives, and likewise for each table that it names."""
+    override = entries.parser.source_overrides.get((entries.file.package.name, entries.text(source, "name")))
+    if override is None:
+        return source
+    changed = {str(table["name"]): table for table in entries.named(override, "tables")}
+    tables = [
+        entries.derived(table | changed.get(str(table["name"]), {}), table)
+        for table in entries.named(source, "tables")
+    ]
+    return entries.derived(source | override | {"tables": tables}, source)
 
 
 def _add_table(entries: Entries, source: Json, shared: Json, source_config: Json, table: Json) -> None:

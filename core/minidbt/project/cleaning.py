@@ -15,9 +15,8 @@ from minidbt.project.deps.declared import local_folder, packages_file, read_entr
 from minidbt.project.loading import read_package
 from minidbt.project.yaml_files import find_yaml, read_yaml
 from minidbt.resources.nodes import Json
-from minidbt.resources.project import Package
+from minidbt.resources.project import FOLDER_KINDS, Package
 
-_FOLDER_KINDS = ("model", "seed", "snapshot", "test", "analysis", "macro", "function", "docs", "asset")
 _FILE_STEMS = ("dbt_project", "profiles", "packages", "dependencies", "selectors", "vars")
 _JOURNAL_ENDINGS = (".wal", "-wal", "-shm", "-journal")
 
@@ -54,7 +53,7 @@ def clean_project(
                 f"Nothing was deleted, because '{name}' {objection}.", project.file, line, hint
             )
         paths.append(path)
-    packages = _unfollowed(root / project.settings.get("packages-install-path", "dbt_packages"))
+    packages = _unfollowed(root / project.install_path)
     removed: list[Path] = []
     kept: list[Path] = []
     for path in paths:
@@ -79,8 +78,8 @@ def work_at(path: Path, project: Package, cli_vars: Json, profiles_dir: str | No
 
 def _work(project: Package, cli_vars: Json, profiles_dir: str | None) -> Iterator[tuple[Path, str]]:
     root = project.root
-    installed = root / project.settings.get("packages-install-path", "dbt_packages")
-    for kind in _FOLDER_KINDS:
+    installed = root / project.install_path
+    for kind in FOLDER_KINDS:
         for folder in project.folders(kind):
             if installed not in (root / folder).parents:
                 yield root / folder, f"the project's {kind}-paths"

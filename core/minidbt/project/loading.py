@@ -13,21 +13,14 @@ from minidbt.project.deps.declared import listed_packages, packages_file
 from minidbt.project.profiles import find_profiles, read_target
 from minidbt.project.yaml_files import YamlFile, find_yaml, read_yaml
 from minidbt.resources.nodes import Json
-from minidbt.resources.project import Package, Project
+from minidbt.resources.project import FOLDER_KINDS, Package, Project
 from minidbt.templating.values import ValueRenderer
 
 RESOURCE_SECTIONS = (
     "models", "seeds", "snapshots", "sources", "tests", "data_tests", "unit_tests", "analyses",
     "exposures", "metrics", "semantic-models", "saved-queries", "functions",
 )  # fmt: skip
-_PATH_LISTS = (
-    *(
-        f"{kind}-paths"
-        for kind in ("model", "seed", "test", "analysis", "macro", "snapshot", "docs", "asset")
-    ),
-    "function-paths",
-    "clean-targets",
-)
+_PATH_LISTS = (*(f"{kind}-paths" for kind in FOLDER_KINDS), "clean-targets")
 _MAPPINGS = (*RESOURCE_SECTIONS, "vars", "flags", "quoting")
 _KEYS = (
     *_PATH_LISTS, *_MAPPINGS, "name", "version", "config-version", "profile", "target-path", "log-path",
@@ -104,7 +97,7 @@ def _with_configs(package: Package, project: Project, target_values: Json) -> Pa
 
 
 def _dependencies(project: Project) -> list[Package]:
-    folder = project.root / project.package.settings.get("packages-install-path", "dbt_packages")
+    folder = project.root / project.package.install_path
     roots = sorted(p for p in folder.iterdir() if find_yaml(p, "dbt_project")) if folder.is_dir() else []
     found: dict[str, Package] = {}
     for root in roots:

@@ -74,6 +74,8 @@ def _likely_cause(lines: list[str]) -> str | None:
             return "Indent with spaces, not tabs."
         if "\u00a0" in line:
             return "There is a no-break space here, as pasted from a web page. Type a plain one."
+        if line.startswith(("<<<<<<< ", "=======", ">>>>>>> ")):
+            return "Resolve git's conflict."
         if line.startswith("```"):
             return "Remove the ``` line."
     return None

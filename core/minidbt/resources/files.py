@@ -13,11 +13,12 @@ def read_text(path: str | Path, shown: str, encoding: str = "utf-8-sig") -> str:
     try:
         with open(path, "rb", buffering=0) as file:
             return file.read().decode(encoding)
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise ProjectError("This file is not UTF-8 text.", shown, line, "Save it as UTF-8.") from None
     except OSError as error:
         raise ProjectError(f"This file cannot be read: {error.strerror}.", shown) from None
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        hint = 'Save it as "CSV UTF-8".' if shown.lower().endswith(".csv") else "Save it as UTF-8."
+        raise ProjectError("This file is not UTF-8 text.", shown, line, hint) from None
 
 
 def write_atomically(path: Path, content: bytes) -> None:

@@ -20,6 +20,7 @@ class Manifest:
     disabled: tuple[Node, ...] = ()
     selectors: dict[str, Json] = field(default_factory=dict)  # the entries of selectors.yml, by name
     warnings: tuple[Problem, ...] = ()
+    own_package_first: bool = False  # where a name is looked for
 
     @cached_property
     def children(self) -> dict[str, list[str]]:
@@ -31,7 +32,7 @@ class Manifest:
 
     @cached_property
     def names(self) -> NameIndex:
-        return NameIndex(self.project_name, self.nodes.values())
+        return NameIndex(self.project_name, self.nodes.values(), self.own_package_first)
 
     def find(self, name: str) -> Node:
         """The node with this id or label."""
@@ -44,15 +45,17 @@ class Manifest:
         if best:
             ids = ", ".join(node.unique_id for node in best[:5])
             raise UsageError(f"Several nodes are named '{name}'.", hint=f"Use one of: {ids}")
-        labels = (node.label for node in self.nodes.values())
-        raise UsageError(f"No node is named '{name}'.", hint=did_you_mean(name, labels))
+        labels = [node.label for node in self.nodes.values()]
+        longer = [label for label in labels if name and label.startswith(name)]
+        hint = f"These start so: {', '.join(longer[:5])}" if longer else did_you_mean(name, labels)
+        raise UsageError(f"No node is named '{name}'.", hint=hint)
 
 
 class NameIndex:
-    """Answers `ref`, `source` and `metric`: the root project first, then the asker's package, then any."""
+    """Answers `ref`, `source` and `metric`: from the root project or the asker's package, or else any."""
 
-    def __init__(self, root: str, nodes: Iterable[Node]) -> None:
-        self._root = root
+    def __init__(self, root: str, nodes: Iterable[Node], own_package_first: bool = False) -> None:
+        self._root, self._own_package_first = root, own_package_first
         self._named: dict[tuple[str, str], list[Node]] = {}
         for node in nodes:
             if node.kind != "test":
@@ -79,4 +82,5 @@ class NameIndex:
     def _nearest(self, found: list[Node], asker: str) -> Node | None:
         if len(found) < 2:
             return found[0] if found else None
-        return min(found, key=lambda node: (node.package != self._root, node.package != asker))
+        first, second = (asker, self._root) if self._own_package_first else (self._root, asker)
+        return min(found, key=lambda node: (node.package != first, node.package != second))

@@ -98,6 +98,16 @@ class Node(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
         return self.kind in TEST_KINDS
 
     @property
+    def has_contract(self) -> bool:
+        return self.kind == "model" and bool(self.config.get("contract", {}).get("enforced"))
+
+    @property
+    def constraints(self) -> list[Json]:
+        """The model's own, and those of its columns."""
+        on_columns = (each for column in self.columns.values() for each in column.constraints)
+        return [*self.details.get("constraints", ()), *on_columns]
+
+    @property
     def enabled(self) -> bool:
         return bool(self.config.get("enabled", True))
 
@@ -115,6 +125,8 @@ class Node(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
         """The name that people know it by."""
         if self.source_name:
             return f"{self.source_name}.{self.name}"
+        if self.test and not (self.test.column_name or "").isascii():
+            return f"{self.name} ({self.test.column_name})"  # dbt's name for it drops such letters
         return self.name if self.version is None else f"{self.name}.v{self.version}"
 
 

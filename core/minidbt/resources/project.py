@@ -9,6 +9,8 @@ from pathlib import Path
 from minidbt.errors import Problem
 from minidbt.resources.nodes import Json
 
+FOLDER_KINDS = ("model", "seed", "snapshot", "test", "analysis", "macro", "function", "docs", "asset")
+
 
 @dataclass(frozen=True)
 class Target:
@@ -40,6 +42,10 @@ class Package:
     def line_with(self, word: str) -> int | None:
         position = self.text.find(word)
         return self.text.count("\n", 0, position) + 1 if position >= 0 else None
+
+    @property
+    def install_path(self) -> str:
+        return str(self.settings.get("packages-install-path", "dbt_packages"))
 
     def folders(self, kind: str) -> list[str]:
         """The value of `<kind>-paths`."""

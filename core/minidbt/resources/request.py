@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from datetime import datetime
-from typing import Literal
+from typing import Literal, get_args
 
 from msgspec import Struct
 
+from minidbt.errors import UsageError, did_you_mean
 from minidbt.resources.nodes import Json
+from minidbt.resources.times import Window
 
 Command = Literal[
     "build", "run", "test", "seed", "snapshot", "clone", "compile", "show",
@@ -39,9 +41,12 @@ class Request(Struct, frozen=True):
     favor_state: bool = False
     event_time_start: datetime | None = None
     event_time_end: datetime | None = None
+    sample: Window | None = None
     macro: str | None = None  # run-operation
     macro_args: Json = {}
     inline: str | None = None  # compile and show: SQL that is not in a file
+    introspect: bool = True  # compile and show: templates may query the warehouse
+    inject_ephemeral_ctes: bool = True  # compile
     limit: int | None = 5  # show
     write_json: bool = True
 
@@ -52,3 +57,11 @@ class Request(Struct, frozen=True):
     breakpoints: frozenset[str] = frozenset()
     pause_on_failure: bool = False
     keep_previous: bool = False  # hold what small relations had before, for `Session.diff`
+
+    def __post_init__(self) -> None:
+        if self.command not in get_args(Command):
+            hint = (
+                did_you_mean(self.command, get_args(Command), 0.6)
+                or f"Use one of: {', '.join(get_args(Command))}"
+            )
+            raise UsageError(f"There is no command '{self.command}'.", hint=hint)

@@ -37,12 +37,19 @@ class Secrets:
         ordinary_words_too: bool = False,
     ) -> None:
         """A profile's `password: dbt` must not blank every "dbt" in the SQL that users read."""
+        self.variables = variables
         settings = list(_flattened(profile))
         listed = {value for key, value in settings if _SECRET_KEY.search(key) and value.strip()}
         if not ordinary_words_too:
             names = {value for key, value in settings if not _SECRET_KEY.search(key) and len(value) <= 8}
             listed = {value for value in listed - names if not _ORDINARY_WORD.fullmatch(value)}
-        self._values = sorted({*named_secrets(variables), *listed}, key=len, reverse=True)
+        # Also as SQL and JSON spell them between quotes.
+        spellings = {
+            value.replace(mark, escaped)
+            for value in (*named_secrets(variables), *listed)
+            for mark, escaped in (("", ""), ('"', '""'), ("'", "''"), ('"', '\\"'), ("\\", "\\\\"))
+        }
+        self._values = sorted(spellings, key=len, reverse=True)
 
     def __bool__(self) -> bool:
         return bool(self._values)

@@ -13,26 +13,31 @@ from minidbt import __version__
 from minidbt.resources.files import write_atomically
 
 CACHE_FORMAT = 1
+_ENGINE = (
+    "adapters", "context", "context/macros", "materialize", "parse", "project", "resources", "templating",
+)  # fmt: skip
+
+
+def cache_home() -> Path:
+    if chosen := os.environ.get("MINIDBT_CACHE_DIR"):
+        return Path(chosen)
+    from platformdirs import user_cache_path
+
+    return user_cache_path("minidbt")
 
 
 def cache_folder(project_root: Path) -> Path:
-    base = os.environ.get("MINIDBT_CACHE_DIR")
-    if not base:
-        from platformdirs import user_cache_dir
-
-        base = user_cache_dir("minidbt")
-    return Path(base, sha256(os.fsencode(project_root)).hexdigest()[:16])
+    return cache_home() / sha256(os.fsencode(project_root)).hexdigest()[:16]
 
 
 @cache
-def _engine_stamp() -> int:
-    """Changes with the code that fills the caches, which an install from git does without a new version."""
+def engine_stamp() -> str:
+    """Changes with the engine's code, which an install from git does without a new version."""
     engine = Path(__file__).parents[1]
-    folders = ("templating", "parse", "context", "context/macros", "project", "resources")
     sources = (
-        entry for folder in folders for entry in os.scandir(engine / folder) if entry.name.endswith(".py")
+        entry for folder in _ENGINE for entry in os.scandir(engine / folder) if entry.name.endswith(".py")
     )
-    return sum(entry.stat().st_mtime_ns for entry in sources)
+    return f"{__version__} {sum(entry.stat().st_mtime_ns for entry in sources)}"
 
 
 class CacheFile:
@@ -40,9 +45,7 @@ class CacheFile:
 
     def __init__(self, folder: Path | None, name: str, conditions: str) -> None:
         self._path = folder / name if folder else None
-        self._header = sha256(
-            f"{CACHE_FORMAT} {__version__} {_engine_stamp()} {conditions}".encode()
-        ).digest()
+        self._header = sha256(f"{CACHE_FORMAT} {engine_stamp()} {conditions}".encode()).digest()
 
     def read(self) -> memoryview | None:
         with suppress(OSError):

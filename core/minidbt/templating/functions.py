@@ -13,6 +13,7 @@ from typing import Any, NoReturn
 
 import yaml
 from jinja2 import Undefined
+from jinja2.utils import missing
 
 from minidbt import DBT_VERSION
 from minidbt.errors import TemplateError
@@ -65,6 +66,16 @@ def plain(value: Any) -> Any:
     if isinstance(value, list | tuple | set):
         return [plain(item) for item in value]
     return None if isinstance(value, Undefined) else str.__str__(str(value))
+
+
+def refuse_undefined(value: Any) -> None:
+    """A word without its quotes is an unknown name to Jinja, and would pass for nothing."""
+    if isinstance(value, dict | list | tuple):
+        for item in value.values() if isinstance(value, dict) else value:
+            refuse_undefined(item)
+    elif isinstance(value, Undefined) and value._undefined_name and value._undefined_obj is missing:
+        name = value._undefined_name
+        raise TemplateError(f"'{name}' is undefined.", hint=f"If it is text, put it in quotes: '{name}'.")
 
 
 def _return(data: Any) -> NoReturn:

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from ast import literal_eval
+from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from functools import partial
+from typing import Any, Self
 
 from jinja2 import Undefined
 from jinja2.nativetypes import NativeCodeGenerator
@@ -27,7 +29,9 @@ class Sandbox(SandboxedEnvironment):
     intercepted_binops = frozenset({"*", "**"})
 
     def __init__(self, undefined: type[Undefined] = Undefined) -> None:
-        super().__init__(extensions=["jinja2.ext.do", "jinja2.ext.loopcontrols"], undefined=undefined)
+        extensions = ["jinja2.ext.do", "jinja2.ext.loopcontrols"]
+        # Folding constants takes longer than it ever saves.
+        super().__init__(extensions=extensions, undefined=undefined, optimized=False)
         # In SQL these conversions change nothing.
         self.filters.update(dict.fromkeys(["as_text", "as_bool", "as_number", "as_native"], _unchanged))
         self.filters["is_list"] = lambda value: isinstance(value, list)
@@ -81,7 +85,23 @@ class NativeSandbox(Sandbox):
 
     def __init__(self, undefined: type[Undefined] = Undefined) -> None:
         super().__init__(undefined)
-        self.filters.update(as_text=str, as_bool=_as_bool, as_number=_as_number, as_native=_as_native)
+        self.filters["as_text"] = str
+        for name, convert in (("as_bool", _as_bool), ("as_number", _as_number), ("as_native", _as_native)):
+            self.filters[name] = partial(Marked, convert)
+
+
+class Marked(str):
+    """Text that is converted only if it is the whole result: in `a == 'x' | as_bool` it is just 'x'."""
+
+    _convert: Callable[[str], Any]
+
+    def __new__(cls, convert: Callable[[str], Any], value: Any) -> Self:
+        marked = super().__new__(cls, value)
+        marked._convert = convert
+        return marked
+
+    def converted(self) -> Any:
+        return self._convert(str.__str__(self))
 
 
 class Absorbing(Undefined):

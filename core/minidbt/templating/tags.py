@@ -61,17 +61,13 @@ def find_blocks(text: str, file: str) -> Iterator[Block]:
             opening, kind, name = tag, found[2], found[3]
         depth += -1 if found[1] else 1
         if not depth:
-            before = _trimmed(text[max(opening.start() - 200, 0) : opening.start()][::-1], opening[0][2])[
-                ::-1
-            ]
-            after = _trimmed(text[tag.end() : tag.end() + 200], tag[0][-3])
+            preceding = text[max(opening.start() - 200, 0) : opening.start()]
+            before = preceding.removeprefix(preceding.rstrip()) if opening[0][2] == "-" else ""
+            following = text[tag.end() : tag.end() + 200]
+            after = following.removesuffix(following.lstrip()) if tag[0][-3] == "-" else ""
             yield Block(
                 kind, name, line, opening[0], text[opening.end() : tag.start()], tag[0], before, after
             )
             opening = None
     if opening:
         raise TemplateError(f"The {kind} '{name}' is never closed.", file, line, f"Add {{% end{kind} %}}.")
-
-
-def _trimmed(beside: str, marker: str) -> str:
-    return beside.removesuffix(beside.lstrip()) if marker == "-" else ""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import marshal
+import re
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -16,7 +17,7 @@ from jinja2.utils import missing
 
 from minidbt.errors import MinidbtError, TemplateError
 from minidbt.templating.cache_file import CacheFile
-from minidbt.templating.sandbox import Absorbing, CountedRange, NativeSandbox, Sandbox
+from minidbt.templating.sandbox import Absorbing, CountedRange, Marked, NativeSandbox, Sandbox
 from minidbt.templating.shapes import CONSTANTS, Shape, split_shape
 from minidbt.templating.tags import has_tags
 
@@ -135,7 +136,7 @@ class Templates:
         except (Exception, Returned) as error:
             raise _placed(error, None) from None
         if len(pieces) == 1 and not isinstance(pieces[0], jinja2.Undefined):
-            return pieces[0]
+            return pieces[0].converted() if isinstance(pieces[0], Marked) else pieces[0]
         return "".join(map(str, pieces))
 
     def compile(self, source: str, native: bool = False, prepare: Callable[[str], str] = str) -> Code:
@@ -150,7 +151,7 @@ class Templates:
             try:
                 self._stored[key] = marshal.dumps(environment.compile(prepare(source)))
             except jinja2.TemplateSyntaxError as error:
-                raise TemplateError(f"Invalid Jinja: {error.message}", line=error.lineno) from None
+                raise _invalid(error) from None
             except (RecursionError, SyntaxError, MemoryError, ValueError) as error:
                 raise TemplateError(f"Invalid Jinja: {getattr(error, 'msg', error)}") from None
             self._changed = True
@@ -177,6 +178,12 @@ def explained(error: BaseException) -> MinidbtError:
     if isinstance(error, jinja2.TemplateError):
         return TemplateError(str(error))
     return TemplateError(f"{type(error).__name__}: {error}")
+
+
+def _invalid(error: jinja2.TemplateSyntaxError) -> TemplateError:
+    message = re.sub(r" at \d+$", "", str(error.message))  # an offset into the file helps nobody
+    curly = re.match("unexpected char '[‘’“”]'", message)
+    return TemplateError(f"Invalid Jinja: {message}", None, error.lineno, curly and "Type plain quotes.")
 
 
 def _placed(error: BaseException, line: int | None) -> MinidbtError:

@@ -6,7 +6,6 @@ import os
 import time
 from functools import cached_property
 
-from minidbt import __version__
 from minidbt.adapters.evidence import Evidence
 from minidbt.build.reuse.files import files_version
 from minidbt.build.reuse.record import Entry, fingerprint
@@ -21,6 +20,7 @@ from minidbt.materialize.execution import find_materialization
 from minidbt.resources.compiled import Compiled
 from minidbt.resources.nodes import Macro, Node
 from minidbt.resources.request import Request
+from minidbt.templating.cache_file import engine_stamp
 
 _PLAIN = ("table", "view", "seed", "test")
 _NOT_ABOUT_DATA = frozenset({"tags", "meta", "docs", "group", "access", "enabled", "freshness", "on_error"})
@@ -53,7 +53,7 @@ def circumstances(workspace: Workspace, evidence: Evidence) -> str:
     settings = {key: value for key, value in workspace.project.target.settings.items() if key != "threads"}
     zone = os.environ.get("TZ"), time.tzname, time.timezone, os.path.realpath("/etc/localtime")
     return fingerprint(
-        repr((__version__, evidence.engine_version(), settings, workspace.project.flags, zone))
+        repr((engine_stamp(), evidence.engine_version(), settings, workspace.project.flags, zone))
     )
 
 
@@ -102,7 +102,7 @@ class Parts:
         if node.kind == "seed":
             version = files_version([str(self._workspace.project.root / node.file)])
             parts["file"] = f"{version or os.urandom(8).hex()} {context.request.empty}"
-        if config.get("persist_docs") or config.get("contract", {}).get("enforced"):
+        if config.get("persist_docs") or node.has_contract:
             parts["columns"] = fingerprint(
                 repr((node.description, node.columns, node.details.get("constraints")))
             )

@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from minidbt.adapters.base import Adapter
 from minidbt.context.node_context import NodeContext
 from minidbt.errors import TemplateError
 from minidbt.templating.macros import builtins
@@ -15,6 +16,7 @@ _ESCAPED_BY_HAND = re.compile(r"''|\\'")
 
 
 def test_unique(context: NodeContext, model: Any, column_name: str) -> str:
+    column_name = context.adapter.names_only(str(column_name))
     return (
         f"select {column_name} as unique_field, count(*) as n_records\n"
         f"from {model}\nwhere {column_name} is not null\ngroup by {column_name}\nhaving count(*) > 1"
@@ -22,6 +24,7 @@ def test_unique(context: NodeContext, model: Any, column_name: str) -> str:
 
 
 def test_not_null(context: NodeContext, model: Any, column_name: str) -> str:
+    column_name = context.adapter.names_only(str(column_name))
     selected = "*" if should_store_failures(context) else column_name
     return f"select {selected}\nfrom {model}\nwhere {column_name} is null"
 
@@ -31,16 +34,21 @@ def test_accepted_values(
 ) -> str:
     if not isinstance(values, list | tuple) or not values:
         raise TemplateError("accepted_values needs a list of values.")
-    escape = context.adapter.functions.escape_single_quotes
-    texts = [_ESCAPED_BY_HAND.sub("'", str(value)) for value in values]
-    listed = [f"'{escape(text)}'" for text in texts] if quote else map(str, values)
+    listed = listed_values(context.adapter, values, quote)
+    column_name = context.adapter.names_only(str(column_name))
     counted = (
         f"select {column_name} as value_field, count(*) as n_records from {model} group by {column_name}"
     )
-    return f"select *\nfrom ({counted}) as all_values\nwhere value_field not in ({', '.join(listed)})"
+    return f"select *\nfrom ({counted}) as all_values\nwhere value_field not in ({listed})"
+
+
+def listed_values(adapter: Adapter, values: Sequence[Any], quote: bool) -> str:
+    texts = (_ESCAPED_BY_HAND.sub("'", str(value)) for value in values)
+    return ", ".join(map(adapter.literal, texts) if quote else map(str, values))
 
 
 def test_relationships(context: NodeContext, model: Any, column_name: str, to: Any, field: str) -> str:
+    column_name, field = (context.adapter.names_only(str(name)) for name in (column_name, field))
     return (
         f"select from_field\n"
         f"from (select {column_name} as from_field from {model} where {column_name} is not null) as child\n"

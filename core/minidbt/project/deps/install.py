@@ -30,21 +30,21 @@ class Installed(Struct, frozen=True):
     newer: str | None = None  # the hub's newest version, if this is not it
 
 
-class Outcome(Struct, frozen=True):
+class Installation(Struct, frozen=True):
     packages: tuple[Installed, ...] = ()
     warnings: tuple[Problem, ...] = ()
 
 
 def install_packages(
     root: Path, cli_vars: Json, *, only_lock: bool = False, upgrade: bool = False
-) -> Outcome:
+) -> Installation:
     file = packages_file(root)
-    return _install(root.resolve(), cli_vars, file, only_lock, upgrade) if file else Outcome()
+    return _install(root.resolve(), cli_vars, file, only_lock, upgrade) if file else Installation()
 
 
 def add_package(
     root: Path, cli_vars: Json, argument: str, source: str, *, only_lock: bool = False, upgrade: bool = False
-) -> Outcome:
+) -> Installation:
     """The user's file changes only once the package has been found."""
     from minidbt.project.deps.editing import new_entry, with_entry
 
@@ -56,9 +56,9 @@ def add_package(
     return outcome
 
 
-def _install(root: Path, cli_vars: Json, file: YamlFile, only_lock: bool, upgrade: bool) -> Outcome:
+def _install(root: Path, cli_vars: Json, file: YamlFile, only_lock: bool, upgrade: bool) -> Installation:
     project = read_package(root, cli_vars)
-    written = project.settings.get("packages-install-path", "dbt_packages")
+    written = project.install_path
     home = (root / written).resolve()
     if work := work_at(home, project, cli_vars):
         raise ProjectError(f"Packages cannot be installed in '{written}': it {work}.", project.file)
@@ -82,7 +82,7 @@ def _install(root: Path, cli_vars: Json, file: YamlFile, only_lock: bool, upgrad
     else:
         (root / LOCK_FILE).unlink(missing_ok=True)
     installed = (Installed(package.name, package.origin, package.newer) for package in packages)
-    return Outcome(tuple(installed), tuple(dict.fromkeys(warnings)))
+    return Installation(tuple(installed), tuple(dict.fromkeys(warnings)))
 
 
 @contextmanager

@@ -34,7 +34,7 @@ _FIELDS: dict[str, tuple[str, ...]] = {
 _Aspect = Callable[[Json, Json], bool]
 
 
-class Changes:
+class Differences:
     def __init__(
         self, manifest: Manifest, nodes: list[Node], previous: PreviousState, warn: Callable[[Problem], None]
     ) -> None:
