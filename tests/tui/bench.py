@@ -144,7 +144,7 @@ def measure(folder, environment, repeats):
             terminal.rest(6)
             started = time.perf_counter()
             leaf.write_text(f"select *, {number} as edit from ({original}) as original\n")
-            shown = terminal.time(rb"STARTING.*  (\d+)/\1\x1b", since=started)
+            shown = terminal.time(rb"STARTING.*  ([\d,]+)/\1\x1b", since=started)
             saves.append((shown, terminal.time(rb"STARTING.*(%s)" % ENDED, since=started)))
         shown, ended = map(statistics.median, zip(*saves, strict=True))
         print(f"save under W: every status shown after {shown:.2f} s, artifacts written after {ended:.2f} s")

@@ -66,12 +66,63 @@ async def test_typing_replaces_the_filter_and_no_match_empties_every_pane(shop):
 async def test_at_80_by_24_a_trace_opens_on_its_origin(sample):
     async with opened(sample, size=(80, 24)) as ui:
         await ui.press("B")
-        assert "≡ sensors" in ui.text("models")
+        assert "≡ dock_feed" in ui.text("models")
         await ui.press("f", "w", "f", "w")
         assert "▶ int_trips_with_plan.with_membership" in ui.text("results")
-        assert ui.text("results").count("6 rows") >= 5
+        assert ui.text("results").count("6 rows  line ") == 7
         assert "evidence" in ui.text("results")
         assert "join memberships" in ui.styled("marked", "sql")
+        assert "models/intermediate/int_trips_with_plan.sql:21" in ui.text("sql")
+        await ui.resize(160, 45)
+        assert "int_trip_routes.sql:3" in ui.text("results")
+        await ui.resize(60, 24)
+        assert "507 and 519" in " ".join(ui.text("results").replace("│", " ").split())
+        await ui.press("2")
+        assert "path through 4 nodes" in ui.text("dag")
+
+
+async def test_text_is_wrapped_again_when_the_terminal_narrows(shop):
+    save(shop, "models/marts/revenue.sql", "{{ exceptions.raise_compiler_error('word ' * 30) }}")
+    async with opened(shop, size=(160, 45)) as ui:
+        await ui.resize(120, 45)
+        assert ui.text("results").count("word") == 30
+
+
+async def test_a_large_project_opens_as_folders_that_sum_up_what_they_hold(make_project):
+    files = {f"models/{folder}/{folder}_{n}.sql": "select 1 as n" for folder in "ab" for n in range(80)}
+    async with opened(make_project(files | {"models/c/broken.sql": "select nope"})) as ui:
+        assert "a_0" in ui.selected
+        await ui.press("h", "h")
+        assert "80·" in ui.line("▸ b", "models")
+        await ui.type(":run -s c", ENTER)
+        assert "1✗" in ui.line("▸ c*", "models")
+        await ui.type("/b_79", ENTER)
+        await ui.press("escape")
+        assert "b_79" in ui.selected
+        await ui.press("f")
+        assert "broken" in ui.selected
+        assert "e edit" in ui.footer
+
+
+async def test_a_node_that_goes_away_takes_its_rows_and_its_trace_along(shop):
+    async with opened(shop) as ui:
+        await ui.press("B", "f", "w")
+        (shop / "models/marts").rename(shop / "marts")
+        await ui.sees("Out of date: orders was removed.", "results")
+        assert "traces it again" not in ui.text("results")
+        await ui.click("Status", "results")
+        assert "voucher" not in ui.text("results")
+
+
+async def test_sql_and_cells_that_run_past_their_pane_end_in_a_mark(make_project):
+    sql = f"select '{'x' * 30}' as words, 12345678901234567890 as number, 1 as last"
+    async with opened(make_project({"models/wide.sql": sql}), size=(80, 24)) as ui:
+        await ui.press("p")
+        assert ui.line("select", "sql").endswith("…│")
+        assert ui.line("12345", "results").endswith("…│")
+        assert "its SQL, run now" in ui.text("results")
+        await ui.resize(160, 45)
+        assert "…" not in ui.text()
 
 
 async def test_a_dag_wider_than_its_pane_is_marked_at_both_edges(make_project):
@@ -91,6 +142,7 @@ def test_a_shortened_name_keeps_what_tells_it_apart():
     assert shorten("int_trips_with_plan", 16, ["int_real_trips"]) == "…trips_with_plan"
     assert shorten("int_trips_with_plan", 12, ["int_trips_with_weather"]) == "…with_plan"
     assert shorten("stg_customer_orders", 12, ["int_customer_orders"]) == "stg_custome…"
+    assert shorten("stg_accounts_receivable", 16, ["stg_budgets"]) == "stg_accounts_re…"
 
 
 async def test_reasons_kinds_and_the_hint_of_a_diff(shop):

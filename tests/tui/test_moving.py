@@ -1,12 +1,16 @@
 """The cursor, the panes, the mouse, the palette, and the settings."""
 
+import os
 import re
 
 import pytest
 from click.testing import CliRunner
 
 from minidbt.session import Session
+from minidbt_tui.app import MinidbtApp
+from minidbt_tui.bridge import Options
 from minidbt_tui.main import main
+from minidbt_tui.screens.workbench import Workbench
 from tests.tui.driver import ENTER, opened
 from tests.tui.shop import save
 
@@ -110,6 +114,25 @@ async def test_a_fault_in_an_action_is_a_message(shop, monkeypatch):
         assert "stg_payments" in ui.selected
 
 
+def test_a_crash_is_reported_without_local_variables_or_secrets(shop, monkeypatch, capfd):
+    """This fails if Textual stops calling `MinidbtApp._fatal_error`, which is private."""
+    monkeypatch.setenv("DBT_ENV_SECRET_KEY", "correct-horse")
+
+    def crash(*_):
+        password = "-".join(["battery", "staple"])
+        raise ZeroDivisionError(os.environ["DBT_ENV_SECRET_KEY"] * bool(password))
+
+    monkeypatch.setattr(Workbench, "on_resize", crash)
+    app = MinidbtApp(Options(shop))
+    app.run(headless=True)
+    report = capfd.readouterr().err
+    assert app.return_code == 1
+    assert "ZeroDivisionError" in report
+    assert "This is a bug in minidbt" in report
+    assert "battery-staple" not in report
+    assert "correct-horse" not in report
+
+
 async def test_the_layout_theme_and_cursor_are_remembered(shop):
     async with opened(shop) as ui:
         before = ui.find("2 DAG")
@@ -127,7 +150,7 @@ async def test_the_layout_theme_and_cursor_are_remembered(shop):
 
 
 async def test_the_settings_file_rebinds_keys(shop, settings_folder):
-    save(settings_folder, "settings.toml", 'theme = "nord"\n[keys]\nbuild_shown = ["f5", "r"]\n')
+    save(settings_folder, "settings.toml", 'theme = "nord"\n[keys]\nbuild_shown = ["f5", "r"]\nrun = []')
     async with opened(shop) as ui:
         assert ui.app.theme == "nord"
         assert "F5 build all" in ui.footer
@@ -145,6 +168,10 @@ async def test_the_settings_file_rebinds_keys(shop, settings_folder):
         ("[keys]\nbiuld = 'b'", "Did you mean 'build'?"),
         ("theme = 'nrod'", "'nord'?"),
         ("theme = ", "default"),
+        ("them = 'nord'", "Did you mean 'theme'?"),
+        ("[keys]\nbuild = 'ctl+b'", "Did you mean 'ctrl'?"),
+        ("[keys]\nbuild = ['ctrl+slash', '+', 'pagdown']", "Did you mean 'pagedown'?"),
+        ("[keys]\nbuild = 'q'", "leaves quit with no key"),
     ],
 )
 async def test_a_mistake_in_the_settings_is_named(shop, settings_folder, text, complaint):

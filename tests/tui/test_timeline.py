@@ -6,18 +6,18 @@ import time
 import pytest
 
 from minidbt.resources.findings import TimelineEntry
-from minidbt_tui.reports.timeline import limit, measure
+from minidbt.resources.run_time import limit, measure
 from minidbt_tui.text import duration
 from tests.tui.driver import opened
 
 
 def entries(spans, critical=()):
     """A node's first letter names its thread."""
-    return [TimelineEntry(name, *span, name in critical) for name, span in spans.items()]
+    return [TimelineEntry(name, *span, name in critical, name[0]) for name, span in spans.items()]
 
 
 def test_nodes_that_overlap_on_one_thread_split_its_time():
-    load = measure(entries({"a1": (0, 4), "a2": (0, 2), "b1": (1, 1), "b2": (6, 1)}), lambda name: name[0])
+    load = measure(entries({"a1": (0, 4), "a2": (0, 2), "b1": (1, 1), "b2": (6, 1)}))
     assert load.shares == {"a1": 3, "a2": 1, "b1": 1, "b2": 1}
     assert (load.most_at_once, load.active, load.is_shared) == (2, 5, True)
 
@@ -34,12 +34,12 @@ def test_nodes_that_overlap_on_one_thread_split_its_time():
             "Many nodes limit the run: 40, with a median of 250",
         ),
         ({f"a{n}": (0, 9) for n in range(40)}, ["a1"], "Many nodes limit"),  # one shared scan
-        ({"a1": (0, 1), "a2": (1, 0)}, ["a1"], "for 90% of it, none was running"),
+        ({"a1": (0, 1), "a2": (1, 0)}, ["a1"], "nodes take only 10% of it"),
     ],
 )
 def test_the_limit_of_a_ten_second_run(spans, critical, words):
     timeline = entries(spans, critical)
-    assert words in limit(timeline, measure(timeline, lambda name: name[0]), 10, str)
+    assert words in limit(timeline, measure(timeline), 10, str)
 
 
 async def test_the_timeline_gives_threads_and_totals(shop):
@@ -48,8 +48,10 @@ async def test_the_timeline_gives_threads_and_totals(shop):
         shown = ui.text("results")
         assert re.search(r"limits? the run", shown)
         assert re.search(r"Up to \d of \d threads? ran at once, \d+% busy", shown)
+        assert "━" in shown
+        await ui.resize(70, 50)
         assert "3 nodes" in ui.line("  test ", "results")
-        await ui.press("z")
+        assert "━…" not in ui.text("results")
         assert "4 nodes" in ui.line("  marts ", "results")
 
 

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import os
+import traceback
 from dataclasses import replace
 from pathlib import Path
 
+from rich.text import Text
 from textual import events
 from textual.app import App
 
@@ -35,6 +37,11 @@ class MinidbtApp(App[None], inherit_bindings=False):
             self.settings = read_settings()
         except MinidbtError as error:
             self.settings, self._problem = Settings(), error.problem
+        self.keymap = Keymap(self.settings.key_lists)
+        for action in self.keymap.displaced:
+            message = f"'{action.keys[0]}' is taken, which leaves {action.name} with no key."
+            hint = f"Give it another, or write {action.name} = []."
+            self._problem = Problem(message, str(settings_path()), hint=hint)
         self.register_theme(palette.DARK)
         self.register_theme(palette.LIGHT)
         self.theme = self._first_theme()
@@ -66,7 +73,7 @@ class MinidbtApp(App[None], inherit_bindings=False):
         await self._open_project(root)
 
     async def _open_project(self, root: Path) -> None:
-        board = Board(root, Keymap(self.settings.key_lists), palette.Palette(self.current_theme))
+        board = Board(root, self.keymap, palette.Palette(self.current_theme))
         self.workbench = Workbench(
             board, replace(self.options, project_dir=root), self.memory, self._set_theme
         )
@@ -99,9 +106,10 @@ class MinidbtApp(App[None], inherit_bindings=False):
         write_memory(self.memory)
 
     def _fatal_error(self) -> None:
-        """Textual's own report prints every local variable, and a profile's secrets are among them."""
-        import traceback
+        """Textual's own report prints every local variable, and a profile's secrets are among them.
 
-        from rich.text import Text
-
-        self.panic(Text(f"{traceback.format_exc()}\nminidbt-tui stopped. This is a fault in minidbt."))
+        It has no public hook for this, so a test fails if it stops calling this method.
+        """
+        report = traceback.format_exc()
+        report = self.workbench.bridge.session.mask(report) if self.workbench else report
+        self.panic(Text(f"{report}\nminidbt-tui stopped. This is a bug in minidbt."))

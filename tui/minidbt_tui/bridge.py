@@ -56,7 +56,7 @@ def problem_of(error: Exception, session: Session) -> Problem:
         return error.problem
     if isinstance(error, OSError):
         return Problem(session.mask(str(error)))
-    return Problem(session.mask(f"{type(error).__name__}: {error}"), hint="This is a fault in minidbt.")
+    return Problem(session.mask(f"{type(error).__name__}: {error}"), hint="This is a bug in minidbt.")
 
 
 @dataclass(eq=False)

@@ -103,6 +103,11 @@ class Keymap:
         for action in ACTIONS.values():
             for key in () if action.name in chosen else action.keys:
                 self._actions.setdefault(key, action.name)
+        self.displaced = [  # left with no key, though the user did not ask for that
+            each
+            for each in ACTIONS.values()
+            if each.keys and each.name not in chosen and not self.keys(each.name)
+        ]
 
     def action(self, key: str) -> str | None:
         return self._actions.get(key)

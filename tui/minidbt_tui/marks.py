@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 
 from minidbt.resources.nodes import Node
@@ -32,22 +33,20 @@ def glyph(board: Board, node: Node) -> Span:
     return PHASES[phase]
 
 
-def stale_mark(board: Board, node: Node) -> Line:
-    step = board.plan.get(node.unique_id)
-    return [STALE[step.action]] if step and step.action in STALE else []
+def stale_mark(board: Board, nodes: Iterable[Node]) -> Line:
+    actions = {step.action for node in nodes if (step := board.plan.get(node.unique_id))}
+    return [mark for action, mark in STALE.items() if action in actions][:1]
 
 
-def badge(board: Board, tests: Iterable[Node]) -> Line:
-    """The worst news among these tests, with a count."""
-    phases: list[Phase] = [
-        "done" if (phase := board.run.phase(test.unique_id)) == "reused" else phase for test in tests
-    ]
+def badge(board: Board, nodes: Iterable[Node]) -> Line:
+    """The worst news among these nodes, with a count."""
+    phases = Counter([board.run.phase(node.unique_id) for node in nodes])
+    phases["done"] += phases["reused"]
     for phase in ("failed", "warned", "next", "running", "queued", "ready", "skipped", "done", "idle"):
-        if count := phases.count(phase):
+        if phases[phase]:
             mark, roles = PHASES[phase]
-            return [
-                (f"{count}{'·' if phase in ('idle', 'queued') else mark}", roles)
-            ]  # a ring would read as 0
+            mark = "·" if phase in ("idle", "queued") else mark  # a ring would read as 0
+            return [(f"{phases[phase]}{mark}", roles)]
     return []
 
 

@@ -130,7 +130,7 @@ class Outline:
             path = tuple(inner) or ("models",)
         else:
             top = _BEFORE_MODELS.get(node.kind) or _AFTER_MODELS[node.kind]
-            path = (top, *inner) if node.kind == "seed" else (top,)
+            path = (top, *{"seed": inner, "source": [node.source_name or ""]}.get(node.kind, ()))
         return path if node.package == self.manifest.project_name else (f"{node.package} (package)", *path)
 
     def _folders(self) -> Folder:

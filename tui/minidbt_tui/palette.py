@@ -31,7 +31,10 @@ class Palette:
 
     def style(self, roles: str) -> Style:
         if roles not in self._styles:
-            self._styles[roles] = Style.combine(self._roles[role] for role in ["text", *roles.split()])
+            names = roles.split()
+            if "cursor" in names:  # grey could not be read on it
+                names = [name for name in names if name not in ("muted", "faint")]
+            self._styles[roles] = Style.combine(self._roles[name] for name in ["text", *names])
         return self._styles[roles]
 
     def strip(self, line: Line, start: int, width: int, over: str = "") -> Strip:
@@ -50,8 +53,8 @@ def _theme_roles(theme: Theme) -> dict[str, Style]:
     colours = {name: Color.parse(variables[name]) for name in names}
     colours |= {
         "text": ink,
-        "muted": paper.blend(ink, 0.64),
-        "faint": paper.blend(ink, 0.42),
+        "muted": paper.blend(ink, 0.68),
+        "faint": paper.blend(ink, 0.48),
         "frame": paper.blend(ink, 0.22),
     }
     fills = {

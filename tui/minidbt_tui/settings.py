@@ -3,20 +3,28 @@
 from __future__ import annotations
 
 import os
+import re
+import tomllib
+from collections.abc import Collection, Iterable
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import Literal
 
 import msgspec
 import platformdirs
+from textual.keys import Keys
 
 from minidbt.errors import ProjectError, did_you_mean
 from minidbt_tui.keys import ACTIONS
 
 _HISTORY_LENGTH = 100
+_DEFAULTS = "The default settings are in use."
+_MODIFIERS = ("ctrl", "shift", "alt", "meta", "super")
+_NAMED_KEYS = {key.value.rpartition("+")[2] for key in Keys}
 
 
-class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class Settings(msgspec.Struct, frozen=True):
     version: Literal[1] = 1
     theme: str = "minidbt-dark"
     keys: dict[str, str | list[str]] = {}
@@ -61,16 +69,26 @@ def _folder(usual: Path) -> Path:
 def read_settings() -> Settings:
     path = settings_path()
     try:
-        settings = msgspec.toml.decode(path.read_text(encoding="utf-8-sig"), type=Settings)
+        written = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        _check_names("setting", written, Settings.__struct_fields__)
+        settings = msgspec.convert(written, Settings)
+        _check_names("action", settings.keys, ACTIONS)
+        for key in chain(*settings.key_lists.values()):
+            *modifiers, base = re.split(r"\+(?=.)", key)
+            _check_names("modifier", modifiers, _MODIFIERS)
+            _check_names("key", [] if modifiers or len(base) == 1 else [base], _NAMED_KEYS)
     except FileNotFoundError:
         return Settings()
-    except (OSError, UnicodeError, msgspec.DecodeError) as error:
-        raise ProjectError(f"{error}. The default settings are in use.", str(path)) from error
-    for name in settings.keys:
-        if name not in ACTIONS:
-            message = f"No action is named '{name}'. The default settings are in use."
-            raise ProjectError(message, str(path), hint=did_you_mean(name, ACTIONS))
+    except (OSError, ValueError, msgspec.ValidationError) as error:
+        raise ProjectError(f"{error}. {_DEFAULTS}", str(path)) from error
     return settings
+
+
+def _check_names(noun: str, names: Iterable[str], known: Collection[str]) -> None:
+    for name in names:
+        if name not in known:
+            message = f"No {noun} is named '{name}'. {_DEFAULTS}"
+            raise ProjectError(message, str(settings_path()), hint=did_you_mean(name, known))
 
 
 def read_memory() -> Memory:

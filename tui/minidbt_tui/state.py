@@ -12,6 +12,7 @@ from minidbt.resources.results import NodeResult
 
 Outcome = Literal["done", "reused", "warned", "failed", "skipped"]
 Phase = Outcome | Literal["idle", "queued", "ready", "next", "running"]
+_BAD_NEWS = ("failed", "warned")
 
 
 def outcome(result: NodeResult) -> Outcome:
@@ -27,6 +28,7 @@ def outcome(result: NodeResult) -> Outcome:
 @dataclass(frozen=True)
 class RunState:
     results: Mapping[str, NodeResult] = field(default_factory=dict)  # each node's latest, over all runs
+    failures: frozenset[str] = frozenset()  # those results that failed or warned
     started: RunStarted | None = None  # this and the rest describe the latest run
     unfinished: frozenset[str] = frozenset()
     running: frozenset[str] = frozenset()
@@ -45,11 +47,11 @@ class RunState:
         return "queued"
 
     def is_failure(self, unique_id: str) -> bool:
-        return self.phase(unique_id) in ("failed", "warned")
+        return unique_id in self.failures and self.phase(unique_id) in _BAD_NEWS
 
 
 def fold(state: RunState, events: Iterable[Event]) -> RunState:
-    results, tally = dict(state.results), Counter(state.tally)
+    results, failures, tally = dict(state.results), set(state.failures), Counter(state.tally)
     unfinished, running = set(state.unfinished), set(state.running)
     started, paused, finished, last_failure = state.started, state.paused, state.finished, state.last_failure
     for event in events:
@@ -63,6 +65,7 @@ def fold(state: RunState, events: Iterable[Event]) -> RunState:
             case NodeFinished(result):
                 results[result.unique_id] = result
                 tally[outcome(result)] += 1
+                (failures.add if outcome(result) in _BAD_NEWS else failures.discard)(result.unique_id)
                 running.discard(result.unique_id)
                 unfinished.discard(result.unique_id)
                 last_failure = result.unique_id if result.failed else last_failure
@@ -75,5 +78,6 @@ def fold(state: RunState, events: Iterable[Event]) -> RunState:
                     started, tally = None, Counter()
                 finished, paused, unfinished, running = event, None, set(), set()
     return RunState(
-        results, started, frozenset(unfinished), frozenset(running), tally, last_failure, paused, finished
-    )
+        results, frozenset(failures), started, frozenset(unfinished), frozenset(running), tally,
+        last_failure, paused, finished,
+    )  # fmt: skip

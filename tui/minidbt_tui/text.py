@@ -63,7 +63,8 @@ def shorten(name: str, room: int, peers: Iterable[str]) -> str:
     tails = (start for start in range(len(name)) if width(name[start:]) < room)
     for start in [*words[:is_prefixed], 0, *words, next(tails, 0)]:
         short = clip("…" * bool(start) + name[start:], room)
-        if not any(short.strip("…") in each for each in others):
+        is_cut_twice = start and short.endswith("…")
+        if not is_cut_twice and not any(short.strip("…") in each for each in others):
             return short
     return clip_middle(name, room)
 
@@ -112,9 +113,10 @@ def wrap(line: Line, room: int, indent: int = 0) -> list[Line]:
 
 
 def duration(seconds: float) -> str:
-    if seconds < 1:
-        return f"{seconds * 1000:.0f} ms"
-    return f"{seconds:.1f} s" if seconds < 120 else f"{seconds // 60:.0f} min {seconds % 60:.0f} s"
+    if seconds < 0.9995:
+        return f"{seconds * 1000:.0f} ms" if seconds >= 0.001 else "<1 ms"
+    minutes, rest = divmod(round(seconds), 60)
+    return f"{seconds:.1f} s" if minutes < 2 else f"{minutes} min {rest} s"
 
 
 def byte_size(size: float) -> str:

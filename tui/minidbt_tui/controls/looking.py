@@ -73,7 +73,9 @@ class Looking(Control):
 
         def present(answer: Rows | int) -> Sheet:
             if isinstance(answer, Rows):
-                return Sheet((), Table(answer, node.label))
+                return Sheet(
+                    (), Table(answer, node.label, note="its SQL, run now" if node.kind == "model" else "")
+                )
             self._warned_of_cost = node.unique_id
             words = f"This would scan about {byte_size(answer)}. {self.key('preview')} again runs it."
             return Sheet([Entry([(words, "warning")])])
@@ -82,13 +84,12 @@ class Looking(Control):
 
     def _if_unbuilt(self, node: Node) -> Sheet:
         """Advice to go below an error, where a missing relation is the likely cause."""
-        if any(
-            self.board.run.phase(each) not in ("done", "reused") for each in node.parents or [node.unique_id]
-        ):
-            return Sheet(
-                [remark(f"  If it reads something that is not built yet, {self.key('build')} builds that.")]
-            )
-        return Sheet()
+        is_read_itself = node.kind in ("seed", "snapshot")
+        read = [node.unique_id] if is_read_itself else node.parents
+        if all(self.board.run.phase(each) in ("done", "reused") for each in read):
+            return Sheet()
+        cause = "it is" if is_read_itself else "it reads something that is"
+        return Sheet([remark(f"  If {cause} not built yet, {self.key('build')} builds that.")])
 
     def do_why(self) -> None:
         node, board = self.node, self.board
@@ -150,11 +151,8 @@ class Looking(Control):
         self.timeline()
 
     def timeline(self) -> None:
-        self.bench.results.ask(
-            "Timeline",
-            lambda session: session.timeline(),
-            lambda timeline: timeline_sheet(self.board, timeline, self.bench.results_pane.placed.width),
-        )
+        present = partial(timeline_sheet, self.board)
+        self.bench.results.ask("Timeline", lambda session: session.timeline(), present)
 
     def do_lineage(self) -> None:
         node, grid = self._subject, self.bench.grid

@@ -16,7 +16,7 @@ from minidbt.resources.words import counted
 from minidbt_tui.controls.control import Control, NotNow
 from minidbt_tui.reports.cells import arranged, as_tab_separated, cell_span, cell_text, profile_lines
 from minidbt_tui.reports.sheet import Table
-from minidbt_tui.text import Line, byte_size, clip
+from minidbt_tui.text import Line, byte_size, clip, width
 
 if TYPE_CHECKING:
     from minidbt.session import Session
@@ -81,7 +81,10 @@ class Paging(Control):
             )
         parts.append(f"with '{clip(table.search, 16)}'" if table.search else "")
         parts.append(f"scans {byte_size(table.scanned_bytes)}" if table.scanned_bytes is not None else "")
-        self.bench.results_pane.set_note([(" · ".join(filter(None, parts)), "muted")])
+        pane, parts = self.bench.results_pane, [each for each in (*parts, table.note) if each]
+        if table.title and width(" · ".join(parts)) > pane.label_room:
+            del parts[0]  # the other panes name the node
+        pane.set_note([(" · ".join(parts), "muted")])
 
     def cursor_moved(self) -> None:
         self.draw_note()

@@ -17,7 +17,7 @@ from minidbt_tui.widgets.pane import Pane
 if TYPE_CHECKING:
     from minidbt_tui.screens.workbench import Workbench
 
-_LEAST_GRID = 4  # a heading, two rows and a scroll bar
+_LEAST_GRID = 4  # a heading and three rows
 
 
 class Panes(Control):
@@ -50,9 +50,9 @@ class Panes(Control):
     def _wanted_height(self) -> int:
         """Of the results pane, for the reports that are read as a whole."""
         bench = self.bench
-        if self._pane is not bench.results_pane or bench.results.tab not in ("Why", "Timeline"):
+        if self._pane is not bench.results_pane or bench.results.tab not in ("Why", "Lineage", "Timeline"):
             return 0
-        return bench.report.count + 2 + _LEAST_GRID * bench.grid.display
+        return bench.report.count + 2 + (_LEAST_GRID + 1) * bench.grid.display
 
     def arrange(self) -> None:
         bench, active = self.bench, self._pane
@@ -61,8 +61,9 @@ class Panes(Control):
         regions = tile(whole.width, whole.height, self._all.index(active), bench.memory.tree_percent, wanted)
         for pane, region in zip(self._all, regions, strict=True):
             pane.set_active(pane is active)
-            _display(pane, pane is active or not self.is_zoomed)
-            pane.place(whole if self.is_zoomed else region)
+            _display(pane, pane is active or (bool(region.area) and not self.is_zoomed))
+            if pane.display:
+                pane.place(whole if self.is_zoomed else region)
         self.fit_report()
 
     def show_grid(self, shown: bool) -> None:
@@ -83,6 +84,7 @@ class Panes(Control):
         room = bench.results_pane.placed.height - 2
         most = room - _LEAST_GRID if room < 12 or bench.results.tab == "Why" else 0
         lines = min(report.count, max(room * 3 // 5, most, 1))
+        lines += 1 < lines == report.count and room - lines > _LEAST_GRID  # a gap, where it can be spared
         height = str(lines) if bench.grid.display else "1fr"
         # Setting it lays the screen out again, even to the same value.
         if str(report.styles.height) != height:

@@ -2,54 +2,73 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 
-from minidbt.resources.findings import ColumnLineage, CteStep, Diff, Trace
+from minidbt.resources.findings import ColumnLineage, CteStep, Diff, Hop, Trace
 from minidbt.resources.nodes import Node
 from minidbt.resources.words import counted
 from minidbt_tui.board import Board
 from minidbt_tui.reports.sheet import Entry, Link, Place, Sheet, Table, remark
-from minidbt_tui.text import Line, clip_middle, pad, width
+from minidbt_tui.text import Line, Span, clip_middle, pad, width
 
 
 def trace_sheet(trace: Trace) -> Sheet:
-    origin = trace.origin or "unknown"
-    roles = "bold warning" if trace.origin else "bold"
+    origin = next((hop for hop in reversed(trace.hops) if hop.place == trace.origin), None)
+    name = trace.origin or "unknown"
     cause = trace.explanation
-    if cause.startswith(lead := f"In {origin}, the "):  # the line above says where
+    if cause.startswith(lead := f"In {name}, the "):  # the line above says where
         cause = "The " + cause.removeprefix(lead)
-    entries = [Entry([("origin: ", "muted"), (origin, roles), (f"\n{cause}", "")])]
-    places = [f"{hop.place}.{hop.column}" if hop.column else hop.place for hop in trace.hops]
-    room = min(max(map(width, places), default=0), 48)
-    digits = max((len(f"{hop.count:,}") for hop in trace.hops), default=0)
-    # From the origin down, so that a short pane shows the end that matters.
-    for index, hop in reversed(list(enumerate(trace.hops))):
-        is_origin = hop.place == trace.origin and all(
-            later.place != hop.place for later in trace.hops[index + 1 :]
-        )
-        number = trace.line if is_origin and trace.file == hop.file and trace.line else hop.line
-        line: Line = [
-            ("▶ " if is_origin else "↓ " if index else "✗ ", "bold warning" if is_origin else "muted"),
-            (pad(clip_middle(places[index], room), room), "bold warning" if is_origin else ""),
-            (f"  {hop.count:>{digits},} {'row ' if hop.count == 1 else 'rows'}  ", ""),
-            (hop.file.rpartition("/")[2] + (f":{number}" if number else ""), "muted"),
-        ]
-        link = Link(hop.unique_id, Place(hop.file, number), hop.sql, hop.place, hop.column)
-        entries.append(Entry(line, link, wraps=False))
+    heading = [("origin: ", "muted"), (name, "bold warning" if trace.origin else "bold"), (f"\n{cause}", "")]
     if trace.evidence is None:
-        return Sheet(entries)
+        return Sheet([Entry(heading), *_hop_entries(trace, origin)])
     column = trace.hops[-1].column if trace.hops else None
+    shown = origin or next((hop for hop in reversed(trace.hops) if hop.file == trace.file), None)
     place = Place(trace.file, trace.line) if trace.file else None
-    back = Link(origin_node(trace), place, title="evidence", column=column, rows=trace.evidence)
-    entries[0] = Entry(entries[0].line, back)
-    return Sheet(entries, Table(trace.evidence, "evidence", column))
+    back = Link(
+        shown.unique_id if shown else None, place, title="evidence", column=column, rows=trace.evidence
+    )
+    return Sheet(
+        [Entry(heading, back), *_hop_entries(trace, origin)], Table(trace.evidence, "evidence", column)
+    )
 
 
-def origin_node(trace: Trace) -> str | None:
-    hops = [hop for hop in trace.hops if hop.place == trace.origin] or [
-        hop for hop in trace.hops if hop.file == trace.file
-    ]
-    return hops[-1].unique_id if hops else None
+def _hop_entries(trace: Trace, origin: Hop | None) -> Iterator[Entry]:
+    """From the origin down, so that a short pane shows the end that matters."""
+
+    def place(hop: Hop) -> Place:
+        is_at_fault = hop is origin and trace.file == hop.file and trace.line
+        return Place(hop.file, trace.line if is_at_fault else hop.line)
+
+    def name(hop: Hop) -> str:
+        return f"{hop.place}.{hop.column}" if hop.column else hop.place
+
+    def rows(hop: Hop) -> str:
+        return f"{hop.count:,} {'row ' if hop.count == 1 else 'rows'}"
+
+    def file(hop: Hop) -> str:
+        return hop.file.rpartition("/")[2] + (f":{place(hop).line}" if place(hop).line else "")
+
+    def number(hop: Hop) -> str:
+        return f"line {place(hop).line}" if place(hop).line else ""
+
+    widest = {part: max(map(width, map(part, trace.hops)), default=0) for part in (name, rows, file, number)}
+
+    def line(hop: Hop, room: int) -> Line:
+        room -= widest[rows] + 6
+        where = file if widest[name] + widest[file] <= room else number  # the name tells the file
+        room = min(widest[name], room - widest[where])
+        mark = "▶ " if hop is origin else "✗ " if hop is trace.hops[0] else "↓ "
+        return [
+            (mark, "bold warning" if hop is origin else "muted"),
+            (pad(clip_middle(name(hop), room), room), "bold warning" if hop is origin else ""),
+            (f"  {rows(hop):>{widest[rows]}}  ", ""),
+            (where(hop), "muted"),
+        ]
+
+    for hop in reversed(trace.hops):
+        link = Link(hop.unique_id, place(hop), hop.sql, hop.place, hop.column)
+        yield Entry(partial(line, hop), link, wraps=False)
 
 
 def cte_note(step: CteStep) -> Line:
@@ -101,12 +120,17 @@ def diff_sheet(diff: Diff) -> Sheet:
 
 
 def lineage_sheet(board: Board, node: Node, column: str, lineage: ColumnLineage) -> Sheet:
-    entries = [Entry([(f"{node.label}.", "bold"), (column, "bold warning")], Link(node.unique_id))]
-    for title, arrow, links in (("Comes from", "←", lineage.upstream), ("Goes to", "→", lineage.downstream)):
-        entries.append(remark(title if any(link.depth for link in links) else f"{title} no other node."))
+    title = [(f"{node.label}.", "bold"), (column, "bold warning"), _formula(lineage.expression)]
+    entries = [Entry(title, Link(node.unique_id), indent=2)]
+    for side, arrow, links in (("Comes from", "←", lineage.upstream), ("Goes to", "→", lineage.downstream)):
+        entries.append(remark(side if any(link.depth for link in links) else f"{side} no other node."))
         for link in links:
             line: Line = [("  " * min(link.depth, 12) + f"{arrow} ", "faint")]
             line += [(f"{board.label(link.unique_id)}.", ""), (link.column, "primary")]
-            line.append((f"  = {' '.join(link.expression.split())}" if link.expression else "", "muted"))
+            line.append(_formula(link.expression))
             entries.append(Entry(line, Link(link.unique_id), indent=width(line[0][0]) + 2))
     return Sheet(entries)
+
+
+def _formula(expression: str) -> Span:
+    return f"  = {' '.join(expression.split())}" if expression else "", "muted"

@@ -15,7 +15,12 @@ def hints(board: Board, pane: str, can_open: bool) -> list[tuple[str, str]]:
     found: dict[str, str] = {}
     for action, words in _hints(board, pane, can_open):
         found.setdefault(action, words)
-    return [*found.items(), ("help", "help")]
+    return [
+        *list(found.items())[:_MOST_HINTS],
+        ("palette", "all actions"),
+        ("quit", "quit"),
+        ("help", "help"),
+    ]
 
 
 def _hints(board: Board, pane: str, can_open: bool) -> Iterator[tuple[str, str]]:
@@ -29,7 +34,7 @@ def _hints(board: Board, pane: str, can_open: bool) -> Iterator[tuple[str, str]]
         )
     elif board.is_running:
         yield from (("cancel", "cancel"), ("step", "pause"))
-    if board.problem:
+    if board.problem or (node and board.run.is_failure(node.unique_id) and not has_failing_rows(board, node)):
         yield "edit", "edit"
     if pane == "report" and can_open:
         yield from (("open", "open"), ("edit", "edit"))
@@ -46,13 +51,11 @@ def _hints(board: Board, pane: str, can_open: bool) -> Iterator[tuple[str, str]]
         yield "next_tab", "tab"
     if pane != "tree":
         yield from (("zoom", "zoom"), ("back", "back"))
-    if node and not board.is_running:
-        yield from (
-            ("build_shown", "build shown" if board.filter else "build all"),
-            ("build", "build to here"),
-        )
-        yield from (("run", "run"), ("test", "test"), *([("retry", "retry")] * bool(tally.get("failed"))))
-    if node:
-        yield from (("preview", "preview"), ("filter", "filter"), ("edit", "edit"), ("ctes", "into CTEs"))
-        yield from (("step", "step"), ("diff", "diff"), ("query", "query"))
-    yield from (("command", "command"), ("palette", "palette"), ("quit", "quit"))
+    elif node:
+        if not board.is_running:
+            yield "build_shown", "build shown" if board.filter else "build all"
+            yield ("retry", "retry") if tally.get("failed") else ("build", "build to here")
+        yield from (("preview", "preview"), ("filter", "filter"), ("edit", "edit"))
+        if not (board.is_running or board.run.results):
+            yield from (("run", "run"), ("step", "step"))
+        yield from (("ctes", "into CTEs"), ("lineage", "lineage"), ("timeline", "timeline"))

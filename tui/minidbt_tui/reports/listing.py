@@ -90,7 +90,7 @@ def compiled(session: Session, root: Path, node: Node, offline: bool) -> Listing
             return replace(
                 source(root, Place(node.file), node.line), caveat="not compiled: no query is run unasked"
             )
-        lines = [entry.line for entry in problem_entries(error.problem)]
+        lines = [entry.line(0) for entry in problem_entries(error.problem)]
         place = (error.path, error.line or 1) if error.path else None
         return Listing((node.unique_id, "error"), lines, file=node.file, origin=lambda line: place)
     listing = _code((node.unique_id, "compiled"), session.mask(result.sql), _language(node), node.file)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from minidbt.errors import Problem
@@ -35,10 +35,13 @@ class Link:
 
 @dataclass(frozen=True)
 class Entry:
-    line: Line
+    text: Line | Callable[[int], Line]  # or what makes it for a width
     link: Link | None = None
     wraps: bool = True
     indent: int = 0
+
+    def line(self, room: int) -> Line:
+        return self.text(room) if callable(self.text) else self.text
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,7 @@ class Table:
     search: str = ""
     total: int | None = None
     scanned_bytes: int | None = None
+    note: str = ""  # where they come from, if that could be mistaken
     whole: Rows | None = None  # the rows as they came, before any sorting and searching
 
 
@@ -63,7 +67,7 @@ class Sheet:
 
 
 def remark(text: str) -> Entry:
-    return Entry([(text, "muted")])
+    return Entry([(text, "muted")], indent=len(text) - len(text.lstrip()))
 
 
 def problem_entries(problem: Problem, warning: bool = False, marked: bool = True) -> list[Entry]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
 from minidbt.resources.nodes import Node
 from minidbt.resources.results import NodeResult
@@ -13,7 +14,7 @@ from minidbt_tui.changes import Change
 from minidbt_tui.marks import kind_words
 from minidbt_tui.reports.sheet import Entry, Link, problem_entries, remark
 from minidbt_tui.state import outcome
-from minidbt_tui.text import Line, duration, pad, width
+from minidbt_tui.text import Line, clip_middle, duration, pad, width
 
 _PLAN_WORDS = {"execute": "A build would execute it", "maybe": "A build may execute it"}
 _IDLE_WORDS = {
@@ -63,15 +64,14 @@ def status_entries(board: Board) -> list[Entry]:
 def _node_entries(board: Board, node: Node) -> Iterator[Entry]:
     run, unique_id = board.run, node.unique_id
     result = None if unique_id in run.unfinished else run.results.get(unique_id)
-    facts = " · ".join([kind_words(node), *(result_facts(result) if result else _prospects(board, node))])
-    if has_failing_rows(board, node) and result:
-        facts = result_facts(result)[0]
-    yield Entry([marks.glyph(board, node), (f" {node.label}", "bold"), (f"  {facts}", "muted")], indent=2)
-    if has_failing_rows(board, node):
+    if result and has_failing_rows(board, node):
+        yield Entry(partial(_failure_heading, board, node, result), wraps=False)
         if change := change_since_run(board, node):
             key = board.keymap.label("build")
             yield out_of_date(change, f"{key} builds and tests it again." if key else "")
         return
+    facts = " · ".join([kind_words(node), *(result_facts(result) if result else _prospects(board, node))])
+    yield Entry([marks.glyph(board, node), (f" {node.label}", "bold"), (f"  {facts}", "muted")], indent=2)
     if result and result.error:
         yield from problem_entries(result.error, marked=False)
     elif result and result.message and outcome(result) in ("failed", "warned"):
@@ -81,7 +81,7 @@ def _node_entries(board: Board, node: Node) -> Iterator[Entry]:
         yield remark(
             f"  Last loaded at {result.freshness.max_loaded_at:%Y-%m-%d %H:%M}, {age:,.1f} hours ago."
         )
-    if result and result.reason:
+    if result and result.reason and not result.error:
         yield _labelled(f"It {'was skipped' if result.status == 'skipped' else 'ran'} because", result.reason)
     if run.paused and (waits := run.paused.waiting.get(unique_id)):
         yield _labelled("It waits on", board.labels(waits))
@@ -96,6 +96,14 @@ def _node_entries(board: Board, node: Node) -> Iterator[Entry]:
         if warning.path == node.file and not node.is_test:
             yield from problem_entries(warning, warning=True)
     yield from _test_entries(board, board.outline.tests.get(unique_id, []))
+
+
+def _failure_heading(board: Board, test: Node, result: NodeResult, room: int) -> Line:
+    """One line, since the rows below need the room."""
+    facts = f"  {result_facts(result)[0]}"
+    room -= width(facts) + 2
+    name = test.label if width(test.label) <= room else clip_middle(marks.short_name(test), room)
+    return [marks.glyph(board, test), (f" {name}", "bold"), (facts, "muted")]
 
 
 def _labelled(label: str, text: str) -> Entry:
@@ -116,7 +124,7 @@ def result_facts(result: NodeResult) -> list[str]:
     words = {"success": "built", "pass": "passed", "fail": "failed", "warn": "warning"}
     facts = [words.get(result.status, result.status)]
     if result.status in ("fail", "warn") and result.failures:
-        facts = [f"{facts[0]}, {counted(result.failures, 'result')}"]
+        facts = [counted(result.failures, "failure") + (" (warning)" if result.status == "warn" else "")]
     if result.reused:
         return ["reused"] if result.status == "success" else [*facts, "reused"]
     if result.rows_affected is not None and result.rows_affected >= 0 and result.status == "success":

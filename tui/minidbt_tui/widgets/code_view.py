@@ -39,8 +39,9 @@ class CodeView(LineView):
             self._lines = listing.lines
             self.set_extent(len(self._lines), listing.width + self._digits + 4)
         else:
-            room = max(self.size.width - 3, 10)
-            self._lines = [part for line in listing.lines for part in wrap(line, room, _hanging(line))]
+            self._lines = [
+                part for line in listing.lines for part in wrap(line, self.text_room, _hanging(line))
+            ]
             self.set_extent(len(self._lines))
 
     def resized(self) -> None:

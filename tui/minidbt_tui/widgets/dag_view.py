@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from textual.strip import Strip
-
 from minidbt_tui import marks
 from minidbt_tui.board import Board
 from minidbt_tui.dag.channel import Cell
@@ -22,7 +20,7 @@ from minidbt_tui.widgets.line_view import LineView
 
 MAX_DEPTH = 12
 _FITTED_DEPTH = 5
-_NAME_WIDTHS = (40, 28, 24, 20, 16)  # but for the first, only the centre keeps its badge
+_NAME_WIDTHS = (40, 28, 24, 20, 18, 16)  # but for the first, only the centre keeps its badge
 _MOST_IN_A_RING = 24
 _MOST_ON_A_PATH = 40
 _MOST_WITH_INPUTS = 8
@@ -156,14 +154,16 @@ class DagView(LineView):
         if tests and (key == area.centre or self._name_width == _NAME_WIDTHS[0]):
             ((count, colour),) = marks.badge(board, tests)
             label.append((count.rjust(len(str(len(tests))) + 2), colour))
-        label += marks.stale_mark(board, node) or [(" ", "")]
+        stale = marks.stale_mark(board, [node])
+        label += stale or [(" ", "")]
         if key == self._subject:
             label = [(text, f"{roles} {self.cursor_shade}") for text, roles in label]
-        if board.path and self._name_width <= _NAME_WIDTHS[-2]:  # the path itself needs the room
+        if board.path and self._name_width <= _NAME_WIDTHS[-3]:  # the path itself needs the room
             return label
         before = 0 if key == area.centre and MORE_PARENTS in area.parents else area.hidden_parents[key]
         after = 0 if key == area.centre and MORE_CHILDREN in area.parents else area.hidden_children[key]
-        return [(f" {before}‹" if before else "", "faint"), *label, (f"›{after} " if after else "", "faint")]
+        beyond = (f" ›{after}" if stale else f"›{after} ") if after else ""
+        return [(f" {before}‹" if before else "", "faint"), *label, (beyond, "faint")]
 
     def _light(self) -> None:
         """Colour the edges: those of a traced path, or else all that lead to and from the cursor."""
@@ -203,17 +203,6 @@ class DagView(LineView):
                 line += piece
             reached = x + 1
         return line
-
-    def render_line(self, y: int) -> Strip:
-        """A name or an edge that runs past a side of the pane ends in a mark."""
-        strip, left, room = super().render_line(y), self.scroll_offset.x, self.size.width
-        if self._layout.width <= room:
-            return strip
-        whole = self.board.palette.strip(self._drawn[y][0], 0, self._layout.width)
-        before = int(bool(whole.crop(0, left).text.strip()))
-        after = int(bool(whole.crop(left + room).text.strip()))
-        mark = self.board.palette.strip([("…", "bold primary")], 0, 1)
-        return Strip.join([*[mark] * before, strip.crop(before, room - after), *[mark] * after])
 
     def watch_scroll_x(self, old_value: float, new_value: float) -> None:
         super().watch_scroll_x(old_value, new_value)

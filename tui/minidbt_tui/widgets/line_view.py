@@ -11,7 +11,7 @@ from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
 from minidbt_tui.board import Board
-from minidbt_tui.text import Line
+from minidbt_tui.text import Line, line_width
 
 _SIDEWAYS_STEP = 8
 
@@ -71,7 +71,12 @@ class LineView(ScrollView, can_focus=True, inherit_bindings=False):
     @property
     def room(self) -> Size:
         """What the scroll bar leaves."""
-        return self.size - (self.show_vertical_scrollbar, 0)
+        return self.size - (self.scrollbar_size_vertical, 0)
+
+    @property
+    def text_room(self) -> int:
+        """Inside the margins, with or without a scroll bar."""
+        return max(self.size.width - 3, 10)
 
     def set_extent(self, count: int, width: int = 0) -> None:
         self.count = count
@@ -88,7 +93,14 @@ class LineView(ScrollView, can_focus=True, inherit_bindings=False):
     def render_line(self, y: int) -> Strip:
         left, top = self.scroll_offset
         line, shade = self._drawn[y] = self._content(y, top)
-        return self.board.palette.strip(line, left, self.size.width, shade)
+        palette, room = self.board.palette, self.room.width
+        if self._widest_line <= room or room < 3:
+            return palette.strip(line, left, self.size.width, shade)
+        # Text that runs past a side ends in a mark, so that a part is not read as the whole.
+        whole = palette.strip(line, 0, max(line_width(line), left + room), shade)
+        before, after = (bool(part.text.strip()) for part in (whole.crop(0, left), whole.crop(left + room)))
+        mark = palette.strip([("…", "muted")], 0, 1, shade)
+        return Strip.join([*[mark] * before, whole.crop(left + before, left + room - after), *[mark] * after])
 
     def redraw(self) -> None:
         top = self.scroll_offset.y
@@ -150,6 +162,7 @@ class LineView(ScrollView, can_focus=True, inherit_bindings=False):
     def on_resize(self) -> None:
         self.set_extent(self.count, self._widest_line)
         self.resized()
+        self.redraw()
 
     def watch_show_vertical_scrollbar(self, shown: bool) -> None:
         if shown:  # a scroll bar that was hidden has missed every scroll

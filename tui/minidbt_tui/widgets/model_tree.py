@@ -13,6 +13,7 @@ from minidbt_tui.text import Line, clip, line_width, shorten, spread, width, wra
 from minidbt_tui.widgets.line_view import LineView
 
 _MESSAGE_LINES = 3
+_MOST_UNFOLDED = 150  # nodes
 _NEAR_ROWS = 12  # names are sorted, so those most like one are beside it
 
 
@@ -27,7 +28,8 @@ class ModelTree(LineView):
         super().__init__(board, id="tree")
         self._choose = choose
         self._rows: list[Row] = []
-        self._toggled: set[str] = set()  # folders start open, and nodes closed
+        self._summaries: dict[Folder, tuple[Line, Line]] = {}
+        self._opened: dict[str, bool] = {}  # the rows that have been folded or unfolded
 
     @property
     def folder(self) -> Folder | None:
@@ -49,6 +51,7 @@ class ModelTree(LineView):
     def rebuild(self) -> None:
         key = self._rows[self.cursor].key if self._rows else None
         self._rows = list(self._walk(self.board.outline.root, 0))
+        self._summaries = {}
         self.set_extent(len(self._rows) or _MESSAGE_LINES)
         self._point_at(key)
 
@@ -57,9 +60,9 @@ class ModelTree(LineView):
         node, outline = self.board.node, self.board.outline
         if node and not self._point_at(node.unique_id):
             subject = outline.nodes[outline.subject(node.unique_id)]
-            self._toggled -= set(outline.folder_keys(subject))
+            self._opened |= dict.fromkeys(outline.folder_keys(subject), True)
             if subject is not node:
-                self._toggled.add(subject.unique_id)
+                self._opened[subject.unique_id] = True
             self.rebuild()
             self._point_at(node.unique_id)
 
@@ -75,7 +78,9 @@ class ModelTree(LineView):
         return self.board.filter is None or node.unique_id in self.board.filter.ids
 
     def _is_open(self, row: Row) -> bool:
-        return (row.key in self._toggled) != isinstance(row.item, Folder)
+        """A large project starts as an overview of its folders."""
+        is_short = self.board.filter is not None or len(self.board.outline.parents) <= _MOST_UNFOLDED
+        return self._opened.get(row.key, is_short and isinstance(row.item, Folder))
 
     def _walk(self, folder: Folder, depth: int) -> Iterator[Row]:
         for child in folder.folders.values():
@@ -85,7 +90,7 @@ class ModelTree(LineView):
                     yield from self._walk(child, depth + 1)
         for node in filter(self._passes, folder.nodes):
             yield Row(node.unique_id, depth, node)
-            if node.unique_id in self._toggled:
+            if self._opened.get(node.unique_id):
                 for test in self.board.outline.tests.get(node.unique_id, ()):
                     yield Row(test.unique_id, depth + 1, test)
 
@@ -99,25 +104,33 @@ class ModelTree(LineView):
         if isinstance(shown.item, Folder):
             is_open = self._is_open(shown)
             left += [("▾ " if is_open else "▸ ", "muted"), (shown.item.name, "bold")]
-            right = [] if is_open else marks.badge(self.board, self._everything_in(shown.item))
-            return spread(left, [(" ", ""), *right, (" ", "")], room)
+            stale, badge = ([], []) if is_open else self._summary(shown.item)
+            return spread([*left, *stale], [(" ", ""), *badge, (" ", "")], room)
         node, outline = shown.item, self.board.outline
         badge = marks.badge(self.board, outline.tests.get(node.unique_id, ()))
-        stale = marks.stale_mark(self.board, node)
+        stale = marks.stale_mark(self.board, [node])
         right = [(" ", ""), *badge, (" ", "")] if badge else [(" ", "")]
         left += [marks.glyph(self.board, node), (" ", "")]
-        name = marks.short_name(node) if node.unique_id in outline.owners else node.label
+        name = marks.short_name(node) if node.unique_id in outline.owners else _name(node)
         if width(name) > (spare := room - line_width([*left, *stale, *right])):
             near = (each.item for each in self._rows[max(row - _NEAR_ROWS, 0) : row + _NEAR_ROWS])
-            peers = (each.label for each in near if isinstance(each, Node) and not each.is_test)
+            peers = (_name(each) for each in near if isinstance(each, Node) and not each.is_test)
             name = clip(name, spare) if node.is_test else shorten(name, spare, peers)
         roles = "warning" if node.unique_id in self.board.path else "muted" if node.is_test else ""
         return spread([*left, (name, roles), *stale], right, room)
 
-    def _everything_in(self, folder: Folder) -> Iterator[Node]:
-        for node in self.shown(folder):
-            yield node
-            yield from self.board.outline.tests.get(node.unique_id, ())
+    def _summary(self, folder: Folder) -> tuple[Line, Line]:
+        """The stale mark and the badge of a folded folder. A test counts only if it has bad news."""
+        if folder not in self._summaries:
+            board, nodes = self.board, list(self.shown(folder))
+            tests = (test for node in nodes for test in board.outline.tests.get(node.unique_id, ()))
+            failed = [test for test in tests if test.unique_id in board.run.failures]
+            self._summaries[folder] = marks.stale_mark(board, nodes), marks.badge(board, [*nodes, *failed])
+        return self._summaries[folder]
+
+    def marks_changed(self) -> None:
+        self._summaries = {}
+        self.redraw()
 
     def shade(self, row: int) -> str:
         return super().shade(row) if self._rows else ""
@@ -146,7 +159,7 @@ class ModelTree(LineView):
 
     def open(self) -> None:
         if self._rows and self._can_open(row := self._rows[self.cursor]):
-            self._toggled ^= {row.key}
+            self._opened[row.key] = not self._is_open(row)
             self.rebuild()
 
     def click(self, x: int, row: int, double: bool) -> None:
@@ -157,3 +170,8 @@ class ModelTree(LineView):
 
     def copied(self) -> str | None:
         return self.folder.name if self.folder else None
+
+
+def _name(node: Node) -> str:
+    """A source's table stands below the source's name."""
+    return node.name if node.kind == "source" else node.label

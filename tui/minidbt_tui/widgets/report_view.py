@@ -9,6 +9,8 @@ from minidbt_tui.reports.sheet import Entry, Link
 from minidbt_tui.text import Line, clip_line, plain, wrap
 from minidbt_tui.widgets.line_view import LineView
 
+_COPIED_WIDTH = 160
+
 
 class ReportView(LineView):
     def __init__(
@@ -18,7 +20,7 @@ class ReportView(LineView):
         super().__init__(board, id="report")
         self._follow = follow
         self._entries: Sequence[Entry] = ()
-        self._lines: list[tuple[Line, Link | None]] = []
+        self._lines: list[Entry] = []  # one for each row
         self._wrapped_at = 0
         self._is_log = False
         self._arranged = 0  # how many entries have their lines
@@ -26,7 +28,7 @@ class ReportView(LineView):
 
     @property
     def link(self) -> Link | None:
-        return self._lines[self.cursor][1] if self._lines else None
+        return self._lines[self.cursor].link if self._lines else None
 
     @property
     def has_links(self) -> bool:
@@ -42,23 +44,27 @@ class ReportView(LineView):
             self.cursor = max(self.count - 1, 0)
             self.scroll_at(0, self.count)
         elif not keep_place and not grown:
-            self.cursor = next((row for row, (_, link) in enumerate(self._lines) if link), 0)
+            self.cursor = next((row for row, entry in enumerate(self._lines) if entry.link), 0)
             self.scroll_at(0, 0)
         self.redraw()
 
     def _arrange(self, start: int = 0) -> None:
-        room = self._wrapped_at = max(self.size.width - 3, 10)
+        room = self._wrapped_at = self.text_room
         if not start:
             self._lines = []
         for entry in self._entries[start:]:
-            parts = wrap(entry.line, room, entry.indent) if entry.wraps else [entry.line]
-            self._lines += [(part, entry.link) for part in parts]
+            if entry.wraps:
+                self._lines += [
+                    Entry(part, entry.link) for part in wrap(entry.line(room), room, entry.indent)
+                ]
+            else:
+                self._lines.append(entry)
         self._arranged = len(self._entries)
         self.set_extent(len(self._lines))
         self._laid_out()
 
     def resized(self) -> None:
-        if self._wrapped_at != max(self.size.width - 3, 10):
+        if self._wrapped_at != self.text_room:
             self._arrange()
         self._laid_out()
         if self._is_log:
@@ -67,18 +73,21 @@ class ReportView(LineView):
             self.reveal(0)
 
     def line(self, row: int) -> Line:
-        return [(" ", ""), *clip_line(self._lines[row][0], self.room.width - 1)]
+        return [(" ", ""), *clip_line(self._lines[row].line(self.text_room), self.text_room)]
 
     def shade(self, row: int) -> str:
-        is_current = row == self.cursor or (self.link is not None and self._lines[row][1] is self.link)
-        return "cursor" if is_current and self.is_active else ""
+        return "cursor" if row == self.cursor and self.is_active else ""
 
     def move(self, dx: int, dy: int) -> bool:
-        """A link that takes several lines is one step."""
+        """A link that takes several rows is one step."""
         row = self.cursor + dy
-        while dy and self.link and 0 <= row < self.count and self._lines[row][1] is self.link:
+        while dy and self._continues_a_link(row):
             row += 1 if dy > 0 else -1
         return not dx and (abs(dy) > 1 or row < self.count) and self.go_to(row)
+
+    def _continues_a_link(self, row: int) -> bool:
+        link = self._lines[row].link if 0 < row < self.count else None
+        return link is not None and link is self._lines[row - 1].link
 
     def moved(self) -> None:
         if self.link:
@@ -94,7 +103,5 @@ class ReportView(LineView):
             self.open()
 
     def copied(self) -> str | None:
-        lines = (
-            [self._lines[self.cursor][0]] if self._is_log and self._lines else [e.line for e in self._entries]
-        )
-        return "\n".join(map(plain, lines))
+        entries = self._lines[self.cursor : self.cursor + 1] if self._is_log else self._entries
+        return "\n".join(plain(entry.line(_COPIED_WIDTH)).rstrip() for entry in entries)
