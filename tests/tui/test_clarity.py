@@ -29,6 +29,15 @@ async def test_an_edit_retires_a_trace_and_a_list_of_ctes_and_marks_the_failure(
         assert "4 rows" not in ui.text("sql")
 
 
+async def test_a_failure_that_a_save_brings_about_is_not_out_of_date(shop):
+    async with opened(shop) as ui:
+        await ui.press("B", "f", "W")
+        save(shop, "models/marts/orders.sql", ORDERS + "where o.order_id > 1")
+        await ui.sees("4/4")
+        assert "voucher" in ui.text("results")
+        assert "Out of date" not in ui.text("results")
+
+
 async def test_a_rebuild_that_leaves_out_the_test_retires_its_trace(shop):
     async with opened(shop) as ui:
         await ui.press("B", "f", "w")

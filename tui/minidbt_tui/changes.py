@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Callable, Iterable
 from typing import Literal, NamedTuple
+
+from msgspec.structs import replace
 
 from minidbt.resources.manifest import Manifest
 from minidbt.resources.nodes import Node
@@ -22,10 +23,9 @@ class Changes:
         self._edits: dict[str, Change] = {}
         self._rebuilds: dict[str, Change] = {}
 
-    def saved(self, edited: Iterable[Node], removed: Iterable[Node]) -> None:
-        now = time.time()
-        self._edits |= {node.unique_id: Change(now, node.label, "edited") for node in edited}
-        self._edits |= {node.unique_id: Change(now, node.label, "removed") for node in removed}
+    def saved(self, at: float, edited: Iterable[Node], removed: Iterable[Node]) -> None:
+        self._edits |= {node.unique_id: Change(at, node.label, "edited") for node in edited}
+        self._edits |= {node.unique_id: Change(at, node.label, "removed") for node in removed}
 
     def ran(self, results: Iterable[NodeResult], label: Callable[[str], str]) -> None:
         for each in results:
@@ -52,14 +52,9 @@ def changed_nodes(before: Manifest, after: Manifest, files: set[str]) -> list[No
 
     def changed(node: Node) -> bool:
         old = before.nodes.get(node.unique_id)
-        if (
-            old is None
-            or not macros.isdisjoint(node.macros)
-            or (node.file in files and not node.file.endswith((".yml", ".yaml")))
-        ):
+        if old is None or not macros.isdisjoint(node.macros):
             return True
-        return old is not node and any(
-            getattr(old, name) != getattr(node, name) for name in node.__struct_fields__ if name != "line"
-        )
+        was_saved = node.file in files and not node.file.endswith((".yml", ".yaml"))
+        return was_saved or (old != node and replace(old, line=node.line) != node)
 
     return [node for node in after.nodes.values() if changed(node)]

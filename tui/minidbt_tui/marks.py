@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Set
 
 from minidbt.resources.nodes import Node
 from minidbt_tui.board import Board
@@ -33,21 +32,19 @@ def glyph(board: Board, node: Node) -> Span:
     return PHASES[phase]
 
 
-def stale_mark(board: Board, nodes: Iterable[Node]) -> Line:
-    actions = {step.action for node in nodes if (step := board.plan.get(node.unique_id))}
+def stale_mark(board: Board, ids: Set[str]) -> Line:
+    actions = {board.plan[each].action for each in board.plan.keys() & ids}
     return [mark for action, mark in STALE.items() if action in actions][:1]
 
 
-def badge(board: Board, nodes: Iterable[Node]) -> Line:
-    """The worst news among these nodes, with a count."""
-    phases = Counter([board.run.phase(node.unique_id) for node in nodes])
-    phases["done"] += phases["reused"]
-    for phase in ("failed", "warned", "next", "running", "queued", "ready", "skipped", "done", "idle"):
-        if phases[phase]:
-            mark, roles = PHASES[phase]
-            mark = "·" if phase in ("idle", "queued") else mark  # a ring would read as 0
-            return [(f"{phases[phase]}{mark}", roles)]
-    return []
+def badge(phase: Phase, count: int) -> Line:
+    mark, roles = PHASES[phase]
+    mark = "·" if phase in ("idle", "queued") else mark  # a ring would read as 0
+    return [(f"{count}{mark}", roles)] if count else []
+
+
+def tests_badge(board: Board, node: Node) -> Line:
+    return badge(*board.run.worst({test.unique_id for test in board.outline.tests.get(node.unique_id, ())}))
 
 
 def short_name(node: Node) -> str:

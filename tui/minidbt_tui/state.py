@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -12,7 +12,7 @@ from minidbt.resources.results import NodeResult
 
 Outcome = Literal["done", "reused", "warned", "failed", "skipped"]
 Phase = Outcome | Literal["idle", "queued", "ready", "next", "running"]
-_BAD_NEWS = ("failed", "warned")
+BAD_NEWS: tuple[Outcome, ...] = ("failed", "warned")
 
 
 def outcome(result: NodeResult) -> Outcome:
@@ -28,7 +28,7 @@ def outcome(result: NodeResult) -> Outcome:
 @dataclass(frozen=True)
 class RunState:
     results: Mapping[str, NodeResult] = field(default_factory=dict)  # each node's latest, over all runs
-    failures: frozenset[str] = frozenset()  # those results that failed or warned
+    by_outcome: Mapping[Outcome, Set[str]] = field(default_factory=dict)  # the ids of those results
     started: RunStarted | None = None  # this and the rest describe the latest run
     unfinished: frozenset[str] = frozenset()
     running: frozenset[str] = frozenset()
@@ -47,11 +47,30 @@ class RunState:
         return "queued"
 
     def is_failure(self, unique_id: str) -> bool:
-        return unique_id in self.failures and self.phase(unique_id) in _BAD_NEWS
+        return self.phase(unique_id) in BAD_NEWS
+
+    def worst(self, ids: Set[str]) -> tuple[Phase, int]:
+        """The worst news among these nodes, and how many have it. Quick enough for thousands."""
+        waiting, settled = ids & self.unfinished, ids - self.unfinished
+
+        def ended(*outcomes: Outcome) -> int:
+            return sum(len(settled & self.by_outcome.get(each, frozenset())) for each in outcomes)
+
+        counts: dict[Phase, int] = {
+            "failed": ended("failed"),
+            "warned": ended("warned"),
+            "next": int(self.paused is not None and self.paused.next in ids),
+            "running": len(ids & self.running),
+            "queued": len(waiting),
+            "skipped": ended("skipped"),
+            "done": ended("done", "reused"),
+        }
+        return next(((phase, count) for phase, count in counts.items() if count), ("idle", len(ids)))
 
 
 def fold(state: RunState, events: Iterable[Event]) -> RunState:
-    results, failures, tally = dict(state.results), set(state.failures), Counter(state.tally)
+    results, tally = dict(state.results), Counter(state.tally)
+    by_outcome = defaultdict(set, {each: set(ids) for each, ids in state.by_outcome.items()})
     unfinished, running = set(state.unfinished), set(state.running)
     started, paused, finished, last_failure = state.started, state.paused, state.finished, state.last_failure
     for event in events:
@@ -63,9 +82,11 @@ def fold(state: RunState, events: Iterable[Event]) -> RunState:
                 running.add(event.unique_id)
                 paused = None
             case NodeFinished(result):
+                if earlier := results.get(result.unique_id):
+                    by_outcome[outcome(earlier)].remove(result.unique_id)
+                by_outcome[outcome(result)].add(result.unique_id)
                 results[result.unique_id] = result
                 tally[outcome(result)] += 1
-                (failures.add if outcome(result) in _BAD_NEWS else failures.discard)(result.unique_id)
                 running.discard(result.unique_id)
                 unfinished.discard(result.unique_id)
                 last_failure = result.unique_id if result.failed else last_failure
@@ -78,6 +99,6 @@ def fold(state: RunState, events: Iterable[Event]) -> RunState:
                     started, tally = None, Counter()
                 finished, paused, unfinished, running = event, None, set(), set()
     return RunState(
-        results, frozenset(failures), started, frozenset(unfinished), frozenset(running), tally,
+        results, by_outcome, started, frozenset(unfinished), frozenset(running), tally,
         last_failure, paused, finished,
     )  # fmt: skip

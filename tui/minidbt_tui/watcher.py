@@ -57,7 +57,7 @@ class Watcher:
 
         try:
             for changes in watch(
-                *folders, watch_filter=matters, debounce=300, step=20, stop_event=stop, recursive=recursive,
+                *folders, watch_filter=matters, debounce=300, step=10, stop_event=stop, recursive=recursive,
                 ignore_permission_denied=True,
             ):  # fmt: skip
                 paths = {Path(name) for _, name in changes}

@@ -80,7 +80,6 @@ class Finding(Control):
             best = min(shown, key=lambda node: (node.label.lower() != name, node.unique_id != board.cursor))
             self.bench.cursor.select(best.unique_id)
         tree.follow()
-        self.bench.redraw()
 
     def unhide(self, unique_id: str) -> None:
         if self.board.filter and self.board.outline.subject(unique_id) not in self.board.filter.ids:

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import time
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from minidbt.errors import MinidbtError, Problem
+from minidbt.resources.nodes import Node
 from minidbt.resources.project import Project
 from minidbt.resources.results import PlanStep
 from minidbt.resources.words import counted
+from minidbt_tui import interpreter
 from minidbt_tui.changes import changed_nodes
 from minidbt_tui.controls.control import Control, NotNow
 from minidbt_tui.outline import Outline
@@ -29,13 +33,15 @@ class Loaded:
     project: Project | None = None
     metered: bool = False
     outline: Outline | None = None
+    edited: Sequence[Node] = ()
     problem: Problem | None = None
 
 
-def _load(known: Outline, from_disk: bool, session: Session) -> Loaded:
+def _load(known: Outline, saved: set[str], from_disk: bool, session: Session) -> Loaded:
     try:
         manifest = session.load() if from_disk else session.manifest
-        loaded = Loaded(outline=known if manifest is known.manifest else Outline(manifest))
+        edited = changed_nodes(known.manifest, manifest, saved) if known.nodes or saved else []
+        loaded = Loaded(outline=known if manifest is known.manifest else Outline(manifest), edited=edited)
     except MinidbtError as error:
         loaded = Loaded(problem=error.problem)
     try:
@@ -56,37 +62,43 @@ class Loading(Control):
         self._to_build: set[str] = set()
         self._is_plan_due = False
 
-    def load(self, from_disk: bool = True) -> None:
-        """Without `from_disk`, take what a run has just read."""
-        if from_disk or not self.bridge.is_busy("load"):
-            self.bridge.ask("load", partial(_load, self.board.outline, from_disk), self._loaded, self._broke)
+    def load(self) -> None:
+        self._ask(time.time(), from_disk=True)
 
-    def _broke(self, problem: Problem) -> None:
-        self._loaded(Loaded(problem=problem))
+    def adopt(self, run_began: float) -> None:
+        """Take what a run has read."""
+        if self.board.problem:
+            self._ask(run_began, from_disk=True)
+        elif not self.bridge.is_busy("load"):
+            self._ask(run_began, from_disk=False)
 
-    def _loaded(self, loaded: Loaded) -> None:
+    def _ask(self, as_of: float, from_disk: bool) -> None:
+        """Edits are dated `as_of`, so that what ran after them is not called out of date."""
+        work, done = (
+            partial(_load, self.board.outline, set(self._saved), from_disk),
+            partial(self._loaded, as_of),
+        )
+        self.bridge.ask("load", work, done, lambda problem: done(Loaded(problem=problem)))
+
+    def _loaded(self, as_of: float, loaded: Loaded) -> None:
+        interpreter.start_collecting()
         board, bench = self.board, self.bench
         before, was_broken = board.outline, board.problem
         board.loading, board.problem = False, loaded.problem
         if loaded.project:
             board.project, board.metered = loaded.project, loaded.metered
         after = board.outline = loaded.outline or before
-        edited = (
-            changed_nodes(before.manifest, after.manifest, self._saved) if before.nodes or self._saved else []
-        )
         if after is not before:
-            board.changes.saved(
-                edited, (before.nodes[each] for each in before.nodes.keys() - after.nodes.keys())
-            )
+            removed = (before.nodes[each] for each in before.nodes.keys() - after.nodes.keys())
+            board.changes.saved(as_of, loaded.edited, removed)
         if after is not before or board.problem != was_broken:
             self._log_news(before, was_broken)
             bench.cursor.project_changed()
-        bench.redraw()
         self._watch()
         if self._saved and not board.problem:
             self._saved = set()
             if board.build_on_save:
-                self._to_build |= {node.unique_id for node in edited}
+                self._to_build |= {node.unique_id for node in loaded.edited}
             self.settle()
 
     def _log_news(self, before: Outline, was_broken: Problem | None) -> None:
@@ -142,7 +154,6 @@ class Loading(Control):
 
     def _planned(self, steps: list[PlanStep]) -> None:
         self.board.plan = {step.unique_id: step for step in steps}
-        self.bench.redraw()
 
     def _unplanned(self, problem: Problem) -> None:
         self._planned([])

@@ -29,12 +29,15 @@ _RUN_WITH: Mapping[str, Command] = {
 }  # fmt: skip
 _MOST_SELECTORS = 30  # beyond this, the graph is walked here and the run is given ids
 _CLOCK_SECONDS = 0.25
+_SHORT_RUN_SECONDS = 0.4
 
 
 class Running(Control):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         self._request = Request()
+        self._began = 0.0
+        self._adopt_by: float | None = None  # when the screen is to take the project as this run read it
         self._paused_at: float | None = None
         self.is_moving_on = False  # a paused run has been told to go on, and has not answered yet
 
@@ -46,6 +49,7 @@ class Running(Control):
             pause_on_failure=board.pause_on_failure,
         )  # fmt: skip
         board.running_since, board.pauses, self._paused_at = time.monotonic(), (), None
+        self._began = time.time()
         self.bench.looking.last_query = request.inline or self.bench.looking.last_query
         self.bridge.drop("plan")
         self.bridge.start(request, self._receive)
@@ -55,8 +59,15 @@ class Running(Control):
     def _tick(self) -> None:
         """Keep the header's clock going while no event arrives."""
         self.bench.header.redraw()
+        self._adopt()
         if self.board.is_running:
             self.bench.set_timer(_CLOCK_SECONDS, self._tick)
+
+    def _adopt(self, at_once: bool = False) -> None:
+        """A short run shows its results first, since this work would compete with it."""
+        if self._adopt_by is not None and (at_once or time.monotonic() > self._adopt_by):
+            self._adopt_by = None
+            self.bench.loader.adopt(self._began)
 
     def require_idle(self) -> None:
         if self.board.run.paused:
@@ -86,7 +97,8 @@ class Running(Control):
             board.plan = {key: step for key, step in board.plan.items() if key not in done}
         bench.journal.add([entry for event in events for entry in log_entries(board, event)])
         if any(isinstance(event, RunStarted) for event in events):
-            bench.loader.load(from_disk=board.problem is not None)
+            self._adopt_by = time.monotonic() + _SHORT_RUN_SECONDS
+        self._adopt(at_once=isinstance(last, Paused | RunFinished))
         if isinstance(last, Paused):
             bench.cursor.select(
                 board.run.last_failure or last.next if last.reason == "failure" else last.next
@@ -94,7 +106,6 @@ class Running(Control):
         if board.cursor in done:
             bench.code.update()
         bench.results.run_progressed(done, isinstance(last, RunFinished))
-        bench.redraw()
         if isinstance(last, RunFinished):
             self._finished(last)
 

@@ -137,7 +137,7 @@ class Workbench(KeyedScreen):
         marks = self.board.marks_version
         if not (self._marks_drawn and all(map(operator.is_, marks, self._marks_drawn))):
             self._marks_drawn = marks
-            self.model_tree.marks_changed()
+            self.model_tree.redraw()
             self.dag.redraw()
         if self.cursor.is_ahead:
             return

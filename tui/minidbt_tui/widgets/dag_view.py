@@ -152,9 +152,9 @@ class DagView(LineView):
             label.append((kind, "muted"))
         tests = board.outline.tests.get(key)
         if tests and (key == area.centre or self._name_width == _NAME_WIDTHS[0]):
-            ((count, colour),) = marks.badge(board, tests)
+            ((count, colour),) = marks.tests_badge(board, node)
             label.append((count.rjust(len(str(len(tests))) + 2), colour))
-        stale = marks.stale_mark(board, [node])
+        stale = marks.stale_mark(board, {key})
         label += stale or [(" ", "")]
         if key == self._subject:
             label = [(text, f"{roles} {self.cursor_shade}") for text, roles in label]

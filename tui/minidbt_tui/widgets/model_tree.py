@@ -9,6 +9,7 @@ from minidbt.resources.nodes import Node
 from minidbt_tui import marks
 from minidbt_tui.board import Board
 from minidbt_tui.outline import Folder
+from minidbt_tui.state import BAD_NEWS
 from minidbt_tui.text import Line, clip, line_width, shorten, spread, width, wrap
 from minidbt_tui.widgets.line_view import LineView
 
@@ -28,7 +29,7 @@ class ModelTree(LineView):
         super().__init__(board, id="tree")
         self._choose = choose
         self._rows: list[Row] = []
-        self._summaries: dict[Folder, tuple[Line, Line]] = {}
+        self._contents: dict[Folder, tuple[set[str], set[str]]] = {}  # ids, without and with tests
         self._opened: dict[str, bool] = {}  # the rows that have been folded or unfolded
 
     @property
@@ -51,7 +52,7 @@ class ModelTree(LineView):
     def rebuild(self) -> None:
         key = self._rows[self.cursor].key if self._rows else None
         self._rows = list(self._walk(self.board.outline.root, 0))
-        self._summaries = {}
+        self._contents = {}
         self.set_extent(len(self._rows) or _MESSAGE_LINES)
         self._point_at(key)
 
@@ -107,8 +108,8 @@ class ModelTree(LineView):
             stale, badge = ([], []) if is_open else self._summary(shown.item)
             return spread([*left, *stale], [(" ", ""), *badge, (" ", "")], room)
         node, outline = shown.item, self.board.outline
-        badge = marks.badge(self.board, outline.tests.get(node.unique_id, ()))
-        stale = marks.stale_mark(self.board, [node])
+        badge = marks.tests_badge(self.board, node)
+        stale = marks.stale_mark(self.board, {node.unique_id})
         right = [(" ", ""), *badge, (" ", "")] if badge else [(" ", "")]
         left += [marks.glyph(self.board, node), (" ", "")]
         name = marks.short_name(node) if node.unique_id in outline.owners else _name(node)
@@ -121,16 +122,16 @@ class ModelTree(LineView):
 
     def _summary(self, folder: Folder) -> tuple[Line, Line]:
         """The stale mark and the badge of a folded folder. A test counts only if it has bad news."""
-        if folder not in self._summaries:
-            board, nodes = self.board, list(self.shown(folder))
-            tests = (test for node in nodes for test in board.outline.tests.get(node.unique_id, ()))
-            failed = [test for test in tests if test.unique_id in board.run.failures]
-            self._summaries[folder] = marks.stale_mark(board, nodes), marks.badge(board, [*nodes, *failed])
-        return self._summaries[folder]
-
-    def marks_changed(self) -> None:
-        self._summaries = {}
-        self.redraw()
+        if folder not in self._contents:
+            ids, tests_of = {node.unique_id for node in self.shown(folder)}, self.board.outline.tests
+            self._contents[folder] = (
+                ids,
+                ids | {test.unique_id for each in ids for test in tests_of.get(each, ())},
+            )
+        ids, with_tests = self._contents[folder]
+        run = self.board.run
+        has_bad_news = any(not with_tests.isdisjoint(run.by_outcome.get(each, ())) for each in BAD_NEWS)
+        return marks.stale_mark(self.board, ids), marks.badge(*run.worst(with_tests if has_bad_news else ids))
 
     def shade(self, row: int) -> str:
         return super().shade(row) if self._rows else ""

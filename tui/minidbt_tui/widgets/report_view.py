@@ -36,6 +36,8 @@ class ReportView(LineView):
 
     def show(self, entries: Sequence[Entry], keep_place: bool = False, is_log: bool = False) -> None:
         """A log only grows, and is followed at its end unless the user has moved up."""
+        if keep_place and entries == self._entries:
+            return
         grown = is_log and entries is self._entries
         at_end = self.cursor >= self.count - 1 and self.scroll_offset.y >= self.max_scroll_y
         self._entries, self._is_log = entries, is_log
