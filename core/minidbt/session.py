@@ -291,11 +291,12 @@ class Session:
     def _loaded(self) -> Workspace:
         return self._workspace or self._load(Invocation(Request()))
 
-    def _open(self) -> tuple[Project, Adapter]:
+    def _open(self, flags: Json | None = None) -> tuple[Project, Adapter]:
+        flags = flags or Request().as_flags
         with self._lock, self._masking():
             root = find_root(self._start)
             project = read_project(
-                root, self._vars, self._profiles_dir, self._profile, self._target, self._target_path
+                root, self._vars, self._profiles_dir, self._profile, self._target, self._target_path, flags
             )
             self._secrets = Secrets(self._vars, project.target.settings)
             # The adapter is kept if it can be, since it holds the open database file.
@@ -309,9 +310,10 @@ class Session:
         from minidbt.parse.loader import Loader
 
         with self._lock, self._masking():
-            project, adapter = self._open()
+            flags = invocation.request.as_flags
+            project, adapter = self._open(flags)
             self._loader = self._loader or Loader(project.root, project.target.name, MACROS)
-            project = with_packages(project, adapter.target_values())
+            project = with_packages(project, {"target": adapter.target_values(), "flags": flags})
             self._workspace = self._loader.load(project, adapter, invocation, self._secrets)
             for warning in self._workspace.manifest.warnings:
                 invocation.warn(warning)

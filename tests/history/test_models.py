@@ -100,7 +100,8 @@ def test_a_database_in_memory_finds_external_models_again(make_project, run_mini
         "profiles.yml": "shop: {target: dev, outputs: {dev: {type: duckdb, path: ':memory:'}}}",
         "dbt_project.yml": "{name: shop, profile: shop, models: {+materialized: external},"
         " on-run-start: '{{ register_upstream_external_models() }}'}",
-        "models/a.py": "def model(dbt, session):\n    return session.sql('select 4 as n')\n",
+        "models/a.py": "def model(dbt, session):\n    dbt.config(materialized='external')\n"
+        "    return session.sql('select 4 as n')\n",
         "models/b.sql": "{{ config(location='b.csv') }} select n + 1 as n from {{ ref('a') }}",
     })  # fmt: skip
     for name in "ab":

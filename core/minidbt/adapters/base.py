@@ -43,6 +43,8 @@ class Adapter(ABC):
     metered: ClassVar[bool] = False  # queries cost money, so none is run unasked
     max_threads: ClassVar[int | None] = None
     max_identifier_length: ClassVar[int | None] = None
+    # Its dbt adapter has its own of these, which a project's `default` materialization does not displace.
+    own_materializations: ClassVar[tuple[str, ...]] = ("table", "view", "incremental", "seed", "snapshot")
     incremental_strategies: ClassVar[tuple[str, ...]] = ("append", "delete+insert", "merge", "microbatch")
     default_strategy: ClassVar[str] = "delete+insert"
     microbatch_strategy: ClassVar[str] = "delete+insert"  # of the batch's window; or another strategy
@@ -288,6 +290,11 @@ class Adapter(ABC):
 
     def drop(self, connection: Connection, relation: Relation) -> None:
         connection.execute(self.drop_sql(relation))
+
+    @contextmanager
+    def altering_columns(self, connection: Connection, relation: Relation) -> Iterator[None]:
+        """Round the statements that remove a column or change its type."""
+        yield
 
     def run_together(self, connection: Connection, statements: Sequence[str]) -> Reply:
         """Change rows by several statements, all or none. Gives the last one's reply."""

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 from string import Template
@@ -13,7 +14,7 @@ import msgspec
 
 from minidbt.adapters.column import Column
 from minidbt.adapters.connection import Connection
-from minidbt.adapters.duckdb_functions import DuckDBFunctions
+from minidbt.adapters.duckdb_dialect import DuckDBColumn, DuckDBFunctions
 from minidbt.adapters.duckdb_profile import is_remote, read_profile
 from minidbt.adapters.embedded import EmbeddedAdapter, EmbeddedConnection
 from minidbt.adapters.quoting import text_literal
@@ -33,6 +34,8 @@ class DuckDB(EmbeddedAdapter):
     type = "duckdb"
     dialect = "duckdb"
     functions = DuckDBFunctions()
+    column_class = DuckDBColumn
+    own_materializations = ("table", "view", "incremental", "external", "table_function")
     seeds_take_bare_apostrophes = True
     public_settings = ("path", "external_root", "extensions", "disable_transactions")
     profile_keys = (*public_settings, "attach", "config_options", "module_paths", "secrets", "settings")
@@ -124,11 +127,11 @@ class DuckDB(EmbeddedAdapter):
             if error.message.startswith(("Catalog Error", "Binder Error")):
                 return []
             raise
-        return [Column(name, sql_type) for name, sql_type, *_ in rows.data]
+        return [DuckDBColumn(name, sql_type) for name, sql_type, *_ in rows.data]
 
     def query_columns(self, connection: Connection, sql: str) -> list[Column]:
         rows = connection.query(f"select * from (\n{sql}\n) limit 0")
-        return [Column(*column) for column in zip(rows.columns, rows.types, strict=True)]
+        return [DuckDBColumn(*column) for column in zip(rows.columns, rows.types, strict=True)]
 
     def catalog(self, connection: Connection, schema: Relation) -> list[Json]:
         rows = connection.query(
@@ -149,6 +152,17 @@ class DuckDB(EmbeddedAdapter):
 
     def create_table_function_sql(self, relation: Relation, parameters: Sequence[str], sql: str) -> str:
         return f"create or replace macro {relation.render()}({', '.join(parameters)}) as table (\n{sql}\n)"
+
+    @contextmanager
+    def altering_columns(self, connection: Connection, relation: Relation) -> Iterator[None]:
+        """DuckDB refuses while the table has any index."""
+        table = f"{self._within(relation)} and lower(table_name) = lower({self.literal(relation.identifier)})"
+        indexes = connection.query(f"select index_name, sql from duckdb_indexes() where {table}").data
+        for name, _ in indexes:
+            connection.execute(f"drop index {relation.replace_path(identifier=name).quote(identifier=True)}")
+        yield
+        for _, definition in indexes:
+            connection.execute(definition)
 
     def insert_rows(
         self,

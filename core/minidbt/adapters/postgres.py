@@ -187,6 +187,7 @@ class Postgres(ServerAdapter):
     subquery_needs_alias = True
     replaces_in_place = False
     max_identifier_length = 63
+    own_materializations = ()
     microbatch_strategy = "merge"
     materialized_view_name = "materialized_view"
     supports_grants = True

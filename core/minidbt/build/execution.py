@@ -25,6 +25,9 @@ from minidbt.resources.compiled import Compiled
 from minidbt.resources.nodes import Json, Node
 from minidbt.resources.results import NodeResult
 from minidbt.resources.secrets import Secrets
+from minidbt.templating.templates import explained
+
+_NOTHING_TO_DO = Problem("There is nothing to run.", name="NothingToDo")
 
 
 class Prepared(NamedTuple):
@@ -96,7 +99,10 @@ class Execution:
         node, macro = find_operation(self._workspace, str(self._request.macro))
 
         def call(context: NodeContext, compiled: Compiled | None) -> Outcome:
-            context.callable(macro)(**self._request.macro_args)
+            try:
+                context.callable(macro)(**self._request.macro_args)
+            except (TypeError, AttributeError) as error:  # a built-in was given the wrong arguments
+                raise explained(error) from None
             return Outcome(failures=0)
 
         self._announce([node])
@@ -132,6 +138,8 @@ class Execution:
             self._nodes |= {n.unique_id: n for n in manifest.nodes.values() if n.kind == "operation"}
         if writes and self._nodes:
             self._create_schemas()
+        elif not self._nodes and self._invocation.is_error(_NOTHING_TO_DO):
+            self._invocation.warn(_NOTHING_TO_DO)
         self._announce([*first, *filter(self._is_reported, self._nodes.values()), *last])
         if self._run_hooks(first) or not flags.get("skip_nodes_if_on_run_start_fails", True):
             while halt := self._drive():

@@ -21,7 +21,9 @@ class ConfigFunction:
     @cached_property
     def _values(self) -> Json:
         copied: Json = to_builtins(with_defaults(self._context.node))
-        return copied
+        return copied | {
+            key.replace("-", "_"): copied[key] for key in ("pre-hook", "post-hook") if key in copied
+        }
 
     @property
     def model(self) -> Any:

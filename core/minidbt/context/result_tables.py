@@ -14,9 +14,16 @@ import agate
 from minidbt.resources.rows import Rows
 
 
-class _Integer(agate.Number):  # type: ignore[misc]
+class _Integer(agate.DataType):  # type: ignore[misc]
+    """As in dbt, no `Number`: agate would take its values for decimals."""
+
     def cast(self, d: Any) -> Any:
-        return d if type(d) is int or d is None else super().cast(d)
+        if type(d) is not int and d is not None:
+            raise agate.CastError(f"{d!r} is not a whole number.")
+        return d
+
+    def jsonify(self, d: Any) -> Any:
+        return d
 
 
 class _Printing(agate.Table):  # type: ignore[misc]
@@ -42,6 +49,9 @@ class _Printing(agate.Table):  # type: ignore[misc]
 
     def print_structure(self, **kwargs: Any) -> str:
         return self._printed(agate.Table.print_structure, "output", **kwargs)
+
+    def print_html(self, *args: Any, **kwargs: Any) -> str:
+        return self._printed(agate.Table.print_html, "output", *args, **kwargs)
 
     def print_csv(self, **kwargs: Any) -> str:
         return self._printed(agate.Table.to_csv, "path", **kwargs)

@@ -9,23 +9,13 @@ from minidbt.resources.nodes import Json
 from minidbt.resources.project import Package
 from minidbt.resources.secrets import SECRET_PREFIX
 
-_NOT_IN_DBT = (
-    "command", "only", "paused", "breakpoints", "pause_on_failure", "keep_previous", "macro_args",
-    "failed_batches",
-)  # fmt: skip
-
 
 def arguments(context: NodeContext) -> Json:
     """`invocation_args_dict`."""
     if context.capture:
         context.capture.volatile = True
     project, request = context.workspace.project, context.request
-    given = {
-        key: value for key, value in asdict(request).items() if key not in _NOT_IN_DBT and value is not None
-    }
-    return given | {
-        "which": request.command,
-        "args": request.macro_args,
+    return request.as_arguments | {
         "vars": {
             key: value for key, value in project.cli_vars.items() if not str(key).startswith(SECRET_PREFIX)
         },

@@ -67,7 +67,7 @@ def find_materialization(context: NodeContext) -> Macro | Builtin:
         "require_explicit_package_overrides_for_builtin_materializations", True
     )
     name = "clone" if context.request.command == "clone" else node.materialized
-    found = workspace.macros.materialization(name, packages_may_override=not strict)
+    found = workspace.macros.materialization(name, name in context.adapter.own_materializations, not strict)
     if found is None:
         hint = did_you_mean(node.materialized, ["ephemeral", *workspace.macros.materialization_names()])
         raise ProjectError(f"There is no materialization '{node.materialized}'.", hint=hint)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from datetime import UTC, datetime
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
@@ -48,6 +49,30 @@ def _check_one_node_each(built: Iterable[Node], adapter: Adapter) -> None:
             message = f"'{node.label}' and '{other.label}' would both be built as {node.relation_name}."
             raise ProjectError(
                 message, node.file, hint=f"The other is {other.file}. Give one another alias or schema."
+            )
+
+
+def deprecation_warnings(nodes: Mapping[str, Node]) -> Iterator[Problem]:
+    ending: dict[str, tuple[str, bool]] = {}
+    for node in nodes.values():
+        if written := node.details.get("deprecation_date"):
+            try:
+                ending[node.unique_id] = (
+                    written,
+                    datetime.fromisoformat(written).astimezone() < datetime.now(UTC),
+                )
+            except (TypeError, ValueError):
+                raise ProjectError(f"The deprecation_date {written!r} is not a date.", node.file) from None
+            if ending[node.unique_id][1]:
+                yield Problem(
+                    f"'{node.label}' is deprecated since {written}.", node.file, name="DeprecatedModel"
+                )
+    for node in nodes.values() if ending else ():
+        for parent in ending.keys() & node.parents if node.kind == "model" else ():
+            written, passed = ending[parent]
+            message = f"It reads '{nodes[parent].label}', which is deprecated from {written}."
+            yield Problem(
+                message, node.file, name="DeprecatedReference" if passed else "UpcomingReferenceDeprecation"
             )
 
 

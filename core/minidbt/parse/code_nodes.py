@@ -71,7 +71,9 @@ def complete(parser: Parser, package: Package, node: Node, patch: Patch | None, 
     assert capture
     _read_code(context)
     try:
-        node = parser.configured(node, package, [patch.config if patch else {}, *capture.configs])
+        # What a folder says of its models' materialization is meant for those in SQL.
+        own = {"materialized": "table"} if node.language == "python" else {}
+        node = parser.configured(node, package, [own, patch.config if patch else {}, *capture.configs])
         _settle(node)
         for hook in (*node.config.get("pre-hook", ()), *node.config.get("post-hook", ())):
             context.render(hook["sql"])
@@ -151,7 +153,7 @@ def _settle(node: Node) -> None:
     config = node.config
     if node.kind == "test":
         settle_stored_failures(config)
-    elif node.language == "python" and config.setdefault("materialized", "table") in ("view", "ephemeral"):
+    elif node.language == "python" and config["materialized"] in ("view", "ephemeral"):
         raise ProjectError(f"A Python model cannot be materialized as {config['materialized']}.")
     elif node.kind == "snapshot" and node.enabled:
         needs = {"timestamp": "updated_at", "check": "check_cols"}.get(str(config.get("strategy")))

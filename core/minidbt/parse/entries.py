@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import AbstractContextManager
 from typing import Any
 
@@ -20,9 +20,7 @@ TEST_KEYS = ("data_tests", "tests")
 _COLUMN_KEYS = frozenset(
     {"name", "description", "data_type", "quote", "meta", "tags", "constraints", "config", *TEST_KEYS}
 )
-_RENDERED_LATER = frozenset(
-    {"pre_hook", "post_hook", "pre-hook", "post-hook", "loaded_at_query", "filter", "where", "description"}
-)
+_RENDERED_LATER = frozenset({"pre_hook", "post_hook", "pre-hook", "post-hook", "loaded_at_query"})
 
 
 class Entries:
@@ -72,19 +70,21 @@ class Entries:
                 )
             yield entry
 
-    def value(self, owner: Json, key: str, default: Any = None) -> Any:
+    def value(
+        self, owner: Json, key: str, default: Any = None, unrendered: Collection[str] = _RENDERED_LATER
+    ) -> Any:
         if key not in owner:
             return default
-        if key in _RENDERED_LATER:
-            return plain(owner[key])
-        return plain(self.renderer.render(owner[key], _RENDERED_LATER.__contains__))
+        return plain(
+            owner[key] if key in unrendered else self.renderer.render(owner[key], unrendered.__contains__)
+        )
 
     def text(self, owner: Json, key: str) -> str:
         value = owner.get(key)
         return "" if value is None else self.renderer.text(str(value))
 
-    def values(self, owner: Json, but: Iterable[str]) -> Json:
-        return {str(key): self.value(owner, key) for key in owner if key not in but}
+    def values(self, owner: Json, but: Iterable[str], unrendered: Collection[str] = _RENDERED_LATER) -> Json:
+        return {str(key): self.value(owner, key, None, unrendered) for key in owner if key not in but}
 
     def config(self, entry: Json, lifted: Iterable[str] = ()) -> Json:
         """An entry's `config`, with the keys that may also stand beside it."""

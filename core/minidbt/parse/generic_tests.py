@@ -62,10 +62,10 @@ def add_tests(entries: Entries, subject: Subject, entry: Json, columns: Mapping[
 def _test(entries: Entries, subject: Subject, column: ColumnInfo | None, declared: Any, line: int) -> Node:
     parser, file = entries.parser, entries.file
     namespace, macro, kwargs = _split(declared)
+    kwargs |= _arguments(kwargs.pop("arguments", None))
     config = _take_config(entries, declared, kwargs)
     custom_name, description = kwargs.pop("name", None), entries.text(kwargs, "description")
     kwargs.pop("description", None)
-    kwargs |= _arguments(kwargs.pop("arguments", None))
     column_name = None
     if column:
         quoted = subject.quote_columns if column.quote is None else column.quote

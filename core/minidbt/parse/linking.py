@@ -100,13 +100,18 @@ class Linker:
             for other in self._enabled
             if (other.kind, other.package, other.name) == ("model", model.package, model.name)
         ]
-        return [
+        tests = [
             replace(node, unique_id=f"{node.unique_id}_v{other.version}", version=other.version,
                     parents=(other.unique_id,), attached_node=other.unique_id, schema=other.schema)
             for other in versions
             if str(other.version) in rule.get("include", [str(other.version)])
             and str(other.version) not in rule.get("exclude", ())
         ]  # fmt: skip
+        if not tests:
+            raise ProjectError(
+                f"The 'versions' of '{node.name}' leave no version to test.", node.file, node.line
+            )
+        return tests
 
     def _ref(self, node: Node, ref: Ref) -> Node:
         if found := self._names.ref(ref, node.package):

@@ -16,7 +16,7 @@ from minidbt.adapters.base import Adapter
 from minidbt.context.names import NAMES
 from minidbt.context.workspace import Invocation, Workspace
 from minidbt.errors import Problem, ProjectError
-from minidbt.parse.checks import check_graph, project_file_warnings
+from minidbt.parse.checks import check_graph, deprecation_warnings, project_file_warnings
 from minidbt.parse.code_nodes import parse_code_file, parse_hooks
 from minidbt.parse.definitions import read_docs, read_macros
 from minidbt.parse.files import SourceFile, read_files
@@ -57,7 +57,7 @@ class Loader:
         for package in project.packages:
             for file in read_files(package):
                 files[file.role].append(file)
-        selectors = _read_selectors(project)
+        selectors = _read_selectors(project, adapter)
         # What other files may read.
         shared = [*files["macro"], *files["docs"], *files["fixture"]]
         shared += [file for file in files["properties"] if _OVERRIDES_A_SOURCE.search(file.text)]
@@ -129,6 +129,7 @@ def _link(
         ),
         *patches.warnings,
         *linker.warnings,
+        *deprecation_warnings(nodes),
         *uncalled_overrides(project, workspace.macros),
         *project_file_warnings(project.package, parsed),
     )
@@ -157,13 +158,13 @@ def _described(macros: Mapping[str, Macro], patches: Sequence[Patch]) -> dict[st
     return described
 
 
-def _read_selectors(project: Project) -> dict[str, Json]:
+def _read_selectors(project: Project, adapter: Adapter) -> dict[str, Json]:
     path = find_yaml(project.root, "selectors")
     if path is None:
         return {}
     file = read_yaml(path, path.name)
     listed = file.data.get("selectors") or [] if isinstance(file.data, dict) else file.data or []
-    renderer = ValueRenderer(project.cli_vars, names={"target": {"name": project.target.name}})
+    renderer = ValueRenderer(project.cli_vars, names={"target": adapter.target_values()})
     selectors: dict[str, Json] = {}
     for entry in listed if isinstance(listed, list) else [listed]:
         with file.blamed(file.line_of(entry)):

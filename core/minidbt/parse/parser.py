@@ -53,6 +53,7 @@ class Parser:
         names = {
             "target": self.workspace.target_values,
             "project_name": self.project.name,
+            "flags": self.invocation.request.as_flags,
             "doc": lambda *names: self._doc(package.name, *names),
         }
         return ValueRenderer(self.workspace.variables[package.name], False, names, self.workspace.templates)

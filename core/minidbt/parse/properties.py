@@ -53,6 +53,7 @@ def parse_properties(parser: Parser, file: SourceFile) -> Parsed:
                     _DEFINED[section](entries, entry)
                 else:
                     _add_patches(entries, section, entry)
+    entries.parsed.volatile |= entries.renderer.has_read_flags
     return entries.parsed
 
 

@@ -16,11 +16,12 @@ _METRIC_INPUTS = (
     "metrics", "numerator", "denominator", "input_metrics", "input_metric", "base_metric",
     "conversion_metric",
 )  # fmt: skip
+_QUERY_TEMPLATES = ("filter", "where")  # their Jinja is the semantic layer's own
 _MEASURE_INPUTS = ("measure", "base_measure", "conversion_measure")
 
 
 def add_semantic_model(entries: Entries, entry: Json) -> None:
-    details = entries.values(entry, but=COMMON_KEYS)
+    details = entries.values(entry, COMMON_KEYS, _QUERY_TEMPLATES)
     node = entries.node("semantic_model", entry, entries.text(entry, "name"), details=details)
     add_declared(entries, entry, node, as_list(entry.get("model")))
     for measure in entries.named(entry, "measures"):
@@ -33,16 +34,17 @@ def add_semantic_model(entries: Entries, entry: Json) -> None:
 
 
 def add_metric(entries: Entries, entry: Json) -> None:
-    details = entries.values(entry, but=COMMON_KEYS)
+    details = entries.values(entry, COMMON_KEYS, _QUERY_TEMPLATES)
     inputs = tuple(_input_names(details, _METRIC_INPUTS))
     node = entries.node("metric", entry, entries.text(entry, "name"), details=details, metrics=inputs)
     add_declared(entries, entry, node)
 
 
 def add_saved_query(entries: Entries, entry: Json) -> None:
-    details = entries.values(entry, but=COMMON_KEYS)
+    details = entries.values(entry, COMMON_KEYS, _QUERY_TEMPLATES)
     adapter = entries.parser.adapter
-    inputs = tuple(map(str, as_list(entries.mapping_of(entry, "query_params").get("metrics"))))
+    query = details.get("query_params")
+    inputs = tuple(map(str, as_list(query.get("metrics") if isinstance(query, dict) else None)))
     node = entries.node("saved_query", entry, entries.text(entry, "name"), details=details, metrics=inputs)
     add_declared(entries, entry, replace(node, database=adapter.database, schema=adapter.schema))
 

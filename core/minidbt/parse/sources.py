@@ -92,6 +92,8 @@ def _add_table(entries: Entries, source: Json, shared: Json, source_config: Json
 
 def _config(entries: Entries, entry: Json) -> Json:
     config = entries.config(entry, _BESIDE_CONFIG)
+    if isinstance(entry.get("freshness"), dict) and isinstance(config["freshness"], dict):
+        config["freshness"] = entries.mapping_of(entry, "freshness") | config["freshness"]
     if entry.get("meta"):
         config["meta"] = entries.mapping_of(entry, "meta") | dict(config.get("meta") or {})
     if entry.get("tags"):

@@ -42,7 +42,7 @@ def find_root(start: Path) -> Path:
 
 
 def read_package(root: Path, cli_vars: Json, prefix: str = "") -> Package:
-    """Without a profile. The sections that may read `target` wait for `with_target`."""
+    """Without a profile. The sections that may read `target` wait for `with_packages`."""
     path = find_yaml(root, "dbt_project")
     if path is None:
         raise ProjectError(f"There is no dbt_project.yml in {root}.")
@@ -67,25 +67,26 @@ def read_project(
     profile: str | None = None,
     target: str | None = None,
     target_path: Path | None = None,
+    flags: Json | None = None,
 ) -> Project:
     """The root project and its profile. `with_packages` completes it."""
     package = read_package(root, cli_vars)
     profile = profile or package.settings.get("profile")
     if not profile:
         raise ProjectError("The project names no profile.", package.file, hint="Add `profile: NAME`.")
-    chosen = read_target(find_profiles(root, profiles_dir), str(profile), target, cli_vars)
+    chosen = read_target(find_profiles(root, profiles_dir), str(profile), target, cli_vars, flags or {})
     artifacts = root / (target_path or package.settings.get("target-path", "target"))
     return Project(package, (), chosen, cli_vars, artifacts)
 
 
-def with_packages(project: Project, target_values: Json) -> Project:
-    """Add the packages, and render the configs, which may read `target`."""
-    packages = [_with_configs(p, project, target_values) for p in (project.package, *_dependencies(project))]
+def with_packages(project: Project, names: Json) -> Project:
+    """Add the packages, and render the configs, which may read the `names` `target` and `flags`."""
+    packages = [_with_configs(p, project, names) for p in (project.package, *_dependencies(project))]
     return replace(project, package=packages[0], dependencies=tuple(packages[1:]))
 
 
-def _with_configs(package: Package, project: Project, target_values: Json) -> Package:
-    names = {"target": target_values, "project_name": package.name}
+def _with_configs(package: Package, project: Project, names: Json) -> Package:
+    names = names | {"project_name": package.name}
     renderer = ValueRenderer(project.cli_vars, names=names)  # as in dbt, the file cannot read its own vars
     sections = {key: value for key, value in package.settings.items() if key in RESOURCE_SECTIONS}
     try:

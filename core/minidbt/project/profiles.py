@@ -23,9 +23,11 @@ def find_profiles(root: Path, profiles_dir: Path | None) -> Path:
     raise ProjectError(f"There is no profiles.yml in {places}.", hint="Name its folder with --profiles-dir.")
 
 
-def read_target(path: Path, profile_name: str, target_name: str | None, cli_vars: Json) -> Target:
+def read_target(
+    path: Path, profile_name: str, target_name: str | None, cli_vars: Json, flags: Json
+) -> Target:
     file = read_yaml(path, path.name)
-    renderer = ValueRenderer(cli_vars, secrets_allowed=True)
+    renderer = ValueRenderer(cli_vars, secrets_allowed=True, names={"flags": flags})
     profile = _entry(file, file.data, profile_name, "profile")
     with file.blamed(file.line_of(profile)):
         name = target_name or str(renderer.render(profile.get("target", "default")))

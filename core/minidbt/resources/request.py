@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Literal, get_args
 
 from msgspec import Struct
+from msgspec.structs import asdict
 
 from minidbt.errors import UsageError, did_you_mean
 from minidbt.resources.nodes import Json
@@ -16,6 +17,11 @@ Command = Literal[
     "freshness", "run-operation", "generate", "parse", "list",
 ]  # fmt: skip
 IndirectSelection = Literal["eager", "cautious", "buildable", "empty"]
+
+_NOT_IN_DBT = (
+    "command", "only", "paused", "breakpoints", "pause_on_failure", "keep_previous", "macro_args",
+    "failed_batches",
+)  # fmt: skip
 
 
 class Request(Struct, frozen=True):
@@ -65,3 +71,16 @@ class Request(Struct, frozen=True):
                 or f"Use one of: {', '.join(get_args(Command))}"
             )
             raise UsageError(f"There is no command '{self.command}'.", hint=hint)
+
+    @property
+    def as_arguments(self) -> Json:
+        """Under dbt's names."""
+        given = {
+            key: value for key, value in asdict(self).items() if key not in _NOT_IN_DBT and value is not None
+        }
+        return given | {"which": self.command, "args": self.macro_args}
+
+    @property
+    def as_flags(self) -> Json:
+        """What YAML files know as `flags`."""
+        return {key.upper(): value for key, value in self.as_arguments.items()}

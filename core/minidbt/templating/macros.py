@@ -80,6 +80,8 @@ class MacroTable:
     def in_package(self, package: str, name: str) -> Found | None:
         if package != DBT:
             return self._packages.get(package, {}).get(name)
+        if name.startswith("materialization_") and name.endswith(f"_{self.prefixes[0]}"):
+            name = f"{name.rpartition('_')[0]}_default"
         if builtin := self._builtins.get(name):
             chosen = self.dispatch(name, DBT, self._root) if builtin.dispatched else None
             return Override(builtin, chosen) if isinstance(chosen, Macro) else builtin
@@ -96,12 +98,13 @@ class MacroTable:
         found = (self.in_package(searched, candidate) for searched in order for candidate in candidates)
         return next(filter(None, found), None)
 
-    def materialization(self, name: str, packages_may_override: bool = False) -> Macro | Builtin | None:
-        """The adapter's own beats a default one; among equals the root project wins."""
+    def materialization(
+        self, name: str, adapter_has_own: bool, packages_may_override: bool
+    ) -> Macro | Builtin | None:
+        """One for the adapter beats a default one; among equals the root project wins."""
         builtin = self._builtins.get(f"materialization_{name}_default")
         others = [] if builtin and not packages_may_override else self._packages
-        # dbt's adapters bring their own of these, which a project's default one does not displace.
-        prefixes = self.prefixes[:1] if name in ("table", "incremental") else self.prefixes
+        prefixes = self.prefixes[:1] if adapter_has_own else self.prefixes
         found = (
             self._packages[package].get(f"materialization_{name}_{prefix}")
             for prefix in prefixes

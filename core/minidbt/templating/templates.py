@@ -23,6 +23,7 @@ from minidbt.templating.tags import has_tags
 
 MISSING: Any = missing
 Lookup = Callable[[str], Any]  # gives MISSING for an unknown name
+_OUR_OBJECT = re.compile(r"'minidbt[\w.]*\.(\w+) object' has no attribute '(.+)'")
 _MAX_STORED = 20_000
 
 
@@ -175,6 +176,10 @@ def explained(error: BaseException) -> MinidbtError:
         return TemplateError(
             "Macros call each other too deeply.", hint="Does a macro call itself without end?"
         )
+    if lacking := _OUR_OBJECT.match(str(error)):
+        if lacking[1] == "PackageMacros":
+            return TemplateError(f"The package has no macro '{lacking[2]}'.")
+        return TemplateError(f"minidbt's {lacking[1].removesuffix('Object').lower()} has no '{lacking[2]}'.")
     if isinstance(error, jinja2.TemplateError):
         return TemplateError(str(error))
     return TemplateError(f"{type(error).__name__}: {error}")

@@ -64,9 +64,10 @@ class ValueRenderer:
         templates: Templates | None = None,
     ) -> None:
         self.environment_reads: EnvironmentReads = {}
+        self.has_read_flags = False
         self._templates = templates
         self._secrets_allowed = secrets_allowed
-        self._names: Json = {"var": Var(variables), "env_var": self._env_var, **(names or {})}
+        self._names: Json = {"var": Var(variables), "env_var": self._env_var, "flags": {}, **(names or {})}
 
     def render(self, value: Any, deferred: Callable[[Any], bool] | None = None) -> Any:
         """A copy with each string rendered, but for those under a key that is `deferred`."""
@@ -94,6 +95,7 @@ class ValueRenderer:
             raise
 
     def _lookup(self, name: str) -> Any:
+        self.has_read_flags |= name == "flags"
         return self._names[name] if name in self._names else FUNCTIONS.get(name, MISSING)
 
     def _env_var(self, var: str, default: Any = MISSING) -> Any:

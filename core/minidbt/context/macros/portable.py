@@ -57,6 +57,17 @@ def dates_in_range(
     return [day.strftime(out_fmt) if out_fmt else day for day in days]
 
 
+def partition_range(context: NodeContext, raw_partition_date: Any, date_fmt: str = "%Y%m%d") -> list[Any]:
+    first, _, last = str(raw_partition_date).partition(",")
+    return dates_in_range(context, first, last, date_fmt)
+
+
+def py_current_timestring(context: NodeContext) -> str:
+    if context.capture:
+        context.capture.volatile = True
+    return datetime.now().strftime("%Y%m%d%H%M%S%f")
+
+
 def get_powers_of_two(context: NodeContext, upper_bound: int) -> int:
     if upper_bound <= 0:
         raise TemplateError("The upper bound must be positive.")
@@ -89,5 +100,12 @@ _DELEGATED = [_delegate(method) for name, method in vars(Functions).items() if n
 MACROS = (
     {builtin.name: builtin for builtin in _DELEGATED}
     | builtins(equals, type_float, get_powers_of_two, generate_series, get_intervals_between, date_spine)
-    | builtins(default_last_day, convert_datetime, dates_in_range, dispatched=False)
+    | builtins(
+        default_last_day,
+        convert_datetime,
+        dates_in_range,
+        partition_range,
+        py_current_timestring,
+        dispatched=False,
+    )
 )

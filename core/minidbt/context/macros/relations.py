@@ -157,6 +157,14 @@ def _send(context: NodeContext, *statements: str) -> str:
     return ""
 
 
+def _alter(context: NodeContext, relation: Relation, *statements: str) -> str:
+    if context.capture or not statements:
+        return ""
+    context.connection.begin()
+    with context.adapter.altering_columns(context.connection, relation):
+        return _send(context, *statements)
+
+
 def rename_relation(context: NodeContext, from_relation: Relation, to_relation: Relation) -> str:
     typed = from_relation if from_relation.type else from_relation.incorporate(type=to_relation.type)
     return _send(context, context.adapter.rename_sql(typed, to_relation))
@@ -169,7 +177,9 @@ def truncate_relation(context: NodeContext, relation: Relation) -> str:
 def alter_column_type(
     context: NodeContext, relation: Relation, column_name: str, new_column_type: str
 ) -> str:
-    return _send(context, context.adapter.retype_column_sql(relation, column_name, new_column_type))
+    return _alter(
+        context, relation, context.adapter.retype_column_sql(relation, column_name, new_column_type)
+    )
 
 
 def alter_relation_add_remove_columns(
@@ -178,9 +188,10 @@ def alter_relation_add_remove_columns(
     add_columns: Sequence[Column] | None = None,
     remove_columns: Sequence[Column] | None = None,
 ) -> str:
-    adding = [context.adapter.add_column_sql(relation, c.name, c.sql_type) for c in add_columns or ()]
-    return _send(
-        context, *adding, *(context.adapter.drop_column_sql(relation, c.name) for c in remove_columns or ())
+    adapter = context.adapter
+    _send(context, *(adapter.add_column_sql(relation, c.name, c.sql_type) for c in add_columns or ()))
+    return _alter(
+        context, relation, *(adapter.drop_column_sql(relation, c.name) for c in remove_columns or ())
     )
 
 

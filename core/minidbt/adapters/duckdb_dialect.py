@@ -1,9 +1,10 @@
-"""The cross-database macros, as DuckDB spells them."""
+"""How DuckDB spells functions and types."""
 
 from __future__ import annotations
 
 from typing import Any
 
+from minidbt.adapters.column import Column
 from minidbt.adapters.functions import Functions
 
 
@@ -22,6 +23,9 @@ class DuckDBFunctions(Functions):
         first = f"(array_agg({measure} {order_by_clause or ''}))[1:{limit_num}]"
         return f"list_aggr({first}, 'string_agg', {delimiter_text})"
 
+    def current_timestamp_in_utc_backcompat(self) -> str:
+        return self.cast("now() at time zone 'utc'", "timestamp")
+
     def dateadd(self, datepart: str, interval: Any, from_date_or_timestamp: Any) -> str:
         return f"({from_date_or_timestamp} + cast({interval} as bigint) * interval 1 {datepart})"
 
@@ -31,3 +35,19 @@ class DuckDBFunctions(Functions):
             # dbt counts the Sundays passed. A day later they are Mondays, where DuckDB's weeks start.
             first, second = (self.date_trunc("week", f"{end} + interval 1 day") for end in (first, second))
         return f"date_diff('{datepart}', {first}, {second})"
+
+
+class DuckDBColumn(Column):
+    def is_struct(self) -> bool:
+        return self.dtype.upper().startswith("STRUCT(") and self.dtype.endswith(")")
+
+    @property
+    def fields(self) -> list[DuckDBColumn]:
+        import duckdb
+
+        children = duckdb.sqltype(self.dtype).children if self.is_struct() else ()
+        return [DuckDBColumn(name, str(sql_type)) for name, sql_type in children]
+
+    def flatten(self) -> list[Column]:
+        leaves = (leaf for field in self.fields for leaf in field.flatten())
+        return [DuckDBColumn(f"{self.name}.{leaf.name}", leaf.dtype) for leaf in leaves] or [self]
