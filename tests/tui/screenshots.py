@@ -15,6 +15,9 @@ def save(ui, name):
     # Without the links to a web font, so that showing the picture fetches nothing.
     picture = re.sub(r"\s*@font-face \{.*?\}", "", picture, flags=re.DOTALL)
     picture = picture.replace("<svg ", '<svg xml:space="preserve" ', 1)  # some viewers drop leading spaces
+    picture = picture.replace(
+        "font-variant-east-asian", "font-variant-ligatures: none; font-variant-east-asian"
+    )
     (REPOSITORY / "docs/images" / name).write_text(picture, encoding="utf-8")
 
 

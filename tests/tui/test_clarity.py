@@ -46,6 +46,8 @@ async def test_a_rebuild_that_leaves_out_the_test_retires_its_trace(shop):
         assert "path through" not in ui.text("dag")
         await ui.press("w")
         assert "origin: orders.paid" in ui.text("results")
+        await ui.press("t")
+        assert "second" in ui.line("voucher", "results")  # the failing rows again
 
 
 async def test_enter_reopens_a_failed_query_and_typing_replaces_a_prefilled_one(shop):

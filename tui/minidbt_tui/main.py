@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
+import gc
 import signal
 import sys
 from pathlib import Path
 from typing import Any
 
 import click
-
-from minidbt_tui import interpreter
 
 _FOLDER = click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path)
 
@@ -47,7 +46,8 @@ def main(project: Path | None, project_dir: Path | None, **flags: Any) -> None:
     """
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise click.UsageError("This needs a terminal. In a script or a pipe, use `minidbt`.")
-    interpreter.tune()
+    gc.set_threshold(50_000, 20, 100)  # a full collection walks every node, and a key would wait for it
+    sys.setswitchinterval(0.001)  # a paint has to win the interpreter back from a run many times
     from minidbt_tui.app import MinidbtApp
     from minidbt_tui.bridge import Options
 

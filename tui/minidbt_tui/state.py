@@ -87,6 +87,7 @@ def fold(state: RunState, events: Iterable[Event]) -> RunState:
                 by_outcome[outcome(result)].add(result.unique_id)
                 results[result.unique_id] = result
                 tally[outcome(result)] += 1
+                paused = None  # a run that is cancelled in a pause skips the rest, without resuming
                 running.discard(result.unique_id)
                 unfinished.discard(result.unique_id)
                 last_failure = result.unique_id if result.failed else last_failure

@@ -12,7 +12,7 @@ from minidbt_tui.editor import editor_command
 from minidbt_tui.reports import listing
 from minidbt_tui.reports.listing import Listing
 from minidbt_tui.reports.sheet import Place
-from minidbt_tui.text import Line, clip_middle
+from minidbt_tui.text import Line
 
 if TYPE_CHECKING:
     from minidbt.session import Session
@@ -90,7 +90,7 @@ class Code(Control):
         pane = self.bench.code_pane
         self.bench.code_view.show(shown)
         where = f"{shown.file}:{shown.mark}" if shown.mark else shown.file
-        note = (shown.caveat, "warning") if shown.caveat else (clip_middle(where, pane.label_room), "muted")
+        note = (shown.caveat, "warning") if shown.caveat else (where, "muted")
         pane.set_note([note] if note[0] else [])
 
     def do_edit(self) -> None:

@@ -14,7 +14,6 @@ from minidbt.resources.nodes import Node
 from minidbt.resources.project import Project
 from minidbt.resources.results import PlanStep
 from minidbt.resources.words import counted
-from minidbt_tui import interpreter
 from minidbt_tui.changes import changed_nodes
 from minidbt_tui.controls.control import Control, NotNow
 from minidbt_tui.outline import Outline
@@ -81,7 +80,6 @@ class Loading(Control):
         self.bridge.ask("load", work, done, lambda problem: done(Loaded(problem=problem)))
 
     def _loaded(self, as_of: float, loaded: Loaded) -> None:
-        interpreter.start_collecting()
         board, bench = self.board, self.bench
         before, was_broken = board.outline, board.problem
         board.loading, board.problem = False, loaded.problem

@@ -148,6 +148,7 @@ class Looking(Control):
 
     def do_timeline(self) -> None:
         self._open("Timeline", focus=True)
+        self.bench.journal.command("minidbt timeline")
         self.timeline()
 
     def timeline(self) -> None:
@@ -179,6 +180,7 @@ class Looking(Control):
             return findings.lineage_sheet(self.board, node, column, lineage)
 
         self._open("Lineage", focus=True)
+        self.bench.journal.command(shlex.join(["minidbt", "lineage", node.label, column]))
         waiting = f"Following {node.label}.{column}…"
         self.bench.results.ask(
             "Lineage", lambda session: session.lineage(node.unique_id, column), present, waiting

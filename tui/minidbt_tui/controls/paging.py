@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -191,7 +191,7 @@ class Paging(Control):
     def _export(self, sql: str, name: str) -> None:
         if not name.strip():
             return
-        path = (self.board.root / Path(name.strip()).expanduser()).resolve()
+        path = (self.board.root / os.path.expanduser(name.strip())).resolve()
         if path.exists():
             raise NotNow(f"{path} exists, and was left as it is. Give another name.")
         if self.bridge.is_busy("export"):

@@ -145,6 +145,9 @@ class Results(Control):
         if self.traced in done:
             self.traced = None
             stale.append("Why")
+            if self.tab == "Why":  # the test's new result takes the place of its trace
+                self.tab = "Status"
+                stale.append("Status")
             self.bench.cursor.light(())
         self.forget(stale)
         if self.tab in stale:

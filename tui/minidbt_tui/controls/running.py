@@ -39,7 +39,7 @@ class Running(Control):
         self._began = 0.0
         self._adopt_by: float | None = None  # when the screen is to take the project as this run read it
         self._paused_at: float | None = None
-        self.is_moving_on = False  # a paused run has been told to go on, and has not answered yet
+        self.is_moving_on = False  # told to go on or to end, and not yet paused again or ended
 
     def start(self, request: Request) -> None:
         board = self.board
@@ -84,7 +84,9 @@ class Running(Control):
 
     def _receive(self, events: list[Event]) -> None:
         board, bench, last = self.board, self.bench, events[-1]
-        board.run, self.is_moving_on = fold(board.run, events), False
+        board.run = fold(board.run, events)
+        at_rest = isinstance(last, Paused | RunFinished)
+        self.is_moving_on &= not at_rest
         if isinstance(last, RunFinished):
             board.running_since = None
         elif isinstance(last, Paused):
@@ -98,7 +100,7 @@ class Running(Control):
         bench.journal.add([entry for event in events for entry in log_entries(board, event)])
         if any(isinstance(event, RunStarted) for event in events):
             self._adopt_by = time.monotonic() + _SHORT_RUN_SECONDS
-        self._adopt(at_once=isinstance(last, Paused | RunFinished))
+        self._adopt(at_once=at_rest)
         if isinstance(last, Paused):
             bench.cursor.select(
                 board.run.last_failure or last.next if last.reason == "failure" else last.next

@@ -22,7 +22,7 @@ _LEGEND = (
     (marks.SOURCE, "Source: read, not built"),
     (marks.INLINED, "Ephemeral: inlined in its children"),
     (marks.NOTHING_TO_BUILD, "Nothing to build, as in a metric"),
-    (("2· 2✓", "muted"), "Its tests: not run yet, passed"),
+    (("2· 2✓", "muted"), "Tests, or a folder: not run, passed"),
     (marks.BREAKPOINT, "Breakpoint"),
     (marks.STALE["execute"], "Stale: a build would execute it"),
     (marks.STALE["maybe"], "Stale if a parent changes"),

@@ -85,7 +85,7 @@ def _node_entries(board: Board, node: Node) -> Iterator[Entry]:
         yield _labelled(f"It {'was skipped' if result.status == 'skipped' else 'ran'} because", result.reason)
     if run.paused and (waits := run.paused.waiting.get(unique_id)):
         yield _labelled("It waits on", board.labels(waits))
-    if (step := board.plan.get(unique_id)) and step.action != "reuse":
+    if (step := board.plan.get(unique_id)) and step.action != "reuse" and not (result and result.error):
         words = [
             marks.STALE[step.action],
             (f" {_PLAN_WORDS[step.action]} because ", "muted"),

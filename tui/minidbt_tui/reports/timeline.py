@@ -25,7 +25,7 @@ def timeline_sheet(board: Board, timeline: Sequence[TimelineEntry]) -> Sheet:
     if board.is_running:
         return Sheet([remark("The timeline is drawn when this run ends.")])
     if not timeline:
-        return Sheet([remark("Nothing has run yet.")])
+        return Sheet([remark("Nothing has run since the app started. `:timeline` reads an earlier run.")])
     timeline, run = _without_pauses(board, timeline), board.run
     load = measure(timeline)
     chart = _Chart(board, timeline, load)

@@ -15,7 +15,7 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from minidbt_tui.board import Board
-from minidbt_tui.text import Line, clip_line, line_width, width
+from minidbt_tui.text import Line, clip_line, clip_middle, line_width, width
 from minidbt_tui.widgets.line_view import LineView
 
 _INDENT = 3  # the corner, a dash and a space
@@ -73,11 +73,17 @@ class Pane(Widget):
             line = [("╭─ ", frame), *title, (f" {'─' * (columns - 5 - line_width(title))}╮", frame)]
         elif y < rows - 1:
             line = [(f"│{' ' * (columns - 2)}│", frame)]
-        elif note := clip_line(self._note, self.label_room):
+        elif note := self._fitted_note():
             line = [(f"╰{'─' * (columns - 5 - line_width(note))} ", frame), *note, (" ─╯", frame)]
         else:
             line = [(f"╰{'─' * (columns - 2)}╯", frame)]
         return self.board.palette.strip(line, 0, self.size.width)
+
+    def _fitted_note(self) -> Line:
+        """A note in one piece, such as `file:line`, keeps both of its ends."""
+        if len(self._note) == 1:
+            return [(clip_middle(text, self.label_room), roles) for text, roles in self._note]
+        return clip_line(self._note, self.label_room)
 
     def _title(self) -> Line:
         first, last = 0, len(self._tabs) - 1
