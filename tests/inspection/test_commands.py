@@ -27,7 +27,7 @@ def words(done):
 
 def test_lineage_of_a_column_needs_no_build(shop, run_minidbt):
     assert words(run_minidbt(shop, "lineage totals total")) == [
-        "totals.total = sum(amount) as total", "Comes from", "← priced.amount = cents / 100.0 as amount",
+        "totals.total = sum(amount)", "Comes from", "← priced.amount = cents / 100.0",
         "← sales.cents", "Goes to", "→ report.revenue",
     ]  # fmt: skip
     found = json.loads(run_minidbt(shop, "lineage totals TOTAL --output json").stdout)
@@ -36,7 +36,7 @@ def test_lineage_of_a_column_needs_no_build(shop, run_minidbt):
 
 def test_lineage_of_a_model_gives_the_sources_of_each_column(shop, run_minidbt):
     assert words(run_minidbt(shop, "lineage totals")) == [
-        "totals", "shop ← sales.shop", "total ← sales.cents", "n = count(*) as n",
+        "totals", "shop ← sales.shop", "total ← sales.cents", "n = count(*)",
     ]  # fmt: skip
     columns = json.loads(run_minidbt(shop, "lineage totals --output json").stdout)["columns"]
     assert [len(column["sources"]) for column in columns] == [1, 1, 0]

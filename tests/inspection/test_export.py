@@ -37,6 +37,11 @@ def test_csv_defuses_formulas_and_spares_numbers(session, tmp_path):
     ]
 
 
+def test_csv_tells_null_from_empty_text(session, tmp_path):
+    session.export("select null as a, '' as b, 'x\ny' as c", tmp_path / "out.csv")
+    assert (tmp_path / "out.csv").read_bytes() == b'a,b,c\r\n,"","x\ny"\r\n'
+
+
 def test_json_keeps_types_and_digits(duckdb_session, tmp_path):
     duckdb_session.export(TYPED, tmp_path / "out.json")
     assert json.loads((tmp_path / "out.json").read_bytes(), parse_float=Decimal) == [

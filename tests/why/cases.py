@@ -16,6 +16,7 @@ PARENTS = {
     "select 'p' || cast(id as {{ type_string() }}) as k from a",
     "moved_people": "select case when id = 2 then 20 else id end as id from @people",
     "others": "select id from @people\n{{ except() }}\nselect 1",
+    "totals_by_state": "select person_id, state, sum(amount) as total from @sales group by 1, 2",
     "numbers": f"{{{{ config(materialized='table') }}}}with digits as ({DIGITS}) "
     "select 1 + a.d + 10 * b.d + 100 * c.d + 1000 * e.d as id "
     "from digits a, digits b, digits c, digits e where e.d < 3",

@@ -73,7 +73,7 @@ def test_lineage_upstream(session):
         (3, "people", "name"),
         (1, "towns", "town"),
     ]
-    assert [link.expression for link in found] == ["", "upper(name) as name", "", ""]
+    assert [link.expression for link in found] == ["", "upper(name)", "", ""]
 
 
 def test_lineage_downstream_passes_through_sources_and_subqueries(session):

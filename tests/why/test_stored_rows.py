@@ -10,6 +10,8 @@ from minidbt.session import Session
 from tests.why.shop import SEEDS, build, model
 
 TABLE = "{{ config(materialized='table') }}"
+INCREMENTAL = "{{ config(materialized='incremental') }}select * from @people\n"
+NEWER = "{{% if is_incremental() %}}where id {} (select max(id) from {{{{ this }}}}){{% endif %}}"
 FANNED = "select p.id from @people p join @sales s on s.person_id = p.id"
 ORPHANS = {"relationships": {"to": "ref('known')", "field": "id"}}
 
@@ -50,20 +52,50 @@ def test_a_stale_parent_does_not_make_orphans_of_good_rows(make_project):
 
 
 def test_an_incremental_model_is_followed_as_if_built_from_nothing(make_project):
-    sql = (
-        "{{ config(materialized='incremental') }}select * from @people\n"
-        "{% if is_incremental() %}where id > (select max(id) from {{ this }}){% endif %}"
-    )
+    sql = INCREMENTAL + NEWER.format(">")
     _, session = project(make_project, model("m", sql, "born", "not_null"))
     trace = session.why("check_m")
     assert (trace.origin, trace.line) == ("people", 4)
 
 
-def test_rows_that_an_incremental_model_appended_twice_lie_in_its_history(make_project):
-    sql = "{{ config(materialized='incremental') }}select * from @people"
-    _, session = project(make_project, model("m", sql, "id", "unique"))
+def found(session, test="check_m"):
+    trace = session.why(test)
+    assert trace.evidence.data, trace.explanation
+    return trace.origin, trace.cause, trace.line
+
+
+@pytest.mark.parametrize("engine", ["duckdb", "sqlite"])
+def test_rows_that_an_incremental_model_added_twice_are_put_down_to_its_filter(make_project, engine):
+    sql = INCREMENTAL + NEWER.format(">=")
+    _, session = project(make_project, model("m", sql, "id", "unique"), engine)
     session.run("run")
-    assert_stops(session, "m", "earlier runs")
+    assert found(session) == ("m", "history", 2)
+    assert "without a unique_key" in session.why("check_m").explanation
+
+
+def test_an_incremental_model_that_kept_a_row_since_mended_is_the_origin(make_project):
+    folder, session = project(make_project, model("m", INCREMENTAL + NEWER.format(">"), "born", "not_null"))
+    (folder / "seeds/people.csv").write_text(SEEDS["seeds/people.csv"].replace("ZZ,", "ZZ,2000-01-01"))
+    build(session)
+    assert found(session) == ("m", "history", 1)
+
+
+def test_a_late_row_that_an_incremental_parent_skips_is_told_from_one_not_yet_built(make_project):
+    files = model("m", "select * from @people", "id", ORPHANS)
+    parent = model("known", INCREMENTAL + NEWER.format(">"), "id", "unique")
+    folder, session = project(make_project, files | parent)
+    (folder / "seeds/people.csv").write_text(SEEDS["seeds/people.csv"] + "5,Ed,,\n")
+    session.run("seed")
+    assert_stops(session, "known", "build it again")
+    (folder / "seeds/people.csv").write_text(SEEDS["seeds/people.csv"] + "0,Ed,,\n")
+    build(session)
+    assert found(session) == ("known", "history", 2)
+
+
+def test_a_sample_drops_parents(make_project):
+    parent = model("known", TABLE + "select id from @people\nusing sample 1 rows", "id", "unique")
+    _, session = project(make_project, model("m", "select * from @people", "id", ORPHANS) | parent)
+    assert found(session) == ("known", "filter", 2)
 
 
 def test_a_snapshot_is_followed_only_for_what_it_still_selects(make_project):
@@ -73,7 +105,8 @@ def test_a_snapshot_is_followed_only_for_what_it_still_selects(make_project):
     )
     files = model("m", "select * from @past", "born", "not_null") | {"snapshots/past.sql": snapshot}
     joined = model("j", "select s.id from @sales s\njoin @past p on p.id = s.person_id", "id", "unique")
-    folder = make_project(SEEDS | files | joined)
+    versions = model("v", "with p as (select id\nfrom @past) select * from p", "id", "unique")
+    folder = make_project(SEEDS | files | joined | versions)
     session = Session(folder)
     for command in ("seed", "snapshot", "run"):
         session.run(command)
@@ -83,7 +116,8 @@ def test_a_snapshot_is_followed_only_for_what_it_still_selects(make_project):
     (folder / "seeds/people.csv").write_text(changed)
     for command in ("seed", "snapshot", "run"):
         session.run(command)
-    assert_stops(session, "past", "stored history")
+    assert found(session) == ("past", "history", 1)
+    assert found(session, "check_v") == ("v.p", "history", 2)
     assert session.why("check_j").cause == "fan_out"
 
 
@@ -118,12 +152,29 @@ def test_singular_tests_of_a_known_shape_are_followed(make_project):
         "tests/twice.sql": "select id, count(*) as n from {{ ref('m') }} group by 1 having n > 1",
         "tests/negative.sql": "select * from {{ ref('sales') }} where amount < 0",
         "tests/compared.sql": "select * from {{ ref('sales') }} where amount < person_id",
+        "tests/unclear.sql": "select * from {{ ref('sales') }} where amount < 2 and person_id > 1",
     }
     _, session = project(make_project, files)
-    assert [session.why(name).origin for name in ("twice", "negative", "compared")] == ["m", "sales", None]
+    origins = [session.why(name).origin for name in ("twice", "negative", "compared", "unclear")]
+    assert origins == ["m", "sales", "sales", None]
     assert "no failing rows" in session.why("check_m").explanation
     with pytest.raises(UsageError):
         session.why("m")
+
+
+@pytest.mark.parametrize("engine", ["duckdb", "sqlite"])
+def test_a_singular_test_for_rows_without_a_parent_is_followed(make_project, engine):
+    forms = {
+        "not_in": "where s.id < 14 and person_id not in (select id from {{ ref('m') }})",
+        "not_exists": "where id < 14 and not exists (select 1 from {{ ref('m') }} where id = s.person_id)",
+        "joined": "left join {{ ref('m') }} p on p.id = s.person_id where p.id is null and s.id < 14",
+    }
+    files = {
+        f"tests/{name}.sql": "select s.* from {{ ref('sales') }} s " + form for name, form in forms.items()
+    }
+    parent = model("m", "select id from @people\nwhere name <> 'Bo'", "id", "unique")
+    _, session = project(make_project, files | parent, engine)
+    assert [found(session, name) for name in forms] == [("m", "filter", 2)] * 3
 
 
 def test_a_trace_can_be_cancelled(make_project, monkeypatch):

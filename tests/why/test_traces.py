@@ -43,3 +43,7 @@ def test_failing_rows_are_whole_rows_of_the_model(sessions, engine):
     assert rows("orphan")[1] == [(14, 9)]
     assert rows("ephemeral_tested")[1] == [(13, 2)]
     assert rows("verdict_column")[0] == ("verdict",)
+
+
+def test_a_quoted_name_keeps_its_case(sessions):
+    assert {hop.column for hop in sessions["duckdb"].why("check_quoted_name").hops} == {"The State"}

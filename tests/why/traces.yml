@@ -274,6 +274,29 @@ recursive:
   sql: with recursive n as (select 1 as i union all select i + 1 from n where i < 3000) select i from n
   column: i
   test: {at_least: {bound: 2}}
+  finds: {origin: recursive.n, cause: expression, line: 1}
+
+recursive_step:
+  sql: with recursive n as (select 1 as i union all select i + 1 from n where i < 9) select i from n
+  column: i
+  test: {expect: {holds: <> 5}}
+  finds: {origin: recursive_step.n, cause: expression, line: 1}
+
+beside_a_recursive_cte:
+  sql: |
+    with recursive p as (select * from @people),
+    n as (select 1 as i union all select i + 1 from n where i < 4)
+    select p.born from p join n on n.i = p.id
+  column: born
+  test: not_null
+  finds: {origin: people, cause: input, line: 4}
+
+copied_by_recursion:
+  sql: |
+    with recursive n as (select id, born, 1 as i from @people
+    union all select id, born, i + 1 from n where i < 3) select born from n where i > 1
+  column: born
+  test: not_null
   finds: {origin: null, cause: unknown, line: null}
   says: recursive
 
@@ -289,7 +312,7 @@ orphan:
   column: person_id
   test: {relationships: {to: ref('people'), field: id}}
   finds: {origin: sales, cause: input, line: 7}
-  says: people has never had
+  says: people has no row
 
 hashed_orphan:
   sql: select 'p' || cast(person_id as {{ type_string() }}) as k from @sales
@@ -496,8 +519,8 @@ pivoted:
   sql: select * from (pivot @sales on state in ('paid', 'refunded') using sum(amount) group by person_id)
   column: refunded
   test: not_null
-  finds: {origin: null, cause: unknown, line: null}
-  says: cannot be followed
+  finds: {origin: pivoted, cause: expression, line: 1}
+  says: refunded
 
 star_rename:
   only: duckdb
@@ -519,3 +542,228 @@ outside_set:
   column: s
   test: {expect_column_values_to_be_in_set: {value_set: [paid, refunded]}}
   finds: {origin: sales, cause: input, line: 6}
+
+pivot_too_fine:
+  only: duckdb
+  sql: |
+    select p.person_id from (select id, person_id, state, amount
+    from @sales)
+    pivot (sum(amount) as total, count(*) as n for state in ('paid' as good, 'refunded')) as p
+  column: person_id
+  test: unique
+  finds: {origin: pivot_too_fine, cause: grouping, line: 3}
+  says: once for each id
+
+pivot_by_the_data:
+  only: duckdb
+  sql: |
+    {{ config(materialized='table') }}
+    pivot @sales on person_id using min(amount) group by state
+  column: '"2"'
+  test: {at_least: {bound: 0}}
+  finds: {origin: sales, cause: input, line: 6}
+
+unpivoted_value:
+  only: duckdb
+  sql: |
+    select * from (select id, amount,
+    person_id - 2 as other from @sales where id <> 13) unpivot (n for part in (amount, other))
+  column: n
+  test: {at_least: {bound: 0}}
+  finds: {origin: unpivoted_value, cause: expression, line: 2}
+
+unpivoted_key:
+  only: duckdb
+  sql: |
+    unpivot @towns
+    on town as place, land into name part value word
+  column: code
+  test: unique
+  finds: {origin: unpivoted_key, cause: fan_out, line: 2}
+
+sampled:
+  only: duckdb
+  sql: |
+    {{ config(materialized='table') }}
+    with few as (select * from @numbers tablesample reservoir(50 rows))
+    select nullif(id, id) as n from few using sample 10
+  column: n
+  test: not_null
+  finds: {origin: sampled, cause: expression, line: 3}
+
+percentile:
+  only: duckdb
+  sql: select id, percentile_disc(0.5) within group (order by born) as b from @people group by 1
+  column: b
+  test: not_null
+  finds: {origin: people, cause: input, line: 4}
+
+key_spelt_as_the_user_did:
+  only: duckdb
+  sql: |
+    select date_trunc('century', born) as c, name from @people
+    group by date_trunc('century', born), name
+  column: c
+  test: unique
+  finds: {origin: key_spelt_as_the_user_did, cause: grouping, line: 2}
+
+quoted_name:
+  only: duckdb sqlite
+  sql: select nullif(state, 'paid') as "The State" from @sales
+  column: '"The State"'
+  test: not_null
+  finds: {origin: quoted_name, cause: expression, line: 1}
+
+null_passed_on_by_case:
+  sql: select case when born is not null then born end as n from @people
+  column: n
+  test: not_null
+  finds: {origin: people, cause: input, line: 4}
+
+null_check_without_else:
+  sql: select case when born is not null then 'known' end as n from @people
+  column: n
+  test: not_null
+  finds: {origin: null_check_without_else, cause: expression, line: 1}
+
+two_of_each:
+  sql: |
+    with r as (select *, row_number() over (partition by person_id order by id) as n from @sales)
+    select * from r
+    where n <= 2
+  column: person_id
+  test: unique
+  finds: {origin: two_of_each, cause: grouping, line: 3}
+  says: first 2 rows
+
+two_of_each_then_fanned:
+  sql: |
+    with r as (select *, row_number() over (partition by person_id order by id) as n from @sales)
+    select person_id, n from r
+    cross join @lands where n <= 2
+  column: null
+  test: {unique_together: {combination_of_columns: [person_id, n]}}
+  finds: {origin: two_of_each_then_fanned, cause: fan_out, line: 3}
+
+first_of_the_wrong_key:
+  sql: |
+    with r as (select *,
+    row_number() over (partition by state, amount order by id) as n from @sales)
+    select * from r where n = 1
+  column: person_id
+  test: unique
+  finds: {origin: first_of_the_wrong_key.r, cause: grouping, line: 2}
+
+number_starts_again:
+  sql: |
+    select person_id,
+    row_number() over (partition by person_id, state order by id) as n from @sales
+  column: null
+  test: {unique_together: {combination_of_columns: [person_id, n]}}
+  finds: {origin: number_starts_again, cause: expression, line: 2}
+  says: for each state
+
+key_of_too_few_columns:
+  sql: |
+    select id,
+    'k' || cast(person_id as {{ type_string() }}) as k from @sales
+  column: k
+  test: unique
+  finds: {origin: key_of_too_few_columns, cause: expression, line: 2}
+  says: only of person_id
+
+never_a_key:
+  sql: select * from @sales
+  column: person_id
+  test: unique
+  finds: {origin: null, cause: unknown, line: null}
+  says: fails to group
+
+never_converted:
+  sql: select id as n from @sales
+  column: n
+  test: {at_least: {bound: 100}}
+  finds: {origin: null, cause: unknown, line: null}
+  says: nearly all its rows
+
+wrong_foreign_key:
+  sql: |
+    select state,
+    id as person_id from @sales
+  column: person_id
+  test: {relationships: {to: ref('people'), field: id}}
+  finds: {origin: wrong_foreign_key, cause: expression, line: 2}
+  says: also has the column person_id
+
+join_on_half_the_key:
+  sql: |
+    with totals as (select person_id, state, sum(amount) as total from @sales group by 1, 2)
+    select s.id, t.total from @sales s
+    join totals t on t.person_id = s.person_id
+  column: id
+  test: unique
+  finds: {origin: join_on_half_the_key, cause: fan_out, line: 3}
+  says: one for each state
+
+join_to_a_finer_model:
+  sql: |
+    select p.id, t.total from @people p
+    join @totals_by_state t on t.person_id = p.id
+  column: id
+  test: unique
+  finds: {origin: join_to_a_finer_model, cause: fan_out, line: 2}
+
+full_join_on_half_the_key:
+  only: duckdb
+  sql: |
+    select coalesce(a.id, b.id) as id from @sales a
+    full join @sales b on a.person_id = b.person_id
+  column: id
+  test: unique
+  finds: {origin: full_join_on_half_the_key, cause: fan_out, line: 2}
+
+compared_in_a_seed:
+  sql: select amount * 2 as a, person_id * 2 as b from @sales where id < 14
+  column: a
+  test: {expect: {holds: '>= b'}}
+  finds: {origin: sales, cause: input, line: 6}
+  says: amount and person_id
+
+compared_after_a_slip:
+  sql: |
+    select id, person_id,
+    id - person_id as total from @sales
+  column: total
+  test: {at_least: {bound: id + person_id}}
+  finds: {origin: compared_after_a_slip, cause: expression, line: 2}
+  says: does not agree
+
+compared_across_a_join:
+  sql: select s.amount, p.id from @sales s join @people p on p.id = s.person_id
+  column: amount
+  test: {at_least: {bound: id}}
+  finds: {origin: null, cause: unknown, line: null}
+  says: different tables
+
+columns_out_of_order:
+  sql: |
+    select code, land from @towns where land = 'se'
+    union all
+    select land, code from @towns
+  column: land
+  test: {accepted_values: {values: [se, pt, 'no']}}
+  finds: {origin: columns_out_of_order, cause: expression, line: 3}
+  says: by position
+
+outlier_in_a_branch:
+  sql: select case when person_id > 5 then person_id - 3 else 0 end as n from @sales
+  column: n
+  test: {expect: {holds: between 0 and 5}}
+  finds: {origin: sales, cause: input, line: 7}
+
+outlier_among_arguments:
+  sql: select id - minutes / 60.0 as hours from @pauses
+  column: hours
+  test: {at_least: {bound: 0}}
+  finds: {origin: pauses, cause: input, line: 3}
+  says: minutes 3000

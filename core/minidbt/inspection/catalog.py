@@ -8,12 +8,14 @@ from typing import TYPE_CHECKING
 
 from msgspec import structs
 from sqlglot import Dialect, exp
+from sqlglot.dialects.dialect import NormalizationStrategy
 from sqlglot.errors import SqlglotError
 
 from minidbt.compile.compiler import Compiler
 from minidbt.errors import DatabaseError, ProjectError, TemplateError
 from minidbt.inspection.blocks import Block, NotUnderstood, Opaque, Scope, Stack, Stored
-from minidbt.inspection.outline import Cte, FromItem, Query, outline, shorten
+from minidbt.inspection.outline import Cte, FromItem, Query, outline, shorten, without_samples
+from minidbt.inspection.pivots import restated
 from minidbt.inspection.select_block import Select
 from minidbt.resources.compiled import Compiled
 from minidbt.resources.nodes import EPHEMERAL_PREFIX, Node
@@ -27,6 +29,7 @@ class Catalog:
     def __init__(self, viewer: Viewer) -> None:
         self.viewer, self.adapter = viewer, viewer.adapter
         self.dialect = Dialect.get_or_raise(viewer.adapter.dialect)
+        self.sample_lines: dict[str, int | None] = {}  # of the compiled nodes that take a sample
         self._stored: dict[str, Stored] = {}
         self._bodies: dict[str, Block] = {}
         self._unbuilt: dict[str, list[str]] = {}
@@ -48,11 +51,23 @@ class Catalog:
         return self._bodies[node.unique_id]
 
     def compile(self, node: Node) -> Compiled:
-        """An incremental model as it would be built from nothing: that accounts for all of its rows."""
-        if node.materialized != "incremental":
-            return self.viewer.compile(node)
-        whole = structs.replace(node, config=node.config | {"full_refresh": True})
-        return Compiler().compile(self.viewer.context(whole))
+        """So that it selects every row that the node can hold: built from nothing, and with no sample."""
+        if node.materialized == "incremental":
+            whole = structs.replace(node, config=node.config | {"full_refresh": True})
+            compiled = Compiler().compile(self.viewer.context(whole))
+        else:
+            compiled = self.viewer.compile(node)
+        *ephemerals, own = (self._unsampled(part, node) for part in (*compiled.ephemerals, compiled))
+        return replace(own, ephemerals=tuple(ephemerals))
+
+    def _unsampled(self, part: Compiled, reader: Node) -> Compiled:
+        if "sample" in part.body.lower():
+            body, line = without_samples(part.body, self.adapter.dialect)
+            if line:
+                is_own = part.node.unique_id == reader.unique_id
+                self.sample_lines[reader.unique_id] = part.source_line(line) if is_own else None
+                return replace(part, body=body)
+        return part
 
     def outline(self, sql: str) -> Query:
         return outline(sql, self.adapter.dialect)
@@ -67,7 +82,7 @@ class Catalog:
         for parent in compiled.ephemerals:
             name = EPHEMERAL_PREFIX + parent.node.alias
             text = f"{name} as (\n{parent.body}\n)"
-            ctes.append(Cte(name, name, text, 1, self.outline_of(parent), renames=False))
+            ctes.append(Cte(name, name, text, 1, self.outline_of(parent)))
         return Scope(self, compiled.node, compiled.source_line, compiled.node.label, tuple(ctes))
 
     def block(self, scope: Scope, query: Query) -> Block:
@@ -81,7 +96,13 @@ class Catalog:
             except NotUnderstood as problem:
                 what = str(problem)
         sql = scope.standalone(query.text, query.words)
-        return Opaque(scope, query.line, sql, what, written_out=query.text.lower().startswith("values"))
+        opaque = Opaque(scope, query.line, sql, what, query.is_values)
+        if query.pivot:
+            given = self.columns_of(scope.standalone(f"select * from {query.pivot.table.text}", query.words))
+            if select := restated(self, query.pivot, given, opaque.columns):
+                return self.block(scope, self.outline(select))
+            opaque.what = "a pivot of a form that is not understood"
+        return opaque
 
     def source(self, scope: Scope, item: FromItem, words: frozenset[str]) -> Block:
         """What an item of a FROM clause reads."""
@@ -96,7 +117,7 @@ class Catalog:
             item.line,
             scope.standalone(f"select * from {written}", words),
             what or f"the rows come from {shorten(written)}, which cannot be followed",
-            written_out=bool(item.query and item.query.text.lower().startswith("values")),
+            written_out=bool(item.query and item.query.is_values),
         )
 
     def _named(self, scope: Scope, item: FromItem) -> Block | None:
@@ -118,13 +139,12 @@ class Catalog:
         cte = scope.ctes[at]
         if id(cte) not in self._ctes:
             scope = replace(scope, place=f"{scope.node.label}.{cte.name}")
-            reads = [s.name for b in cte.query.branches if b.query.select for s in b.query.select.sources]
-            if cte.renames or (cte.name,) in reads:
+            if cte.hidden_because:
                 sql = scope.standalone(f"select * from {cte.written_name}", [cte.name.lower()])
-                what = "it is recursive" if (cte.name,) in reads else "it names its columns in a list"
-                block: Block = Opaque(scope, cte.line, sql, what, cte.query.text.lower().startswith("values"))
+                block: Block = Opaque(scope, cte.line, sql, cte.hidden_because, cte.query.is_values)
             else:
-                block = self.block(replace(scope, ctes=scope.ctes[:at]), cte.query)
+                itself = [replace(cte, hidden_because="it is recursive")] if scope.recursive else []
+                block = self.block(replace(scope, ctes=(*scope.ctes[:at], *itself)), cte.query)
             self._ctes[id(cte)] = cte, block
         return self._ctes[id(cte)][1]
 
@@ -208,6 +228,8 @@ class Catalog:
 
     def name_of(self, identifier: exp.Expr) -> str:
         """The name that the warehouse gives to an identifier written so."""
+        if self.dialect.normalization_strategy is NormalizationStrategy.CASE_INSENSITIVE:
+            return identifier.name
         return self.dialect.normalize_identifier(identifier.copy()).name
 
     def write(self, expression: exp.Expr) -> str:

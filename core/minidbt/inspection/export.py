@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import csv
 import math
 import re
 import tempfile
@@ -20,6 +19,7 @@ if TYPE_CHECKING:
     from minidbt.compile.viewer import Viewer
 
 _FORMULA = re.compile(r"[\t\r\n]|\s*[-=+@＝＋－＠]")
+_NEEDS_QUOTES = re.compile(r'[",\r\n]|^$')
 _NUMBER = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 _JSON = msgspec.json.Encoder(decimal_format="number", enc_hook=str)
 
@@ -64,21 +64,24 @@ def _writer(path: Path) -> Callable[[Iterator[Rows], Path], int]:
 def _write_csv(batches: Iterator[Rows], draft: Path) -> int:
     written = 0
     with draft.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file)
         for number, batch in enumerate(batches):
-            if number == 0:
-                writer.writerow(map(_csv_cell, batch.columns))
-            writer.writerows(map(_csv_cell, row) for row in batch.data)
+            file.writelines(map(_csv_line, batch.data if number else [batch.columns, *batch.data]))
             written += len(batch.data)
     return written
 
 
-def _csv_cell(value: Any) -> Any:
+def _csv_line(row: Sequence[Any]) -> str:
+    """Empty text is quoted and a null is not, which Python's csv can do only from 3.12."""
+    return (",".join(map(_csv_cell, row)) or '""') + "\r\n"  # readers skip a blank line
+
+
+def _csv_cell(value: Any) -> str:
     if value is None or type(value) in (int, float):
-        return value
+        return "" if value is None else str(value)
     text = _as_text(value)
-    # A spreadsheet would run such text as a formula; after an apostrophe it shows it.
-    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
+    if _FORMULA.match(text) and not _NUMBER.fullmatch(text):
+        text = f"'{text}"  # a spreadsheet would run it; after an apostrophe it shows it
+    return '"{}"'.format(text.replace('"', '""')) if _NEEDS_QUOTES.search(text) else text
 
 
 def _as_text(value: Any) -> str:

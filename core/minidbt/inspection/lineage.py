@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
@@ -138,7 +139,8 @@ def _inputs(block: Block, name: str) -> tuple[list[tuple[Block, str]], str]:
     for subquery in output.expression.find_all(exp.Subquery):
         inner = catalog.block(block.scope, catalog.outline(catalog.write(subquery.this)))
         inputs += [(inner, column) for column in inner.columns]
-    return inputs, shorten(output.text, 120)
+    alias = rf"\s+as\s+\W?{re.escape(output.name)}\W?$"
+    return inputs, shorten(re.sub(alias, "", output.text, flags=re.IGNORECASE), 120)
 
 
 def _folded(column: _Column) -> _Column:

@@ -21,7 +21,9 @@ _SET_OPERATORS = ("union", "except", "intersect", "minus")
 _JOIN_WORDS = (
     "left", "right", "full", "inner", "outer", "cross", "natural", "semi", "anti", "asof", "positional",
 )  # fmt: skip
-_QUERY_STARTS = ("select", "with", "from", "values")
+_PIVOTS = ("pivot", "unpivot")
+_QUERY_STARTS = ("select", "with", "from", "values", *_PIVOTS)
+_SAMPLE_WORD = re.compile(r"\(|%|[\d.]+|percent|rows?|block|system|bernoulli|reservoir|repeatable|seed")
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ class FromItem:
     name: tuple[str, ...] = ()  # the parts of a table's name
     query: Query | None = None
     alias: str = ""  # as written
-    rest: str = ""  # what follows the alias: a column list, a sample, a pivot
+    rest: str = ""  # what follows the alias: a column list, a sample
     join: str = ""  # "left join", or ","
     on: Piece | None = None
     using: tuple[str, ...] = ()
@@ -67,12 +69,20 @@ class Cte:
     text: str  # the whole definition
     line: int
     query: Query
-    renames: bool  # it has a column list
+    hidden_because: str = ""  # why its rows cannot be followed into its query
+
+
+@dataclass(frozen=True)
+class Pivot:
+    """A PIVOT or UNPIVOT, as a statement or after a table."""
+
+    table: Piece
+    clause: Piece  # as a whole query, on a table named `t`
 
 
 @dataclass(frozen=True)
 class Query:
-    """With neither `select` nor `branches`, the query has a form that is not understood."""
+    """Without `select`, `branches` or `pivot`, the query has a form that is not understood."""
 
     text: str  # what follows the CTEs
     line: int
@@ -81,6 +91,11 @@ class Query:
     recursive: bool = False
     select: SelectOutline | None = None
     branches: list[Branch] = field(default_factory=list)
+    pivot: Pivot | None = None
+
+    @property
+    def is_values(self) -> bool:
+        return self.text.lower().startswith("values")
 
 
 def outline(sql: str, dialect: str) -> Query:
@@ -88,6 +103,19 @@ def outline(sql: str, dialect: str) -> Query:
         return _Cutter(sql, dialect).whole()
     except (SqlglotError, IndexError, KeyError, StopIteration):
         return Query(sql, 1, frozenset(re.findall(r"\w+", sql.lower())))
+
+
+def without_samples(sql: str, dialect: str) -> tuple[str, int | None]:
+    """With every line in its place, and the line of the first sample."""
+    try:
+        cutter = _Cutter(sql, dialect)
+    except (SqlglotError, IndexError):
+        return sql, None
+    spans = list(cutter.samples())
+    for start, end in spans:
+        first, last = cutter.tokens[start].start, cutter.tokens[end - 1].end + 1
+        sql = sql[:first] + re.sub(r"[^\n]", " ", sql[first:last]) + sql[last:]
+    return sql, cutter.line(spans[0][0]) if spans else None
 
 
 def shorten(sql: str, width: int = 80) -> str:
@@ -130,6 +158,9 @@ class _Cutter:
     def piece(self, start: int, end: int) -> Piece:
         return Piece(self.text(start, end), self.line(start))
 
+    def word_set(self, start: int, end: int) -> frozenset[str]:
+        return frozenset(token.text.lower() for token in self.tokens[start:end])
+
     def outermost(self, start: int, end: int) -> Iterator[int]:
         """The positions outside brackets at which a word can be a keyword."""
         at = start
@@ -145,16 +176,14 @@ class _Cutter:
     def query(self, start: int, end: int) -> Query:
         while self.words[start] == "(" and self.closing[start] == end - 1:
             start, end = start + 1, end - 1
-        words = frozenset(token.text.lower() for token in self.tokens[start:end])
-        ctes = []
+        words = self.word_set(start, end)
+        ctes: list[Cte] = []
         recursive = self.words[start : start + 2] == ["with", "recursive"]
         if self.words[start] == "with":
             start += recursive
-            while self.words[start] in ("with", ",") and self.words[start + 1] != "select":
+            while not ctes or self.words[start] == ",":
                 cte, start = self.cte(start + 1, end)
                 ctes.append(cte)
-                if self.words[start] == "with":
-                    break
         operators = [
             at
             for at in self.outermost(start, end)
@@ -164,7 +193,27 @@ class _Cutter:
         select = (
             self.select(start, end) if not operators and self.words[start] in ("select", "from") else None
         )
-        return Query(self.text(start, end), self.line(start), words, ctes, recursive, select, branches)
+        pivot = None
+        if self.words[start] in _PIVOTS:
+            clause = next(at for at in self.outermost(start, end) if self.words[at] in ("on", "using"))
+            sql = f"{self.words[start]} t {self.text(clause, end)}"
+            pivot = Pivot(self.piece(start + 1, clause), Piece(sql, self.line(clause)))
+        return Query(self.text(start, end), self.line(start), words, ctes, recursive, select, branches, pivot)
+
+    def samples(self) -> Iterator[tuple[int, int]]:
+        for at, (before, word) in enumerate(pairwise(["", *self.words[:-1]])):
+            is_called = word == "sample" and self.words[at + 1] in (
+                "(",
+                "bernoulli",
+                "system",
+                "row",
+                "block",
+            )
+            if word == "tablesample" or (word == "sample" and before == "using") or is_called:
+                end = at + 1
+                while _SAMPLE_WORD.fullmatch(self.words[end]):
+                    end = self.closing.get(end, end) + 1
+                yield at - (before == "using"), end
 
     def cte(self, start: int, end: int) -> tuple[Cte, int]:
         keyword = next(at for at in self.outermost(start + 1, end) if self.words[at] == "as")
@@ -172,7 +221,7 @@ class _Cutter:
         after = self.closing[opening] + 1
         cte = Cte(
             self.tokens[start].text, self.text(start, start + 1), self.text(start, after), self.line(start),
-            self.query(opening, after), renames=keyword > start + 1,
+            self.query(opening, after), "it names its columns in a list" if keyword > start + 1 else "",
         )  # fmt: skip
         return cte, after
 
@@ -249,8 +298,14 @@ class _Cutter:
             name, at = [], self.closing[at] + 1
         if self.tokens[start].token_type == sqlglot.TokenType.STRING:
             name = []
+        if clause := next((i for i in self.outermost(at, stop) if words[i] in _PIVOTS), None):
+            name, at = [], self.closing[words.index("(", clause)] + 1
+            sql = f"select * from t {self.text(clause, at)}"
+            pivot = Pivot(self.piece(start, clause), Piece(sql, self.line(clause)))
+            whole = f"select * from {self.text(start, at)}"
+            query = Query(whole, self.line(start), self.word_set(start, at), pivot=pivot)
         alias = at + (words[at] == "as")
-        modifier = words[alias] in ("tablesample", "using", "for", "with", "pivot", "unpivot", "at", "sample")
+        modifier = words[alias] in ("tablesample", "using", "for", "with", "at", "sample")
         after = alias + 1 if alias < stop and (alias > at or not modifier) else alias
         using = self.split(stop + 2, self.closing[stop + 1]) if stop < end and words[stop] == "using" else []
         return FromItem(

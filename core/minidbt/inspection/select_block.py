@@ -136,7 +136,16 @@ class Select(Block):
             # Without its DISTINCT, a query has other rows under its LIMIT.
             if word != "tail" or distinct == self.parts.distinct:
                 lines.append(clause.text if word == "tail" else f"{word} {clause.text}")
+            if word == "group by" and extras:
+                lines += [f", {self.write(key)}" for key in self._computed_keys]
         return self.standalone("\n".join(lines))
+
+    @property
+    def _computed_keys(self) -> list[exp.Expr]:
+        """A warehouse may not know these again as we write them, so they are grouped by in both spellings."""
+        if self.has_subtotals or (self._group and self._group.args.get("all")):
+            return []
+        return [key for key in self.group_keys if self.references(key) and not self.plain_column(key)]
 
     def input_query(self, items: Sequence[str], marked: Source | None = None) -> str:
         """Of the rows that pass WHERE, before any grouping."""

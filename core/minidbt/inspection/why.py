@@ -11,8 +11,9 @@ from minidbt.inspection.blocks import NotUnderstood
 from minidbt.inspection.catalog import Catalog
 from minidbt.inspection.failing import failing_rows, require_data_test
 from minidbt.inspection.tracing.faults import Fault, Finding
+from minidbt.inspection.tracing.first_fault import NothingFails
 from minidbt.inspection.tracing.samples import count
-from minidbt.inspection.tracing.start import NothingFails, trace_test
+from minidbt.inspection.tracing.start import trace_test
 from minidbt.inspection.tracing.walk import refusal
 from minidbt.resources.findings import Hop, Trace
 from minidbt.resources.nodes import Node

@@ -10,8 +10,9 @@ from minidbt.resources.results import NodeResult
 from minidbt.resources.rows import Rows
 
 Cause = Literal[
-    "grouping", "fan_out", "outer_join", "union_overlap", "filter", "expression", "input", "unknown"
-]
+    "grouping", "fan_out", "outer_join", "union_overlap", "filter", "expression", "input", "history",
+    "unknown",
+]  # fmt: skip
 
 
 class Hop(Struct, frozen=True, kw_only=True):

@@ -7,17 +7,16 @@ from dataclasses import replace
 from sqlglot import exp
 
 from minidbt.inspection.blocks import NotUnderstood, Opaque
-from minidbt.inspection.expressions import aggregates, conjuncts, replace_columns
+from minidbt.inspection.expressions import aggregates, replace_columns
 from minidbt.inspection.outline import shorten
 from minidbt.inspection.select_block import Select
 from minidbt.inspection.tracing.faults import Fault, Finding, Follow
-from minidbt.inspection.tracing.grain import is_declared_unique, was_meant_to_be_unique
+from minidbt.inspection.tracing.grain import forgotten_key, is_declared_unique, was_meant_to_be_unique
+from minidbt.inspection.tracing.ranks import grains, several_of_each
 from minidbt.inspection.tracing.repeats import Repeat, by_key, repeating_source
 from minidbt.inspection.tracing.samples import UNWRITABLE
 from minidbt.inspection.tracing.suspects import Suspects
 from minidbt.inspection.tracing.wording import show_list
-
-_RANKS = (exp.RowNumber, exp.Rank, exp.DenseRank)
 
 
 def trace_duplicates(fault: Fault, select: Select, follow: Follow) -> Fault | Finding:
@@ -29,11 +28,15 @@ def trace_duplicates(fault: Fault, select: Select, follow: Follow) -> Fault | Fi
         return _subtotals(fault, select)
     if select.group_keys:
         return _too_fine(rows, keys, select.group_keys, "groups by", select.clauses["group by"].line, follow)
-    if kept := _first_of_each(fault, select, keys):
-        return _too_fine(rows, keys, kept[0], "keeps one row for each", kept[1], follow)
+    for grain, line in grains(fault, select):
+        if set(select.references(*keys)) <= set(select.references(*grain)):
+            return _too_fine(rows, keys, grain, "keeps one row for each", line, follow)
+    if several := several_of_each(rows, fault, keys):
+        return several
     if select.parts.distinct.lower() == "distinct":
         everything = [output.expression for output in select.outputs]
         return _too_fine(rows, keys, everything, "selects distinct", select.parts.items[0].line, follow)
+    keys = [_without_unused_fallback(rows, key) for key in keys]
     if collapsed := _collapsed(rows, fault, keys):
         return collapsed
     repeat = repeating_source(rows, keys, select.sources)
@@ -46,9 +49,19 @@ def trace_duplicates(fault: Fault, select: Select, follow: Follow) -> Fault | Fi
         raise NotUnderstood("the repeated rows cannot be found in what it reads")
     if repeat.fault and not isinstance(repeat.source.block, Opaque):
         upstream = follow(replace(repeat.fault, rekeyed=True))
+        if not is_declared_unique(upstream) and (
+            forgotten := forgotten_key(rows, keys, repeat.source, upstream)
+        ):
+            finding = _fan_out(fault, select, repeat)
+            return replace(finding, sentence=f"{finding.sentence}, one for each {forgotten}")
         if was_meant_to_be_unique(upstream, needs_sign=False):
             return upstream
     return _wrong_column(fault, select, repeat) or _fan_out(fault, select, repeat)
+
+
+def _without_unused_fallback(rows: Suspects, key: exp.Expr) -> exp.Expr:
+    is_first = isinstance(key, exp.Coalesce) and not rows.ever(f"({rows.write(key.this)}) is null")
+    return key.this if is_first else key
 
 
 def _subtotals(fault: Fault, select: Select) -> Finding:
@@ -123,42 +136,14 @@ def _too_fine(
     if any(all(term != output.expression for output in select.outputs) for term in varying):
         shown = dict(zip(fault.focus, keys, strict=True)) | {_name(select, term): term for term in varying}
         evidence = rows.sql(list(shown.values()), list(shown))
-    return Finding("grouping", select, sentence, select.scope.source_line(line), evidence)
-
-
-def _first_of_each(fault: Fault, select: Select, keys: list[exp.Expr]) -> tuple[list[exp.Expr], int] | None:
-    """The columns by which a select keeps one row of several, if the key is among them, and their line."""
-    grains: list[tuple[list[exp.Expr], int]] = []
-    if "(" in select.parts.distinct:
-        on = select.catalog.parse(f"select {select.parts.distinct} 1").args["distinct"].args["on"]
-        grains.append(([select.resolve_key(term) for term in on.expressions], select.parts.items[0].line))
-    windows: list[tuple[exp.Expr, int]] = []
-    if qualify := select.condition(select.clauses.get("qualify")):
-        line = select.clauses["qualify"].line
-        windows += [(part.this, line) for part in conjuncts(qualify) if _keeps_first(part)]
-    # A rank that a filter downstream has looked at, and that is 1 in all the rows that passed.
-    for at, name in enumerate(fault.columns):
-        output = select.output(name)
-        if at >= len(fault.focus) and all(row[at] == 1 for row in fault.values.rows):
-            line = next((item.line for item in select.parts.items if item.text == output.text), 1)
-            windows.append((output.expression, line))
-    for term, line in windows:
-        window = term.unnest()
-        if isinstance(window, exp.Window) and isinstance(window.this, _RANKS):
-            grains.append((window.args.get("partition_by") or [], line))
-    wanted = set(select.references(*keys))
-    return next((grain for grain in grains if grain[0] and wanted <= set(select.references(*grain[0]))), None)
-
-
-def _keeps_first(condition: exp.Expr) -> bool:
-    bound = "2" if isinstance(condition, exp.LT) else "1"
-    return isinstance(condition, exp.EQ | exp.LTE | exp.LT) and condition.expression.name == bound
+    finer_by = tuple(output.name for output in select.outputs if output.expression in varying)
+    return Finding("grouping", select, sentence, select.scope.source_line(line), evidence, finer_by=finer_by)
 
 
 def _collapsed(rows: Suspects, fault: Fault, keys: list[exp.Expr]) -> Finding | None:
     """The expression to blame, if it makes one key of different values."""
     select = rows.select
-    computed = [name for name in fault.focus if not select.plain_column(select.output(name).expression)]
+    computed = [name for name, key in zip(fault.focus, keys, strict=True) if not select.plain_column(key)]
     inputs = select.references(*keys)
     # A merged column of a full join, or a constant among the parts of a key, changes nothing.
     changing = [
@@ -179,7 +164,11 @@ def _collapsed(rows: Suspects, fault: Fault, keys: list[exp.Expr]) -> Finding | 
     if len(merged) * 2 <= len(groups):
         return None
     output = changing[0]
-    given = f"different values of {show_list(name for _, name in inputs)}" if inputs else "every row"
+    given = (
+        f"different values of {show_list(dict.fromkeys(name for _, name in inputs))}"
+        if inputs
+        else "every row"
+    )
     if all(value is None for row in groups[merged[0]] for value in row) and inputs:
         given = f"every null in {show_list(name for _, name in inputs)}"
     sentence = (
@@ -209,7 +198,15 @@ def _fan_out(fault: Fault, select: Select, repeat: Repeat) -> Finding:
     sentence = f"In {select.place}, the join{how} repeats {key}, because {source.label} has {many}"
     has_rows = repeat.fault and source.block.columns
     evidence = repeat.fault.sql if repeat.fault and has_rows else fault.whole_sql
-    return Finding("fan_out", select, sentence, select.scope.source_line(join.item.line), evidence)
+    # Without an equality, a join may be meant to make a grid, such as shops by days.
+    is_grid = not any(isinstance(part, exp.EQ) for part in select.join_condition(join))
+    added = [
+        output.name
+        for output in select.outputs
+        if {s for s, _ in select.references(output.expression)} == {source}
+    ]
+    line = select.scope.source_line(join.item.line)
+    return Finding("fan_out", select, sentence, line, evidence, finer_by=tuple(added) if is_grid else ())
 
 
 def _made_by_function(fault: Fault, select: Select) -> Finding:
@@ -223,13 +220,18 @@ def _made_by_function(fault: Fault, select: Select) -> Finding:
 
 
 def _computed_from_other_rows(fault: Fault, select: Select) -> Finding:
-    output = select.output(fault.focus[0])
-    window = output.expression.unnest()
-    is_count = isinstance(window, exp.Window) and isinstance(window.this, exp.RowNumber)
-    if len(fault.focus) == 1 and is_count and window.args.get("partition_by"):
-        sentence = f"In {select.place}, `{shorten(output.text)}` starts again in each partition"
-        return Finding("expression", select, sentence, output.line, fault.whole_sql)
-    raise NotUnderstood(f"{show_list(fault.focus)} is computed from several rows")
+    outputs = list(map(select.output, fault.focus))
+    numbered = [output for output in outputs if output.expression.find(exp.Window, exp.Query, exp.AggFunc)]
+    window = numbered[0].expression.unnest()
+    if len(numbered) == 1 and isinstance(window, exp.Window) and isinstance(window.this, exp.RowNumber):
+        others = select.references(*(output.expression for output in outputs if output is not numbered[0]))
+        partition = select.references(*window.args.get("partition_by") or ())
+        if extra := [name for source, name in partition if (source, name) not in others]:
+            sentence = (
+                f"In {select.place}, `{shorten(numbered[0].text)}` starts again for each {show_list(extra)}"
+            )
+            return Finding("expression", select, sentence, numbered[0].line, fault.whole_sql)
+    raise NotUnderstood(f"{numbered[0].name} is computed from several rows")
 
 
 def _name(select: Select, term: exp.Expr) -> str:

@@ -2,16 +2,31 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from sqlglot import exp
+
+from minidbt.errors import DatabaseError
 from minidbt.inspection.blocks import Block, NotUnderstood
-from minidbt.inspection.tracing.samples import Values
+from minidbt.inspection.select_block import Select
+from minidbt.inspection.tracing.samples import Values, count
 from minidbt.inspection.tracing.wording import show_values
 from minidbt.resources.findings import Cause
 
-Rule = Callable[[str], str]  # from a value's SQL to the condition that it fails the test
+Rule = Callable[..., str]  # from the SQL of a value, or of several, to the condition that it fails the test
+
+_FEWEST_FOR_A_PATTERN = 5
+_HOLE = re.compile(r"_why_hole_(\d+)")
+
+
+def as_function(select: Select, expression: exp.Expr, parts: Sequence[exp.Expr]) -> Rule:
+    """Writes a resolved expression with other SQL in the place of some of its parts."""
+    holes = {part: exp.var(f"_why_hole_{at}") for at, part in enumerate(parts)}
+    text = select.write(expression.transform(lambda node: holes[node].copy() if node in holes else node))
+    return lambda *sql: _HOLE.sub(lambda hole: f"({sql[int(hole[1])]})", text)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,15 +65,25 @@ class Fault:
             return self.sql
         table, focus = self.block.from_sql, self.quoted(self.focus)
         if self.kind != "duplicate":
-            return (
-                f"select * from {table}\nwhere {self.rule(focus[0]) if self.rule else f'{focus[0]} is null'}"
-            )
+            return f"select * from {table}\nwhere {self.rule(*focus) if self.rule else f'{focus[0]} is null'}"
         keys = ", ".join(focus)
         if len(focus) == 1:
             repeated = f"select {keys} from {table} group by 1 having count(*) > 1"
             return f"select * from {table}\nwhere {keys} in ({repeated})"
         counted = f"select *, count(*) over (partition by {keys}) as copies_of_key from {table}"
         return f"select * from ({counted}) as counted\nwhere copies_of_key > 1"
+
+    @property
+    def is_widespread(self) -> bool:
+        """Whether so many of the block's rows break the rule that no row is to blame. Only for values."""
+        if self.rule is None or count(self.block, self.sql) < _FEWEST_FOR_A_PATTERN:
+            return False
+        focus = self.quoted(self.focus)
+        rows = f"select 1 as one from {self.block.from_sql} where {focus[0]} is not null"
+        try:
+            return count(self.block, f"{rows} and ({self.rule(*focus)})") >= 0.9 * count(self.block, rows)
+        except DatabaseError:
+            return False  # the rule does not apply to the type that the column has here
 
     def renamed(self, block: Block, names: Sequence[str | None]) -> Fault:
         """The same rows in another block, where a column that is None does not exist."""
@@ -86,6 +111,9 @@ class Finding:
     line: int | None = None
     evidence: str | None = None  # SQL
     path: tuple[Fault, ...] = ()
+    finer_by: tuple[
+        str, ...
+    ] = ()  # the block's columns that tell its repeated rows apart, if it may be meant to
 
     def after(self, path: Iterable[Fault]) -> Finding:
         return replace(self, path=(*path, *self.path))

@@ -6,74 +6,99 @@ The data alone cannot say which, so this looks at what the project declares, the
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
-from itertools import takewhile
+from contextlib import suppress
+from itertools import product, takewhile
 
+from sqlglot import exp
+
+from minidbt.errors import DatabaseError
 from minidbt.inspection.blocks import Block, Stored
 from minidbt.inspection.keys import as_key, declared_keys
-from minidbt.inspection.select_block import Select
+from minidbt.inspection.select_block import Source
 from minidbt.inspection.tracing.faults import Fault, Finding
-from minidbt.inspection.tracing.samples import count, exists
+from minidbt.inspection.tracing.samples import TRUE, count, exists
+from minidbt.inspection.tracing.suspects import Suspects, flag
 from minidbt.resources.nodes import Node
 
 _KEY_ENDINGS = ("_id", "_key", "_pk", "_sk", "_uuid")
+_PERIODS = {"daily": "day", "date": "day", "weekly": "week", "monthly": "month", "yearly": "year"}
 
 
 def is_declared_unique(finding: Finding) -> bool:
-    return any(key <= _lowered(fault.focus) for fault in _same_key(finding) for key in _declared(fault.block))
+    return any(map(declares_key, same_key(finding)))
+
+
+def declares_key(fault: Fault) -> bool:
+    return any(key <= _lowered(fault.focus) for key in _keys_of(fault.block))
 
 
 def was_meant_to_be_unique(finding: Finding, needs_sign: bool) -> bool:
     """Of the block where `finding.path` starts. With `needs_sign`, a lack of doubt is not enough."""
     if is_declared_unique(finding):
         return True
-    path = _same_key(finding)
-    if any(map(_has_other_key, path)):
+    path = same_key(finding)
+    if any(map(has_other_key, path)) or _is_grain_intended(finding, path):
         return False
     if finding.cause == "input" and len(path) == len(finding.path):
-        return _looks_like_key(path[-1])
+        return looks_like_key(path[-1])
     return not needs_sign
 
 
-def reconsider_input(finding: Finding) -> Finding:
-    """A table with a key of its own may repeat another column: look for who took that for a key."""
-    last = finding.path[-1]
-    if finding.cause != "input" or len(last.focus) > 1 or len(_same_key(finding)) < len(finding.path):
-        return finding
-    if any(key <= _lowered(last.focus) for key in _declared(last.block)) or not _has_other_key(last):
-        return finding
-    table, column = last.block, last.focus[0]
-    named = [at for at, fault in enumerate(finding.path) if _names_key_of(fault.focus[0], table.node)]
-    renaming = finding.path[named[-1]] if named else last
-    if isinstance(renaming.block, Select) and not _looks_like_key(last):
-        output = renaming.block.output(renaming.focus[0])
-        sentence = (
-            f"In {renaming.block.place}, {output.name} is {column} of {table.place}, which is not its key"
-        )
-        path = finding.path[: named[-1] + 1]
-        return Finding("expression", renaming.block, sentence, output.line, last.whole_sql, path)
-    remark = f"; {table.place} has another key, so a model may be missing a grouping"
-    return replace(finding, sentence=finding.sentence + remark)
+def forgotten_key(rows: Suspects, keys: list[exp.Expr], source: Source, upstream: Finding) -> str | None:
+    """A column that both sides of a join have, and that would have picked one of the source's rows."""
+    others = [(other, name) for other in rows.select.sources if other is not source for name in other.columns]
+    for own, (other, name) in product(filter(source.block.column, upstream.finer_by), others):
+        if _subject(name) == _subject(own):
+            equal = f"{rows.write(other.column(name))} = {rows.write(source.column(own))}"
+            with suppress(DatabaseError):
+                picked, _ = rows.where([flag(equal)], TRUE).read(keys)
+                if picked and len(set(picked)) == len(picked):
+                    return own
+    return None
 
 
-def _same_key(finding: Finding) -> list[Fault]:
+def _subject(column: str) -> str:
+    """The same for order_date and date_day, and for month and budget_month."""
+    last = "".join(name_words(column)[-1:])
+    return _PERIODS.get(last, last)
+
+
+def name_words(name: str) -> list[str]:
+    """Those that say what a column or table is about: "order" for both orders and order_id."""
+    words = re.findall(r"[^\W_]+", name.lower())
+    return [word.removesuffix("s") for word in words if f"_{word}" not in _KEY_ENDINGS]
+
+
+def _is_grain_intended(finding: Finding, path: list[Fault]) -> bool:
+    """Whether a model's name or documentation says that it has a row for each of these columns."""
+    node = finding.block.node
+    is_stored = any(isinstance(fault.block, Stored) and fault.block.node is node for fault in path)
+    if finding.cause != "grouping" or not is_stored:
+        return False
+    named = {_PERIODS.get(word, word) for word in name_words(node.name)}
+    return any(name.lower() in _lowered(node.columns) or _subject(name) in named for name in finding.finer_by)
+
+
+def same_key(finding: Finding) -> list[Fault]:
+    """The start of its path, before the trace turned to the key of something that is joined or grouped."""
     return [finding.path[0], *takewhile(lambda fault: not fault.rekeyed, finding.path[1:])]
 
 
-def _declared(block: Block) -> Iterator[frozenset[str]]:
+def _keys_of(block: Block) -> Iterator[frozenset[str]]:
     node, manifest = block.node, block.catalog.viewer.manifest
     if not isinstance(block, Stored) and not (node.is_ephemeral and block is block.catalog.body(node)):
         return
     yield from map(frozenset, declared_keys(manifest, node))
 
 
-def _has_other_key(fault: Fault) -> bool:
+def has_other_key(fault: Fault) -> bool:
     """Whether each row is something in its own right, as a payment is among those of its order."""
     block = fault.block
     if isinstance(block, Stored) and block.node.kind == "snapshot":
         return True
-    candidates = set(_declared(block))
+    candidates = set(_keys_of(block))
     first = block.columns[0].lower()
     if (first == "id" or first.endswith(_KEY_ENDINGS)) and first not in _lowered(fault.focus):
         candidates.add(frozenset([first]))
@@ -84,7 +109,7 @@ def _has_other_key(fault: Fault) -> bool:
     return False
 
 
-def _looks_like_key(fault: Fault) -> bool:
+def looks_like_key(fault: Fault) -> bool:
     block, focus = fault.block, _lowered(fault.focus)
     if focus == {"id"}:
         return True
@@ -93,17 +118,20 @@ def _looks_like_key(fault: Fault) -> bool:
     if count(block, _repeated(block, keys)) * 2 > every:
         return False
     if len(focus) == 1 and (name := next(iter(focus))).endswith(_KEY_ENDINGS):
-        if _names_key_of(name, block.node):
+        if names_key_of(name, block.node):
             return True
     elif focus == _lowered(block.columns[: len(focus)]):
         return True
-    copies_only = count(block, f"select distinct * from ({fault.sql}) as copies") == len(
-        {row[: len(focus)] for row in fault.values.rows}
-    )
-    return copies_only and len(block.columns) > len(focus) + 1
+    return are_copies(fault) and len(block.columns) > len(focus) + 1
 
 
-def _names_key_of(column: str, table: Node) -> bool:
+def are_copies(fault: Fault) -> bool:
+    """Whether the rows of each repeated key are alike in every column."""
+    keys = {row[: len(fault.focus)] for row in fault.values.rows}
+    return count(fault.block, f"select distinct * from ({fault.sql}) as copies") == len(keys)
+
+
+def names_key_of(column: str, table: Node) -> bool:
     """customer_id names the key of raw_customers, and not that of customer_phones."""
     thing = column.lower().rpartition("_")[0].rpartition("_")[2].removesuffix("y")
     is_key = bool(thing) and column.lower().endswith(_KEY_ENDINGS)

@@ -13,9 +13,10 @@ from minidbt.inspection.expressions import aggregates, conjuncts, replace_column
 from minidbt.inspection.outline import shorten
 from minidbt.inspection.select_block import Output, Select, Source
 from minidbt.inspection.tracing.faults import Finding
+from minidbt.inspection.tracing.history import skipped
 from minidbt.inspection.tracing.samples import Values, exists, read, untyped
 from minidbt.inspection.tracing.seed_lines import SEED_CHANGED
-from minidbt.inspection.tracing.stored import behind, in_seed_file, stale
+from minidbt.inspection.tracing.stored import STALE, behind, in_seed_file
 from minidbt.inspection.tracing.wording import show_values
 
 
@@ -76,9 +77,24 @@ def _step(search: Search, block: Block, key: exp.Expr) -> Finding | list[tuple[B
             raise NotUnderstood(SEED_CHANGED)
         return []
     inner_key = replace_columns(key, lambda column: _column(inside.column(column.name) or column.name))
-    if _present(search, inside, inner_key):
-        raise stale(block)
+    if found := _present(search, inside, inner_key):
+        return _not_stored(block, inner_key, found, _rows_with(inside, inner_key, found))
     return [(inside, inner_key)]
+
+
+def _not_stored(table: Stored, key: exp.Expr, keys: Values, evidence: str) -> Finding:
+    """Why a table lacks keys that its SQL can select."""
+    catalog, node = table.catalog, table.node
+    if line := catalog.sample_lines.get(node.unique_id):
+        return Finding(
+            "filter", table, f"The sample in {table.place} drops {show_values(keys.rows)}", line, evidence
+        )
+    if node.materialized == "incremental":
+        next_run = catalog.viewer.compile(node)
+        added = catalog.block(catalog.scope_of(next_run), catalog.outline(next_run.body))
+        if not exists(added, _rows_with(added, key, keys)):
+            return skipped(table, keys, evidence)
+    raise NotUnderstood(STALE)
 
 
 def _in_select(search: Search, select: Select, key: exp.Expr) -> Finding | list[tuple[Block, exp.Expr]]:

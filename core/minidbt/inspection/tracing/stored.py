@@ -7,10 +7,12 @@ from itertools import islice
 from minidbt.errors import ProjectError, TemplateError
 from minidbt.inspection.blocks import Block, NotUnderstood, Stored
 from minidbt.inspection.tracing.faults import Fault, Finding
+from minidbt.inspection.tracing.history import in_history, keeps_history, still_offending
 from minidbt.inspection.tracing.samples import Values, count
 from minidbt.inspection.tracing.seed_lines import SEED_CHANGED, seed_lines
 from minidbt.inspection.tracing.wording import show_list, show_values
 
+STALE = "its stored rows are not what its SQL selects now; build it again"
 _LINES_SHOWN = 4
 
 
@@ -30,17 +32,6 @@ def behind(table: Stored) -> Block | None:
         raise NotUnderstood(f"it does not compile ({error.message})") from None
 
 
-def stale(table: Stored) -> NotUnderstood:
-    if table.node.kind == "snapshot":
-        return NotUnderstood("the fault lies in the snapshot's stored history, not in what it selects now")
-    if table.node.materialized == "incremental":
-        remedy = "a build with --full-refresh replaces those rows"
-        return NotUnderstood(
-            f"the fault lies in what earlier runs stored, not in what its SQL selects now; {remedy}"
-        )
-    return NotUnderstood("its stored rows are not what its SQL selects now; build it again")
-
-
 def trace_stored(fault: Fault, table: Stored) -> Fault | Finding:
     inside = behind(table)
     if inside is None:
@@ -48,13 +39,13 @@ def trace_stored(fault: Fault, table: Stored) -> Fault | Finding:
     inner = fault.renamed(inside, [inside.column(name) for name in fault.columns])
     if isinstance(inside, Stored):
         return inner
-    if _tally(inner) != _tally(fault):
-        raise stale(table)
+    if keeps_history(table.node):
+        return still_offending(inner) or in_history(fault, inner)
+    if table.node.unique_id in table.catalog.sample_lines and (remaining := still_offending(inner)):
+        return remaining
+    if count(inside, inner.sql) != count(table, fault.sql):
+        raise NotUnderstood(STALE)
     return inner
-
-
-def _tally(fault: Fault) -> int:
-    return count(fault.block, fault.sql)
 
 
 def _bad_input(fault: Fault, table: Stored) -> Finding:

@@ -9,10 +9,11 @@ from typing import Any
 
 from sqlglot import exp
 
+from minidbt.errors import DatabaseError
 from minidbt.inspection.blocks import NotUnderstood
 from minidbt.inspection.select_block import Select, Source
 from minidbt.inspection.tracing.faults import Fault
-from minidbt.inspection.tracing.samples import Row, Values, read
+from minidbt.inspection.tracing.samples import TRUE, Row, Values, exists, read
 
 Term = exp.Expr | str  # a resolved expression, or SQL
 
@@ -79,6 +80,19 @@ class Suspects:
         if len(tally) == 1 and not (self.marked or sampled):
             return value.rows[0][0], self
         return value.rows[0][0], self.where([term], value)
+
+    def mostly(self, condition: str) -> bool | None:
+        """None if the condition does not apply to the types that it is given."""
+        try:
+            return bool(self.commonest(flag(condition))[0])
+        except DatabaseError:
+            return None
+
+    def ever(self, condition: str) -> bool:
+        try:
+            return exists(self.select, self.where([flag(condition)], TRUE).sql(["1"]))
+        except DatabaseError:
+            return False
 
     def inputs(self) -> Suspects:
         """The rows that these groups are made of."""

@@ -34,11 +34,23 @@ def trace_union(fault: Fault, stack: Stack) -> Fault | Finding:
         return _duplicates(fault, stack, found)
     if found:
         inner, seen = max(found.values(), key=lambda branch: len(branch[1]))
-        return replace(inner, values=Values.of(seen, fault.values.sampled))
+        return _misaligned(fault, inner) or replace(inner, values=Values.of(seen, fault.values.sampled))
     if lacking is not None and fault.kind == "null":
         sentence = f"In {stack.place}, the branch {_label(stack, lacking)} has no column {fault.focus[0]}"
         return Finding("expression", stack, sentence, stack.branches[lacking].line, fault.whole_sql)
     raise NotUnderstood("the offending rows cannot be found in any of its branches")
+
+
+def _misaligned(fault: Fault, inner: Fault) -> Finding | None:
+    """The branch to blame, if it has a column of the right name in another position."""
+    branch, name, own = inner.block, fault.focus[0], inner.focus[0]
+    if name.lower() == own.lower() or not (branch.column(name) and fault.block.column(own)):
+        return None
+    sentence = (
+        f"The union in {fault.block.place} pairs columns by position, and the branch on line {branch.line} "
+        f"has {own} where the first has {name}"
+    )
+    return Finding("expression", fault.block, sentence, branch.line, fault.whole_sql)
 
 
 def _duplicates(fault: Fault, stack: Stack, found: dict[int, tuple[Fault, list[Row]]]) -> Fault | Finding:

@@ -2,45 +2,24 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from sqlglot import exp
 
-from minidbt.errors import DatabaseError
 from minidbt.inspection.blocks import NotUnderstood
 from minidbt.inspection.expressions import aggregates
 from minidbt.inspection.outline import shorten
 from minidbt.inspection.select_block import Output, Select, Source
-from minidbt.inspection.tracing.faults import Fault, Finding, Rule
+from minidbt.inspection.tracing.comparisons import as_outputs, trace_comparison
+from minidbt.inspection.tracing.faults import Fault, Finding, Rule, as_function
+from minidbt.inspection.tracing.functions import value_in_function
+from minidbt.inspection.tracing.leads import Lead, arguments_of, blame
 from minidbt.inspection.tracing.outer_joins import unmatched
-from minidbt.inspection.tracing.samples import NULL, TRUE, UNWRITABLE, Values, exists, untyped
+from minidbt.inspection.tracing.samples import NULL, TRUE, UNWRITABLE, exists
 from minidbt.inspection.tracing.suspects import Suspects, flag
-from minidbt.inspection.tracing.wording import show_list, show_values
 
-_HOLE = "_why_value"
-_TIDYING = (exp.Cast, exp.Lower, exp.Upper, exp.Trim)
 _PICKING = (exp.Min, exp.Max, exp.AnyValue, exp.First, exp.Last, exp.ArgMin, exp.ArgMax, exp.Mode)
 _WRAPPERS = (exp.Paren, exp.IgnoreNulls, exp.RespectNulls, exp.Order, exp.Ordered, exp.Collate)
-
-
-@dataclass(frozen=True)
-class Lead:
-    """The part of an output's expression that is suspected so far. Without a rule, the fault is a null."""
-
-    rows: Suspects
-    output: Output
-    part: exp.Expr
-    rule: Rule | None
-
-    def at(self, part: exp.Expr, rows: Suspects | None = None) -> Lead:
-        return replace(self, part=part, rows=rows or self.rows)
-
-    def through(self, inner: exp.Expr) -> Lead:
-        """At an argument, whose values are wrong if this part makes wrong values of them."""
-        rule = self.rule
-        holed = self.part.transform(lambda node: exp.var(_HOLE) if node == inner else node)
-        pieces = self.rows.write(holed).split(_HOLE)
-        return replace(self, part=inner, rule=(lambda sql: rule(f"({sql})".join(pieces))) if rule else None)
 
 
 def trace_value(rows: Suspects, output: Output, rule: Rule | None) -> Fault | Finding:
@@ -54,12 +33,12 @@ def _narrow(lead: Lead) -> Lead | Fault | Finding:
     part, rows, select = lead.part, lead.rows, lead.rows.select
     if isinstance(part, _WRAPPERS):
         return lead.at(part.this)
-    if isinstance(part, exp.Query) or (part.find(exp.Query) and not _arguments(select, part)):
+    if isinstance(part, exp.Query) or (part.find(exp.Query) and not arguments_of(select, part)):
         return _in_subquery(lead)
     if not select.references(part) and not aggregates(part) and not part.find(exp.Window):
         if part.find(exp.Column):
-            raise NotUnderstood(f"it is not clear where {_written(lead)} comes from")
-        return _blame(lead)
+            raise NotUnderstood(f"it is not clear where {lead.written} comes from")
+        return blame(lead)
     if rows.are_groups and not aggregates(part) and not part.find(exp.Window):
         if select.has_subtotals and lead.rule is None and (total := _subtotal(lead)):
             return total
@@ -67,20 +46,24 @@ def _narrow(lead: Lead) -> Lead | Fault | Finding:
     if column := select.plain_column(part):
         return _into_source(lead, *column)
     if isinstance(part, exp.Dot):
-        raise NotUnderstood(f"{_written(lead)} is a field of a struct")
+        raise NotUnderstood(f"{lead.written} is a field of a struct")
     if isinstance(part, exp.Window):
         return _in_window(lead, part)
-    if isinstance(part, exp.Filter) or (aggregates(part) and aggregates(part)[0] is part):
+    if isinstance(part, exp.Filter | exp.WithinGroup) or (aggregates(part) and aggregates(part)[0] is part):
         return _in_aggregate(lead)
-    if lead.rule and select.node.is_test and len(select.references(part)) == 1:
-        return lead.through(next(part.find_all(exp.Column)))
+    if (rule := lead.rule) and select.node.is_test:
+        columns = [source.column(name) for source, name in select.references(part)]
+        if len(columns) == 1:
+            return lead.through(columns[0])
+        made = as_function(select, part, columns)
+        return trace_comparison(rows, as_outputs(select, columns), lambda *sql: rule(made(*sql)))
     if isinstance(part, exp.Case | exp.If):
         return _in_case(lead)
     if isinstance(part, exp.Coalesce) and lead.rule:
         choices = [part.this, *part.expressions]
         taken, rows = rows.commonest(_first_true([f"({rows.write(c)}) is not null" for c in choices]))
         return lead.at(choices[taken], rows)
-    return _value_in_function(lead, lead.rule) if lead.rule else _null_in_function(lead)
+    return value_in_function(lead, lead.rule) if lead.rule else _null_in_function(lead)
 
 
 def _into_source(lead: Lead, source: Source, name: str) -> Fault | Finding:
@@ -103,7 +86,7 @@ def _into_source(lead: Lead, source: Source, name: str) -> Fault | Finding:
 
 def _subtotal(lead: Lead) -> Finding | None:
     select = lead.rows.select
-    if _ever(Suspects(select, None, before_grouping=True), f"({lead.rows.write(lead.part)}) is null"):
+    if Suspects(select, None, before_grouping=True).ever(f"({lead.rows.write(lead.part)}) is null"):
         return None
     clause = select.clauses["group by"]
     sentence = f"{select.place} groups by `{shorten(clause.text)}`, so {lead.output.name} is null in totals"
@@ -121,20 +104,28 @@ def _in_case(lead: Lead) -> Lead | Finding:
     ]
     taken, rows = rows.commonest(_first_true([rows.write(test) for test in tests]))
     result = arms[taken].args["true"] if taken >= 0 else part.args.get("default") or part.args.get("false")
-    if taken < 0 and lead.rule is None and (result is None or isinstance(result, exp.Null)):
+    if lead.rule is None and (result is None or isinstance(result, exp.Null)):
         # No branch can match a null, so the null was there before.
-        for test in tests:
-            undecided = flag(f"({rows.write(test)}) is null")
-            if rows.commonest(undecided)[0]:
-                return lead.at(test, rows.where([undecided], TRUE))
-    return lead.at(result, rows) if result else _blame(lead.at(part, rows))
+        for suspect in (*(tests if taken < 0 else ()), *_guarded(rows.select, part, tests)):
+            is_null = f"({rows.write(suspect)}) is null"
+            if rows.mostly(is_null):
+                return lead.at(suspect, rows.where([flag(is_null)], TRUE))
+    return lead.at(result, rows) if result else blame(lead.at(part, rows))
+
+
+def _guarded(select: Select, case: exp.Expr, tests: list[exp.Expr]) -> list[exp.Expr]:
+    """What a CASE asks to be null or not before it uses it, and so only passes on."""
+    checks = [check.this for test in tests for check in test.find_all(exp.Is) if not test.find(exp.Query)]
+    results = [arm.args["true"] for arm in case.find_all(exp.If)] + [case.args.get("default")]
+    used = set(select.references(*filter(None, results)))
+    return [check for check in checks if not used.isdisjoint(select.references(check))]
 
 
 def _null_in_function(lead: Lead) -> Lead | Finding:
     part, rows = lead.part, lead.rows
-    arguments = _arguments(rows.select, part)[: 1 if isinstance(part, exp.Nullif) else None]
+    arguments = arguments_of(rows.select, part)[: 1 if isinstance(part, exp.Nullif) else None]
     if not arguments:
-        return _blame(lead)
+        return blame(lead)
     if isinstance(part, exp.Coalesce) and not rows.are_groups:
         # A join that may find nothing is what a coalesce allows for; a null that is stored is not.
         for argument in arguments:
@@ -142,58 +133,34 @@ def _null_in_function(lead: Lead) -> Lead | Finding:
             if column and isinstance(unmatched(rows, column[0], lead.output.name), Suspects):
                 return lead.at(argument)
     taken, rows = rows.commonest(_first_true([f"({rows.write(argument)}) is null" for argument in arguments]))
-    return lead.at(arguments[taken], rows) if taken >= 0 else _blame(lead.at(part, rows))
-
-
-def _value_in_function(lead: Lead, rule: Rule) -> Lead | Finding:
-    part, rows = lead.part, lead.rows
-    arguments = _arguments(rows.select, part)
-    seen, sampled = rows.read([part, *arguments])
-    for at, argument in enumerate(arguments, 1):
-        unchanged = [(row[at],) for row in seen if untyped(row[at]) == untyped(row[0])]
-        if len(unchanged) * 2 >= len(seen):
-            following = lead.through(argument) if len(arguments) == 1 else lead.at(argument)
-            return replace(following, rows=rows.where([argument], Values.of(unchanged, sampled)))
-    wrong = [argument for argument in arguments if _fails(rows, rule, rows.write(argument))]
-    if not wrong:
-        return _blame(lead)
-    everything = Suspects(rows.select, None, before_grouping=rows.before_grouping)
-    if len(arguments) > 1:
-        # A price below zero explains a total below zero only if no such price gives a good total.
-        for argument in wrong:
-            harmless = f"({rule(rows.write(argument))}) and not ({rule(rows.write(part))})"
-            if _ever(everything, f"not ({rule(rows.write(argument))})") and not _ever(everything, harmless):
-                return lead.at(argument)
-        raise NotUnderstood(f"{_written(lead)} makes the value from several columns")
-    if isinstance(part, exp.Lower | exp.Upper):
-        opposite = "upper" if isinstance(part, exp.Lower) else "lower"
-        if not _fails(rows, rule, f"{opposite}({rows.write(part.this)})"):
-            return _blame(lead)
-    if isinstance(part, _TIDYING) or _ever(everything, f"not ({rule(rows.write(part))})"):
-        return lead.through(arguments[0])
-    return _blame(lead)
+    return lead.at(arguments[taken], rows) if taken >= 0 else blame(lead.at(part, rows))
 
 
 def _in_aggregate(lead: Lead) -> Lead | Finding:
     part, rows = lead.part, lead.rows
     call = next(iter(aggregates(part)), part)
-    argument = call.this
+    is_percentile = isinstance(part, exp.WithinGroup) and not lead.rows.select.references(call)
+    argument = part.expression if is_percentile else call.this
     while isinstance(argument, (*_WRAPPERS, exp.Distinct)):
         argument = argument.this or argument.expressions[0]
     if not isinstance(argument, exp.Expr) or isinstance(call, exp.Count):
-        raise NotUnderstood(f"{_written(lead)} is made from many rows")
+        raise NotUnderstood(f"{lead.written} is made from many rows")
     inputs = rows.inputs()
     if isinstance(part, exp.Filter):
         inputs = inputs.where([exp.case().when(part.expression.this, "1").else_("0")], TRUE)
     if lead.rule is None or isinstance(call, _PICKING):
         inputs = inputs.where([argument], rows.values([part]) if lead.rule else NULL)
-        return lead.at(argument, inputs) if exists(rows.select, inputs.sql(["1"])) else _blame(lead)
+        return lead.at(argument, inputs) if exists(rows.select, inputs.sql(["1"])) else blame(lead)
     # A sum is put down to its terms only if a few of them are wrong by the same rule.
     wrong = lead.rule(rows.write(argument))
     everything = Suspects(rows.select, None, before_grouping=True)
-    if isinstance(call, exp.Sum | exp.Avg) and _ever(inputs, wrong) and _ever(everything, f"not ({wrong})"):
+    if (
+        (is_percentile or isinstance(call, exp.Sum | exp.Avg))
+        and inputs.ever(wrong)
+        and everything.ever(f"not ({wrong})")
+    ):
         return lead.at(argument, inputs.where([flag(wrong)], TRUE))
-    raise NotUnderstood(f"{_written(lead)} is made from many rows, none of which is wrong in itself")
+    raise NotUnderstood(f"{lead.written} is made from many rows, none of which is wrong in itself")
 
 
 def _in_window(lead: Lead, window: exp.Window) -> Lead | Finding:
@@ -206,12 +173,12 @@ def _in_window(lead: Lead, window: exp.Window) -> Lead | Finding:
             probed.set("this", exp.Literal.number(1))
             no_row, rows = rows.commonest(flag(f"({rows.write(probe)}) is null"))
             if no_row:
-                return _blame(lead.at(window, rows))
+                return blame(lead.at(window, rows))
         own, whole = rows.write(argument), rows.write(window)
         same = flag(f"({own}) = ({whole})" if lead.rule else f"({own}) is null")
         if not isinstance(call, exp.Lag | exp.Lead | exp.Count) and rows.commonest(same)[0]:
             return lead.at(argument, rows.where([same], TRUE))
-    raise NotUnderstood(f"{_written(lead)} takes the value from other rows")
+    raise NotUnderstood(f"{lead.written} takes the value from other rows")
 
 
 def _in_subquery(lead: Lead) -> Finding:
@@ -219,57 +186,9 @@ def _in_subquery(lead: Lead) -> Finding:
     if lead.rule is None and query and not any(map(aggregates, query.expressions)):
         has_row, rows = lead.rows.commonest(flag(f"exists ({lead.rows.write(query)})"))
         if not has_row:
-            return _blame(lead.at(lead.part, rows))
+            return blame(lead.at(lead.part, rows))
     raise NotUnderstood(f"{lead.output.name} comes from a subquery in the select list")
-
-
-def _blame(lead: Lead) -> Finding:
-    rows, output, select = lead.rows, lead.output, lead.rows.select
-    whole = output.expression
-    # Before grouping, only the inside of an aggregate has a value.
-    if rows.before_grouping:
-        whole = next((call.this for call in aggregates(whole) if isinstance(call.this, exp.Expr)), whole)
-    inputs = select.references(whole)
-    if rows.are_groups:
-        inputs = [column for key in select.group_keys if (column := select.plain_column(key))]
-    seen = rows.values([lead.part, *(source.column(name) for source, name in inputs[:3])]).rows
-    sentence = f"In {select.place}, {_written(lead)} gives {show_values(row[:1] for row in seen)}"
-    if 0 < len(inputs) <= 3:
-        names = show_list(name for _, name in inputs)
-        sentence += f" where {names} {'is' if len(inputs) == 1 else 'are'} {show_values(r[1:] for r in seen)}"
-    return Finding(
-        "expression", select, sentence, output.line, rows.evidence(inputs, (lead.part, output.name))
-    )
-
-
-def _arguments(select: Select, call: exp.Expr) -> list[exp.Expr]:
-    """Those that depend on the row."""
-    arguments = []
-    for child in call.iter_expressions():
-        if isinstance(child, exp.Interval | exp.Tuple | exp.Kwarg | exp.Lambda):
-            arguments += _arguments(select, child)
-        elif select.references(child) or aggregates(child) or child.find(exp.Window, exp.Query):
-            arguments.append(child)
-    return arguments if not isinstance(call, exp.Exists) else []
-
-
-def _fails(rows: Suspects, rule: Rule, sql: str) -> bool:
-    try:
-        return bool(rows.commonest(flag(rule(sql)))[0])
-    except DatabaseError:
-        return True  # it is not even of the right type
-
-
-def _ever(rows: Suspects, condition: str) -> bool:
-    try:
-        return exists(rows.select, rows.where([flag(condition)], TRUE).sql(["1"]))
-    except DatabaseError:
-        return False
 
 
 def _first_true(conditions: list[str]) -> str:
     return f"case {' '.join(f'when {test} then {at}' for at, test in enumerate(conditions))} else -1 end"
-
-
-def _written(lead: Lead) -> str:
-    return f"`{shorten(lead.output.text)}`" if lead.output.text else lead.output.name

@@ -5,6 +5,7 @@ from __future__ import annotations
 from minidbt.errors import DatabaseError
 from minidbt.inspection.blocks import NotUnderstood, Opaque, Stack, Stored
 from minidbt.inspection.select_block import Select
+from minidbt.inspection.tracing.comparisons import trace_comparison
 from minidbt.inspection.tracing.duplicates import trace_duplicates
 from minidbt.inspection.tracing.faults import Fault, Finding
 from minidbt.inspection.tracing.stored import trace_stored
@@ -53,7 +54,10 @@ def _step(fault: Fault) -> Fault | Finding:
             return fault.renamed(block.sources[0].block, [column and column[1] for column in columns])
         if fault.kind == "duplicate":
             return trace_duplicates(fault, block, follow)
-        return trace_value(Suspects(block, fault), block.output(fault.focus[0]), fault.rule)
+        outputs = list(map(block.output, fault.focus))
+        if fault.rule and len(outputs) > 1:
+            return trace_comparison(Suspects(block, fault), outputs, fault.rule)
+        return trace_value(Suspects(block, fault), outputs[0], fault.rule)
     assert isinstance(block, Opaque)
     if not block.written_out:
         raise NotUnderstood(block.what)
