@@ -8,7 +8,7 @@ from typing import cast
 from msgspec.structs import replace
 
 from minidbt.context.node_context import NodeContext
-from minidbt.errors import MinidbtError, ProjectError
+from minidbt.errors import MinidbtError, ProjectError, TemplateError
 from minidbt.parse.configs import KNOWN_KEYS, misspelt_keys
 from minidbt.parse.files import SourceFile
 from minidbt.parse.parsed import Parsed, Patch
@@ -83,6 +83,8 @@ def complete(parser: Parser, package: Package, node: Node, patch: Patch | None, 
     except MinidbtError as error:
         error.line = error.line if error.path else None
         raise error.at(node.file, _line_of_config(node, "config(")) from None
+    if patch and (fault := patch.fault) and node.enabled:
+        raise TemplateError(fault.message, fault.path, fault.line, fault.hint)
     for written in capture.configs:
         for key in written.keys() - KNOWN_KEYS:
             parsed.warnings.extend(

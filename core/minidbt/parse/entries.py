@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
-from minidbt.errors import ProjectError
+from minidbt.errors import Problem, ProjectError, TemplateError
 from minidbt.parse.configs import KNOWN_KEYS, misspelt_keys
 from minidbt.parse.files import SourceFile
 from minidbt.parse.parsed import Parsed
@@ -15,6 +15,7 @@ from minidbt.project.yaml_files import parse_yaml
 from minidbt.resources.config import as_list
 from minidbt.resources.nodes import ColumnInfo, Json, Kind, Node
 from minidbt.templating.functions import plain
+from minidbt.templating.tags import has_tags
 
 TEST_KEYS = ("data_tests", "tests")
 _COLUMN_KEYS = frozenset(
@@ -29,6 +30,7 @@ class Entries:
     def __init__(self, parser: Parser, file: SourceFile) -> None:
         self.parser, self.file = parser, file
         self.yaml = parse_yaml(file.text.rstrip(), file.shown)  # as dbt does; it shows in a last `>` block
+        self._faults: list[Problem] | None = None
         self._derived: list[Json] = []
         self.renderer = parser.renderer(file.package)
         self.parsed = Parsed(warnings=self.yaml.warnings, environment=self.renderer.environment_reads)
@@ -81,7 +83,25 @@ class Entries:
 
     def text(self, owner: Json, key: str) -> str:
         value = owner.get(key)
-        return "" if value is None else self.renderer.text(str(value))
+        if not isinstance(value, str) or not has_tags(value):
+            return "" if value is None else str(value)
+        try:
+            with self.blamed(owner):
+                return self.renderer.text(value)
+        except TemplateError as error:
+            if key != "description" or self._faults is None:
+                raise
+            self._faults.append(error.problem)
+            return ""
+
+    @contextmanager
+    def holding_faults(self) -> Iterator[list[Problem]]:
+        """Within this, a description that cannot be rendered is listed and not raised."""
+        self._faults = []
+        try:
+            yield self._faults
+        finally:
+            self._faults = None
 
     def values(self, owner: Json, but: Iterable[str], unrendered: Collection[str] = _RENDERED_LATER) -> Json:
         return {str(key): self.value(owner, key, None, unrendered) for key in owner if key not in but}

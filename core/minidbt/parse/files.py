@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Callable, Iterator
 from hashlib import sha256
 from typing import Literal, NamedTuple
@@ -17,7 +16,7 @@ _FOLDER_KINDS = ("macro", "model", "seed", "snapshot", "analysis", "test", "docs
 _SQL_ROLES: dict[str, Role] = {
     "model": "model", "snapshot": "snapshot", "analysis": "analysis", "test": "test", "macro": "macro",
 }  # fmt: skip
-_JINJA_SUFFIX = re.compile(r"\.(j2|jinja2?)$")
+_JINJA_SUFFIXES = (".j2", ".jinja", ".jinja2")
 
 
 class SourceFile(NamedTuple):
@@ -33,7 +32,7 @@ class SourceFile(NamedTuple):
 
     @property
     def stem(self) -> str:
-        return _JINJA_SUFFIX.sub("", self.path).rpartition("/")[2].rpartition(".")[0]
+        return _plain_path(self.path).rpartition("/")[2].rpartition(".")[0]
 
     @property
     def checksum(self) -> str:
@@ -56,7 +55,8 @@ def read_files(package: Package) -> list[SourceFile]:
                 if role and (original, role) not in files and not ignored(original):
                     read = _seed_checksum if role == "seed" else read_text
                     text = read(os.path.join(root, original), package.prefix + original)
-                    files[original, role] = SourceFile(package, role, path, original, text)
+                    if text.strip() or not path.endswith(".py"):  # such as a package's __init__.py
+                        files[original, role] = SourceFile(package, role, path, original, text)
     return list(files.values())
 
 
@@ -81,8 +81,12 @@ def _refuse_unreadable(error: OSError) -> None:
         raise ProjectError(f"This folder cannot be read: {error.strerror}.", error.filename) from None
 
 
+def _plain_path(path: str) -> str:
+    return path.rpartition(".")[0] if path.endswith(_JINJA_SUFFIXES) else path
+
+
 def _role(kind: str, path: str) -> Role | None:
-    suffix = _JINJA_SUFFIX.sub("", path).rpartition(".")[2].lower()
+    suffix = _plain_path(path).rpartition(".")[2].lower()
     if suffix == "md":
         return "docs"
     if suffix in ("yml", "yaml"):

@@ -7,7 +7,6 @@ from collections.abc import Mapping
 from hashlib import md5
 from typing import Any, NamedTuple
 
-from minidbt.context.macros.generic_tests import TESTS
 from minidbt.context.node_context import Capture
 from minidbt.context.test_arguments import call_test, find_test, model_argument
 from minidbt.errors import ProjectError, TemplateError
@@ -108,8 +107,8 @@ def _read_edges(entries: Entries, node: Node, subject: Subject) -> Capture:
         found = None  # as in dbt, only this test fails, when it is run
     if found:
         capture.macros[found.unique_id] = None
-        built_in = isinstance(found, Builtin) and found.name in TESTS
-        if not (built_in and test.kwargs.keys() <= {"model", "column_name"}):
+        # As in dbt, a wrong argument to one of these two fails only that test.
+        if not (isinstance(found, Builtin) and found.name in ("test_unique", "test_not_null")):
             call_test(context, test)
     if subject.ref:
         own = (subject.ref.name, None, str(subject.ref.version))

@@ -32,6 +32,7 @@ class Patch(Struct, frozen=True, omit_defaults=True, gc=False):
     details: Json = {}
     version: str | int | float | None = None
     latest_version: str | int | float | None = None
+    fault: Problem | None = None  # in a description, which matters only if the node is there and enabled
 
 
 class Parsed(Struct, omit_defaults=True):

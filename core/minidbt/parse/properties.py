@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from minidbt.errors import ProjectError
+from minidbt.errors import Problem, ProjectError
 from minidbt.parse import declarations, semantic
 from minidbt.parse.code_nodes import complete, outline
 from minidbt.parse.entries import TEST_KEYS, Entries
@@ -19,7 +19,7 @@ from minidbt.resources.nodes import Json, Ref
 
 _PATCHED = {
     "models": "model", "seeds": "seed", "snapshots": "snapshot", "analyses": "analysis",
-    "data_tests": "test", "tests": "test", "macros": "macro",
+    "data_tests": "test", "macros": "macro",
 }  # fmt: skip
 _DEFINED = {
     "sources": add_source,
@@ -46,6 +46,13 @@ def parse_properties(parser: Parser, file: SourceFile) -> Parsed:
     if data.get("functions"):
         raise entries.refusal(data, "functions", "User-defined functions ('functions') are not supported.")
     entries.check_keys(data, data, frozenset({"version", "anchors", *_PATCHED, *_DEFINED}))
+    if "tests" in data:
+        message, hint = (
+            "A 'tests' key at the top of a file is ignored.",
+            "Indent it under a model or a column.",
+        )
+        line = f"\n{file.text}".partition("\ntests:")[0].count("\n") + 1
+        entries.parsed.warnings.append(Problem(message, file.shown, line, hint, advisory=True))
     for section in data:
         for entry in entries.named(data, section) if section in _PATCHED or section in _DEFINED else ():
             with entries.blamed(entry):
@@ -97,11 +104,14 @@ def _patch(entries: Entries, section: str, entry: Json) -> Patch:
             }
             for item in entries.named(entry, "arguments")
         ]
-    columns = [entries.column(column) for column in entries.named(entry, "columns")]
+    with entries.holding_faults() as faults:
+        description = entries.text(entry, "description")
+        columns = [entries.column(column) for column in entries.named(entry, "columns")]
     return Patch(
         _PATCHED[section], name, name, file.package.name, file.shown, entries.line(entry),
-        f"{file.package.name}://{file.original_file_path}", entries.text(entry, "description"),
+        f"{file.package.name}://{file.original_file_path}", description,
         entries.config(entry, _BESIDE_CONFIG), {column.name: column for column in columns}, details,
+        fault=next(iter(faults), None),
     )  # fmt: skip
 
 

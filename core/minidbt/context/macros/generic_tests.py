@@ -67,5 +67,6 @@ def should_store_failures(context: NodeContext) -> bool:
     return context.request.store_failures if configured is None else bool(configured)
 
 
-TESTS = builtins(test_unique, test_not_null, test_accepted_values, test_relationships)
-MACROS = TESTS | builtins(get_where_subquery) | builtins(should_store_failures, dispatched=False)
+MACROS = builtins(
+    test_unique, test_not_null, test_accepted_values, test_relationships, get_where_subquery
+) | builtins(should_store_failures, dispatched=False)
