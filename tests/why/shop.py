@@ -9,7 +9,10 @@ SEEDS = {
         "id,name,town_code,born\n1,Ada,LU,1990-01-01\n2,Bo,PO,1991-02-03\n3,O'Cy,ZZ,\n4,Di,,1993-04-05\n"
     ),
     "seeds/towns.csv": "code,town,land\nLU,Lund,se\nPO,Porto,pt\nOS,,no\n",
-    "seeds/pauses.csv": "id,minutes\n1,30\n2,3000\n3,45\n",
+    "seeds/pauses.csv": (
+        "id,minutes,began,ended\n1,30,2024-01-01,2024-01-02\n2,3000,2024-01-01,2024-01-03\n"
+        "3,45,2024-02-01,2024-01-04\n"
+    ),
     "seeds/lands.csv": "land,title\nse,Sweden\npt,Portugal\n",
     "seeds/twice.csv": "code,town\nLU,Lund\nPO,Porto\nOS,Oslo\nLU,Lunda\n",
     "seeds/sales.csv": (

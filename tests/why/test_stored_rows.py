@@ -66,10 +66,10 @@ def found(session, test="check_m"):
 
 @pytest.mark.parametrize("engine", ["duckdb", "sqlite"])
 def test_rows_that_an_incremental_model_added_twice_are_put_down_to_its_filter(make_project, engine):
-    sql = INCREMENTAL + NEWER.format(">=")
+    sql = "\n" + INCREMENTAL + NEWER.format(">=")
     _, session = project(make_project, model("m", sql, "id", "unique"), engine)
     session.run("run")
-    assert found(session) == ("m", "history", 2)
+    assert found(session) == ("m", "history", 3)
     assert "without a unique_key" in session.why("check_m").explanation
 
 

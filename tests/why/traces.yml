@@ -767,3 +767,36 @@ outlier_among_arguments:
   test: {at_least: {bound: 0}}
   finds: {origin: pauses, cause: input, line: 3}
   says: minutes 3000
+
+too_many_tiles:
+  sql: select ntile(4) over (order by id) as n from @people
+  column: n
+  test: {expect: {holds: '<= 3'}}
+  finds: {origin: too_many_tiles, cause: expression, line: 1}
+
+tied_rank_as_key:
+  sql: select id, rank() over (order by state) as place from @sales
+  column: place
+  test: unique
+  finds: {origin: tied_rank_as_key, cause: expression, line: 1}
+  says: tie
+
+ends_before_it_starts:
+  only: duckdb
+  sql: select date_diff('day', began, ended) as days from @pauses
+  column: days
+  test: {at_least: {bound: 0}}
+  finds: {origin: pauses, cause: input, line: 4}
+
+span_the_wrong_way_round:
+  only: duckdb
+  sql: select date_diff('day', ended, began) as days from @pauses
+  column: days
+  test: {at_least: {bound: 0}}
+  finds: {origin: span_the_wrong_way_round, cause: expression, line: 1}
+
+the_filter_that_drops_most:
+  sql: select * from @people
+  column: id
+  test: {relationships: {to: ref('one_person'), field: id}}
+  finds: {origin: one_person, cause: filter, line: 2}

@@ -101,7 +101,7 @@ class Query:
 def outline(sql: str, dialect: str) -> Query:
     try:
         return _Cutter(sql, dialect).whole()
-    except (SqlglotError, IndexError, KeyError, StopIteration):
+    except (SqlglotError, IndexError, KeyError, ValueError, StopIteration):
         return Query(sql, 1, frozenset(re.findall(r"\w+", sql.lower())))
 
 

@@ -50,7 +50,9 @@ class _Column:
         types = self.types
         if types <= {"nested"}:
             with suppress(duckdb.Error):
-                return f"{text}::json::{duckdb.sqltype(self.declared)}"
+                declared = duckdb.sqltype(self.declared)
+                if not types or declared.id in ("list", "array", "struct", "map"):
+                    return f"{text}::json::{declared}"
         elif types == {"blob"}:
             return f"unhex({text})"
         elif "decimal" in types and types <= {"bigint", "decimal"}:

@@ -11,7 +11,12 @@ from minidbt.inspection.expressions import aggregates, replace_columns
 from minidbt.inspection.outline import shorten
 from minidbt.inspection.select_block import Select
 from minidbt.inspection.tracing.faults import Fault, Finding, Follow
-from minidbt.inspection.tracing.grain import forgotten_key, is_declared_unique, was_meant_to_be_unique
+from minidbt.inspection.tracing.grain import (
+    forgotten_key,
+    is_declared_unique,
+    is_named_as_key,
+    was_meant_to_be_unique,
+)
 from minidbt.inspection.tracing.ranks import grains, several_of_each
 from minidbt.inspection.tracing.repeats import Repeat, by_key, repeating_source
 from minidbt.inspection.tracing.samples import UNWRITABLE
@@ -23,7 +28,7 @@ def trace_duplicates(fault: Fault, select: Select, follow: Follow) -> Fault | Fi
     rows = Suspects(select, fault)
     keys = [select.output(name).expression for name in fault.focus]
     if any(aggregates(key) or key.find(exp.Window, exp.Query) for key in keys):
-        return _computed_from_other_rows(fault, select)
+        return _computed_from_other_rows(rows, fault)
     if select.has_subtotals:
         return _subtotals(fault, select)
     if select.group_keys:
@@ -219,7 +224,8 @@ def _made_by_function(fault: Fault, select: Select) -> Finding:
     raise NotUnderstood("the repeated rows cannot be found in what it reads")
 
 
-def _computed_from_other_rows(fault: Fault, select: Select) -> Finding:
+def _computed_from_other_rows(rows: Suspects, fault: Fault) -> Finding:
+    select = rows.select
     outputs = list(map(select.output, fault.focus))
     numbered = [output for output in outputs if output.expression.find(exp.Window, exp.Query, exp.AggFunc)]
     window = numbered[0].expression.unnest()
@@ -231,7 +237,20 @@ def _computed_from_other_rows(fault: Fault, select: Select) -> Finding:
                 f"In {select.place}, `{shorten(numbered[0].text)}` starts again for each {show_list(extra)}"
             )
             return Finding("expression", select, sentence, numbered[0].line, fault.whole_sql)
+    is_rank = isinstance(window, exp.Window) and isinstance(window.this, exp.Rank | exp.DenseRank)
+    # Copies of one row tie too, and then the fault is in what copied it.
+    if is_rank and len(select.sources) == 1 and _are_different_things(rows, fault):
+        sentence = f"In {select.place}, `{shorten(numbered[0].text)}` gives rows that tie the same rank"
+        return Finding("expression", select, sentence, numbered[0].line, fault.whole_sql)
     raise NotUnderstood(f"{numbered[0].name} is computed from several rows")
+
+
+def _are_different_things(rows: Suspects, fault: Fault) -> bool:
+    """Whether a column named like a key tells the rows of each repeated key apart."""
+    outputs = rows.select.outputs
+    ids = [output.expression for output in outputs if is_named_as_key(output.name)]
+    seen, _ = rows.read([*(rows.select.output(name).expression for name in fault.focus), *ids])
+    return len(set(seen)) == len(seen)
 
 
 def _name(select: Select, term: exp.Expr) -> str:

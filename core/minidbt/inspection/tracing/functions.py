@@ -9,16 +9,18 @@ from functools import partial
 from sqlglot import exp
 
 from minidbt.inspection.blocks import NotUnderstood
-from minidbt.inspection.tracing.faults import Finding, Rule
+from minidbt.inspection.tracing.comparisons import as_outputs, trace_comparison
+from minidbt.inspection.tracing.faults import Fault, Finding, Rule, as_function
 from minidbt.inspection.tracing.leads import Lead, arguments_of, blame
 from minidbt.inspection.tracing.samples import Values, untyped
 from minidbt.inspection.tracing.suspects import Suspects
 
 _TIDYING = (exp.Cast, exp.Lower, exp.Upper, exp.Trim)
+_TIME_SPANS = (exp.DateDiff, exp.DatetimeDiff, exp.TimestampDiff)
 _OUTLIER_FACTOR = 10
 
 
-def value_in_function(lead: Lead, rule: Rule) -> Lead | Finding:
+def value_in_function(lead: Lead, rule: Rule) -> Lead | Fault | Finding:
     part, rows = lead.part, lead.rows
     arguments = arguments_of(rows.select, part)
     seen, sampled = rows.read([part, *arguments])
@@ -31,6 +33,11 @@ def value_in_function(lead: Lead, rule: Rule) -> Lead | Finding:
     verdicts = [(argument, rows.mostly(rule(rows.write(argument)))) for argument in arguments]
     wrong = [argument for argument, fails in verdicts if fails or (fails is None and len(arguments) == 1)]
     everything = Suspects(rows.select, None, before_grouping=rows.before_grouping)
+    columns = [source.column(name) for source, name in rows.select.references(part)]
+    if isinstance(part, _TIME_SPANS) and len(columns) == 2 and not everything.mostly(rule(rows.write(part))):
+        # A span that is right in most rows is computed rightly: these rows have the wrong dates.
+        span = as_function(rows.select, part, columns)
+        return trace_comparison(rows, as_outputs(rows.select, columns), lambda *sql: rule(span(*sql)))
     if not wrong:
         return (len(arguments) > 1 and _outlier(lead, rule, everything)) or blame(lead)
     if len(arguments) > 1:

@@ -100,7 +100,7 @@ def has_other_key(fault: Fault) -> bool:
         return True
     candidates = set(_keys_of(block))
     first = block.columns[0].lower()
-    if (first == "id" or first.endswith(_KEY_ENDINGS)) and first not in _lowered(fault.focus):
+    if is_named_as_key(first) and first not in _lowered(fault.focus):
         candidates.add(frozenset([first]))
     for key in candidates:
         names = [name for name in map(block.column, key) if name]
@@ -129,6 +129,10 @@ def are_copies(fault: Fault) -> bool:
     """Whether the rows of each repeated key are alike in every column."""
     keys = {row[: len(fault.focus)] for row in fault.values.rows}
     return count(fault.block, f"select distinct * from ({fault.sql}) as copies") == len(keys)
+
+
+def is_named_as_key(column: str) -> bool:
+    return f"_{column.lower()}".endswith(_KEY_ENDINGS)
 
 
 def names_key_of(column: str, table: Node) -> bool:

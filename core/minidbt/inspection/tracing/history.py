@@ -63,4 +63,4 @@ def skipped(table: Stored, keys: Values, evidence: str) -> Finding:
 
 
 def _line_with(node: Node, word: str) -> int:
-    return node.raw_code.count("\n", 0, max(node.raw_code.find(word), 0)) + 1
+    return node.line + node.raw_code.count("\n", 0, max(node.raw_code.find(word), 0))

@@ -146,15 +146,20 @@ def _altered(search: Search, select: Select, source: Source, output: Output, key
 def _dropped(select: Select, source: Source, key: exp.Expr, found: Values, evidence: str) -> Finding:
     sql = select.write(key)
     wanted = found.condition([f"({sql})"], select.catalog.adapter)
+    remaining, losses = list(found.rows), []
     for what, line, rows in _stages(select, source):
-        left = set()
-        if rows:
-            kept, _ = read(select, select.standalone(f"select distinct {sql} from {rows} {wanted}"))
-            left = {untyped(value) for (value,) in kept}
-        if lost := [row for row in found.rows if untyped(row[0]) not in left]:
-            sentence = f"In {select.place}, {what} drops {show_values(lost)}"
-            return Finding("filter", select, sentence, select.scope.source_line(line), evidence)
-    raise NotUnderstood("the keys go in and do not come out, though nothing filters them")
+        kept = (
+            read(select, select.standalone(f"select distinct {sql} from {rows} {wanted}"))[0] if rows else []
+        )
+        left = {untyped(value) for (value,) in kept}
+        losses.append(([row for row in remaining if untyped(row[0]) not in left], what, line))
+        if not (remaining := [row for row in remaining if untyped(row[0]) in left]):
+            break
+    lost, what, line = max(losses, key=lambda loss: len(loss[0]), default=([], "", 0))
+    if not lost:
+        raise NotUnderstood("the keys go in and do not come out, though nothing filters them")
+    sentence = f"In {select.place}, {what} drops {show_values(lost)}"
+    return Finding("filter", select, sentence, select.scope.source_line(line), evidence)
 
 
 def _stages(select: Select, source: Source) -> Iterator[tuple[str, int, str | None]]:

@@ -168,6 +168,8 @@ def _in_window(lead: Lead, window: exp.Window) -> Lead | Finding:
     probe = window.copy()
     call, probed = window.this.find(exp.Func), probe.this.find(exp.Func)
     argument = call.this if call else None
+    if isinstance(call, exp.Ntile):
+        return blame(lead)  # its range is that of its argument, whatever the rows are
     if isinstance(argument, exp.Expr) and rows.select.references(argument):
         if lead.rule is None:
             probed.set("this", exp.Literal.number(1))
