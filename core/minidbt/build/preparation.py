@@ -8,7 +8,7 @@ from minidbt.adapters.base import Adapter
 from minidbt.adapters.connection import Connection
 from minidbt.adapters.relation import Relation
 from minidbt.context.workspace import Invocation, Workspace
-from minidbt.errors import UsageError
+from minidbt.errors import DatabaseError, UsageError
 from minidbt.graph.state import PreviousState
 from minidbt.resources.nodes import REFABLE_KINDS, Node
 from minidbt.resources.request import Request
@@ -41,11 +41,14 @@ def create_schemas(adapter: Adapter, connection: Connection, nodes: Sequence[Nod
         if (node.relation_name and node.kind != "source")
         or (node.kind == "test" and request.store_failures and node.config.get("store_failures") is None)
     }
-    for database in {database for database, _ in wanted}:
-        present = set(map(adapter.stored_name, adapter.list_schemas(connection, database)))
-        for node in wanted.values():
-            if (
-                node.database == database
-                and adapter.stored_name(node.schema, adapter.quoting.schema) not in present
-            ):
+    present: dict[str | None, set[str]] = {}
+    for node in wanted.values():
+        try:
+            if node.database not in present:
+                present[node.database] = set(
+                    map(adapter.stored_name, adapter.list_schemas(connection, node.database))
+                )
+            if adapter.stored_name(node.schema, adapter.quoting.schema) not in present[node.database]:
                 adapter.create_schema(connection, adapter.relation_of(node).without_identifier())
+        except DatabaseError as error:
+            raise error.at(node.file) from None

@@ -17,6 +17,7 @@ from minidbt.materialize.refusals import (
 from minidbt.resources.compiled import Compiled
 from minidbt.resources.nodes import Macro
 from minidbt.templating.macros import Builtin
+from minidbt.templating.templates import explained
 
 
 def compiles_itself(context: NodeContext) -> bool:
@@ -51,7 +52,14 @@ def _materialize(context: NodeContext, compiled: Compiled | None) -> Outcome:
     if isinstance(found, Macro):
         context.lookup("model").update(compiled=True, compiled_code=sql, compiled_sql=sql)
     with context.adapter.configured(context.connection, context.node.config), turn_to_rebuild(context):
-        returned = context.callable(found)()
+        try:
+            returned = context.callable(found)()
+        except (TypeError, ValueError, LookupError, AttributeError) as error:
+            # Configs come in any shape, and one of the wrong shape must fail only its own node.
+            problem = explained(error).message
+            raise ProjectError(
+                f"It cannot be built ({problem}).", hint="Check the types of its configs."
+            ) from error
         if context.node.kind == "test":
             return verdict(context, sql)
     for relation in returned.get("relations", ()) if isinstance(returned, dict) else ():

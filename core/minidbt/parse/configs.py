@@ -31,6 +31,7 @@ KNOWN_KEYS = frozenset({*_MORE_KEYS.split(), *(key for keys in DEFAULTS.values()
 _BOOLEANS = ("enabled", "full_refresh", "store_failures", "quote_columns", "invalidate_hard_deletes")
 _TEXTS = (
     "materialized", "schema", "database", "alias", "group", "incremental_strategy", "where", "fail_calc",
+    "sql_header", "target_schema", "target_database",
 )  # fmt: skip
 _CHOICES = {
     "severity": ("error", "warn"),
