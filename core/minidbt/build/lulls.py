@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-RELATIONS_BETWEEN = 100
+RELATIONS_BETWEEN = 50
 _LONGEST_WAIT_SECONDS = 0.5  # a slow node must not keep the other threads idle
 
 
@@ -42,6 +42,6 @@ class Lulls:
                     upkeep()
             finally:
                 # Upkeep takes longer as the catalog grows, so it gets rarer.
-                self._due = self.built + max(RELATIONS_BETWEEN, self.built // 20)
+                self._due = self.built + max(RELATIONS_BETWEEN, self.built // 40)
                 self._holding = False
                 self._changed.notify_all()
