@@ -46,7 +46,7 @@ def main(project: Path | None, project_dir: Path | None, **flags: Any) -> None:
     """
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise click.UsageError("This needs a terminal. In a script or a pipe, use `minidbt`.")
-    gc.set_threshold(50_000, 20, 100)  # a full collection walks every node, and a key would wait for it
+    gc.set_threshold(10_000, 0, 2000)  # a key waits for a collection, so each is small and a full one is rare
     sys.setswitchinterval(0.001)  # a paint has to win the interpreter back from a run many times
     from minidbt_tui.app import MinidbtApp
     from minidbt_tui.bridge import Options
