@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from minidbt.graph.listing import Selectors
 from minidbt.resources.manifest import Manifest
 from minidbt.resources.nodes import Node
 from minidbt_tui.dag.neighbourhood import reachable
@@ -19,7 +20,6 @@ _AFTER_MODELS = {
     "exposure": "exposures", "semantic_model": "semantic models", "metric": "metrics",
     "saved_query": "saved queries", "group": "groups", "operation": "hooks",
 }  # fmt: skip
-_SELECTED_BY_KIND = ("source", "exposure", "metric", "semantic_model", "saved_query", "unit_test")
 
 
 @dataclass(eq=False)
@@ -105,24 +105,9 @@ class Outline:
         below = (child for each in ids for child in self.manifest.children[each])
         return list(dict.fromkeys([*ids, *(child for child in below if self.nodes[child].is_test)]))
 
-    def selector(self, node: Node, shape: str = "{}") -> str:
-        """A dbt selector for this node alone, inside graph operators such as `+{}`."""
-        if node.kind in _SELECTED_BY_KIND:
-            package = "" if node.package == self.manifest.project_name else f"{node.package}."
-            parts = [f"{node.kind}:{package}{node.label}"]
-        elif self._name_counts[node.name] == 1:
-            parts = [node.name]
-        else:
-            parts = [".".join(node.fqn), f"file:{node.path.rpartition('/')[2]}"]
-        # A space or a comma would end the selector; a wildcard for one character stands in.
-        return ",".join(shape.format(re.sub(r"[ ,]", "?", part)) for part in parts)
-
     @cached_property
-    def _name_counts(self) -> Mapping[str, int]:
-        """A bare name also selects the folders and packages that have it."""
-        named = [node for node in self.nodes.values() if node.kind not in _SELECTED_BY_KIND]
-        folders = {part for node in named for part in node.fqn[:-1]}
-        return Counter([*(node.name for node in named), *folders])
+    def selectors(self) -> Selectors:
+        return Selectors(self.manifest)
 
     def _path(self, node: Node) -> tuple[str, ...]:
         inner = node.path.split("/")[:-1]

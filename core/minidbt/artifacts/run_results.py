@@ -52,12 +52,15 @@ def write_run_results(
             "elapsed_time": finished.seconds,
         }
         return write_file(project.target_path / "sources.json", encode(document))
-    nodes = manifest.nodes
+    nodes, named = manifest.nodes, " ".join(request.select).split()
+    # As in dbt, a compiled ephemeral model has a result only if it was asked for by name.
+    unasked = {key for key, node in nodes.items() if node.is_ephemeral and node.name not in named}
     document = {
         "metadata": metadata("run-results/v6", invocation_id),
         "results": [
             msgspec.Raw(encode(_result(result, nodes.get(result.unique_id), secrets)))
             for result in finished.results
+            if result.failed or result.unique_id not in unasked
         ],
         "elapsed_time": finished.seconds,
         "args": msgspec.Raw(encode(_arguments(project, request))),

@@ -138,7 +138,7 @@ class Execution:
             self._nodes |= {n.unique_id: n for n in manifest.nodes.values() if n.kind == "operation"}
         if writes and self._nodes:
             self._create_schemas()
-        elif not self._nodes and self._invocation.is_error(_NOTHING_TO_DO):
+        elif not self._nodes and request.only is None and self._invocation.is_error(_NOTHING_TO_DO):
             self._invocation.warn(_NOTHING_TO_DO)
         self._announce([*first, *filter(self._is_reported, self._nodes.values()), *last])
         if self._run_hooks(first) or not flags.get("skip_nodes_if_on_run_start_fails", True):

@@ -4,15 +4,12 @@ from __future__ import annotations
 
 import json
 import shlex
-from collections import Counter
-from pathlib import PurePath
 from typing import Any
 
 from minidbt.cli.commands import SPECS
 from minidbt.cli.flags import Flag
-from minidbt.graph.listing import selector_name
+from minidbt.graph.listing import Selectors
 from minidbt.resources.manifest import Manifest
-from minidbt.resources.nodes import Node
 from minidbt.resources.request import Request
 
 
@@ -35,16 +32,8 @@ def _selectors(ids: tuple[str, ...], manifest: Manifest | None) -> tuple[str, ..
     if manifest is None:
         return ids
 
-    # A bare name also selects a folder, a package or another node of that name.
-    uses = Counter(part for node in manifest.nodes.values() for part in {node.name, *node.fqn[:2]})
-
-    def selector(node: Node) -> str:
-        if node.kind not in ("model", "seed", "snapshot", "test"):
-            return selector_name(node)
-        return node.name if uses[node.name] == 1 else f"{selector_name(node)},file:{PurePath(node.file).name}"
-
-    nodes = filter(None, map(manifest.nodes.get, ids))
-    return tuple(selector(node) for node in nodes if node.kind != "operation")
+    selectors, nodes = Selectors(manifest), filter(None, map(manifest.nodes.get, ids))
+    return tuple(selectors.of(node) for node in nodes if node.kind != "operation")
 
 
 def _spelled(flag: Flag, value: Any) -> list[str]:

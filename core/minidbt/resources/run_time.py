@@ -47,7 +47,8 @@ def measure(timeline: Sequence[TimelineEntry]) -> Load:
 def limit(timeline: Sequence[TimelineEntry], load: Load, seconds: float, label: Callable[[str], str]) -> str:
     """One sentence on what kept a run of this length from ending sooner."""
     if load.active < seconds / 2:
-        return f"Loading, commits and artifacts limit the run: nodes take only {load.active / seconds:.0%} of it."
+        share = load.active / seconds
+        return f"Loading, commits and artifacts limit the run: nodes take only {share:.0%} of it."
     slowest = Counter(load.shares).most_common(_A_FEW)
     if slowest[0][1] >= seconds / 2:
         return f"One node limits the run: {label(slowest[0][0])} takes {slowest[0][1] / seconds:.0%} of it."

@@ -7,5 +7,5 @@ steps:
   - run: compile --select outer_one --no-introspect --no-inject-ephemeral-ctes
     compare_files: [target/compiled/shop/models/outer_one.sql]
     expect: {says: [select * from __dbt__cte__inner_one], never_says: ["with __dbt__cte__"]}
-  - run: docs generate --empty-catalog --select asks
-    expect: {exit: 0}
+  - run: docs generate --empty-catalog
+  - run: compile --select inner_one

@@ -52,7 +52,7 @@ class Looking(Control):
         self._open("Preview")
         if node.kind in _KINDS_WITH_ROWS:
             self.bench.journal.command(
-                f"minidbt show --select {shlex.quote(self.board.outline.selector(node))}"
+                f"minidbt show --select {shlex.quote(self.board.outline.selectors.of(node))}"
             )
         self.preview(node)
 

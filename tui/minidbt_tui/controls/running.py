@@ -171,7 +171,7 @@ class Running(Control):
         outline = self.board.outline
         if len(nodes) <= _MOST_SELECTORS:
             return Request(
-                select=tuple(outline.selector(node, "+{}" if upstream else "{}+") for node in nodes)
+                select=tuple(outline.selectors.of(node, "+{}" if upstream else "{}+") for node in nodes)
             )
         ids = reachable(
             outline.parents if upstream else outline.children, *(node.unique_id for node in nodes)
