@@ -211,7 +211,9 @@ def _load(instance: Cursor, name: str, repository: str | None) -> None:
 def _attach_sql(attachment: Attachment, writable: bool) -> str:
     location, options = attachment.location, attachment.options
     if not writable:
-        if location.startswith(MEMORY) or (attachment.file and not attachment.file.exists()):
+        file = attachment.file
+        made_by_a_build = file and not file.exists() and file.parent.exists() and "read_only" not in options
+        if location.startswith(MEMORY) or made_by_a_build:
             location, options = MEMORY, ("read_write",)
         elif "read_only" not in options:
             options = (*options, "read_only")

@@ -21,6 +21,8 @@ def read_catalog(
     manifest: Manifest, adapter: Adapter, connection: Connection | None, secrets: Secrets, invocation_id: str
 ) -> Json:
     """One look at each schema, given a connection. One that cannot be read is listed under `errors`."""
+    if connection:
+        connection.query("select 1 as id")  # a warehouse that cannot be reached must not empty the catalog
     by_schema: dict[tuple[str | None, str], list[Node]] = {}
     for node in manifest.nodes.values():
         if node.kind == "source" or (node.kind in REFABLE_KINDS and not node.is_ephemeral):

@@ -14,6 +14,7 @@ from minidbt.adapters.connection import Connection
 from minidbt.artifacts.catalog import read_catalog
 from minidbt.artifacts.descriptions import Descriptions
 from minidbt.artifacts.files import encode, write_file
+from minidbt.errors import DatabaseError
 from minidbt.resources.dbt_shape import node_dict
 from minidbt.resources.manifest import Manifest
 from minidbt.resources.nodes import Json, Macro, Node
@@ -65,7 +66,13 @@ def generate_docs(
         "errors": catalog["errors"] or [],
         "entries": [{key: value for key, value in entry.items() if value} for entry in entries],
     }
-    return write_file(project.target_path / "index.html", _page(project.name, data).encode())
+    page = write_file(project.target_path / "index.html", _page(project.name, data).encode())
+    if errors := catalog["errors"]:
+        raise DatabaseError(
+            "\n".join(["Some schemas could not be read.", *errors]),
+            hint="The catalog and the page were written without them.",
+        )
+    return page
 
 
 def _page(title: str, data: Json) -> str:
