@@ -38,3 +38,16 @@ def test_a_secret_schema_reaches_no_artifact_and_can_still_be_deferred_to(make_p
     assert len(written) > 5 and not [path.name for path in written if b"hunter2" in path.read_bytes()]
 
     assert Session(root).run("run", select="b", defer=True, state="prod").success
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "dbname=shop password=Tiger-8-lily host=db", "password = 'Tiger-8-lily' dbname=shop",
+        "postgresql://ann:Tiger-8-lily@db:5432/shop", "md:shop?motherduck_token=Tiger-8-lily&saas_mode=true",
+    ],
+)  # fmt: skip
+def test_a_password_within_a_connection_string_is_hidden_in_any_letter_case(path):
+    secrets = Secrets(profile={"attach": [{"path": path}]})
+    assert secrets.mask(path) == path.replace("Tiger-8-lily", MASK)
+    assert secrets.mask("tiger-8-lily TIGER-8-LILY shop") == f"{MASK} {MASK} shop"

@@ -15,6 +15,10 @@ MASK = "*****"
 _SECRET_KEY = re.compile(
     r"(pass|password|passphrase|token|private_key)$|(secret|account_key|connection_string)[^.]*$|http_headers"
 )
+_SECRET_IN_ADDRESS = re.compile(
+    r"(?:password|passwd|pwd|token|secret)\s*=\s*(?:'([^']+)'|([^\s&;']+))|://[^/:@\s]*:([^/\s]+)@",
+    re.IGNORECASE,
+)
 _ORDINARY_WORD = re.compile(r"[a-z_]{,8}|[A-Z_]{,8}|[\d.]{,8}|.{,5}")
 
 T = TypeVar("T")
@@ -40,13 +44,21 @@ class Secrets:
         self.variables = variables
         settings = list(_flattened(profile))
         listed = {value for key, value in settings if _SECRET_KEY.search(key) and value.strip()}
+        listed |= {"".join(found) for _, value in settings for found in _SECRET_IN_ADDRESS.findall(value)}
         if not ordinary_words_too:
             names = {value for key, value in settings if not _SECRET_KEY.search(key) and len(value) <= 8}
             listed = {value for value in listed - names if not _ORDINARY_WORD.fullmatch(value)}
-        # Also as SQL and JSON spell them between quotes.
+        values = {*named_secrets(variables), *listed}
+        # Also as a warehouse folds them, and as SQL and JSON spell them between quotes.
+        values |= {
+            folded
+            for value in values
+            for folded in (value.lower(), value.upper())
+            if not _ORDINARY_WORD.fullmatch(folded)
+        }
         spellings = {
             value.replace(mark, escaped)
-            for value in (*named_secrets(variables), *listed)
+            for value in values
             for mark, escaped in (("", ""), ('"', '""'), ("'", "''"), ('"', '\\"'), ("\\", "\\\\"))
         }
         self._values = sorted(spellings, key=len, reverse=True)
