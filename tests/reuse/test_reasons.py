@@ -192,3 +192,15 @@ def test_an_override_of_a_built_in_is_always_run(make_project):
     (root / "macros/m.sql").unlink()
     executed(session)
     assert query(root / "shop.db", "select * from a") == [(1,)]
+
+
+def test_file_patterns_are_not_taken_for_comments(make_project):
+    root = make_project({
+        "rows/2024/a.csv": "n\n1\n",
+        "models/a.sql": TABLE + "select * from read_csv('rows/*/*.csv') /* all years */",
+        "models/b.sql": TABLE + "select 1 as n",
+    })  # fmt: skip
+    session = built(root)
+    assert executed(session) == {}
+    write_files(root, {"rows/2025/a.csv": "n\n2\n"})
+    assert list(executed(session)) == ["a"]

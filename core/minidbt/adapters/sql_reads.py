@@ -33,7 +33,8 @@ _FILE_READERS = re.compile(r"read_(csv|json|ndjson)(_objects)?(_auto)?|read_(par
 class Lexer:
     """Splits SQL into strings, dotted names and single marks. `quoted` matches one quoted name."""
 
-    def __init__(self, quoted: str, strings: str) -> None:
+    def __init__(self, quoted: str, strings: str, comments_nest: bool = False) -> None:
+        self._comments_nest = comments_nest
         part = rf"(?:{quoted}|(?:[\w$]|[^\x00-\x7f\s])+)"
         self._part = re.compile(part)
         self._token = re.compile(
@@ -46,6 +47,13 @@ class Lexer:
         found = self._token.findall(sql)
         return [token for token, _ in found if token] if self._token.groups > 1 else list(filter(None, found))
 
+    def has_nested_comment(self, sql: str) -> bool:
+        """`tokens` would end it too early."""
+        if not self._comments_nest or sql.count("/*") < 2:
+            return False
+        comments = (found[0].lstrip() for found in self._token.finditer(sql) if not found[1])
+        return any(comment.startswith("/*") and "/*" in comment[2:] for comment in comments)
+
     def name(self, token: str) -> Name:
         """Empty for a string or a mark."""
         if token[-1] == "'" or token[0] == "$":
@@ -57,7 +65,9 @@ class Lexer:
 
 
 _DOUBLE_QUOTED, _STRING = r'"[^"]*(?:""[^"]*)*"', r"'[^']*(?:''[^']*)*'"
-DUCKDB_LEXER = Lexer(_DOUBLE_QUOTED, rf"{_STRING}|[eE]'(?:[^'\\]|\\.|'')*'|\$([^\W\d]\w*|)\$.*?\$\2\$")
+DUCKDB_LEXER = Lexer(
+    _DOUBLE_QUOTED, rf"{_STRING}|[eE]'(?:[^'\\]|\\.|'')*'|\$([^\W\d]\w*|)\$.*?\$\2\$", comments_nest=True
+)
 SQLITE_LEXER = Lexer(rf"{_DOUBLE_QUOTED}|`[^`]*`|\[[^\]]*\]", _STRING)
 
 
@@ -79,12 +89,8 @@ class _Bracket:
     recursive: bool = False
 
 
-def has_nested_comment(sql: str) -> bool:
-    return "/*" in sql and re.search(r"/\*(?:(?!\*/).)*/\*", sql, re.S) is not None
-
-
 def scan_reads(lexer: Lexer, sql: str) -> Reads:
-    reads = Reads(doubt="it has a comment within a comment" if has_nested_comment(sql) else None)
+    reads = Reads(doubt="it has a comment within a comment" if lexer.has_nested_comment(sql) else None)
     tokens = [*lexer.tokens(sql), ";", ";"]
     words = [token.lower() for token in tokens]
     outer: list[_Bracket] = []

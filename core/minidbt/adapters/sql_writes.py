@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from minidbt.adapters.sql_reads import Lexer, Name, has_nested_comment
+from minidbt.adapters.sql_reads import Lexer, Name
 
 
 class Write(NamedTuple):
@@ -39,7 +39,7 @@ _START = 600  # characters, enough for the first words of most statements
 
 
 def scan_writes(lexer: Lexer, sql: str) -> list[Write]:
-    if has_nested_comment(sql):
+    if lexer.has_nested_comment(sql):
         return [Write("session")]
     text = sql.lower()
     if not _MORE_THAN_ITS_START.search(text):
