@@ -64,6 +64,7 @@ class Adapter(ABC):
         "integer": "integer", "bigint": "bigint", "float": "float8", "boolean": "boolean",
         "date": "date", "timestamp": "timestamp", "text": "text",
     }  # fmt: skip
+    instant_type: ClassVar[str] = "timestamp with time zone"
     public_settings: ClassVar[tuple[str, ...]] = ()  # the profile's keys that templates and logs may see
 
     database: str | None
@@ -267,6 +268,10 @@ class Adapter(ABC):
         if column is None:
             return f"comment on {sql_kind(relation)} {relation.render()} is {self.literal(text)}"
         return f"comment on column {relation.render()}.{self.quote(column)} is {self.literal(text)}"
+
+    def instant_sql(self, text: str) -> str:
+        """From a time written with its offset, to a value that sorts by time."""
+        return self.functions.safe_cast(text, self.instant_type)
 
     def window_sql(self, column: str, start: datetime, end: datetime) -> str:
         """A condition: the column is at or after `start`, and before `end`. Both are in UTC."""

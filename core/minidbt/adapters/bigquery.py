@@ -53,6 +53,7 @@ class BigQuery(ServerAdapter):
         "timeout_seconds": "job_execution_timeout_seconds",
     }  # fmt: skip
     required = ("method", "schema")
+    instant_type = "timestamp"
     public_settings = (
         "method", "execution_project", "location", "priority", "maximum_bytes_billed",
         "impersonate_service_account", "job_retries", "job_execution_timeout_seconds",

@@ -8,6 +8,7 @@ from minidbt.adapters.base import Adapter
 from minidbt.adapters.column import Column
 
 _TIME = re.compile("date|timestamp", re.IGNORECASE)
+_LOCAL_TIME = re.compile(r"(timestamp(_ntz)?|datetime)(\(\d\))?( without time zone)?", re.IGNORECASE)
 _DIGITS = re.compile(r"\((\d+), ?(\d+)\)$")
 _INTEGER_LIMITS = {"tinyint": 2**7, "smallint": 2**15, "integer": 2**31, "bigint": 2**63}
 _ONLY_NULLS = '"NULL"'  # DuckDB's type for a column that was made from a bare null
@@ -30,7 +31,11 @@ def altered_sql(adapter: Adapter, held: Column, into: Column) -> str | None:
             return f"{cast(stored, held.sql_type)} <> {value}"
         widest = "float" if _is_number(into) else "timestamp" if _TIME.match(into.dtype) else None
         exact = adapter.seed_types[widest] if widest else None
-        return f"{cast(stored, exact)} <> {cast(value, exact)}" if exact else None
+        differs = f"{cast(stored, exact)} <> {cast(value, exact)}" if exact else None
+        if _LOCAL_TIME.fullmatch(into.sql_type) and into.dtype.lower() != adapter.instant_type:
+            in_utc = " or ".join(f"{value} like '%+{zero}'" for zero in ("00", "0000", "00:00"))
+            return f"{differs} or ({has_offset_sql(value)} and not ({in_utc}))"
+        return differs
     # A comparison with a float is made in floats, which would hide the loss.
     if _is_number(held) and _is_number(into) and not into.is_float():
         differs, limit = f"{stored} <> {value}", _limit(into)
@@ -43,6 +48,11 @@ def altered_sql(adapter: Adapter, held: Column, into: Column) -> str | None:
     if "json" in f"{held.dtype}{into.dtype}".lower():
         return None
     return f"{cast(stored, held.sql_type)} <> {value}"
+
+
+def has_offset_sql(text: str) -> str:
+    """Whether a time that is written as text ends in an offset from UTC."""
+    return f"(substr({text}, 17) like '%+%' or substr({text}, 17) like '%-%')"
 
 
 def can_widen(adapter: Adapter, old: Column, new: Column) -> bool:

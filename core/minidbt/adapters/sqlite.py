@@ -92,6 +92,9 @@ class SQLite(EmbeddedAdapter):
     def index_on(self, index: Relation, table: Relation) -> str:
         return f"{index.render()} on {self.referenced_name(table)}"
 
+    def instant_sql(self, text: str) -> str:
+        return f"julianday({text})"
+
     def window_sql(self, column: str, start: datetime, end: datetime) -> str:
         first, last = (f"'{moment:%Y-%m-%d %H:%M:%S}'" for moment in (start, end))
         return f"datetime({column}) >= {first} and datetime({column}) < {last}"

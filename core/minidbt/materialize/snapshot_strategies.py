@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from minidbt.adapters.conversions import has_offset_sql
 from minidbt.context.node_context import NodeContext
 from minidbt.errors import ProjectError, did_you_mean
-from minidbt.materialize.keys import key_parts
+from minidbt.materialize.keys import any_row, key_parts
 from minidbt.resources.config import DEFAULTS, as_list
 from minidbt.resources.nodes import Json
 from minidbt.templating.macros import builtins
@@ -61,11 +62,16 @@ def snapshot_timestamp_strategy(
     names = get_snapshot_table_column_names(context)
     updated_at, functions = context.node.config["updated_at"], context.adapter.functions
     old, new = f"{snapshotted_rel}.{names['dbt_valid_from']}", f"{current_rel}.{names['dbt_updated_at']}"
-    if _is_sortable_text(context, updated_at, f"(\n{node['compiled_code']}\n)"):
+    rows, newer = f"(\n{node['compiled_code']}\n)", f"{old} < {new}"
+    if _is_sortable_text(context, updated_at, rows):
         texts = (functions.cast(side, functions.type_string()) for side in (old, new))
         old, new = (functions.replace(text, "'T'", "' '") for text in texts)
+        newer = f"{old} < {new}"
+        if any_row(context, rows, has_offset_sql(updated_at)):  # the text goes back when summer time ends
+            then, now = map(context.adapter.instant_sql, (old, new))
+            newer = f"case when {then} <> {now} then {then} < {now} else {newer} end"
     # A row that came with no time has changed once it has one.
-    return _strategy(context, updated_at, f"({old} < {new} or ({old} is null and {new} is not null))")
+    return _strategy(context, updated_at, f"({newer} or ({old} is null and {new} is not null))")
 
 
 def _is_sortable_text(context: NodeContext, time: str, rows: str) -> bool:
