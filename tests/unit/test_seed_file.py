@@ -36,7 +36,7 @@ COLUMNS = [
     (["12", "007"], ",", "text", SAME, "leading zeros"),
     (["+46701234567"], ",", "text", SAME, "plus signs"),
     (["nan", "inf", "1_000", "١٢"], ",", "text", SAME, None),
-    (["1,234", "7"], ",", "integer", ["1234", "7"], None),
+    (["1,234", "7"], ",", "integer", ["1234", "7"], "commas between thousands"),
     (["1,234.50", "12,34,567"], ",", "float", ["1234.50", "1234567"], None),
     (["12,5", "0,75", "3"], ";", "float", ["12.5", "0.75", "3"], None),
     (["1.234,5", "1\u00a0000"], ";", "float", ["1234.5", "1000"], None),
@@ -196,3 +196,22 @@ def test_a_cell_may_be_long(read):
 )
 def test_doubtful_rows_are_loaded_with_a_notice(read, text, line, says):
     assert [(says in w.message, w.line, w.advisory) for w in read(text).warnings] == [(True, line, True)]
+
+
+def test_points_that_only_another_column_makes_separators_get_a_notice(read):
+    table = read("price;lat\n1,5;52.520\n", ";")
+    assert table.rows == [("1.5", "52520")]
+    assert ["points between thousands" in warning.message for warning in table.warnings] == [True]
+
+
+@pytest.mark.parametrize(
+    ("declared", "cell", "rounded"),
+    [
+        ("decimal(5, 1)", "1.25", True), ("decimal(5,1)", "1.20", False), ("numeric(9,2)", "19.999", True),
+        ("integer", "1.05", True), ("double", "1.25", False), ("double", "12345678901234567.89", True),
+        ("decimal(20,2)", "12345678901234567.89", False),
+    ],
+)  # fmt: skip
+def test_a_declared_type_that_rounds_gets_a_notice(read, declared, cell, rounded):
+    warnings = read(f"id,v\n1,{cell}\n", v=declared).warnings
+    assert ["is rounded" in warning.message for warning in warnings] == [True] * rounded

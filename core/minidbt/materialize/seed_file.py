@@ -27,6 +27,8 @@ _SHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]?")
 _NAME = re.compile(r"\s*[^\W\d].*")
 _WHOLE_TYPE = re.compile(r"u?(tiny|small|big|huge)?int(eger|\d+)?\b", re.IGNORECASE)
 _FRACTION_TYPE = re.compile(r"((big)?(numeric|decimal)|number|double|real|float\d*)\b", re.IGNORECASE)
+_DOUBLE_TYPE = re.compile("double|real|float", re.IGNORECASE)
+_SCALE = re.compile(r"\(\s*\d+\s*,\s*(\d+)\s*\)")
 _TIME_TYPE = re.compile(r"date|timestamp", re.IGNORECASE)
 _DECIMAL_TYPE = "decimal(38,{scale})"
 _TYPE_HINT = "To choose its type yourself, set `column_types`."
@@ -44,19 +46,28 @@ class SeedTable:
 
     def sql_types(self, seed_types: Mapping[str, str]) -> list[str]:
         names = {"decimal": _DECIMAL_TYPE, **seed_types}
-        columns = zip(self.declared, self.kinds, self.scales, strict=True)
+        # SQLite takes `string` for a kind of number, and would drop a code's leading zeros.
+        own = (None if str(name).lower() == "string" else name for name in self.declared)
+        columns = zip(own, self.kinds, self.scales, strict=True)
         return [declared or names[kind].format(scale=scale) for declared, kind, scale in columns]
 
 
 def read_seed(
-    path: Path, shown: str, delimiter: str | None, typed: Mapping[str, str], bare_apostrophes: bool = True
+    path: Path,
+    shown: str,
+    delimiter: str | None,
+    typed: Mapping[str, str],
+    bare_apostrophes: bool = True,
+    exact_decimals: bool = True,
 ) -> SeedTable:
     """`shown` is the path for messages, `typed` the `column_types` config.
 
-    With `bare_apostrophes`, a cell of `''` is null.
+    With `bare_apostrophes`, a cell of `''` is null. Without `exact_decimals`, the warehouse has only doubles.
     """
     try:
-        return _table(find_layout(_text(path, shown), delimiter, bare_apostrophes), shown, typed)
+        return _table(
+            find_layout(_text(path, shown), delimiter, bare_apostrophes), shown, typed, exact_decimals
+        )
     except ProjectError as error:
         raise error.at(shown) from None
 
@@ -84,14 +95,16 @@ class _Column:
         for null in _NULLS:
             self.values.pop(null, None)
 
-    def read(self, delimiter: str, mark: DecimalMark | None) -> Reading:
+    def read(self, delimiter: str, mark: DecimalMark | None, exact_decimals: bool) -> Reading:
         if self.declared:
-            return self._read_declared(self.declared.strip(), delimiter, mark)
+            return self._read_declared(self.declared.strip(), delimiter, mark, exact_decimals)
         if not self.values:
             return Reading("integer")
         return _infer(self.values, delimiter, mark) or self._read_text(delimiter, mark)
 
-    def _read_declared(self, declared: str, delimiter: str, mark: DecimalMark | None) -> Reading:
+    def _read_declared(
+        self, declared: str, delimiter: str, mark: DecimalMark | None, exact_decimals: bool
+    ) -> Reading:
         if self.values and _TIME_TYPE.match(declared):
             return read_declared_dates(self.values)
         whole = _WHOLE_TYPE.match(declared)
@@ -101,11 +114,24 @@ class _Column:
         reading = read_numbers(self.values, delimiter, "." if whole and not mark else mark, declared=True)
         if reading is None:
             return Reading("float")  # the warehouse names the value that it cannot read
-        if whole:
-            for cell in self.values if reading.kind in ("float", "decimal") else ():
-                if re.fullmatch(r"[^eE]*\.\d*[1-9]\d*", reading.changes.get(cell, cell)):
-                    return Reading("float", reading.changes, notice=(cell, f"is rounded to fit {declared}"))
-        return Reading("float", reading.changes, ambiguous=reading.ambiguous)
+        rounded = self._first_rounded(reading, declared, exact_decimals)
+        notice = (rounded, f"is rounded to fit {declared}") if rounded else None
+        return Reading("float", reading.changes, notice=notice, ambiguous=reading.ambiguous)
+
+    def _first_rounded(self, reading: Reading, declared: str, exact_decimals: bool) -> str | None:
+        if reading.kind not in ("float", "decimal"):
+            return None
+        if (
+            reading.kind == "decimal"
+            and reading.notice
+            and (not exact_decimals or _DOUBLE_TYPE.match(declared))
+        ):
+            return reading.notice[0]
+        scale = _SCALE.search(declared)
+        if not (scale or _WHOLE_TYPE.match(declared)):
+            return None
+        finer = re.compile(rf"[^eE]*\.\d{{{scale[1] if scale else 0},}}[1-9]\d*")
+        return next((cell for cell in self.values if finer.fullmatch(reading.changes.get(cell, cell))), None)
 
     def _read_text(self, delimiter: str, mark: DecimalMark | None) -> Reading:
         """Text, with a notice where the user probably meant something else."""
@@ -155,14 +181,14 @@ def _infer(values: Collection[str], delimiter: str, mark: DecimalMark | None) ->
     return read_times(values) or read_numbers(values, delimiter, mark)
 
 
-def _table(layout: Layout, shown: str, typed: Mapping[str, str]) -> SeedTable:
+def _table(layout: Layout, shown: str, typed: Mapping[str, str], exact_decimals: bool) -> SeedTable:
     columns = [
         _Column(name, heading, list(map(itemgetter(place), layout.rows)), typed.get(name, typed.get(heading)))
         for place, (name, heading) in enumerate(zip(_names(layout.header), layout.header, strict=True))
     ]
     delimiter = layout.source.delimiter
     mark = _decimal_mark(columns, delimiter)
-    readings = [column.read(delimiter, mark) for column in columns]
+    readings = [column.read(delimiter, mark, exact_decimals) for column in columns]
     notices = [*layout.notices, *_row_notices(layout), *_misspelt_types(columns, typed)]
     for column, reading in zip(columns, readings, strict=True):
         if reading.ambiguous:

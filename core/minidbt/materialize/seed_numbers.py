@@ -129,9 +129,16 @@ def read_numbers(
     bare = {cell: separators.sub("", cell).replace(",", ".") for cell in cells}
     reading = _through(bare, read_plain_numbers(dict.fromkeys(bare.values()), declared))
     doubtful = len(marks) > 1 and file_mark is None and delimiter != ","
-    if reading and reading.kind != "text" and comma and (doubtful or may_be_lists):
-        said = "was read with decimal commas" if mark == "," else "was read with commas between thousands"
-        return Reading(reading.kind, reading.changes, reading.scale, (comma, said))
+    # Without a decimal mark in the column, "101,102" may be a list, and 52.520 a fraction.
+    unproven = not declared and not _first_with(mark, cells)
+    cell = (comma or _first_with(".", cells)) if unproven or (comma and (doubtful or may_be_lists)) else None
+    if reading and reading.kind != "text" and cell:
+        how = (
+            "decimal commas"
+            if comma and mark == ","
+            else f"{'commas' if comma else 'points'} between thousands"
+        )
+        return Reading(reading.kind, reading.changes, reading.scale, (cell, f"was read with {how}"))
     return reading
 
 

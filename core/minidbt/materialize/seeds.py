@@ -64,10 +64,12 @@ def load_agate_table(context: NodeContext) -> Any:
 def seed_table(context: NodeContext) -> SeedTable:
     from minidbt.materialize.seed_file import read_seed
 
-    node = context.node
+    node, adapter = context.node, context.adapter
     path = context.workspace.project.root / node.file
     delimiter, typed = node.config.get("delimiter"), node.config.get("column_types", {})
-    table = read_seed(path, node.file, delimiter, typed, context.adapter.seeds_take_bare_apostrophes)
+    table = read_seed(
+        path, node.file, delimiter, typed, adapter.seeds_take_bare_apostrophes, adapter.typed_columns
+    )
     for warning in table.warnings:
         context.warn(warning)
     return table
