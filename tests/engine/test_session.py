@@ -183,3 +183,11 @@ def test_a_secret_inside_a_struct_cell_is_masked(make_project, monkeypatch):
     root = make_project({"tests/t.sql": "select {'key': 'elm-' || 'bark-7'} as cell"})
     [result] = Session(root).run().results
     assert result.rows.data == [({"key": "*****"},)]
+
+
+def test_a_macro_that_does_not_compile_is_the_place_of_the_error(make_project):
+    root = make_project({
+        "macros/m.sql": "\n{% macro cents(c) %}\n{{ c | rund }}\n{% endmacro %}",
+        "models/a.sql": "select {{ cents(1) }}",
+    })  # fmt: skip
+    assert Session(root).run("build").error.location == "macros/m.sql:3"

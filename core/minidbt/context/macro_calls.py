@@ -70,7 +70,10 @@ class BoundMacro:
             raise
         except Exception as raised:
             error = explained(raised)
-            line = self._code.failing_line(raised) if self._code else error.line or 1
+            if self._code is None:  # it does not compile, so its caller is not to blame
+                error.path, error.line = self._macro.file, self._macro.line + (error.line or 1) - 1
+                raise error from None
+            line = self._code.failing_line(raised)
             trail = f"in macro {self._macro.name} ({self._macro.file}:{self._macro.line + line - 1})"
             if error.message.count("\n  in macro ") < _TRAIL_LENGTH and trail not in error.message:
                 error.message += f"\n  {trail}"
