@@ -36,10 +36,16 @@ def test_lineage_of_a_column_needs_no_build(shop, run_minidbt):
 
 def test_lineage_of_a_model_gives_the_sources_of_each_column(shop, run_minidbt):
     assert words(run_minidbt(shop, "lineage totals")) == [
-        "totals", "shop ← sales.shop", "total ← sales.cents", "n = count(*)",
+        "totals", "shop ← sales.shop", "total ← sales.cents", "n ← sales.*",
     ]  # fmt: skip
     columns = json.loads(run_minidbt(shop, "lineage totals --output json").stdout)["columns"]
-    assert [len(column["sources"]) for column in columns] == [1, 1, 0]
+    assert [len(column["sources"]) for column in columns] == [1, 1, 1]
+
+
+def test_lineage_takes_a_column_as_it_prints_one_and_follows_a_count(shop, run_minidbt):
+    assert words(run_minidbt(shop, "lineage totals.n"))[:4] == [
+        "totals.n = count(*)", "Comes from", "← priced.*", "← sales.*",
+    ]  # fmt: skip
 
 
 @pytest.mark.parametrize(

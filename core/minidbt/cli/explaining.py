@@ -74,7 +74,7 @@ def _place(file: str | None, line: int | None) -> str:
 def _trace_lines(job: Job, trace: Trace) -> list[Line]:
     console = job.console
     lines: list[Line] = [[(job.session.manifest.nodes[trace.test_id].label, "bold")], []]
-    cells = [(hop.place, hop.column, counted(hop.count, "row")) for hop in trace.hops]
+    cells = [(hop.place, hop.column, hop.amount) for hop in trace.hops]
     widths = [max(map(width, column)) for column in zip(*cells, strict=True)]
     room = console.room or sys.maxsize
     whole = [_place(hop.file, hop.line) for hop in trace.hops]
@@ -106,7 +106,11 @@ def lineage(job: Job) -> int:
     session, console = job.session, job.console
     console.results_only = True
     session.load(job.request())
-    node, column = session.manifest.find(job.flag("argument")), job.flag("second_argument")
+    name, column = job.flag("argument"), job.flag("second_argument")
+    known = {each for node in session.manifest.nodes.values() for each in (node.unique_id, node.label)}
+    if column is None and name not in known and name.rpartition(".")[0] in known:
+        name, _, column = name.rpartition(".")  # as the answer spells it
+    node = session.manifest.find(name)
     if column is None:
         return _column_sources(job, node)
     found = job.signals.wait_for(lambda: session.lineage(node.unique_id, column), session.cancel_queries)

@@ -81,9 +81,25 @@ def compare(before: Rows, after: Rows, own: Iterable[Key], borrowed: Iterable[Ke
     # So that a row stands beside the one that replaced it, even without a key.
     changes.sort(key=lambda change: _sort_order(change[0][place[name] + 1] for name in key or shared))
     shown = list(chain.from_iterable(changes))
-    types = ("", *((old_types | new_types)[name] for name in columns))
-    rows = Rows(("change", *columns), types, shown[:ROWS_SHOWN], len(shown) > ROWS_SHOWN)
-    return replace(found, key=key, added=len(new), removed=len(old), changed=len(pairs), rows=rows)
+    altered = tuple(name for name in shared if _differs(pairs, _identity([place[name]], retyped)))
+    # In a wide table, what changed would otherwise be off the screen.
+    order = tuple(dict.fromkeys((*key, *altered, *columns))) if altered else columns
+    data = [(row[0], *(row[place[name] + 1] for name in order)) for row in shown[:ROWS_SHOWN]]
+    types = ("", *map((old_types | new_types).__getitem__, order))
+    rows = Rows(("change", *order), types, data, len(shown) > ROWS_SHOWN)
+    return replace(
+        found,
+        key=key,
+        added=len(new),
+        removed=len(old),
+        changed=len(pairs),
+        changed_columns=altered,
+        rows=rows,
+    )
+
+
+def _differs(pairs: list[tuple[Row, Row]], content: Callable[[Row], Hashable]) -> bool:
+    return any(content(earlier) != content(later) for earlier, later in pairs)
 
 
 def _choose_key(before: Rows, after: Rows, own: Iterable[Key], borrowed: Iterable[Key]) -> tuple[str, ...]:

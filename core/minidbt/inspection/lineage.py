@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 _Column = tuple[str, str]  # a node's id, and a name
 _Making = tuple[dict[_Column, None], str]  # the parents' columns in order, and the last expression
+ROWS = "*"  # in place of a column, for what `count(*)` is made from
 _UNREADABLE = (NotUnderstood, DatabaseError, ProjectError, TemplateError)
 
 
@@ -84,7 +85,7 @@ class _Reader:
         if node.kind == "source" and (builder := self.catalog.builder_of(node)):
             return {(builder.unique_id, column[1]): None}, ""
         body = self.body(node)
-        name = body and body.column(column[1])
+        name = ROWS if column[1] == ROWS else body and body.column(column[1])
         return self._within(body, name, node) if body and name else ({}, "")
 
     def parents(self, column: _Column) -> list[_Column]:
@@ -127,14 +128,24 @@ def _inputs(block: Block, name: str) -> tuple[list[tuple[Block, str]], str]:
     """The columns that one column of a block is made of, and how, unless it is passed through."""
     if isinstance(block, Stack):
         branches = [block.branches[at] for at in block.suppliers]
+        if name == ROWS:
+            return [(branch, ROWS) for branch in branches], ""
         name = block.column(name) or name
         return [(branch, own) for branch in branches if (own := block.column_in(branch, name))], ""
     if not isinstance(block, Select):
         return [], ""
+    rows = [(source.block, ROWS) for source in block.sources]
+    if name == ROWS:
+        return rows[:1], ""  # joins only filter and repeat them
     output = block.output(name)
     inputs = [(source.block, column) for source, column in block.references(output.expression)]
     if block.plain_column(output.expression) or not output.text:
         return inputs, ""
+    counts = (
+        count for count in output.expression.find_all(exp.Count) if not count.find_ancestor(exp.Subquery)
+    )
+    if any(not count.find(exp.Column) for count in counts):
+        inputs += rows
     catalog = block.catalog
     for subquery in output.expression.find_all(exp.Subquery):
         inner = catalog.block(block.scope, catalog.outline(catalog.write(subquery.this)))

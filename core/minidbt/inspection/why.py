@@ -84,7 +84,7 @@ def _hops(finding: Finding) -> Iterator[Hop]:
         is_origin = stay is stays[-1] and finding.line and finding.block.place == block.place
         yield Hop(
             unique_id=block.node.unique_id, place=block.place, column=column, count=counts[id(fault.values)],
-            sql=sql, file=block.node.file,
+            sql=sql, file=block.node.file, lacking=fault.lacking_from is not None,
             line=finding.line if is_origin else next(filter(None, lines), None),
         )  # fmt: skip
 

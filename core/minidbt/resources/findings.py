@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from minidbt.resources.results import NodeResult
 from minidbt.resources.rows import Rows
+from minidbt.resources.words import counted
 
 Cause = Literal[
     "grouping", "fan_out", "outer_join", "union_overlap", "filter", "expression", "input", "history",
@@ -25,6 +26,11 @@ class Hop(Struct, frozen=True, kw_only=True):
     sql: str  # gives those rows
     file: str
     line: int | None = None
+    lacking: bool = False  # the rows are the tested model's, and this place lacks their parents
+
+    @property
+    def amount(self) -> str:
+        return "missing for " * self.lacking + counted(self.count, "row")
 
 
 class Trace(Struct, frozen=True, kw_only=True):
@@ -89,6 +95,7 @@ class Diff(Struct, frozen=True, kw_only=True):
     added: int = 0
     removed: int = 0
     changed: int = 0
+    changed_columns: tuple[str, ...] = ()  # those in which a changed row differs
     rows: Rows = Rows()  # the first column says: added, removed, before or after
 
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from sqlglot import exp
 
@@ -64,7 +65,7 @@ def _step(search: Search, block: Block, key: exp.Expr) -> Finding | list[tuple[B
             if branch_key and (found := _present(search, branch, branch_key)):
                 at = next((at for at in range(len(block.branches)) if at not in block.suppliers), None)
                 word, line = (block.operators[at], block.operator_lines[at]) if at else ("limit", block.line)
-                sentence = f"The {word} in {block.place} drops {show_values(found.rows)}"
+                sentence = f"The {word} in {block.place} drops {_keys(found.rows)}"
                 return Finding("filter", block, sentence, line, _rows_with(branch, branch_key, found))
         return [(branch, branch_key) for branch, branch_key in branches if branch_key]
     if isinstance(block, Opaque) and not block.written_out:
@@ -87,7 +88,7 @@ def _not_stored(table: Stored, key: exp.Expr, keys: Values, evidence: str) -> Fi
     catalog, node = table.catalog, table.node
     if line := catalog.sample_lines.get(node.unique_id):
         return Finding(
-            "filter", table, f"The sample in {table.place} drops {show_values(keys.rows)}", line, evidence
+            "filter", table, f"The sample in {table.place} drops {_keys(keys.rows)}", line, evidence
         )
     if node.materialized == "incremental":
         next_run = catalog.viewer.compile(node)
@@ -158,7 +159,7 @@ def _dropped(select: Select, source: Source, key: exp.Expr, found: Values, evide
     lost, what, line = max(losses, key=lambda loss: len(loss[0]), default=([], "", 0))
     if not lost:
         raise NotUnderstood("the keys go in and do not come out, though nothing filters them")
-    sentence = f"In {select.place}, {what} drops {show_values(lost)}"
+    sentence = f"In {select.place}, {what} drops {_keys(lost)}"
     return Finding("filter", select, sentence, select.scope.source_line(line), evidence)
 
 
@@ -214,3 +215,7 @@ def _in_branch(stack: Stack, branch: Block, key: exp.Expr) -> exp.Expr | None:
 
 def _column(name: str) -> exp.Column:
     return exp.column(name, quoted=True)
+
+
+def _keys(rows: Sequence[tuple[Any, ...]]) -> str:
+    return f"the {'key' if len(rows) == 1 else 'keys'} {show_values(rows)}"
