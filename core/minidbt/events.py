@@ -39,7 +39,10 @@ class Paused(Struct, frozen=True, tag=True):
 
 
 class Resumed(Struct, frozen=True, tag=True):
-    pass
+    """Edits during the pause may have changed which nodes will get a result."""
+
+    added: frozenset[str] = frozenset()
+    removed: frozenset[str] = frozenset()
 
 
 class Logged(Struct, frozen=True, tag=True):

@@ -1,6 +1,10 @@
 from decimal import Decimal
 
+import pytest
+
+from minidbt.events import Paused
 from minidbt.inspection.diff import compare
+from minidbt.resources.request import Request
 from minidbt.resources.rows import Rows
 from minidbt.session import Session
 
@@ -81,3 +85,37 @@ def test_a_large_table_still_tells_its_columns():
     found = compare(Rows(("a",), ("",), [], truncated=True), rows("a b"), [])
     assert "too many rows" in found.unavailable
     assert found.added_columns == ("b",)
+
+
+@pytest.mark.parametrize("paused", [False, True])
+def test_a_view_is_compared_with_what_it_gave_before_its_inputs_were_rebuilt(make_project, engine, paused):
+    files = {
+        "seeds/raw.csv": "id,v\n1,x\n2,y\n",
+        "models/inline.sql": "{{ config(materialized='ephemeral') }} select * from {{ ref('raw') }}",
+        "models/near.sql": "select * from {{ ref('inline') }}",
+        "models/far.sql": "select * from {{ ref('near') }}",
+    }
+    root = make_project(files, engine)
+    session = Session(root)
+    session.run("build")
+    (root / "seeds/raw.csv").write_text("id,v\n1,x\n")
+    run = session.start(Request("build", keep_previous=True, paused=paused))
+    for event in run:
+        if isinstance(event, Paused):
+            run.step()
+    assert [session.diff(name).rows.data for name in ("near", "far")] == [[("removed", 2, "y")]] * 2
+
+
+def test_a_view_that_failed_when_read_can_be_mended(make_project):
+    files = {"seeds/raw.csv": "v\nx\n", "models/a.sql": "select cast(v as int) as n from {{ ref('raw') }}"}
+    root = make_project(files)
+    session = Session(root)
+    session.run("build")
+    (root / "models/a.sql").write_text("select v as n from {{ ref('raw') }}")
+    assert session.run("build", keep_previous=True).success
+
+
+def test_the_columns_that_changed_are_named_and_come_first():
+    found = compare(rows("a id b c", (0, 1, "x", 5)), rows("a id b c", (0, 1, "x", 6)), [["id"]])
+    assert (found.changed_columns, found.rows.columns) == (("c",), ("change", "id", "c", "a", "b"))
+    assert found.rows.data == [("before", 1, 5, 0, "x"), ("after", 1, 6, 0, "x")]

@@ -11,6 +11,7 @@ from minidbt.build.connections import Connections
 from minidbt.build.node_runner import WRITING_COMMANDS, NodeRunner
 from minidbt.build.operations import EndOfRun, find_operation, hooks, run_hook
 from minidbt.build.preparation import create_schemas, deferred_relations
+from minidbt.build.previous_rows import PreviousRows
 from minidbt.build.worker import Crew
 from minidbt.compile.viewer import inline_node
 from minidbt.context.node_context import NodeContext
@@ -43,6 +44,8 @@ class Execution:
         self._gate, self._prepare = gate, prepare
         self._scheduler = Scheduler(gate)
         self._connections: Connections | None = None
+        keeps = invocation.request.keep_previous and invocation.request.command in WRITING_COMMANDS
+        self._previous = PreviousRows() if keeps else None
         self.results: list[NodeResult] = []
         self.started = self.cancelled = False
 
@@ -71,7 +74,9 @@ class Execution:
         self._invocation.selected = tuple(self._nodes)
         self._invocation.deferred = deferred_relations(workspace, self._invocation, prepared.deferred_to)
         self._invocation.relations.clear()
-        self._runner = NodeRunner(workspace, self._invocation, prepared.secrets)
+        if self._previous:
+            self._previous.selected = self._nodes
+        self._runner = NodeRunner(workspace, self._invocation, prepared.secrets, self._previous)
         self._connections = self._runner.connections
         if self.cancelled:
             self._connections.cancel()
@@ -159,6 +164,10 @@ class Execution:
     def _is_reported(self, node: Node) -> bool:
         return not node.is_ephemeral or self._request.command in ("compile", "generate", "show")
 
+    def _unfinished(self) -> frozenset[str]:
+        reported = (key for key, node in self._nodes.items() if self._is_reported(node))
+        return frozenset(reported).difference(self._scheduler.outcomes)
+
     def _drive(self) -> Halt | None:
         waits = prerequisites(
             self._workspace.manifest, list(self._nodes.values()), self._request.command == "build"
@@ -194,6 +203,7 @@ class Execution:
         """Let go of the warehouse, wait, and go on with whatever was edited meanwhile."""
         assert self._connections
         self._connections.close()
+        expected = self._unfinished()
         while not self._gate.stopped:
             self._emit(Paused(*halt))
             self._gate.wait(halt.next)
@@ -208,5 +218,6 @@ class Execution:
                 self._emit(Warned(Problem(error.message, error.path, error.line, "Mend this to go on.")))
                 self._gate.close()
             else:
-                self._emit(Resumed())
+                left = self._unfinished()
+                self._emit(Resumed(left - expected, expected - left))
                 return

@@ -13,6 +13,7 @@ from minidbt.adapters.connection import Connection
 from minidbt.adapters.relation import Relation
 from minidbt.adapters.sql_writes import Write
 from minidbt.build.connections import Connections
+from minidbt.build.previous_rows import PreviousRows
 from minidbt.build.reuse.decisions import Decision, Reuse
 from minidbt.build.reuse.parts import Parts, forced_by, obstacle
 from minidbt.build.sql_files import SqlFiles
@@ -30,8 +31,6 @@ from minidbt.resources.results import NodeResult
 from minidbt.resources.rows import Rows
 from minidbt.resources.secrets import Secrets
 
-PREVIOUS_ROWS_EACH = 20_000
-PREVIOUS_CELLS_IN_ALL = 1_000_000
 _EXECUTED_KINDS = (*REFABLE_KINDS, "test", "unit_test")
 WRITING_COMMANDS = ("build", "run", "test", "seed", "snapshot", "clone")
 _RECORDED_COMMANDS = (*WRITING_COMMANDS, "run-operation", "freshness")
@@ -58,11 +57,13 @@ class Job:
 
 
 class NodeRunner:
-    def __init__(self, workspace: Workspace, invocation: Invocation, secrets: Secrets) -> None:
+    def __init__(
+        self, workspace: Workspace, invocation: Invocation, secrets: Secrets, previous: PreviousRows | None
+    ) -> None:
         self._workspace, self._invocation = workspace, invocation
         self._compiler = Compiler()
         self._files = SqlFiles(workspace, secrets)
-        self._previous_cells = 0
+        self._previous = previous
         self._parts: Parts | None = None
         self._reuse: Reuse | None = None
         self._obstacle: str | None = None
@@ -100,6 +101,8 @@ class NodeRunner:
         self._attempt(job, self._compile)
         if job.outcome is None:
             self._attempt(job, self._decide)
+        if job.outcome is None and (previous := self._previous):
+            self._attempt(job, lambda job: previous.secure_views(job.context, self.connections.get()))
         job.context.connect = self.connections.get
         return job
 
@@ -196,6 +199,8 @@ class NodeRunner:
         job.replayable &= entry.doubt is None
         if job.reason:
             return None
+        for warning in entry.warnings:
+            context.warn(warning)
         rows = None
         if entry.status in ("warn", "fail") and job.compiled:
             rows = replace(context.connection.query(job.compiled.sql, SHOWN_ROWS), sql=job.compiled.sql)
@@ -207,7 +212,9 @@ class NodeRunner:
         context, reached = job.context, job.context.own_macros_reached
         if job.replayable and job.node.kind == "model":
             job.old = context.existing(context.this)
-        job.previous = job.previous or self._previous_rows(context)
+        if self._previous:
+            job.previous = job.previous or self._previous.of(context)
+        context.warnings.clear()
         outcome = self._action(context, job.compiled)
         if job.decision and context.own_macros_reached > reached:
             job.decision, job.reason = None, "it is built by a macro that replaces one of dbt's"
@@ -235,20 +242,3 @@ class NodeRunner:
             if node.kind in _EXECUTED_KINDS
             else Outcome("no-op", "NO-OP", failures=0)
         )
-
-    def _previous_rows(self, context: NodeContext) -> Rows | None:
-        node = context.node
-        if not (context.request.keep_previous and node.kind in REFABLE_KINDS and node.relation_name):
-            return None
-        if context.adapter.metered or self._previous_cells > PREVIOUS_CELLS_IN_ALL:
-            return Rows(truncated=True)
-        if not context.existing(context.this):
-            return None
-        try:
-            rows = context.connection.query(
-                f"select * from {node.relation_name} limit {PREVIOUS_ROWS_EACH + 1}", PREVIOUS_ROWS_EACH
-            )
-        except DatabaseError:
-            return None  # a view that no longer binds
-        self._previous_cells += len(rows.data) * len(rows.columns)
-        return replace(rows, data=()) if rows.truncated else rows

@@ -58,6 +58,7 @@ class NodeContext:
         self.ephemerals: dict[str, Node] = {}  # those that its `ref`s named
         self.results: dict[str, Any] = {}  # what `statement` stored
         self.template_sql: list[str] = []  # what templates and hooks sent to the warehouse
+        self.warnings: list[Problem] = []  # those that it gave while it ran
         self.executed_sql: str | None = None  # its main statement
         self.rows_affected: int | None = None
         self.own_macros_reached = 0  # how many of the project's and its packages' it has looked up
@@ -131,6 +132,7 @@ class NodeContext:
         if self.capture:
             self.capture.warnings.append(problem)
         else:
+            self.warnings.append(problem)
             self.invocation.warn(problem, self.node.unique_id)
 
     # The warehouse

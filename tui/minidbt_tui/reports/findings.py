@@ -44,7 +44,7 @@ def _hop_entries(trace: Trace, origin: Hop | None) -> Iterator[Entry]:
         return f"{hop.place}.{hop.column}" if hop.column else hop.place
 
     def rows(hop: Hop) -> str:
-        return f"{hop.count:,} {'row ' if hop.count == 1 else 'rows'}"
+        return hop.amount + " " * (hop.count == 1)
 
     def file(hop: Hop) -> str:
         return hop.file.rpartition("/")[2] + (f":{place(hop).line}" if place(hop).line else "")
@@ -108,6 +108,10 @@ def diff_sheet(diff: Diff) -> Sheet:
     ]
     unchanged = not (diff.added or diff.removed or diff.changed)
     entries = [remark("The last rebuild changed no rows.") if unchanged else Entry(counts)]
+    if diff.changed_columns:
+        entries.append(
+            Entry([("~ values of ", "muted"), (", ".join(diff.changed_columns), "warning")], wraps=False)
+        )
     if not diff.key and diff.added and diff.removed:
         entries.append(remark("A `unique` test on a column gives a diff by key, which pairs changed rows."))
     entries += [Entry([(f"+ column {name}", "success")]) for name in diff.added_columns]

@@ -215,4 +215,5 @@ class Reuse:
             self._record.entries[node.unique_id] = Entry(
                 draft.parts, draft.origins, draft.inputs, draft.doubt, output.version if key else "",
                 outcome.status, outcome.message, outcome.failures, outcome.rows_affected,
+                tuple(context.warnings),
             )  # fmt: skip

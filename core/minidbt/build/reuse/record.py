@@ -10,6 +10,7 @@ import msgspec
 from msgspec import Struct
 
 from minidbt.adapters.evidence import Stamp
+from minidbt.errors import Problem
 from minidbt.resources.files import write_atomically
 from minidbt.resources.results import Status
 from minidbt.resources.secrets import Secrets
@@ -39,6 +40,7 @@ class Entry(Struct, frozen=True, array_like=True, gc=False):
     message: str = ""
     failures: int | None = None
     rows_affected: int | None = None
+    warnings: tuple[Problem, ...] = ()  # given again whenever it is reused
 
 
 class Record(Struct):
