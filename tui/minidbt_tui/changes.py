@@ -41,6 +41,11 @@ class Changes:
         )  # a model before its tests
         return latest if latest and latest.at > moment else None
 
+    @property
+    def last_rebuild(self) -> Change | None:
+        nodes = (change for key, change in self._rebuilds.items() if not key.startswith("operation."))
+        return max(nodes, default=None)
+
 
 def changed_nodes(before: Manifest, after: Manifest, files: set[str]) -> list[Node]:
     """The nodes that a save altered, itself or through a macro. Moving down a file is no change."""

@@ -7,7 +7,10 @@ from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass, field
 from typing import Literal
 
-from minidbt.events import Event, NodeFinished, NodeStarted, Paused, Resumed, RunFinished, RunStarted
+from msgspec.structs import replace
+
+from minidbt.errors import Problem
+from minidbt.events import Event, NodeFinished, NodeStarted, Paused, Resumed, RunFinished, RunStarted, Warned
 from minidbt.resources.results import NodeResult
 
 Outcome = Literal["done", "reused", "warned", "failed", "skipped"]
@@ -29,6 +32,7 @@ def outcome(result: NodeResult) -> Outcome:
 class RunState:
     results: Mapping[str, NodeResult] = field(default_factory=dict)  # each node's latest, over all runs
     by_outcome: Mapping[Outcome, Set[str]] = field(default_factory=dict)  # the ids of those results
+    warnings: Mapping[str, tuple[Problem, ...]] = field(default_factory=dict)  # from each node's latest run
     started: RunStarted | None = None  # this and the rest describe the latest run
     unfinished: frozenset[str] = frozenset()
     running: frozenset[str] = frozenset()
@@ -69,7 +73,7 @@ class RunState:
 
 
 def fold(state: RunState, events: Iterable[Event]) -> RunState:
-    results, tally = dict(state.results), Counter(state.tally)
+    results, warnings, tally = dict(state.results), dict(state.warnings), Counter(state.tally)
     by_outcome = defaultdict(set, {each: set(ids) for each, ids in state.by_outcome.items()})
     unfinished, running = set(state.unfinished), set(state.running)
     started, paused, finished, last_failure = state.started, state.paused, state.finished, state.last_failure
@@ -80,7 +84,10 @@ def fold(state: RunState, events: Iterable[Event]) -> RunState:
                 unfinished, running, tally = set(event.nodes), set(), Counter()
             case NodeStarted():
                 running.add(event.unique_id)
+                warnings.pop(event.unique_id, None)
                 paused = None
+            case Warned(problem, str(unique_id)):
+                warnings[unique_id] = (*warnings.get(unique_id, ()), problem)
             case NodeFinished(result):
                 if earlier := results.get(result.unique_id):
                     by_outcome[outcome(earlier)].remove(result.unique_id)
@@ -93,13 +100,17 @@ def fold(state: RunState, events: Iterable[Event]) -> RunState:
                 last_failure = result.unique_id if result.failed else last_failure
             case Paused():
                 paused = event
-            case Resumed():
+            case Resumed(added, removed):
                 paused = None
+                if started and (added or removed):
+                    unfinished = unfinished.union(added).difference(removed)
+                    kept = (each for each in started.nodes if each not in removed)
+                    started = replace(started, nodes=(*kept, *added))
             case RunFinished():
                 if finished is not None:  # this one never started
                     started, tally = None, Counter()
                 finished, paused, unfinished, running = event, None, set(), set()
     return RunState(
-        results, by_outcome, started, frozenset(unfinished), frozenset(running), tally,
+        results, by_outcome, warnings, started, frozenset(unfinished), frozenset(running), tally,
         last_failure, paused, finished,
     )  # fmt: skip

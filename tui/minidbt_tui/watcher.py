@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+import os
 import threading
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 _SUFFIXES = (".sql", ".yml", ".yaml", ".csv", ".md", ".py", ".jinja", ".j2", ".jinja2")
 _NOT_THE_PROJECT = ("logs", "node_modules", "__pycache__")
+_QUIET_MILLISECONDS = 300
 
 
 class Watcher:
@@ -19,8 +24,11 @@ class Watcher:
         self._stop = threading.Event()
         self._threads: list[threading.Thread] = []
 
-    def watch(self, root: Path, artifacts: Path, profiles: Path | None) -> None:
-        """Artifacts and virtual environments are left out: they are large, and builds write to the first."""
+    def watch(self, root: Path, artifacts: Path, profiles: Path | None, since: float) -> None:
+        """Also tells of saves between `since`, when the project was read, and the start of the watch.
+
+        Artifacts and virtual environments are left out: they are large, and builds write to the first.
+        """
         shallow = sorted({root, profiles.parent if profiles else root})
         deep = [
             folder
@@ -36,7 +44,7 @@ class Watcher:
         self._watched, self._stop = (shallow, deep), threading.Event()
         for folders, recursive in ((shallow, False), (deep, True)):
             if folders:
-                arguments = (folders, recursive, artifacts, self._stop)
+                arguments = (folders, recursive, artifacts, since, self._stop)
                 self._threads.append(threading.Thread(target=self._run, args=arguments, daemon=True))
                 self._threads[-1].start()
 
@@ -45,7 +53,9 @@ class Watcher:
         for thread in self._threads:
             thread.join(1)
 
-    def _run(self, folders: list[Path], recursive: bool, artifacts: Path, stop: threading.Event) -> None:
+    def _run(
+        self, folders: list[Path], recursive: bool, artifacts: Path, since: float, stop: threading.Event
+    ) -> None:
         from watchfiles import watch
 
         def matters(_: object, name: str) -> bool:
@@ -56,14 +66,29 @@ class Watcher:
             return path.suffix in _SUFFIXES or (not path.suffix and not path.is_file())
 
         try:
-            for changes in watch(
+            batches = watch(
                 *folders, watch_filter=matters, debounce=300, step=10, stop_event=stop, recursive=recursive,
-                ignore_permission_denied=True,
-            ):  # fmt: skip
+                ignore_permission_denied=True, rust_timeout=_QUIET_MILLISECONDS, yield_on_timeout=True,
+            )  # fmt: skip
+            for number, changes in enumerate(batches):
                 paths = {Path(name) for _, name in changes}
                 # A folder that is removed and made again is no longer watched.
                 if not paths.isdisjoint(self._watched[1]):
                     self._watched = ([], [])
-                self._saved(paths)
+                if number == 0:  # only now is it certain that the watch has begun
+                    paths |= {
+                        Path(name) for name in _written(folders, recursive, since) if matters(None, name)
+                    }
+                if paths:
+                    self._saved(paths)
         except Exception as error:
             self._failed(error)
+
+
+def _written(folders: list[Path], recursive: bool, since: float) -> Iterator[str]:
+    for folder in folders:
+        for parent, _, names in islice(os.walk(folder), None if recursive else 1):
+            for path in (os.path.join(parent, name) for name in names):
+                with suppress(OSError):
+                    if since < os.stat(path).st_mtime <= time.time():
+                        yield path

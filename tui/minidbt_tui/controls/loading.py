@@ -83,6 +83,8 @@ class Loading(Control):
         board, bench = self.board, self.bench
         before, was_broken = board.outline, board.problem
         board.loading, board.problem = False, loaded.problem
+        if was_broken and not board.problem and board.run.started is None:
+            board.run = replace(board.run, finished=None)  # that fault was all that it had to tell
         if loaded.project:
             board.project, board.metered = loaded.project, loaded.metered
         after = board.outline = loaded.outline or before
@@ -92,7 +94,7 @@ class Loading(Control):
         if after is not before or board.problem != was_broken:
             self._log_news(before, was_broken)
             bench.cursor.project_changed()
-        self._watch()
+        self._watch(as_of)
         if self._saved and not board.problem:
             self._saved = set()
             if board.build_on_save:
@@ -108,13 +110,14 @@ class Loading(Control):
             self.bench.journal.add([entry for each in fresh for entry in problem_entries(each, warning=True)])
             self.bench.say(f"The project has {counted(len(fresh), 'warning')}: see the Log tab.", "warning")
 
-    def _watch(self) -> None:
+    def _watch(self, since: float) -> None:
         project, root = self.board.project, self.board.root
         if project:
-            self.watcher.watch(root, project.target_path, project.target.profiles_file)
+            self.watcher.watch(root, project.target_path, project.target.profiles_file, since)
         else:
             folder = self.bridge.options.profiles_dir or Path.home() / ".dbt"
-            self.watcher.watch(root, root / "target", folder / "profiles.yml" if folder.is_dir() else None)
+            profiles = folder / "profiles.yml" if folder.is_dir() else None
+            self.watcher.watch(root, root / "target", profiles, since)
 
     def saved(self, paths: set[Path]) -> None:
         board = self.board

@@ -45,6 +45,7 @@ class Results(Control):
         self.traced: str | None = None  # the test that the Why tab is about
         self._sheets: dict[str, Sheet] = {}
         self._grounds: dict[str, tuple[float, set[str]]] = {}  # by tab: when it was found, and from what
+        self._queried_at = 0.0
         self._pending: str | None = None  # the tab whose sheet is being fetched
 
     # What is shown
@@ -55,6 +56,8 @@ class Results(Control):
 
     def put(self, tab: str, sheet: Sheet) -> None:
         self._sheets[tab] = sheet
+        if tab == "Query":
+            self._queried_at = time.time()
         if tab == self.tab:
             self.draw()
 
@@ -126,6 +129,14 @@ class Results(Control):
                 if tab != "CTEs":
                     self.bench.cursor.light(())
 
+    def _mark_old_query(self) -> None:
+        """Its rows stay, to compare with what the run made."""
+        table, change = self._sheets.get("Query", _NOTHING).table, self.board.changes.last_rebuild
+        if table and change and change.at > self._queried_at:
+            self.put(
+                "Query", Sheet([out_of_date(change, f"{self.key('query')} opens the query again.")], table)
+            )
+
     def _inputs_were_rebuilt(self) -> bool:
         """By a run that left out the cursor's own node."""
         node, finished = self.board.node, self.board.run.finished
@@ -137,6 +148,8 @@ class Results(Control):
     def run_progressed(self, done: set[str], finished: bool) -> None:
         if done:
             self._retire_findings()
+        if finished:
+            self._mark_old_query()
         stale = [
             *(("Status", "Preview", "Diff") if self.board.cursor in done else ()),
             *(("Status", "Preview") if finished and self._inputs_were_rebuilt() else ()),
@@ -234,7 +247,7 @@ class Results(Control):
         return True
 
     def show_rows(self, rows: Rows) -> None:
-        self._sheets["Query"] = Sheet((), Table(rows))
+        self.put("Query", Sheet((), Table(rows)))
         self.switch("Query")
 
     def follow(self, link: Link, opened: bool) -> None:

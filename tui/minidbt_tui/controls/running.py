@@ -117,6 +117,9 @@ class Running(Control):
             self.bench.loader.load()
         elif not finished.results and not finished.cancelled and self._request.command != "run-operation":
             self.bench.say("That selects nothing to run.")
+        elif self.board.pause_on_failure and (failure := self.board.run.last_failure):
+            self.bench.cursor.select(failure)
+            self.bench.say(f"The run has nothing left to do. {self.key('retry')} retries what failed.")
         if self._request.command == "show" and (
             shown := [each.rows for each in finished.results if each.rows]
         ):

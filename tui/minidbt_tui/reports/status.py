@@ -95,6 +95,10 @@ def _node_entries(board: Board, node: Node) -> Iterator[Entry]:
     for warning in board.outline.manifest.warnings:
         if warning.path == node.file and not node.is_test:
             yield from problem_entries(warning, warning=True)
+    # An input's notice, such as that a seed's column is text, often explains an error.
+    for each in (unique_id, *(node.parents if result and result.error else ())):
+        for warning in run.warnings.get(each, ()):
+            yield from problem_entries(warning, warning=True)
     yield from _test_entries(board, board.outline.tests.get(unique_id, []))
 
 
