@@ -119,3 +119,37 @@ def test_keywords_in_strings_names_and_brackets_do_not_cut_a_query():
 def test_broken_sql_has_an_outline(sql):
     query = outline(sql, "duckdb")
     assert (query.text, query.select, query.branches) == (sql, None, [])
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "select y from (select id, tags from @raw) t(x, y)",
+        "select y from @raw t(x, y)",
+        "with t(x, y) as (select id, tags from @raw union all select 1, 'a') select y from t",
+        "select y from @raw, unnest(string_split(tags, ' ')) as u(y)",
+        "select l.y from @raw r, lateral (select upper(r.tags) as y) l",
+    ],
+)
+def test_lineage_goes_through_column_lists_and_lateral_items(make_project, sql):
+    files = {"seeds/raw.csv": "id,tags\n1,a b\n", "models/m.sql": sql.replace("@raw", "{{ ref('raw') }}")}
+    session = build(Session(make_project(files)))
+    assert links(session.lineage("m", "y").upstream) == [(1, "raw", "tags")]
+    assert links(session.lineage("raw", "tags").downstream) == [(1, "m", "y")]
+
+
+def test_lineage_says_where_it_stops_and_gives_each_branch(make_project):
+    sql = "select n + 1 as v from elsewhere union all select 2 * 3"
+    found = Session(make_project({"models/m.sql": sql})).lineage("m", "v")
+    assert (found.expression, found.gaps) == ("n + 1; 2 * 3", ("m: elsewhere is not in this project",))
+
+
+def test_a_join_within_a_subquery_or_a_branch_marks_its_step(make_project):
+    joined = "select a.n from two a join two b on true"
+    sql = f"with two as (select 1 as n union all select 2), c as (select * from ({joined}) s)"
+    sql += f" select 0 union all {joined}"
+    steps = Session(make_project({"models/m.sql": sql})).ctes("m")
+    assert [(step.input_count, step.effect) for step in steps[1:]] == [
+        (2, "multiplied"),
+        (None, "multiplied"),
+    ]

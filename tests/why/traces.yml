@@ -800,3 +800,10 @@ the_filter_that_drops_most:
   column: id
   test: {relationships: {to: ref('one_person'), field: id}}
   finds: {origin: one_person, cause: filter, line: 2}
+
+value_of_the_whole_expression:
+  sql: select 1000 + id * 0 as n from @people
+  column: n
+  test: {accepted_values: {values: [1], quote: false}}
+  finds: {origin: value_of_the_whole_expression, cause: expression, line: 1}
+  says: gives 1000 where

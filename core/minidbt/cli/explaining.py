@@ -119,7 +119,8 @@ def lineage(job: Job) -> int:
         return 0
     lines: list[Line] = [[(f"{node.label}.{column}", "bold"), _expression(job, found.expression)]]
     for title, arrow, links in (("Comes from", "←", found.upstream), ("Goes to", "→", found.downstream)):
-        lines += [[], [title if links else f"{title} no other node."]]
+        gaps = found.gaps if arrow == "←" else ()
+        lines += [[], [title if links or gaps else f"{title} no other node."]]
         lines += [
             [
                 (f"{'  ' * min(link.depth, _DEEPEST_INDENT)}{arrow} ", "dim"),
@@ -127,6 +128,7 @@ def lineage(job: Job) -> int:
             ]
             for link in links
         ]  # fmt: skip
+        lines += [[(f"  ? It stops at {console.mask(gap)}.", "dim")] for gap in gaps]
     console.say(lines, "result")
     return 0
 

@@ -102,6 +102,7 @@ class Opaque(Block):
         super().__init__(scope.catalog, scope.node, scope.place, scope.source_line(line), sql)
         self.what = what
         self.written_out = written_out  # a list of VALUES
+        self.renamed: Block | None = None  # the block whose columns it only names anew, in their order
 
 
 class Stack(Block):

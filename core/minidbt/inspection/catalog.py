@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from minidbt.compile.viewer import Viewer
     from minidbt.materialize.seed_file import SeedTable
 
+_RECURSIVE = "it is recursive"
+
 
 class Catalog:
     def __init__(self, viewer: Viewer) -> None:
@@ -106,19 +108,22 @@ class Catalog:
 
     def source(self, scope: Scope, item: FromItem, words: frozenset[str]) -> Block:
         """What an item of a FROM clause reads."""
-        if not item.rest:
+        found = None
+        if not item.rest or item.rest.startswith("("):
             found = self.block(scope, item.query) if item.query else self._named(scope, item)
-            if found:
-                return found
+        if found and not item.rest:
+            return found
         written = f"{item.text} {item.alias} {item.rest}"
         what = f"{item.text} is not in this project" if item.name and not item.rest else ""
-        return Opaque(
+        opaque = Opaque(
             scope,
             item.line,
             scope.standalone(f"select * from {written}", words),
             what or f"the rows come from {shorten(written)}, which cannot be followed",
             written_out=bool(item.query and item.query.is_values),
         )
+        opaque.renamed = found
+        return opaque
 
     def _named(self, scope: Scope, item: FromItem) -> Block | None:
         name = tuple(part.lower() for part in item.name)
@@ -139,12 +144,14 @@ class Catalog:
         cte = scope.ctes[at]
         if id(cte) not in self._ctes:
             scope = replace(scope, place=f"{scope.node.label}.{cte.name}")
-            if cte.hidden_because:
-                sql = scope.standalone(f"select * from {cte.written_name}", [cte.name.lower()])
-                block: Block = Opaque(scope, cte.line, sql, cte.hidden_because, cte.query.is_values)
-            else:
-                itself = [replace(cte, hidden_because="it is recursive")] if scope.recursive else []
+            block: Block | None = None
+            if cte.hidden_because != _RECURSIVE:
+                itself = [replace(cte, hidden_because=_RECURSIVE)] if scope.recursive else []
                 block = self.block(replace(scope, ctes=(*scope.ctes[:at], *itself)), cte.query)
+            if block is None or cte.hidden_because:
+                sql = scope.standalone(f"select * from {cte.written_name}", [cte.name.lower()])
+                opaque = Opaque(scope, cte.line, sql, cte.hidden_because, cte.query.is_values)
+                opaque.renamed, block = block, opaque
             self._ctes[id(cte)] = cte, block
         return self._ctes[id(cte)][1]
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Literal
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from minidbt.compile.viewer import Viewer
 
 FINAL = "final select"
+_Effect = Literal["multiplied", "dropped"] | None
 
 
 def ctes(viewer: Viewer, node: Node) -> list[CteStep]:
@@ -51,8 +53,7 @@ class _Counter:
             # A count alone would let the warehouse skip the columns, and the errors in them.
             self.viewer.query(f"select * from (\n{sql}\n) as first_row limit 1")
             rows = count(self.viewer, sql)
-            if query.select and query.select.sources:
-                given, effect = self.joins(scope.inside(query), query, query.select.sources)
+            given, effect = self.effect(scope, query)
             self.known[name.lower()] = rows
         except DatabaseError as refusal:
             error = refusal.message if rows is None else None
@@ -61,9 +62,19 @@ class _Counter:
             input_count=given, effect=effect, error=error,
         )  # fmt: skip
 
-    def joins(
-        self, scope: Scope, query: Query, sources: list[FromItem]
-    ) -> tuple[int, Literal["multiplied", "dropped"] | None]:
+    def effect(self, scope: Scope, query: Query) -> tuple[int | None, _Effect]:
+        """That of its own joins or, failing that, of those in its subqueries and branches."""
+        scope, sources = scope.inside(query), query.select.sources if query.select else []
+        given, effect = self.joins(scope, query, sources) if sources else (None, None)
+        parts = [*(item.query for item in sources), *(branch.query for branch in query.branches)]
+        for part in () if effect else filter(None, parts):
+            with suppress(DatabaseError):  # it may refer to what stands beside it
+                inner_given, effect = self.effect(scope, part) if "join" in part.words else (None, None)
+                if effect:
+                    return inner_given if len(sources) == 1 else None, effect
+        return given, effect
+
+    def joins(self, scope: Scope, query: Query, sources: list[FromItem]) -> tuple[int, _Effect]:
         """The rows of the first relation, and what the joins do to them, whatever is filtered afterwards."""
 
         def rows_of(items: list[FromItem], where: str = "") -> int:

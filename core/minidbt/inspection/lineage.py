@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 from sqlglot import exp
 
 from minidbt.errors import DatabaseError, ProjectError, TemplateError, UsageError, did_you_mean
-from minidbt.inspection.blocks import Block, NotUnderstood, Stack, Stored
+from minidbt.inspection.blocks import Block, NotUnderstood, Opaque, Stack, Stored
 from minidbt.inspection.catalog import Catalog
 from minidbt.inspection.outline import shorten
-from minidbt.inspection.select_block import Select
+from minidbt.inspection.select_block import Select, Source
 from minidbt.resources.findings import ColumnLineage, ColumnLink, ColumnSources
 from minidbt.resources.nodes import Node
 
@@ -36,8 +36,9 @@ def lineage(viewer: Viewer, node: Node, column: str) -> ColumnLineage:
     if name is None:
         raise UsageError(f"'{node.label}' has no column '{column}'.", hint=did_you_mean(column, names))
     start = node.unique_id, name
-    upstream, downstream = reader.tree(start, reader.parents), reader.tree(start, reader.uses)
-    return ColumnLineage(tuple(upstream), tuple(downstream), reader.making(start)[1])
+    upstream, expression = tuple(reader.tree(start, reader.parents)), reader.making(start)[1]
+    gaps = tuple(reader.gaps)
+    return ColumnLineage(upstream, tuple(reader.tree(start, reader.uses)), expression, gaps)
 
 
 def column_sources(viewer: Viewer, node: Node) -> list[ColumnSources]:
@@ -52,6 +53,7 @@ def column_sources(viewer: Viewer, node: Node) -> list[ColumnSources]:
 class _Reader:
     def __init__(self, viewer: Viewer) -> None:
         self.catalog, self.manifest = Catalog(viewer), viewer.manifest
+        self.gaps: dict[str, None] = {}  # where and why it could not go on
         self._made: dict[tuple[Block, str], _Making] = {}
         self._uses: dict[str, dict[_Column, list[_Column]]] = {}
 
@@ -113,14 +115,14 @@ class _Reader:
         if (block, name) not in self._made:
             try:
                 inputs, expression = _inputs(block, name)
-            except _UNREADABLE:
+            except _UNREADABLE as problem:
                 inputs, expression = [], ""
-            parents: dict[_Column, None] = {}
-            for inner, inner_name in inputs:
-                found, inner_expression = self._within(inner, inner_name, node)
-                parents |= found
-                expression = expression or inner_expression
-            self._made[block, name] = parents, expression
+                self.gaps[f"{block.place}: {str(problem).splitlines()[0]}"] = None
+            makings = [self._within(inner, inner_name, node) for inner, inner_name in inputs]
+            inner_expressions = list(dict.fromkeys(made for _, made in makings if made))
+            # Each branch of a union has its own.
+            expression = expression or "; ".join(inner_expressions[: None if isinstance(block, Stack) else 1])
+            self._made[block, name] = {parent: None for found, _ in makings for parent in found}, expression
         return self._made[block, name]
 
 
@@ -132,13 +134,16 @@ def _inputs(block: Block, name: str) -> tuple[list[tuple[Block, str]], str]:
             return [(branch, ROWS) for branch in branches], ""
         name = block.column(name) or name
         return [(branch, own) for branch in branches if (own := block.column_in(branch, name))], ""
-    if not isinstance(block, Select):
-        return [], ""
+    if isinstance(block, Opaque):
+        return _behind(block, name), ""
+    assert isinstance(block, Select)
     rows = [(source.block, ROWS) for source in block.sources]
     if name == ROWS:
-        return rows[:1], ""  # joins only filter and repeat them
+        return rows, ""
     output = block.output(name)
-    inputs = [(source.block, column) for source, column in block.references(output.expression)]
+    inputs = [
+        each for source, column in block.references(output.expression) for each in _read(source, column)
+    ]
     if block.plain_column(output.expression) or not output.text:
         return inputs, ""
     counts = (
@@ -152,6 +157,31 @@ def _inputs(block: Block, name: str) -> tuple[list[tuple[Block, str]], str]:
         inputs += [(inner, column) for column in inner.columns]
     alias = rf"\s+as\s+\W?{re.escape(output.name)}\W?$"
     return inputs, shorten(re.sub(alias, "", output.text, flags=re.IGNORECASE), 120)
+
+
+def _behind(block: Opaque, name: str) -> list[tuple[Block, str]]:
+    if block.written_out:
+        return []
+    if (inner := block.renamed) and name == ROWS:
+        return [(inner, ROWS)]
+    if inner and (own := block.column(name)) and len(inner.columns) == len(block.columns):
+        return [(inner, inner.columns[block.columns.index(own)])]
+    raise NotUnderstood(block.what)
+
+
+def _read(source: Source, column: str) -> list[tuple[Block, str]]:
+    """A lateral item, such as `unnest(tags)`, is made from the columns that it names."""
+    select, block = source.select, source.block
+    if isinstance(block, Opaque) and not block.renamed and source.position:
+        named = select.catalog.parse(f"select 1 from t, {source.item.text}").find_all(exp.Column)
+        earlier = [
+            pair
+            for pair in select.references(*map(select.resolve, named))
+            if pair[0].position < source.position
+        ]
+        if earlier:
+            return [each for pair in earlier for each in _read(*pair)]
+    return [(block, column)]
 
 
 def _folded(column: _Column) -> _Column:

@@ -66,6 +66,7 @@ class ColumnLineage(Struct, frozen=True):
     upstream: tuple[ColumnLink, ...]  # depth first, so that indenting by depth draws the tree
     downstream: tuple[ColumnLink, ...]
     expression: str = ""  # of the column asked about, as in `ColumnLink`
+    gaps: tuple[str, ...] = ()  # each place upstream whose SQL could not be followed, and why
 
 
 class ColumnSources(Struct, frozen=True):

@@ -127,12 +127,14 @@ def lineage_sheet(board: Board, node: Node, column: str, lineage: ColumnLineage)
     title = [(f"{node.label}.", "bold"), (column, "bold warning"), _formula(lineage.expression)]
     entries = [Entry(title, Link(node.unique_id), indent=2)]
     for side, arrow, links in (("Comes from", "←", lineage.upstream), ("Goes to", "→", lineage.downstream)):
-        entries.append(remark(side if any(link.depth for link in links) else f"{side} no other node."))
+        gaps = lineage.gaps if arrow == "←" else ()
+        entries.append(remark(side if links or gaps else f"{side} no other node."))
         for link in links:
             line: Line = [("  " * min(link.depth, 12) + f"{arrow} ", "faint")]
             line += [(f"{board.label(link.unique_id)}.", ""), (link.column, "primary")]
             line.append(_formula(link.expression))
             entries.append(Entry(line, Link(link.unique_id), indent=width(line[0][0]) + 2))
+        entries += [remark(f"  ? It stops at {gap}.") for gap in gaps]
     return Sheet(entries)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from sqlglot import exp
 
-from minidbt.inspection.expressions import aggregates
+from minidbt.inspection.expressions import aggregates, replace_columns
 from minidbt.inspection.outline import shorten
 from minidbt.inspection.select_block import Output, Select
 from minidbt.inspection.tracing.faults import Finding, Rule, as_function
@@ -38,21 +38,21 @@ class Lead:
 
 def blame(lead: Lead) -> Finding:
     rows, output, select = lead.rows, lead.output, lead.rows.select
-    whole = output.expression
+    whole, subject, name = output.expression, lead.written, output.name
     # Before grouping, only the inside of an aggregate has a value.
-    if rows.before_grouping:
-        whole = next((call.this for call in aggregates(whole) if isinstance(call.this, exp.Expr)), whole)
+    if rows.before_grouping and aggregates(whole):
+        bare = replace_columns(lead.part, lambda column: exp.column(column.name))
+        whole, name = lead.part, f"within_{name}"
+        subject = f"`{shorten(select.catalog.write(bare), 40)}` within {subject}"
     inputs = select.references(whole)
     if rows.are_groups:
         inputs = [column for key in select.group_keys if (column := select.plain_column(key))]
-    seen = rows.values([lead.part, *(source.column(name) for source, name in inputs[:3])]).rows
-    sentence = f"In {select.place}, {lead.written} gives {show_values(row[:1] for row in seen)}"
+    seen = rows.values([whole, *(source.column(name) for source, name in inputs[:3])]).rows
+    sentence = f"In {select.place}, {subject} gives {show_values(row[:1] for row in seen)}"
     if 0 < len(inputs) <= 3:
         names = show_list(name for _, name in inputs)
         sentence += f" where {names} {'is' if len(inputs) == 1 else 'are'} {show_values(r[1:] for r in seen)}"
-    return Finding(
-        "expression", select, sentence, output.line, rows.evidence(inputs, (lead.part, output.name))
-    )
+    return Finding("expression", select, sentence, output.line, rows.evidence(inputs, (whole, name)))
 
 
 def arguments_of(select: Select, call: exp.Expr) -> list[exp.Expr]:
