@@ -5,6 +5,7 @@ import time
 from queue import SimpleQueue
 
 from minidbt_tui.watcher import Watcher
+from tests.support.projects import PROJECT_FILE
 from tests.tui.driver import ENTER, PATIENCE, opened
 from tests.tui.shop import ORDERS, save
 
@@ -21,13 +22,14 @@ async def test_the_error_of_a_run_that_could_not_parse_goes_when_it_is_mended(sh
         assert "FAILED" not in ui.header
 
 
-async def test_a_scratch_query_is_marked_once_something_is_rebuilt(shop):
+async def test_a_scratch_query_is_marked_once_what_it_reads_is_rebuilt(shop):
     async with opened(shop) as ui:
         await ui.go_to("raw_orders")
         await ui.press("r", "Q")
         await ui.type(ENTER)
-        await ui.press("r")
+        await ui.press("B")
         assert "Out of date" not in ui.text("results")
+        save(shop, "seeds/raw_orders.csv", "id,note\n1,only\n")
         await ui.press("B")
         assert "Out of date" in ui.text("results")
         assert "second" in ui.text("results")
@@ -61,3 +63,17 @@ def test_a_save_from_before_the_watch_began_is_told(shop):
         assert told.get(timeout=PATIENCE) == {path}
     finally:
         watcher.close()
+
+
+async def test_a_var_that_a_nested_macro_reads_retires_a_list_of_ctes(make_project):
+    root = make_project({
+        "dbt_project.yml": PROJECT_FILE + "vars: {least: 0}",
+        "macros/m.sql": "{% macro low() %}{{ var('least') }}{% endmacro %}"
+        "{% macro bound() %}{{ low() }}{% endmacro %}",
+        "models/a.sql": "select 1 as n where 1 > {{ bound() }}",
+    })  # fmt: skip
+    async with opened(root) as ui:
+        await ui.press("i")
+        assert "1 row" in ui.text("results")
+        save(root, "dbt_project.yml", PROJECT_FILE + "vars: {least: 5}")
+        await ui.sees("Out of date: a was edited", "results")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable
 from typing import Literal, NamedTuple
 
@@ -9,6 +10,7 @@ from msgspec.structs import replace
 
 from minidbt.resources.manifest import Manifest
 from minidbt.resources.nodes import Node
+from minidbt.resources.project import Project
 from minidbt.resources.results import NodeResult
 
 
@@ -41,25 +43,52 @@ class Changes:
         )  # a model before its tests
         return latest if latest and latest.at > moment else None
 
-    @property
-    def last_rebuild(self) -> Change | None:
-        nodes = (change for key, change in self._rebuilds.items() if not key.startswith("operation."))
-        return max(nodes, default=None)
+
+def changed_vars(before: Project | None, after: Project) -> set[str]:
+    if before is None:
+        return set()
+    old, new = (
+        {
+            (package.name, name, repr(value))
+            for package in project.packages
+            for name, value in project.variables(package).items()
+        }
+        for project in (before, after)
+    )
+    return {str(name) for _, name, _ in old ^ new}
 
 
-def changed_nodes(before: Manifest, after: Manifest, files: set[str]) -> list[Node]:
-    """The nodes that a save altered, itself or through a macro. Moving down a file is no change."""
-    macros = {
-        key
-        for key, macro in after.macros.items()
-        if key not in before.macros or before.macros[key].source != macro.source
-    }
+def changed_nodes(before: Manifest, after: Manifest, files: set[str], variables: set[str]) -> list[Node]:
+    """The nodes that a save altered, itself or through a macro or a var. Moving down a file is no change."""
+    quoted = [f"{mark}{name}{mark}" for name in variables for mark in "'\""]
+    macros = _with_callers(
+        after,
+        {
+            key
+            for key, macro in after.macros.items()
+            if key not in before.macros
+            or before.macros[key].source != macro.source
+            or any(name in macro.source for name in quoted)
+        },
+    )
 
     def changed(node: Node) -> bool:
         old = before.nodes.get(node.unique_id)
         if old is None or not macros.isdisjoint(node.macros):
             return True
+        if quoted and any(name in f"{node.raw_code}{node.test}" for name in quoted):
+            return True
         was_saved = node.file in files and not node.file.endswith((".yml", ".yaml"))
         return was_saved or (old != node and replace(old, line=node.line) != node)
 
     return [node for node in after.nodes.values() if changed(node)]
+
+
+def _with_callers(manifest: Manifest, macros: set[str]) -> set[str]:
+    found = fresh = macros
+    while fresh:
+        names = {manifest.macros[key].name.rpartition("__")[2] for key in fresh}  # as dispatch names them
+        others = (item for item in manifest.macros.items() if item[0] not in found)
+        fresh = {key for key, macro in others if not names.isdisjoint(re.findall(r"\w+", macro.source))}
+        found = found | fresh
+    return found

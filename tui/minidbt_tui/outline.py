@@ -68,6 +68,16 @@ class Outline:
         """The node that stands for this one in the DAG."""
         return self.owners.get(unique_id, unique_id)
 
+    def named_in(self, sql: str) -> set[str]:
+        """The nodes that a query seems to read, also through views and ephemeral models."""
+        words, found = set(re.findall(r"\w+", sql.lower())), set[str]()
+        for key, node in self.nodes.items():
+            if not node.is_test and not words.isdisjoint((node.name.lower(), node.alias.lower())):
+                found.update(
+                    self.with_ancestors(key) if node.materialized in ("view", "ephemeral") else [key]
+                )
+        return found
+
     def with_ancestors(self, unique_id: str) -> set[str]:
         return {unique_id} | reachable(self.parents, *self.nodes[unique_id].parents)
 

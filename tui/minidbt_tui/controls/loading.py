@@ -14,7 +14,7 @@ from minidbt.resources.nodes import Node
 from minidbt.resources.project import Project
 from minidbt.resources.results import PlanStep
 from minidbt.resources.words import counted
-from minidbt_tui.changes import changed_nodes
+from minidbt_tui.changes import changed_nodes, changed_vars
 from minidbt_tui.controls.control import Control, NotNow
 from minidbt_tui.outline import Outline
 from minidbt_tui.reports.sheet import problem_entries
@@ -36,10 +36,13 @@ class Loaded:
     problem: Problem | None = None
 
 
-def _load(known: Outline, saved: set[str], from_disk: bool, session: Session) -> Loaded:
+def _load(
+    known: Outline, project: Project | None, saved: set[str], from_disk: bool, session: Session
+) -> Loaded:
     try:
         manifest = session.load() if from_disk else session.manifest
-        edited = changed_nodes(known.manifest, manifest, saved) if known.nodes or saved else []
+        variables = changed_vars(project, session.project)
+        edited = changed_nodes(known.manifest, manifest, saved, variables) if known.nodes or saved else []
         loaded = Loaded(outline=known if manifest is known.manifest else Outline(manifest), edited=edited)
     except MinidbtError as error:
         loaded = Loaded(problem=error.problem)
@@ -74,7 +77,7 @@ class Loading(Control):
     def _ask(self, as_of: float, from_disk: bool) -> None:
         """Edits are dated `as_of`, so that what ran after them is not called out of date."""
         work, done = (
-            partial(_load, self.board.outline, set(self._saved), from_disk),
+            partial(_load, self.board.outline, self.board.project, set(self._saved), from_disk),
             partial(self._loaded, as_of),
         )
         self.bridge.ask("load", work, done, lambda problem: done(Loaded(problem=problem)))

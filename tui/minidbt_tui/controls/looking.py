@@ -213,6 +213,7 @@ class Looking(Control):
             "Querying…",
             fallback=Sheet([Entry(again, Link(place=Place(SCRATCH_FILE)))]),
         )
+        self.bench.results.rests_on("Query", self.board.outline.named_in(sql))
 
 
 def _first_query(node: Node) -> str:

@@ -32,7 +32,12 @@ _INVITATIONS = {
     "Timeline": ("timeline", "shows what limited the last run, and where its time went."),
     "Query": ("query", "opens a scratch query, with ref() and macros."),
 }
-_REDO = {"Why": "traces it again.", "CTEs": "steps in again.", "Lineage": "follows a column again."}
+_REDO = {
+    "Why": "traces it again.",
+    "CTEs": "steps in again.",
+    "Lineage": "follows a column again.",
+    "Query": "opens it again.",
+}
 _QUERY_LANES = ("sheet", "rows", "total", "column", "export")
 _RESTING_SECONDS = 0.12  # before querying for the cursor, which may only be passing through
 _NOTHING = Sheet()
@@ -45,7 +50,6 @@ class Results(Control):
         self.traced: str | None = None  # the test that the Why tab is about
         self._sheets: dict[str, Sheet] = {}
         self._grounds: dict[str, tuple[float, set[str]]] = {}  # by tab: when it was found, and from what
-        self._queried_at = 0.0
         self._pending: str | None = None  # the tab whose sheet is being fetched
 
     # What is shown
@@ -56,8 +60,6 @@ class Results(Control):
 
     def put(self, tab: str, sheet: Sheet) -> None:
         self._sheets[tab] = sheet
-        if tab == "Query":
-            self._queried_at = time.time()
         if tab == self.tab:
             self.draw()
 
@@ -122,20 +124,16 @@ class Results(Control):
     def _retire_findings(self) -> None:
         for tab, (found, ids) in list(self._grounds.items()):
             if change := self.board.changes.since(found, ids, edits_only=tab == "Lineage"):
+                mark = out_of_date(change, f"{self.key(_INVITATIONS[tab][0])} {_REDO[tab]}")
+                if tab == "Query":  # its rows stay, to compare with what comes next
+                    if table := self._sheets.get(tab, _NOTHING).table:
+                        self.put(tab, Sheet([mark], table))
+                    continue
                 self.forget([tab])
-                advice = f"{self.key(_INVITATIONS[tab][0])} {_REDO[tab]}"
-                self.put(tab, Sheet([out_of_date(change, advice)]))
+                self.put(tab, Sheet([mark]))
                 self.bench.code.point_at(None)
                 if tab != "CTEs":
                     self.bench.cursor.light(())
-
-    def _mark_old_query(self) -> None:
-        """Its rows stay, to compare with what the run made."""
-        table, change = self._sheets.get("Query", _NOTHING).table, self.board.changes.last_rebuild
-        if table and change and change.at > self._queried_at:
-            self.put(
-                "Query", Sheet([out_of_date(change, f"{self.key('query')} opens the query again.")], table)
-            )
 
     def _inputs_were_rebuilt(self) -> bool:
         """By a run that left out the cursor's own node."""
@@ -148,8 +146,6 @@ class Results(Control):
     def run_progressed(self, done: set[str], finished: bool) -> None:
         if done:
             self._retire_findings()
-        if finished:
-            self._mark_old_query()
         stale = [
             *(("Status", "Preview", "Diff") if self.board.cursor in done else ()),
             *(("Status", "Preview") if finished and self._inputs_were_rebuilt() else ()),
@@ -247,7 +243,8 @@ class Results(Control):
         return True
 
     def show_rows(self, rows: Rows) -> None:
-        self.put("Query", Sheet((), Table(rows)))
+        self._sheets["Query"] = Sheet((), Table(rows))
+        self.rests_on("Query", self.board.outline.named_in(rows.sql or ""))
         self.switch("Query")
 
     def follow(self, link: Link, opened: bool) -> None:
