@@ -1,5 +1,7 @@
 """What only PostgreSQL has: views that are bound to their tables, roles and indexes."""
 
+from datetime import date
+
 import pytest
 
 from minidbt.errors import DatabaseError
@@ -164,3 +166,85 @@ def test_looking_writes_no_file(warehouse):
         for sql in ("copy (select 1) to '/no/such/folder'", "select \"lo_export\"(1, '/no/such/folder')"):
             with pytest.raises(DatabaseError, match="read-only"):
                 connection.execute(sql)
+
+
+@postgres
+def test_a_materialized_view_follows_its_query_and_is_otherwise_only_refreshed(warehouse):
+    def files(column, factor):
+        view = "{{ config(materialized='materialized_view') }}"
+        view += f"select {column} * {factor} as x from {{{{ ref('m') }}}}"
+        return table(f"select 10 as {column}") | {"models/kept.sql": view}
+
+    warehouse.build(files("a", 1))
+    identity = "select '{kept}'::regclass::oid"
+    before = warehouse.execute(identity)
+    warehouse.build(select="kept")
+    assert warehouse.execute(identity) == before
+    warehouse.build(files("a", 2))
+    assert warehouse.rows("kept") == [(20,)]
+    warehouse.build(files("b", 3))
+    assert (warehouse.rows("kept"), warehouse.kinds()) == (
+        [(30,)],
+        {"m": "table", "kept": "materialized_view"},
+    )
+
+
+@postgres
+def test_a_seed_keeps_its_grants_and_keys_until_its_columns_change(warehouse):
+    warehouse.build({"seeds/s.csv": "id\n1\n"})
+    reader = new_role(warehouse, "reader")
+    warehouse.execute(f"grant select on {{s}} to {reader}; alter table {{s}} add primary key (id)")
+    warehouse.build({"seeds/s.csv": "id\n2\n"})
+    assert (grants(warehouse, "s"), indexes(warehouse)) == ({"select": [reader]}, ["btree (id)"])
+    warehouse.write({"seeds/s.csv": "id\n3\n3\n"})
+    assert warehouse.attempt()["s"].failed
+    assert (warehouse.rows("s"), warehouse.kinds()) == ([(2,)], {"s": "table"})
+    warehouse.build({"seeds/s.csv": "id\n2.5\n"})
+    assert warehouse.rows("s") == [(2.5,)]
+
+
+@postgres
+def test_a_column_under_a_view_can_widen(warehouse):
+    warehouse.build(model("select 1 as n", materialized="incremental"))
+    warehouse.execute("create view {report} as select n from {m}")
+    warehouse.build(model("select 2.5 as n", materialized="incremental"))
+    assert sorted(warehouse.rows("report")) == [(1,), (2.5,)]
+
+
+@postgres
+def test_a_hook_of_commit_lets_the_next_run_outside_a_transaction(warehouse):
+    warehouse.build(table("select 1 as id", post_hook=["commit", "vacuum {{ this }}"]))
+    assert warehouse.rows("m") == [(1,)]
+
+
+@postgres
+def test_a_table_with_indexes_can_be_cloned(warehouse):
+    warehouse.build(table("select 1 as id", indexes=[{"columns": ["id"]}]))
+    (warehouse.root / "target").rename(warehouse.root / "state")
+    warehouse.write_profile("shop", schema=f"{warehouse.adapter.schema}_ci")
+    warehouse.build(command="clone", state="state")
+    assert warehouse.execute(f"select id from {warehouse.adapter.schema}_ci.m") == [(1,)]
+
+
+@postgres
+def test_values_are_shown_as_they_are_stored(warehouse):
+    texts = ('{"n": 12345678901234567890.12}', "null", "1 mon", "infinity", "-infinity")
+    types = ("jsonb", "json", "interval", "date", "timestamptz")
+    columns = (f"'{text}'::{kind} as a_{kind}" for text, kind in zip(texts, types, strict=True))
+    year = "{{ run_query(\"select 'infinity'::date\")[0][0].year if execute }}"
+    warehouse.build(table(f"select {', '.join(columns)}, date '2024-01-02' as day"))
+    assert warehouse.rows("m") == [(*texts, date(2024, 1, 2))]
+    warehouse.build(table(f"select {year} as year"))
+    assert warehouse.rows("m") == [(9999,)]
+
+
+@postgres
+def test_a_diff_tells_a_month_from_thirty_days_and_nothing_else(warehouse):
+    sql = "select '{}'::interval as span, '[1.10]'::jsonb as list, 'infinity'::date as day"
+    warehouse.build(table(sql.format("1 month")))
+    session = warehouse.session()
+    session.run("build", keep_previous=True)
+    assert session.diff("m").rows.data == []
+    warehouse.write(table(sql.format("30 days")))
+    session.run("build", keep_previous=True)
+    assert {row[:2] for row in session.diff("m").rows.data} == {("removed", "1 mon"), ("added", "30 days")}

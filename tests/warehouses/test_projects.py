@@ -249,3 +249,22 @@ def test_the_sample(warehouse, monkeypatch):
         warehouse.session().why("unique_fct_trips_trip_id").origin.lower()
         == "int_trips_with_plan.with_membership"
     )
+
+
+@only("duckdb", "postgres")
+@pytest.mark.parametrize("config", ["pre_hook", "sql_header"])
+def test_what_one_node_sets_up_does_not_reach_the_next(warehouse, config):
+    head = f"{{{{ config(materialized='table', {config}='create temp table scratch as select 1 as n;') }}}}"
+    files = {
+        "models/a.sql": head + "select n from scratch",
+        "models/b.sql": head + "select a.n + scratch.n as n from {{ ref('a') }} as a, scratch",
+    }
+    warehouse.build(files, threads=1)
+    assert warehouse.rows("b") == [(2,)]
+
+
+@everywhere
+def test_a_seed_with_the_same_columns_takes_its_new_rows(warehouse):
+    warehouse.build({"seeds/s.csv": "id\n1\n"})
+    warehouse.build({"seeds/s.csv": "id\n2\n3\n"})
+    assert (warehouse.rows("s"), warehouse.kinds()) == ([(2,), (3,)], {"s": "table"})

@@ -59,6 +59,8 @@ class Adapter(ABC):
     typed_columns: ClassVar[bool] = True  # if not, a column holds any value, and an expression has no type
     supports_grants: ClassVar[bool] = False
     seeds_take_bare_apostrophes: ClassVar[bool] = False  # a cell of `''` is null, as in its dbt adapter
+    refills_seeds: ClassVar[bool] = False  # a table with the right columns stays, with its grants and keys
+    shares_sessions: ClassVar[bool] = False  # what one node's hooks set stays for the thread's next node
     quote_seed_columns: ClassVar[bool] = True  # the default of `quote_columns`
     seed_types: ClassVar[Mapping[str, str]] = {
         "integer": "integer", "bigint": "bigint", "float": "float8", "boolean": "boolean",
@@ -230,6 +232,10 @@ class Adapter(ABC):
 
     def create_table_function_sql(self, relation: Relation, parameters: Sequence[str], sql: str) -> str:
         raise ProjectError(f"There is no materialization 'table_function' on {self.type}.")
+
+    def can_refresh(self, connection: Connection, view: Relation, sql: str) -> bool:
+        """Whether a materialized view may stay, as far as the warehouse can tell that it has this query."""
+        return True
 
     def refresh_sql(self, relation: Relation, config: Json) -> list[str]:
         """Bring a materialized view that exists up to date, with its rows and with `config`."""

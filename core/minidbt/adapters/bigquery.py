@@ -54,6 +54,7 @@ class BigQuery(ServerAdapter):
     }  # fmt: skip
     required = ("method", "schema")
     instant_type = "timestamp"
+    shares_sessions = True  # its jobs have none to inherit
     public_settings = (
         "method", "execution_project", "location", "priority", "maximum_bytes_billed",
         "impersonate_service_account", "job_retries", "job_execution_timeout_seconds",

@@ -55,6 +55,10 @@ class Connection(ABC):
         """A negative `limit`, like none, gives all rows."""
         return self.execute(sql, True, None if limit is not None and limit < 0 else limit).rows
 
+    def query_to_show(self, sql: str, limit: int | None = None) -> Rows:
+        """With the values that a read-only connection gives, where templates get others."""
+        return self.query(sql, limit)
+
     def batches(self, sql: str, size: int = 10_000) -> Iterator[Rows]:
         """All of a query's rows, a few at a time. Even for no rows there is one batch, with the columns."""
         yield self.query(sql)

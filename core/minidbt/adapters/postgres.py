@@ -25,6 +25,7 @@ from minidbt.adapters.server import (
 from minidbt.adapters.statements import Statement, Syntax
 from minidbt.errors import ProjectError, TemplateError
 from minidbt.resources.nodes import Json
+from minidbt.resources.rows import Rows
 
 _KINDS = {"r": "table", "p": "table", "f": "external", "v": "view", "m": "materialized_view"}
 _SECONDS = {"hour": 3600, "minute": 60, "second": 1}
@@ -86,6 +87,14 @@ class PostgresConnection(ServerConnection):
     def __init__(self, driver: Any, handle: Any, read_only: bool) -> None:
         super().__init__(read_only)
         self._driver, self._handle = driver, handle
+        self._is_showing = read_only
+
+    def query_to_show(self, sql: str, limit: int | None = None) -> Rows:
+        self._is_showing = True
+        try:
+            return self.query(sql, limit)
+        finally:
+            self._is_showing = self.read_only
 
     def begin(self) -> None:
         if not self.read_only:
@@ -116,7 +125,10 @@ class PostgresConnection(ServerConnection):
 
     @contextmanager
     def _answer(self, statement: Statement, page: int | None) -> Iterator[Answer]:
+        from minidbt.adapters.postgres_values import keep_values_whole
+
         with self._translated(statement.text), self._handle.cursor() as cursor:
+            keep_values_whole(cursor, as_text=self._is_showing)
             if not self.read_only:
                 cursor.execute(statement.text)
                 while cursor.nextset():
@@ -191,6 +203,7 @@ class Postgres(ServerAdapter):
     microbatch_strategy = "merge"
     materialized_view_name = "materialized_view"
     supports_grants = True
+    refills_seeds = True
     aliases: ClassVar[Mapping[str, str]] = {"dbname": "database", "pass": "password"}
     required = ("host", "user", "database", "schema")
     public_settings = (
@@ -311,6 +324,9 @@ class Postgres(ServerAdapter):
             for create, columns, index in configured_indexes(config)
         ]
 
+    def can_refresh(self, connection: Connection, view: Relation, sql: str) -> bool:
+        return Replacement(self, connection, view).has_query(sql)
+
     def refresh_sql(self, relation: Relation, config: Json) -> list[str]:
         # A refresh rebuilds every index in any case, so following the config costs nothing more.
         drop_indexes = (
@@ -337,6 +353,11 @@ class Postgres(ServerAdapter):
     def drop(self, connection: Connection, relation: Relation) -> None:
         with nullcontext() if connection.in_transaction else connection.transaction():
             Replacement(self, connection, relation).drop()
+
+    @contextmanager
+    def altering_columns(self, connection: Connection, relation: Relation) -> Iterator[None]:
+        with Replacement(self, connection, relation).views_set_aside():
+            yield
 
     def swap(self, connection: Connection, built: Relation, target: Relation, old: Relation | None) -> None:
         _whole_name(target)

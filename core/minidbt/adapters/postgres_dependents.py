@@ -6,7 +6,8 @@ Nothing here uses `cascade`: a kind of dependent that is not handled stops the r
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from graphlib import TopologicalSorter
 from typing import TYPE_CHECKING
@@ -150,7 +151,28 @@ class Replacement:
         if locked := [view for view in self.views if not view.ours_to_alter]:
             self._refill(built, locked[0])
         else:
-            self._recreate(exchange)
+            with self._recreated():
+                if error := self._attempt(exchange):
+                    raise self._refusal("something", error.message)
+
+    @contextmanager
+    def views_set_aside(self) -> Iterator[None]:
+        """No column that a view reads can change its type, or go."""
+        self._find_views()
+        can_move = self.views and all(view.ours_to_alter for view in self.views)
+        with self._recreated() if can_move else nullcontext():
+            yield
+
+    def has_query(self, sql: str) -> bool:
+        """False too if it has gone, as it does when its table no longer fits it."""
+        self.connection.begin()  # a hook may have ended the node's transaction
+        probe = self.adapter.sibling(self.old, "__dbt_probe").incorporate(type="view")
+        if self._attempt([self.adapter.create_view_sql(probe, sql, {})]):
+            return False
+        either = " or ".join(f"({self.adapter.is_relation_sql(each)})" for each in (self.old, probe))
+        queries = self.connection.query(f"select pg_get_viewdef(oid) from pg_class c where {either}").data
+        self._run([self.adapter.drop_sql(probe)])
+        return len(queries) == 2 and queries[0] == queries[1]
 
     def _find_views(self) -> None:
         """Rebuilds that share a view take turns, as each would wait for the other's table."""
@@ -183,15 +205,18 @@ class Replacement:
             self.adapter.drop_sql(aside),
         ])  # fmt: skip
 
-    def _recreate(self, exchange: list[str]) -> None:
+    @contextmanager
+    def _recreated(self) -> Iterator[None]:
+        """The views and foreign keys are gone within this, and made again after it."""
         definitions = self._definitions(self.views)
         trappings: dict[int, list[str]] = {}
         for oid, statement in self._about(_TRAPPINGS, self.views):
             trappings.setdefault(oid, []).append(statement)
         keys = self.connection.query(_FOREIGN_KEYS.format(oid=self.oid)).data
         release = [f"alter table {table} drop constraint {key}" for _, _, table, key, _ in keys]
-        if error := self._attempt([*release, *self._drop_views(), *exchange]):
+        if error := self._attempt([*release, *self._drop_views()]):
             raise self._refusal("something", error.message)
+        yield
         misfit = None
         for view in self.views:
             create = f"create {'materialized ' * view.materialized}{definitions[view.oid]}"
@@ -224,7 +249,7 @@ class Replacement:
         else:
             statements = []
         if not statements or self._attempt([*statements, self.adapter.drop_sql(built)]):
-            reason = "The columns have changed, and only that view's owner can redefine it."
+            reason = "Its columns or constraints have changed, and only that view's owner can redefine it."
             raise self._refusal(f"the {view.kind} {view}", reason)
 
     def _revoke_defaults(self, view: _View) -> list[str]:

@@ -111,6 +111,8 @@ class Snowflake(ServerAdapter):
     unenforced_constraints = frozenset({"unique", "primary_key", "foreign_key"})
     supports_grants = True
     required = ("account", "database", "schema")
+    refills_seeds = True
+    shares_sessions = True  # signing in again is slow, and may ask for a second factor
     public_settings = (
         "account", "user", "warehouse", "role", "authenticator", "query_tag", "client_session_keep_alive",
         "host", "port", "proxy_host", "proxy_port", "protocol", "connect_retries", "connect_timeout",

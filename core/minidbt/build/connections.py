@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import threading
+from contextlib import closing, suppress
 from typing import TYPE_CHECKING
 
 from minidbt.adapters.base import Adapter
 from minidbt.adapters.connection import Connection
-from minidbt.errors import Cancelled
+from minidbt.errors import Cancelled, DatabaseError
 from minidbt.resources.secrets import Secrets
 
 if TYPE_CHECKING:
@@ -32,6 +33,14 @@ class Connections:
         if self._cancelled:
             raise Cancelled
         return connection
+
+    def renew(self) -> None:
+        """Give this thread a session with no settings or temporary tables of an earlier node's."""
+        old = self.current()
+        if old and old is not self._watcher and not (old.in_transaction or self._adapter.shares_sessions):
+            # The new one first: an embedded database closes with its last connection.
+            with closing(self._open.pop(self._owner())), suppress(DatabaseError):
+                self._open[self._owner()] = self._connect()
 
     def current(self) -> Connection | None:
         return self._open.get(self._owner())

@@ -124,6 +124,8 @@ class NodeRunner:
         reused = decision is not None and decision.reason is None and outcome.error is None
         if self._reuse and not reused:
             self._record(self._reuse, job, outcome)
+        if node.kind != "operation" and _may_have_set_up(context):
+            self.connections.renew()
         if context.executed_sql and node.kind != "source":
             self._files.write("run", node, context.executed_sql)
         status = outcome.status
@@ -242,3 +244,12 @@ class NodeRunner:
             if node.kind in _EXECUTED_KINDS
             else Outcome("no-op", "NO-OP", failures=0)
         )
+
+
+def _may_have_set_up(context: NodeContext) -> bool:
+    config = context.node.config
+    if config.get("sql_header") or (
+        context.template_sql and (config.get("pre-hook") or config.get("post-hook"))
+    ):
+        return True
+    return not all(sql.lstrip()[:6].lower().startswith(("select", "with")) for sql in context.template_sql)

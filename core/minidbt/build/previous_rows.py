@@ -69,7 +69,7 @@ class PreviousRows:
         if context.adapter.metered or self._cells > CELLS_IN_ALL:
             return Rows(truncated=True)
         try:
-            rows = context.connection.query(
+            rows = context.connection.query_to_show(
                 f"select * from {node.relation_name} limit {ROWS_EACH + 1}", ROWS_EACH
             )
         except DatabaseError:

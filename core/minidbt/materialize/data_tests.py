@@ -70,7 +70,7 @@ def verdict(context: NodeContext, sql: str) -> Outcome:
 def _first_rows(context: NodeContext, sql: str) -> Rows | None:
     if context.adapter.metered:
         return None
-    rows = context.connection.query(sql, SHOWN_ROWS)
+    rows = context.connection.query_to_show(sql, SHOWN_ROWS)
     return Rows(rows.columns, rows.types, rows.data, rows.truncated, sql)
 
 

@@ -26,6 +26,7 @@ class RowChanges(str):
 
 
 def run_hooks(context: NodeContext, hooks: Sequence[Json], inside_transaction: bool = True) -> str:
+    begin = inside_transaction
     for hook in hooks:
         if hook.get("transaction", True) != inside_transaction:
             continue
@@ -33,7 +34,9 @@ def run_hooks(context: NodeContext, hooks: Sequence[Json], inside_transaction: b
             if not inside_transaction:
                 context.connection.commit()
             if sql := context.render(hook["sql"]).text.strip():
-                context.send(sql, begin=inside_transaction)
+                context.send(sql, begin=begin)
+                # A hook of `commit` is there so that the next, such as `vacuum`, has no transaction.
+                begin = begin and context.connection.in_transaction
         except MinidbtError as error:
             error.hint = error.hint or f"In the hook: {hook['sql'].strip()[:200]}"
             error.line = error.line if error.path else None
@@ -91,9 +94,16 @@ def run_main(context: NodeContext, sql: str) -> None:
 
 
 def replace_relation(
-    context: NodeContext, target: Relation, create: Callable[[Relation], None], direct: bool
+    context: NodeContext,
+    target: Relation,
+    create: Callable[[Relation], None],
+    direct: bool,
+    refill: bool = False,
 ) -> None:
-    """Have `create` make the relation. A `direct` one is one statement, which can replace the old."""
+    """Have `create` make the relation. A `direct` one is one statement, which can replace the old.
+
+    With `refill`, an old table that has the same columns stays, and takes the new rows.
+    """
     adapter, connection, old = context.adapter, context.connection, context.existing(target)
     if old is None:
         in_place = direct or adapter.transactional
@@ -108,8 +118,19 @@ def replace_relation(
             context.invocation.relations.remove(adapter, leftover)
         with dropped_on_failure(context, built):
             create(built)
+            if refill and old and old.is_table and _refilled(context, old, built):
+                return
         adapter.swap(connection, built, target, old)
     create_indexes(context, target)
+
+
+def _refilled(context: NodeContext, old: Relation, built: Relation) -> bool:
+    adapter, connection = context.adapter, context.connection
+    if adapter.columns(connection, old) != adapter.columns(connection, built):
+        return False
+    adapter.run_together(connection, [f"truncate table {old}", f"insert into {old} select * from {built}"])
+    adapter.drop(connection, built)
+    return True
 
 
 @contextmanager
@@ -125,8 +146,9 @@ def dropped_on_failure(context: NodeContext, relation: Relation) -> Iterator[Non
 
 
 def create_indexes(context: NodeContext, relation: Relation) -> str:
-    for sql in () if context.capture else context.adapter.after_create_sql(relation, context.node.config):
-        context.connection.execute(sql)
+    if not (context.capture or relation.is_view):  # a clone is a view with its table's config
+        for sql in context.adapter.after_create_sql(relation, context.node.config):
+            context.connection.execute(sql)
     return ""
 
 

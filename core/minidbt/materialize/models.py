@@ -103,7 +103,8 @@ def materialization_materialized_view_default(context: NodeContext) -> Json:
     target = context.this.incorporate(type="materialized_view")
     with rebuilding(context, target):
         old = context.existing(target)
-        if old and old.is_materialized_view and not context.call("should_full_refresh"):
+        is_kept = old and old.is_materialized_view and not context.call("should_full_refresh")
+        if is_kept and adapter.can_refresh(context.connection, target, context.lookup("sql")):
             for statement in adapter.refresh_sql(target, node.config):
                 run_main(context, statement)
         else:

@@ -1,4 +1,4 @@
-"""Seeds. The table is made anew each time, so that it follows the file's columns and types."""
+"""Seeds. The rows are loaded into a new table, so that it follows the file's columns and types."""
 
 from __future__ import annotations
 
@@ -42,7 +42,8 @@ def materialization_seed_default(context: NodeContext) -> Json:
 
     target = context.this.incorporate(type="table")
     with rebuilding(context, target):
-        replace_relation(context, target, create, direct=False)
+        refill = adapter.refills_seeds and not context.call("should_full_refresh")
+        replace_relation(context, target, create, direct=False, refill=refill)
     store_result(context, "main", Response(f"INSERT {len(table.rows)}", "INSERT", len(table.rows)))
     return {"relations": [target]}
 

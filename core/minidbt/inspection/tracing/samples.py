@@ -67,8 +67,9 @@ TRUE = Values(((1,),))
 
 def read(block: Block, sql: str) -> tuple[list[Row], bool]:
     """A query's first rows, and whether there are more."""
-    data = block.catalog.viewer.query(f"{sql}\nlimit {ROWS_READ + 1}").data
-    return [tuple(map(_writable, row)) for row in data[:ROWS_READ]], len(data) > ROWS_READ
+    rows = block.catalog.viewer.query(f"{sql}\nlimit {ROWS_READ + 1}")
+    data = [tuple(map(_writable, row, rows.types)) for row in rows.data[:ROWS_READ]]
+    return data, len(rows.data) > ROWS_READ
 
 
 def exists(block: Block, sql: str) -> bool:
@@ -86,11 +87,11 @@ def untyped(value: Any) -> str:
     return str(value)
 
 
-def _writable(value: Any) -> Any:
+def _writable(value: Any, sql_type: str) -> Any:
     if isinstance(value, float | Decimal):
         return value if math.isfinite(value) else UNWRITABLE
     if isinstance(value, str):
-        return UNWRITABLE if "\0" in value else value
+        return UNWRITABLE if "\0" in value or sql_type == "json" else value  # it has no `=`
     return value if value is None or isinstance(value, int | date | time | UUID) else UNWRITABLE
 
 
