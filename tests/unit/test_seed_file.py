@@ -215,3 +215,22 @@ def test_points_that_only_another_column_makes_separators_get_a_notice(read):
 def test_a_declared_type_that_rounds_gets_a_notice(read, declared, cell, rounded):
     warnings = read(f"id,v\n1,{cell}\n", v=declared).warnings
     assert ["is rounded" in warning.message for warning in warnings] == [True] * rounded
+
+
+@pytest.mark.parametrize(
+    ("cells", "loaded"),
+    [
+        (["12/25/23", "03/04/99"], ["2023-12-25", "1999-03-04"]),
+        (["31.12.99"], ["1999-12-31"]),
+        (["12/25/2023 1:05:00 PM", "1/2/2024 12:30 am"], ["2023-12-25 13:05:00", "2024-01-02 00:30"]),
+        (["24-01-02", "24-03-05"], None),
+        (["25/12/23"], None),
+        (["2024-01-02", "03/04/24"], None),
+    ],
+)
+def test_a_declared_date_with_a_short_year_or_a_twelve_hour_clock(read, cells, loaded):
+    if loaded:
+        assert [row[1] for row in read(column_file(cells, ","), v="timestamp").rows] == loaded
+    else:
+        with pytest.raises(ProjectError, match="may be the year"):
+            read(column_file(cells, ","), v="timestamp")

@@ -191,6 +191,12 @@ def _table(layout: Layout, shown: str, typed: Mapping[str, str], exact_decimals:
     readings = [column.read(delimiter, mark, exact_decimals) for column in columns]
     notices = [*layout.notices, *_row_notices(layout), *_misspelt_types(columns, typed)]
     for column, reading in zip(columns, readings, strict=True):
+        if reading.ambiguous and reading.kind == "date":
+            raise ProjectError(
+                f"In column '{column.name}', any part of {reading.ambiguous!r} may be the year.",
+                line=layout.line_of(column.row_of(reading.ambiguous)),
+                hint="Write dates as YYYY-MM-DD.",
+            )
         if reading.ambiguous:
             raise ProjectError(
                 f"In column '{column.name}', the comma of {reading.ambiguous!r} may be a decimal mark "

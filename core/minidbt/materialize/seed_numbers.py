@@ -40,7 +40,7 @@ class Reading:
     changes: dict[str, str] = field(default_factory=dict)
     scale: int = 0  # of a decimal
     notice: tuple[str, str] | None = None  # a cell, and what to say about it
-    ambiguous: str | None = None  # a cell that could mean two different numbers
+    ambiguous: str | None = None  # a cell that could mean two different values
 
 
 def read_plain_numbers(cells: Collection[str], declared: bool = False) -> Reading | None:

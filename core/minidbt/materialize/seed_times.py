@@ -17,7 +17,12 @@ _ISO_TIMESTAMP = re.compile(
 )
 _TO_THE_SECOND = re.compile(".{13}:..:")
 _BEYOND_MICROSECONDS = re.compile(r"\.[0-9]{6}0*[1-9]")
-_LOCAL_DATE = re.compile(r"([0-9]{1,2})[-./]([0-9]{1,2})[-./]([0-9]{4})( [0-9:.]+)?")
+_LOCAL_DATE = re.compile(
+    r"([0-9]{1,2})[-./]([0-9]{1,2})[-./]([0-9]{4}|[0-9]{2})"
+    r"(?: ([0-9]{1,2})(:[0-9:.]+)(?: ?([AP]M))?)?",
+    re.IGNORECASE,
+)
+_SHORT_YEAR = re.compile(r"[0-9]{1,2}[-./][0-9]{1,2}[-./][0-9]{2}(?![0-9])")
 OTHER_DATE = re.compile(
     r"(?:[0-9]{1,2}[-./][0-9]{1,2}[-./][0-9]{4}|[0-9]{4}[./][0-9]{1,2}[./][0-9]{1,2}"
     r"|[0-9]{1,2}[- ][A-Za-z]{3,9}[- ][0-9]{4}|[A-Za-z]{3,9} [0-9]{1,2}, [0-9]{4})"
@@ -71,11 +76,28 @@ def read_declared_dates(cells: Collection[str]) -> Reading:
     found = {}
     for cell in cells:
         if not (parts := _LOCAL_DATE.fullmatch(cell)):
-            return Reading("date")
+            # Among others, a warehouse would take it for a year of the first century.
+            return Reading("date", ambiguous=next(filter(_SHORT_YEAR.match, cells), None))
         found[cell] = parts
+    short = next(filter(_SHORT_YEAR.match, cells), None)
     day_first = any(int(parts[1]) > 12 for parts in found.values())
-    if day_first == any(int(parts[2]) > 12 for parts in found.values()):
+    is_proven = day_first != any(int(parts[2]) > 12 for parts in found.values())
+    if short and not (is_proven and any(int(p[2]) > 12 or int(p[3]) > 31 for p in found.values())):
+        return Reading("date", ambiguous=short)  # the year may come first too
+    if not is_proven:
         example = next(iter(cells))
         return Reading("date", notice=(example, "may have the day or the month first; write YYYY-MM-DD"))
     day, month = (1, 2) if day_first else (2, 1)
-    return Reading("date", {c: f"{p[3]}-{p[month]:0>2}-{p[day]:0>2}{p[4] or ''}" for c, p in found.items()})
+    changes = {c: f"{_year(p[3])}-{p[month]:0>2}-{p[day]:0>2}{_time_of_day(p)}" for c, p in found.items()}
+    return Reading("date", changes, notice=(short, f"was read as {changes[short]}") if short else None)
+
+
+def _year(digits: str) -> int | str:
+    return datetime.strptime(digits, "%y").year if len(digits) == 2 else digits
+
+
+def _time_of_day(parts: re.Match[str]) -> str:
+    hour, rest, half = parts.group(4, 5, 6)
+    if hour and half:
+        hour = f"{int(hour) % 12 + 12 * (half.upper() == 'PM'):02}"
+    return f" {hour}{rest}" if hour else ""
