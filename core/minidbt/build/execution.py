@@ -153,6 +153,8 @@ class Execution:
             if node.unique_id not in self._scheduler.outcomes and self._is_reported(node):
                 self._report(NodeResult(unique_id=node.unique_id, status="skipped", reason="the run stopped"))
         if last:
+            if first:
+                self._runner.connections.renew()
             self._run_hooks(last, EndOfRun(self._workspace.manifest, self.results))
 
     def _create_schemas(self) -> None:

@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 
 from msgspec.structs import asdict, replace
 
@@ -24,6 +25,7 @@ from minidbt.errors import Cancelled, DatabaseError, MinidbtError, Problem
 from minidbt.materialize.data_tests import SHOWN_ROWS
 from minidbt.materialize.execution import compiles_itself, execute
 from minidbt.materialize.freshness import check_freshness
+from minidbt.materialize.microbatch import is_microbatch
 from minidbt.materialize.outcome import Outcome
 from minidbt.resources.compiled import Compiled
 from minidbt.resources.nodes import REFABLE_KINDS, Json, Node
@@ -124,8 +126,8 @@ class NodeRunner:
         reused = decision is not None and decision.reason is None and outcome.error is None
         if self._reuse and not reused:
             self._record(self._reuse, job, outcome)
-        if node.kind != "operation" and _may_have_set_up(context):
-            self.connections.renew()
+        if node.kind != "operation":
+            self._end_session(job)
         if context.executed_sql and node.kind != "source":
             self._files.write("run", node, context.executed_sql)
         status = outcome.status
@@ -143,6 +145,12 @@ class NodeRunner:
         return Job(
             node, NodeContext(self._workspace, self._invocation, node, self.connections.get), time.time()
         )
+
+    def _end_session(self, job: Job) -> None:
+        if _may_have_set_up(job.context) and (connection := self.connections.current()):
+            if self._reuse:
+                job.writes += self._reuse.take_writes(connection)
+            self.connections.renew()
 
     def _attempt(self, job: Job, step: Callable[[Job], Outcome | None]) -> None:
         node = job.node
@@ -217,6 +225,8 @@ class NodeRunner:
         if self._previous:
             job.previous = job.previous or self._previous.of(context)
         context.warnings.clear()
+        if is_microbatch(job.node):
+            context.end_session = partial(self._end_session, job)
         outcome = self._action(context, job.compiled)
         if job.decision and context.own_macros_reached > reached:
             job.decision, job.reason = None, "it is built by a macro that replaces one of dbt's"
@@ -248,8 +258,7 @@ class NodeRunner:
 
 def _may_have_set_up(context: NodeContext) -> bool:
     config = context.node.config
-    if config.get("sql_header") or (
-        context.template_sql and (config.get("pre-hook") or config.get("post-hook"))
-    ):
+    has_hooks = config.get("pre-hook") or config.get("post-hook")
+    if config.get("sql_header") or context.node.language == "python" or (has_hooks and context.template_sql):
         return True
     return not all(sql.lstrip()[:6].lower().startswith(("select", "with")) for sql in context.template_sql)

@@ -27,15 +27,14 @@ class Compiler:
         return with_ctes(own, ctes) if ctes else own
 
     def _ancestors(self, context: NodeContext) -> list[Compiled]:
-        # A stand-in, such as a batch's filter, changes what the ephemerals read, so they are not shared.
-        known = {} if context.stand_in else self._ephemerals
+        """As in dbt, a batch's filter does not reach into them: they read all of their inputs."""
+        known = self._ephemerals
         ordered: dict[str, Compiled] = {}
         stack = list(reversed(context.ephemerals.values()))
         while stack:
             node = stack[-1]
             if node.unique_id not in known:
                 inner = context.for_node(node)
-                inner.stand_in = context.stand_in
                 known[node.unique_id] = render(inner), list(inner.ephemerals.values())
             compiled, parents = known[node.unique_id]
             if waiting := [parent for parent in parents if parent.unique_id not in ordered]:

@@ -52,6 +52,7 @@ class NodeContext:
         self.adapter = workspace.adapter
         self.request = invocation.request
         self.connect = connect
+        self.end_session: Callable[[], None] | None = None  # called between batches
         self.values: Json = {}  # names already looked up, and those set from outside
         self.overrides: Json = {}  # a unit test's `macros`, `vars` and `env_vars`
         self.stand_in: Callable[[Node, Relation], Relation] | None = None  # has the last word on a `ref`

@@ -65,6 +65,8 @@ def run_batches(context: NodeContext, materialize: Materialize) -> Outcome:
         else:
             done.append(window)
             rows, sql = rows + (outcome.rows_affected or 0), outcome.compiled_sql
+        if context.end_session:
+            context.end_session()
     message = f"{len(done)} of {len(windows)} batches" + (f". {problem.message}" if problem else "")
     return Outcome(
         "success" if not failed else "partial success" if done else "error", message, error=problem,

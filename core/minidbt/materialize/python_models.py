@@ -40,9 +40,8 @@ class PythonDbt:
         if not relation.is_cte:
             return str(relation)
         (ephemeral,) = context.ephemerals.values()
-        inner = context.for_node(ephemeral)
-        inner.stand_in = context.stand_in
-        return f"(\n{Compiler().compile(inner).sql}\n)"
+        sql = f"(\n{Compiler().compile(context.for_node(ephemeral)).sql}\n)"
+        return f"(with {relation.identifier} as {sql} select * from {relation})"
 
     def source(self, *names: str) -> str:
         return str(self._context.call("source", *names))

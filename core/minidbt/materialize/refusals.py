@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from functools import lru_cache
 
@@ -50,12 +51,21 @@ def refuse_to_replace_named_table(context: NodeContext, sql: str) -> None:
     if name not in sql.lower() or str(node.relation_name) in sql or not context.existing(context.this):
         return
     own = {(schema, name), ((node.database or "").lower(), schema, name)}
-    if schema in _SEARCHED_SCHEMAS:
+    if schema in _SEARCHED_SCHEMAS and not _may_mean_another(context, name):
         own.add((name,))
     if own & scan_reads(DUCKDB_LEXER, sql).tables:
         raise ProjectError(
             f"'{node.label}' would replace {node.relation_name}, which it is made from.", hint=_RENAME
         )
+
+
+def _may_mean_another(context: NodeContext, name: str) -> bool:
+    """Whether the node makes a temporary table of that name first, or changes where names are looked up."""
+    config = context.node.config
+    hooks = (hook["sql"] for hook in config.get("pre-hook", []))
+    before = " ".join([str(config.get("sql_header") or ""), *hooks, *context.template_sql]).lower()
+    temporary = rf'temp(orary)?\s+(table|view)\s+(if\s+not\s+exists\s+)?"?{re.escape(name)}\b'
+    return bool(re.search(rf"{temporary}|\bset\s+(search_path|schema)\b", before))
 
 
 def sources_behind(context: NodeContext) -> Iterator[Node]:

@@ -20,12 +20,23 @@ def staged(context: NodeContext, sql: str | None, suffix: str = "__dbt_rows") ->
         adapter.drop(connection, relation)  # a killed run may have left it
     with dropped_on_failure(context, relation):
         if sql is None:
-            adapter.run_python(connection, context.node, PythonDbt(context), relation)
+            _run_python(context, relation)
         else:
             context.executed_sql = str(context.call("get_create_table_as_sql", True, relation, sql))
             connection.execute(context.executed_sql)
         yield relation
     adapter.drop(connection, relation)
+
+
+def _run_python(context: NodeContext, into: Relation) -> None:
+    """Its code expects each statement to commit, unless that would commit a hook or an earlier batch."""
+    connection = context.connection
+    suspends = connection.in_transaction and not (context.template_sql or context.stand_in)
+    if suspends:
+        connection.commit()
+    context.adapter.run_python(connection, context.node, PythonDbt(context), into)
+    if suspends:
+        connection.begin()
 
 
 def own_sql(context: NodeContext) -> str | None:
