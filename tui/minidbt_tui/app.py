@@ -55,6 +55,8 @@ class MinidbtApp(App[None], inherit_bindings=False):
         return palette.COLOURLESS if self.no_color else name
 
     async def on_mount(self) -> None:
+        if not self.is_headless:
+            self.set_interval(1, self._quit_without_a_terminal)
         start = self.options.project_dir.resolve()
         names = ("dbt_project.yml", "dbt_project.yaml")
         root = next(
@@ -66,6 +68,11 @@ class MinidbtApp(App[None], inherit_bindings=False):
             from minidbt_tui.screens.welcome import Welcome
 
             await self.push_screen(Welcome(start, self._open_sample))
+
+    def _quit_without_a_terminal(self) -> None:
+        """Under `make`, a closed terminal sends no signal, and Textual would read from it without end."""
+        if not os.isatty(0):
+            self.exit()
 
     async def _open_sample(self, root: Path) -> None:
         self.options = Options(root, profiles_dir=root)  # the user's own target and profiles are not for it
