@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterable
 from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
+from minidbt.graph.macro_calls import macro_calls
 from minidbt.resources.manifest import Manifest
 from minidbt.resources.nodes import Node
 from minidbt.resources.project import Project
 from minidbt.resources.results import NodeResult
+from minidbt_tui.dag.neighbourhood import reachable
 
 
 class Change(NamedTuple):
@@ -85,10 +86,8 @@ def changed_nodes(before: Manifest, after: Manifest, files: set[str], variables:
 
 
 def _with_callers(manifest: Manifest, macros: set[str]) -> set[str]:
-    found = fresh = macros
-    while fresh:
-        names = {manifest.macros[key].name.rpartition("__")[2] for key in fresh}  # as dispatch names them
-        others = (item for item in manifest.macros.items() if item[0] not in found)
-        fresh = {key for key, macro in others if not names.isdisjoint(re.findall(r"\w+", macro.source))}
-        found = found | fresh
-    return found
+    callers: dict[str, list[str]] = {key: [] for key in manifest.macros}
+    for caller, calls in macro_calls(manifest).items() if macros else ():
+        for called in calls:
+            callers[called].append(caller)
+    return reachable(callers, *macros)

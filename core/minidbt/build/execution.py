@@ -71,11 +71,9 @@ class Execution:
     def _adopt(self, prepared: Prepared) -> None:
         self._workspace = workspace = prepared.workspace
         self._nodes = {node.unique_id: node for node in prepared.nodes}
-        self._invocation.selected = tuple(self._nodes)
+        self._invocation.selected = dict.fromkeys(self._nodes)
         self._invocation.deferred = deferred_relations(workspace, self._invocation, prepared.deferred_to)
         self._invocation.relations.clear()
-        if self._previous:
-            self._previous.selected = self._nodes
         self._runner = NodeRunner(workspace, self._invocation, prepared.secrets, self._previous)
         self._connections = self._runner.connections
         if self.cancelled:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 
 from msgspec.structs import replace
 
@@ -21,7 +21,6 @@ class PreviousRows:
     """Lasts through a run's pauses."""
 
     def __init__(self) -> None:
-        self.selected: Container[str] = ()
         self._views: dict[str, Rows | None] = {}
         self._reading: dict[str, threading.Lock] = {}
         self._secured: set[str] = set()  # nodes whose views have all been read
@@ -36,7 +35,7 @@ class PreviousRows:
         for node in nodes:
             key = node.unique_id
             with self._reading.setdefault(key, threading.Lock()):
-                if key in self._views or node.is_ephemeral or key not in self.selected:
+                if key in self._views or node.is_ephemeral or key not in context.invocation.selected:
                     continue
                 old = context.invocation.relations.find(adapter, catalog, adapter.relation_of(node))
                 if old and old.is_view:

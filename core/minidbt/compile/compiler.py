@@ -28,15 +28,14 @@ class Compiler:
 
     def _ancestors(self, context: NodeContext) -> list[Compiled]:
         """As in dbt, a batch's filter does not reach into them: they read all of their inputs."""
-        known = self._ephemerals
         ordered: dict[str, Compiled] = {}
         stack = list(reversed(context.ephemerals.values()))
         while stack:
             node = stack[-1]
-            if node.unique_id not in known:
+            if node.unique_id not in self._ephemerals:
                 inner = context.for_node(node)
-                known[node.unique_id] = render(inner), list(inner.ephemerals.values())
-            compiled, parents = known[node.unique_id]
+                self._ephemerals[node.unique_id] = render(inner), list(inner.ephemerals.values())
+            compiled, parents = self._ephemerals[node.unique_id]
             if waiting := [parent for parent in parents if parent.unique_id not in ordered]:
                 stack.extend(reversed(waiting))
             else:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
@@ -49,7 +49,7 @@ class Invocation:
     emit: Emit = lambda event: None
     id: str = field(default_factory=lambda: str(uuid4()))
     started_at: datetime = field(default_factory=lambda: datetime.now(UTC))
-    selected: tuple[str, ...] = ()
+    selected: Collection[str] = ()  # in order
     deferred: Mapping[str, Relation] = field(default_factory=dict)  # where --defer sends a `ref`
     relations: RelationCache = field(default_factory=RelationCache)
     one_at_a_time: threading.Lock = field(default_factory=threading.Lock)  # for nodes that would conflict

@@ -137,9 +137,8 @@ def _inputs(block: Block, name: str) -> tuple[list[tuple[Block, str]], str]:
     if isinstance(block, Opaque):
         return _behind(block, name), ""
     assert isinstance(block, Select)
-    rows = [(source.block, ROWS) for source in block.sources]
     if name == ROWS:
-        return rows, ""
+        return [(source.block, ROWS) for source in block.sources], ""
     output = block.output(name)
     inputs = [
         each for source, column in block.references(output.expression) for each in _read(source, column)
@@ -150,7 +149,7 @@ def _inputs(block: Block, name: str) -> tuple[list[tuple[Block, str]], str]:
         count for count in output.expression.find_all(exp.Count) if not count.find_ancestor(exp.Subquery)
     )
     if any(not count.find(exp.Column) for count in counts):
-        inputs += rows
+        inputs += _inputs(block, ROWS)[0]
     catalog = block.catalog
     for subquery in output.expression.find_all(exp.Subquery):
         inner = catalog.block(block.scope, catalog.outline(catalog.write(subquery.this)))

@@ -73,13 +73,12 @@ def _read_iso(cells: Collection[str]) -> Reading:
 
 def read_declared_dates(cells: Collection[str]) -> Reading:
     """Day-first or month-first dates become ISO where the column proves the order."""
-    found = {}
+    found, short = {}, next(filter(_SHORT_YEAR.match, cells), None)
     for cell in cells:
         if not (parts := _LOCAL_DATE.fullmatch(cell)):
             # Among others, a warehouse would take it for a year of the first century.
-            return Reading("date", ambiguous=next(filter(_SHORT_YEAR.match, cells), None))
+            return Reading("date", ambiguous=short)
         found[cell] = parts
-    short = next(filter(_SHORT_YEAR.match, cells), None)
     day_first = any(int(parts[1]) > 12 for parts in found.values())
     is_proven = day_first != any(int(parts[2]) > 12 for parts in found.values())
     if short and not (is_proven and any(int(p[2]) > 12 or int(p[3]) > 31 for p in found.values())):
