@@ -13,9 +13,6 @@ from minidbt import __version__
 from minidbt.resources.files import write_atomically
 
 CACHE_FORMAT = 1
-_ENGINE = (
-    "adapters", "context", "context/macros", "materialize", "parse", "project", "resources", "templating",
-)  # fmt: skip
 
 
 def cache_home() -> Path:
@@ -33,11 +30,19 @@ def cache_folder(project_root: Path) -> Path:
 @cache
 def engine_stamp() -> str:
     """Changes with the engine's code, which an install from git does without a new version."""
-    engine = Path(__file__).parents[1]
-    sources = (
-        entry for folder in _ENGINE for entry in os.scandir(engine / folder) if entry.name.endswith(".py")
-    )
-    return f"{__version__} {sum(entry.stat().st_mtime_ns for entry in sources)}"
+    return f"{__version__} {source_fingerprint(Path(__file__).parents[1])}"
+
+
+def source_fingerprint(folder: str | Path) -> str:
+    """Changes when a Python file at any depth of the folder is edited, added, removed or moved."""
+    parts = []
+    for entry in os.scandir(folder):
+        if entry.name.endswith(".py"):
+            status = entry.stat()
+            parts.append(f"{entry.name} {status.st_size} {status.st_mtime_ns}")
+        elif entry.is_dir() and entry.name != "__pycache__":
+            parts.append(f"{entry.name} {source_fingerprint(entry.path)}")
+    return sha256(os.fsencode("\n".join(sorted(parts)))).hexdigest()
 
 
 class CacheFile:
