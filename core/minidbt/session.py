@@ -21,10 +21,8 @@ from minidbt.resources.request import Command, Request
 from minidbt.resources.secrets import Secrets
 
 if TYPE_CHECKING:
-    from minidbt.adapters.base import Adapter
-    from minidbt.build.execution import Prepared
-    from minidbt.build.run import Run
-    from minidbt.compile.viewer import Viewer
+    from minidbt.adapters.base.adapter import Adapter
+    from minidbt.compile.inspector import Inspector
     from minidbt.context.workspace import Workspace
     from minidbt.events import Emit, Event
     from minidbt.graph.state import PreviousState
@@ -45,6 +43,8 @@ if TYPE_CHECKING:
     from minidbt.resources.project import EnvFile, Project
     from minidbt.resources.results import NodeResult, PlanStep
     from minidbt.resources.rows import Rows
+    from minidbt.runner.execution import Prepared
+    from minidbt.runner.run import Run
 
 
 class Session:
@@ -81,7 +81,7 @@ class Session:
         self._opened: tuple[Project, Adapter] | None = None
         self._loader: Loader | None = None
         self._workspace: Workspace | None = None
-        self._viewers: set[Viewer] = set()
+        self._inspectors: set[Inspector] = set()
         self._cancels = 0  # how often `cancel_queries` has been called
         self._last_run: tuple[NodeResult, ...] = ()
         self._invocation_id: str | None = None
@@ -124,7 +124,7 @@ class Session:
 
     def start(self, request: Request) -> Run:
         """Load, then run in the background. The artifacts are written before `RunFinished`."""
-        from minidbt.build.run import Host, Run
+        from minidbt.runner.run import Host, Run
 
         return Run(request, Host(self._prepare, self._observe, self._record))
 
@@ -160,11 +160,11 @@ class Session:
 
     def plan(self, request: Request | None = None) -> list[PlanStep]:
         """What a build would execute, and why. Writes nothing."""
-        from minidbt.build.plan import plan
+        from minidbt.runner.plan import plan
 
         invocation = Invocation(request or Request())
-        with self._look(loading=invocation) as viewer:
-            return plan(viewer, invocation.request, self._select(viewer.workspace, invocation))
+        with self._look(loading=invocation) as inspector:
+            return plan(inspector, invocation.request, self._select(inspector.workspace, invocation))
 
     def write_manifest(self) -> Path:
         from minidbt.artifacts.manifest import write_manifest
@@ -177,12 +177,15 @@ class Session:
         """Write catalog.json and index.html, and give the page's path."""
         from minidbt.artifacts.docs import generate_docs
 
-        with self._look() as viewer:
-            connection, results = None if empty_catalog else viewer.connection, tuple(self.results.values())
+        with self._look() as inspector:
+            connection, results = (
+                None if empty_catalog else inspector.connection,
+                tuple(self.results.values()),
+            )
             return generate_docs(
-                viewer.project,
-                viewer.manifest,
-                viewer.adapter,
+                inspector.project,
+                inspector.manifest,
+                inspector.adapter,
                 connection,
                 results,
                 self._latest_id(),
@@ -193,25 +196,25 @@ class Session:
 
     def compile(self, node: str, *, offline: bool = False) -> Compiled:
         """With `offline`, a template that needs the warehouse is an error, so that nothing is billed."""
-        with self._look(offline) as viewer:
-            return viewer.compile(viewer.manifest.find(node))
+        with self._look(offline) as inspector:
+            return inspector.compile(inspector.manifest.find(node))
 
     def preview(self, node: str, limit: int = 200) -> Rows:
         """What a model's SQL gives now; a seed's or source's rows."""
-        with self._look() as viewer:
-            return viewer.preview(viewer.manifest.find(node), limit)
+        with self._look() as inspector:
+            return inspector.preview(inspector.manifest.find(node), limit)
 
     def query(self, sql: str, limit: int = 200) -> Rows:
         """A scratch query, with `ref()` and macros."""
-        with self._look() as viewer:
-            return viewer.rows_of(viewer.compile_sql(sql), limit)
+        with self._look() as inspector:
+            return inspector.rows_of(inspector.compile_sql(sql), limit)
 
     def failing_rows(self, test: str, limit: int = 200) -> Rows:
         """Whole rows of the tested model, where they can be told; else what the test selects."""
-        from minidbt.inspection.failing import failing_rows
+        from minidbt.debugger.failing_rows import failing_rows
 
-        with self._look() as viewer:
-            return failing_rows(viewer, self._test(test), limit)
+        with self._look() as inspector:
+            return failing_rows(inspector, self._test(test), limit)
 
     def page(
         self,
@@ -224,76 +227,76 @@ class Session:
         search: str | None = None,
     ) -> Rows:
         """Some rows of a `Rows.sql`, `Hop.sql` or `CteStep.sql`."""
-        from minidbt.inspection.paging import page
+        from minidbt.query.paging import page
 
-        with self._look() as viewer:
-            return page(viewer, sql, offset, limit, sort, descending, search)
+        with self._look() as inspector:
+            return page(inspector, sql, offset, limit, sort, descending, search)
 
     def count(self, sql: str) -> int:
-        from minidbt.inspection.paging import count
+        from minidbt.query.paging import count
 
-        with self._look() as viewer:
-            return count(viewer, sql)
+        with self._look() as inspector:
+            return count(inspector, sql)
 
     def estimate_bytes(self, sql: str) -> int | None:
-        with self._look() as viewer:
-            return viewer.adapter.estimate_bytes(viewer.connection, sql)
+        with self._look() as inspector:
+            return inspector.adapter.estimate_bytes(inspector.connection, sql)
 
     def profile(self, sql: str, column: str) -> ColumnProfile:
-        from minidbt.inspection.paging import profile
+        from minidbt.query.paging import profile
 
-        with self._look() as viewer:
-            return profile(viewer, sql, column)
+        with self._look() as inspector:
+            return profile(inspector, sql, column)
 
     def export(self, sql: str, path: str | Path) -> int:
         """Write all rows as CSV, JSON or Parquet, by the path's ending. Gives their number."""
-        from minidbt.inspection.export import export
+        from minidbt.query.export import export
 
-        with self._look() as viewer:
-            return export(viewer, sql, Path(path).expanduser())
+        with self._look() as inspector:
+            return export(inspector, sql, Path(path).expanduser())
 
     def why(self, test: str) -> Trace:
         """Follow a test's offending values upstream, to the first place that has the fault."""
-        from minidbt.inspection.why import why
+        from minidbt.debugger.why import why
 
-        with self._look() as viewer:
-            return why(viewer, self._test(test))
+        with self._look() as inspector:
+            return why(inspector, self._test(test))
 
     def ctes(self, node: str) -> list[CteStep]:
-        from minidbt.inspection.ctes import ctes
+        from minidbt.debugger.ctes import ctes
 
-        with self._look() as viewer:
-            return ctes(viewer, viewer.manifest.find(node))
+        with self._look() as inspector:
+            return ctes(inspector, inspector.manifest.find(node))
 
     def column_names(self, node: str) -> list[str]:
-        from minidbt.inspection.lineage import column_names
+        from minidbt.analysis.lineage import column_names
 
-        with self._look() as viewer:
-            return column_names(viewer, viewer.manifest.find(node))
+        with self._look() as inspector:
+            return column_names(inspector, inspector.manifest.find(node))
 
     def lineage(self, node: str, column: str) -> ColumnLineage:
-        from minidbt.inspection.lineage import lineage
+        from minidbt.analysis.lineage import lineage
 
-        with self._look() as viewer:
-            return lineage(viewer, viewer.manifest.find(node), column)
+        with self._look() as inspector:
+            return lineage(inspector, inspector.manifest.find(node), column)
 
     def column_sources(self, node: str) -> list[ColumnSources]:
-        from minidbt.inspection.lineage import column_sources
+        from minidbt.analysis.lineage import column_sources
 
-        with self._look() as viewer:
-            return column_sources(viewer, viewer.manifest.find(node))
+        with self._look() as inspector:
+            return column_sources(inspector, inspector.manifest.find(node))
 
     def diff(self, node: str) -> Diff:
         """What the node's last rebuild changed, if that run had `keep_previous`."""
-        from minidbt.inspection.diff import diff
+        from minidbt.review.diff import diff
 
-        with self._look() as viewer:
-            found = viewer.manifest.find(node)
-            return diff(viewer, found, self.results.get(found.unique_id))
+        with self._look() as inspector:
+            found = inspector.manifest.find(node)
+            return diff(inspector, found, self.results.get(found.unique_id))
 
     def timeline(self, run: LastRun | None = None) -> list[TimelineEntry]:
         """The nodes of `run`, or of this session's last run, in the order in which they started."""
-        from minidbt.inspection.timeline import timeline
+        from minidbt.runner.timeline import timeline
 
         return timeline(self.manifest, run.results if run else self._last_run)
 
@@ -306,8 +309,8 @@ class Session:
     def cancel_queries(self) -> None:
         """Stop every preview and trace that is under way; each raises `Cancelled`."""
         self._cancels += 1
-        for viewer in list(self._viewers):
-            viewer.cancel()
+        for inspector in list(self._inspectors):
+            inspector.cancel()
 
     # Inside
 
@@ -375,7 +378,7 @@ class Session:
         return read_state(project.root / Path(folder).expanduser(), project.target_path, project.environment)
 
     def _prepare(self, invocation: Invocation) -> Prepared:
-        from minidbt.build.execution import Prepared
+        from minidbt.runner.execution import Prepared
 
         request, workspace = invocation.request, self._load(invocation)
         alone = request.command == "run-operation" or request.inline is not None
@@ -416,20 +419,20 @@ class Session:
         return node
 
     @contextmanager
-    def _look(self, offline: bool = False, loading: Invocation | None = None) -> Iterator[Viewer]:
-        from minidbt.compile.viewer import Viewer
+    def _look(self, offline: bool = False, loading: Invocation | None = None) -> Iterator[Inspector]:
+        from minidbt.compile.inspector import Inspector
 
         cancels = self._cancels
-        viewer = Viewer(self._load(loading) if loading else self._loaded, offline)
-        self._viewers.add(viewer)
+        inspector = Inspector(self._load(loading) if loading else self._loaded, offline)
+        self._inspectors.add(inspector)
         if self._cancels != cancels:  # while the project was loading
-            viewer.cancel()
+            inspector.cancel()
         try:
             with self._masking():
-                yield viewer
+                yield inspector
         finally:
-            self._viewers.discard(viewer)
-            viewer.close()
+            self._inspectors.discard(inspector)
+            inspector.close()
 
     @contextmanager
     def _masking(self) -> Iterator[None]:

@@ -5,7 +5,7 @@ import types
 import pytest
 from jinja2 import Undefined
 
-from minidbt.compile.viewer import Viewer
+from minidbt.compile.inspector import Inspector
 from minidbt.context.names import NAMES
 from minidbt.errors import MinidbtError
 from minidbt.session import Session
@@ -26,8 +26,8 @@ FORBIDDEN = (
 def test_no_attribute_leads_to_the_engine(make_project):
     root = make_project({"models/a.sql": "select 1", "macros/m.sql": "{% macro m() %}{% endmacro %}"})
     workspace = Session(root)._loaded
-    viewer = Viewer(workspace)
-    context, sandbox = viewer.context(workspace.manifest.find("a")), workspace.templates.environment
+    inspector = Inspector(workspace)
+    context, sandbox = inspector.context(workspace.manifest.find("a")), workspace.templates.environment
     macro = context.lookup("m")
     reached = [(name, context.lookup(name)) for name in (*NAMES, *FUNCTIONS, "dbt", "shop")]
     reached += [("table", context.call("run_query", "select 1 as n")), ("get_macro", macro.get_macro())]
@@ -42,7 +42,7 @@ def test_no_attribute_leads_to_the_engine(make_project):
         keys = list(value)[:40] if hasattr(type(value), "keys") else []
         names = [name for name in dir(value) if not name.startswith("_")]
         reached += [(f"{path}.{name}", sandbox.getattr(value, name)) for name in (*names, *map(str, keys))]
-    viewer.close()
+    inspector.close()
     assert len(seen) > 300
 
 

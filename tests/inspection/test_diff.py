@@ -3,9 +3,9 @@ from decimal import Decimal
 import pytest
 
 from minidbt.events import Paused
-from minidbt.inspection.diff import compare
 from minidbt.resources.request import Request
 from minidbt.resources.rows import Rows
+from minidbt.review.diff import compare
 from minidbt.session import Session
 
 TABLE = "{{ config(materialized='table') }} "

@@ -1,7 +1,7 @@
-from minidbt.inspection.timeline import timeline
 from minidbt.resources.manifest import Manifest
 from minidbt.resources.nodes import Node
 from minidbt.resources.results import NodeResult
+from minidbt.runner.timeline import timeline
 
 
 def node(name, parents=(), kind="model", **fields):

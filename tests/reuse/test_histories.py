@@ -7,11 +7,12 @@ import shutil
 
 import pytest
 
-from minidbt.adapters import sqlite_reads, sqlite_writes
-from minidbt.adapters.sql_effects import Reads
-from minidbt.build.reuse import decisions, ledger, parts
+from minidbt.adapters.base.sql_effects import Reads
+from minidbt.adapters.sqlite import reads as sqlite_reads
+from minidbt.adapters.sqlite import writes as sqlite_writes
 from minidbt.events import NodeFinished
 from minidbt.resources.request import Request
+from minidbt.runner.reuse import decisions, ledger, parts
 from minidbt.session import Session
 from tests.reuse.spellings import spelt_query
 from tests.support.databases import connect, execute_script

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from minidbt.build import lulls, worker
 from minidbt.events import NodeFinished
 from minidbt.resources.request import Request
+from minidbt.runner import maintenance, worker
 from minidbt.session import Session
 from tests.support.databases import query
 from tests.support.projects import DATABASE_FILES, PROJECT_FILE
@@ -90,7 +90,7 @@ def test_indexes_are_made_anew_with_their_table(make_project):
 
 
 def test_upkeep_between_nodes_keeps_the_memory_limit(make_project, monkeypatch):
-    monkeypatch.setattr(lulls, "RELATIONS_BETWEEN", 1)
+    monkeypatch.setattr(maintenance, "RELATIONS_BETWEEN", 1)
     limit = TABLE + "select current_setting('memory_limit') as size"
     root = make_project({
         "dbt_project.yml": f"{PROJECT_FILE}on-run-start: [\"set memory_limit = '512MiB'\"]",

@@ -2,8 +2,8 @@
 
 import pytest
 
-from minidbt.adapters.duckdb_writes import scan_writes
-from minidbt.adapters.sql_effects import CLOCK, RANDOM
+from minidbt.adapters.base.sql_effects import CLOCK, RANDOM
+from minidbt.adapters.duckdb.writes import scan_writes
 from tests.warehouses.targets import adapter_for
 
 SQLITE_TABLES = """
@@ -41,10 +41,10 @@ def tables(reads):
     return {".".join(name) for name in reads.tables}
 
 
-def doubts(engine, sql):
+def rerun_reasons(engine, sql):
     evidence, connection = engine
     reads, callables = evidence.reads(connection, sql), evidence.callables(connection)
-    return set(filter(None, [reads.doubt, *map(callables.doubt_about, reads.calls)]))
+    return set(filter(None, [reads.rerun_reason, *map(callables.rerun_reason_for, reads.calls)]))
 
 
 def shown(writes):
@@ -84,16 +84,20 @@ def shown(writes):
 )  # fmt: skip
 def test_tables_that_duckdb_reads(duckdb, sql, read):
     reads = reads_of(duckdb, sql)
-    assert (tables(reads), reads.doubt) == (read, None)
+    assert (tables(reads), reads.rerun_reason) == (read, None)
 
 
 def test_files_that_duckdb_reads(duckdb):
     reads = reads_of(duckdb, "from 'A.csv', read_csv(['b''.csv', $$c*$$], header = true), read_json(e'd')")
-    assert (reads.tables, set(reads.files), reads.doubt) == ((("A.csv",),), {"b'.csv", "c*", "d"}, None)
+    assert (reads.tables, set(reads.files), reads.rerun_reason) == (
+        (("A.csv",),),
+        {"b'.csv", "c*", "d"},
+        None,
+    )
 
 
 @pytest.mark.parametrize(
-    ("sql", "doubt"),
+    ("sql", "rerun_reason"),
     [
         ("select CURRENT_DATE", CLOCK),
         ("select current_date.year()", CLOCK),
@@ -120,9 +124,9 @@ def test_files_that_duckdb_reads(duckdb):
         ("select from from", "cannot tell"),
     ],
 )
-def test_what_duckdb_cannot_vouch_for(duckdb, sql, doubt):
-    (found,) = doubts(duckdb, sql)
-    assert doubt in found
+def test_what_duckdb_cannot_vouch_for(duckdb, sql, rerun_reason):
+    (found,) = rerun_reasons(duckdb, sql)
+    assert rerun_reason in found
 
 
 def test_ordinary_duckdb_functions_are_stable(duckdb):
@@ -133,7 +137,7 @@ def test_ordinary_duckdb_functions_are_stable(duckdb):
             'a' collate nocase
         from t, range(3), generate_series(1, 2) group by all order by all limit 10%
     """
-    assert doubts(duckdb, sql) == set()
+    assert rerun_reasons(duckdb, sql) == set()
 
 
 @pytest.mark.parametrize(
@@ -180,11 +184,11 @@ def test_what_duckdb_writes(sql, writes):
 )
 def test_tables_that_sqlite_reads(sqlite, sql, read):
     reads = reads_of(sqlite, sql)
-    assert (tables(reads), reads.doubt) == (read, None)
+    assert (tables(reads), reads.rerun_reason) == (read, None)
 
 
 @pytest.mark.parametrize(
-    ("sql", "doubt"),
+    ("sql", "rerun_reason"),
     [
         ("select current_timestamp", CLOCK),
         ("select julianday(a) from t", "clock"),
@@ -196,14 +200,14 @@ def test_tables_that_sqlite_reads(sqlite, sql, read):
         ("select * from missing", "cannot tell"),
     ],
 )
-def test_what_sqlite_cannot_vouch_for(sqlite, sql, doubt):
-    (found,) = doubts(sqlite, sql)
-    assert doubt in found
+def test_what_sqlite_cannot_vouch_for(sqlite, sql, rerun_reason):
+    (found,) = rerun_reasons(sqlite, sql)
+    assert rerun_reason in found
 
 
 def test_ordinary_sqlite_functions_are_stable(sqlite):
     sql = "select md5(a), count(*), max(a, b), a like 'x', iif(a, 1, 2), lag(a) over (), b ->> 'k' from t"
-    assert doubts(sqlite, sql) == set()
+    assert rerun_reasons(sqlite, sql) == set()
 
 
 @pytest.mark.parametrize(

@@ -111,7 +111,7 @@ def test_a_model_is_parsed_once_while_its_sql_stays(make_project, monkeypatch):
     root = make_project({"seeds/s.csv": "n\n1\n", "models/a.sql": TABLE + "from {{ ref('s') }}"})
     built(root)
     write_files(root, {"seeds/s.csv": "n\n2\n"})
-    monkeypatch.delattr("minidbt.adapters.duckdb_reads.QueryParser._parse")
+    monkeypatch.delattr("minidbt.adapters.duckdb.reads.QueryParser._parse")
     assert executed(Session(root)) == {"s": "its file changed", "a": "`s` changed"}
 
 

@@ -3,7 +3,7 @@
 import shlex
 import sys
 
-from minidbt.adapters.duckdb import DuckDB
+from minidbt.adapters.duckdb.adapter import DuckDB
 from tests.tui.driver import ENTER, opened
 from tests.tui.shop import ORDERS, save
 

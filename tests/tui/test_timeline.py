@@ -5,8 +5,8 @@ import time
 
 import pytest
 
+from minidbt.report.run_time import limit, measure
 from minidbt.resources.findings import TimelineEntry
-from minidbt.resources.run_time import limit, measure
 from minidbt_tui.text import duration
 from tests.tui.driver import opened
 

@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from minidbt.adapters.connection import Connection, Reply
-from minidbt.adapters.connector import Connector
+from minidbt.adapters.base.connection import Connection, Reply
+from minidbt.adapters.base.connector import Connector
 from minidbt.errors import Cancelled, DatabaseError
 from minidbt.resources.request import Request
 from minidbt.resources.rows import Rows

@@ -6,8 +6,8 @@ import threading
 
 import pytest
 
-from minidbt.adapters.duckdb import DuckDB
-from minidbt.adapters.sqlite import SQLite
+from minidbt.adapters.duckdb.adapter import DuckDB
+from minidbt.adapters.sqlite.adapter import SQLite
 from minidbt.errors import Cancelled, DatabaseError, ProjectError
 from minidbt.resources.nodes import Node
 from minidbt.resources.project import Target
@@ -173,7 +173,7 @@ def test_date_macros_agree(adapter):
 
 
 def test_a_file_in_use_names_its_holder(tmp_path, monkeypatch):
-    monkeypatch.setattr("minidbt.adapters.duckdb_handle.LOCK_WAIT_SECONDS", 0)
+    monkeypatch.setattr("minidbt.adapters.duckdb.instance.LOCK_WAIT_SECONDS", 0)
     code = "import duckdb; held = duckdb.connect('shop.db'); print(flush=True); input()"
     pipe = subprocess.PIPE
     with subprocess.Popen([sys.executable, "-c", code], cwd=tmp_path, stdin=pipe, stdout=pipe) as holder:

@@ -1,9 +1,9 @@
 import pytest
 import yaml
 
-from minidbt.adapters.base import Adapter
+from minidbt.adapters.base.adapter import Adapter
 from minidbt.errors import ProjectError
-from minidbt.materialize.seed_file import read_seed
+from minidbt.seeds.reader import read_seed
 
 
 @pytest.fixture

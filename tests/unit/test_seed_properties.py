@@ -8,9 +8,9 @@ from decimal import Decimal
 import duckdb
 import pytest
 
-from minidbt.adapters.base import Adapter
+from minidbt.adapters.base.adapter import Adapter
 from minidbt.errors import ProjectError
-from minidbt.materialize.seed_file import read_seed
+from minidbt.seeds.reader import read_seed
 from tests.support.projects import SAMPLE
 
 PIECES = [

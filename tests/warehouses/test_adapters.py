@@ -6,7 +6,7 @@ from hashlib import md5
 
 import pytest
 
-from minidbt.adapters.changes import DEST, SOURCE
+from minidbt.adapters.base.changes import DEST, SOURCE
 from minidbt.errors import Cancelled, DatabaseError
 from tests.warehouses.targets import SERVERS, everywhere, only
 

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from minidbt.adapters.connection import Connection
+from minidbt.adapters.base.connection import Connection
 from tests.warehouses.recording import record
 from tests.warehouses.targets import everywhere, only
 from tests.warehouses.test_projects import model

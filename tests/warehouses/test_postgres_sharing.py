@@ -325,7 +325,7 @@ def test_a_short_idle_session_timeout_fails_nothing(warehouse):
 
 @postgres
 def test_a_node_does_not_go_on_in_a_session_that_lacks_its_settings(warehouse, monkeypatch):
-    from minidbt.adapters.postgres import Postgres
+    from minidbt.adapters.postgres.adapter import Postgres
 
     list_relations = Postgres.list_relations
 

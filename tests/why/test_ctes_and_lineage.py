@@ -1,7 +1,7 @@
 import pytest
 
+from minidbt.analysis.outline import outline
 from minidbt.errors import UsageError
-from minidbt.inspection.outline import outline
 from minidbt.session import Session
 from tests.support.projects import write_project
 from tests.why.shop import SEEDS, build

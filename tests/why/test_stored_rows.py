@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from minidbt.compile.viewer import Viewer
+from minidbt.compile.inspector import Inspector
 from minidbt.errors import Cancelled, UsageError
 from minidbt.session import Session
 from tests.why.shop import SEEDS, build, model
@@ -179,17 +179,17 @@ def test_a_singular_test_for_rows_without_a_parent_is_followed(make_project, eng
 
 def test_a_trace_can_be_cancelled(make_project, monkeypatch):
     _, session = project(make_project, model("m", FANNED, "id", "unique"))
-    query, asked = Viewer.query, []
+    query, asked = Inspector.query, []
 
-    def cancelling(viewer, sql, limit=None):
+    def cancelling(inspector, sql, limit=None):
         asked.append(sql)
         if len(asked) == 4:
             canceller = threading.Thread(target=session.cancel_queries)
             canceller.start()
             canceller.join()
-        return query(viewer, sql, limit)
+        return query(inspector, sql, limit)
 
-    monkeypatch.setattr(Viewer, "query", cancelling)
+    monkeypatch.setattr(Inspector, "query", cancelling)
     with pytest.raises(Cancelled):
         session.why("check_m")
 

@@ -21,7 +21,7 @@ from minidbt.resources.nodes import Json
 from minidbt.resources.request import Request
 
 if TYPE_CHECKING:
-    from minidbt.build.run import Run
+    from minidbt.runner.run import Run
     from minidbt.session import Session
 
 T = TypeVar("T")

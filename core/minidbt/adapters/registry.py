@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from importlib import import_module
 
-from minidbt.adapters.base import Adapter
-from minidbt.adapters.profile_keys import refuse_misspelt_keys
+from minidbt.adapters.base.adapter import Adapter
+from minidbt.adapters.base.profile_keys import refuse_misspelt_keys
 from minidbt.errors import ProjectError, did_you_mean
 from minidbt.resources.project import Project
 
@@ -22,7 +22,7 @@ def create_adapter(project: Project) -> Adapter:
         raise ProjectError(
             f"Unknown warehouse type '{target.type}'.", target.profiles_file.name, target.line, hint
         )
-    adapter = getattr(import_module(f"minidbt.adapters.{target.type}"), _CLASSES[target.type])
+    adapter = getattr(import_module(f"minidbt.adapters.{target.type}.adapter"), _CLASSES[target.type])
     created: Adapter = adapter(target, project.root, project.quoting)
     refuse_misspelt_keys(created)
     return created

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from minidbt.adapters.base import Adapter
-from minidbt.adapters.connection import Connection
+from minidbt.adapters.base.adapter import Adapter
+from minidbt.adapters.base.connection import Connection
 from minidbt.errors import DatabaseError
 from minidbt.resources.manifest import Manifest
 from minidbt.resources.nodes import REFABLE_KINDS, Json, Node

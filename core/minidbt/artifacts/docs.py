@@ -9,8 +9,8 @@ from html import escape
 from pathlib import Path
 from string import Template
 
-from minidbt.adapters.base import Adapter
-from minidbt.adapters.connection import Connection
+from minidbt.adapters.base.adapter import Adapter
+from minidbt.adapters.base.connection import Connection
 from minidbt.artifacts.catalog import read_catalog
 from minidbt.artifacts.descriptions import Descriptions
 from minidbt.artifacts.files import encode, metadata, write_file
@@ -98,7 +98,7 @@ def _entry(node: Node, table: Json | None, compiled: str | None) -> Json:
         "name": node.label,
         "package": node.package,
         "folder": [node.source_name] if node.source_name else node.original_file_path.split("/")[1:-1],
-        "hidden": (node.config.get("docs") or {}).get("show") is False,
+        "hidden": (node.raw_config.get("docs") or {}).get("show") is False,
         "description": node.description,
         "tags": node.tags,
         "parents": node.parents,
@@ -116,7 +116,7 @@ def _entry(node: Node, table: Json | None, compiled: str | None) -> Json:
 
 def _facts(node: Node) -> Json:
     """What heads a node's page. A value that is not text is shown as JSON."""
-    config, details = node.config, node.details
+    config, details = node.raw_config, node.details
     facts: Json = {"Relation": node.relation_name}
     if node.kind == "model":
         facts["Materialized"] = node.materialized

@@ -11,7 +11,7 @@ import msgspec
 
 from minidbt import DBT_VERSION
 from minidbt.errors import ProjectError, UsageError
-from minidbt.resources.files import write_atomically
+from minidbt.files import write_atomically
 from minidbt.resources.nodes import Json
 from minidbt.resources.project import Project
 

@@ -12,7 +12,7 @@ import msgspec
 from minidbt.cli.reporter import kind_word, quoted_line
 from minidbt.cli.text import Line, Span, Style, duration, pad, paragraph, table, width
 from minidbt.errors import UsageError
-from minidbt.resources.run_time import Load, covered, limit, measure
+from minidbt.report.run_time import Load, covered, limit, measure
 from minidbt.resources.words import counted
 
 if TYPE_CHECKING:

@@ -13,7 +13,7 @@ from msgspec.structs import asdict, replace
 from minidbt import events
 from minidbt.cli.text import Line, Span, Style, duration, pad, paragraph, problem_lines, table, width
 from minidbt.errors import MinidbtError
-from minidbt.resources.files import read_text
+from minidbt.files import read_text
 from minidbt.resources.nodes import REFABLE_KINDS
 from minidbt.resources.words import counted
 

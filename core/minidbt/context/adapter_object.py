@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from minidbt.adapters.column import Column
-from minidbt.adapters.relation import Relation
+from minidbt.adapters.base.column import Column
+from minidbt.adapters.base.relation import Relation
 from minidbt.context.node_context import NodeContext
 from minidbt.context.runtime_config import runtime_config
 from minidbt.context.statements import Response, as_table

@@ -139,7 +139,7 @@ def _try_or_compiler_error(
 
 
 def _hooks(context: NodeContext, key: str) -> list[Json]:
-    return [dict(hook) for hook in context.node.config.get(key, ())]
+    return [dict(hook) for hook in context.node.raw_config.get(key, ())]
 
 
 NAMES: Mapping[str, Provider] = MappingProxyType({

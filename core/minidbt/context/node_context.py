@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from minidbt.adapters.connection import Connection, Reply
-from minidbt.adapters.relation import Relation
+from minidbt.adapters.base.connection import Connection, Reply
+from minidbt.adapters.base.relation import Relation
 from minidbt.context.macro_calls import PackageMacros, Recorded, bind
 from minidbt.context.workspace import Invocation, Workspace
 from minidbt.errors import Problem, TemplateError

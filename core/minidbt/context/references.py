@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from minidbt.adapters.relation import Relation
+from minidbt.adapters.base.relation import Relation
 from minidbt.context.node_context import NodeContext
 from minidbt.context.runtime_config import runtime_config
 from minidbt.errors import TemplateError, did_you_mean
@@ -91,7 +91,7 @@ def relation_for(context: NodeContext, target: Node) -> Relation:
     # A snapshot of no rows would close all of its history.
     if context.request.empty and context.node.kind not in ("snapshot", "operation"):
         relation = relation.filtered("false limit 0")
-    sample, event_time = context.request.sample, target.config.get("event_time")
+    sample, event_time = context.request.sample, target.raw_config.get("event_time")
     if sample and event_time and context.node.kind == "model" and context.node.language == "sql":
         relation = relation.filtered(adapter.window_sql(event_time, *sample))
     return context.stand_in(target, relation) if context.stand_in else relation

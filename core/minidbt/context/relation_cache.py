@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import threading
 
-from minidbt.adapters.base import Adapter
-from minidbt.adapters.connection import Connection
-from minidbt.adapters.relation import Relation
-from minidbt.adapters.scratch_names import is_abandoned
+from minidbt.adapters.base.adapter import Adapter
+from minidbt.adapters.base.connection import Connection
+from minidbt.adapters.base.relation import Relation
+from minidbt.adapters.base.scratch_names import is_abandoned
 from minidbt.errors import ProjectError
 
 _SchemaKey = tuple[str, str]

@@ -12,8 +12,8 @@ from uuid import uuid4
 
 from msgspec import to_builtins
 
-from minidbt.adapters.base import Adapter
-from minidbt.adapters.relation import Relation
+from minidbt.adapters.base.adapter import Adapter
+from minidbt.adapters.base.relation import Relation
 from minidbt.context.relation_cache import RelationCache
 from minidbt.errors import Problem, TemplateError
 from minidbt.events import Emit, Warned

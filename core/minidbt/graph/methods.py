@@ -159,7 +159,7 @@ class Methods:
         return self._where(
             lambda node: (
                 node.kind == "model"
-                and value == (node.details.get("access") or node.config.get("access") or "protected")
+                and value == (node.details.get("access") or node.raw_config.get("access") or "protected")
             )
         )
 
@@ -225,7 +225,7 @@ def _require(value: str, known: Collection[str], what: str) -> None:
 
 
 def _group(node: Node) -> tuple[str, ...]:
-    group = node.config.get("group")
+    group = node.raw_config.get("group")
     return (str(group),) if group and node.kind not in ("semantic_model", "saved_query") else ()
 
 

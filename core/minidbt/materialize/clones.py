@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from minidbt.adapters.relation import Relation
+from minidbt.adapters.base.relation import Relation
 from minidbt.context.node_context import NodeContext
 from minidbt.context.statements import store_raw_result
 from minidbt.materialize.lifecycle import describe_and_grant, rebuilding, replace_relation, run_main
@@ -12,7 +12,7 @@ from minidbt.templating.macros import builtins
 
 
 def materialization_clone_default(context: NodeContext) -> Json:
-    adapter, config = context.adapter, context.node.config
+    adapter, config = context.adapter, context.node.raw_config
     other = context.invocation.deferred.get(context.node.unique_id)
     if other is None:
         return _nothing(context, "Not in the other environment")

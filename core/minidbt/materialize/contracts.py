@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from minidbt.adapters.column import Column
-from minidbt.adapters.conversions import altered_sql, insert_may_alter
-from minidbt.adapters.relation import Relation
+from minidbt.adapters.base.column import Column
+from minidbt.adapters.base.conversions import altered_sql, insert_may_alter
+from minidbt.adapters.base.relation import Relation
 from minidbt.context.node_context import NodeContext
 from minidbt.errors import Problem, ProjectError, did_you_mean
 from minidbt.materialize.keys import column_named
@@ -21,7 +21,7 @@ _KEYWORDS = {
 
 
 def columns_of_query(context: NodeContext, sql: str) -> list[Column]:
-    if header := context.node.config.get("sql_header"):
+    if header := context.node.raw_config.get("sql_header"):
         context.connection.execute(header)
     return context.adapter.query_columns(context.connection, sql)
 
@@ -72,7 +72,7 @@ def get_assert_columns_equivalent(context: NodeContext, sql: str) -> str:
 
 
 def contracted_table_sql(context: NodeContext, relation: Relation, sql: str) -> str:
-    adapter, config = context.adapter, context.node.config
+    adapter, config = context.adapter, context.node.raw_config
     definitions = _definitions(context)
     if adapter.typed_columns:
         pairs = paired_columns(adapter.query_columns(context.connection, sql), promised_columns(context))
@@ -182,7 +182,7 @@ def _name(context: NodeContext, column: ColumnInfo) -> str:
 
 
 def _type(context: NodeContext, column: ColumnInfo) -> str:
-    aliased = context.node.config.get("contract", {}).get("alias_types", True)
+    aliased = context.node.raw_config.get("contract", {}).get("alias_types", True)
     return str(context.adapter.column_class.translate_type(column.data_type) if aliased else column.data_type)
 
 

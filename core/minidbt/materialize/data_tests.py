@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from minidbt.adapters.relation import Relation
+from minidbt.adapters.base.relation import Relation
 from minidbt.context.node_context import NodeContext
 from minidbt.context.statements import Response, StoredResult, stored_rows
 from minidbt.errors import TemplateError

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from minidbt.adapters.relation import Relation
+from minidbt.adapters.base.relation import Relation
 from minidbt.context.node_context import NodeContext
 from minidbt.errors import ProjectError, did_you_mean
 from minidbt.materialize.data_tests import verdict
@@ -11,7 +11,7 @@ from minidbt.materialize.microbatch import is_microbatch, run_batches
 from minidbt.materialize.mistakes import refuse_mistakes
 from minidbt.materialize.outcome import Outcome
 from minidbt.materialize.own_table import refuse_to_replace_named_table
-from minidbt.materialize.refusals import (
+from minidbt.materialize.preconditions import (
     refuse_to_replace_input,
     refuse_unsupported_configs,
 )
@@ -55,7 +55,7 @@ def _materialize(context: NodeContext, compiled: Compiled | None) -> Outcome:
     found = find_materialization(context)
     if isinstance(found, Macro):
         context.lookup("model").update(compiled=True, compiled_code=sql, compiled_sql=sql)
-    with context.adapter.configured(context.connection, context.node.config), turn_to_rebuild(context):
+    with context.adapter.configured(context.connection, context.node.raw_config), turn_to_rebuild(context):
         try:
             returned = context.callable(found)()
         except (TypeError, ValueError, LookupError, AttributeError) as error:

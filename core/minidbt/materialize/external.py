@@ -5,17 +5,17 @@ from __future__ import annotations
 from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
-from minidbt.adapters.relation import Relation
+from minidbt.adapters.base.relation import Relation
 from minidbt.context.node_context import NodeContext
 from minidbt.errors import ProjectError
 from minidbt.materialize.lifecycle import rebuilding, replace_relation, run_main
-from minidbt.materialize.refusals import sources_behind
+from minidbt.materialize.preconditions import sources_behind
 from minidbt.materialize.staging import own_query
 from minidbt.resources.nodes import Json
 from minidbt.templating.macros import builtins
 
 if TYPE_CHECKING:
-    from minidbt.adapters.external_files import ExternalFiles
+    from minidbt.adapters.duckdb.external_files import ExternalFiles
 
 
 def materialization_external_default(context: NodeContext) -> Json:
@@ -36,7 +36,7 @@ def materialization_external_default(context: NodeContext) -> Json:
         with own_query(context) as sql:
             if context.node.has_contract:
                 context.call("get_assert_columns_equivalent", sql)
-            elif header := context.node.config.get("sql_header"):
+            elif header := context.node.raw_config.get("sql_header"):
                 context.connection.execute(header)
             reading = until_committed.enter_context(files.replaced(context.connection, sql))
 
@@ -69,7 +69,7 @@ def register_upstream_external_models(context: NodeContext) -> str:
 
 
 def _files(context: NodeContext) -> ExternalFiles:
-    from minidbt.adapters.external_files import ExternalFiles
+    from minidbt.adapters.duckdb.external_files import ExternalFiles
 
     return ExternalFiles(
         context.adapter, context.node, lambda text: context.render(text).text if "{" in text else text

@@ -6,8 +6,8 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from minidbt.adapters.base import Adapter
-from minidbt.adapters.column import Column
+from minidbt.adapters.base.adapter import Adapter
+from minidbt.adapters.base.column import Column
 from minidbt.errors import ProjectError, did_you_mean
 from minidbt.resources.nodes import Json
 

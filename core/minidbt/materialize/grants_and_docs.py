@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from minidbt.adapters.relation import Relation
+from minidbt.adapters.base.relation import Relation
 from minidbt.context.node_context import NodeContext
 from minidbt.errors import Problem
 from minidbt.materialize.lifecycle import advise
@@ -22,7 +22,7 @@ def should_revoke(context: NodeContext, existing_relation: Any, full_refresh_mod
 
 
 def copy_grants(context: NodeContext) -> bool:
-    return context.adapter.copies_grants(context.this, context.node.config)
+    return context.adapter.copies_grants(context.this, context.node.raw_config)
 
 
 def apply_grants(
@@ -53,7 +53,7 @@ def _beyond(grants: Mapping[str, Any], others: Mapping[str, Any]) -> list[tuple[
 def persist_docs(
     context: NodeContext, relation: Relation, model: Json, for_relation: bool = True, for_columns: bool = True
 ) -> str:
-    wanted = {} if context.capture else context.node.config.get("persist_docs") or {}
+    wanted = {} if context.capture else context.node.raw_config.get("persist_docs") or {}
     if for_relation and wanted.get("relation") and model.get("description"):
         _run(context, context.call("alter_relation_comment", relation, model["description"]))
     if for_columns and wanted.get("columns") and model.get("columns"):

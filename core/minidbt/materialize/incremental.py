@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from minidbt.adapters.column import Column
-from minidbt.adapters.relation import Relation
+from minidbt.adapters.base.column import Column
+from minidbt.adapters.base.relation import Relation
 from minidbt.context.node_context import NodeContext
 from minidbt.errors import DatabaseError, ProjectError
 from minidbt.materialize.lifecycle import advise, rebuilding, run_main
@@ -22,7 +22,7 @@ _REMEDY = "Use --full-refresh, or set on_schema_change."
 
 
 def materialization_incremental_default(context: NodeContext) -> Json:
-    target, config = context.this.incorporate(type="table"), context.node.config
+    target, config = context.this.incorporate(type="table"), context.node.raw_config
     # Refused now, not on the second run.
     incremental_strategy_macro(context, config.get("incremental_strategy"))
     context.call("incremental_validate_on_schema_change", config.get("on_schema_change"))
@@ -42,7 +42,7 @@ def has_rows_to_keep(context: NodeContext) -> bool:
 
 def first_rows(context: NodeContext, target: Relation, create: Callable[[str], None]) -> None:
     """Have `create` make `target` from a query. Rows that a later merge would refuse are refused now."""
-    config, connection = context.node.config, context.connection
+    config, connection = context.node.raw_config, context.connection
     keys = merge_keys(context, config.get("unique_key")) if merges(context) else []
 
     def check(rows: Relation) -> None:
@@ -60,7 +60,7 @@ def first_rows(context: NodeContext, target: Relation, create: Callable[[str], N
 
 
 def add_rows(context: NodeContext, target: Relation) -> None:
-    config, adapter, connection = context.node.config, context.adapter, context.connection
+    config, adapter, connection = context.node.raw_config, context.adapter, context.connection
     mode = context.call("incremental_validate_on_schema_change", config.get("on_schema_change"))
     with staged(context, own_sql(context)) as rows, connection.names_only():
         new, old = adapter.columns(connection, rows), adapter.columns(connection, target)
@@ -98,7 +98,7 @@ def _report_left_out(context: NodeContext, columns: Sequence[Column]) -> None:
     message = f"The table has no column for {', '.join(column.name for column in columns)}."
     if context.node.has_contract:
         raise ProjectError(f"{message} That breaks the model's contract.", hint=_REMEDY)
-    if "on_schema_change" not in context.node.config:
+    if "on_schema_change" not in context.node.raw_config:
         advise(context, "ColumnLeftOut", message, _REMEDY)
 
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from minidbt.adapters.column import Column
+from minidbt.adapters.base.column import Column
 from minidbt.context.node_context import NodeContext
 from minidbt.errors import ProjectError, did_you_mean
 from minidbt.resources.config import as_list

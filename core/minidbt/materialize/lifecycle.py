@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Self
 
-from minidbt.adapters.relation import Relation
+from minidbt.adapters.base.relation import Relation
 from minidbt.context.node_context import NodeContext
 from minidbt.context.statements import Response, store_result
 from minidbt.errors import DatabaseError, MinidbtError, Problem
@@ -49,7 +49,7 @@ def rebuilding(
     context: NodeContext, target: Relation | None, committed: Callable[[], None] = lambda: None
 ) -> Iterator[None]:
     """Hooks, grants, comments and one transaction round the body, which leaves `target` in the warehouse."""
-    config, relations = context.node.config, context.invocation.relations
+    config, relations = context.node.raw_config, context.invocation.relations
     before, after = config.get("pre-hook", []), config.get("post-hook", [])
     if before:
         context.call("run_hooks", before, inside_transaction=False)
@@ -85,7 +85,7 @@ def _drop_abandoned(context: NodeContext, beside: Relation) -> None:
 
 
 def describe_and_grant(context: NodeContext, target: Relation) -> None:
-    config = context.node.config
+    config = context.node.raw_config
     if config.get("grants") or context.is_overridden("apply_grants"):
         replaced, node_id = context.invocation.relations.replaced, context.node.unique_id
         if node_id in replaced:
@@ -121,7 +121,7 @@ def replace_relation(
     if old is None:
         in_place = direct or adapter.transactional
     else:
-        in_place = direct and adapter.can_replace(connection, old, str(target.type), context.node.config)
+        in_place = direct and adapter.can_replace(connection, old, str(target.type), context.node.raw_config)
     if in_place:
         create(target)
     else:
@@ -139,7 +139,7 @@ def replace_relation(
 
 
 def _publish(context: NodeContext, built: Relation, target: Relation, old: Relation | None) -> None:
-    adapter, connection, config = context.adapter, context.connection, context.node.config
+    adapter, connection, config = context.adapter, context.connection, context.node.raw_config
     if not (old and adapter.transactional and config.get("grants")):
         adapter.publish(connection, built, target, old, config)
         return
@@ -175,7 +175,7 @@ def dropped_on_failure(context: NodeContext, relation: Relation) -> Iterator[Non
 
 def create_indexes(context: NodeContext, relation: Relation) -> str:
     if not (context.capture or relation.is_view):  # a clone is a view with its table's config
-        for sql in context.adapter.after_create_sql(relation, context.node.config):
+        for sql in context.adapter.after_create_sql(relation, context.node.raw_config):
             context.connection.execute(sql)
     return ""
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from minidbt.adapters.column import Column
+from minidbt.adapters.base.column import Column
 from minidbt.context.node_context import NodeContext
 from minidbt.errors import ProjectError, did_you_mean
 from minidbt.materialize.keys import (
@@ -21,14 +21,14 @@ _NEAR_MISS = 0.75  # 'lable' is one of 'label', and 'created_at' is none of 'upd
 
 
 def merge_keys(context: NodeContext, unique_key: Any) -> list[str]:
-    return key_parts(context.node.config.get("merge_on_using_columns") or unique_key)
+    return key_parts(context.node.raw_config.get("merge_on_using_columns") or unique_key)
 
 
 def check_merge(context: NodeContext, rows: Any, keys: Sequence[str], columns: Sequence[Column]) -> None:
     """`rows` is a table or a subquery. `columns` are its own, and those that only the target has."""
     if not keys:  # the merge only inserts
         return
-    config = context.node.config
+    config = context.node.raw_config
     refuse_unknown_columns("unique_key", keys, columns)
     refuse_unknown_columns("merge_update_columns", key_parts(config.get("merge_update_columns")), columns)
     _check_excluded(context, columns)
@@ -44,7 +44,7 @@ def _check_excluded(context: NodeContext, columns: Sequence[Column]) -> None:
     """A list that a whole folder shares may name columns that only some of its models have."""
     excluded = {
         name: column_named(name, columns)
-        for name in key_parts(context.node.config.get("merge_exclude_columns"))
+        for name in key_parts(context.node.raw_config.get("merge_exclude_columns"))
     }
     updated = [column.name.lower() for column in columns if column not in excluded.values()]
     for name, column in excluded.items():

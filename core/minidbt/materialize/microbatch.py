@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from msgspec.structs import replace
 
-from minidbt.adapters.relation import Relation
+from minidbt.adapters.base.relation import Relation
 from minidbt.compile.compiler import Compiler, place_error
 from minidbt.context.node_context import NodeContext
 from minidbt.errors import Cancelled, DatabaseError, MinidbtError, Problem, ProjectError
@@ -26,11 +26,11 @@ _ID_FORMATS = {"hour": "%Y%m%dT%H", "day": "%Y%m%d", "month": "%Y%m", "year": "%
 
 
 def is_microbatch(node: Node) -> bool:
-    return node.materialized == "incremental" and node.config.get("incremental_strategy") == "microbatch"
+    return node.materialized == "incremental" and node.raw_config.get("incremental_strategy") == "microbatch"
 
 
 def run_batches(context: NodeContext, materialize: Materialize) -> Outcome:
-    config, carries_on = context.node.config, has_rows_to_keep(context)
+    config, carries_on = context.node.raw_config, has_rows_to_keep(context)
     retried = context.request.failed_batches.get(context.node.unique_id)
     if retried and (old := context.existing(context.this)) and old.is_table:
         windows, carries_on = [(in_utc(start), in_utc(end)) for start, end in retried], True
@@ -48,7 +48,7 @@ def run_batches(context: NodeContext, materialize: Materialize) -> Outcome:
     rows = 0
     for window in windows:
         hooks = {"pre-hook": window is windows[0], "post-hook": window is windows[-1] and not failed}
-        node = replace(context.node, config={k: v for k, v in config.items() if hooks.get(k, True)})
+        node = replace(context.node, raw_config={k: v for k, v in config.items() if hooks.get(k, True)})
         batch = _batch_context(context, node, window, carries_on or bool(done))
         try:
             outcome = _in_batch(context, batch, materialize)
@@ -95,7 +95,7 @@ def _refresh(context: NodeContext, windows: list[Window]) -> Outcome:
             outcomes.append(_in_batch(context, batch, fill))
 
     target = context.this.incorporate(type="table")
-    with context.adapter.configured(context.connection, context.node.config), rebuilding(context, target):
+    with context.adapter.configured(context.connection, context.node.raw_config), rebuilding(context, target):
         replace_relation(context, target, create, direct=False)
     message = f"{len(windows)} of {len(windows)} batches"
     return replace(outcomes[-1], message=message, batches=Batches(tuple(windows)))
@@ -116,7 +116,7 @@ def _in_batch(context: NodeContext, batch: NodeContext, materialize: Materialize
 
 def _batch_context(context: NodeContext, node: Node, window: Window, carries_on: bool) -> NodeContext:
     def within_window(read: Node, relation: Relation) -> Relation:
-        column = read.config.get("event_time")
+        column = read.raw_config.get("event_time")
         return relation.filtered(context.adapter.window_sql(column, *window)) if column else relation
 
     batch = context.for_node(node)
@@ -124,14 +124,14 @@ def _batch_context(context: NodeContext, node: Node, window: Window, carries_on:
     if carries_on:
         batch.overrides = {"macros": {"is_incremental": True, "should_full_refresh": False}}
     model, bounds = batch.lookup("model"), {"event_time_start": window[0], "event_time_end": window[1]}
-    model["batch"] = {"id": _batch_id(node.config, window), **bounds}
+    model["batch"] = {"id": _batch_id(node.raw_config, window), **bounds}
     model["config"] = model["config"] | {f"__dbt_internal_microbatch_{k}": v for k, v in bounds.items()}
     return batch
 
 
 def _labelled(context: NodeContext, window: Window, error: MinidbtError) -> Problem:
     problem = error.at(context.node.file).problem
-    return replace(problem, message=f"Batch {_batch_id(context.node.config, window)}: {problem.message}")
+    return replace(problem, message=f"Batch {_batch_id(context.node.raw_config, window)}: {problem.message}")
 
 
 def _batch_id(config: Json, window: Window) -> str:
@@ -139,7 +139,7 @@ def _batch_id(config: Json, window: Window) -> str:
 
 
 def _windows(context: NodeContext, carries_on: bool) -> list[Window]:
-    config, request = context.node.config, context.request
+    config, request = context.node.raw_config, context.request
     if missing := [key for key in ("event_time", "begin", "batch_size") if not config.get(key)]:
         raise ProjectError(f"A microbatch model needs the config {' and '.join(missing)}.")
     size, lookback = config["batch_size"], config.get("lookback", 1)

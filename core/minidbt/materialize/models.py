@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from minidbt.adapters.relation import Relation
+from minidbt.adapters.base.relation import Relation
 from minidbt.context.node_context import NodeContext
 from minidbt.errors import ProjectError
 from minidbt.materialize.contracts import contracted_table_sql
@@ -25,7 +25,7 @@ def create_table_as(
         context.call("get_assert_columns_equivalent", compiled_code)
         if not temporary:
             return _with_header(context, contracted_table_sql(context, relation, compiled_code))
-    sql = context.adapter.create_table_sql(relation, compiled_code, context.node.config, bool(temporary))
+    sql = context.adapter.create_table_sql(relation, compiled_code, context.node.raw_config, bool(temporary))
     return _with_header(context, sql)
 
 
@@ -36,7 +36,7 @@ def get_create_table_as_sql(context: NodeContext, temporary: bool, relation: Rel
 def create_view_as(context: NodeContext, relation: Relation, sql: str) -> str:
     if context.node.has_contract:
         context.call("get_assert_columns_equivalent", sql)
-    return _with_header(context, context.adapter.create_view_sql(relation, sql, context.node.config))
+    return _with_header(context, context.adapter.create_view_sql(relation, sql, context.node.raw_config))
 
 
 def get_create_view_as_sql(context: NodeContext, relation: Relation, sql: str) -> str:
@@ -46,7 +46,7 @@ def get_create_view_as_sql(context: NodeContext, relation: Relation, sql: str) -
 def get_create_materialized_view_as_sql(context: NodeContext, relation: Relation, sql: str) -> str:
     if context.node.has_contract:
         context.call("get_assert_columns_equivalent", sql)
-    create = context.adapter.create_materialized_view_sql(relation, sql, context.node.config)
+    create = context.adapter.create_materialized_view_sql(relation, sql, context.node.raw_config)
     return _with_header(context, create)
 
 
@@ -63,7 +63,7 @@ def replace_table(context: NodeContext, target: Relation, sql: str) -> None:
         return
     overridden = any(map(context.is_overridden, ("get_create_table_as_sql", "create_table_as")))
     is_plain = not (overridden or context.node.has_contract)
-    direct = is_plain or context.adapter.needs_one_statement(context.node.config)
+    direct = is_plain or context.adapter.needs_one_statement(context.node.raw_config)
     replace_relation(context, target, create, direct)
 
 
@@ -72,7 +72,7 @@ def replace_view(context: NodeContext, target: Relation, sql: str) -> None:
         run_main(context, context.call("get_create_view_as_sql", relation, sql))
 
     overridden = any(map(context.is_overridden, ("get_create_view_as_sql", "create_view_as")))
-    direct = not overridden or context.adapter.needs_one_statement(context.node.config)
+    direct = not overridden or context.adapter.needs_one_statement(context.node.raw_config)
     replace_relation(context, target, create, direct)
 
 
@@ -108,7 +108,7 @@ def materialization_materialized_view_default(context: NodeContext) -> Json:
         old = context.existing(target)
         is_kept = old and old.is_materialized_view and not context.call("should_full_refresh")
         if is_kept and adapter.can_refresh(context.connection, target, context.lookup("sql")):
-            for statement in adapter.refresh_sql(target, node.config):
+            for statement in adapter.refresh_sql(target, node.raw_config):
                 run_main(context, statement)
         else:
             replace_relation(context, target, create, direct=True)
@@ -121,7 +121,7 @@ def materialization_dynamic_table_default(context: NodeContext) -> Json:
 
 def materialization_table_function_default(context: NodeContext) -> Json:
     """A view with parameters. It is no relation, so it has no grants or comments."""
-    parameters = as_list(context.node.config.get("parameters"))
+    parameters = as_list(context.node.raw_config.get("parameters"))
     create = context.adapter.create_table_function_sql(context.this, parameters, context.lookup("sql"))
     with rebuilding(context, None):
         run_main(context, _with_header(context, create))
@@ -129,7 +129,7 @@ def materialization_table_function_default(context: NodeContext) -> Json:
 
 
 def _with_header(context: NodeContext, sql: Any) -> str:
-    header = context.node.config.get("sql_header")
+    header = context.node.raw_config.get("sql_header")
     return f"{header}\n{sql}" if header else str(sql)
 
 

@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
 
-from minidbt.adapters.sql_effects import Name
+from minidbt.adapters.base.sql_effects import Name
 from minidbt.context.macros.relations import is_incremental
 from minidbt.context.node_context import NodeContext
 from minidbt.context.workspace import Invocation, Workspace
 from minidbt.errors import MinidbtError, ProjectError
-from minidbt.materialize.refusals import RENAME_HINT, ancestors, place_of
+from minidbt.materialize.preconditions import RENAME_HINT, ancestors, place_of
 from minidbt.resources.nodes import Node
 from minidbt.templating.tags import TAG
 
@@ -92,7 +92,7 @@ def _means_this(context: NodeContext, name: Name) -> bool:
 
 def _may_mean_another(context: NodeContext, name: str) -> bool:
     """Whether the node makes a temporary table of that name first, or changes where names are looked up."""
-    config = context.node.config
+    config = context.node.raw_config
     hooks = (hook["sql"] for hook in config.get("pre-hook", []))
     before = " ".join([str(config.get("sql_header") or ""), *hooks, *context.template_sql]).lower()
     temporary = rf'temp(orary)?\s+(table|view)\s+(if\s+not\s+exists\s+)?"?{re.escape(name)}\b'

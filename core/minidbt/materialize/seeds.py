@@ -7,7 +7,7 @@ from datetime import date, datetime
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
-from minidbt.adapters.relation import Relation
+from minidbt.adapters.base.relation import Relation
 from minidbt.context.node_context import NodeContext
 from minidbt.context.statements import Response, as_table, store_result
 from minidbt.errors import TemplateError
@@ -17,7 +17,7 @@ from minidbt.resources.rows import Rows
 from minidbt.templating.macros import builtins
 
 if TYPE_CHECKING:
-    from minidbt.materialize.seed_file import SeedTable
+    from minidbt.seeds.reader import SeedTable
 
 _READERS: Mapping[str, Callable[[str], Any]] = {
     "integer": int, "bigint": int, "float": Decimal, "decimal": Decimal, "boolean": "true".__eq__,
@@ -26,7 +26,7 @@ _READERS: Mapping[str, Callable[[str], Any]] = {
 
 
 def materialization_seed_default(context: NodeContext) -> Json:
-    adapter, config, table = context.adapter, context.node.config, seed_table(context)
+    adapter, config, table = context.adapter, context.node.raw_config, seed_table(context)
     types = table.sql_types(adapter.seed_types)
     if context.workspace.project.flags.get("duckdb_float_as_double"):
         types = [context.call("type_float") if name.lower() == "float" else name for name in types]
@@ -63,11 +63,11 @@ def load_agate_table(context: NodeContext) -> Any:
 
 
 def seed_table(context: NodeContext) -> SeedTable:
-    from minidbt.materialize.seed_file import read_seed
+    from minidbt.seeds.reader import read_seed
 
     node, adapter = context.node, context.adapter
     path = context.workspace.project.root / node.file
-    delimiter, typed = node.config.get("delimiter"), node.config.get("column_types", {})
+    delimiter, typed = node.raw_config.get("delimiter"), node.raw_config.get("column_types", {})
     table = read_seed(
         path,
         node.file,

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from minidbt.adapters.changes import DEST, SOURCE
-from minidbt.adapters.column import Column
-from minidbt.adapters.relation import Relation
+from minidbt.adapters.base.changes import DEST, SOURCE
+from minidbt.adapters.base.column import Column
+from minidbt.adapters.base.relation import Relation
 from minidbt.context.node_context import NodeContext
 from minidbt.materialize.keys import any_null, any_row, column_named, key_parts, never_null
 from minidbt.materialize.lifecycle import RowChanges
@@ -29,7 +29,7 @@ def hard_deletes_of(strategy: Json) -> str:
 def meta_columns(context: NodeContext, strategy: Json) -> dict[str, str]:
     """From each meta column's name to its value in a new version."""
     names, changed_at = get_snapshot_table_column_names(context), strategy["updated_at"]
-    open_end = context.node.config.get("dbt_valid_to_current") or "null"
+    open_end = context.node.raw_config.get("dbt_valid_to_current") or "null"
     values = {
         "dbt_scd_id": strategy["scd_id"], "dbt_updated_at": changed_at, "dbt_valid_from": changed_at,
         "dbt_valid_to": f"coalesce(nullif({changed_at}, {changed_at}), {open_end})",  # typed like the start
@@ -117,12 +117,12 @@ def _comparable_keys(context: NodeContext, strategy: Json, source: str, target: 
 
 
 def _key_columns(context: NodeContext, columns: Sequence[Column]) -> list[Column]:
-    found = (column_named(key, columns) for key in key_parts(context.node.config.get("unique_key")))
+    found = (column_named(key, columns) for key in key_parts(context.node.raw_config.get("unique_key")))
     return [column for column in found if column]
 
 
 def _is_open(context: NodeContext, end: str) -> str:
-    open_end = context.node.config.get("dbt_valid_to_current")
+    open_end = context.node.raw_config.get("dbt_valid_to_current")
     return f"({end} is null or {end} = {open_end})" if open_end else f"{end} is null"
 
 

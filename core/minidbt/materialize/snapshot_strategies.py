@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from minidbt.adapters.conversions import has_offset_sql
+from minidbt.adapters.base.conversions import has_offset_sql
 from minidbt.context.node_context import NodeContext
 from minidbt.errors import ProjectError, did_you_mean
 from minidbt.materialize.keys import any_row, column_named, key_parts, unknown_column
@@ -21,7 +21,7 @@ _TWO_NAMES = re.compile(r"\w+\s+\w+")
 
 def get_snapshot_table_column_names(context: NodeContext) -> dict[str, str]:
     known = DEFAULTS["snapshot"]["snapshot_meta_column_names"]
-    renamed = context.node.config.get("snapshot_meta_column_names", {})
+    renamed = context.node.raw_config.get("snapshot_meta_column_names", {})
     for name in renamed.keys() - known:
         raise ProjectError(f"A snapshot has no meta column '{name}'.", hint=did_you_mean(name, known))
     names = {name: renamed.get(name) or name for name in known}
@@ -33,7 +33,7 @@ def get_snapshot_table_column_names(context: NodeContext) -> dict[str, str]:
 
 
 def snapshot_hard_deletes(context: NodeContext) -> str:
-    config = context.node.config
+    config = context.node.raw_config
     mode, invalidates = config.get("hard_deletes"), config.get("invalidate_hard_deletes")
     if mode and invalidates is not None:
         raise ProjectError("Set hard_deletes or invalidate_hard_deletes, not both.")
@@ -67,7 +67,7 @@ def snapshot_timestamp_strategy(
     target_exists: bool,
 ) -> Json:
     names = get_snapshot_table_column_names(context)
-    updated_at, functions = context.node.config["updated_at"], context.adapter.functions
+    updated_at, functions = context.node.raw_config["updated_at"], context.adapter.functions
     old, new = f"{snapshotted_rel}.{names['dbt_valid_from']}", f"{current_rel}.{names['dbt_updated_at']}"
     rows, newer = f"(\n{node['compiled_code']}\n)", f"{old} < {new}"
     if _is_sortable_text(context, updated_at, rows):
@@ -104,7 +104,7 @@ def snapshot_check_strategy(
     model_config: Any,
     target_exists: bool,
 ) -> Json:
-    config = context.node.config
+    config = context.node.raw_config
     added, checked = context.call(
         "snapshot_check_all_get_existing_columns", node, target_exists, config["check_cols"]
     )
@@ -149,7 +149,7 @@ def _checked_columns(context: NodeContext, sql: str, check_cols: str | Sequence[
 
 
 def _strategy(context: NodeContext, updated_at: str, row_changed: str) -> Json:
-    unique_key, hard_deletes = context.node.config["unique_key"], snapshot_hard_deletes(context)
+    unique_key, hard_deletes = context.node.raw_config["unique_key"], snapshot_hard_deletes(context)
     hashed = key_parts(unique_key) if isinstance(unique_key, str) else as_list(unique_key)
     return {
         "unique_key": unique_key, "updated_at": updated_at, "row_changed": row_changed,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from minidbt.adapters.relation import Relation
+from minidbt.adapters.base.relation import Relation
 from minidbt.context.node_context import NodeContext
 from minidbt.errors import ProjectError
 from minidbt.materialize.keys import (
@@ -29,7 +29,7 @@ def materialization_snapshot_default(context: NodeContext) -> Json:
     old = context.existing(target)
     if old and not old.is_table:
         raise ProjectError(f"{target} is a {old.type}, and a snapshot needs a table.", hint="Drop it first.")
-    choose = context.call("strategy_dispatch", context.node.config["strategy"])
+    choose = context.call("strategy_dispatch", context.node.raw_config["strategy"])
     if context.request.empty:
         sql = f"select * from (\n{sql}\n) as dry_run where false limit 0"
     with rebuilding(context, target), staged(context, sql) as rows, context.connection.names_only():
@@ -64,7 +64,7 @@ def _check_rows(context: NodeContext, rows: Relation, strategy: Json) -> None:
             )
     if repeat := repeated_key(context, rows, keys):
         raise ProjectError(repeat, hint="The history is as it was. Make the query give one row for each key.")
-    updated_at = context.node.config.get("updated_at")
+    updated_at = context.node.raw_config.get("updated_at")
     if updated_at and any_row(context, rows, any_null([updated_at])):
         advise(
             context,
@@ -99,7 +99,7 @@ def _fit_columns(context: NodeContext, target: Relation, rows: Relation, strateg
     times = (names[key] for key in ("dbt_updated_at", "dbt_valid_from", "dbt_valid_to"))
     timed = f"select *, {', '.join(f'''{strategy['updated_at']} as {name}''' for name in times)} from {rows}"
     new = adapter.query_columns(connection, timed)
-    if context.node.config.get("updated_at") is None:
+    if context.node.raw_config.get("updated_at") is None:
         new = new[:-3]  # the clock's precision is nobody's data
     make_room(context, f"({timed})", new, target, old)
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from minidbt.adapters.changes import DEST, SOURCE
-from minidbt.adapters.column import Column
-from minidbt.adapters.relation import Relation
+from minidbt.adapters.base.changes import DEST, SOURCE
+from minidbt.adapters.base.column import Column
+from minidbt.adapters.base.relation import Relation
 from minidbt.context.node_context import NodeContext
 from minidbt.errors import ProjectError, did_you_mean
 from minidbt.materialize.keys import (
@@ -47,7 +47,7 @@ def incremental_strategy_macro(context: NodeContext, strategy: str | None) -> Ca
 
 def merges(context: NodeContext) -> bool:
     """Whether the node's strategy comes down to the built-in `merge`."""
-    adapter, config = context.adapter, context.node.config
+    adapter, config = context.adapter, context.node.raw_config
     strategy = config.get("incremental_strategy") or "default"
     if strategy in ("default", "microbatch"):
         if context.is_overridden(f"get_incremental_{strategy}_sql"):
@@ -91,7 +91,7 @@ def get_incremental_microbatch_sql(context: NodeContext, arg_dict: Json) -> Any:
     batch = context.lookup("model").get("batch")
     if not batch:
         raise ProjectError("The microbatch strategy was called outside a batch.")
-    event_time = context.node.config["event_time"]
+    event_time = context.node.raw_config["event_time"]
     window = adapter.window_sql(event_time, batch["event_time_start"], batch["event_time_end"])
     # A row of another period would be added again by every batch.
     within = f"(select * from {source} where {window})"
@@ -133,7 +133,7 @@ def get_merge_sql(
     dest_columns: Sequence[Column],
     incremental_predicates: Any = None,
 ) -> str:
-    config = context.node.config
+    config = context.node.raw_config
     keys = merge_keys(context, unique_key)
     given = _source_columns(context, source, keys)
     if given:
@@ -165,7 +165,7 @@ def get_insert_overwrite_merge_sql(
     predicates: Any = None,
     include_sql_header: bool = False,
 ) -> str:
-    changes, config = context.adapter.changes, context.node.config
+    changes, config = context.adapter.changes, context.node.raw_config
     return RowChanges(changes.insert_overwrite(str(target), str(source), _quoted(dest_columns), config))
 
 
@@ -184,7 +184,7 @@ def get_merge_update_columns(
 
 
 def _assignments(context: NodeContext, columns: Sequence[Column]) -> dict[str, str]:
-    config = context.node.config
+    config = context.node.raw_config
     updated = context.call(
         "get_merge_update_columns",
         config.get("merge_update_columns"), config.get("merge_exclude_columns"), columns,
@@ -216,7 +216,7 @@ def _source_columns(context: NodeContext, source: Any, keys: Sequence[str]) -> l
 def _is_own_query(context: NodeContext, source: str) -> bool:
     sql, source = str(context.values.get("sql") or "").strip(), source.strip()
     in_brackets = source.startswith("(") and source.endswith(")")
-    return in_brackets and source[1:-1].strip() == sql and not context.node.config.get("sql_header")
+    return in_brackets and source[1:-1].strip() == sql and not context.node.raw_config.get("sql_header")
 
 
 def _has_partly_null_keys(

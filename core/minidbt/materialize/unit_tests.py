@@ -9,8 +9,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from minidbt.adapters.column import Column
-from minidbt.adapters.relation import Relation
+from minidbt.adapters.base.column import Column
+from minidbt.adapters.base.relation import Relation
 from minidbt.compile.compiler import Compiler, place_error, render, with_ctes
 from minidbt.compile.sql_text import without_final_semicolon
 from minidbt.context.node_context import Capture, NodeContext
@@ -35,7 +35,7 @@ def run_unit_test(context: NodeContext) -> Outcome:
     compiled = _with_given_rows(test, tested)
     context.executed_sql = compiled.sql
     try:
-        with context.adapter.configured(context.connection, model.config):
+        with context.adapter.configured(context.connection, model.raw_config):
             columns, expected = _expected(tested, test.details["expect"], compiled.sql)
             names = ", ".join(column.quoted for column in columns)
             # One union gives both sides the same types.

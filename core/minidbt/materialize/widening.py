@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from minidbt.adapters.column import Column
-from minidbt.adapters.conversions import altered_sql, can_widen, moved_field
-from minidbt.adapters.relation import Relation
+from minidbt.adapters.base.column import Column
+from minidbt.adapters.base.conversions import altered_sql, can_widen, moved_field
+from minidbt.adapters.base.relation import Relation
 from minidbt.context.node_context import NodeContext
 from minidbt.errors import DatabaseError, ProjectError
 from minidbt.materialize.contracts import paired_columns, promised_columns, refuse_altered_values

@@ -10,7 +10,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from minidbt.adapters.base import Adapter
+from minidbt.adapters.base.adapter import Adapter
 from minidbt.errors import Problem, ProjectError, did_you_mean
 from minidbt.parse.configs import KNOWN_KEYS, SECTIONS, is_config
 from minidbt.parse.misspellings import meant_config, unknown_key
@@ -26,7 +26,7 @@ def check_graph(nodes: Mapping[str, Node], adapter: Adapter) -> None:
     _check_one_node_each(built, adapter)
     groups = {node.name for node in nodes.values() if node.kind == "group"}
     for node in built:
-        if (group := node.config.get("group")) and group not in groups:
+        if (group := node.raw_config.get("group")) and group not in groups:
             raise ProjectError(f"There is no group '{group}'.", node.file, hint=did_you_mean(group, groups))
     try:
         TopologicalSorter(

@@ -15,8 +15,8 @@ from minidbt.parse.misspellings import as_mistake, meant_config, occasion_of, se
 from minidbt.parse.parsed import Parsed, Patch
 from minidbt.parse.parser import Parser, absorb, settle_stored_failures, with_edges, with_mistake
 from minidbt.resources.config import DECISIVE_KEYS, as_list
-from minidbt.resources.files import line_with
 from minidbt.resources.nodes import Json, Kind, Node
+from minidbt.resources.positions import line_with
 from minidbt.resources.project import Package
 from minidbt.templating.tags import find_blocks
 from minidbt.templating.undefined import undefined_error, undefined_name_in, watching
@@ -98,10 +98,10 @@ def complete(parser: Parser, package: Package, node: Node, patch: Patch | None, 
         node = parser.configured(node, package, layers, misspellings)
         if patch:
             node = _with_misplaced(node, patch, layers)
-        if "primary_key" in node.config:
+        if "primary_key" in node.raw_config:
             parsed.warnings.extend(_unused_primary_key(parser, node))
         _settle(node)
-        for hook in (*node.config.get("pre-hook", ()), *node.config.get("post-hook", ())):
+        for hook in (*node.raw_config.get("pre-hook", ()), *node.raw_config.get("post-hook", ())):
             context.render(hook["sql"])
         for target in _foreign_keys(node):
             context.render(f"{{{{ {target} }}}}")
@@ -117,11 +117,13 @@ def complete(parser: Parser, package: Package, node: Node, patch: Patch | None, 
 
 def _with_misplaced(node: Node, patch: Patch, own: Sequence[Json]) -> Node:
     for key, misplaced in patch.misplaced.items():
-        if any(sets(layer, key) for layer in own) or node.config.get(key) == misplaced.value:
+        if any(sets(layer, key) for layer in own) or node.raw_config.get(key) == misplaced.value:
             continue
         occasion = occasion_of(node, key, misplaced.value)
         # Working projects have `schema` and the like beside `config`, where dbt ignores them.
-        if misplaced.beside and (occasion != "increment" or key not in _NEVER_BESIDE or key in node.config):
+        if misplaced.beside and (
+            occasion != "increment" or key not in _NEVER_BESIDE or key in node.raw_config
+        ):
             continue
         if occasion:
             node = with_mistake(node, as_mistake(misplaced.warning, key, occasion))
@@ -130,7 +132,7 @@ def _with_misplaced(node: Node, patch: Patch, own: Sequence[Json]) -> Node:
 
 def _unused_primary_key(parser: Parser, node: Node) -> Iterator[Problem]:
     """Only a warning, since the project may also be built where this is a real config."""
-    has_no_key = node.materialized == "incremental" and not node.config.get("unique_key")
+    has_no_key = node.materialized == "incremental" and not node.raw_config.get("unique_key")
     if has_no_key and not parser.reads_config(node, "primary_key"):
         message = "'primary_key' has no effect here: this incremental model has no unique key."
         file, line = _place_of_config(parser, node, "primary_key")
@@ -232,7 +234,7 @@ def _read_code(context: NodeContext) -> None:
 
 
 def _settle(node: Node) -> None:
-    config = node.config
+    config = node.raw_config
     if node.kind == "test":
         settle_stored_failures(config)
     elif node.language == "python" and config["materialized"] in ("view", "ephemeral"):

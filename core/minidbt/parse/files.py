@@ -8,7 +8,7 @@ from hashlib import sha256
 from typing import Literal, NamedTuple
 
 from minidbt.errors import EncodingError, ProjectError
-from minidbt.resources.files import read_text
+from minidbt.files import read_text
 from minidbt.resources.nodes import Mistake
 from minidbt.resources.project import Package
 from minidbt.templating.tags import has_tags

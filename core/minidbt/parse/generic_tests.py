@@ -91,9 +91,9 @@ def _test(entries: Entries, subject: Subject, column: ColumnInfo | None, declare
     )  # fmt: skip
     capture = _read_edges(entries, node, subject)
     node = parser.configured(with_edges(node, capture), file.package, [*capture.configs, config])
-    settle_stored_failures(node.config)
+    settle_stored_failures(node.raw_config)
     absorb(capture, entries.parsed)
-    return parser.placed(node, entries.parsed, node.config)
+    return parser.placed(node, entries.parsed, node.raw_config)
 
 
 def _read_edges(entries: Entries, node: Node, subject: Subject) -> Capture:

@@ -58,7 +58,7 @@ class Linker:
         problem = unresolved.problem
         if not node.is_test:
             raise ProjectError(problem.message, problem.path, problem.line, problem.hint) from None
-        self.disabled.append(replace(node, config=node.config | {"enabled": False}))
+        self.disabled.append(replace(node, raw_config=node.raw_config | {"enabled": False}))
         if not unresolved.disabled and (problem.path, problem.message) not in self._told:
             self._told.add((problem.path, problem.message))
             message = f"{problem.message} The tests that need it are left out."
@@ -70,10 +70,10 @@ class Linker:
         if node.test and not node.test.file_key_name.startswith("sources."):
             subject = parents[-1]
             node = replace(node, attached_node=subject.unique_id)
-            if group := subject.config.get("group"):
+            if group := subject.raw_config.get("group"):
                 node = replace(node, details={"group": group})
         for parent in parents:
-            if "access" in parent.config or parent.package != node.package:
+            if "access" in parent.raw_config or parent.package != node.package:
                 self._check_access(node, parent)
         if node.metrics or node.kind == "metric":
             parents += self._semantic_parents(node)
@@ -139,10 +139,10 @@ class Linker:
         return _Unresolved(Problem(f"There is no {what}.", node.file, line, hint), False)
 
     def _check_access(self, node: Node, parent: Node) -> None:
-        access, group = parent.config.get("access", "protected"), parent.config.get("group")
+        access, group = parent.raw_config.get("access", "protected"), parent.raw_config.get("group")
         if (
             access == "private"
-            and node.details.get("group", node.config.get("group")) != group
+            and node.details.get("group", node.raw_config.get("group")) != group
             and node.kind != "operation"
         ):
             message = f"'{parent.label}' is private to the group '{group}', which '{node.label}' is not in."

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import msgspec
 
-from minidbt.adapters.base import Adapter
+from minidbt.adapters.base.adapter import Adapter
 from minidbt.context.names import NAMES
 from minidbt.context.workspace import Invocation, Workspace
 from minidbt.errors import Problem, ProjectError

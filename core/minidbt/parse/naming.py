@@ -24,7 +24,7 @@ _NONE = re.compile(r"(?<![a-z])none(?![a-z])", re.IGNORECASE)
 
 def relation_names(namer: NodeContext, shown: Json | None) -> list[str | None]:
     """The database, schema and alias. `shown` is the node as the project's own naming macros see it."""
-    node, config = namer.node, namer.node.config
+    node, config = namer.node, namer.node.raw_config
     default_schema = "dbt_test__audit" if node.kind == "test" else None
     customs = (config.get("database"), config.get("schema", default_schema), config.get("alias"))
     if shown is None:
@@ -59,7 +59,7 @@ def printed_none(
     if not _has_relation(node) or not any(_NONE.search(name or "") for name in names):
         return None
     written: list[Any] = [NAMING_MACROS, node.fqn, workspace.target_values]
-    if any(_NONE.search(text) for text in _texts(node.config)):
+    if any(_NONE.search(text) for text in _texts(node.raw_config)):
         project = workspace.project
         package = next(package for package in project.packages if package.name == node.package)
         written += [
@@ -72,7 +72,7 @@ def printed_none(
 
 
 def _has_relation(node: Node) -> bool:
-    return node.kind in REFABLE_KINDS or bool(node.config.get("store_failures"))
+    return node.kind in REFABLE_KINDS or bool(node.raw_config.get("store_failures"))
 
 
 def _misnamed(node: Node, names: list[str | None], cause: str) -> Mistake:

@@ -57,7 +57,7 @@ class Parser:
         written = configs.layers(self.project, package, node.kind, node.fqn, own, "unrendered")
         config = configs.merged(layers)
         tags = tuple(dict.fromkeys((*node.tags, *config.get("tags", ()))))
-        node = replace(node, config=config, unrendered_config=configs.unrendered(written), tags=tags)
+        node = replace(node, raw_config=config, unrendered_config=configs.unrendered(written), tags=tags)
         if node.kind in ("seed", "snapshot", "test") and node.enabled and node.materialized != node.kind:
             raise ProjectError(
                 f"The {node.kind} '{node.name}' cannot be materialized as {node.materialized}.",
@@ -86,7 +86,7 @@ class Parser:
             namer = NodeContext(self.workspace, self._invocation, node, None, Capture(requires_vars=True))
             self._namers[node.package] = namer, any(map(namer.is_overridden, NAMING_MACROS))
         namer, overridden = self._namers[node.package]
-        namer.node, config = node, node.config
+        namer.node, config = node, node.raw_config
         if overridden:
             names, mistake = checked_names(namer)
             node = with_mistake(node, mistake)

@@ -99,7 +99,7 @@ def _add_table(entries: Entries, source: Json, shared: Json, source_config: Json
     node = replace(node, mistakes=mistakes)
     misspellings = entries.misspellings(source, source_config) | entries.misspellings(table, own_config)
     node = parser.configured(node, entries.file.package, [source_config, own_config], misspellings)
-    config = node.config
+    config = node.raw_config
     config["freshness"] = _freshness(config, source_config, own_config)
     for key, other in (("loaded_at_field", "loaded_at_query"), ("loaded_at_query", "loaded_at_field")):
         if own_config.get(key) and other not in own_config:

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from minidbt.errors import Problem, ProjectError
-from minidbt.resources.files import read_text
+from minidbt.files import read_text
 from minidbt.resources.project import EnvFile
 
 # These choose code to run or folders to load it from, and opening a project must run none of its code.

@@ -12,7 +12,7 @@ from typing import Any
 import yaml
 
 from minidbt.errors import MinidbtError, Problem, ProjectError, TemplateError
-from minidbt.resources.files import read_text
+from minidbt.files import read_text
 
 MAX_DEPTH = 100
 MAX_ALIASED_VALUES = 500_000

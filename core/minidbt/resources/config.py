@@ -68,10 +68,10 @@ DEFAULTS: dict[str, Json] = {
 def with_defaults(node: Node) -> Json:
     """The node's config as dbt shows it, with every key present."""
     defaults = DEFAULTS[node.kind]
-    config = defaults | node.config
+    config = defaults | node.raw_config
     for key in ("docs", "contract", "snapshot_meta_column_names"):
-        if key in node.config and key in defaults:
-            config[key] = defaults[key] | node.config[key]
+        if key in node.raw_config and key in defaults:
+            config[key] = defaults[key] | node.raw_config[key]
     return config
 
 

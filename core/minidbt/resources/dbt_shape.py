@@ -63,7 +63,7 @@ def freshness_dict(written: Json | None) -> Json | None:
 
 def source_setting(node: Node, key: str) -> Any:
     """`freshness` and its companions may be written as properties or as configs."""
-    return node.details[key] if key in node.details else node.config.get(key)
+    return node.details[key] if key in node.details else node.raw_config.get(key)
 
 
 def _parsed(node: Node, config: Json) -> Json:

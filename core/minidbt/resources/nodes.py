@@ -84,7 +84,7 @@ class Node(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     raw_code: str = ""
     language: Literal["sql", "python"] = "sql"
     checksum: str = ""  # sha256, as dbt computes it
-    config: Json = {}  # only what was set; `config.with_defaults` gives dbt's whole form
+    raw_config: Json = {}  # only what was set; `config.with_defaults` gives dbt's whole form
     unrendered_config: Json = {}
     database: str | None = None
     schema: str = ""
@@ -111,11 +111,11 @@ class Node(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
 
     @property
     def materialized(self) -> str:
-        return str(self.config.get("materialized") or ("view" if self.kind == "model" else self.kind))
+        return str(self.raw_config.get("materialized") or ("view" if self.kind == "model" else self.kind))
 
     @property
     def is_ephemeral(self) -> bool:
-        return self.kind == "model" and self.config.get("materialized") == "ephemeral"
+        return self.kind == "model" and self.raw_config.get("materialized") == "ephemeral"
 
     @property
     def is_test(self) -> bool:
@@ -123,7 +123,7 @@ class Node(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
 
     @property
     def has_contract(self) -> bool:
-        return self.kind == "model" and bool(self.config.get("contract", {}).get("enforced"))
+        return self.kind == "model" and bool(self.raw_config.get("contract", {}).get("enforced"))
 
     @property
     def constraints(self) -> list[Json]:
@@ -137,7 +137,7 @@ class Node(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
 
     @property
     def enabled(self) -> bool:
-        return bool(self.config.get("enabled", True))
+        return bool(self.raw_config.get("enabled", True))
 
     @property
     def compiled_file(self) -> str:

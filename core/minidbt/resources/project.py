@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from minidbt.errors import Problem
-from minidbt.resources.files import line_with
 from minidbt.resources.nodes import Json
+from minidbt.resources.positions import line_with
 
 FOLDER_KINDS = ("model", "seed", "snapshot", "test", "analysis", "macro", "function", "docs", "asset")
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from zlib import crc32
 
 from minidbt import __version__
-from minidbt.resources.files import write_atomically
+from minidbt.files import write_atomically
 
 CACHE_FORMAT = 1
 

@@ -19,7 +19,7 @@ from minidbt_tui.reports.log import log_entries
 from minidbt_tui.state import fold
 
 if TYPE_CHECKING:
-    from minidbt.build.run import Run
+    from minidbt.runner.run import Run
     from minidbt.session import Session
     from minidbt_tui.screens.workbench import Workbench
 

@@ -42,7 +42,7 @@ class Targets(Control):
             self.bench.loader.load()
 
         def read_profile(_: Session) -> tuple[Project, bool]:
-            trial = options.open()
-            return trial.project, trial.adapter.metered
+            dry_run = options.open()
+            return dry_run.project, dry_run.adapter.metered
 
         self.bridge.ask("target", read_profile, switched)

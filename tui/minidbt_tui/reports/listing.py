@@ -118,7 +118,7 @@ def docs(node: Node, tests: list[Node]) -> Listing:
         "tags": ", ".join(node.tags),
     }
     facts |= {key: node.details.get(key) for key in _DETAILS}
-    facts |= {key: value for key, value in node.config.items() if key not in ("tags", "materialized")}
+    facts |= {key: value for key, value in node.raw_config.items() if key not in ("tags", "materialized")}
     facts = {key: value for key, value in facts.items() if value not in (None, "", [], {}, ())}
     room = min(max(map(width, facts)), 24)
     lines: list[Line] = [[(node.label, "bold"), (f"  {kind_words(node)}", "muted")]]

@@ -7,9 +7,9 @@ from functools import partial
 
 from msgspec.structs import replace
 
+from minidbt.report.run_time import Load, covered, limit, measure
 from minidbt.resources.findings import TimelineEntry
 from minidbt.resources.nodes import Node
-from minidbt.resources.run_time import Load, covered, limit, measure
 from minidbt.resources.words import counted
 from minidbt_tui.board import Board
 from minidbt_tui.marks import kind_words

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from minidbt.adapters.base import Adapter
+from minidbt.adapters.base.adapter import Adapter
 from minidbt.context.node_context import NodeContext
 from minidbt.errors import TemplateError
 from minidbt.templating.macros import builtins
@@ -58,12 +58,12 @@ def test_relationships(context: NodeContext, model: Any, column_name: str, to: A
 
 
 def get_where_subquery(context: NodeContext, relation: Any) -> Any:
-    where = context.node.config.get("where")
+    where = context.node.raw_config.get("where")
     return f"(select * from {relation} where {where}) dbt_subquery" if where else relation
 
 
 def should_store_failures(context: NodeContext) -> bool:
-    configured = context.node.config.get("store_failures")
+    configured = context.node.raw_config.get("store_failures")
     return context.request.store_failures if configured is None else bool(configured)
 
 

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from functools import wraps
 from typing import Any
 
-from minidbt.adapters.functions import Functions
+from minidbt.adapters.base.functions import Functions
 from minidbt.context.node_context import NodeContext
 from minidbt.errors import TemplateError
 from minidbt.templating.macros import Builtin, builtins

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from minidbt.adapters.column import Column
-from minidbt.adapters.relation import Relation
+from minidbt.adapters.base.column import Column
+from minidbt.adapters.base.relation import Relation
 from minidbt.context.node_context import NodeContext
 from minidbt.context.statements import as_table
 from minidbt.resources.nodes import Json
@@ -27,7 +27,7 @@ def get_or_create_relation(
 
 
 def should_full_refresh(context: NodeContext) -> bool:
-    configured = context.node.config.get("full_refresh")
+    configured = context.node.raw_config.get("full_refresh")
     return context.request.full_refresh if configured is None else bool(configured)
 
 

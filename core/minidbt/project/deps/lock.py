@@ -10,10 +10,10 @@ from typing import Any
 import yaml
 
 from minidbt.errors import ProjectError
+from minidbt.files import write_atomically
 from minidbt.project.deps.addresses import public
 from minidbt.project.deps.declared import Entry
 from minidbt.project.yaml_files import read_yaml
-from minidbt.resources.files import write_atomically
 from minidbt.resources.nodes import Json
 
 LOCK_FILE = "package-lock.yml"

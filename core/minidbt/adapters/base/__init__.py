@@ -1,0 +1,1 @@
+"""What all warehouses share: the classes that an adapter extends."""

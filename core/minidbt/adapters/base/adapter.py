@@ -1,0 +1,401 @@
+"""What every warehouse has in common. Adapters take SQL and relations, and never call a macro."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from datetime import date, datetime, time
+from decimal import Decimal
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+from zlib import crc32
+
+from minidbt.adapters.base.changes import Changes
+from minidbt.adapters.base.column import Column
+from minidbt.adapters.base.connection import Connection, Reply
+from minidbt.adapters.base.functions import Functions
+from minidbt.adapters.base.relation import Policy, Relation, within_quotes
+from minidbt.adapters.base.scratch_names import unique_suffix
+from minidbt.errors import Problem, ProjectError
+from minidbt.resources.config import as_list
+from minidbt.resources.nodes import Json, Node
+from minidbt.resources.project import Target
+from minidbt.sql.quoting import quoted
+
+if TYPE_CHECKING:
+    from minidbt.adapters.base.evidence import Evidence
+    from minidbt.adapters.base.sql_effects import Name
+
+
+class Adapter(ABC):
+    """Creating one imports no driver and touches no warehouse."""
+
+    type: ClassVar[str]
+    dialect: ClassVar[str]  # sqlglot's name for it
+    functions: ClassVar[Functions] = Functions()
+    changes: ClassVar[Changes] = Changes()
+    column_class: ClassVar[Any] = Column
+    quote_character: ClassVar[str] = '"'
+    default_quoting: ClassVar[Policy] = Policy()
+    include_policy: ClassVar[Policy] = Policy()
+    subquery_needs_alias: ClassVar[bool] = False
+    transactional: ClassVar[bool] = True  # DDL can be rolled back
+    replaces_in_place: ClassVar[bool] = True  # `create or replace` is atomic, for tables and views
+    metered: ClassVar[bool] = False  # queries cost money, so none is run unasked
+    max_threads: ClassVar[int | None] = None
+    max_identifier_length: ClassVar[int | None] = None
+    # Its dbt adapter has its own of these, which a project's `default` materialization does not displace.
+    own_materializations: ClassVar[tuple[str, ...]] = ("table", "view", "incremental", "seed", "snapshot")
+    incremental_strategies: ClassVar[tuple[str, ...]] = ("append", "delete+insert", "merge", "microbatch")
+    default_strategy: ClassVar[str] = "delete+insert"
+    microbatch_strategy: ClassVar[str] = "delete+insert"  # of the batch's window; or another strategy
+    temporary_tables: ClassVar[bool] = True  # if not, a temporary relation stays until it is dropped
+    # The value of `materialized` for a view whose rows are kept, where there is such a thing.
+    materialized_view_name: ClassVar[str | None] = None
+    # Those that a table's definition may declare, though they are not checked.
+    unenforced_constraints: ClassVar[frozenset[str]] = frozenset()
+    enforced_constraints: ClassVar[frozenset[str]] = frozenset(
+        {"not_null", "unique", "primary_key", "foreign_key", "check"}
+    )
+    typed_columns: ClassVar[bool] = True  # if not, a column holds any value, and an expression has no type
+    supports_grants: ClassVar[bool] = False
+    seeds_take_bare_apostrophes: ClassVar[bool] = False  # a cell of `''` is null, as in its dbt adapter
+    refills_seeds: ClassVar[bool] = False  # a table with the right columns stays, with its grants and keys
+    quote_seed_columns: ClassVar[bool] = True  # the default of `quote_columns`
+    seed_types: ClassVar[Mapping[str, str]] = {
+        "integer": "integer", "bigint": "bigint", "float": "float8", "boolean": "boolean",
+        "date": "date", "timestamp": "timestamp", "text": "text",
+    }  # fmt: skip
+    instant_type: ClassVar[str] = "timestamp with time zone"
+    public_settings: ClassVar[tuple[str, ...]] = ()  # the profile's keys that templates and logs may see
+
+    database: str | None
+    schema: str
+    managed: frozenset[tuple[str, str]] = frozenset()  # the project's (schema, identifier), in lower case
+
+    def __init__(self, target: Target, root: Path, quoting: Mapping[str, bool] | None = None) -> None:
+        self.target = target
+        self.root = root
+        self.quoting = self.default_quoting.updated(quoting)
+
+    @abstractmethod
+    def connect(self, read_only: bool = False) -> Connection:
+        """A new connection. Whatever lock the warehouse has is released when the last one closes."""
+
+    @contextmanager
+    def connection(self, read_only: bool = False) -> Iterator[Connection]:
+        connection = self.connect(read_only)
+        try:
+            yield connection
+        finally:
+            connection.close()
+
+    def evidence(self) -> Evidence | None:
+        """For one run, the proofs that reuse rests on. Without them, every node is executed."""
+        return None
+
+    @contextmanager
+    def configured(self, connection: Connection, config: Json) -> Iterator[None]:
+        """Apply what a node's config says about its statements, such as a query tag or a cap on cost."""
+        yield
+
+    def refuse_unsupported(self, node: Node) -> None:
+        """Raise for a config without which the relation would be less protected, or stored elsewhere."""
+        return
+
+    def target_values(self) -> Json:
+        """What templates see as `target`."""
+        target = self.target
+        shown = {key: target.settings[key] for key in self.public_settings if key in target.settings}
+        return shown | {
+            "name": target.name, "target_name": target.name, "profile_name": target.profile_name,
+            "type": self.type, "threads": target.threads, "database": self.database, "schema": self.schema,
+        }  # fmt: skip
+
+    def profile_warnings(self) -> list[Problem]:
+        return []
+
+    def profile_error(self, message: str, hint: str | None = None) -> ProjectError:
+        target = self.target
+        place = f"In the target '{target.name}' of '{target.profile_name}'"
+        return ProjectError(f"{place}: {message}", target.profiles_file.name, target.line, hint)
+
+    # Names and values
+
+    def relation(
+        self,
+        database: str | None,
+        schema: str | None,
+        identifier: str | None = None,
+        type: str | None = None,
+        quoting: Policy | None = None,
+    ) -> Relation:
+        return Relation(
+            database, schema, identifier, type, quoting or self.quoting, self.include_policy,
+            self.quote_character, filter_needs_alias=self.subquery_needs_alias,
+        )  # fmt: skip
+
+    def relation_of(self, node: Node) -> Relation:
+        # The project's quoting does not apply to sources.
+        base = self.default_quoting if node.kind == "source" else self.quoting
+        quoting = base.updated(node.details.get("quoting") or node.raw_config.get("quoting"))
+        return self.relation(node.database, node.schema, node.alias, None, quoting)
+
+    def temporary_relation(self, beside: Relation, suffix: str = "__dbt_tmp") -> Relation:
+        """Where to put rows that only this connection needs."""
+        if self.temporary_tables:
+            return self.sibling(beside, suffix).replace_path(database=None, schema=None)
+        return self.scratch_relation(beside, suffix)
+
+    def scratch_relation(self, beside: Relation, suffix: str) -> Relation:
+        """A place beside it that no other run uses: a transaction hides it, or its name is unique."""
+        return self.sibling(beside, suffix if self.transactional else unique_suffix(suffix))
+
+    def sibling(self, relation: Relation, suffix: str) -> Relation:
+        relation = relation.without_own_quotes()
+        name = str(relation.identifier)
+        if self.max_identifier_length and len((name + suffix).encode()) > self.max_identifier_length:
+            # Long names often differ only at the end.
+            suffix = f"_{crc32(name.encode()):08x}{suffix}"
+            name = name.encode()[: self.max_identifier_length - len(suffix)].decode(errors="ignore")
+        return relation.incorporate(path={"identifier": name + suffix}, type="table")
+
+    def stored_name(self, name: str, quoted: bool = True) -> str:
+        """A form in which two names are equal if the warehouse takes them for the same.
+
+        A name that minidbt does not quote may bring its own quotes.
+        """
+        if not quoted and (inner := within_quotes(name, self.quote_character)) is not None:
+            name, quoted = inner, True
+        return self._folded(name, quoted)
+
+    def _folded(self, name: str, quoted: bool) -> str:
+        return name.lower()
+
+    def quote(self, identifier: str) -> str:
+        return quoted(identifier, self.quote_character)
+
+    def names_only(self, sql: str) -> str:
+        """So that a quoted name which is no column is an error, and is never taken for text."""
+        return sql
+
+    def literal(self, value: Any) -> str:
+        if value is None:
+            return "null"
+        if isinstance(value, bool):
+            return str(value).lower()
+        if isinstance(value, int | float | Decimal):
+            return str(value)
+        text = value.isoformat().replace("T", " ") if isinstance(value, date | time) else str(value)
+        return f"'{self.functions.escape_single_quotes(text)}'"
+
+    # Looking
+
+    def list_schemas(self, connection: Connection, database: str | None) -> list[str]:
+        where = f"where lower(catalog_name) = lower({self.literal(database)})" if database else ""
+        rows = connection.query(f"select schema_name from information_schema.schemata {where}")
+        return [name for (name,) in rows.data]
+
+    @abstractmethod
+    def list_relations(self, connection: Connection, schema: Relation) -> list[Relation]:
+        """The tables and views of a schema, with their types; none if there is no such schema."""
+
+    @abstractmethod
+    def columns(self, connection: Connection, relation: Relation) -> list[Column]:
+        """Empty if there is no such relation. Must not spoil an open transaction."""
+
+    def query_columns(self, connection: Connection, sql: str) -> list[Column]:
+        rows = connection.query(f"select * from (\n{sql}\n) as model_subq where false limit 0")
+        return list(map(self.column_class.from_description, rows.columns, rows.types))
+
+    def catalog(self, connection: Connection, schema: Relation) -> list[Json]:
+        """For each relation of a schema: `relation`, `comment`, and `columns` as (name, type, comment)."""
+        return [
+            {
+                "relation": relation,
+                "comment": None,
+                "columns": [(c.name, c.sql_type, None) for c in self.columns(connection, relation)],
+            }
+            for relation in self.list_relations(connection, schema)
+        ]
+
+    def tables_named(self, connection: Connection, sql: str) -> set[Name]:
+        """Those in the query itself, each part as `stored_name` gives it."""
+        from minidbt.adapters.base.table_names import parsed_table_names
+
+        return parsed_table_names(sql, self.dialect, self.stored_name)
+
+    def search_path(self, connection: Connection) -> list[Relation]:
+        """The schemas in which a table that is named without one is looked for, in order."""
+        return [self.relation(self.database, self.schema)]
+
+    def estimate_bytes(self, connection: Connection, sql: str) -> int | None:
+        """What a query would be billed for, where the warehouse can tell beforehand."""
+        return None
+
+    def grants(self, connection: Connection, relation: Relation) -> dict[str, list[str]]:
+        """From each privilege to those who hold it, but for the owner."""
+        return {}
+
+    def can_replace(self, connection: Connection, old: Relation, kind: str, config: Json) -> bool:
+        """Whether `create or replace` can put a relation of that kind in the place of `old`."""
+        return self.replaces_in_place and old.type == kind
+
+    def copies_grants(self, relation: Relation, config: Json) -> bool:
+        """Whether a relation may keep its grants when it is replaced."""
+        return False
+
+    def needs_one_statement(self, config: Json) -> bool:
+        """Whether the config holds only if one `create or replace` makes the relation, under its own name."""
+        return False
+
+    # Statements
+
+    def create_table_sql(self, relation: Relation, sql: str, config: Json, temporary: bool = False) -> str:
+        verb = "create or replace" if self.replaces_in_place else "create"
+        return f"{verb} {'temporary ' * temporary}table {relation.render()} as (\n{sql}\n)"
+
+    def create_empty_table_sql(self, relation: Relation, definitions: Sequence[str], config: Json) -> str:
+        return f"create table {relation.render()} ({', '.join(definitions)})"
+
+    def create_declared_table_sql(self, relation: Relation, columns: str, sql: str, config: Json) -> str:
+        """For `needs_one_statement`: a query's rows, under a contract's `columns` in parentheses."""
+        return f"create or replace table {relation.render()} {columns} as (\n{sql}\n)"
+
+    def create_view_sql(self, relation: Relation, sql: str, config: Json) -> str:
+        verb = "create or replace" if self.replaces_in_place else "create"
+        return f"{verb} view {relation.render()} as (\n{sql}\n)"
+
+    def create_materialized_view_sql(self, relation: Relation, sql: str, config: Json) -> str:
+        verb = "create or replace" if self.replaces_in_place else "create"
+        return f"{verb} materialized view {relation.render()} as\n{sql}\n"
+
+    def create_table_function_sql(self, relation: Relation, parameters: Sequence[str], sql: str) -> str:
+        raise ProjectError(f"There is no materialization 'table_function' on {self.type}.")
+
+    def can_refresh(self, connection: Connection, view: Relation, sql: str) -> bool:
+        """Whether a materialized view may stay, as far as the warehouse can tell that it has this query."""
+        return True
+
+    def refresh_sql(self, relation: Relation, config: Json) -> list[str]:
+        """Bring a materialized view that exists up to date, with its rows and with `config`."""
+        return [f"refresh materialized view {relation.render()}"]
+
+    def clone_sql(self, source: Relation, target: Relation, config: Json) -> str | None:
+        """Create or replace `target` as a free copy of a table. None where a view has to do."""
+        return None
+
+    def grant_sql(self, relation: Relation, privilege: str, grantee: str) -> str:
+        return f"grant {privilege} on {relation.render()} to {grantee}"
+
+    def revoke_sql(self, relation: Relation, privilege: str, grantee: str) -> str:
+        return f"revoke {privilege} on {relation.render()} from {grantee}"
+
+    def drop_sql(self, relation: Relation) -> str:
+        return f"drop {sql_kind(relation)} if exists {relation.render()}"
+
+    def rename_sql(self, relation: Relation, to: Relation) -> str:
+        return f"alter {sql_kind(relation)} {relation.render()} rename to {to.include(False, False).render()}"
+
+    def truncate_sql(self, relation: Relation) -> str:
+        return f"delete from {relation.render()} where true"
+
+    def add_column_sql(self, relation: Relation, name: str, sql_type: str) -> str:
+        return f"alter table {relation.render()} add column {self.quote(name)} {sql_type}"
+
+    def drop_column_sql(self, relation: Relation, name: str) -> str:
+        return f"alter table {relation.render()} drop column {self.quote(name)}"
+
+    def retype_column_sql(self, relation: Relation, name: str, sql_type: str) -> str:
+        return f"alter table {relation.render()} alter column {self.quote(name)} set data type {sql_type}"
+
+    def comment_sql(self, relation: Relation, column: str | None, text: str) -> str | None:
+        """None where the warehouse keeps no comments."""
+        if column is None:
+            return f"comment on {sql_kind(relation)} {relation.render()} is {self.literal(text)}"
+        return f"comment on column {relation.render()}.{self.quote(column)} is {self.literal(text)}"
+
+    def instant_sql(self, text: str) -> str:
+        """From a time written with its offset, to a value that sorts by time."""
+        return self.functions.safe_cast(text, self.instant_type)
+
+    def window_sql(self, column: str, start: datetime, end: datetime) -> str:
+        """A condition: the column is at or after `start`, and before `end`. Both are in UTC."""
+        return f"{column} >= {self.literal(start)} and {column} < {self.literal(end)}"
+
+    def referenced_name(self, relation: Relation) -> str:
+        """A table's name as a foreign key gives it."""
+        return relation.include(database=relation.database != self.database).render()
+
+    def after_create_sql(self, relation: Relation, config: Json) -> list[str]:
+        """Indexes and the like, for a table that has just been made."""
+        return []
+
+    # Changes that some warehouses cannot make in one statement
+
+    def create_schema(self, connection: Connection, schema: Relation) -> None:
+        connection.execute(f"create schema if not exists {schema.without_identifier().render()}")
+
+    def drop_schema(self, connection: Connection, schema: Relation) -> None:
+        connection.execute(f"drop schema if exists {schema.without_identifier().render()} cascade")
+
+    def drop(self, connection: Connection, relation: Relation) -> None:
+        connection.execute(self.drop_sql(relation))
+
+    @contextmanager
+    def altering_columns(self, connection: Connection, relation: Relation) -> Iterator[None]:
+        """Round the statements that remove a column or change its type."""
+        yield
+
+    def set_aside(self, connection: Connection, table: Relation) -> AbstractContextManager[list[str]]:
+        """Within a transaction: drop a table, and make it again as it was when the block ends.
+
+        Gives a list that then names the foreign keys which no longer hold, and so were left out.
+        Needed only where a table that another refers to cannot be replaced.
+        """
+        raise NotImplementedError
+
+    def run_together(self, connection: Connection, statements: Sequence[str]) -> Reply:
+        """Change rows by several statements, all or none. Gives the last one's reply."""
+        with nullcontext() if connection.in_transaction else connection.transaction():
+            return [connection.execute(statement) for statement in statements][-1]
+
+    def swap(self, connection: Connection, built: Relation, target: Relation, old: Relation | None) -> None:
+        """Put `built` in the place of `target`, where `old` is now. A failure leaves `old`."""
+        if old:
+            connection.execute(self.drop_sql(old))
+        connection.execute(self.rename_sql(built, target))
+
+    def publish(
+        self, connection: Connection, built: Relation, target: Relation, old: Relation | None, config: Json
+    ) -> None:
+        """`swap` a node's relation into place, keeping what its config asks for and a swap would lose."""
+        self.swap(connection, built, target, old)
+
+    @abstractmethod
+    def insert_rows(
+        self,
+        connection: Connection,
+        relation: Relation,
+        types: Sequence[str],
+        rows: Iterable[Sequence[str | None]],
+    ) -> None:
+        """Load a seed's cells, given as text that casts to the columns' `types`."""
+
+    def run_python(self, connection: Connection, node: Node, dbt: Any, into: Relation) -> None:
+        """Run a Python model, and keep what it returns as the table `into`."""
+        raise ProjectError(f"Python models are not supported on {self.type}.")
+
+
+def sql_kind(relation: Relation) -> str:
+    return (relation.type or "table").replace("_", " ")
+
+
+def configured_indexes(config: Json) -> Iterator[tuple[str, str, Json]]:
+    """For each entry of `indexes`: the words that create it, its columns, and the entry."""
+    for index in as_list(config.get("indexes")):
+        if not isinstance(index, dict) or not index.get("columns"):
+            raise ProjectError(f"Each of 'indexes' needs a list of 'columns', which {index!r} lacks.")
+        create = "create unique index" if index.get("unique") else "create index"
+        yield create, ", ".join(as_list(index["columns"])), index

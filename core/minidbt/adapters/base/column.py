@@ -1,0 +1,129 @@
+"""A column of a relation. Templates hold these, so the methods are dbt's."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+from minidbt.sql.quoting import quoted
+
+_SIZED = re.compile(r"([^(]+)\((\d+)(?:\s*,\s*(\d+))?\)")
+_SIZED_TEXT = re.compile(r"\b(character varying|character|varchar|char)\(\d+\)", re.IGNORECASE)
+
+
+@dataclass
+class Column:
+    column: str
+    dtype: str
+    char_size: int | None = None
+    numeric_precision: Any = None
+    numeric_scale: Any = None
+
+    TYPE_LABELS: ClassVar[dict[str, str]] = {"STRING": "TEXT"}
+    QUOTE: ClassVar[str] = '"'
+    STRINGS: ClassVar[frozenset[str]] = frozenset(
+        {"text", "character varying", "character", "varchar", "bpchar"}
+    )
+    NUMERICS: ClassVar[frozenset[str]] = frozenset({"numeric", "decimal"})
+    FLOATS: ClassVar[frozenset[str]] = frozenset(
+        {"real", "float4", "float", "double precision", "float8", "double", "float64"}
+    )
+    INTEGERS: ClassVar[frozenset[str]] = frozenset({
+        "tinyint", "smallint", "integer", "bigint", "hugeint", "utinyint", "usmallint", "uinteger",
+        "ubigint", "uhugeint", "int", "int1", "int2", "int4", "int8", "int64", "smallserial", "serial",
+        "bigserial",
+    })  # fmt: skip
+
+    @classmethod
+    def translate_type(cls, dtype: str) -> str:
+        return cls.TYPE_LABELS.get(dtype.upper(), dtype)
+
+    @classmethod
+    def create(cls, name: str, label_or_dtype: str) -> Self:
+        return cls(name, cls.translate_type(label_or_dtype))
+
+    @classmethod
+    def from_description(cls, name: str, raw_data_type: str) -> Self:
+        if raw_data_type in ("character", "character[]"):
+            # PostgreSQL describes text of any length so, but in a cast the word means character(1).
+            return cls(name, raw_data_type.replace("character", "bpchar"))
+        sized = _SIZED.fullmatch(raw_data_type)
+        if sized and sized[1].lower() in cls.STRINGS:
+            return cls(name, sized[1], int(sized[2]))
+        if sized and sized[1].lower() in cls.NUMERICS:
+            return cls(name, sized[1], None, int(sized[2]), int(sized[3] or 0))
+        return cls(name, raw_data_type)
+
+    @classmethod
+    def string_type(cls, size: int) -> str:
+        return f"character varying({size})"
+
+    @classmethod
+    def numeric_type(cls, dtype: str, precision: Any, scale: Any) -> str:
+        return dtype if precision is None or scale is None else f"{dtype}({precision},{scale})"
+
+    @property
+    def name(self) -> str:
+        return self.column
+
+    @property
+    def quoted(self) -> str:
+        return quoted(self.column, self.QUOTE)
+
+    @property
+    def data_type(self) -> str:
+        """As dbt reports it, which gives unbounded text a size. DDL uses `sql_type`."""
+        return self.string_type(self.string_size()) if self.is_string() else self.sql_type
+
+    @property
+    def sql_type(self) -> str:
+        if self.is_string() and self.char_size:
+            return f"{self.dtype}({self.char_size})"
+        if self.is_numeric():
+            return self.numeric_type(self.dtype, self.numeric_precision, self.numeric_scale)
+        return self.dtype
+
+    @property
+    def unbounded_type(self) -> str:
+        """`sql_type` without the lengths to which a cast would cut text, also inside arrays and rows."""
+        return _SIZED_TEXT.sub("varchar", self.sql_type)
+
+    def is_string(self) -> bool:
+        return self.dtype.lower() in self.STRINGS
+
+    def is_integer(self) -> bool:
+        return self.dtype.lower() in self.INTEGERS
+
+    def is_float(self) -> bool:
+        return self.dtype.lower() in self.FLOATS
+
+    def is_numeric(self) -> bool:
+        return self.dtype.lower() in self.NUMERICS
+
+    def is_number(self) -> bool:
+        return self.is_integer() or self.is_float() or self.is_numeric()
+
+    def string_size(self) -> int:
+        return 256 if self.dtype == "text" or self.char_size is None else int(self.char_size)
+
+    def can_expand_to(self, other: Column) -> bool:
+        if not (self.is_string() and other.is_string() and self.char_size):
+            return False
+        return other.char_size is None or other.char_size > self.char_size
+
+    def has_type_of(self, other: Column) -> bool:
+        """Whether this column of a query meets a contract that declares `other`.
+
+        Text of any spelling and length does. Whether its values fit is checked when they are stored.
+        """
+        if self.is_string() and other.is_string():
+            return True
+        own, declared = (_SIZED_TEXT.sub("varchar", column.dtype).lower() for column in (self, other))
+        return own == declared
+
+    def literal(self, value: Any) -> str:
+        return f"{value}::{self.data_type}"
+
+    def flatten(self) -> list[Column]:
+        return [self]

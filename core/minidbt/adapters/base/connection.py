@@ -1,0 +1,196 @@
+"""One conversation with a warehouse."""
+
+from __future__ import annotations
+
+import threading
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from msgspec import Struct
+
+from minidbt.adapters.base.relation import Relation
+from minidbt.errors import Cancelled, DatabaseError
+from minidbt.resources.rows import Rows
+
+_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.02, 1.0  # between the interrupts of one cancel
+
+
+class Reply(Struct, frozen=True):
+    rows: Rows
+    rows_affected: int | None = None
+
+
+class Standing(Struct, frozen=True):
+    """What the warehouse has under a node's name, now that no other build can change it."""
+
+    type: str | None  # None if it has nothing
+
+
+class Connection(ABC):
+    """Used by one thread at a time, but for `cancel`. Outside `begin`, each statement commits itself.
+
+    A read-only connection refuses whatever would write, also to files.
+    """
+
+    def __init__(self, read_only: bool) -> None:
+        self.read_only = read_only
+        self.in_transaction = False
+        self.cancelled = False
+        self.lost = False  # the server is gone, so later work needs a new connection
+        self.tell: Callable[[str], None] | None = None  # takes news for the user, such as a wait for a lock
+        self._shielded = False
+        self._working = False  # within `cancellable`
+        # Held while an interrupt is sent, so that it cannot land on a statement that is shielded.
+        self._interrupting = threading.Lock()
+
+    @abstractmethod
+    def _send(self, sql: str, fetch: bool, limit: int | None) -> Reply:
+        """Run one or more statements, and give the last one's reply. Raises only `DatabaseError`."""
+
+    @abstractmethod
+    def _interrupt(self) -> None:
+        """From another thread, ask the warehouse to stop the running statement, if there is one."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    def execute(self, sql: str, fetch: bool = False, limit: int | None = None) -> Reply:
+        with self.cancellable():
+            return self._send(sql, fetch, limit)
+
+    def query(self, sql: str, limit: int | None = None) -> Rows:
+        """A negative `limit`, like none, gives all rows."""
+        return self.execute(sql, True, None if limit is not None and limit < 0 else limit).rows
+
+    def query_to_show(self, sql: str, limit: int | None = None) -> Rows:
+        """With the values that a read-only connection gives, where templates get others."""
+        return self.query(sql, limit)
+
+    def batches(self, sql: str, size: int = 10_000) -> Iterator[Rows]:
+        """All of a query's rows, a few at a time. Even for no rows there is one batch, with the columns."""
+        yield self.query(sql)
+
+    def _fetched(
+        self, fetch: Callable[[int], list[Any]], size: int, names: tuple[str, ...], types: tuple[str, ...]
+    ) -> Iterator[Rows]:
+        while True:
+            with self.cancellable():
+                data = fetch(size)
+            if self.cancelled:
+                raise Cancelled
+            yield Rows(names, types, data)
+            if len(data) < size:
+                return
+
+    def begin(self) -> None:
+        if not self.in_transaction:
+            self.execute("begin")
+            self.in_transaction = True
+
+    def commit(self) -> None:
+        if self.in_transaction:
+            self.execute("commit")
+            self.in_transaction = False
+
+    def rollback(self) -> None:
+        if self.in_transaction:
+            self.in_transaction = False
+            # The warehouse may have ended the transaction itself, or be gone.
+            with self.uninterrupted(), suppress(DatabaseError):
+                self._send("rollback", False, None)
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        self.begin()
+        try:
+            yield
+            self.commit()
+        finally:
+            self.rollback()
+
+    @contextmanager
+    def names_only(self) -> Iterator[None]:
+        """Within this, every statement is taken as `Adapter.names_only` gives it."""
+        yield
+
+    # A session serves one node after another
+
+    def ping(self) -> None:  # noqa: B027
+        """Fail, and set `lost`, if the server has ended the session. It has no effect."""
+
+    def start_node(self, builds: Relation | None) -> Standing | None:
+        """Before a node's first statement. Like `ping`, it can be tried again on a new connection.
+
+        A warehouse that can keep other builds from the relation does so until `end_node`.
+        """
+        return None
+
+    def end_node(self) -> None:  # noqa: B027
+        """After a node's commit or rollback. It never fails."""
+
+    def may_keep_state(self, template_sql: Sequence[str]) -> bool:
+        """Whether a node whose templates sent this may have left settings or temporary tables."""
+        for sql in template_sql:
+            is_one_statement = ";" not in sql.rstrip("; \n")
+            if not (is_one_statement and sql.lstrip()[:6].lower().startswith(("select", "with"))):
+                return True
+        return False
+
+    def for_dry_runs(self) -> Connection:
+        """In place of this read-only connection, one whose writes `end_node` undoes, if there can be one."""
+        return self
+
+    def reset_session(self) -> bool:
+        """Undo the settings and temporary tables that statements have left, outside any transaction.
+
+        False if that cannot be done, so that a new connection is needed.
+        """
+        return False
+
+    # Cancelling
+
+    @contextmanager
+    def cancellable(self) -> Iterator[None]:
+        """Round each use of the driver. After `cancel`, raises `Cancelled` at once or for any error."""
+        # Set before `cancelled` is read: a cancel then either is seen here, or sees that there is work.
+        before, self._working = self._working, True
+        try:
+            if self.cancelled and not self._shielded:
+                raise Cancelled
+            yield
+        except DatabaseError:
+            if self.cancelled and not self._shielded:
+                raise Cancelled from None
+            raise
+        finally:
+            self._working = before
+
+    @contextmanager
+    def uninterrupted(self) -> Iterator[None]:
+        """For a few quick statements that must not stop halfway, even after `cancel`."""
+        with self._interrupting:
+            before, self._shielded = self._shielded, True
+        try:
+            yield
+        finally:
+            self._shielded = before
+
+    def cancel(self) -> None:
+        """Stop the running statement, and refuse all later ones. One call is enough, and it does not wait."""
+        self.cancelled = True
+        threading.Thread(target=self._keep_interrupting, name="cancel", daemon=True).start()
+
+    def _keep_interrupting(self) -> None:
+        # Every warehouse forgets an interrupt that arrives just before it starts the statement.
+        pause = _FIRST_PAUSE_SECONDS
+        while True:
+            with self._interrupting:
+                if not self._shielded:
+                    self._interrupt()
+            time.sleep(pause)
+            if not self._working:
+                return
+            pause = min(pause * 2, _LONGEST_PAUSE_SECONDS)

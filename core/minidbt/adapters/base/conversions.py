@@ -1,0 +1,117 @@
+"""Which values a change of type would alter. Warehouses round and cut them without a word."""
+
+from __future__ import annotations
+
+import re
+
+from minidbt.adapters.base.adapter import Adapter
+from minidbt.adapters.base.column import Column
+
+_TIME = re.compile("date|timestamp", re.IGNORECASE)
+_LOCAL_TIME = re.compile(r"(timestamp(_ntz)?|datetime)(\(\d\))?( without time zone)?", re.IGNORECASE)
+_DIGITS = re.compile(r"\((\d+), ?(\d+)\)$")
+_INTEGER_LIMITS = {"tinyint": 2**7, "smallint": 2**15, "integer": 2**31, "bigint": 2**63}
+_ONLY_NULLS = '"NULL"'  # DuckDB's type for a column that was made from a bare null
+_KEEPS_TEXT = re.compile("char|text|clob|blob|^$", re.IGNORECASE)
+_MAKES_FLOATS = re.compile("real|floa|doub", re.IGNORECASE)
+_FILLED_BY_POSITION = re.compile(r"row\(|struct<")  # Trino's and BigQuery's; DuckDB's `struct(` goes by name
+_FIELD_NAME = re.compile(r"""(?:row\(|struct<|, ?)("[^"]+"|`[^`]+`|\w+) """)
+
+
+def moved_field(held: Column, into: Column) -> str | None:
+    """A field that both types have at different places, so that its values would land in another field."""
+    if not _FILLED_BY_POSITION.search(into.sql_type.lower()):
+        return None
+    new, old = (_FIELD_NAME.findall(column.sql_type.lower()) for column in (held, into))
+    for given, stored in zip(new, old, strict=False):
+        if given != stored and given in old:
+            return str(given).strip('`"')
+    return None
+
+
+def altered_sql(adapter: Adapter, held: Column, into: Column) -> str | None:
+    """A condition that picks the values of `held` which the type of `into` cannot hold. None if all fit."""
+    value, cast = adapter.quote(held.name), adapter.functions.cast
+    if not adapter.typed_columns:
+        return _altered_by_affinity(value, into.dtype)
+    if held.sql_type.lower() == into.sql_type.lower() or (into.is_string() and not into.char_size):
+        return None
+    if into.dtype == _ONLY_NULLS:
+        return f"{value} is not null"
+    if held.is_string() and into.is_string():
+        return f"{adapter.functions.length(value)} > {into.char_size}"
+    stored = cast(value, into.sql_type)
+    if held.is_string():
+        if into.is_integer():  # '007'
+            return f"{cast(stored, held.sql_type)} <> {value}"
+        widest = "float" if _is_number(into) else "timestamp" if _TIME.match(into.dtype) else None
+        exact = adapter.seed_types[widest] if widest else None
+        differs = f"{cast(stored, exact)} <> {cast(value, exact)}" if exact else None
+        if _LOCAL_TIME.fullmatch(into.sql_type) and into.dtype.lower() != adapter.instant_type:
+            in_utc = " or ".join(f"{value} like '%+{zero}'" for zero in ("00", "0000", "00:00"))
+            return f"{differs} or ({has_offset_sql(value)} and not ({in_utc}))"
+        return differs
+    # A comparison with a float is made in floats, which would hide the loss.
+    if _is_number(held) and _is_number(into) and not into.is_float():
+        differs, limit = f"{stored} <> {value}", _limit(into)
+        # The cast itself would fail on a number that is too large.
+        return (
+            f"case when {value} >= {limit} or {value} < -{limit} then true else {differs} end"
+            if limit
+            else differs
+        )
+    if "json" in f"{held.dtype}{into.dtype}".lower():
+        return None
+    return f"{cast(stored, held.sql_type)} <> {value}"
+
+
+def insert_may_alter(adapter: Adapter, held: Column, into: Column) -> bool:
+    """False where an insert keeps each value of `held` or refuses it, such as too large a number."""
+    if into.is_string():
+        # Snowflake and BigQuery refuse all text that is too long. PostgreSQL drops blanks to make it fit.
+        return not adapter.metered and into.can_expand_to(held)
+    if held.is_integer() and into.is_integer():
+        return False
+    if held.is_numeric() and into.is_numeric():
+        if into.numeric_scale is None:
+            return False
+        return held.numeric_scale is None or held.numeric_scale > into.numeric_scale
+    return True
+
+
+def has_offset_sql(text: str) -> str:
+    """Whether a time that is written as text ends in an offset from UTC."""
+    return f"(substr({text}, 17) like '%+%' or substr({text}, 17) like '%-%')"
+
+
+def can_widen(adapter: Adapter, old: Column, new: Column) -> bool:
+    """Whether a type that holds both leaves the column the kind of thing that it was."""
+    times = _TIME.match(old.dtype) and _TIME.match(new.dtype)
+    texts = old.is_string() and new.is_string()
+    numbers = _is_number(old) and _is_number(new)
+    return adapter.typed_columns and bool(times or texts or numbers or old.dtype == _ONLY_NULLS)
+
+
+def _limit(column: Column) -> int | None:
+    """The least number that is too large for it."""
+    sql_type = column.sql_type.lower()
+    if digits := _DIGITS.search(sql_type):
+        whole = int(digits[1]) - int(digits[2])
+        return int(10**whole) if whole < 38 else None
+    return _INTEGER_LIMITS.get(sql_type)
+
+
+def _is_number(column: Column) -> bool:
+    return column.is_number() or column.dtype.lower().startswith(("decimal(", "numeric("))
+
+
+def _altered_by_affinity(value: str, declared: str) -> str | None:
+    """A numeric column keeps fractions, but turns text that looks like a number into one."""
+    if _KEEPS_TEXT.search(declared):
+        return None
+    number = f"cast({value} as numeric)"
+    text = f"typeof({value}) = 'text' and {number} = {value} and cast({number} as text) <> {value}"
+    text += f" and cast(cast({value} as real) as text) <> {value}"
+    if _MAKES_FLOATS.search(declared):
+        return f"({text}) or (typeof({value}) = 'integer' and cast({value} as real) <> {value})"
+    return text

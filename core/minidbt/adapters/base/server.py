@@ -1,0 +1,240 @@
+"""What the warehouses behind a network driver have in common."""
+
+from __future__ import annotations
+
+import time
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from importlib import import_module
+from itertools import islice
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple
+
+from minidbt.adapters.base.adapter import Adapter
+from minidbt.adapters.base.connection import Connection, Reply
+from minidbt.adapters.base.relation import Relation
+from minidbt.errors import Cancelled, DatabaseError, MinidbtError, ProjectError
+from minidbt.resources.nodes import Json, Node
+from minidbt.resources.project import Target
+from minidbt.resources.rows import Rows
+from minidbt.resources.secrets import Secrets
+from minidbt.sql.statements import Statement, Syntax
+
+_CHARACTERS_PER_INSERT = 200_000  # Trino and Snowflake refuse statements of about a megabyte
+_ROWS_PER_INSERT = 5_000
+_NATIVE_STORAGE = {"table_format": "default", "catalog_name": "info_schema", "catalog": "info_schema"}
+
+
+class ServerAdapter(Adapter):
+    driver: ClassVar[str]  # the module that the extra installs
+    aliases: ClassVar[Mapping[str, str]] = {}  # other spellings of the profile's keys
+    required: ClassVar[tuple[str, ...]] = ("database", "schema")
+
+    def __init__(self, target: Target, root: Path, quoting: Mapping[str, bool] | None = None) -> None:
+        super().__init__(target, root, quoting)
+        self.settings = {self.aliases.get(k, k): v for k, v in target.settings.items() if v is not None}
+        for key in self.required:
+            self.setting(key)
+        self.database = str(self.settings["database"]) if "database" in self.settings else None
+        self.schema = str(self.settings["schema"])
+
+    @abstractmethod
+    def _open(self, driver: Any, read_only: bool) -> Connection: ...
+
+    def _worth_retrying(self, driver: Any, error: Exception) -> int:
+        """How many more times to try connecting after this error."""
+        return 0
+
+    def connect(self, read_only: bool = False) -> Connection:
+        driver = self.import_driver()
+        attempt = 0
+        while True:
+            try:
+                return self._open(driver, read_only)
+            except MinidbtError:
+                raise
+            # Drivers let through the errors of whatever they use: sockets, key parsers, sign-in libraries.
+            except Exception as error:
+                if attempt >= self._worth_retrying(driver, error):
+                    raise DatabaseError(
+                        f"Could not connect to {self.type}: {self.without_secrets(str(error).strip())}",
+                        hint=f"Check the target '{self.target.name}' in {self.target.profiles_file.name}.",
+                    ) from None
+                time.sleep(attempt**2)
+                attempt += 1
+
+    def import_driver(self) -> Any:
+        try:
+            return import_module(self.driver)
+        except ImportError as error:
+            raise ProjectError(
+                f"The warehouse type '{self.type}' needs minidbt's '{self.type}' extra ({error}).",
+                hint=f'In your clone of minidbt, run: pip install ".[{self.type}]"',
+            ) from None
+
+    def setting(self, key: str) -> Any:
+        if self.settings.get(key, "") == "":
+            names = " or ".join(f"'{name}'" for name, to in [(key, key), *self.aliases.items()] if to == key)
+            raise self.profile_error(f"{names} is missing.")
+        return self.settings[key]
+
+    def number(self, key: str, default: int | None = None) -> int | None:
+        """A setting that `env_var` may have left as text."""
+        try:
+            return int(self.settings[key]) if key in self.settings else default
+        except (TypeError, ValueError):
+            raise self.profile_error(f"'{key}' must be a whole number.") from None
+
+    def given(self, *keys: str) -> Json:
+        return {key: self.settings[key] for key in keys if self.settings.get(key, "") != ""}
+
+    def without_secrets(self, text: str) -> str:
+        """For what a driver says about signing in."""
+        return Secrets(profile=self.settings, ordinary_words_too=True).mask(text)
+
+    def swap(self, connection: Connection, built: Relation, target: Relation, old: Relation | None) -> None:
+        """Without transactions, the old relation is set aside until the new one has its name."""
+        if old is None:
+            self._move(connection, built, target)
+            return
+        aside = self.scratch_relation(old, "__dbt_backup").incorporate(type=old.type)
+        with connection.uninterrupted():
+            self._move(connection, old, aside)
+            try:
+                self._move(connection, built, target)
+            except DatabaseError:
+                self._move(connection, aside, old)
+                raise
+            self.drop(connection, aside)
+
+    def _refuse_configs(self, node: Node, configs: Mapping[str, str]) -> None:
+        """`configs` gives a hint for each key."""
+        for key, hint in configs.items():
+            if node.raw_config.get(key):
+                raise ProjectError(
+                    f"The config '{key}' is not supported for this {node.kind} on {self.type}.", hint=hint
+                )
+
+    def _refuse_other_catalogs(self, node: Node) -> None:
+        """Only the warehouse's native tables are built. A view stores nothing, so these do not concern it."""
+        if node.materialized == "view":
+            return
+        for key, native in _NATIVE_STORAGE.items():
+            value = node.raw_config.get(key)
+            if value and str(value).lower() != native:
+                raise ProjectError(
+                    f"The config {key}={value!r} is not supported on {self.type}.",
+                    hint="minidbt builds only native tables. Build this one with dbt.",
+                )
+
+    def _move(self, connection: Connection, relation: Relation, to: Relation) -> None:
+        connection.execute(self.rename_sql(relation, to))
+
+    def value_lists(self, rows: Iterable[Sequence[str | None]]) -> Iterator[str]:
+        """Rows as the text after `values`, in pieces that fit into a statement."""
+        tuples: list[str] = []
+        size = 0
+        for row in rows:
+            tuples.append(f"({', '.join(map(self.literal, row))})")
+            size += len(tuples[-1])
+            if size >= _CHARACTERS_PER_INSERT or len(tuples) >= _ROWS_PER_INSERT:
+                yield ", ".join(tuples)
+                tuples, size = [], 0
+        if tuples:
+            yield ", ".join(tuples)
+
+
+class WarehouseError(DatabaseError):
+    """`code` is the warehouse's own name or number for what went wrong."""
+
+    def __init__(self, message: str, code: object = None, line: int | None = None) -> None:
+        super().__init__(message, sql_line=line)
+        self.code = code
+
+
+class ConnectionLost(DatabaseError):
+    def __init__(self, cause: object) -> None:
+        super().__init__(
+            f"The connection to the warehouse was lost: {str(cause).strip()}",
+            hint="The statement was not sent again, as it may have taken effect. The next run reconnects.",
+        )
+
+
+class Answer(NamedTuple):
+    columns: Sequence[str] = ()
+    types: Sequence[str] = ()
+    rows: Iterable[Sequence[Any]] = ()  # fetched as they are taken
+    rows_affected: int | None = None
+
+
+class ServerConnection(Connection):
+    """Sends one statement at a time. DDL commits at once, so a node as a whole gets no transaction."""
+
+    syntax: ClassVar[Syntax]
+
+    @abstractmethod
+    def _answer(self, statement: Statement, page: int | None) -> AbstractContextManager[Answer]:
+        """Run it. `page` is how many rows are wanted at a time. `sql_line` counts within the statement."""
+
+    def _statements(self, sql: str) -> list[Statement]:
+        return self.syntax.split(sql)
+
+    def begin(self) -> None:
+        pass
+
+    def batches(self, sql: str, size: int = 10_000) -> Iterator[Rows]:
+        with self.cancellable(), self._last_answer(sql, size) as answer:
+            rows, names, types = map(tuple, answer.rows), tuple(answer.columns), tuple(answer.types)
+            yield from self._fetched(lambda most: list(islice(rows, most)), size, names, types)
+
+    def _send(self, sql: str, fetch: bool, limit: int | None) -> Reply:
+        page = limit + 1 if fetch and limit is not None else None  # one more shows whether there are more
+        with self._last_answer(sql, page) as answer:
+            if not fetch:
+                return Reply(Rows(), answer.rows_affected)
+            data = list(islice(map(tuple, answer.rows), page))
+            rows = Rows(tuple(answer.columns), tuple(answer.types), data[:limit], len(data) == page)
+            return Reply(rows, answer.rows_affected)
+
+    @contextmanager
+    def _last_answer(self, sql: str, page: int | None) -> Iterator[Answer]:
+        if self.read_only:
+            statements = self.syntax.split(sql)
+            self.syntax.refuse_writes(sql, statements)
+        else:
+            statements = self._statements(sql)
+        if not statements:
+            yield Answer()
+        for statement in statements:
+            if self.cancelled and not self._shielded and statement is not statements[0]:
+                raise Cancelled
+            last = statement is statements[-1]
+            try:
+                with self._answer(statement, page if last else None) as answer:
+                    if last:
+                        yield answer
+            except DatabaseError as error:
+                error.sql = sql
+                error.sql_line = error.sql_line and error.sql_line + statement.lines_before
+                self.lost = self.lost or isinstance(error, ConnectionLost)
+                raise
+
+
+def grouped_grants(rows: Rows, fold: bool = True) -> dict[str, list[str]]:
+    """From rows of privilege and grantee."""
+    grants: dict[str, list[str]] = {}
+    for privilege, grantee in rows.data:
+        grants.setdefault(privilege.lower() if fold else privilege, []).append(grantee)
+    return grants
+
+
+def catalog_entries(relations: Iterable[tuple[Relation, str | None]], columns: Rows) -> list[Json]:
+    """From relations with their comments, and rows of table, column, type and comment."""
+    by_table: dict[str | None, list[tuple[Any, ...]]] = {}
+    for table, name, sql_type, comment in columns.data:
+        by_table.setdefault(table, []).append((name, sql_type, comment or None))
+    return [
+        {"relation": relation, "comment": comment or None, "columns": by_table.get(relation.identifier, [])}
+        for relation, comment in relations
+    ]

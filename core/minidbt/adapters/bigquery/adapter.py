@@ -1,0 +1,345 @@
+"""BigQuery, through Google's client."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from datetime import date, datetime, time
+from decimal import Decimal
+from functools import cached_property
+from pathlib import Path
+from typing import Any, ClassVar
+
+from minidbt.adapters.base.adapter import sql_kind
+from minidbt.adapters.base.column import Column
+from minidbt.adapters.base.connection import Connection, Reply
+from minidbt.adapters.base.relation import Relation
+from minidbt.adapters.base.server import ServerAdapter, WarehouseError, grouped_grants
+from minidbt.adapters.bigquery.connection import BigQueryConnection, credentials, type_name
+from minidbt.adapters.bigquery.dialect import BigQueryColumn, BigQueryFunctions
+from minidbt.adapters.bigquery.partitions import BigQueryChanges, Partitioning
+from minidbt.errors import ProjectError
+from minidbt.resources.config import as_list
+from minidbt.resources.nodes import Json, Node
+from minidbt.resources.project import Target
+
+_KINDS = {"VIEW": "view", "MATERIALIZED_VIEW": "materialized_view", "EXTERNAL": "external"}
+_TABLE_OPTIONS = ("kms_key_name", "enable_change_history")
+_MATERIALIZED_VIEW_OPTIONS = ("kms_key_name", "enable_refresh", "refresh_interval_minutes", "max_staleness")
+_PARTITION_OPTIONS = ("require_partition_filter", "partition_expiration_days")
+
+
+class BigQuery(ServerAdapter):
+    type = "bigquery"
+    dialect = "bigquery"
+    driver = "google.cloud.bigquery"
+    functions = BigQueryFunctions()
+    changes = BigQueryChanges()
+    column_class = BigQueryColumn
+    quote_character = "`"
+    transactional = False
+    temporary_tables = False
+    metered = True
+    max_identifier_length = 1024
+    incremental_strategies = ("merge", "insert_overwrite", "microbatch")
+    default_strategy = "merge"
+    materialized_view_name = "materialized_view"
+    enforced_constraints = frozenset({"not_null"})
+    supports_grants = True
+    seed_types: ClassVar[Mapping[str, str]] = {
+        "integer": "int64", "bigint": "int64", "float": "float64", "boolean": "bool",
+        "date": "date", "timestamp": "datetime", "text": "string", "decimal": "bignumeric",
+    }  # fmt: skip
+    aliases: ClassVar[Mapping[str, str]] = {
+        "project": "database", "dataset": "schema", "retries": "job_retries",
+        "timeout_seconds": "job_execution_timeout_seconds",
+    }  # fmt: skip
+    required = ("method", "schema")
+    instant_type = "timestamp"
+    public_settings = (
+        "method", "execution_project", "location", "priority", "maximum_bytes_billed",
+        "impersonate_service_account", "job_retries", "job_execution_timeout_seconds",
+    )  # fmt: skip
+
+    def __init__(self, target: Target, root: Path, quoting: Mapping[str, bool] | None = None) -> None:
+        super().__init__(target, root, quoting)
+        if self.database is None:
+            # As in dbt, gcloud's project serves when the profile names none.
+            self.import_driver()
+            from google import auth
+
+            try:
+                self.database = auth.default()[1] or self.setting("database")
+            except auth.exceptions.GoogleAuthError:
+                self.setting("database")
+
+    @cached_property
+    def _credentials(self) -> Any:
+        return credentials(self)
+
+    def _open(self, driver: Any, read_only: bool) -> Connection:
+        settings = self.settings
+        client = driver.Client(
+            settings.get("execution_project", self.database),
+            self._credentials,
+            location=settings.get("location"),
+            client_options={
+                "api_endpoint": settings.get("api_endpoint"),
+                "quota_project_id": settings.get("quota_project"),
+            },
+        )
+        return BigQueryConnection(self, driver, client, read_only)
+
+    @contextmanager
+    def configured(self, connection: Connection, config: Json) -> Iterator[None]:
+        jobs = _jobs(connection)
+        before, jobs.node_config = jobs.node_config, config
+        try:
+            yield
+        finally:
+            jobs.node_config = before
+
+    def refuse_unsupported(self, node: Node) -> None:
+        self._refuse_other_catalogs(node)
+        self._refuse_configs(node, {"grant_access_to": "Build the authorized view with dbt."})
+        tagged = [column.name for column in node.columns.values() if column.extra.get("policy_tags")]
+        if tagged:
+            raise ProjectError(
+                f"'policy_tags' is not supported on bigquery, so {', '.join(tagged)} would be unprotected.",
+                hint=f"Build this {node.kind} with dbt.",
+            )
+
+    def target_values(self) -> Json:
+        return super().target_values() | {"project": self.database, "dataset": self.schema}
+
+    def _folded(self, name: str, quoted: bool) -> str:
+        return name
+
+    def quote(self, identifier: str) -> str:
+        return "`{}`".format(identifier.replace("\\", "\\\\").replace("`", "\\`"))
+
+    def literal(self, value: Any) -> str:
+        if isinstance(value, str):
+            escaped = value.replace("\\", "\\\\").replace("\n", "\\n").replace("\r", "\\r")
+            return super().literal(escaped)
+        if isinstance(value, datetime):
+            return f"{'timestamp' if value.tzinfo else 'datetime'} {super().literal(value)}"
+        if isinstance(value, date | time):
+            return f"{'date' if isinstance(value, date) else 'time'} {super().literal(value)}"
+        if isinstance(value, Decimal):
+            return f"{'numeric' if value == round(value, 9) else 'bignumeric'} '{value:f}'"
+        if isinstance(value, bytes):
+            return f"from_hex('{value.hex()}')"
+        return super().literal(value)
+
+    # Looking. The API's lists and dry runs are free, where INFORMATION_SCHEMA is billed.
+
+    def list_schemas(self, connection: Connection, database: str | None) -> list[str]:
+        datasets = _jobs(connection).ask("list_datasets", database or self.database, include_all=True)
+        return [dataset.dataset_id for dataset in datasets]
+
+    def list_relations(self, connection: Connection, schema: Relation) -> list[Relation]:
+        tables = _found(connection, "list_tables", self._id(schema.without_identifier()), page_size=1000)
+        return [
+            self.relation(
+                schema.database, schema.schema, table.table_id, _KINDS.get(table.table_type, "table")
+            )
+            for table in tables or ()
+        ]
+
+    def columns(self, connection: Connection, relation: Relation) -> list[Column]:
+        table = self._table(connection, relation)
+        return [BigQueryColumn.of_field(described) for described in table.schema] if table else []
+
+    def query_columns(self, connection: Connection, sql: str) -> list[Column]:
+        return [
+            BigQueryColumn.of_field(described) for described in _jobs(connection).dry_run(sql).schema or ()
+        ]
+
+    def estimate_bytes(self, connection: Connection, sql: str) -> int | None:
+        estimate: int | None = _jobs(connection).dry_run(sql).total_bytes_processed
+        return estimate
+
+    def catalog(self, connection: Connection, schema: Relation) -> list[Json]:
+        return [
+            {
+                "relation": relation,
+                "comment": table.description,
+                "columns": [(f.name, type_name(f), f.description) for f in table.schema],
+            }
+            for relation in self.list_relations(connection, schema)
+            if (table := self._table(connection, relation))
+        ]
+
+    def grants(self, connection: Connection, relation: Relation) -> dict[str, list[str]]:
+        relation = relation.without_own_quotes()
+        location = _jobs(connection).ask("get_dataset", self._id(relation.without_identifier())).location
+        region = f"{self.quote(str(relation.database))}.{self.quote(f'region-{location}')}"
+        return grouped_grants(connection.query(
+            f"select privilege_type, grantee from {region}.INFORMATION_SCHEMA.OBJECT_PRIVILEGES "
+            f"where object_schema = {self.literal(relation.schema)} "
+            f"and object_name = {self.literal(relation.identifier)} "
+            "and not ends_with(grantee, concat(':', session_user()))"
+        ), fold=False)  # fmt: skip
+
+    def copies_grants(self, relation: Relation, config: Json) -> bool:
+        return True
+
+    def can_replace(self, connection: Connection, old: Relation, kind: str, config: Json) -> bool:
+        """BigQuery refuses to replace a table with one that is partitioned or clustered otherwise."""
+        if old.type != kind:
+            return False
+        table = None if old.is_view else self._table(connection, old)
+        wanted = Partitioning.of_config(config)
+        clustering = [name.lower() for name in as_list(config.get("cluster_by"))]
+        return table is None or _layout(table) == (wanted and wanted.spec, clustering)
+
+    def _table(self, connection: Connection, relation: Relation) -> Any:
+        return _found(connection, "get_table", self._id(relation))
+
+    def _id(self, relation: Relation) -> str:
+        relation = relation.without_own_quotes()
+        return ".".join(
+            filter(None, (relation.database or self.database, relation.schema, relation.identifier))
+        )
+
+    # Statements
+
+    def create_table_sql(self, relation: Relation, sql: str, config: Json, temporary: bool = False) -> str:
+        clauses = self._clauses(_staging_config(config) if temporary else config)
+        create = f"create or replace table {relation.render()}{clauses} as (\n{sql}\n)"
+        if temporary and "_dbt_max_partition" in sql and (partitioning := Partitioning.of_config(config)):
+            # An incremental model may read this variable, about the table that its rows are bound for.
+            table = relation.replace_path(identifier=str(relation.identifier).rpartition("__dbt_")[0])
+            field = partitioning.field
+            newest = f"select max({field}) from {table.render()} where {field} is not null"
+            return f"declare _dbt_max_partition {partitioning.data_type} default ({newest});\n{create}"
+        return create
+
+    def create_empty_table_sql(self, relation: Relation, definitions: Sequence[str], config: Json) -> str:
+        return super().create_empty_table_sql(relation, definitions, config) + self._clauses(config)
+
+    def create_view_sql(self, relation: Relation, sql: str, config: Json) -> str:
+        return f"create or replace view {relation.render()}{self._options(config, ())} as\n{sql}\n"
+
+    def create_materialized_view_sql(self, relation: Relation, sql: str, config: Json) -> str:
+        clauses = self._clauses(config, _MATERIALIZED_VIEW_OPTIONS)
+        return f"create or replace materialized view {relation.render()}{clauses} as\n{sql}\n"
+
+    def refresh_sql(self, relation: Relation, config: Json) -> list[str]:
+        return [f"call bq.refresh_materialized_view({self.literal(self._id(relation))})"]
+
+    def clone_sql(self, source: Relation, target: Relation, config: Json) -> str | None:
+        return f"create or replace table {target.render()} clone {source.render()}"
+
+    def comment_sql(self, relation: Relation, column: str | None, text: str) -> str | None:
+        if column and relation.is_materialized_view:
+            return None
+        part = f" alter column {self.quote(column)}" if column else ""
+        option = f"description = {self.literal(text[: 1024 if column else 16384])}"
+        return f"alter {sql_kind(relation)} {relation.render()}{part} set options ({option})"
+
+    def window_sql(self, column: str, start: datetime, end: datetime) -> str:
+        return super().window_sql(f"cast({column} as timestamp)", start, end)
+
+    def grant_sql(self, relation: Relation, privilege: str, grantee: str) -> str:
+        return f"grant {self._privilege_on(relation, privilege)} to {self.literal(grantee)}"
+
+    def revoke_sql(self, relation: Relation, privilege: str, grantee: str) -> str:
+        return f"revoke {self._privilege_on(relation, privilege)} from {self.literal(grantee)}"
+
+    def _privilege_on(self, relation: Relation, privilege: str) -> str:
+        return f"{self.quote(privilege)} on {sql_kind(relation)} {relation.render()}"
+
+    def _clauses(self, config: Json, keys: Sequence[str] = _TABLE_OPTIONS) -> str:
+        clauses = ""
+        if partitioning := Partitioning.of_config(config):
+            clauses, keys = f" partition by {partitioning.definition}", (*keys, *_PARTITION_OPTIONS)
+        if clustering := as_list(config.get("cluster_by")):
+            clauses += f" cluster by {', '.join(clustering)}"
+        return clauses + self._options(config, keys)
+
+    def _options(self, config: Json, keys: Sequence[str]) -> str:
+        options = {
+            key: config[key] if key == "max_staleness" else self.literal(config[key])
+            for key in keys
+            if config.get(key) is not None
+        }
+        if (hours := config.get("hours_to_expiration")) is not None:
+            options["expiration_timestamp"] = f"timestamp_add(current_timestamp(), interval {hours} hour)"
+        for name, key in (("labels", "labels"), ("tags", "resource_tags")):
+            if pairs := config.get(key):
+                items = (f"({self.literal(str(k))}, {self.literal(str(v))})" for k, v in pairs.items())
+                options[name] = f"[{', '.join(items)}]"
+        return f" options ({', '.join(f'{k} = {v}' for k, v in options.items())})" if options else ""
+
+    # Changes
+
+    def create_schema(self, connection: Connection, schema: Relation) -> None:
+        dataset = self.import_driver().Dataset(self._id(schema.without_identifier()))
+        if "location" in self.settings:
+            dataset.location = self.settings["location"]
+        # Asking to create one takes a right that reading and writing it do not.
+        if _found(connection, "get_dataset", dataset) is None:
+            _jobs(connection).change("create_dataset", dataset, exists_ok=True)
+
+    def drop_schema(self, connection: Connection, schema: Relation) -> None:
+        _jobs(connection).change(
+            "delete_dataset", self._id(schema.without_identifier()), delete_contents=True, not_found_ok=True
+        )
+
+    def run_together(self, connection: Connection, statements: Sequence[str]) -> Reply:
+        if len(statements) == 1:
+            return connection.execute(statements[0])
+        return connection.execute(";\n".join(["begin transaction", *statements, "commit transaction"]))
+
+    def swap(self, connection: Connection, built: Relation, target: Relation, old: Relation | None) -> None:
+        tables = old and old.is_table and built.is_table
+        alike = tables and _layout(self._table(connection, target)) == _layout(self._table(connection, built))
+        super().swap(connection, built, target, None if alike else old)  # a copy overwrites its like at once
+
+    def _move(self, connection: Connection, relation: Relation, to: Relation) -> None:
+        """Views cannot be renamed, nor can every table. A copy is free."""
+        if relation.is_table:
+            _jobs(connection).copy(self._id(relation), self._id(to))
+        else:
+            definition = self._table(connection, relation).to_api_repr()
+            definition["tableReference"] = definition["tableReference"] | {"tableId": to.identifier}
+            for key in ("id", "etag", "selfLink", "schema"):
+                definition.pop(key, None)
+            _jobs(connection).change("create_table", self.import_driver().Table.from_api_repr(definition))
+        self.drop(connection, relation)
+
+    def insert_rows(
+        self,
+        connection: Connection,
+        relation: Relation,
+        types: Sequence[str],
+        rows: Iterable[Sequence[str | None]],
+    ) -> None:
+        _jobs(connection).load(self._table(connection, relation), rows)
+
+
+def _jobs(connection: Connection) -> BigQueryConnection:
+    assert isinstance(connection, BigQueryConnection)
+    return connection
+
+
+def _staging_config(config: Json) -> Json:
+    """Staged rows are protected like the node's own, and expire if a killed run leaves them behind."""
+    protections = {key: config.get(key) for key in ("kms_key_name", "resource_tags")}
+    return protections | {"hours_to_expiration": 12}
+
+
+def _layout(table: Any) -> tuple[object, list[str]]:
+    return Partitioning.spec_of_table(table), [name.lower() for name in table.clustering_fields or ()]
+
+
+def _found(connection: Connection, method: str, what: Any, **options: Any) -> Any:
+    """None if there is no such thing."""
+    try:
+        return _jobs(connection).ask(method, what, **options)
+    except WarehouseError as error:
+        if error.code != "notFound":
+            raise
+        return None

@@ -1,0 +1,228 @@
+"""Signing in to BigQuery, and running its jobs."""
+
+from __future__ import annotations
+
+import io
+import json
+import re
+import time
+from base64 import b64decode
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from minidbt.adapters.base.server import (
+    Answer,
+    ConnectionLost,
+    ServerAdapter,
+    ServerConnection,
+    WarehouseError,
+)
+from minidbt.errors import DatabaseError
+from minidbt.resources.nodes import Json
+from minidbt.sql.statements import EMBEDDED_CHANGE, Statement, Syntax
+
+_METHODS = ("oauth", "oauth-secrets", "service-account", "service-account-json")
+_SCOPES = tuple(f"https://www.googleapis.com/auth/{name}" for name in ("bigquery", "cloud-platform", "drive"))
+_TYPES = {"INTEGER": "INT64", "FLOAT": "FLOAT64"}
+_THROTTLED = ("rateLimitExceeded", "jobRateLimitExceeded")
+
+
+def credentials(adapter: ServerAdapter) -> Any:
+    from google import auth
+    from google.auth import impersonated_credentials
+    from google.oauth2 import credentials as user_account
+    from google.oauth2 import service_account
+
+    method, scopes = adapter.settings["method"], list(adapter.settings.get("scopes", _SCOPES))
+    if method == "oauth":
+        found = auth.default(scopes)[0]
+    elif method == "oauth-secrets":
+        secrets = adapter.given("refresh_token", "client_id", "client_secret", "token_uri")
+        found = user_account.Credentials(adapter.settings.get("token"), scopes=scopes, **secrets)
+    elif method == "service-account":
+        path = Path(adapter.setting("keyfile")).expanduser()
+        found = service_account.Credentials.from_service_account_file(path, scopes=scopes)
+    elif method == "service-account-json":
+        key = adapter.setting("keyfile_json")
+        if isinstance(key, str):
+            key = json.loads(key if key.lstrip().startswith("{") else b64decode(key))
+        # An environment variable holds the key's line breaks as two characters.
+        key = key | {"private_key": key.get("private_key", "").replace("\\n", "\n")}
+        found = service_account.Credentials.from_service_account_info(key, scopes=scopes)
+    else:
+        raise adapter.profile_error(f"There is no method '{method}'.", f"Use one of: {', '.join(_METHODS)}.")
+    if account := adapter.settings.get("impersonate_service_account"):
+        return impersonated_credentials.Credentials(found, account, scopes)
+    return found
+
+
+def type_name(field: Any) -> str:
+    """A field's type as DDL spells it."""
+    name: str = _TYPES.get(field.field_type, field.field_type)
+    if field.fields:
+        name = "STRUCT<{}>".format(", ".join(f"`{inner.name}` {type_name(inner)}" for inner in field.fields))
+    return f"ARRAY<{name}>" if field.mode == "REPEATED" else name
+
+
+def _parsed(cell: str) -> Any:
+    try:
+        return json.loads(cell)
+    except ValueError:
+        raise DatabaseError(f"{cell[:80]!r} is not JSON.") from None
+
+
+class BigQueryConnection(ServerConnection):
+    syntax = Syntax(
+        "|".join(rf"{mark}(?:(?!{mark})[^\\]|\\.)*+{mark}" for mark in ("'''", '"""', "'", '"', "`")),
+        line_comment=r"(?:--|#)[^\n\r]*",
+        writes=EMBEDDED_CHANGE,
+    )
+
+    def __init__(self, adapter: ServerAdapter, driver: Any, client: Any, read_only: bool) -> None:
+        super().__init__(read_only)
+        self._adapter, self._driver, self._client = adapter, driver, client
+        self._job: Any = None
+        self.node_config: Json = {}
+        # The client's own limit is ten minutes of silent retries.
+        self._retry = driver.DEFAULT_RETRY.with_timeout(adapter.number("job_retry_deadline_seconds", 60))
+
+    def reset_session(self) -> bool:
+        """Jobs share no session, so variables and temporary tables end with their script."""
+        return True
+
+    def close(self) -> None:
+        self._client.close()
+
+    def ask(self, method: str, *arguments: Any, **options: Any) -> Any:
+        """Call a method of the client."""
+        with self._translated():
+            answer = getattr(self._client, method)(*arguments, retry=self._retry, **options)
+            return list(answer) if method.startswith("list_") else answer
+
+    def change(self, method: str, *arguments: Any, **options: Any) -> Any:
+        if self.read_only:
+            raise DatabaseError("This connection is read-only.")
+        return self.ask(method, *arguments, **options)
+
+    @contextmanager
+    def _translated(self) -> Iterator[None]:
+        from google.api_core.exceptions import GoogleAPICallError, RetryError
+        from google.auth.exceptions import GoogleAuthError
+
+        try:
+            yield
+        except GoogleAPICallError as error:
+            detail = next((e for e in error.errors if isinstance(e, dict)), {})
+            message = detail.get("message") or error.message
+            place = re.search(r"\[(\d+):\d+\]", message)
+            reason = "notFound" if error.code == 404 else detail.get("reason")
+            raise WarehouseError(message, reason, int(place[1]) if place else None) from None
+        except GoogleAuthError as error:
+            raise DatabaseError(f"Could not sign in: {self._adapter.without_secrets(str(error))}") from None
+        except (RetryError, OSError) as error:
+            self.lost = True
+            raise ConnectionLost(error) from None
+
+    def dry_run(self, sql: str) -> Any:
+        try:
+            options = self._driver.QueryJobConfig(dry_run=True, use_query_cache=False)
+            return self.ask("query", sql, options, job_retry=None)
+        except DatabaseError as error:
+            error.sql = sql
+            raise
+
+    def load(self, table: Any, rows: Iterable[Sequence[str | None]]) -> None:
+        """As lines of JSON, which unlike CSV tell null from empty text."""
+        data, fields = io.BytesIO(), table.schema
+        for row in rows:
+            record = {
+                field.name: _parsed(cell) if cell and field.field_type == "JSON" else cell
+                for field, cell in zip(fields, row, strict=True)
+            }
+            data.write(json.dumps(record).encode() + b"\n")
+        if data.tell():
+            options = self._driver.LoadJobConfig(source_format="NEWLINE_DELIMITED_JSON", schema=fields)
+            self._encrypt_like(table, options)
+            with self._translated():
+                job = self._client.load_table_from_file(data, table, rewind=True, job_config=options)
+            self._wait(job)
+
+    def copy(self, source: str, target: str) -> None:
+        """Replace a table's rows and columns in one step."""
+        table = self.ask("get_table", source)
+        options = self._driver.CopyJobConfig(write_disposition="WRITE_TRUNCATE")
+        self._encrypt_like(table, options)
+        self._wait(self.change("copy_table", source, target, job_config=options))
+        # The job need not bring these. Tags govern access, and the expiry how long rows are kept.
+        described = table.to_api_repr()
+        if kept := {key: described[key] for key in ("resourceTags", "expirationTime") if described.get(key)}:
+            reference = self._driver.TableReference.from_string(target).to_api_repr()
+            copied = self._driver.Table.from_api_repr({"tableReference": reference, **kept})
+            self.change("update_table", copied, list(kept))
+
+    def _encrypt_like(self, table: Any, options: Any) -> None:
+        """A job that names no key writes with the dataset's default encryption."""
+        if encryption := table.encryption_configuration:
+            key = encryption.kms_key_name.partition("/cryptoKeyVersions/")[0]
+            options.destination_encryption_configuration = self._driver.EncryptionConfiguration(key)
+
+    def _wait(self, job: Any, **options: Any) -> Any:
+        self._job = job
+        try:
+            if self.cancelled and not self._shielded:
+                self._interrupt()
+            with self.cancellable(), self._translated():
+                return job.result(retry=self._retry, **options)
+        finally:
+            self._job = None
+
+    def _interrupt(self) -> None:
+        if job := self._job:
+            with suppress(DatabaseError), self._translated():
+                self._client.cancel_job(job.job_id, job.project, job.location, retry=None, timeout=5)
+
+    def _statements(self, sql: str) -> list[Statement]:
+        # A script's statements share variables, so it is sent whole.
+        return [Statement(sql, "", 0)] if self.syntax.split(sql) else []
+
+    @contextmanager
+    def _answer(self, statement: Statement, page: int | None) -> Iterator[Answer]:
+        attempts = self._adapter.number("job_retries", 1) or 0
+        for attempt in count():
+            try:
+                job, rows = self._query(statement.text, page)
+                break
+            except WarehouseError as error:
+                # Only a lone statement that was turned away is sure to have changed nothing.
+                alone = len(self.syntax.split(statement.text)) == 1
+                if attempt >= attempts or error.code not in _THROTTLED or not alone:
+                    raise
+                time.sleep(2**attempt)
+        with self._translated():
+            fields = rows.schema or ()
+            yield Answer([f.name for f in fields], [*map(type_name, fields)], rows, job.num_dml_affected_rows)
+
+    def _query(self, sql: str, page: int | None) -> tuple[Any, Any]:
+        # The client names the job, so a request that is repeated cannot start a second one.
+        patience = self._adapter.number("job_creation_timeout_seconds")
+        job = self.ask("query", sql, self._job_options(), job_retry=None, timeout=patience)
+        return job, self._wait(job, page_size=page, job_retry=None)
+
+    def _job_options(self) -> Any:
+        def chosen(key: str) -> Any:
+            return self.node_config.get(key) or self._adapter.settings.get(key)
+
+        options = self._driver.QueryJobConfig(priority=str(chosen("priority") or "interactive").upper())
+        try:
+            if most := chosen("maximum_bytes_billed"):
+                options.maximum_bytes_billed = int(most)
+            if seconds := chosen("job_execution_timeout_seconds"):
+                options.job_timeout_ms = int(seconds) * 1000
+        except ValueError as error:
+            raise DatabaseError(f"A job's limits must be whole numbers: {error}") from None
+        if reservation := chosen("reservation"):
+            options.reservation = reservation
+        return options

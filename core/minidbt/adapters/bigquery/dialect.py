@@ -1,0 +1,128 @@
+"""How BigQuery spells functions and types."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar
+
+from minidbt.adapters.base.column import Column
+from minidbt.adapters.base.functions import Functions
+from minidbt.adapters.bigquery.connection import type_name
+
+
+class BigQueryFunctions(Functions):
+    def type_string(self) -> str:
+        return "string"
+
+    def type_float(self) -> str:
+        return "FLOAT64"
+
+    def type_numeric(self) -> str:
+        return "numeric"
+
+    def type_int(self) -> str:
+        return "INT64"
+
+    def safe_cast(self, field: Any, type: str) -> str:
+        return f"safe_cast({field} as {type})"
+
+    def hash(self, field: Any) -> str:
+        return f"to_hex({super().hash(field)})"
+
+    def position(self, substring_text: Any, string_text: Any) -> str:
+        return f"strpos({string_text}, {substring_text})"
+
+    def split_part(self, string_text: Any, delimiter_text: Any, part_number: Any) -> str:
+        parts = f"split({string_text}, {delimiter_text})"
+        if str(part_number).strip().startswith("-"):
+            return f"array_reverse({parts})[safe_offset(-({part_number}) - 1)]"
+        return f"{parts}[safe_offset({part_number} - 1)]"
+
+    def string_literal(self, value: Any) -> str:
+        return f"'''{value}'''"
+
+    def escape_single_quotes(self, expression: Any) -> str:
+        return str(expression).replace("'", "\\'")
+
+    def bool_or(self, expression: Any) -> str:
+        return f"logical_or({expression})"
+
+    def listagg(
+        self, measure: Any, delimiter_text: Any = "','", order_by_clause: Any = None, limit_num: Any = None
+    ) -> str:
+        limit = f" limit {limit_num}" if limit_num else ""
+        return f"string_agg({measure}, {delimiter_text} {order_by_clause or ''}{limit})"
+
+    def array_construct(self, inputs: Sequence[Any] = (), data_type: str = "INT64") -> str:
+        return f"[{', '.join(map(str, inputs))}]" if inputs else f"array<{data_type}>[]"
+
+    def array_append(self, array: Any, new_element: Any) -> str:
+        return self.array_concat(array, f"[{new_element}]")
+
+    def array_concat(self, array_1: Any, array_2: Any) -> str:
+        return f"array_concat({array_1}, {array_2})"
+
+    def except_(self) -> str:
+        return "except distinct"
+
+    def intersect(self) -> str:
+        return "intersect distinct"
+
+    def current_timestamp(self) -> str:
+        return "current_timestamp()"
+
+    def snapshot_hash_arguments(self, args: Sequence[Any]) -> str:
+        return f"to_hex({super().snapshot_hash_arguments(args)})"
+
+    def date_trunc(self, datepart: str, date: Any) -> str:
+        return f"timestamp_trunc(cast({date} as timestamp), {datepart})"
+
+    def dateadd(self, datepart: str, interval: Any, from_date_or_timestamp: Any) -> str:
+        return f"datetime_add(cast({from_date_or_timestamp} as datetime), interval {interval} {datepart})"
+
+    def datediff(self, first_date: Any, second_date: Any, datepart: str) -> str:
+        return f"datetime_diff(cast({second_date} as datetime), cast({first_date} as datetime), {datepart})"
+
+
+@dataclass
+class BigQueryColumn(Column):
+    fields: list[BigQueryColumn] = field(default_factory=list)
+    mode: str = "NULLABLE"
+    full_type: str | None = None  # with an array's or a struct's parts
+
+    TYPE_LABELS: ClassVar[dict[str, str]] = {"TEXT": "STRING", "FLOAT": "FLOAT64", "INTEGER": "INT64"}
+    QUOTE: ClassVar[str] = "`"
+    STRINGS: ClassVar[frozenset[str]] = frozenset({"string"})
+    NUMERICS: ClassVar[frozenset[str]] = frozenset({"numeric", "bignumeric"})
+
+    @classmethod
+    def of_field(cls, described: Any) -> BigQueryColumn:
+        fields = [cls.of_field(inner) for inner in described.fields]
+        dtype = cls.translate_type(described.field_type)
+        return cls(described.name, dtype, fields=fields, mode=described.mode, full_type=type_name(described))
+
+    @classmethod
+    def string_type(cls, size: int) -> str:
+        return "string"
+
+    @property
+    def sql_type(self) -> str:
+        return self.full_type or super().sql_type
+
+    @property
+    def data_type(self) -> str:
+        return self.sql_type
+
+    def has_type_of(self, other: Column) -> bool:
+        """BigQuery fills a struct by position, so its fields' names and order are part of the type."""
+        return self.sql_type.lower() == other.sql_type.lower()
+
+    def literal(self, value: Any) -> str:
+        return f"cast({value} as {self.data_type})"
+
+    def flatten(self) -> list[Column]:
+        inner = [
+            replace(leaf, column=f"{self.name}.{leaf.name}") for f in self.fields for leaf in f.flatten()
+        ]
+        return inner or [self]

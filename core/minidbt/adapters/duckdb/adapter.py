@@ -1,0 +1,226 @@
+"""DuckDB, with the profile and the behaviour of dbt-duckdb."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from itertools import islice
+from pathlib import Path
+from string import Template
+from typing import TYPE_CHECKING, Any, cast
+
+import msgspec
+
+from minidbt.adapters.base.column import Column
+from minidbt.adapters.base.connection import Connection
+from minidbt.adapters.base.embedded import EmbeddedAdapter
+from minidbt.adapters.base.relation import Relation
+from minidbt.adapters.base.sql_effects import Name, in_lower_case
+from minidbt.adapters.duckdb.dialect import DuckDBColumn, DuckDBFunctions
+from minidbt.adapters.duckdb.profile import is_remote, read_profile
+from minidbt.errors import DatabaseError, ProjectError
+from minidbt.resources.nodes import Json, Node
+from minidbt.resources.project import Target
+from minidbt.sql.quoting import text_literal
+
+if TYPE_CHECKING:
+    from minidbt.adapters.base.evidence import Evidence
+    from minidbt.adapters.duckdb.connection import Writer
+    from minidbt.adapters.duckdb.instance import Handle
+
+_ROWS_PER_INSERT = 50_000
+
+
+class DuckDB(EmbeddedAdapter):
+    type = "duckdb"
+    dialect = "duckdb"
+    functions = DuckDBFunctions()
+    column_class = DuckDBColumn
+    own_materializations = ("table", "view", "incremental", "external", "table_function")
+    seeds_take_bare_apostrophes = True
+    public_settings = ("path", "external_root", "extensions", "disable_transactions")
+    profile_keys = (*public_settings, "attach", "config_options", "module_paths", "secrets", "settings")
+
+    def __init__(self, target: Target, root: Path, quoting: Mapping[str, bool] | None = None) -> None:
+        super().__init__(target, root, quoting)
+        self.profile = read_profile(self)
+        self.schema = self.profile_value("schema", "main")
+        self.database = self.profile_value("database", self.profile_value("dbname", self.profile.name))
+        known = [self.profile.name, *(attachment.name for attachment in self.profile.attachments)]
+        if self.database.lower() not in map(str.lower, known):
+            raise self.profile_error(
+                f"'database' is '{self.database}', but 'path' opens '{self.profile.name}'.",
+                "Leave 'database' out: DuckDB names a database after its file.",
+            )
+        self.external_root = self.profile_value("external_root", ".")
+        self._handle: Handle | None = None
+        self._creating = threading.Lock()
+
+    def connect(self, read_only: bool = False) -> Connection:
+        from minidbt.adapters.duckdb.connection import Reader, Writer
+        from minidbt.adapters.duckdb.instance import Handle
+
+        with self._creating:
+            self._handle = self._handle or Handle(self.profile)
+        return Reader(self._handle) if read_only else Writer(self._handle)
+
+    def evidence(self) -> Evidence:
+        from minidbt.adapters.duckdb.evidence import DuckDBEvidence
+
+        return DuckDBEvidence(self.profile, set(self.profile_value("config_options", dict[str, Any]())))
+
+    def target_values(self) -> Json:
+        return {"path": self.profile.location, "external_root": self.external_root} | super().target_values()
+
+    def writable_location(self, written: str) -> str:
+        """What to give COPY TO, which knows only the working folder."""
+        return written if is_remote(written) else str(self.local_path(written))
+
+    def relation_of(self, node: Node) -> Relation:
+        relation = super().relation_of(node)
+        external = self._external_location(node) if node.kind == "source" else None
+        return relation.replace(external=external) if external else relation
+
+    def _external_location(self, node: Node) -> str | None:
+        config, details = node.raw_config, node.details
+        values: Json = {}
+        for layer in (details.get("source_meta"), details.get("meta"), config.get("meta"), config):
+            values |= layer or {}
+        if "plugin" in values:
+            raise ProjectError(
+                f"Source {node.label} needs a plugin, and none is supported.", node.file, node.line
+            )
+        if not values.get("external_location"):
+            return None
+        values |= {"name": node.name, "identifier": node.alias, "schema": node.schema}
+        values |= {"database": node.database, "source_name": node.source_name}
+        pattern, formatter = str(values["external_location"]), values.get("formatter", "newstyle")
+        try:
+            location = _fill(pattern, formatter, values)
+        except (LookupError, ValueError, TypeError, AttributeError) as error:
+            raise ProjectError(
+                f"The external_location of {node.label} cannot be filled in: {error}.", node.file, node.line,
+                "With `formatter: template`, braces are left alone and $name is replaced.",
+            ) from None  # fmt: skip
+        return location if "(" in location or location.startswith("'") else self.literal(location)
+
+    # Looking
+
+    def _within(self, schema: Relation) -> str:
+        database, name = self.literal(schema.database or self.database), self.literal(schema.schema)
+        return f"lower(database_name) = lower({database}) and lower(schema_name) = lower({name})"
+
+    def _is_table(self, table: Relation) -> str:
+        return f"{self._within(table)} and lower(table_name) = lower({self.literal(table.identifier)})"
+
+    def _listing_sql(self, schema: Relation) -> str:
+        return " union all ".join(
+            f"select {kind}_name as name, '{kind}' as kind, comment from duckdb_{kind}s()"
+            f" where not internal and {self._within(schema)}"
+            for kind in ("table", "view")
+        )
+
+    def list_relations(self, connection: Connection, schema: Relation) -> list[Relation]:
+        rows = connection.query(self._listing_sql(schema))
+        return [self.relation(schema.database, schema.schema, name, kind) for name, kind, _ in rows.data]
+
+    def columns(self, connection: Connection, relation: Relation) -> list[Column]:
+        try:
+            rows = connection.query(f"describe select * from {relation.render()}")
+        except DatabaseError as error:
+            if error.message.startswith(("Catalog Error", "Binder Error")):
+                return []
+            raise
+        return [DuckDBColumn(name, sql_type) for name, sql_type, *_ in rows.data]
+
+    def query_columns(self, connection: Connection, sql: str) -> list[Column]:
+        rows = connection.query(f"select * from (\n{sql}\n) limit 0")
+        return [DuckDBColumn(*column) for column in zip(rows.columns, rows.types, strict=True)]
+
+    def tables_named(self, connection: Connection, sql: str) -> set[Name]:
+        from minidbt.adapters.duckdb.reads import parse_reads
+
+        reads = parse_reads(cast("Writer", connection).cursor, sql)
+        if not reads.complete:
+            return super().tables_named(connection, sql)
+        return set(map(in_lower_case, reads.tables))
+
+    def search_path(self, connection: Connection) -> list[Relation]:
+        rows = connection.query("select current_database(), unnest(current_schemas(false) || ['main'])")
+        return [self.relation(database, schema) for database, schema in rows.data]
+
+    def catalog(self, connection: Connection, schema: Relation) -> list[Json]:
+        rows = connection.query(
+            "select name, kind, listed.comment, column_name, data_type, described.comment"
+            f" from ({self._listing_sql(schema)}) listed"
+            f" join (from duckdb_columns() where {self._within(schema)}) described on table_name = name"
+            " order by name, column_index"
+        )
+        found: dict[str, Json] = {}
+        for name, kind, comment, *column in rows.data:
+            if name not in found:
+                relation = self.relation(schema.database, schema.schema, name, kind)
+                found[name] = {"relation": relation, "comment": comment, "columns": []}
+            found[name]["columns"].append(tuple(column))
+        return list(found.values())
+
+    # Changing
+
+    def create_table_function_sql(self, relation: Relation, parameters: Sequence[str], sql: str) -> str:
+        return f"create or replace macro {relation.render()}({', '.join(parameters)}) as table (\n{sql}\n)"
+
+    @contextmanager
+    def altering_columns(self, connection: Connection, relation: Relation) -> Iterator[None]:
+        """DuckDB refuses while the table has any index."""
+        from minidbt.adapters.duckdb.foreign_keys import with_full_name
+
+        table = self._is_table(relation)
+        indexes = connection.query(f"select index_name, sql from duckdb_indexes() where {table}").data
+        for name, _ in indexes:
+            connection.execute(f"drop index {relation.replace_path(identifier=name).quote(identifier=True)}")
+        yield
+        for _, definition in indexes:
+            connection.execute(with_full_name(definition, relation))
+
+    def set_aside(self, connection: Connection, table: Relation) -> AbstractContextManager[list[str]]:
+        from minidbt.adapters.duckdb.foreign_keys import set_aside
+
+        return set_aside(self, connection, table, self._is_table(table))
+
+    def insert_rows(
+        self,
+        connection: Connection,
+        relation: Relation,
+        types: Sequence[str],
+        rows: Iterable[Sequence[str | None]],
+    ) -> None:
+        # One JSON literal is read far faster than a VALUES list, and needs no file and no Arrow.
+        cells = ", ".join(f"cast(cells[{n}] as {sql_type})" for n, sql_type in enumerate(types, 1))
+        into, remaining = f"insert into {relation.render()}", iter(rows)
+        while chunk := list(islice(remaining, _ROWS_PER_INSERT)):
+            text = text_literal(msgspec.json.encode(chunk).decode())
+            source = f"""select unnest(from_json({text}, '[["varchar"]]')) as cells"""
+            try:
+                cast("Writer", connection).load(into, f" select {cells} from ({source})")
+            except DatabaseError as error:
+                raise DatabaseError(error.message) from None
+
+    def run_python(self, connection: Connection, node: Node, dbt: Any, into: Relation) -> None:
+        from minidbt.adapters.duckdb.connection import Writer
+        from minidbt.adapters.duckdb.python_models import returned_rows
+
+        assert isinstance(connection, Writer)
+        folders = [str(self.local_path(path)) for path in self.profile_value("module_paths", list[str]())]
+        with returned_rows(connection, node, dbt, folders) as sql:
+            connection.execute(self.create_table_sql(into, sql, node.raw_config, temporary=not into.schema))
+
+
+def _fill(pattern: str, formatter: str, values: Json) -> str:
+    if formatter == "newstyle":
+        return pattern.format_map(values)
+    if formatter == "oldstyle":
+        return pattern % values
+    if formatter == "template":
+        return Template(pattern).substitute(values)
+    raise ValueError(f"the formatter '{formatter}' is not newstyle, oldstyle or template")

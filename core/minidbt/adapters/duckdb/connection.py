@@ -1,0 +1,169 @@
+"""Connections to DuckDB: a writer keeps a cursor, a reader borrows one for each query."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+
+import duckdb
+from duckdb import DuckDBPyConnection as Cursor
+
+from minidbt.adapters.base.connection import Connection, Reply, Standing
+from minidbt.adapters.base.embedded import EmbeddedConnection, only_queries
+from minidbt.adapters.base.relation import Relation
+from minidbt.adapters.base.sql_effects import Write
+from minidbt.adapters.duckdb.instance import Handle, short_message
+from minidbt.adapters.duckdb.read_only import only_reads
+from minidbt.adapters.duckdb.settings import NodeSettings
+from minidbt.adapters.duckdb.writes import scan_writes
+from minidbt.errors import Cancelled, DatabaseError
+from minidbt.resources.rows import Rows
+
+_RENAME_HINT = "DuckDB cannot tell a schema from a database file of the same name. Rename one of them."
+
+
+class Writer(EmbeddedConnection):
+    """Keeps a journal of its statements, for whoever needs to know what they changed."""
+
+    def __init__(self, handle: Handle) -> None:
+        super().__init__(read_only=False)
+        self._handle: Handle | None = handle
+        self.cursor = handle.add_writer()
+        self.stop = stopper(self.cursor)
+        self.journal: list[str | Write] = []
+        self._settings = NodeSettings(handle.global_settings)
+        self._serves_nodes = False  # as in dbt, a global option that on-run-start sets lasts for the run
+
+    def start_node(self, builds: Relation | None) -> Standing | None:
+        self._serves_nodes = True
+        return None
+
+    def end_node(self) -> None:
+        self._settings.restore(self.cursor)
+
+    def may_keep_state(self, template_sql: Sequence[str]) -> bool:
+        return bool(template_sql) or self._settings.any_made  # even a query can, by setseed()
+
+    def execute(self, sql: str, fetch: bool = False, limit: int | None = None) -> Reply:
+        if self._serves_nodes:
+            sql = self._settings.confined(self.cursor, sql)
+        self.journal.append(sql)
+        return super().execute(sql, fetch, limit)
+
+    def load(self, insert_into: str, rows_sql: str) -> None:
+        """An insert whose rows are too many to keep in the journal."""
+        self.journal.append(insert_into)
+        super().execute(insert_into + rows_sql)
+
+    def take_writes(self) -> list[Write]:
+        entries, self.journal = self.journal, []
+        writes: list[Write] = []
+        for entry in entries:
+            writes += scan_writes(entry) if isinstance(entry, str) else [entry]
+        return writes
+
+    def _send(self, sql: str, fetch: bool, limit: int | None) -> Reply:
+        try:
+            with self.interruptible(self.stop):
+                return run_on(self.cursor, sql, fetch, limit)
+        except (duckdb.Error, UnicodeError) as error:
+            raise database_error(error, sql) from None
+
+    def free_memory(self) -> None:
+        if self._handle:
+            self._handle.free_memory(self.cursor)
+
+    def close(self, when_flushed: Callable[[], None] | None = None) -> None:
+        handle, self._handle = self._handle, None
+        if handle:
+            handle.remove_writer(self.cursor, when_flushed)
+
+
+class Reader(EmbeddedConnection):
+    def __init__(self, handle: Handle) -> None:
+        super().__init__(read_only=True)
+        self._handle = handle
+        self._closed = False
+        handle.add_reader()
+
+    def begin(self) -> None:
+        """Each query is a transaction of its own."""
+
+    def for_dry_runs(self) -> Connection:
+        from minidbt.adapters.duckdb.dry_run import DuckDBDryRun
+
+        with closing(self):
+            return DuckDBDryRun(self._handle)
+
+    def _send(self, sql: str, fetch: bool, limit: int | None) -> Reply:
+        while not self._closed:
+            try:
+                with self._querying(sql) as cursor:
+                    return run_on(cursor, sql, fetch, limit)
+            except (duckdb.Error, UnicodeError) as error:
+                # Unless we were cancelled, an interrupt means that a run has started or ended.
+                if self.cancelled or not isinstance(error, duckdb.InterruptException):
+                    raise database_error(error, sql) from None
+        raise DatabaseError("The connection is closed.", sql)
+
+    def batches(self, sql: str, size: int = 10_000) -> Iterator[Rows]:
+        try:
+            with self._querying(sql) as cursor:
+                description = cursor.execute(sql).description
+                names, types = tuple(c[0] for c in description), tuple(str(c[1]) for c in description)
+                yield from self._fetched(cursor.fetchmany, size, names, types)
+        except (duckdb.Error, UnicodeError) as error:
+            if self.cancelled:
+                raise Cancelled from None
+            if isinstance(error, duckdb.InterruptException):
+                raise DatabaseError("A run started or ended while the rows were read.", sql) from None
+            raise database_error(error, sql) from None
+
+    @contextmanager
+    def _querying(self, sql: str) -> Iterator[Cursor]:
+        with self._handle.reading() as cursor, self.interruptible(stopper(cursor)):
+            if not only_reads(cursor, sql):
+                raise only_queries(sql)
+            cursor.execute("begin transaction read only")
+            yield cursor
+
+    def close(self) -> None:
+        if not self._closed:
+            self._closed = True
+            self._handle.remove_reader()
+
+
+def database_error(error: Exception, sql: str) -> DatabaseError:
+    line = re.search(r"\nLINE (\d+):", str(error))
+    hint = _RENAME_HINT if "Ambiguous reference to catalog or schema" in str(error) else None
+    return DatabaseError(short_message(error), sql, int(line[1]) if line else None, hint)
+
+
+def stopper(cursor: Cursor) -> Callable[[], None]:
+    def stop() -> None:
+        with suppress(duckdb.Error):  # it may just have been closed
+            cursor.interrupt()
+
+    return stop
+
+
+def run_on(cursor: Cursor, sql: str, fetch: bool, limit: int | None) -> Reply:
+    if cursor.execute(sql) is None or not (description := cursor.description):
+        return Reply(Rows())
+    names = tuple(column[0] for column in description)
+    if not fetch:
+        data = cursor.fetchmany(2)
+        if len(data) > 1:
+            while cursor.fetchmany(10_000):  # results stream, so an error may still be to come
+                pass
+    else:
+        data = cursor.fetchall() if limit is None else cursor.fetchmany(limit + 1)
+    count = data[0][0] if names == ("Count",) and len(data) == 1 and isinstance(data[0][0], int) else None
+    if not fetch:
+        return Reply(Rows(), count)
+    truncated = limit is not None and len(data) > limit
+    types = tuple(str(column[1]) for column in description)
+    if truncated:  # an unfinished result keeps its transaction open, and so holds off every checkpoint
+        cursor.execute("select 1").fetchall()
+    return Reply(Rows(names, types, data[:limit] if truncated else data, truncated), count)

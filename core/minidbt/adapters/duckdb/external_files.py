@@ -1,0 +1,188 @@
+"""The files of DuckDB's `external` models: where they go, and the SQL that writes and reads them."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path, PurePosixPath
+from typing import Any, cast
+
+from minidbt.adapters.base.adapter import Adapter
+from minidbt.adapters.base.connection import Connection
+from minidbt.adapters.duckdb.connection import Writer
+from minidbt.adapters.duckdb.reads import parse_reads
+from minidbt.errors import DatabaseError, ProjectError
+from minidbt.resources.nodes import Node
+from minidbt.sql.quoting import text_literal
+
+_FORMATS = ("parquet", "csv", "json")
+_COMPRESSIONS = {".gz": "gzip", ".zst": "zstd"}
+_TEXT_OPTIONS = ("delimiter", "delim", "sep", "quote", "escape", "null", "nullstr")
+# From an option of writing CSV to the one that reads it back.
+_CSV_READING = {
+    "delimiter": "delim", "delim": "delim", "sep": "delim", "quote": "quote", "escape": "escape",
+    "null": "nullstr", "nullstr": "nullstr", "dateformat": "dateformat", "date_format": "dateformat",
+    "timestampformat": "timestampformat", "timestamp_format": "timestampformat",
+}  # fmt: skip
+
+
+class ExternalFiles:
+    """`render` expands the Jinja that a config's text may hold."""
+
+    def __init__(self, adapter: Adapter, node: Node, render: Callable[[str], str]) -> None:
+        from minidbt.adapters.duckdb.adapter import DuckDB
+
+        if not isinstance(adapter, DuckDB):
+            raise ProjectError(f"There is no materialization 'external' on {adapter.type}.")
+        self._adapter, self._config = adapter, node.raw_config
+        given = node.raw_config.get("options") or {}
+        if not isinstance(given, dict):
+            raise ProjectError(f"The config 'options' must be a mapping, not {given!r}.")
+        given = given | {
+            key: node.raw_config[key] for key in ("format", "delimiter") if node.raw_config.get(key)
+        }
+        options = self._options = {key.lower(): render(_option(value)) for key, value in given.items()}
+        self._partitions = [
+            name.strip(' "') for name in options.get("partition_by", "").strip("()").split(",")
+        ]
+        self._partitions = list(filter(None, self._partitions))
+        ending = "" if self._partitions else f".{options.get('format', 'parquet')}"
+        self.location = render(
+            node.raw_config.get("location") or f"{adapter.external_root}/{node.alias}{ending}"
+        )
+        self.path = adapter.writable_location(self.location)
+        self._infer_options()
+        self._is_folder = bool(self._partitions) or _is_true(options.get("per_thread_output", "false"))
+
+    def _infer_options(self) -> None:
+        options, name = self._options, PurePosixPath(self.location.lower())
+        compression = _COMPRESSIONS.get(name.suffix)
+        ending = (name.with_suffix("") if compression else name).suffix[1:]
+        ending = {"tsv": "csv", "jsonl": "json", "ndjson": "json"}.get(ending, ending)
+        kind = options.setdefault("format", ending or ("csv" if "delimiter" in options else "parquet"))
+        self._format = kind.strip("'").lower()
+        if self._format not in _FORMATS:
+            raise ProjectError(
+                f"An external model cannot be '{kind}'.", hint="Set 'format' to parquet, csv or json."
+            )
+        if compression and self._format != "parquet":
+            options.setdefault("compression", compression)
+        if self._format == "csv":
+            options.setdefault("header", "true")
+        if self._partitions:
+            options["partition_by"] = f"({options['partition_by'].strip('()')})"
+
+    def is_read_by(self, external: str) -> bool:
+        """Whether a source's location, a path, a pattern or a function of them, takes in these files."""
+        own = Path(os.path.abspath(self.path))
+        patterns = (
+            os.path.abspath(self._adapter.writable_location(text)) for text in external.split("'")[1::2]
+        )
+        return any(own.match(p) or (self._is_folder and Path(p).is_relative_to(own)) for p in patterns)
+
+    def is_read_in(self, connection: Connection, sql: str) -> bool:
+        """Whether a query names these files, alone or by a pattern."""
+        reads = parse_reads(cast(Writer, connection).cursor, sql)
+        paths = [*reads.files, *(".".join(name) for name in reads.tables)]  # `from 'a.csv'` parses as a table
+        return any(self.is_read_by(text_literal(path)) for path in paths)
+
+    @contextmanager
+    def replaced(self, connection: Connection, sql: str) -> Iterator[str]:
+        """Write the query's rows, and give a query that reads them. A local file changes all at once."""
+        if self._is_folder or "://" in self.path:
+            yield self._write(connection, sql, self.path)
+            return
+        path = Path(self.path)
+        new, kept = (path.with_name(f".{path.name}.{ending}") for ending in ("new", "old"))
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            new.unlink(missing_ok=True)
+            reading = self._write(connection, sql, str(new))
+            kept.unlink(missing_ok=True)
+            if existed := path.exists():
+                _duplicate(path, kept)
+            os.replace(new, path)
+            try:
+                yield reading
+            except BaseException:
+                os.replace(kept, path) if existed else path.unlink()
+                raise
+        except OSError as error:
+            raise ProjectError(f"{self.location} cannot be written: {error.strerror}.") from None
+        finally:
+            if path.parent.is_dir():
+                new.unlink(missing_ok=True)
+                kept.unlink(missing_ok=True)
+
+    def _write(self, connection: Connection, sql: str, path: str) -> str:
+        literal = self._adapter.literal
+        options = ", ".join(
+            f"{key} {literal(_unquoted(value)) if key in _TEXT_OPTIONS else value}"
+            for key, value in self._options.items()
+        )
+        if self._is_folder and "://" not in path:
+            Path(path).parent.mkdir(parents=True, exist_ok=True)
+        to = f"to {literal(path)} ({options})"
+        count = connection.execute(f"copy (\n{sql}\n) {to}").rows_affected
+        names = [] if self._names_columns else [c.name for c in self._adapter.query_columns(connection, sql)]
+        if count or (self._names_columns and not self._is_folder and self._format != "json"):
+            return self.reading_sql(names)
+        # With no row these files would not tell their columns, so they get one of nulls, which is not read.
+        connection.execute(f"copy (select given.* from (select 1) left join (\n{sql}\n) given on false) {to}")
+        return f"{self.reading_sql(names)} where false"
+
+    @property
+    def _names_columns(self) -> bool:
+        return self._format != "csv" or _is_true(self._options["header"])
+
+    def reading_sql(self, names: list[str] | None = None) -> str:
+        options, reading = self._options, dict[str, Any]()
+        if self._format == "csv":
+            reading = {_CSV_READING[k]: _unquoted(v) for k, v in options.items() if k in _CSV_READING and v}
+            reading["header"] = self._names_columns
+            if names:
+                reading["names"] = [name for name in names if name not in self._partitions]
+        compression = _unquoted(options.get("compression", "")) if self._format != "parquet" else ""
+        if compression:
+            reading["compression"] = compression
+        reading |= self._config.get(f"{self._format}_read_options") or {}
+        location, literal = self.location, self._adapter.literal
+        if self._is_folder:
+            ending = _unquoted(options.get("file_extension", self._format))
+            location += f"{'/*' * (len(self._partitions) + 1)}.{ending}{'*' * bool(compression)}"
+        given = [f"{k}={v if isinstance(v, list | dict) else literal(v)}" for k, v in reading.items()]
+        return f"select * from read_{self._format}({', '.join([literal(location), *given])})"
+
+    def existing_sql(self, connection: Connection) -> str:
+        """A query for files that an earlier run wrote."""
+        sql = self.reading_sql()
+        if self._is_folder or self._format == "json":
+            try:
+                first = connection.query(f"{sql} limit 2").data
+            except DatabaseError as error:
+                error.hint = "Build that external model first."
+                raise
+            if len(first) == 1 and all(value in (None, "NULL") for value in first[0]):
+                return f"{sql} where false"
+        return sql
+
+
+def _duplicate(path: Path, to: Path) -> None:
+    try:
+        os.link(path, to)
+    except OSError:  # not every file system has links
+        shutil.copyfile(path, to)
+
+
+def _option(value: Any) -> str:
+    return ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+
+
+def _unquoted(text: str) -> str:
+    return text[1:-1].replace("''", "'") if len(text) > 1 and text[0] == text[-1] == "'" else text
+
+
+def _is_true(text: str) -> bool:
+    return _unquoted(text).lower() not in ("false", "0", "f", "no", "n")

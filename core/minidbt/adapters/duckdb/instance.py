@@ -1,0 +1,228 @@
+"""The one open DuckDB instance behind an adapter's connections, and so the lock on its file."""
+
+from __future__ import annotations
+
+import re
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
+
+import duckdb
+from duckdb import DuckDBPyConnection as Cursor
+
+from minidbt.adapters.base.embedded import LOCK_WAIT_SECONDS, MEMORY
+from minidbt.adapters.duckdb.profile import Attachment, Profile
+from minidbt.adapters.duckdb.settings import GlobalSettings
+from minidbt.errors import DatabaseError
+from minidbt.sql.quoting import quoted, text_literal
+
+_READ_GRACE_SECONDS = 0.3
+_IDLE_MEMORY = "16MiB"
+_HOLDER = re.compile(r"lock is held in (.+?) \(PID (\d+)\)")
+_OPEN_OTHERWISE = "different configuration"
+
+
+class Handle:
+    """Open for writing exactly while a writer is connected.
+
+    Readers borrow a cursor for one query at a time, so the instance can be reopened under them.
+    """
+
+    def __init__(self, profile: Profile) -> None:
+        self._profile = profile
+        self._changed = threading.Condition()
+        self._gate = threading.Lock()  # held to open or close, and to start a read
+        self._instance: Cursor | None = None
+        self._stand_in = False  # the file does not exist yet
+        self._readers = self._writers = 0
+        self._reading: set[Cursor] = set()
+        self._limit = self._limit_shown = ""
+        self._lasting = profile.location.startswith(MEMORY)
+        self.global_settings = GlobalSettings()
+        self.one_dry_run = threading.Lock()
+
+    @property
+    def lacks_its_file(self) -> bool:
+        return self._profile.file is not None and not self._profile.file.exists()
+
+    def add_writer(self) -> Cursor:
+        with self._gate:
+            if not self._writers:
+                self._close()
+            try:
+                cursor = self._cursor(writable=True)
+            except BaseException:
+                if not self._writers:
+                    self._close()
+                raise
+            self._writers += 1
+            return cursor
+
+    def remove_writer(self, cursor: Cursor, when_flushed: Callable[[], None] | None = None) -> None:
+        """The last writer's `when_flushed` is called once the files are final, and still locked."""
+        with self._gate:
+            cursor.close()
+            self._writers -= 1
+            if not self._writers:
+                self._close(when_flushed)
+
+    def free_memory(self, cursor: Cursor) -> None:
+        """DuckDB holds 256 KB for each small table, and never checkpoints a busy database."""
+        with self._gate, suppress(duckdb.Error):
+            if self._reading or self._profile.file is None:
+                return
+            cursor.execute("checkpoint")
+            # Lowering the limit for a moment is the only way to empty its cache of blocks.
+            ((shown,),) = cursor.execute("select current_setting('memory_limit')").fetchall()
+            if shown != self._limit_shown:  # it is shown rounded, so keep to the first reading
+                self._limit = shown
+            try:
+                cursor.execute(f"set memory_limit = '{_IDLE_MEMORY}'")
+            finally:
+                cursor.execute(f"set memory_limit = '{self._limit}'")
+                ((self._limit_shown,),) = cursor.execute("select current_setting('memory_limit')").fetchall()
+
+    def add_reader(self) -> None:
+        with self._gate:
+            self._readers += 1
+
+    def remove_reader(self) -> None:
+        with self._gate:
+            self._readers -= 1
+            if not self._readers and not self._writers:
+                self._close()
+
+    @contextmanager
+    def reading(self) -> Iterator[Cursor]:
+        with self._gate:
+            cursor = self._cursor(writable=False)
+            with self._changed:
+                self._reading.add(cursor)
+        try:
+            yield cursor
+        finally:
+            with self._changed:
+                cursor.close()
+                self._reading.remove(cursor)
+                self._changed.notify_all()
+
+    def _close(self, when_flushed: Callable[[], None] | None = None) -> None:
+        if self._instance is None or self._lasting:
+            return
+        with self._changed:
+            pause = _READ_GRACE_SECONDS
+            while not self._changed.wait_for(lambda: not self._reading, pause):
+                pause = 0.02
+                for cursor in self._reading:
+                    cursor.interrupt()  # the reader starts again on the next instance
+        instance, self._instance = self._instance, None
+        with closing(instance), suppress(duckdb.Error):
+            if when_flushed:
+                writable = (
+                    a.name for a in self._profile.attachments if a.file and "read_only" not in a.options
+                )
+                for name in (self._profile.name, *writable):
+                    instance.execute(f"checkpoint {quoted(name)}")
+                when_flushed()
+
+    def _cursor(self, writable: bool) -> Cursor:
+        if self._instance is None:
+            self._instance = self._open_patiently(writable or self._lasting)
+        cursor = self._instance.cursor()
+        try:
+            if self._stand_in:
+                cursor.execute(f"use {quoted(self._profile.name)}")
+            for setting in self._profile.settings:
+                cursor.execute(setting)
+        except duckdb.Error as error:
+            cursor.close()
+            raise DatabaseError(f"A setting of the profile was refused. {short_message(error)}") from None
+        return cursor
+
+    def _open_patiently(self, writable: bool) -> Cursor:
+        deadline = time.monotonic() + LOCK_WAIT_SECONDS
+        joining = False
+        while True:
+            try:
+                return self._open(writable, joining)
+            except (duckdb.Error, OSError) as error:
+                text = str(error)
+                if _OPEN_OTHERWISE in text and not writable:
+                    # Another session of this process is writing: share its instance.
+                    writable = joining = True
+                elif "Could not set lock" not in text and _OPEN_OTHERWISE not in text:
+                    raise DatabaseError(f"Could not open the database. {short_message(error)}") from None
+                elif time.monotonic() > deadline:
+                    raise self._in_use(text) from None
+                else:
+                    time.sleep(0.05)
+
+    def _in_use(self, text: str) -> DatabaseError:
+        holder, file = _HOLDER.search(text), re.search(r'file "(.+?)"', text)
+        who = f"{holder[1]} (PID {holder[2]})" if holder else "another connection"
+        return DatabaseError(
+            f"{file[1] if file else self._profile.name} is in use by {who}.",
+            hint="DuckDB lets one process use a file while it is written. Close the other, and try again.",
+        )
+
+    def _open(self, writable: bool, joining: bool) -> Cursor:
+        profile = self._profile
+        self._stand_in = not writable and self.lacks_its_file
+        if writable and profile.file:
+            profile.file.parent.mkdir(parents=True, exist_ok=True)
+        location = MEMORY if self._stand_in else profile.location
+        instance = duckdb.connect(location, not (writable or self._stand_in), profile.config)
+        try:
+            # DuckDB's lock does not keep out a second writer of the same process.
+            if (
+                writable
+                and profile.file
+                and not joining
+                and instance.execute("from duckdb_connection_count()").fetchall() != [(1,)]
+            ):
+                raise duckdb.IOException("Could not set lock")
+            if self._stand_in:
+                instance.execute(f"attach if not exists '{MEMORY}' as {quoted(profile.name)}")
+            for name, repository in profile.extensions:
+                _load(instance, name, repository)
+            for secret in profile.secrets:
+                instance.execute(secret)
+            if profile.attachments:
+                for setting in profile.settings:  # they may hold what an attachment logs in with
+                    instance.execute(setting)
+            for attachment in profile.attachments:
+                instance.execute(_attach_sql(attachment, writable))
+        except BaseException:
+            instance.close()
+            raise
+        return instance
+
+
+def short_message(error: Exception) -> str:
+    """Without the SQL that DuckDB echoes, which may hold a secret."""
+    return re.split(r"\n+LINE \d+:", str(error))[0].strip()
+
+
+def _load(instance: Cursor, name: str, repository: str | None) -> None:
+    try:
+        instance.load_extension(name)
+    except duckdb.IOException:
+        if repository and "/" in repository:
+            instance.install_extension(name, repository_url=repository)
+        else:
+            instance.install_extension(name, repository=repository)
+        instance.load_extension(name)
+
+
+def _attach_sql(attachment: Attachment, writable: bool) -> str:
+    location, options = attachment.location, attachment.options
+    if not writable:
+        file = attachment.file
+        made_by_a_build = file and not file.exists() and file.parent.exists() and "read_only" not in options
+        if location.startswith(MEMORY) or made_by_a_build:
+            location, options = MEMORY, ("read_write",)
+        elif "read_only" not in options:
+            options = (*options, "read_only")
+    listed = f" ({', '.join(options)})" if options else ""
+    return f"attach if not exists {text_literal(location)} as {quoted(attachment.name)}{listed}"

@@ -1,0 +1,143 @@
+"""A DuckDB profile, turned into the statements that set a database up."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from minidbt.adapters.base.embedded import MEMORY, EmbeddedAdapter
+from minidbt.resources.nodes import Json
+
+_UNSUPPORTED = ("plugins", "filesystems", "remote", "is_ducklake")
+DATA_FILE = re.compile(r"\.(csv|tsv|json|jsonl|ndjson|parquet|xlsx)(\.gz|\.zst)?$", re.IGNORECASE)
+_REMOTE = re.compile(r"[A-Za-z][A-Za-z0-9_+]+:")
+
+
+@dataclass(frozen=True, repr=False)
+class Attachment:
+    name: str
+    location: str
+    options: tuple[str, ...]
+    file: Path | None  # if it is a DuckDB file on this machine
+
+
+@dataclass(frozen=True, repr=False)
+class Profile:
+    name: str  # of the database that `path` opens
+    location: str
+    file: Path | None
+    config: Json
+    extensions: tuple[tuple[str, str | None], ...]  # each with its repository
+    secrets: tuple[str, ...]
+    attachments: tuple[Attachment, ...]
+    settings: tuple[str, ...]  # run on every cursor
+    search_folders: tuple[Path, ...]
+
+
+def read_profile(adapter: EmbeddedAdapter) -> Profile:
+    for key in _UNSUPPORTED:
+        if adapter.target.settings.get(key):
+            raise adapter.profile_error(f"'{key}' is not supported.", "Remove it, or use another target.")
+    if not adapter.target.settings.get("path", MEMORY):
+        raise adapter.profile_error("'path' is empty.", f"Name a file, or write '{MEMORY}' to keep nothing.")
+    location, file = _locate(adapter, adapter.profile_value("path", MEMORY))
+    if file and DATA_FILE.search(file.name):
+        hint = "DuckDB would build in memory. Name a .duckdb file, and make this one a seed or a source."
+        raise adapter.profile_error(f"'path' names {file.name}, which is not a database.", hint)
+    folders = tuple(dict.fromkeys((adapter.working_folder, adapter.root.resolve())))
+    config: Json = {
+        "autoinstall_known_extensions": False,
+        # So that asking for the columns of a missing table does not abort a transaction.
+        "default_transaction_invalidation_policy": "SYNTACTIC_ERRORS_DO_NOT_INVALIDATE",
+    }
+    if len(folders) > 1:
+        config["file_search_path"] = ",".join(map(str, folders))
+    options: Json = adapter.profile_value("config_options", {})
+    settings: Json = adapter.profile_value("settings", {})
+    secrets = _mappings(adapter, "secrets")
+    if adapter.target.settings.get("use_credential_provider") == "aws":
+        secrets.append({"type": "s3", "provider": "credential_chain"})
+    return Profile(
+        _database_name(location),
+        location,
+        file,
+        config | options,
+        tuple(_extension(adapter, entry) for entry in adapter.profile_value("extensions", list[Any]())),
+        tuple(_secret(adapter, entry, number) for number, entry in enumerate(secrets, 1)),
+        tuple(_attachment(adapter, entry) for entry in _mappings(adapter, "attach")),
+        tuple(f"set {key} = {_value(adapter, value)}" for key, value in settings.items()),
+        folders,
+    )
+
+
+def is_remote(location: str) -> bool:
+    return bool(_REMOTE.match(location))
+
+
+def _locate(adapter: EmbeddedAdapter, written: str) -> tuple[str, Path | None]:
+    if written.startswith(MEMORY) or is_remote(written):
+        return written, None
+    file = adapter.local_path(written)
+    return str(file), file
+
+
+def _database_name(location: str) -> str:
+    if location.startswith(MEMORY):
+        return "memory"
+    name = re.split(r"[/\\:]", location.partition("?")[0])[-1].lstrip(".").partition(".")[0] or "my_db"
+    return f"{name}_db" if name in ("main", "temp", "system") else name
+
+
+def _mappings(adapter: EmbeddedAdapter, key: str) -> list[Json]:
+    entries = adapter.profile_value(key, list[Any]())
+    if not all(isinstance(entry, dict) for entry in entries):
+        raise adapter.profile_error(f"Each entry of '{key}' must be a mapping.")
+    return list(entries)
+
+
+def _value(adapter: EmbeddedAdapter, value: Any) -> str:
+    if isinstance(value, dict):
+        pairs = (f"{adapter.literal(key)}: {adapter.literal(item)}" for key, item in value.items())
+        return f"map {{{', '.join(pairs)}}}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(adapter.literal, value))}]"
+    return adapter.literal(value)
+
+
+def _extension(adapter: EmbeddedAdapter, entry: Any) -> tuple[str, str | None]:
+    if isinstance(entry, str):
+        return entry, None
+    if not isinstance(entry, dict) or "name" not in entry:
+        raise adapter.profile_error("Each entry of 'extensions' must be a name, or have 'name' and 'repo'.")
+    return str(entry["name"]), entry.get("repo")
+
+
+def _secret(adapter: EmbeddedAdapter, entry: Json, number: int) -> str:
+    if "type" not in entry:
+        raise adapter.profile_error("Each entry of 'secrets' needs a 'type'.")
+    fields = (
+        f"{key} {value if key in ('type', 'provider') else _value(adapter, value)}"
+        for key, value in entry.items()
+        if key not in ("name", "persistent") and value is not None
+    )
+    name = adapter.quote(str(entry.get("name") or f"_dbt_secret_{number}"))
+    return f"create or replace secret {name} ({', '.join(fields)})"
+
+
+def _attachment(adapter: EmbeddedAdapter, entry: Json) -> Attachment:
+    if not entry.get("path"):
+        raise adapter.profile_error("Each entry of 'attach' needs a 'path'.")
+    given = {key: entry.get(key) for key in ("type", "secret", "read_only")}
+    given |= {key.lower(): value for key, value in (entry.get("options") or {}).items()}
+    kind = str(given["type"] or "duckdb").lower()
+    path = str(entry["path"])
+    location, file = _locate(adapter, path) if kind in ("duckdb", "sqlite") else (path, None)
+    options = tuple(
+        key if value is True else f"{key} {value if key in ('type', 'secret') else _value(adapter, value)}"
+        for key, value in given.items()
+        if value is not None and value is not False
+    )
+    name = str(entry.get("alias") or _database_name(location))
+    return Attachment(name, location, options, file if kind == "duckdb" else None)

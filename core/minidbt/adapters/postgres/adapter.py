@@ -1,0 +1,287 @@
+"""PostgreSQL, through psycopg."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from typing import Any, ClassVar
+
+from minidbt.adapters.base.adapter import configured_indexes
+from minidbt.adapters.base.column import Column
+from minidbt.adapters.base.connection import Connection
+from minidbt.adapters.base.functions import Functions
+from minidbt.adapters.base.relation import Relation
+from minidbt.adapters.base.server import (
+    ServerAdapter,
+    catalog_entries,
+    grouped_grants,
+)
+from minidbt.adapters.postgres.column import PostgresColumn
+from minidbt.adapters.postgres.connection import KINDS, PostgresConnection
+from minidbt.adapters.postgres.dependents import Replacement
+from minidbt.adapters.postgres.locks import lock_sql
+from minidbt.adapters.postgres.waits import WaitWatcher
+from minidbt.errors import ProjectError, TemplateError
+from minidbt.resources.nodes import Json
+from minidbt.resources.project import Target
+
+_SECONDS = {"hour": 3600, "minute": 60, "second": 1}
+_PER_SECOND = {"millisecond": 1_000, "microsecond": 1_000_000}
+_COLUMNS = "pg_class c join pg_attribute a on a.attrelid = c.oid and a.attnum > 0 and not a.attisdropped"
+
+
+class PostgresFunctions(Functions):
+    def any_value(self, expression: Any) -> str:
+        return f"min({expression})"  # any_value came with version 16
+
+    def current_timestamp_in_utc_backcompat(self) -> str:
+        return self.cast("current_timestamp at time zone 'utc'", "timestamp")
+
+    def dateadd(self, datepart: str, interval: Any, from_date_or_timestamp: Any) -> str:
+        step = "3 month" if datepart.lower() == "quarter" else f"1 {datepart}"
+        return f"({from_date_or_timestamp} + interval '{step}' * ({interval}))"
+
+    def datediff(self, first_date: Any, second_date: Any, datepart: str) -> str:
+        """The number of boundaries crossed, with weeks starting on Sunday."""
+
+        def difference(template: str) -> str:
+            return f"({template.format(second_date)} - {template.format(first_date)})"
+
+        part = datepart.lower()
+        years = difference("date_part('year', ({})::date)")
+        if part == "year":
+            return years
+        if part in ("quarter", "month"):
+            within = difference(f"date_part('{part}', ({{}})::date)")
+            return f"({years} * {4 if part == 'quarter' else 12} + {within})"
+        if part == "day":
+            return difference("({})::date")
+        if part == "week":
+            return "({} / 7)".format(difference("date_trunc('week', ({})::date + 1)::date"))
+        seconds = "date_part('epoch', {})".format(difference(f"date_trunc('{part}', ({{}})::timestamp)"))
+        if part in _SECONDS:
+            return f"({seconds} / {_SECONDS[part]})"
+        if part in _PER_SECOND:
+            return f"round({seconds} * {_PER_SECOND[part]})"
+        raise TemplateError(f"datediff has no date part '{datepart}' on PostgreSQL.")
+
+
+class Postgres(ServerAdapter):
+    type = "postgres"
+    dialect = "postgres"
+    driver = "psycopg"
+    functions = PostgresFunctions()
+    column_class = PostgresColumn
+    subquery_needs_alias = True
+    replaces_in_place = False
+    max_identifier_length = 63
+    own_materializations = ()
+    microbatch_strategy = "merge"
+    materialized_view_name = "materialized_view"
+    supports_grants = True
+    refills_seeds = True
+    aliases: ClassVar[Mapping[str, str]] = {"dbname": "database", "pass": "password"}
+    required = ("host", "user", "database", "schema")
+    public_settings = (
+        "host", "port", "user", "connect_timeout", "role", "search_path", "keepalives_idle", "sslmode",
+        "sslcert", "sslkey", "sslrootcert", "application_name", "retries",
+    )  # fmt: skip
+
+    def __init__(self, target: Target, root: Path, quoting: Mapping[str, bool] | None = None) -> None:
+        super().__init__(target, root, quoting)
+        self.waits = WaitWatcher(lambda: self._sign_in(self.import_driver())[0])
+
+    def _open(self, driver: Any, read_only: bool) -> Connection:
+        handle, pid = self._sign_in(driver)
+        return PostgresConnection(self, driver, handle, pid, read_only)
+
+    def _sign_in(self, driver: Any) -> tuple[Any, int]:
+        """The driver's connection, and the id of the server's process behind it."""
+        import logging
+
+        # Without a handler, the driver's warnings would be printed over the screen.
+        if not (log := logging.getLogger("psycopg")).handlers:
+            log.addHandler(logging.NullHandler())
+        options = self.given("host", "user", "password", "sslmode", "sslcert", "sslkey", "sslrootcert")
+        if path := self.settings.get("search_path"):
+            options["options"] = "-c search_path=" + str(path).replace(" ", "\\ ")
+        handle = driver.connect(
+            dbname=self.database,
+            port=self.number("port", 5432),
+            connect_timeout=self.number("connect_timeout", 10),
+            keepalives_idle=self.number("keepalives_idle") or None,
+            application_name=self.settings.get("application_name", "dbt"),
+            client_encoding="utf8",
+            autocommit=True,
+            prepare_threshold=None,  # prepared statements break behind connection poolers
+            **options,
+        )
+        try:
+            (pid,) = handle.execute(f"select pg_backend_pid(); {self.role_sql()}").fetchone()
+        except driver.Error:
+            handle.close()
+            raise
+        return handle, pid
+
+    def role_sql(self) -> str:
+        role = self.settings.get("role")
+        return f"set role {role}" if role else "reset role"
+
+    def _worth_retrying(self, driver: Any, error: Exception) -> int:
+        return (self.number("retries", 1) or 0) if isinstance(error, driver.OperationalError) else 0
+
+    def target_values(self) -> Json:
+        return super().target_values() | {"dbname": self.database}
+
+    def _folded(self, name: str, quoted: bool) -> str:
+        return name if quoted else name.lower()
+
+    # Looking
+
+    def search_path(self, connection: Connection) -> list[Relation]:
+        schemas = connection.query("select unnest(current_schemas(false))::text")
+        return [self.relation(self.database, name).quote(schema=True) for (name,) in schemas.data]
+
+    def list_schemas(self, connection: Connection, database: str | None) -> list[str]:
+        return [name for (name,) in connection.query("select nspname from pg_namespace").data]
+
+    def list_relations(self, connection: Connection, schema: Relation) -> list[Relation]:
+        return [relation for relation, _ in self._listed(connection, schema, "null")]
+
+    def columns(self, connection: Connection, relation: Relation) -> list[Column]:
+        # A domain counts as its base type, so that a limit on its length can be seen.
+        rows = connection.query(
+            "select a.attname, "
+            "format_type(coalesce(d.typbasetype, a.atttypid), coalesce(d.typtypmod, a.atttypmod)) "
+            f"from {_COLUMNS} left join pg_type d on d.oid = a.atttypid and d.typtype = 'd' "
+            f"where {self.is_relation_sql(relation)} order by a.attnum"
+        )
+        return [PostgresColumn.from_description(name, sql_type) for name, sql_type in rows.data]
+
+    def catalog(self, connection: Connection, schema: Relation) -> list[Json]:
+        columns = connection.query(
+            "select c.relname, a.attname, format_type(a.atttypid, a.atttypmod), "
+            f"col_description(c.oid, a.attnum) from {_COLUMNS} "
+            f"where {self._in_schema(schema)} order by a.attnum"
+        )
+        return catalog_entries(
+            self._listed(connection, schema, "obj_description(c.oid, 'pg_class')"), columns
+        )
+
+    def grants(self, connection: Connection, relation: Relation) -> dict[str, list[str]]:
+        return grouped_grants(connection.query(
+            "select privilege_type, case grantee when 0 then 'public' else grantee::regrole::text end "
+            f"from pg_class c, aclexplode(c.relacl) "
+            f"where {self.is_relation_sql(relation)} and grantee <> c.relowner"
+        ))  # fmt: skip
+
+    def is_relation_sql(self, relation: Relation) -> str:
+        """A condition that picks the relation from `pg_class c`, and cannot fail."""
+        if not relation.schema:
+            return f"c.oid = to_regclass({self.literal(relation.include(False, False).render())})"
+        name = self.stored_name(str(relation.identifier), relation.quote_policy.identifier)
+        return f"c.relname = {self.literal(name)} and {self._in_schema(relation)}"
+
+    def _in_schema(self, relation: Relation) -> str:
+        name = self.stored_name(str(relation.schema), relation.quote_policy.schema)
+        return f"c.relnamespace = (select oid from pg_namespace where nspname = {self.literal(name)})"
+
+    def _listed(self, connection: Connection, schema: Relation, comment: str) -> list[tuple[Relation, Any]]:
+        rows = connection.query(
+            f"select c.relname, c.relkind, {comment} from pg_class c "
+            f"where {self._in_schema(schema)} and c.relkind in ('r', 'p', 'f', 'v', 'm')"
+        )
+        quoting = schema.quote_policy.updated({"identifier": True})
+        return [
+            (self.relation(schema.database, schema.schema, name, KINDS[kind], quoting), text)
+            for name, kind, text in rows.data
+        ]
+
+    # Statements
+
+    def create_table_sql(self, relation: Relation, sql: str, config: Json, temporary: bool = False) -> str:
+        kind = "temporary " if temporary else "unlogged " * bool(config.get("unlogged"))
+        return f"create {kind}table {_whole_name(relation)} as (\n{sql}\n)"
+
+    def create_empty_table_sql(self, relation: Relation, definitions: Sequence[str], config: Json) -> str:
+        kind = "unlogged " * bool(config.get("unlogged"))
+        return f"create {kind}table {_whole_name(relation)} ({', '.join(definitions)})"
+
+    def create_view_sql(self, relation: Relation, sql: str, config: Json) -> str:
+        return f"create view {_whole_name(relation)} as (\n{sql}\n)"
+
+    def retype_column_sql(self, relation: Relation, name: str, sql_type: str) -> str:
+        return f"{super().retype_column_sql(relation, name, sql_type)} using {self.quote(name)}::{sql_type}"
+
+    def after_create_sql(self, relation: Relation, config: Json) -> list[str]:
+        return [
+            f"{create} on {relation.render()} using {index.get('type') or 'btree'} ({columns})"
+            for create, columns, index in configured_indexes(config)
+        ]
+
+    def can_refresh(self, connection: Connection, view: Relation, sql: str) -> bool:
+        return Replacement(self, connection, view).has_query(sql)
+
+    def refresh_sql(self, relation: Relation, config: Json) -> list[str]:
+        # A refresh rebuilds every index in any case, so following the config costs nothing more.
+        drop_indexes = (
+            "declare name text; begin for name in select i.indexrelid::regclass::text from pg_index i "
+            f"join pg_class c on c.oid = i.indrelid where {self.is_relation_sql(relation)} "
+            "loop execute 'drop index ' || name; end loop; end"
+        )
+        refresh = super().refresh_sql(relation, config)
+        if "indexes" not in config or config.get("on_configuration_change", "apply") != "apply":
+            return refresh
+        lock = lock_sql(relation.render(), relation.include(False, True, False).render())
+        return [lock, f"do {self.literal(drop_indexes)}", *refresh, *self.after_create_sql(relation, config)]
+
+    # Changes
+
+    def create_schema(self, connection: Connection, schema: Relation) -> None:
+        # `if not exists` alone asks for the right to create schemas, even when there is nothing to do.
+        name = self.stored_name(str(schema.schema), schema.quote_policy.schema)
+        if not connection.query(f"select 1 from pg_namespace where nspname = {self.literal(name)}").data:
+            # It also fails if another build is creating the same schema at this moment.
+            block = (
+                f"begin create schema {schema.include(False, True, False).render()}; "
+                "exception when unique_violation or duplicate_schema then null; end"
+            )
+            connection.execute(f"do {self.literal(block)}")
+
+    def drop_schema(self, connection: Connection, schema: Relation) -> None:
+        super().drop_schema(connection, schema.include(database=False))
+
+    def drop(self, connection: Connection, relation: Relation) -> None:
+        with nullcontext() if connection.in_transaction else connection.transaction():
+            Replacement(self, connection, relation).drop()
+
+    @contextmanager
+    def altering_columns(self, connection: Connection, relation: Relation) -> Iterator[None]:
+        with Replacement(self, connection, relation).views_set_aside():
+            yield
+
+    def swap(self, connection: Connection, built: Relation, target: Relation, old: Relation | None) -> None:
+        _whole_name(target)
+        if old is None:
+            connection.execute(self.rename_sql(built, target))
+            return
+        with nullcontext() if connection.in_transaction else connection.transaction():
+            Replacement(self, connection, old).swap(built, target)
+
+    def insert_rows(
+        self,
+        connection: Connection,
+        relation: Relation,
+        types: Sequence[str],
+        rows: Iterable[Sequence[str | None]],
+    ) -> None:
+        assert isinstance(connection, PostgresConnection)
+        connection.copy(f"copy {relation.render()} from stdin", rows)
+
+
+def _whole_name(relation: Relation) -> str:
+    """PostgreSQL would cut a longer name short, and two models could become one."""
+    if len(str(relation.identifier).encode()) > 63:
+        raise ProjectError(f"The name '{relation.identifier}' is longer than PostgreSQL's 63 bytes.")
+    return relation.render()

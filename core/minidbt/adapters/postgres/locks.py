@@ -1,0 +1,150 @@
+"""Taking PostgreSQL's exclusive locks without harming readers.
+
+A session that waits for an exclusive lock makes every later reader wait behind it, and if it holds
+one lock while it waits for another, it can deadlock with a reader. The server looks for a deadlock
+once a session has waited for `deadlock_timeout`. So an attempt takes all its locks in half that time,
+or lets go of them all and is made again after a pause.
+"""
+
+from __future__ import annotations
+
+import random
+import time
+from collections import Counter
+from collections.abc import Sequence
+from itertools import count
+from typing import TYPE_CHECKING
+
+from minidbt.adapters.base.connection import Reply
+from minidbt.adapters.base.server import WarehouseError
+from minidbt.adapters.postgres.waits import Wait
+from minidbt.sql.quoting import text_literal
+
+if TYPE_CHECKING:
+    from minidbt.adapters.postgres.connection import PostgresConnection
+
+_NOT_AVAILABLE, _DEADLOCK, _CANCELLED = "55P03", "40P01", "57014"
+_BRIEF = "least(current_setting('deadlock_timeout')::interval / 2, interval '0.5 s')"
+_LONGEST_PATIENCE_SECONDS = 32
+_LONGEST_PAUSE_SECONDS = 2.0
+_SIGHTINGS_OF_A_DEADLOCK = 3  # another build's attempt also waits for us, but only for a moment
+
+_ATTEMPT = """
+declare
+    usual text := current_setting('lock_timeout');
+    deadline timestamptz := clock_timestamp() + {patience};
+    statement text;
+begin
+    foreach statement in array array[{statements}] loop
+        perform set_config('lock_timeout',
+            greatest(1, 1000 * extract(epoch from deadline - clock_timestamp()))::int::text, true);
+        execute statement;
+    end loop;
+    perform set_config('lock_timeout', usual, true);
+end
+"""
+
+# Late in a long attempt, a reader that waits for us may be about to look for a deadlock.
+_NO_READER_IS_DUE = """
+if exists (
+    select from pg_locks waiting join pg_locks held using (pid)
+    where not waiting.granted and held.granted and held.relation = to_regclass({name})
+) then raise lock_not_available; end if;
+"""
+
+
+def lock_sql(name: str, schema: str) -> str:
+    """Changes nothing. `lock table` would lock all that a view reads too, and refuses a materialized one."""
+    return f"alter table {name} set schema {schema}"
+
+
+class Locking:
+    """Runs statements that take exclusive locks, all or none, however long that takes.
+
+    In a transaction, `rollback to minidbt_locks` undoes them and frees their locks.
+    """
+
+    def __init__(self, connection: PostgresConnection) -> None:
+        self._connection = connection
+        self._wait = Wait(connection.pid, connection.tell, is_brief=True)
+        self._first_blockers: set[str | None] = set()  # since the patience last grew
+        self._turnovers = 0
+        self._waiting_for_us: Counter[str | None] = Counter()
+
+    def run(
+        self,
+        statements: Sequence[str],
+        relations: Sequence[str] = (),
+        before: Sequence[str] = (),
+        after: Sequence[str] = (),
+    ) -> Reply:
+        """`relations` has the name that each statement locks. `before` and `after` have no time limit."""
+        connection, wait, patience = self._connection, self._wait, 0
+        for attempt in count():
+            wait.blockers, wait.gave_way = [], False
+            wait.give_way = connection.interrupt_now if patience else None
+            script = [*before, _attempt_sql(statements, relations, patience), *after]
+            if connection.can_save:
+                script.insert(0, "savepoint minidbt_locks")
+            try:
+                return connection.execute_watched(";\n".join(script), wait)
+            except WarehouseError as error:
+                error.sql, error.sql_line = ";\n".join(statements), None
+                if connection.can_save:
+                    connection.execute("rollback to minidbt_locks; release minidbt_locks")
+                gave_way = error.code == _CANCELLED and wait.gave_way
+                if not (gave_way or error.code in (_NOT_AVAILABLE, _DEADLOCK)) or self._is_overdue():
+                    raise
+            wait.report()
+            self._pause(attempt)
+            self._refuse_deadlock()
+            patience = self._next_patience()
+        raise AssertionError
+
+    def _is_overdue(self) -> bool:
+        """A `lock_timeout` of the user's own limits all attempts together."""
+        limit = "select extract(epoch from current_setting('lock_timeout')::interval)"
+        [(seconds,)] = self._connection.query(limit).data
+        return bool(0 < seconds <= time.monotonic() - self._wait.began)
+
+    def _pause(self, attempt: int) -> None:
+        longest = min(0.25 * (attempt + 1), _LONGEST_PAUSE_SECONDS)
+        # In the server, which may end a session that is idle. At random, so that two builds fall out of step.
+        self._connection.execute(f"select pg_sleep({random.uniform(longest / 2, longest):.3f})")
+
+    def _refuse_deadlock(self) -> None:
+        """The server cannot see a deadlock in which we keep stepping back."""
+        sightings: Counter[str | None] = Counter()
+        for blocker in self._wait.blockers:
+            question = f"select pg_backend_pid() = any (pg_blocking_pids({blocker.pid}))"
+            [(waits_for_us,)] = self._connection.query(question).data
+            sightings[blocker.transaction] = self._waiting_for_us[blocker.transaction] + waits_for_us
+            if sightings[blocker.transaction] >= _SIGHTINGS_OF_A_DEADLOCK:
+                raise WarehouseError(f"Deadlock: this node and {blocker} wait for each other.", _DEADLOCK)
+        self._waiting_for_us = sightings
+
+    def _next_patience(self) -> int:
+        """In seconds, or 0 for a brief attempt.
+
+        Waiting longer gains nothing against one long transaction. Against queries that keep overlapping,
+        which shows in that the earlier blockers have all gone, it is the only way ever to get the lock.
+        """
+        blockers = {blocker.transaction for blocker in self._wait.blockers}
+        if not blockers or blockers & self._first_blockers:
+            return 0
+        self._first_blockers = blockers
+        self._turnovers += 1
+        return 0 if self._turnovers < 3 else min(1 << (self._turnovers - 3), _LONGEST_PATIENCE_SECONDS)
+
+
+def _attempt_sql(statements: Sequence[str], relations: Sequence[str], patience: int) -> str:
+    steps = list(statements)
+    if patience and relations:
+        checks = (_NO_READER_IS_DUE.format(name=text_literal(name)) for name in relations)
+        blocks = (f"do {text_literal(f'begin {check} end')}" for check in checks)
+        steps = [step for pair in zip(blocks, statements, strict=True) for step in pair]
+    block = _ATTEMPT.format(
+        patience=f"interval '{patience} s'" if patience else _BRIEF,
+        statements=", ".join(map(text_literal, steps)),
+    )
+    return f"do {text_literal(block)}"

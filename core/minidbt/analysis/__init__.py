@@ -1,0 +1,1 @@
+"""What a project's SQL means: its blocks, columns, keys and lineage."""

@@ -1,0 +1,77 @@
+"""PIVOT and UNPIVOT, restated as the grouping and the cross join that give the same rows."""
+
+from __future__ import annotations
+
+from itertools import product
+from typing import TYPE_CHECKING
+
+from sqlglot import exp
+from sqlglot.errors import SqlglotError
+
+from minidbt.analysis.outline import Pivot
+
+if TYPE_CHECKING:
+    from minidbt.analysis.catalog import Catalog
+
+
+def restated(catalog: Catalog, pivot: Pivot, given: list[str], made: list[str]) -> str | None:
+    """`given` and `made` are the columns that go in and come out. Each piece stays on its own line."""
+    try:
+        query = catalog.dialect.parse(pivot.clause.text)[0]
+    except SqlglotError:
+        return None
+    parsed = query.find(exp.Pivot) if query else None
+    if not (parsed and given and made):
+        return None
+    rest = (_unpivot if parsed.args.get("unpivot") else _pivot)(catalog, parsed, given, made)
+    # FROM comes first, as in the pivot; this is only outlined, and never run as it stands.
+    table = "\n" * (pivot.table.line - 1) + f"from {pivot.table.text}"
+    return rest and table + "\n" * (pivot.clause.line - 1 - table.count("\n")) + f" {rest}"
+
+
+def _pivot(catalog: Catalog, pivot: exp.Pivot, given: list[str], made: list[str]) -> str | None:
+    quote, write = catalog.adapter.quote, catalog.write
+    spread = pivot.args.get("fields") or pivot.expressions
+    calls = pivot.expressions if pivot.args.get("fields") else pivot.args.get("using")
+    calls = [call.unalias() for call in calls or [exp.Count(this=exp.Star())]]
+    keys = [name for name in made if name in given]
+    cells = [name for name in made if name not in given]
+    if all(isinstance(field, exp.In) for field in spread):
+        choices = [
+            [f"{write(on.this)} = {write(value.unalias())}" for value in on.expressions] for on in spread
+        ]
+    else:
+        # The data chose the values, and they name the columns.
+        text = catalog.adapter.functions.cast(write(spread[0]), catalog.adapter.functions.type_string())
+        is_plain = len(spread) == len(calls) == 1 and not pivot.find(exp.Alias, exp.In)
+        choices = [[f"{text} = {catalog.adapter.literal(name)}" for name in cells if is_plain]]
+    pairs = list(product(product(*choices), calls))
+    if len(pairs) != len(cells) or not all(isinstance(call, exp.AggFunc) for call in calls):
+        return None
+    items = list(map(quote, keys))
+    for name, (conditions, call) in zip(cells, pairs, strict=True):
+        cell = call.copy()
+        argument = cell.this.expressions[0] if isinstance(cell.this, exp.Distinct) else cell.this
+        if argument is None:
+            return None
+        value = "1" if isinstance(argument, exp.Star) else write(argument)
+        argument.replace(catalog.expression(f"case when {' and '.join(conditions)} then {value} end"))
+        items.append(f"{write(cell)} as {quote(name)}")
+    return f"select {', '.join(items)}" + (f" group by {', '.join(map(quote, keys))}" if keys else "")
+
+
+def _unpivot(catalog: Catalog, pivot: exp.Pivot, given: list[str], made: list[str]) -> str | None:
+    quote, literal = catalog.adapter.quote, catalog.adapter.literal
+    folded = [name for name in given if name not in made]
+    new = [name for name in made if name not in given]
+    if len(new) != 2 or not folded or pivot.find(exp.Tuple):
+        return None
+    label, value = reversed(new) if pivot.args.get("value_columns_first") else new
+    aliases = {alias.this.name.lower(): alias.args["alias"].name for alias in pivot.find_all(exp.Alias)}
+    labels = {name: literal(aliases.get(name.lower(), name)) for name in folded}
+    names = " union all ".join(f"select {text} as {quote(label)}" for text in labels.values())
+    arms = " ".join(f"when {text} then {quote(name)}" for name, text in labels.items())
+    chosen = f"case {quote(label)} {arms} end"
+    items = [f"{chosen} as {quote(name)}" if name == value else quote(name) for name in made]
+    where = "" if pivot.args.get("include_nulls") else f" where {chosen} is not null"
+    return f"cross join ({names}) as unpivoted select {', '.join(items)}{where}"

@@ -1,0 +1,358 @@
+"""One SELECT, with each of its columns tied to the relation that it comes from."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from sqlglot import exp
+from sqlglot.errors import SqlglotError
+
+from minidbt.analysis.blocks import Block, NotUnderstood, Opaque, Scope
+from minidbt.analysis.expressions import aggregates, conjuncts, own_columns, replace_columns
+from minidbt.analysis.outline import FromItem, Piece, Query, SelectOutline
+
+MATCHED = "_why_matched"
+_LEVELS = (exp.Rollup, exp.Cube, exp.GroupingSets)
+
+
+@dataclass(eq=False)
+class Source:
+    """An item of the FROM clause."""
+
+    select: Select
+    item: FromItem
+    position: int
+    alias: str
+
+    @cached_property
+    def block(self) -> Block:
+        return self.select.catalog.source(self.select.scope, self.item, self.select.words)
+
+    @cached_property
+    def columns(self) -> dict[str, str]:
+        """By their names in lower case."""
+        names = self.block.columns
+        if not names and isinstance(self.block, Opaque):
+            # A lateral item can be run only beside the others.
+            sql = f"select {self.quoted_alias}.* from {self.select.from_clause(self.position + 1)}"
+            names = self.select.catalog.columns_of(self.select.standalone(sql))
+        return {name.lower(): name for name in names}
+
+    @cached_property
+    def shared(self) -> list[str]:
+        """The columns that USING or NATURAL merges with those to its left, in lower case."""
+        if "natural" not in self.item.join:
+            return [name.lower() for name in self.item.using]
+        earlier = self.select.sources[: self.position]
+        return [name for name in self.columns if any(name in source.columns for source in earlier)]
+
+    @property
+    def quoted_alias(self) -> str:
+        return self.select.catalog.adapter.quote(self.alias)
+
+    @property
+    def label(self) -> str:
+        if self.item.query or isinstance(self.block, Opaque):
+            return self.alias
+        return self.block.place.removeprefix(f"{self.select.node.label}.")
+
+    @property
+    def only_filters(self) -> bool:
+        return "semi" in self.item.join or "anti" in self.item.join
+
+    def column(self, name: str) -> exp.Column:
+        return exp.column(self.columns.get(name.lower(), name), self.alias, quoted=True)
+
+    def sql(self, marked: bool = False) -> str:
+        item = self.item
+        alias = item.alias or self.quoted_alias
+        if marked:
+            return f"(select marked.*, 1 as {MATCHED} from {item.text} as marked) as {alias} {item.rest}"
+        named = item.text if item.name and not item.alias else f"{item.text} as {alias}"
+        return f"{named} {item.rest}".rstrip()
+
+
+@dataclass(frozen=True)
+class Output:
+    name: str
+    expression: exp.Expr  # resolved
+    text: str  # as written; empty if it comes from a star
+    line: int
+
+
+class Select(Block):
+    """A resolved expression has each column as `"alias"."name"`, and no reference to an output's alias."""
+
+    def __init__(self, scope: Scope, query: Query, parts: SelectOutline) -> None:
+        self.scope, self.parts, self.words, self.clauses = scope, parts, query.words, parts.clauses
+        self.catalog = scope.catalog
+        self.sources = [
+            Source(self, item, at, self._alias(item, at)) for at, item in enumerate(parts.sources)
+        ]
+        self._by_alias = {source.alias.lower(): source for source in self.sources}
+        self._items = self.catalog.parse("select " + ", ".join(item.text for item in parts.items)).expressions
+        if len(self._items) != len(parts.items) or any(map(_is_pattern, self._items)):
+            raise NotUnderstood("its columns are chosen by a pattern")
+        self._aliases = {item.alias.lower(): item.this for item in self._items if isinstance(item, exp.Alias)}
+        sql = self.query(parts.distinct)
+        super().__init__(scope.catalog, scope.node, scope.place, scope.source_line(query.line), sql)
+
+    def _alias(self, item: FromItem, position: int) -> str:
+        dialect = self.catalog.dialect
+        try:
+            if item.alias:
+                return self.catalog.name_of(exp.parse_identifier(item.alias, dialect))
+            if item.name:
+                return self.catalog.name_of(exp.to_table(item.text, dialect=dialect).this)
+        except SqlglotError:
+            raise NotUnderstood(f"the name {item.text} is not understood") from None
+        return f"subquery_{position + 1}"
+
+    # Writing
+
+    def standalone(self, sql: str) -> str:
+        return self.scope.standalone(sql, self.words)
+
+    def from_clause(self, length: int | None = None, marked: Source | None = None) -> str:
+        return "\n".join(
+            f"{source.item.join} {source.sql(source is marked)} {source.item.condition}".strip()
+            for source in self.sources[:length]
+        )
+
+    def query(self, distinct: str, extras: Sequence[str] = (), marked: Source | None = None) -> str:
+        """The user's query, with more columns."""
+        items = [
+            piece.text
+            if _has_name(item)
+            else f"{piece.text} as {self.catalog.adapter.quote(f'column_{at + 1}')}"
+            for at, (piece, item) in enumerate(zip(self.parts.items, self._items, strict=True))
+        ]
+        lines = [f"select {distinct + ' ' if distinct else ''}{', '.join([*items, *extras])}"]
+        if self.sources:
+            lines.append(f"from {self.from_clause(marked=marked)}")
+        for word, clause in self.clauses.items():
+            # Without its DISTINCT, a query has other rows under its LIMIT.
+            if word != "tail" or distinct == self.parts.distinct:
+                lines.append(clause.text if word == "tail" else f"{word} {clause.text}")
+            if word == "group by" and extras:
+                lines += [f", {self.write(key)}" for key in self._computed_keys]
+        return self.standalone("\n".join(lines))
+
+    @property
+    def _computed_keys(self) -> list[exp.Expr]:
+        """A warehouse may not know these again as we write them, so they are grouped by in both spellings."""
+        if self.has_subtotals or (self._group and self._group.args.get("all")):
+            return []
+        return [key for key in self.group_keys if self.references(key) and not self.plain_column(key)]
+
+    def input_query(self, items: Sequence[str], marked: Source | None = None) -> str:
+        """Of the rows that pass WHERE, before any grouping."""
+        sql = f"select {', '.join(items)}\nfrom {self.from_clause(marked=marked)}"
+        if where := self.clauses.get("where"):
+            written = self.catalog.expression(where.text)
+            names_output = any(self._lookup(c.name) is None for c in own_columns(written) if not c.table)
+            sql += f"\nwhere {self.write(self.resolve(written)) if names_output else where.text}"
+        return self.standalone(sql)
+
+    def write(self, resolved: exp.Expr) -> str:
+        merged = self._nameless_columns
+
+        def as_merged(column: exp.Column) -> exp.Expr:
+            is_merged = (column.table, column.name.lower()) in merged
+            return exp.column(column.name, quoted=True) if is_merged else column
+
+        return self.catalog.write(replace_columns(resolved, as_merged) if merged else resolved)
+
+    @cached_property
+    def _nameless_columns(self) -> set[tuple[str, str]]:
+        """Those that USING merges, on a warehouse where they then belong to neither side."""
+        joined = next((source for source in self.sources if source.item.using), None)
+        if joined:
+            column = self.catalog.write(joined.column(joined.shared[0]))
+            if not self.catalog.columns_of(self.standalone(f"select {column} from {self.from_clause()}")):
+                return {
+                    (side.alias, name)
+                    for source in self.sources
+                    for side in self.sources[: source.position + 1]
+                    for name in source.shared
+                }
+        return set()
+
+    # Columns
+
+    def _read_columns(self) -> list[str]:
+        return [output.name for output in self.outputs]
+
+    @cached_property
+    def outputs(self) -> list[Output]:
+        outputs: list[Output] = []
+        for at, (piece, item) in enumerate(zip(self.parts.items, self._items, strict=True)):
+            line = self.scope.source_line(piece.line)
+            if _is_star(item):
+                outputs += self._expand(item, line)
+            else:
+                named = item.args.get("alias") or item.this
+                name = self.catalog.name_of(named) if _has_name(item) else f"column_{at + 1}"
+                outputs.append(Output(name, self.resolve(item.unalias()), piece.text, line))
+        return outputs
+
+    @cached_property
+    def _outputs_by_name(self) -> dict[str, Output]:
+        return {output.name.lower(): output for output in reversed(self.outputs)}
+
+    def output(self, name: str) -> Output:
+        if name.lower() not in self._outputs_by_name:
+            raise NotUnderstood(f"it has no column {name}")
+        return self._outputs_by_name[name.lower()]
+
+    def _expand(self, item: exp.Expr, line: int) -> Iterator[Output]:
+        star, table = (item.this, item.table.lower()) if isinstance(item, exp.Column) else (item, "")
+        excluded = {(c.text("table").lower(), c.name.lower()) for c in star.args.get("except_") or ()}
+        replaced = {alias.alias.lower(): alias for alias in star.args.get("replace") or ()}
+        renamed = {a.this.name.lower(): a.args["alias"] for a in star.args.get("rename") or ()}
+        for source, key in self._starred(table):
+            if ("", key) in excluded or (source.alias.lower(), key) in excluded:
+                continue
+            name = self.catalog.name_of(renamed[key]) if key in renamed else source.columns[key]
+            if key in replaced:
+                yield Output(name, self.resolve(replaced[key].this), self.catalog.write(replaced[key]), line)
+            else:
+                merged = not table and any(key in other.shared for other in self.sources)
+                yield Output(name, (merged and self._lookup(key)) or source.column(key), "", line)
+
+    def _starred(self, table: str) -> list[tuple[Source, str]]:
+        if table:
+            source = self._by_alias.get(table)
+            return [(source, key) for key in source.columns] if source else []
+        sources = [source for source in self.sources if not source.only_filters]
+        columns = [(source, key) for source in sources for key in source.columns if key not in source.shared]
+        if any(source.shared for source in sources):
+            # Warehouses differ in where they put the merged columns.
+            names = self.catalog.columns_of(self.standalone(f"select * from {self.from_clause()}"))
+            order = {name.lower(): at for at, name in enumerate(names)}
+            if len(order) == len(columns):
+                columns.sort(key=lambda column: order.get(column[1], len(order)))
+        return columns
+
+    def _lookup(self, name: str) -> exp.Expr | None:
+        """An unqualified column."""
+        key = name.lower()
+        found: exp.Expr | None = None
+        for source in self.sources:
+            if key not in source.columns or source.only_filters:
+                continue
+            if found is None or (key in source.shared and "right" in source.item.join):
+                found = source.column(key)
+            elif key in source.shared and "full" in source.item.join:
+                found = exp.Coalesce(this=found, expressions=[source.column(key)])
+        return found
+
+    def resolve(self, expression: exp.Expr, within: frozenset[str] = frozenset()) -> exp.Expr:
+        holder = exp.Paren(this=expression.copy())
+        for column in own_columns(holder):
+            column.replace(self._resolve_column(column, within))
+        resolved: exp.Expr = holder.this.pop()
+        return resolved
+
+    def _resolve_column(self, column: exp.Column, within: frozenset[str]) -> exp.Expr:
+        if source := self._by_alias.get(column.table.lower()):
+            return source.column(self.catalog.name_of(column.this))
+        first, *fields = column.parts
+        if fields and (source := self._by_alias.get(first.name.lower())):
+            return exp.Dot.build([source.column(fields[0].name), *(field.copy() for field in fields[1:])])
+        key = first.name.lower()
+        found = self._lookup(key)
+        if found is None and key in self._aliases and key not in within:
+            found = exp.Paren(this=self.resolve(self._aliases[key], within | {key}))
+        if found is None and len(unknown := [s for s in self.sources if not s.columns]) == 1:
+            found = unknown[0].column(self.catalog.name_of(first))
+        if found is None:
+            return column
+        return exp.Dot.build([found, *(field.copy() for field in fields)]) if fields else found
+
+    def references(self, *resolved: exp.Expr) -> list[tuple[Source, str]]:
+        """The columns of the sources that some expressions read, once each."""
+        found: dict[tuple[Source, str], None] = {}
+        for expression in resolved:
+            for column in expression.find_all(exp.Column, bfs=False):
+                source = self._by_alias.get(column.table.lower())
+                if source and (not source.columns or column.name.lower() in source.columns):
+                    found[source, source.columns.get(column.name.lower(), column.name)] = None
+        return list(found)
+
+    def plain_column(self, resolved: exp.Expr) -> tuple[Source, str] | None:
+        inner = resolved.unnest()
+        return next(iter(self.references(inner)), None) if isinstance(inner, exp.Column) else None
+
+    # Clauses
+
+    def condition(self, piece: Piece | None) -> exp.Expr | None:
+        return self.resolve(self.catalog.expression(piece.text)) if piece else None
+
+    def join_condition(self, source: Source) -> list[exp.Expr]:
+        """Its conjuncts."""
+        if on := self.condition(source.item.on):
+            return conjuncts(on)
+        return [
+            exp.EQ(this=earlier.column(name), expression=source.column(name))
+            for name in source.shared
+            for earlier in self.sources[: source.position]
+            if name in earlier.columns
+        ]
+
+    @cached_property
+    def is_grouped(self) -> bool:
+        return "group by" in self.clauses or "having" in self.clauses or any(map(aggregates, self._items))
+
+    @cached_property
+    def _group(self) -> exp.Expr | None:
+        clause = self.clauses.get("group by")
+        return self.catalog.parse(f"select 1 group by {clause.text}").args["group"] if clause else None
+
+    @property
+    def has_subtotals(self) -> bool:
+        return bool(self._group and self._group.find(*_LEVELS))
+
+    @cached_property
+    def group_keys(self) -> list[exp.Expr]:
+        if self._group is None:
+            return []
+        if self._group.args.get("all"):
+            expressions = (output.expression for output in self.outputs if self.references(output.expression))
+            return [key for key in expressions if not aggregates(key) and not key.find(exp.Window)]
+        lists = (exp.Group, exp.Tuple, exp.Paren, *_LEVELS)
+        nodes = self._group.dfs(prune=lambda node: not isinstance(node, lists))
+        return list(dict.fromkeys(self.resolve_key(node) for node in nodes if not isinstance(node, lists)))
+
+    def resolve_key(self, key: exp.Expr) -> exp.Expr:
+        """As `resolve`, where a number stands for an output."""
+        if key.is_int and 0 < int(key.name) <= len(self.outputs):
+            return self.outputs[int(key.name) - 1].expression
+        return self.resolve(key)
+
+    @cached_property
+    def multiplying_output(self) -> Output | None:
+        """One that makes several rows of one, as `unnest(list)` does."""
+        calls = (exp.Explode, exp.Unnest, exp.GenerateSeries)
+        return next(
+            (o for o in self.outputs if o.expression.find(*calls) and not o.expression.find(exp.Query)), None
+        )
+
+    @property
+    def passes_rows_through(self) -> bool:
+        changes = self.clauses or self.parts.distinct or self.is_grouped or self.multiplying_output
+        return len(self.sources) == 1 and not changes
+
+
+def _is_star(item: exp.Expr) -> bool:
+    return isinstance(item, exp.Star) or (isinstance(item, exp.Column) and item.is_star)
+
+
+def _has_name(item: exp.Expr) -> bool:
+    return isinstance(item, exp.Alias | exp.Column | exp.Star)
+
+
+def _is_pattern(item: exp.Expr) -> bool:
+    return bool(item.find(exp.Columns)) or (isinstance(item, exp.Dot) and item.is_star)

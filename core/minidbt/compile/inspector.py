@@ -1,0 +1,104 @@
+"""Compiles and queries on a connection that cannot write."""
+
+from __future__ import annotations
+
+from minidbt.adapters.base.column import Column
+from minidbt.adapters.base.connection import Connection
+from minidbt.adapters.base.connector import Connector
+from minidbt.adapters.base.relation import Relation
+from minidbt.compile.compiler import Compiler, place_error
+from minidbt.context.node_context import NodeContext
+from minidbt.context.test_arguments import rendered_arguments
+from minidbt.context.workspace import Invocation, Workspace
+from minidbt.errors import Cancelled, DatabaseError, UsageError
+from minidbt.resources.compiled import Compiled
+from minidbt.resources.nodes import Json, Node
+from minidbt.resources.request import Request
+from minidbt.resources.rows import Rows
+
+
+class Inspector:
+    """Connects on first need. If `offline`, never."""
+
+    def __init__(self, workspace: Workspace, offline: bool = False) -> None:
+        self.project, self.manifest, self.adapter = workspace.project, workspace.manifest, workspace.adapter
+        self.workspace, self._offline = workspace, offline
+        self._invocation = Invocation(Request("compile"))
+        self._compiler = Compiler()
+        self._compiled: dict[str, Compiled] = {}
+        self._connection: Connection | None = None
+        self._connector = Connector(self.adapter)
+
+    @property
+    def connection(self) -> Connection:
+        self._connection = self._connection or self._connector.connect(read_only=True)
+        if self._connector.cancelled:
+            raise Cancelled
+        return self._connection
+
+    def cancel(self) -> None:
+        self._connector.cancel()
+        if connection := self._connection:
+            connection.cancel()
+
+    def close(self) -> None:
+        connection, self._connection = self._connection, None
+        if connection:
+            connection.close()
+
+    def context(self, node: Node) -> NodeContext:
+        return NodeContext(
+            self.workspace, self._invocation, node, None if self._offline else lambda: self.connection
+        )
+
+    def compile(self, node: Node) -> Compiled:
+        if node.unique_id not in self._compiled:
+            self._compiled[node.unique_id] = self._compiler.compile(self.context(node))
+        return self._compiled[node.unique_id]
+
+    def compile_sql(self, text: str) -> Compiled:
+        return self._compiler.compile(self.context(inline_node(self.workspace, text)))
+
+    def test_arguments(self, test: Node) -> Json:
+        return rendered_arguments(self.context(test), test.test) if test.test else {}
+
+    def query(self, sql: str, limit: int | None = None) -> Rows:
+        rows = self.connection.query(sql, limit)
+        return Rows(rows.columns, rows.types, rows.data, rows.truncated, sql)
+
+    def rows_of(self, compiled: Compiled, limit: int | None) -> Rows:
+        """Like `query`, with an error placed in the source."""
+        try:
+            return self.query(compiled.sql, limit)
+        except DatabaseError as error:
+            raise place_error(error, compiled) from None
+
+    def preview(self, node: Node, limit: int) -> Rows:
+        if node.raw_code and node.language == "sql" and node.kind not in ("snapshot", "operation"):
+            return self.rows_of(self.compile(node), limit)
+        if not node.relation_name:
+            raise UsageError(f"'{node.label}' has no rows to show.")
+        if not self.exists(node):
+            hint = None if node.kind == "source" else "Build it first."
+            raise UsageError(f"{node.relation_name} is not in the warehouse.", node.file, hint=hint)
+        return self.query(f"select * from {node.relation_name}", limit)
+
+    def query_columns(self, sql: str) -> list[Column]:
+        return self.adapter.query_columns(self.connection, sql)
+
+    def columns(self, relation: Relation) -> list[Column]:
+        return self.adapter.columns(self.connection, relation)
+
+    def exists(self, node: Node) -> bool:
+        relation = self.adapter.relation_of(node)
+        return bool(relation.external or self.context(node).existing(relation))
+
+
+def inline_node(workspace: Workspace, sql: str, name: str = "inline_query") -> Node:
+    """SQL that is in no file. Like a hook, it may `ref` anything."""
+    package, adapter = workspace.project.name, workspace.adapter
+    return Node(
+        unique_id=f"sql_operation.{package}.{name}", kind="operation", name=name, package=package,
+        fqn=(package, name), path=name, original_file_path=name, file="query", raw_code=sql,
+        database=adapter.database, schema=adapter.schema, alias=name,
+    )  # fmt: skip

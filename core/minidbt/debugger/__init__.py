@@ -1,0 +1,1 @@
+"""Why a test fails, and what each CTE of a model does."""

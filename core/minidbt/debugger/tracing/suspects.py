@@ -1,0 +1,131 @@
+"""The rows inside one SELECT that become its offending rows."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from sqlglot import exp
+
+from minidbt.analysis.blocks import NotUnderstood
+from minidbt.analysis.select_block import Select, Source
+from minidbt.debugger.tracing.faults import Fault
+from minidbt.debugger.tracing.samples import TRUE, Row, Values, exists, read
+from minidbt.errors import DatabaseError
+
+Term = exp.Expr | str  # a resolved expression, or SQL
+
+
+@dataclass(frozen=True)
+class Suspects:
+    """Questions are asked by adding columns to the user's own query, so windows and QUALIFY stay exact."""
+
+    select: Select
+    fault: Fault | None  # in the select's output; None for all of it
+    conditions: tuple[tuple[tuple[Term, ...], Values], ...] = ()
+    before_grouping: bool = False
+    marked: Source | None = None  # the source that has the column MATCHED
+    sampled: bool = False
+
+    @property
+    def are_groups(self) -> bool:
+        return self.select.is_grouped and not self.before_grouping
+
+    def write(self, term: Term) -> str:
+        return term if isinstance(term, str) else self.select.write(term)
+
+    def where(self, terms: Sequence[Term], values: Values) -> Suspects:
+        conditions = (*self.conditions, (tuple(terms), values))
+        return replace(self, conditions=conditions, sampled=self.sampled or values.sampled)
+
+    def sql(self, terms: Sequence[Term], names: Sequence[str] = ()) -> str:
+        adapter = self.select.catalog.adapter
+        extras: dict[str, str] = {}
+
+        def added(term: Term) -> str:
+            return extras.setdefault(self.write(term), f"_why_{len(extras)}")
+
+        shown = [added(term) for term in terms]
+        if names:
+            shown = [f"{column} as {adapter.quote(name)}" for column, name in zip(shown, names, strict=True)]
+        tests = [
+            values.condition([added(term) for term in terms], adapter) for terms, values in self.conditions
+        ]
+        items = [f"{sql} as {name}" for sql, name in extras.items()]
+        if self.before_grouping:
+            inner = self.select.input_query(items, self.marked)
+        else:
+            distinct = self.select.parts.distinct
+            inner = self.select.query("" if distinct.lower() == "distinct" else distinct, items, self.marked)
+            tests += [self.fault.condition] if self.fault else []
+        return f"select {', '.join(shown)} from (\n{inner}\n) as t\nwhere {' and '.join(tests) or '1 = 1'}"
+
+    def read(self, terms: Sequence[Term], sorted_by: int = 0) -> tuple[list[Row], bool]:
+        """Some rows, and whether they are a sample. `sorted_by` is a number of leading terms."""
+        names = [f"c{at}" for at in range(len(terms))]
+        order = f"\norder by {', '.join(str(at + 1) for at in range(sorted_by))}" if sorted_by else ""
+        rows, more = read(self.select, self.sql(terms, names) + order)
+        return rows, more or self.sampled or bool(self.fault and self.fault.values.sampled)
+
+    def values(self, terms: Sequence[Term]) -> Values:
+        return Values.of(*self.read(terms))
+
+    def commonest(self, term: Term) -> tuple[Any, Suspects]:
+        """The value that a term has most often, and the rows in which it has it."""
+        seen, sampled = self.read([term])
+        tally = Counter(value for (value,) in seen)
+        value = Values.of((value,) for value, _ in tally.most_common(1))
+        if len(tally) == 1 and not (self.marked or sampled):
+            return value.rows[0][0], self
+        return value.rows[0][0], self.where([term], value)
+
+    def mostly(self, condition: str) -> bool | None:
+        """None if the condition does not apply to the types that it is given."""
+        try:
+            return bool(self.commonest(flag(condition))[0])
+        except DatabaseError:
+            return None
+
+    def ever(self, condition: str) -> bool:
+        try:
+            return exists(self.select, self.where([flag(condition)], TRUE).sql(["1"]))
+        except DatabaseError:
+            return False
+
+    def inputs(self) -> Suspects:
+        """The rows that these groups are made of."""
+        if not self.are_groups:
+            return self
+        if self.select.has_subtotals:
+            raise NotUnderstood("it groups at several levels")
+        rows = Suspects(self.select, None, before_grouping=True)
+        keys = self.select.group_keys
+        return rows.where(keys, self.values(keys)) if keys else rows
+
+    def telling_columns(self, source: Source) -> list[str]:
+        """The columns of a source that decide whether one of its rows is among these."""
+        select = self.select
+        read_by: list[exp.Expr | None] = [select.condition(select.clauses.get("where"))]
+        read_by += [term for terms, _ in self.conditions for term in terms if not isinstance(term, str)]
+        read_by += [part for joined in select.sources for part in select.join_condition(joined)]
+        if not self.before_grouping:
+            read_by.append(select.condition(select.clauses.get("qualify")))
+            read_by += [select.output(name).expression for name in (self.fault.columns if self.fault else ())]
+            if tail := select.clauses.get("tail"):
+                order = select.catalog.parse(f"select 1 {tail.text}").args.get("order")
+                read_by += [select.resolve_key(key.this) for key in (order.expressions if order else ())]
+        references = select.references(*(expression for expression in read_by if expression))
+        return [name for owner, name in references if owner is source]
+
+    def evidence(self, columns: Sequence[tuple[Source, str]], result: tuple[Term, str] | None = None) -> str:
+        """SQL for some of the sources' columns in these rows."""
+        repeats = Counter([*(name for _, name in columns), *(result[1:] if result else ())])
+        terms: list[Term] = [source.column(name) for source, name in columns]
+        names = [f"{source.alias}__{name}" if repeats[name] > 1 else name for source, name in columns]
+        return self.sql([*terms, result[0]], [*names, result[1]]) if result else self.sql(terms, names)
+
+
+def flag(condition: str) -> str:
+    return f"case when {condition} then 1 else 0 end"

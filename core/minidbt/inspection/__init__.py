@@ -1,1 +1,0 @@
-"""Read-only answers about nodes: previews, CTEs, diffs, lineage and traces."""

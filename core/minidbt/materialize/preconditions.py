@@ -1,0 +1,79 @@
+"""What is refused before a node is built, whatever its materialization."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+from minidbt.adapters.base.adapter import Adapter
+from minidbt.adapters.base.relation import Relation
+from minidbt.context.node_context import NodeContext
+from minidbt.context.workspace import Workspace
+from minidbt.errors import ProjectError
+from minidbt.resources.nodes import Node
+
+_UNSUPPORTED_CONFIGS = {
+    "plugin": "Write the file without it, and hand it on in a later step.",
+    "glue_register": "Register the table in a later step.",
+    "merge_clauses": "Use merge_update_condition and its kin, or write a strategy macro.",
+}
+RENAME_HINT = "Give it another name, alias or schema. To read its own table, use {{ this }}."
+_Place = tuple[str, ...]
+
+
+def refuse_unsupported_configs(node: Node) -> None:
+    for key, hint in _UNSUPPORTED_CONFIGS.items():
+        if node.raw_config.get(key):
+            raise ProjectError(f"The config '{key}' is not supported.", hint=hint)
+
+
+def refuse_to_replace_input(context: NodeContext) -> None:
+    """A source may name a node's table, but then it cannot be what that node is made from."""
+    workspace, node = context.workspace, context.node
+    if namesakes := _sources_by_place(workspace).get(_place(workspace, node)):
+        for source in sources_behind(context):
+            if source.unique_id in namesakes:
+                raise ProjectError(
+                    f"'{node.label}' would replace {node.relation_name}, the source {source.label} "
+                    "that it is made from.",
+                    hint=RENAME_HINT,
+                )
+
+
+def sources_behind(context: NodeContext) -> Iterator[Node]:
+    return (node for node in ancestors(context.workspace, [context.node]) if node.kind == "source")
+
+
+def ancestors(workspace: Workspace, below: list[Node]) -> Iterator[Node]:
+    nodes = workspace.manifest.nodes
+    waiting, seen = list(below), set[str]()
+    while waiting:
+        for parent in waiting.pop().parents:
+            if parent not in seen:
+                seen.add(parent)
+                waiting.append(nodes[parent])
+                yield nodes[parent]
+
+
+@lru_cache(maxsize=1)
+def _sources_by_place(workspace: Workspace) -> dict[_Place, set[str]]:
+    places: dict[_Place, set[str]] = {}
+    for node in workspace.manifest.nodes.values():
+        if node.kind == "source":
+            places.setdefault(_place(workspace, node), set()).add(node.unique_id)
+    return places
+
+
+def _place(workspace: Workspace, node: Node) -> _Place:
+    relation = workspace.adapter.relation_of(node)
+    return (relation.external,) if relation.external else place_of(workspace.adapter, relation)
+
+
+def place_of(adapter: Adapter, relation: Relation) -> _Place:
+    quoted = relation.quote_policy
+    database = (relation.database or adapter.database or "") if relation.include_policy.database else ""
+    return (
+        adapter.stored_name(database, quoted.database),
+        adapter.stored_name(str(relation.schema), quoted.schema),
+        adapter.stored_name(str(relation.identifier), quoted.identifier),
+    )

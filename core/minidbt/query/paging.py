@@ -1,0 +1,166 @@
+"""Page, sort, search, count and profile the rows of a query. The warehouse does the work."""
+
+from __future__ import annotations
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from minidbt.errors import DatabaseError, UsageError, did_you_mean
+from minidbt.resources.findings import ColumnProfile
+from minidbt.resources.rows import Rows
+
+if TYPE_CHECKING:
+    from minidbt.compile.inspector import Inspector
+
+TOP_VALUES = 10
+# Types that some warehouse cannot order, group or cast to text.
+_COMPOSITE = re.compile(
+    r"json|xml|array|struct|record|map|row\b|geo|variant|object|point|line|polygon|box|circle|path|\[",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class _Source:
+    """A query as something to select from, with a way to name each of its columns."""
+
+    select: str  # "select * from ..."
+    names: list[str]
+    references: list[str]
+    composite: list[bool]
+
+    def place_of(self, column: str) -> int:
+        if column not in self.names:
+            raise UsageError(f"There is no column '{column}'.", hint=did_you_mean(column, self.names))
+        return self.names.index(column)
+
+
+def page(
+    inspector: Inspector,
+    sql: str,
+    offset: int = 0,
+    limit: int = 200,
+    sort: str | None = None,
+    descending: bool = False,
+    search: str | None = None,
+) -> Rows:
+    """The answer's `sql` is the searched and sorted query, without its limit."""
+    if offset < 0 or limit < 0:
+        raise UsageError("A page's offset and limit cannot be negative.")
+    if sort is None and not search:
+        if not offset:
+            return inspector.query(sql, limit)
+        rows = _fetch(inspector, f"select * from {_subquery(sql)}", offset, limit)
+        return Rows(rows.columns, rows.types, rows.data, rows.truncated, sql)
+    source = _source(inspector, sql)
+    place = None if sort is None else source.place_of(sort)
+    # Where a warehouse refuses a composite, it is sorted as text; failing that, it is not searched.
+    wheres = [_where(inspector, source, search, composites) for composites in (True, False)]
+    orders = [_order(inspector, source, place, descending, as_text) for as_text in (False, True)]
+    *preferred, last = dict.fromkeys(source.select + where + order for where in wheres for order in orders)
+    for arranged in preferred:
+        with suppress(DatabaseError):
+            return _page_of(inspector, source, arranged, offset, limit)
+    return _page_of(inspector, source, last, offset, limit)
+
+
+def _page_of(inspector: Inspector, source: _Source, arranged: str, offset: int, limit: int) -> Rows:
+    rows = _fetch(inspector, arranged, offset, limit)
+    return Rows(tuple(source.names), rows.types, rows.data, rows.truncated, arranged)
+
+
+def count(inspector: Inspector, sql: str) -> int:
+    return int(inspector.query(f"select count(*) from {_subquery(sql)}").data[0][0])
+
+
+def profile(inspector: Inspector, sql: str, column: str) -> ColumnProfile:
+    source = _source(inspector, sql)
+    place = source.place_of(column)
+    try:
+        return _profile(inspector, source, column, source.references[place])
+    except DatabaseError:
+        if not source.composite[place]:
+            raise
+        return _profile(inspector, source, column, _as_text(inspector, source.references[place]))
+
+
+def _profile(inspector: Inspector, source: _Source, column: str, value: str) -> ColumnProfile:
+    counted = f"select {value} as v, count(*) as n from {_subquery(source.select)} group by 1"
+    # Not min and max, which some warehouses lack for booleans and UUIDs.
+    end = "(select v from minidbt_counts where v is not null order by v {} limit 1)".format
+    rows, nulls, distinct, minimum, maximum = inspector.query(
+        f"with minidbt_counts as ({counted})\n"
+        f"select sum(n), sum(case when v is null then n else 0 end), count(v), {end('asc')}, {end('desc')}\n"
+        "from minidbt_counts"
+    ).data[0]
+    top = inspector.query(
+        f"select v, n from {_subquery(counted)} where v is not null order by n desc, v limit {TOP_VALUES}"
+    )
+    return ColumnProfile(
+        column=column, rows=int(rows or 0), nulls=int(nulls or 0), distinct=int(distinct),
+        minimum=minimum, maximum=maximum, top=tuple((value, int(n)) for value, n in top.data),
+    )  # fmt: skip
+
+
+def _bare(sql: str) -> str:
+    return sql.rstrip("; \t\r\n")
+
+
+def _subquery(sql: str) -> str:
+    return f"(\n{_bare(sql)}\n) as minidbt_rows"
+
+
+def _source(inspector: Inspector, sql: str) -> _Source:
+    columns = inspector.query_columns(_bare(sql))
+    names = [column.name for column in columns]
+    composite = [bool(_COMPOSITE.search(column.dtype)) for column in columns]
+    if all(names) and len({name.lower() for name in names}) == len(names):
+        references = [f"minidbt_rows.{inspector.adapter.quote(name)}" for name in names]
+        return _Source(f"select * from {_subquery(sql)}", names, references, composite)
+    references = [f"column_{place}" for place in range(1, len(names) + 1)]
+    select = (
+        f"with minidbt_named ({', '.join(references)}) as (\n{_bare(sql)}\n)\nselect * from minidbt_named"
+    )
+    return _Source(select, names, references, composite)
+
+
+def _as_text(inspector: Inspector, reference: str) -> str:
+    functions = inspector.adapter.functions
+    return functions.cast(reference, functions.type_string())
+
+
+def _where(inspector: Inspector, source: _Source, search: str | None, composites: bool) -> str:
+    if not search:
+        return ""
+    # `position` has no wildcards to escape; and a `case` is flat, where a chain of `or` nests too deeply.
+    needle, position = f"lower({inspector.adapter.literal(search)})", inspector.adapter.functions.position
+    branches = " ".join(
+        f"when {position(needle, f'lower({_as_text(inspector, reference)})')} > 0 then 1"
+        for reference, composite in zip(source.references, source.composite, strict=True)
+        if composites or not composite
+    )
+    return f"\nwhere case {branches} else 0 end = 1" if branches else "\nwhere 1 = 0"
+
+
+def _order(inspector: Inspector, source: _Source, place: int | None, descending: bool, as_text: bool) -> str:
+    if place is None:
+        return ""
+    first = (
+        _as_text(inspector, source.references[place]) if as_text and source.composite[place] else place + 1
+    )
+    # Without an order among equal values, a row could be on two pages or on none.
+    ties = [other + 1 for other, composite in enumerate(source.composite) if other != place and not composite]
+    return ", ".join([f"\norder by {first} {'desc' if descending else 'asc'} nulls last", *map(str, ties)])
+
+
+def _fetch(inspector: Inspector, select: str, offset: int, limit: int) -> Rows:
+    window = f"limit {limit + 1}"  # one more, to learn whether another page follows
+    if offset:
+        from sqlglot import exp
+
+        # Dialects differ in which of the two comes first.
+        spelt = exp.select("1").limit(limit + 1).offset(offset).sql(inspector.adapter.dialect)
+        window = spelt.removeprefix("SELECT 1 ")
+    return inspector.query(f"{select}\n{window}", limit)

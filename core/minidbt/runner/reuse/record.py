@@ -1,0 +1,88 @@
+"""What earlier runs proved, kept as plain data in target/minidbt/. It can be deleted at any time."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from hashlib import blake2b
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from minidbt.adapters.base.evidence import Stamp
+from minidbt.errors import Problem
+from minidbt.files import write_atomically
+from minidbt.resources.results import Status
+from minidbt.resources.secrets import Secrets
+
+_FORMAT = b"minidbt reuse 1"
+
+
+class Source(Struct, frozen=True, array_like=True, gc=False):
+    """A table, view or database macro. Equal versions mean equal contents; an empty one is not known."""
+
+    version: str
+    cause: str = "changed"  # of this version, to follow its name in a reason
+    inputs: tuple[str, ...] = ()  # what a view or a macro reads whenever it is used
+    rerun_reason: str | None = None
+    digest: str | None = None  # of a table's rows, once they have been compared
+
+
+class Entry(Struct, frozen=True, array_like=True, gc=False):
+    """A node's last execution."""
+
+    parts: dict[str, str] = {}  # a fingerprint of each thing that decides what it does
+    origins: dict[str, str] = {}  # and of each text behind its SQL, only to explain a change
+    inputs: dict[str, str] = {}  # the version of each thing that it read
+    rerun_reason: str | None = None
+    output: str = ""  # the version of the relation that it left
+    status: Status = "success"
+    message: str = ""
+    failures: int | None = None
+    rows_affected: int | None = None
+    warnings: tuple[Problem, ...] = ()  # given again whenever it is reused
+
+
+class Record(Struct):
+    environment_fingerprint: str = msgspec.field(default="", name="circumstances")  # its name in the file
+    stamp: Stamp | None = None
+    sources: dict[str, Source] = {}
+    entries: dict[str, Entry] = {}
+    last_loss: str = "changed"  # why `sources` was last emptied
+    macros: set[str] = set()  # the names of the database's own
+    has_triggers: bool | None = None
+    has_collations: bool = False
+    # The `Reads` of each model's SQL, under its fingerprint. Decoded only when a model is executed again.
+    parsed: dict[str, msgspec.Raw] = {}
+
+
+def fingerprint(data: str | bytes) -> str:
+    content = data.encode(errors="surrogatepass") if isinstance(data, str) else data
+    return blake2b(content, digest_size=12).hexdigest()
+
+
+def record_path(target_path: Path, target_name: str) -> Path:
+    return target_path / "minidbt" / f"reuse-{fingerprint(target_name)[:8]}.jsonl"
+
+
+def read_record(path: Path) -> Record:
+    """An empty one if the file is missing, damaged or in another format."""
+    with suppress(OSError, ValueError):
+        heading, _, body = path.read_bytes().partition(b"\n")
+        if heading == _heading(body):
+            return msgspec.json.decode(body, type=Record)
+    return Record()
+
+
+def write_record(path: Path, record: Record, secrets: Secrets) -> None:
+    # If this fails, the old record stays, and its stamp no longer matches a database that was written.
+    with suppress(OSError, UnicodeError):
+        body = msgspec.json.encode(record)
+        if secrets.found_in(body):  # in the name of a table or a file
+            path.unlink()
+        else:
+            write_atomically(path, _heading(body) + b"\n" + body)
+
+
+def _heading(body: bytes) -> bytes:
+    return b'{"format": "%s", "checksum": "%s"}' % (_FORMAT, fingerprint(body).encode())

@@ -1,0 +1,113 @@
+"""A command under way, on a thread of its own. All that it has to tell comes out as events."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from queue import Empty, SimpleQueue
+
+from minidbt.context.workspace import Invocation
+from minidbt.errors import Cancelled, MinidbtError, Problem
+from minidbt.events import Event, RunFinished
+from minidbt.graph.scheduler import Gate
+from minidbt.resources.request import Request
+from minidbt.resources.times import SIGNAL_CHECK_SECONDS
+from minidbt.runner.execution import Execution, Prepared
+
+
+@dataclass(frozen=True)
+class Host:
+    """What a run needs from its session."""
+
+    prepare: Callable[[Invocation], Prepared]  # load and select; called again after each pause
+    observe: Callable[[Event], Event]  # sees each event first, and hides its secrets
+    record: Callable[[Invocation, RunFinished], None]  # write the artifacts
+
+
+class Run:
+    def __init__(self, request: Request, host: Host) -> None:
+        self.request, self._host = request, host
+        self._events: SimpleQueue[Event | None] = SimpleQueue()
+        self._gate = Gate(request.paused, request.breakpoints, request.pause_on_failure)
+        self._invocation = Invocation(request, self._emit)
+        self._execution = Execution(self._invocation, self._gate, host.prepare)
+        self._finished: RunFinished | None = None
+        self._crash: BaseException | None = None
+        self._thread = threading.Thread(target=self._main, name="main", daemon=True)
+        self._thread.start()
+
+    def __iter__(self) -> Iterator[Event]:
+        """Each event once, as it happens. Ends after `RunFinished`."""
+        while (event := self._next_event()) is not None:
+            yield event
+        self._events.put(None)
+        self.wait()
+
+    def wait(self) -> RunFinished:
+        while self._thread.is_alive():
+            self._thread.join(SIGNAL_CHECK_SECONDS)
+        if self._crash:
+            raise self._crash
+        assert self._finished
+        return self._finished
+
+    def step(self) -> None:
+        """Let one more node start, then pause."""
+        self._gate.open(1)
+
+    def resume(self) -> None:
+        self._gate.open()
+
+    def pause(self) -> None:
+        """Start no more nodes. `Paused` follows when those under way are done."""
+        self._gate.close()
+
+    def cancel(self) -> None:
+        self._execution.cancel()
+
+    def set_breakpoints(self, unique_ids: Iterable[str]) -> None:
+        self._gate.breakpoints = frozenset(unique_ids)
+
+    def set_pause_on_failure(self, pause: bool) -> None:
+        self._gate.pause_on_failure = pause
+
+    def _next_event(self) -> Event | None:
+        while True:
+            with suppress(Empty):
+                return self._events.get(timeout=SIGNAL_CHECK_SECONDS)
+
+    def _emit(self, event: Event) -> None:
+        self._events.put(self._host.observe(event))
+
+    def _main(self) -> None:
+        started, execution = time.perf_counter(), self._execution
+
+        def summary(error: Problem | None) -> RunFinished:
+            seconds = time.perf_counter() - started - self._gate.seconds_waited
+            return RunFinished(tuple(execution.results), seconds, error, execution.cancelled)
+
+        error = self._attempt(execution.run)
+        if execution.started and not self._crash:
+            error = self._attempt(lambda: self._host.record(self._invocation, summary(error))) or error
+        finished = self._host.observe(summary(error))
+        assert isinstance(finished, RunFinished)
+        self._finished = finished
+        self._events.put(finished)
+        self._events.put(None)
+
+    def _attempt(self, step: Callable[[], None]) -> Problem | None:
+        try:
+            step()
+        except Cancelled:
+            pass
+        except MinidbtError as error:
+            return error.problem
+        except OSError as error:
+            return Problem(f"{error.strerror or error}.", str(error.filename) if error.filename else None)
+        except BaseException as crash:
+            self._crash = crash
+            return Problem(f"minidbt failed unexpectedly: {crash!r}")
+        return None

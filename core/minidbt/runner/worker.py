@@ -1,0 +1,182 @@
+"""How a thread works through ready nodes: quick models share a transaction, and tests share a scan."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+
+from minidbt.adapters.base.embedded import EmbeddedAdapter, EmbeddedConnection
+from minidbt.context.workspace import Invocation, Workspace
+from minidbt.errors import MinidbtError
+from minidbt.events import NodeStarted
+from minidbt.graph.scheduler import Board
+from minidbt.materialize.outcome import Outcome
+from minidbt.resources.nodes import Node
+from minidbt.resources.results import NodeResult
+from minidbt.runner.combined_tests import check_of, may_be_screened, screens
+from minidbt.runner.maintenance import MaintenanceBarrier
+from minidbt.runner.node_runner import Job, NodeRunner
+
+GROUP_SECONDS = 0.1  # a shared transaction takes no more nodes after this
+PATIENCE_SECONDS = 0.4  # for a node that keeps finished ones from being committed
+_WARY_SECONDS = 8  # without sharing, after a transaction was wasted
+
+
+class WorkerPool:
+    """What the workers of a run share. `report` gives whether a node's descendants may go on."""
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        invocation: Invocation,
+        nodes: Mapping[str, Node],
+        runner: NodeRunner,
+        report: Callable[[Node, NodeResult], bool],
+        unseen: set[str],
+    ) -> None:
+        self.nodes, self.runner, self.connections = nodes, runner, runner.connections
+        self.report, self.unseen, self.emit = report, unseen, invocation.emit
+        # Elsewhere a round trip costs more than a commit, and a long transaction blocks other clients.
+        self.shares = isinstance(workspace.adapter, EmbeddedAdapter) and not invocation.request.fail_fast
+        self.wary_until = 0.0
+        self.maintenance = MaintenanceBarrier()
+        self.siblings: dict[tuple[str, ...], list[str]] = {}
+        if self.shares and invocation.request.command in ("build", "test"):
+            for key, node in nodes.items():
+                if may_be_screened(node):
+                    self.siblings.setdefault(node.parents, []).append(key)
+
+    def work(self, key: str, board: Board) -> None:
+        with self.maintenance.working():
+            _Turn(self, board).take(key)
+        self.maintenance.hold_if_due(self._free_memory)
+
+    def _free_memory(self) -> None:
+        if isinstance(connection := self.connections.current(), EmbeddedConnection):
+            connection.free_memory()
+
+
+class _Turn:
+    def __init__(self, pool: WorkerPool, board: Board) -> None:
+        self._pool, self._board, self._runner = pool, board, pool.runner
+        self._group: list[Job] = []  # executed in the open transaction, so not yet reported
+        self._began = 0.0
+        self._relax: Callable[[], None] | None = None
+        self._board_tick = self._ledger_tick = 0
+
+    def take(self, first: str) -> None:
+        node = self._pool.nodes[first]
+        if self._pool.siblings and may_be_screened(node):
+            self._run_tests([first, *self._board.claim(self._pool.siblings[node.parents])])
+            return
+        key: str | None = first
+        while key:
+            job = self._start(key)
+            if job.outcome is None and self._pool.shares and job.replayable and job.node.kind == "model":
+                self._join(job)
+            else:
+                self._run_alone(job)
+            goes_on = self._group and self._pool.wary_until < time.monotonic() < self._began + GROUP_SECONDS
+            # A transaction does not see what was committed after it began.
+            key = self._board.follow(self._is_model, self._board_tick) if goes_on else None
+        self._commit()
+
+    def _is_model(self, key: str) -> bool:
+        return self._pool.nodes[key].kind == "model"
+
+    def _start(self, key: str) -> Job:
+        if key not in self._pool.unseen:
+            self._pool.emit(NodeStarted(key))
+        return self._runner.start(self._pool.nodes[key], self._before_query)
+
+    def _before_query(self) -> None:
+        self._commit()
+        self._board.wake()
+
+    def _run_alone(self, job: Job) -> None:
+        if job.outcome is None:
+            self._before_query()
+            self._runner.execute(job)
+        self._finish(job)
+
+    def _finish(self, job: Job) -> None:
+        if self._pool.shares and job.context.executed_sql and not job.node.is_test:
+            self._pool.maintenance.built += 1
+        self._board.finish(job.node.unique_id, self._pool.report(job.node, self._runner.finish(job)))
+
+    # Models
+
+    def _join(self, job: Job) -> None:
+        if job.decision and job.decision.tick > self._ledger_tick:
+            self._commit()
+        self._board.wake()
+        if not self._group:
+            self._began, self._board_tick = time.monotonic(), self._board.tick
+            self._ledger_tick = self._runner.ledger_tick
+        try:
+            connection = self._pool.connections.get()
+            assert isinstance(connection, EmbeddedConnection)
+            connection.begin_group()
+        except MinidbtError:
+            self._group.append(job)
+            self._replay()
+            return
+        if self._group and self._relax is None:
+            self._relax = connection.impatient(PATIENCE_SECONDS)
+        self._runner.execute(job)
+        self._group.append(job)
+        if job.outcome and job.outcome.status != "success":
+            self._replay()
+
+    def _commit(self) -> None:
+        if not self._group:
+            return
+        try:
+            self._end_group(commit=True)
+        except MinidbtError:
+            self._replay()
+        group, self._group = self._group, []
+        for job in group:
+            self._finish(job)
+
+    def _replay(self) -> None:
+        """An error undoes the whole transaction. Each node then runs alone, for a result of its own."""
+        group, self._group = self._group, []
+        self._end_group(commit=False)
+        if time.monotonic() - self._began > PATIENCE_SECONDS and len(group) > 1:
+            self._pool.wary_until = time.monotonic() + _WARY_SECONDS
+        for job in group:
+            self._runner.undo(job)
+        for job in group:
+            if len(group) > 1 or job.outcome is None or job.outcome.status == "success":
+                self._board.wake()
+                self._runner.execute(job)
+            self._finish(job)
+
+    def _end_group(self, commit: bool) -> None:
+        relax, self._relax = self._relax, None
+        if relax:
+            relax()
+        if isinstance(connection := self._pool.connections.current(), EmbeddedConnection):
+            connection.end_group(commit)
+
+    # Tests
+
+    def _run_tests(self, keys: list[str]) -> None:
+        waiting = []
+        for job in map(self._start, keys):
+            if job.outcome is None and job.replayable:
+                waiting.append(job)
+            else:
+                self._run_alone(job)
+        if waiting:
+            self._board.wake()
+        for sql, covered in screens([check_of(job.compiled.sql if job.compiled else "") for job in waiting]):
+            with suppress(MinidbtError):
+                if not self._pool.connections.get().query(f"{sql} limit 1").data:
+                    for index in covered:
+                        waiting[index].outcome = Outcome("pass", failures=0)
+                        waiting[index].context.executed_sql = sql
+        for job in sorted(waiting, key=lambda job: job.outcome is None):
+            self._run_alone(job)

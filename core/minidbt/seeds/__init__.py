@@ -1,0 +1,1 @@
+"""Reading a seed's CSV file: its table, and the type of each column."""

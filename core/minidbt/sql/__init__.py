@@ -1,0 +1,1 @@
+"""SQL as text: tokens, statements, comments and quoted names."""
