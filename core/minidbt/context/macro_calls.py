@@ -13,7 +13,8 @@ from minidbt.templating.macros import Builtin, Found, Override
 from minidbt.templating.templates import Code, Returned, explained
 
 if TYPE_CHECKING:
-    from minidbt.context.node_context import Capture, NodeContext
+    from minidbt.context.capture import Capture
+    from minidbt.context.node_context import NodeContext
 
 _DEFINED_AS = "defined_macro"  # so that its own name, inside it, still goes through the look-up
 _MACRO_NAME = re.compile(r"(\{%[-+]?\s*)(?:macro|test|data_test)(\s+)\w+")

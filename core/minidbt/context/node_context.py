@@ -3,41 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
 from minidbt.adapters.base.connection import Connection, Reply
 from minidbt.adapters.base.relation import Relation
+from minidbt.context.capture import Capture
 from minidbt.context.macro_calls import PackageMacros, Recorded, bind
 from minidbt.context.workspace import Invocation, Workspace
 from minidbt.errors import Problem, TemplateError
-from minidbt.resources.nodes import Json, Node, Ref
+from minidbt.resources.nodes import Json, Node
 from minidbt.resources.request import Request
 from minidbt.resources.rows import Rows
 from minidbt.templating.functions import FUNCTIONS
 from minidbt.templating.macros import DBT, Builtin, Found
 from minidbt.templating.templates import MISSING, Rendered
-from minidbt.templating.values import EnvironmentReads
 
 Connect = Callable[[], Connection]
 _TRANSACTION_WORDS = ("begin", "commit", "rollback")
-
-
-@dataclass
-class Capture:
-    """What a template declared, and what it read, while it was parsed."""
-
-    configs: list[Json] = field(default_factory=list)
-    refs: list[Ref] = field(default_factory=list)
-    sources: list[tuple[str, str]] = field(default_factory=list)
-    metrics: list[str] = field(default_factory=list)
-    macros: dict[str, None] = field(default_factory=dict)  # those that it called itself, in order
-    depth: int = 0  # of macro calls, at this moment
-    warnings: list[Problem] = field(default_factory=list)
-    environment: EnvironmentReads = field(default_factory=dict)
-    requires_vars: bool = False  # it is not rendered again, so a missing var cannot wait for the run
-    volatile: bool = False  # it read the clock or the command's flags, so it cannot be cached
 
 
 class NodeContext:

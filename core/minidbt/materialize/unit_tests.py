@@ -13,7 +13,8 @@ from minidbt.adapters.base.column import Column
 from minidbt.adapters.base.relation import Relation
 from minidbt.compile.compiler import Compiler, place_error, render, with_ctes
 from minidbt.compile.sql_text import without_final_semicolon
-from minidbt.context.node_context import Capture, NodeContext
+from minidbt.context.capture import Capture
+from minidbt.context.node_context import NodeContext
 from minidbt.context.references import relation_for
 from minidbt.errors import DatabaseError, ProjectError
 from minidbt.materialize.contracts import columns_of_query

@@ -7,7 +7,8 @@ from typing import Any, cast
 
 from msgspec.structs import replace
 
-from minidbt.context.node_context import Capture, NodeContext
+from minidbt.context.capture import Capture
+from minidbt.context.parse_context import ParseContext
 from minidbt.errors import MinidbtError, Problem, ProjectError, TemplateError
 from minidbt.parse.configs import KNOWN_KEYS
 from minidbt.parse.files import SourceFile
@@ -82,7 +83,6 @@ def complete(parser: Parser, package: Package, node: Node, patch: Patch | None, 
     node = _patched(node, patch) if patch else node
     context = parser.context(node)
     capture = context.capture
-    assert capture
     with watching() as printed:
         _read_code(context)
     misspellings = _misspellings(parser, node, capture.configs)
@@ -141,9 +141,7 @@ def _unused_primary_key(parser: Parser, node: Node) -> Iterator[Problem]:
 
 def _refuse_undefined_configs(parser: Parser, node: Node, capture: Capture) -> None:
     def render_again() -> list[Any]:
-        context = parser.context(node)
-        assert context.capture
-        context.emit = lambda event: None  # its logs have been shown
+        context = parser.context(node, quiet=True)  # its logs have been shown
         _read_code(context)
         return _decisive_values(context.capture)
 
@@ -218,7 +216,7 @@ def _patched(node: Node, patch: Patch) -> Node:
     )
 
 
-def _read_code(context: NodeContext) -> None:
+def _read_code(context: ParseContext) -> None:
     node = context.node
     try:
         if node.language == "python":

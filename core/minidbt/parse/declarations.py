@@ -23,7 +23,6 @@ _UNIT_TEST_KEYS = frozenset({*COMMON_KEYS, "model", "given", "expect", "override
 def add_declared(entries: Entries, entry: Json, node: Node, references: Iterable[Any] = ()) -> None:
     """Add a node whose edges are written as calls, such as `ref('orders')`."""
     context = entries.parser.context(node)
-    assert context.capture
     context.capture.refs += node.refs
     context.capture.metrics += node.metrics
     for reference in references:

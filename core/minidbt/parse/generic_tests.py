@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from hashlib import md5
 from typing import Any, NamedTuple
 
-from minidbt.context.node_context import Capture
+from minidbt.context.capture import Capture
 from minidbt.context.test_arguments import call_test, find_test, model_argument
 from minidbt.errors import ProjectError, TemplateError
 from minidbt.parse.configs import KNOWN_KEYS
@@ -100,7 +100,7 @@ def _read_edges(entries: Entries, node: Node, subject: Subject) -> Capture:
     """Call the test's macro for what it refers to and configures. The subject comes last."""
     context = entries.parser.context(node)
     capture, test = context.capture, node.test
-    assert capture and test
+    assert test
     try:
         found = find_test(context, test)
     except TemplateError:

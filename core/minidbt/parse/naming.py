@@ -9,7 +9,7 @@ from typing import Any
 from jinja2 import Environment, TemplateSyntaxError
 
 from minidbt.context.macros.naming import generate_alias_name, generate_database_name, generate_schema_name
-from minidbt.context.node_context import NodeContext
+from minidbt.context.parse_context import ParseContext
 from minidbt.context.workspace import Workspace
 from minidbt.errors import Problem
 from minidbt.parse.configs import layers
@@ -22,7 +22,7 @@ _BUILT_IN_MACROS = (generate_database_name, generate_schema_name, generate_alias
 _NONE = re.compile(r"(?<![a-z])none(?![a-z])", re.IGNORECASE)
 
 
-def relation_names(namer: NodeContext, shown: Json | None) -> list[str | None]:
+def relation_names(namer: ParseContext, shown: Json | None) -> list[str | None]:
     """The database, schema and alias. `shown` is the node as the project's own naming macros see it."""
     node, config = namer.node, namer.node.raw_config
     default_schema = "dbt_test__audit" if node.kind == "test" else None
@@ -39,7 +39,7 @@ def relation_names(namer: NodeContext, shown: Json | None) -> list[str | None]:
     return [None if name is None else str(name).strip() for name in names]
 
 
-def checked_names(namer: NodeContext) -> tuple[list[str | None], Mistake | None]:
+def checked_names(namer: ParseContext) -> tuple[list[str | None], Mistake | None]:
     """The names from the project's own macros, and a mistake if an undefined name was printed into one."""
     node, shown = namer.node, node_dict(namer.node)
     with watching() as printed:

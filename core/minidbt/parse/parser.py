@@ -6,7 +6,8 @@ from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
-from minidbt.context.node_context import Capture, NodeContext
+from minidbt.context.capture import Capture
+from minidbt.context.parse_context import ParseContext
 from minidbt.context.workspace import Invocation, Workspace
 from minidbt.errors import Problem, ProjectError, TemplateError, did_you_mean
 from minidbt.parse import configs
@@ -33,10 +34,10 @@ class Parser:
         self.project, self.adapter = workspace.project, workspace.adapter
         self.fixtures = {(file.package.name, file.stem): file for file in fixtures}
         self.source_overrides = source_overrides
-        self._namers: dict[str, tuple[NodeContext, bool]] = {}
+        self._namers: dict[str, tuple[ParseContext, bool]] = {}
 
-    def context(self, node: Node) -> NodeContext:
-        return NodeContext(self.workspace, self._invocation, node, None, Capture())
+    def context(self, node: Node, quiet: bool = False) -> ParseContext:
+        return ParseContext(self.workspace, self._invocation, node, quiet=quiet)
 
     def renderer(self, package: Package) -> ValueRenderer:
         """For the values of a properties file."""
@@ -83,14 +84,14 @@ class Parser:
     def placed(self, node: Node, parsed: Parsed, entry_config: Json) -> Node:
         """The node with its database, schema and alias. `entry_config` is its YAML entry's, as written."""
         if node.package not in self._namers:
-            namer = NodeContext(self.workspace, self._invocation, node, None, Capture(requires_vars=True))
+            namer = ParseContext(self.workspace, self._invocation, node, requires_vars=True)
             self._namers[node.package] = namer, any(map(namer.is_overridden, NAMING_MACROS))
         namer, overridden = self._namers[node.package]
-        namer.node, config = node, node.raw_config
+        namer.move_to(node)
+        config = node.raw_config
         if overridden:
             names, mistake = checked_names(namer)
             node = with_mistake(node, mistake)
-            assert namer.capture
             absorb(namer.capture, parsed)
         else:
             names = relation_names(namer, None)

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import ast
 
-from minidbt.context.node_context import NodeContext
+from minidbt.context.parse_context import ParseContext
 from minidbt.errors import ProjectError
 
 
-def read_python_model(context: NodeContext) -> None:
+def read_python_model(context: ParseContext) -> None:
     try:
         tree = ast.parse(context.node.raw_code)
     except SyntaxError as error:

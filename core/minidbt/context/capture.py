@@ -1,0 +1,25 @@
+"""What parsing learns from a template."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from minidbt.errors import Problem
+from minidbt.resources.nodes import Json, Ref
+from minidbt.templating.values import EnvironmentReads
+
+
+@dataclass
+class Capture:
+    """What a template declared, and what it read, while it was parsed."""
+
+    configs: list[Json] = field(default_factory=list)
+    refs: list[Ref] = field(default_factory=list)
+    sources: list[tuple[str, str]] = field(default_factory=list)
+    metrics: list[str] = field(default_factory=list)
+    macros: dict[str, None] = field(default_factory=dict)  # those that it called itself, in order
+    depth: int = 0  # of macro calls, at this moment
+    warnings: list[Problem] = field(default_factory=list)
+    environment: EnvironmentReads = field(default_factory=dict)
+    requires_vars: bool = False  # it is not rendered again, so a missing var cannot wait for the run
+    volatile: bool = False  # it read the clock or the command's flags, so it cannot be cached
