@@ -35,13 +35,16 @@ def measure(timeline: Sequence[TimelineEntry]) -> Load:
     for moment, starts, unique_id, thread in sorted(moments):
         for busy, count in running.items():
             clocks[busy] += (moment - before) / count
-        active, before = active + (moment - before) * bool(running), moment
+        if running:
+            active += moment - before
+        before = moment
         shares[unique_id] = clocks.setdefault(thread, 0.0) - shares[unique_id]
         running[thread] = running.get(thread, 0) + (1 if starts else -1)
         if not running[thread]:
             del running[thread]
         most = max(most, len(running))
-    return Load(shares, most, active, sum(shares.values()) < 0.99 * sum(each.seconds for each in timed))
+    is_shared = sum(shares.values()) < 0.99 * sum(each.seconds for each in timed)
+    return Load(shares, most, active, is_shared)
 
 
 def limit(timeline: Sequence[TimelineEntry], load: Load, seconds: float, label: Callable[[str], str]) -> str:
@@ -70,10 +73,19 @@ def limit(timeline: Sequence[TimelineEntry], load: Load, seconds: float, label: 
     )
 
 
+def grouped_shares(load: Load, group_of: Callable[[str], str]) -> list[tuple[str, list[float]]]:
+    """The nodes' shares by group, the slowest group first. `group_of` is given a node's id."""
+    groups: dict[str, list[float]] = {}
+    for unique_id, share in load.shares.items():
+        groups.setdefault(group_of(unique_id), []).append(share)
+    return sorted(groups.items(), key=lambda group: -sum(group[1]))
+
+
 def covered(entries: Iterable[TimelineEntry]) -> float:
     """The seconds in which any of them ran."""
     seconds = reached = 0.0
     for each in entries:
         end = max(each.start + each.seconds, reached)
-        seconds, reached = seconds + end - max(each.start, reached), end
+        seconds = seconds + end - max(each.start, reached)
+        reached = end
     return seconds

@@ -1,0 +1,40 @@
+"""What kind of thing a node is, in words."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from minidbt.resources.words import counted
+
+if TYPE_CHECKING:
+    from minidbt.resources.nodes import Node
+
+_PLURALS = {"analysis": "analyses", "saved_query": "saved queries"}
+
+
+def kind_name(kind: str) -> str:
+    """A `Node.kind` as a noun: "unit test", "hook"."""
+    return "hook" if kind == "operation" else kind.replace("_", " ")
+
+
+def counted_kind(number: int, kind: str) -> str:
+    return counted(number, kind_name(kind), _PLURALS.get(kind))
+
+
+def kind_words(node: Node) -> str:
+    """The name of its kind, but for a model how it is built: "view", "table (Python)"."""
+    if node.kind != "model":
+        return kind_name(node.kind)
+    return f"{node.materialized} (Python)" if node.language == "python" else node.materialized
+
+
+def short_kind_name(kind: str) -> str:
+    """`kind_name` for a narrow column."""
+    if kind == "saved_query":
+        return "query"
+    return kind if kind == "semantic_model" else kind_name(kind)
+
+
+def short_kind_words(node: Node) -> str:
+    """`kind_words` for a narrow column."""
+    return node.materialized if node.kind == "model" else short_kind_name(node.kind)

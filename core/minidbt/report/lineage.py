@@ -1,0 +1,51 @@
+"""Where a column comes from and where it goes, as a tree of lines."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from minidbt.report.text import Line, Span
+from minidbt.resources.findings import ColumnLineage, ColumnLink
+
+
+class LineageSide(NamedTuple):
+    heading: str
+    links: list[tuple[ColumnLink, Line]]  # a line's first span is its indent and arrow
+    gaps: list[str]  # an indented sentence for each place where the lineage could not be followed
+
+
+def lineage_sides(
+    lineage: ColumnLineage, label: Callable[[str], str], show_sql: Callable[[str], str], deepest: int
+) -> list[LineageSide]:
+    """Upstream, then downstream.
+
+    `label` names a node by its id, and `show_sql` prepares an expression. Links further away than
+    `deepest` are indented no further.
+    """
+
+    def line(link: ColumnLink, arrow: str) -> Line:
+        indent = "  " * min(link.depth, deepest)
+        return [
+            (f"{indent}{arrow} ", "faint"),
+            (f"{label(link.unique_id)}.", ""),
+            (link.column, "primary"),
+            formula(show_sql(link.expression)),
+        ]
+
+    def side(title: str, arrow: str, links: tuple[ColumnLink, ...], gaps: tuple[str, ...]) -> LineageSide:
+        return LineageSide(
+            title if links or gaps else f"{title} no other node.",
+            [(link, line(link, arrow)) for link in links],
+            [f"  ? It stops at {gap}." for gap in gaps],
+        )
+
+    return [
+        side("Comes from", "←", lineage.upstream, lineage.gaps),
+        side("Goes to", "→", lineage.downstream, ()),
+    ]
+
+
+def formula(sql: str) -> Span:
+    """What follows the name of a column that is computed, not passed through."""
+    return f"  = {sql}" if sql else "", "muted"
