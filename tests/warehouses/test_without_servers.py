@@ -16,10 +16,12 @@ from minidbt.resources.rows import Rows
 from tests.support.projects import REPOSITORY
 from tests.warehouses.targets import SERVERS, adapter_for, output
 
-SYNTAX = {
-    "postgres": PostgresConnection.syntax, "trino": TrinoConnection.syntax,
-    "snowflake": SnowflakeConnection.syntax, "bigquery": BigQueryConnection.syntax,
-}  # fmt: skip
+CONNECTIONS = {
+    "postgres": PostgresConnection,
+    "trino": TrinoConnection,
+    "snowflake": SnowflakeConnection,
+    "bigquery": BigQueryConnection,
+}
 
 
 def adapter(name, **changes):
@@ -198,7 +200,7 @@ def test_a_wrong_partition_by_is_named(partition_by):
     ],
 )  # fmt: skip
 def test_a_semicolon_in_a_string_or_comment_ends_nothing(name, hidden):
-    statements = SYNTAX[name].split(f"select {hidden} 1;\nselect 2; -- the end")
+    statements = CONNECTIONS[name].reading_statements(f"select {hidden} 1;\nselect 2; -- the end")
     assert [statement.text for statement in statements] == [f"select {hidden} 1", "\nselect 2"]
 
 
@@ -217,4 +219,4 @@ def test_a_semicolon_in_a_string_or_comment_ends_nothing(name, hidden):
 )
 def test_a_write_is_refused_before_it_is_sent(name, sql):
     with pytest.raises(DatabaseError, match="read-only"):
-        SYNTAX[name].refuse_writes(sql, SYNTAX[name].split(sql))
+        CONNECTIONS[name].reading_statements(sql)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
+from minidbt.materialize.keys import key_parts
 from minidbt.resources.config import as_list
 from minidbt.resources.manifest import Manifest
 from minidbt.resources.nodes import Node
@@ -33,8 +34,7 @@ def declared_keys(manifest: Manifest, node: Node) -> Iterator[Key]:
 
 
 def configured_key(node: Node) -> Key:
-    key = node.raw_config.get("unique_key")
-    return as_key(key.split(",") if isinstance(key, str) else as_list(key))
+    return as_key(key_parts(node.raw_config.get("unique_key")))
 
 
 def tested_key(test: Node) -> Key:

@@ -2,26 +2,28 @@
 
 from __future__ import annotations
 
-import re
-
-_COMMENT = r"--[^\n]*+|/\*.*?\*/"
-_LEADING_WITH = re.compile(rf"(?:\s|{_COMMENT})*+with\b(?:(?:\s|{_COMMENT})*+recursive\b)?", re.I | re.S)
-_MAY_END_IN_SEMICOLON = re.compile(rf";(?:\s|{_COMMENT})*+\Z", re.S)
-_TOKEN = re.compile(rf"""{_COMMENT}|('[^']*+'|"[^"]*+"|\$\$.*?\$\$|\w++|\S)""", re.S)
+from minidbt.sql.dialects import GENERIC, Syntax
+from minidbt.sql.lexer import tokens, without_comments
 
 
-def without_final_semicolon(sql: str) -> str:
-    if ";" not in sql or not _MAY_END_IN_SEMICOLON.search(sql):
+def without_final_semicolon(sql: str, syntax: Syntax = GENERIC) -> str:
+    """So that the query can stand in brackets. The comments after it stay."""
+    if ";" not in sql:
         return sql
-    for token in reversed([token for token in _TOKEN.finditer(sql) if token[1]]):
-        if token[1] != ";":
-            break
-        sql = sql[: token.start()] + sql[token.end() :]
+    code = without_comments(sql, syntax).rstrip()
+    while code.endswith(";"):
+        sql = sql[: len(code) - 1] + sql[len(code) :]
+        code = code[:-1].rstrip()
     return sql
 
 
-def split_for_ctes(sql: str) -> tuple[str, str]:
+def split_for_ctes(sql: str, syntax: Syntax = GENERIC) -> tuple[str, str]:
     """What goes before and after a list of CTEs to put them first in a query. No line is added."""
-    if leading := _LEADING_WITH.match(sql):
-        return f"{leading[0]} ", f",{sql[leading.end() :]}"
+    end = 0
+    for keyword, token in zip(("with", "recursive"), tokens(sql, syntax), strict=False):
+        if token.text.lower() != keyword:
+            break
+        end = token.end
+    if end:
+        return f"{sql[:end]} ", f",{sql[end:]}"
     return "with ", f" {sql}"

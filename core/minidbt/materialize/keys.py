@@ -10,24 +10,18 @@ from minidbt.adapters.base.column import Column
 from minidbt.context.node_context import NodeContext
 from minidbt.errors import ProjectError, did_you_mean
 from minidbt.resources.config import as_list
+from minidbt.sql.clauses import split_at_commas
+from minidbt.sql.dialects import GENERIC
 
-_PIECE = re.compile(r"""'[^']*'|"[^"]*"|`[^`]*`|.""", re.DOTALL)
 _NAME = re.compile(r"""(?!true$|false$)(["`']?)[^\W\d]\w*\1""", re.IGNORECASE)
 
 
 def key_parts(unique_key: Any) -> list[str]:
     """A list's items, or the expressions between the commas of a string."""
-    parts: list[str] = []
+    parts = []
     for written in as_list(unique_key or None):
-        parts.append("")
-        depth = 0
-        for piece in _PIECE.findall(str(written)):
-            depth += (piece in "([{") - (piece in ")]}")
-            if piece == "," and depth == 0:
-                parts.append("")
-            else:
-                parts[-1] += piece
-    return [part.strip() for part in parts if part.strip()]
+        parts += split_at_commas(str(written), GENERIC)
+    return parts
 
 
 def any_null(parts: Sequence[str]) -> str:

@@ -15,13 +15,14 @@ from minidbt.adapters.base.changes import Changes
 from minidbt.adapters.base.column import Column
 from minidbt.adapters.base.connection import Connection, Reply
 from minidbt.adapters.base.functions import Functions
-from minidbt.adapters.base.relation import Policy, Relation, within_quotes
+from minidbt.adapters.base.relation import Policy, Relation
 from minidbt.adapters.base.scratch_names import unique_suffix
 from minidbt.errors import Problem, ProjectError
 from minidbt.resources.config import as_list
 from minidbt.resources.nodes import Json, Node
 from minidbt.resources.project import Target
-from minidbt.sql.quoting import quoted
+from minidbt.sql.dialects import Syntax
+from minidbt.sql.quoting import is_quoted, quoted, unquoted
 
 if TYPE_CHECKING:
     from minidbt.adapters.base.evidence import Evidence
@@ -33,6 +34,7 @@ class Adapter(ABC):
 
     type: ClassVar[str]
     dialect: ClassVar[str]  # sqlglot's name for it
+    syntax: ClassVar[Syntax] = Syntax()  # how it writes comments, strings and quoted names
     functions: ClassVar[Functions] = Functions()
     changes: ClassVar[Changes] = Changes()
     column_class: ClassVar[Any] = Column
@@ -166,8 +168,8 @@ class Adapter(ABC):
 
         A name that minidbt does not quote may bring its own quotes.
         """
-        if not quoted and (inner := within_quotes(name, self.quote_character)) is not None:
-            name, quoted = inner, True
+        if not quoted and is_quoted(name, self.quote_character):
+            return self._folded(unquoted(name, self.quote_character), quoted=True)
         return self._folded(name, quoted)
 
     def _folded(self, name: str, quoted: bool) -> str:

@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from minidbt.resources.nodes import EPHEMERAL_PREFIX
-from minidbt.sql.quoting import quoted
+from minidbt.sql.quoting import is_quoted, quoted, unquoted
 
 
 class Policy(Struct, frozen=True):
@@ -80,10 +80,9 @@ class Relation(Struct, frozen=True, eq=False):
         relation = self
         for part in Path.__struct_fields__:
             name = getattr(self, part)
-            if name and not getattr(self.quote_policy, part):
-                inner = within_quotes(name, self.quote_character)
-                if inner is not None:
-                    relation = relation.incorporate({part: inner}, quote_policy={part: True})
+            if name and not getattr(self.quote_policy, part) and is_quoted(name, self.quote_character):
+                inner = unquoted(name, self.quote_character)
+                relation = relation.incorporate({part: inner}, quote_policy={part: True})
         return relation
 
     def include(
@@ -193,10 +192,3 @@ class Relation(Struct, frozen=True, eq=False):
 
 
 Mapping.register(Relation)
-
-
-def within_quotes(name: str, mark: str) -> str | None:
-    """What a quoted name says. None if it is not quoted."""
-    if len(name) > 2 and name[0] == name[-1] == mark:
-        return name[1:-1].replace(mark * 2, mark)
-    return None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import time
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -19,11 +20,13 @@ from minidbt.resources.nodes import Json, Node
 from minidbt.resources.project import Target
 from minidbt.resources.rows import Rows
 from minidbt.resources.secrets import Secrets
-from minidbt.sql.statements import Statement, Syntax
+from minidbt.sql.dialects import Syntax
+from minidbt.sql.statements import Statement, split_statements
 
 _CHARACTERS_PER_INSERT = 200_000  # Trino and Snowflake refuse statements of about a megabyte
 _ROWS_PER_INSERT = 5_000
 _NATIVE_STORAGE = {"table_format": "default", "catalog_name": "info_schema", "catalog": "info_schema"}
+_REPORTS = frozenset({"show", "describe", "desc", "explain"})
 
 
 class ServerAdapter(Adapter):
@@ -172,13 +175,32 @@ class ServerConnection(Connection):
     """Sends one statement at a time. DDL commits at once, so a node as a whole gets no transaction."""
 
     syntax: ClassVar[Syntax]
+    # A pattern for what lets a statement write although it starts like a query. The default is for
+    # warehouses with no read-only mode, in case their grammar comes to allow a change within a query.
+    hidden_writes: ClassVar[str] = r"^\s*explain\s+analyze|\b(?:insert\s+into|delete\s+from|merge\s+into)\b"
 
     @abstractmethod
     def _answer(self, statement: Statement, page: int | None) -> AbstractContextManager[Answer]:
         """Run it. `page` is how many rows are wanted at a time. `sql_line` counts within the statement."""
 
     def _statements(self, sql: str) -> list[Statement]:
-        return self.syntax.split(sql)
+        """What is sent one after another. A warehouse that takes whole scripts need not split them."""
+        return split_statements(sql, self.syntax)
+
+    @classmethod
+    def reading_statements(cls, sql: str) -> list[Statement]:
+        """The statements of a script. Raises `DatabaseError` if any of them could write."""
+        statements = split_statements(sql, cls.syntax)
+        for statement in statements:
+            if not statement.is_query and statement.verb not in _REPORTS:
+                word = statement.verb
+            elif found := re.search(cls.hidden_writes, statement.code, re.DOTALL):
+                word = " ".join(found[0].split())
+            else:
+                continue
+            message = f"This connection is read-only, and '{word}' could write."
+            raise DatabaseError(message, sql, statement.lines_before + 1)
+        return statements
 
     def begin(self) -> None:
         pass
@@ -199,11 +221,7 @@ class ServerConnection(Connection):
 
     @contextmanager
     def _last_answer(self, sql: str, page: int | None) -> Iterator[Answer]:
-        if self.read_only:
-            statements = self.syntax.split(sql)
-            self.syntax.refuse_writes(sql, statements)
-        else:
-            statements = self._statements(sql)
+        statements = self.reading_statements(sql) if self.read_only else self._statements(sql)
         if not statements:
             yield Answer()
         for statement in statements:

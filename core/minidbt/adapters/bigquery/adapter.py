@@ -22,6 +22,7 @@ from minidbt.errors import ProjectError
 from minidbt.resources.config import as_list
 from minidbt.resources.nodes import Json, Node
 from minidbt.resources.project import Target
+from minidbt.sql.dialects import BIGQUERY
 
 _KINDS = {"VIEW": "view", "MATERIALIZED_VIEW": "materialized_view", "EXTERNAL": "external"}
 _TABLE_OPTIONS = ("kms_key_name", "enable_change_history")
@@ -32,6 +33,7 @@ _PARTITION_OPTIONS = ("require_partition_filter", "partition_expiration_days")
 class BigQuery(ServerAdapter):
     type = "bigquery"
     dialect = "bigquery"
+    syntax = BIGQUERY
     driver = "google.cloud.bigquery"
     functions = BigQueryFunctions()
     changes = BigQueryChanges()

@@ -22,7 +22,8 @@ from minidbt.adapters.base.server import (
 )
 from minidbt.errors import DatabaseError
 from minidbt.resources.nodes import Json
-from minidbt.sql.statements import EMBEDDED_CHANGE, Statement, Syntax
+from minidbt.sql.dialects import BIGQUERY
+from minidbt.sql.statements import Statement, split_statements
 
 _METHODS = ("oauth", "oauth-secrets", "service-account", "service-account-json")
 _SCOPES = tuple(f"https://www.googleapis.com/auth/{name}" for name in ("bigquery", "cloud-platform", "drive"))
@@ -75,11 +76,7 @@ def _parsed(cell: str) -> Any:
 
 
 class BigQueryConnection(ServerConnection):
-    syntax = Syntax(
-        "|".join(rf"{mark}(?:(?!{mark})[^\\]|\\.)*+{mark}" for mark in ("'''", '"""', "'", '"', "`")),
-        line_comment=r"(?:--|#)[^\n\r]*",
-        writes=EMBEDDED_CHANGE,
-    )
+    syntax = BIGQUERY
 
     def __init__(self, adapter: ServerAdapter, driver: Any, client: Any, read_only: bool) -> None:
         super().__init__(read_only)
@@ -186,7 +183,7 @@ class BigQueryConnection(ServerConnection):
 
     def _statements(self, sql: str) -> list[Statement]:
         # A script's statements share variables, so it is sent whole.
-        return [Statement(sql, "", 0)] if self.syntax.split(sql) else []
+        return [Statement(sql)] if split_statements(sql, self.syntax) else []
 
     @contextmanager
     def _answer(self, statement: Statement, page: int | None) -> Iterator[Answer]:
@@ -197,7 +194,7 @@ class BigQueryConnection(ServerConnection):
                 break
             except WarehouseError as error:
                 # Only a lone statement that was turned away is sure to have changed nothing.
-                alone = len(self.syntax.split(statement.text)) == 1
+                alone = len(split_statements(statement.text, self.syntax)) == 1
                 if attempt >= attempts or error.code not in _THROTTLED or not alone:
                     raise
                 time.sleep(2**attempt)

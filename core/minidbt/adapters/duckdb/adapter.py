@@ -22,6 +22,7 @@ from minidbt.adapters.duckdb.profile import is_remote, read_profile
 from minidbt.errors import DatabaseError, ProjectError
 from minidbt.resources.nodes import Json, Node
 from minidbt.resources.project import Target
+from minidbt.sql.dialects import DUCKDB
 from minidbt.sql.quoting import text_literal
 
 if TYPE_CHECKING:
@@ -35,6 +36,7 @@ _ROWS_PER_INSERT = 50_000
 class DuckDB(EmbeddedAdapter):
     type = "duckdb"
     dialect = "duckdb"
+    syntax = DUCKDB
     functions = DuckDBFunctions()
     column_class = DuckDBColumn
     own_materializations = ("table", "view", "incremental", "external", "table_function")

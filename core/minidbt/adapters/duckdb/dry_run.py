@@ -19,6 +19,7 @@ from minidbt.adapters.duckdb.read_only import nothing_inside_writes, only_reads
 from minidbt.adapters.duckdb.settings import NodeSettings
 from minidbt.adapters.duckdb.tokens import tokens
 from minidbt.resources.rows import Rows
+from minidbt.sql.quoting import text_of
 
 _UNDONE_BY_ROLLBACK = frozenset({
     "SELECT", "INSERT", "UPDATE", "DELETE", "MERGE_INTO", "CREATE", "CREATE_FUNC", "ALTER", "DROP", "MULTI",
@@ -120,5 +121,5 @@ def _can_be_undone(cursor: Cursor, statement: duckdb.Statement, words: Sequence[
 
 
 def _attaches_no_new_file(words: Sequence[str]) -> bool:
-    location = next((word[1:-1].replace("''", "'") for word in words if word.startswith("'")), None)
+    location = next((text_of(word) for word in words if word.startswith("'")), None)
     return location is not None and (location.startswith(MEMORY) or Path(location).expanduser().is_file())

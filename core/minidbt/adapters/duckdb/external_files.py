@@ -15,7 +15,9 @@ from minidbt.adapters.duckdb.connection import Writer
 from minidbt.adapters.duckdb.reads import parse_reads
 from minidbt.errors import DatabaseError, ProjectError
 from minidbt.resources.nodes import Node
-from minidbt.sql.quoting import text_literal
+from minidbt.sql.clauses import split_at_commas
+from minidbt.sql.dialects import DUCKDB
+from minidbt.sql.quoting import text_literal, text_of
 
 _FORMATS = ("parquet", "csv", "json")
 _COMPRESSIONS = {".gz": "gzip", ".zst": "zstd"}
@@ -44,10 +46,8 @@ class ExternalFiles:
             key: node.raw_config[key] for key in ("format", "delimiter") if node.raw_config.get(key)
         }
         options = self._options = {key.lower(): render(_option(value)) for key, value in given.items()}
-        self._partitions = [
-            name.strip(' "') for name in options.get("partition_by", "").strip("()").split(",")
-        ]
-        self._partitions = list(filter(None, self._partitions))
+        partition_by = options.get("partition_by", "").strip("()")
+        self._partitions = [name.strip('"') for name in split_at_commas(partition_by, DUCKDB)]
         ending = "" if self._partitions else f".{options.get('format', 'parquet')}"
         self.location = render(
             node.raw_config.get("location") or f"{adapter.external_root}/{node.alias}{ending}"
@@ -119,7 +119,7 @@ class ExternalFiles:
     def _write(self, connection: Connection, sql: str, path: str) -> str:
         literal = self._adapter.literal
         options = ", ".join(
-            f"{key} {literal(_unquoted(value)) if key in _TEXT_OPTIONS else value}"
+            f"{key} {literal(text_of(value)) if key in _TEXT_OPTIONS else value}"
             for key, value in self._options.items()
         )
         if self._is_folder and "://" not in path:
@@ -140,17 +140,17 @@ class ExternalFiles:
     def reading_sql(self, names: list[str] | None = None) -> str:
         options, reading = self._options, dict[str, Any]()
         if self._format == "csv":
-            reading = {_CSV_READING[k]: _unquoted(v) for k, v in options.items() if k in _CSV_READING and v}
+            reading = {_CSV_READING[k]: text_of(v) for k, v in options.items() if k in _CSV_READING and v}
             reading["header"] = self._names_columns
             if names:
                 reading["names"] = [name for name in names if name not in self._partitions]
-        compression = _unquoted(options.get("compression", "")) if self._format != "parquet" else ""
+        compression = text_of(options.get("compression", "")) if self._format != "parquet" else ""
         if compression:
             reading["compression"] = compression
         reading |= self._config.get(f"{self._format}_read_options") or {}
         location, literal = self.location, self._adapter.literal
         if self._is_folder:
-            ending = _unquoted(options.get("file_extension", self._format))
+            ending = text_of(options.get("file_extension", self._format))
             location += f"{'/*' * (len(self._partitions) + 1)}.{ending}{'*' * bool(compression)}"
         given = [f"{k}={v if isinstance(v, list | dict) else literal(v)}" for k, v in reading.items()]
         return f"select * from read_{self._format}({', '.join([literal(location), *given])})"
@@ -180,9 +180,5 @@ def _option(value: Any) -> str:
     return ", ".join(map(str, value)) if isinstance(value, list) else str(value)
 
 
-def _unquoted(text: str) -> str:
-    return text[1:-1].replace("''", "'") if len(text) > 1 and text[0] == text[-1] == "'" else text
-
-
 def _is_true(text: str) -> bool:
-    return _unquoted(text).lower() not in ("false", "0", "f", "no", "n")
+    return text_of(text).lower() not in ("false", "0", "f", "no", "n")

@@ -9,8 +9,9 @@ from typing import NamedTuple
 from minidbt.adapters.base.adapter import Adapter
 from minidbt.adapters.base.connection import Connection
 from minidbt.adapters.base.relation import Relation
-from minidbt.adapters.duckdb.tokens import tokens
 from minidbt.errors import DatabaseError
+from minidbt.sql.clauses import split_at_name
+from minidbt.sql.dialects import DUCKDB
 
 
 class _ForeignKey(NamedTuple):
@@ -54,13 +55,9 @@ def set_aside(adapter: Adapter, connection: Connection, table: Relation, where: 
 
 def with_full_name(definition: str, table: Relation) -> str:
     """The catalog's statement for a table or an index names no database, and would act on the default."""
-    data = definition.encode()
-    starts, words = zip(*tokens(definition), strict=True)
-    first = words.index("ON" if "INDEX" in words[:3] else "TABLE") + 1
-    after = first + 1
-    while words[after] == ".":
-        after += 2
-    return f"{data[: starts[first]].decode()}{table} {data[starts[after] :].decode()}"
+    is_index = definition.startswith(("CREATE INDEX", "CREATE UNIQUE INDEX"))
+    before, after = split_at_name(definition, "on" if is_index else "table", DUCKDB)
+    return f"{before}{table} {after.lstrip()}"
 
 
 def _holds(adapter: Adapter, connection: Connection, rows: Relation, key: _ForeignKey) -> bool:

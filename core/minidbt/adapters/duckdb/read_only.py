@@ -11,6 +11,7 @@ import re
 import duckdb
 
 from minidbt.adapters.duckdb.tokens import tokens
+from minidbt.sql.quoting import text_of
 
 _WRITING_VERBS = frozenset({"copy", "insert", "update", "delete", "merge", "truncate"})
 _WRITING_FUNCTION = re.compile(
@@ -59,6 +60,6 @@ def nothing_inside_writes(cursor: duckdb.DuckDBPyConnection, words: list[str]) -
             return False
         if before == "query" and lowered[index - 2] not in ("as", "with", ")"):
             is_literal = after.startswith("'") and words[index + 2 : index + 3] == [")"]
-            if not is_literal or not only_reads(cursor, after[1:-1].replace("''", "'")):
+            if not is_literal or not only_reads(cursor, text_of(after)):
                 return False
     return True

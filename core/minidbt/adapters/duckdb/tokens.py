@@ -1,4 +1,8 @@
-"""SQL as DuckDB's own tokenizer splits it."""
+"""SQL as DuckDB's own tokenizer splits it.
+
+The read-only guard and reuse rest on these tokens, so they come from the engine and not from `sql/lexer.py`.
+The engine is exact about odd spellings, and stays so when a new version of it adds one.
+"""
 
 from __future__ import annotations
 

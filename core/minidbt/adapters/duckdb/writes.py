@@ -11,6 +11,7 @@ from itertools import islice
 
 from minidbt.adapters.base.sql_effects import Name, Write, WriteKind
 from minidbt.adapters.duckdb.tokens import tokens
+from minidbt.sql.quoting import unquoted
 
 _END = ";"
 _HEADER_CHARACTERS = 200
@@ -165,7 +166,7 @@ def _name_at(words: list[str], index: int) -> Name:
     while True:
         word = words[index]
         if word.startswith('"'):
-            parts.append(word[1:-1].replace('""', '"'))
+            parts.append(unquoted(word))
         elif word.replace("$", "_").isidentifier() and not word.startswith("$"):
             parts.append(word)
         else:

@@ -25,6 +25,7 @@ from minidbt.adapters.postgres.waits import WaitWatcher
 from minidbt.errors import ProjectError, TemplateError
 from minidbt.resources.nodes import Json
 from minidbt.resources.project import Target
+from minidbt.sql.dialects import POSTGRES
 
 _SECONDS = {"hour": 3600, "minute": 60, "second": 1}
 _PER_SECOND = {"millisecond": 1_000, "microsecond": 1_000_000}
@@ -70,6 +71,7 @@ class PostgresFunctions(Functions):
 class Postgres(ServerAdapter):
     type = "postgres"
     dialect = "postgres"
+    syntax = POSTGRES
     driver = "psycopg"
     functions = PostgresFunctions()
     column_class = PostgresColumn

@@ -16,7 +16,8 @@ from minidbt.adapters.postgres.locks import Locking
 from minidbt.adapters.postgres.waits import Wait
 from minidbt.errors import DatabaseError
 from minidbt.resources.rows import Rows
-from minidbt.sql.statements import Statement, Syntax
+from minidbt.sql.dialects import POSTGRES
+from minidbt.sql.statements import Statement, split_statements
 
 if TYPE_CHECKING:
     from minidbt.adapters.postgres.adapter import Postgres
@@ -30,12 +31,9 @@ _HAS_IDLE_TIMEOUT = 140000  # from this version of the server on
 
 
 class PostgresConnection(ServerConnection):
-    syntax = Syntax(
-        r"""(?<![\w$])[eE]'(?:[^'\\]|\\.|'')*+'|'[^']*'|"[^"]*"|(?<![\w$])(?P<tag>\$(?!\d)\w*\$).*?(?P=tag)""",
-        nested_comments=True,
-        # These reach past a read-only transaction, to files and other sessions.
-        writes=r"\b(?:lo_export|dblink\w*|pg_file_\w+|pg_terminate_backend)(?=\s*\()",
-    )
+    syntax = POSTGRES
+    # These reach past a read-only transaction, to files and other sessions.
+    hidden_writes = r"\b(?:lo_export|dblink\w*|pg_file_\w+|pg_terminate_backend)(?=\s*\()"
 
     def __init__(self, adapter: Postgres, driver: Any, handle: Any, pid: int, read_only: bool) -> None:
         super().__init__(read_only)
@@ -114,7 +112,7 @@ class PostgresConnection(ServerConnection):
     def execute(self, sql: str, fetch: bool = False, limit: int | None = None) -> Reply:
         if self.read_only or not _LOCKS_OUT_READERS.match(sql):
             return super().execute(sql, fetch, limit)
-        statements = self.syntax.split(sql)
+        statements = split_statements(sql, self.syntax)
         if not all(_LOCKS_OUT_READERS.match(statement.code) for statement in statements):
             return super().execute(sql, fetch, limit)
         builds = self._builds
@@ -190,7 +188,7 @@ class PostgresConnection(ServerConnection):
             self._handle.cancel_safe(timeout=5)
 
     def _statements(self, sql: str) -> list[Statement]:
-        return [Statement(sql, "", 0)]  # the server splits scripts itself
+        return [Statement(sql)]  # the server splits scripts itself
 
     @contextmanager
     def _answer(self, statement: Statement, page: int | None) -> Iterator[Answer]:

@@ -12,7 +12,7 @@ from minidbt.adapters.base.server import WarehouseError
 from minidbt.adapters.postgres.connection import PostgresConnection
 from minidbt.errors import DatabaseError
 from minidbt.resources.rows import Rows
-from minidbt.sql.statements import Statement
+from minidbt.sql.statements import Statement, split_statements
 
 _READ_ONLY = "25006"
 _TRANSACTION = re.compile(r"\s*(begin|start|commit|end|abort|rollback(?!.*\bto\b))\b", re.DOTALL)
@@ -43,7 +43,7 @@ class PostgresDryRun(DryRun, PostgresConnection):
 
     def _send(self, sql: str, fetch: bool, limit: int | None) -> Reply:
         reply = Reply(Rows())
-        for statement in self.syntax.split(sql):
+        for statement in split_statements(sql, self.syntax):
             try:
                 with self.cancellable():
                     reply = self._try(statement, fetch, limit)
@@ -83,7 +83,7 @@ class PostgresDryRun(DryRun, PostgresConnection):
         return super()._send(statement.text, fetch, limit)
 
     def _refuse_what_lasts(self, statement: Statement) -> None:
-        found = _LASTING.match(statement.code) or re.search(str(self.syntax.writes), statement.code)
+        found = _LASTING.match(statement.code) or re.search(self.hidden_writes, statement.code)
         if statement.verb == "do":
             found = found or _LASTING_IN_A_BLOCK.search(statement.text)
         if found:

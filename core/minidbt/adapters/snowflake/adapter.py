@@ -19,6 +19,7 @@ from minidbt.adapters.snowflake.dialect import SnowflakeChanges, SnowflakeColumn
 from minidbt.errors import DatabaseError, ProjectError
 from minidbt.resources.config import as_list
 from minidbt.resources.nodes import Json, Node
+from minidbt.sql.dialects import SNOWFLAKE
 
 _MISSING = (2003, 2043)
 _PAGE = 10_000  # the most rows that `show` gives
@@ -29,6 +30,7 @@ _PROTECTIONS = ("row_access_policy", "table_tag")  # a tag can carry a masking p
 class Snowflake(ServerAdapter):
     type = "snowflake"
     dialect = "snowflake"
+    syntax = SNOWFLAKE
     driver = "snowflake.connector"
     functions = SnowflakeFunctions()
     changes = SnowflakeChanges()

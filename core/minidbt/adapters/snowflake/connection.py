@@ -9,11 +9,15 @@ from typing import Any
 
 from minidbt.adapters.base.server import Answer, ConnectionLost, ServerConnection, WarehouseError
 from minidbt.errors import DatabaseError
-from minidbt.sql.statements import EMBEDDED_CHANGE, Statement, Syntax
+from minidbt.sql.dialects import SNOWFLAKE
+from minidbt.sql.statements import Statement
 
 _SESSION_GONE = (250002, 390111, 390112, 390114)
 _CHANGES_ROWS = ("insert", "update", "delete", "merge")
 _OTHER_STATEMENTS = r"->>|\bas\s+procedure\b"  # chained ones, and anonymous procedures
+# Sequences, and the functions that administer an account.
+_WRITING_CALLS = r"\b(?:get)?nextval\b|\bsystem[$ ](?!typeof)\w+(?=\s*\()"
+_OPENS_A_BLOCK = re.compile(r"\s*(declare\b|begin\s+(?!transaction|work|name)\w)")
 # Statements that leave nothing in the session. Any other may: `use`, `set`, `call`, `create temp table`.
 _LEAVES_NOTHING = re.compile(
     r"""[\s(]*(
@@ -29,13 +33,8 @@ _ROW_VALUES = re.compile(r"(Row Values:|Duplicate field key) .*", re.DOTALL)
 
 
 class SnowflakeConnection(ServerConnection):
-    syntax = Syntax(
-        r"""'(?:[^'\\]|\\.)*+'|"[^"]*"|(?<![\w$])\$\$.*?\$\$""",
-        line_comment=r"(?:--|(?<!:)//)[^\n\r]*",
-        # Sequences, and the functions that administer an account, write too.
-        writes=rf"{EMBEDDED_CHANGE}|{_OTHER_STATEMENTS}"
-        r"|\b(?:get)?nextval\b|\bsystem[$ ](?!typeof)\w+(?=\s*\()",
-    )
+    syntax = SNOWFLAKE
+    hidden_writes = f"{ServerConnection.hidden_writes}|{_OTHER_STATEMENTS}|{_WRITING_CALLS}"
 
     def __init__(self, driver: Any, handle: Any, read_only: bool) -> None:
         super().__init__(read_only)
@@ -73,10 +72,10 @@ class SnowflakeConnection(ServerConnection):
                 self._handle.cursor().execute(f"select system$cancel_all_queries({self._handle.session_id})")
 
     def _statements(self, sql: str) -> list[Statement]:
-        statements = self.syntax.split(sql)
+        statements = super()._statements(sql)
         # A scripting block is one statement, whatever semicolons it holds.
-        if statements and re.match(r"\s*(declare\b|begin\s+(?!transaction|work|name)\w)", statements[0].code):
-            return [Statement(sql, "", 0)]
+        if statements and _OPENS_A_BLOCK.match(statements[0].code):
+            return [Statement(sql)]
         return statements
 
     @contextmanager

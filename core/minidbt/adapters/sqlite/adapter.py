@@ -16,15 +16,16 @@ from minidbt.adapters.base.embedded import MEMORY, EmbeddedAdapter
 from minidbt.adapters.base.evidence import Evidence
 from minidbt.adapters.base.relation import Policy, Relation
 from minidbt.adapters.base.sql_effects import Name, in_lower_case
-from minidbt.adapters.sqlite.connection import SQLiteConnection, split_statements, with_backticks
+from minidbt.adapters.sqlite.connection import SQLiteConnection
 from minidbt.adapters.sqlite.evidence import SQLiteEvidence
 from minidbt.adapters.sqlite.functions import SQLiteFunctions
 from minidbt.adapters.sqlite.reads import query_reads
+from minidbt.adapters.sqlite.sql_text import whole_statements, with_backticks
 from minidbt.errors import DatabaseError, ProjectError
 from minidbt.resources.nodes import Json
 from minidbt.resources.project import Target
-
-_VIEW_NAME = re.compile(r'CREATE VIEW\s+(?:"(?:[^"]|"")*"|[^\s(]+)', re.IGNORECASE)
+from minidbt.sql.clauses import split_at_name
+from minidbt.sql.dialects import SQLITE
 
 
 class SQLiteChanges(Changes):
@@ -35,6 +36,7 @@ class SQLiteChanges(Changes):
 class SQLite(EmbeddedAdapter):
     type = "sqlite"
     dialect = "sqlite"
+    syntax = SQLITE
     functions = SQLiteFunctions()
     changes = SQLiteChanges()
     default_quoting = Policy(database=False, schema=False)
@@ -187,7 +189,8 @@ class SQLite(EmbeddedAdapter):
             ((definition,),) = connection.query(f"select sql from {where}").data
             for relation in filter(None, (old, built)):
                 connection.execute(self.drop_sql(relation))
-            connection.execute(_VIEW_NAME.sub(lambda _: f"create view {target.render()}", definition, 1))
+            _, after_name = split_at_name(definition, "view", self.syntax)
+            connection.execute(f"create view {target.render()}{after_name}")
         else:
             super().swap(connection, built, target, old)
 
@@ -213,7 +216,7 @@ class SQLite(EmbeddedAdapter):
 
 def _one_query(sql: str) -> str:
     """No brackets may enclose it here, so a second statement would be run."""
-    if len(split_statements(sql)) > 1:
+    if len(whole_statements(sql)) > 1:
         raise ProjectError("A model must be one query, but this has more after a semicolon.")
     return sql
 

@@ -13,6 +13,7 @@ from typing import Any
 from minidbt.adapters.base.connection import Connection, Reply
 from minidbt.adapters.base.embedded import LOCK_WAIT_SECONDS, MEMORY, EmbeddedConnection, only_queries
 from minidbt.adapters.base.sql_effects import Name, Write
+from minidbt.adapters.sqlite.sql_text import whole_statements, with_backticks
 from minidbt.adapters.sqlite.writes import WriteRecorder
 from minidbt.errors import Cancelled, DatabaseError
 from minidbt.resources.rows import Rows
@@ -27,8 +28,6 @@ _READING_PRAGMAS = frozenset({
 })  # fmt: skip
 _MISSING_SCHEMA = re.compile(r'no such table: ([^.]+)\.|unknown database "?([^"]+)')
 _BLAMED_TEXT = re.compile(r'near "(.+)":|no such \w+: (?:\w+\.)?(.+)|ambiguous column name: (.+)')
-_DOUBLE_QUOTED = re.compile(r"""'[^']*'|`[^`]*`|--[^\n]*|/\*.*?\*/|"((?:[^"]|"")*)\"""", re.DOTALL)
-_UP_TO_SEMICOLON = re.compile(r"""'[^']*'|"[^"]*"|--[^\n]*|/\*.*?\*/|(;)""", re.DOTALL)
 
 
 class SQLiteConnection(EmbeddedConnection):
@@ -132,7 +131,7 @@ class SQLiteConnection(EmbeddedConnection):
 
     def writes_in(self, sql: str) -> list[Write]:
         """Prepare the statements, and run none."""
-        for statement in split_statements(sql):
+        for statement in whole_statements(sql):
             try:
                 self._prepare(statement)
             except (sqlite3.Error, ValueError):  # it may need what an earlier statement makes
@@ -216,7 +215,7 @@ class SQLiteConnection(EmbeddedConnection):
 
     def _send(self, sql: str, fetch: bool, limit: int | None) -> Reply:
         sql = with_backticks(sql) if self._names_only else sql
-        statements = split_statements(sql)
+        statements = whole_statements(sql)
         if self.read_only and len(statements) > 1:
             raise only_queries(sql)
         reply = Reply(Rows())
@@ -293,24 +292,6 @@ class SQLiteConnection(EmbeddedConnection):
 
     def close(self) -> None:
         self.driver.close()
-
-
-def with_backticks(sql: str) -> str:
-    """SQLite takes a word in double quotes for text if no column has that name. In backticks it does not."""
-    return _DOUBLE_QUOTED.sub(
-        lambda found: found[0] if found[1] is None else quoted(found[1].replace('""', '"'), "`"), sql
-    )
-
-
-def split_statements(sql: str) -> list[str]:
-    if ";" not in sql:
-        return [sql]
-    statements, start = [], 0
-    for found in _UP_TO_SEMICOLON.finditer(sql):
-        if found[1] and sqlite3.complete_statement(sql[start : found.end()]):
-            statements.append(sql[start : found.end()])
-            start = found.end()
-    return [text for text in (*statements, sql[start:]) if _UP_TO_SEMICOLON.sub("", text).strip()]
 
 
 def _data_versions(driver: sqlite3.Connection, schemas: Iterable[str]) -> dict[str, int]:

@@ -7,6 +7,10 @@ import sqlite3
 from typing import Any
 
 from minidbt.adapters.base.sql_effects import Write
+from minidbt.sql.clauses import split_at_name
+from minidbt.sql.dialects import SQLITE
+from minidbt.sql.lexer import tokens
+from minidbt.sql.quoting import unquoted
 
 _READING = frozenset({
     sqlite3.SQLITE_READ, sqlite3.SQLITE_SELECT, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE,
@@ -26,7 +30,6 @@ _REPORTING_PRAGMAS = re.compile(r"\w+_(x?info|list|check)")
 _HARMLESS_PRAGMAS = re.compile(
     rf"{_REPORTING_PRAGMAS.pattern}|busy_timeout|cache_size|synchronous|wal_checkpoint"
 )
-_RENAME = re.compile(r'alter table [\w."]+ rename to "?(\w+)"?[\s;]*', re.IGNORECASE)
 
 
 class WriteRecorder:
@@ -93,8 +96,12 @@ def _renamed_to(sql: str, altered: Write) -> Write | None:
     """The authorizer is not told a table's new name. Where it is not plain to see, it may be any."""
     if "rename" not in sql.lower():
         return None
-    if found := _RENAME.fullmatch(sql.strip()):
-        return Write(altered.kind, (altered.name[0], found[1].lower()))
+    _, action = split_at_name(sql.lower(), "table", SQLITE)
+    words = [token.text for token in tokens(action, SQLITE) if token.text != ";"]
+    if len(words) == 3 and words[:2] == ["rename", "to"]:
+        new_name = unquoted(words[2])
+        if new_name.isidentifier():
+            return Write(altered.kind, (altered.name[0], new_name))
     return Write("database")
 
 

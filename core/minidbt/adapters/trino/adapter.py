@@ -26,16 +26,17 @@ from minidbt.adapters.base.server import (
 from minidbt.adapters.trino.dialect import TrinoChanges, TrinoColumn, TrinoFunctions
 from minidbt.errors import Cancelled, ProjectError
 from minidbt.resources.nodes import Json
-from minidbt.sql.statements import EMBEDDED_CHANGE, Statement, Syntax
+from minidbt.sql.clauses import split_at_name
+from minidbt.sql.dialects import TRINO
+from minidbt.sql.statements import Statement
 
 _METHODS = ("none", "ldap", "kerberos", "gssapi", "jwt", "certificate", "oauth", "oauth_console")
 _MISSING = ("TABLE_NOT_FOUND", "SCHEMA_NOT_FOUND", "CATALOG_NOT_FOUND")
-_VIEW_HEAD = re.compile(r'CREATE VIEW (?:"[^"]*"|[^\s"])+')
 _REPLACING_CONNECTORS = ("iceberg", "delta_lake")
 
 
 class TrinoConnection(ServerConnection):
-    syntax = Syntax(r"""'[^']*'|"[^"]*\"""", writes=EMBEDDED_CHANGE)
+    syntax = TRINO
 
     def __init__(self, driver: Any, handle: Any, read_only: bool) -> None:
         super().__init__(read_only)
@@ -87,6 +88,7 @@ class TrinoConnection(ServerConnection):
 class Trino(ServerAdapter):
     type = "trino"
     dialect = "trino"
+    syntax = TRINO
     driver = "trino"
     functions = TrinoFunctions()
     changes = TrinoChanges()
@@ -288,7 +290,8 @@ class Trino(ServerAdapter):
             return
         # Some metastores cannot rename a view.
         [(definition,)] = connection.query(f"show create view {relation.render()}").data
-        connection.execute(_VIEW_HEAD.sub(lambda _: f"create view {to.render()}", definition, count=1))
+        _, after_name = split_at_name(definition, "view", self.syntax)
+        connection.execute(f"create view {to.render()}{after_name}")
         self.drop(connection, relation)
 
     def insert_rows(
