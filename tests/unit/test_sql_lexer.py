@@ -20,26 +20,6 @@ from minidbt.sql.statements import split_statements
 
 WAREHOUSES = ("duckdb", "sqlite", "postgres", "trino", "snowflake", "bigquery")
 MARKS = (*"'\"`[]\\#;\n e,é", "$$", "$a$", "--", "/*", "*/", "//")
-    "'",
-    '"',
-    "`",
-    "[",
-    "]",
-    "\\",
-    "$$",
-    "$a$",
-    "--",
-    "/*",
-    "*/",
-    "//",
-    "#",
-    ";",
-    "\n",
-    " ",
-    "e",
-    ",",
-    "é",
-)
 seeded = settings(max_examples=100, derandomize=True, deadline=None)
 noise = st.lists(st.sampled_from(MARKS), max_size=8).map("".join)
 
