@@ -8,9 +8,9 @@ from unittest.mock import MagicMock
 import pytest
 
 from minidbt.adapters.bigquery.connection import BigQueryConnection
-from minidbt.adapters.postgres.adapter import PostgresConnection
-from minidbt.adapters.snowflake.adapter import SnowflakeConnection
-from minidbt.adapters.trino.adapter import TrinoConnection
+from minidbt.adapters.postgres.connection import PostgresConnection
+from minidbt.adapters.snowflake.connection import SnowflakeConnection
+from minidbt.adapters.trino.connection import TrinoConnection
 from minidbt.errors import DatabaseError, ProjectError
 from minidbt.resources.rows import Rows
 from tests.support.projects import REPOSITORY

@@ -15,9 +15,11 @@ from minidbt.adapters.base.column import Column
 from minidbt.adapters.base.connection import Connection, Reply
 from minidbt.adapters.base.relation import Relation
 from minidbt.adapters.base.server import ServerAdapter, WarehouseError, grouped_grants
-from minidbt.adapters.bigquery.connection import BigQueryConnection, credentials, type_name
-from minidbt.adapters.bigquery.dialect import BigQueryColumn, BigQueryFunctions
-from minidbt.adapters.bigquery.partitions import BigQueryChanges, Partitioning
+from minidbt.adapters.bigquery.changes import BigQueryChanges
+from minidbt.adapters.bigquery.column import BigQueryColumn, type_name
+from minidbt.adapters.bigquery.connection import BigQueryConnection, credentials
+from minidbt.adapters.bigquery.functions import BigQueryFunctions
+from minidbt.adapters.bigquery.partitions import Partitioning
 from minidbt.errors import ProjectError
 from minidbt.resources.config import as_list
 from minidbt.resources.nodes import Json, Node

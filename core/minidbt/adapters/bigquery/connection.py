@@ -20,6 +20,7 @@ from minidbt.adapters.base.server import (
     ServerConnection,
     WarehouseError,
 )
+from minidbt.adapters.bigquery.column import type_name
 from minidbt.errors import DatabaseError
 from minidbt.resources.nodes import Json
 from minidbt.sql.dialects import BIGQUERY
@@ -27,7 +28,6 @@ from minidbt.sql.statements import Statement, split_statements
 
 _METHODS = ("oauth", "oauth-secrets", "service-account", "service-account-json")
 _SCOPES = tuple(f"https://www.googleapis.com/auth/{name}" for name in ("bigquery", "cloud-platform", "drive"))
-_TYPES = {"INTEGER": "INT64", "FLOAT": "FLOAT64"}
 _THROTTLED = ("rateLimitExceeded", "jobRateLimitExceeded")
 
 
@@ -58,14 +58,6 @@ def credentials(adapter: ServerAdapter) -> Any:
     if account := adapter.settings.get("impersonate_service_account"):
         return impersonated_credentials.Credentials(found, account, scopes)
     return found
-
-
-def type_name(field: Any) -> str:
-    """A field's type as DDL spells it."""
-    name: str = _TYPES.get(field.field_type, field.field_type)
-    if field.fields:
-        name = "STRUCT<{}>".format(", ".join(f"`{inner.name}` {type_name(inner)}" for inner in field.fields))
-    return f"ARRAY<{name}>" if field.mode == "REPEATED" else name
 
 
 def _parsed(cell: str) -> Any:

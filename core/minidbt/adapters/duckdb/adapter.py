@@ -17,7 +17,8 @@ from minidbt.adapters.base.connection import Connection
 from minidbt.adapters.base.embedded import EmbeddedAdapter
 from minidbt.adapters.base.relation import Relation
 from minidbt.adapters.base.sql_effects import Name, in_lower_case
-from minidbt.adapters.duckdb.dialect import DuckDBColumn, DuckDBFunctions
+from minidbt.adapters.duckdb.column import DuckDBColumn
+from minidbt.adapters.duckdb.functions import DuckDBFunctions
 from minidbt.adapters.duckdb.profile import is_remote, read_profile
 from minidbt.errors import DatabaseError, ProjectError
 from minidbt.resources.nodes import Json, Node

@@ -14,8 +14,10 @@ from minidbt.adapters.base.connection import Connection, Reply
 from minidbt.adapters.base.relation import Policy, Relation
 from minidbt.adapters.base.scratch_names import is_scratch
 from minidbt.adapters.base.server import ServerAdapter, WarehouseError, catalog_entries
+from minidbt.adapters.snowflake.changes import SnowflakeChanges
+from minidbt.adapters.snowflake.column import SnowflakeColumn
 from minidbt.adapters.snowflake.connection import SnowflakeConnection
-from minidbt.adapters.snowflake.dialect import SnowflakeChanges, SnowflakeColumn, SnowflakeFunctions
+from minidbt.adapters.snowflake.functions import SnowflakeFunctions
 from minidbt.errors import DatabaseError, ProjectError
 from minidbt.resources.config import as_list
 from minidbt.resources.nodes import Json, Node

@@ -9,13 +9,13 @@ from datetime import datetime
 from pathlib import Path
 from typing import ClassVar
 
-from minidbt.adapters.base.changes import Changes
 from minidbt.adapters.base.column import Column
 from minidbt.adapters.base.connection import Connection
 from minidbt.adapters.base.embedded import MEMORY, EmbeddedAdapter
 from minidbt.adapters.base.evidence import Evidence
 from minidbt.adapters.base.relation import Policy, Relation
 from minidbt.adapters.base.sql_effects import Name, in_lower_case
+from minidbt.adapters.sqlite.changes import SQLiteChanges
 from minidbt.adapters.sqlite.connection import SQLiteConnection
 from minidbt.adapters.sqlite.evidence import SQLiteEvidence
 from minidbt.adapters.sqlite.functions import SQLiteFunctions
@@ -26,11 +26,6 @@ from minidbt.resources.nodes import Json
 from minidbt.resources.project import Target
 from minidbt.sql.clauses import split_at_name
 from minidbt.sql.dialects import SQLITE
-
-
-class SQLiteChanges(Changes):
-    def as_stored(self, key: str) -> str:
-        return f"+({key})"  # an expression takes on the affinity of the column that it is compared with
 
 
 class SQLite(EmbeddedAdapter):

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import os
-import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, datetime, time
 from functools import cached_property
 from typing import Any, ClassVar
@@ -15,74 +13,23 @@ from minidbt.adapters.base.column import Column
 from minidbt.adapters.base.connection import Connection
 from minidbt.adapters.base.relation import Relation
 from minidbt.adapters.base.server import (
-    Answer,
-    ConnectionLost,
     ServerAdapter,
-    ServerConnection,
     WarehouseError,
     catalog_entries,
     grouped_grants,
 )
-from minidbt.adapters.trino.dialect import TrinoChanges, TrinoColumn, TrinoFunctions
-from minidbt.errors import Cancelled, ProjectError
+from minidbt.adapters.trino.changes import TrinoChanges
+from minidbt.adapters.trino.column import TrinoColumn
+from minidbt.adapters.trino.connection import TrinoConnection
+from minidbt.adapters.trino.functions import TrinoFunctions
+from minidbt.errors import ProjectError
 from minidbt.resources.nodes import Json
 from minidbt.sql.clauses import split_at_name
 from minidbt.sql.dialects import TRINO
-from minidbt.sql.statements import Statement
 
 _METHODS = ("none", "ldap", "kerberos", "gssapi", "jwt", "certificate", "oauth", "oauth_console")
 _MISSING = ("TABLE_NOT_FOUND", "SCHEMA_NOT_FOUND", "CATALOG_NOT_FOUND")
 _REPLACING_CONNECTORS = ("iceberg", "delta_lake")
-
-
-class TrinoConnection(ServerConnection):
-    syntax = TRINO
-
-    def __init__(self, driver: Any, handle: Any, read_only: bool) -> None:
-        super().__init__(read_only)
-        self._driver, self._handle = driver, handle
-        self._cursor: Any = None
-
-    def close(self) -> None:
-        self._handle.close()
-
-    def _interrupt(self) -> None:
-        errors = self._driver.exceptions
-        if cursor := self._cursor:
-            with suppress(errors.Error, errors.HttpError):
-                cursor.cancel()
-
-    @contextmanager
-    def _answer(self, statement: Statement, page: int | None) -> Iterator[Answer]:
-        errors = self._driver.exceptions
-        cursor = self._cursor = self._handle.cursor()
-
-        def rows() -> Iterator[Any]:
-            yield from iter(cursor.fetchone, None)
-            if self.cancelled and cursor.stats.get("state") != "FINISHED":
-                raise Cancelled  # the client ends a cancelled query as if it had finished
-
-        try:
-            # The client's retries cannot repeat a statement: it starts only when its first page is asked for.
-            cursor.execute(statement.text)
-            # Nothing is known to have finished until its last page has come.
-            taken = rows() if page and not cursor.update_type else list(rows())
-            columns = cursor.description or ()
-            affected = cursor.rowcount if cursor.rowcount >= 0 else None
-            yield Answer([c.name for c in columns], [c.type_code for c in columns], taken, affected)
-        except errors.TrinoQueryError as error:
-            place = re.match(r"line (\d+):\d+: ", error.message)
-            message = error.message[place.end() :] if place else error.message
-            raise WarehouseError(message, error.error_name, int(place[1]) if place else None) from None
-        except (errors.TrinoConnectionError, errors.HttpError) as error:
-            self.lost = True
-            raise ConnectionLost(error) from None
-        except errors.Error as error:
-            raise WarehouseError(str(error)) from None
-        finally:
-            if page and not self.lost:
-                self._interrupt()  # in case rows are left
-            self._cursor = None
 
 
 class Trino(ServerAdapter):

@@ -1,10 +1,9 @@
-"""How DuckDB spells functions and types."""
+"""The cross-database macros, as DuckDB spells them."""
 
 from __future__ import annotations
 
 from typing import Any
 
-from minidbt.adapters.base.column import Column
 from minidbt.adapters.base.functions import Functions
 
 
@@ -35,19 +34,3 @@ class DuckDBFunctions(Functions):
             # dbt counts the Sundays passed. A day later they are Mondays, where DuckDB's weeks start.
             first, second = (self.date_trunc("week", f"{end} + interval 1 day") for end in (first, second))
         return f"date_diff('{datepart}', {first}, {second})"
-
-
-class DuckDBColumn(Column):
-    def is_struct(self) -> bool:
-        return self.dtype.upper().startswith("STRUCT(") and self.dtype.endswith(")")
-
-    @property
-    def fields(self) -> list[DuckDBColumn]:
-        import duckdb
-
-        children = duckdb.sqltype(self.dtype).children if self.is_struct() else ()
-        return [DuckDBColumn(name, str(sql_type)) for name, sql_type in children]
-
-    def flatten(self) -> list[Column]:
-        leaves = (leaf for field in self.fields for leaf in field.flatten())
-        return [DuckDBColumn(f"{self.name}.{leaf.name}", leaf.dtype) for leaf in leaves] or [self]

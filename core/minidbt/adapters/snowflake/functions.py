@@ -1,16 +1,11 @@
-"""How Snowflake spells functions and types, and changes rows."""
+"""The cross-database macros, as Snowflake spells them."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import Any
 
-from minidbt.adapters.base.changes import Changes
-from minidbt.adapters.base.column import Column
 from minidbt.adapters.base.functions import Functions
-from minidbt.resources.config import as_list
-from minidbt.resources.nodes import Json
 
 
 class SnowflakeFunctions(Functions):
@@ -54,26 +49,3 @@ class SnowflakeFunctions(Functions):
 
     def snapshot_string_as_time(self, timestamp: Any) -> str:
         return self.cast(f"'{timestamp}'", "timestamp_ntz")
-
-
-@dataclass
-class SnowflakeColumn(Column):
-    # Every whole number is a NUMBER with no decimals.
-    INTEGERS: ClassVar[frozenset[str]] = frozenset()
-    NUMERICS: ClassVar[frozenset[str]] = frozenset(
-        {"number", "numeric", "decimal", "int", "integer", "bigint", "smallint", "tinyint", "byteint"}
-    )
-
-    @classmethod
-    def from_description(cls, name: str, raw_data_type: str) -> Self:
-        return super().from_description(name, raw_data_type.partition(" COLLATE ")[0])
-
-    def string_size(self) -> int:
-        return self.char_size or 16_777_216
-
-
-class SnowflakeChanges(Changes):
-    def insert_overwrite(self, target: str, source: str, columns: Sequence[str], config: Json) -> list[str]:
-        """Snowflake has no partitions to choose from, so every row is replaced."""
-        chosen = as_list(config.get("overwrite_columns")) or columns
-        return [self.insert(target, source, chosen).replace("insert", "insert overwrite", 1)]

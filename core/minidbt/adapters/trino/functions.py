@@ -1,13 +1,10 @@
-"""How Trino spells functions and types, and changes rows."""
+"""The cross-database macros, as Trino spells them."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any
 
-from minidbt.adapters.base.changes import DEST, SOURCE, MergingChanges, insert_clause
-from minidbt.adapters.base.column import Column
 from minidbt.adapters.base.functions import Functions
 
 
@@ -69,46 +66,3 @@ class TrinoFunctions(Functions):
             self.date_trunc(datepart, self.cast(d, "timestamp")) for d in (first_date, second_date)
         )
         return f"date_diff('{datepart}', {first}, {second})"
-
-
-@dataclass
-class TrinoColumn(Column):
-    TYPE_LABELS: ClassVar[dict[str, str]] = {"STRING": "VARCHAR", "FLOAT": "DOUBLE"}
-    STRINGS: ClassVar[frozenset[str]] = frozenset({"varchar", "char"})
-
-    @classmethod
-    def string_type(cls, size: int) -> str:
-        return f"varchar({size})"
-
-    @property
-    def data_type(self) -> str:
-        return self.sql_type
-
-    def string_size(self) -> int:
-        return self.char_size or 2**31 - 2
-
-    def literal(self, value: Any) -> str:
-        return f"cast({value} as {self.data_type})"
-
-
-class TrinoChanges(MergingChanges):
-    def delete_and_insert(
-        self, target: str, source: str, columns: Sequence[str], keys: Sequence[str], predicates: Sequence[str]
-    ) -> list[str]:
-        """One merge, because a transaction cannot hold two writes. Marker rows do the deleting."""
-        if not keys and not predicates:
-            return [self.insert(target, source, columns)]
-        # The source's columns are renamed, so that a bare name in a key or predicate means the target's.
-        key_names = [f"dbt_key_{n}" for n in range(len(keys))]
-        value_names = [f"dbt_value_{n}" for n in range(len(columns))]
-        markers = f"select distinct {', '.join(['true', *keys, *['null'] * len(columns)])}"
-        rows = f"select {', '.join(['false', *['null'] * len(keys), *columns])} from {source}"
-        pairs = [f"({key}) = {SOURCE}.{name}" for key, name in zip(keys, key_names, strict=True)]
-        on = " and ".join([f"{SOURCE}.dbt_deletes", *pairs, *(f"({predicate})" for predicate in predicates)])
-        return [
-            f"merge into {target} as {DEST}\n"
-            f"using ({markers}{f' from {source}' if keys else ''} union all {rows})\n"
-            f"as {SOURCE} ({', '.join(['dbt_deletes', *key_names, *value_names])})\n"
-            f"on {on}\nwhen matched then delete\n"
-            f"when not matched and not {SOURCE}.dbt_deletes then {insert_clause(columns, value_names)}"
-        ]
