@@ -93,6 +93,10 @@ class Adapter(ABC):
         finally:
             connection.close()
 
+    def dry_run_connection(self, reader: Connection) -> Connection:
+        """In place of a new read-only connection, one whose writes `end_node` undoes, if there can be one."""
+        return reader
+
     def evidence(self) -> Evidence | None:
         """For one run, the proofs that reuse rests on. Without them, every node is executed."""
         return None

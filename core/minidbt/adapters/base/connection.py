@@ -139,10 +139,6 @@ class Connection(ABC):
                 return True
         return False
 
-    def for_dry_runs(self) -> Connection:
-        """In place of this read-only connection, one whose writes `end_node` undoes, if there can be one."""
-        return self
-
     def reset_session(self) -> bool:
         """Undo the settings and temporary tables that statements have left, outside any transaction.
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from itertools import islice
 from pathlib import Path
 from string import Template
@@ -67,6 +67,13 @@ class DuckDB(EmbeddedAdapter):
         with self._creating:
             self._handle = self._handle or Handle(self.profile)
         return Reader(self._handle) if read_only else Writer(self._handle)
+
+    def dry_run_connection(self, reader: Connection) -> Connection:
+        from minidbt.adapters.duckdb.dry_run import DuckDBDryRun
+
+        assert self._handle  # the reader has it
+        with closing(reader):
+            return DuckDBDryRun(self._handle)
 
     def evidence(self) -> Evidence:
         from minidbt.adapters.duckdb.evidence import DuckDBEvidence

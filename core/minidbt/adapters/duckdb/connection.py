@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 
 import duckdb
 from duckdb import DuckDBPyConnection as Cursor
 
-from minidbt.adapters.base.connection import Connection, Reply, Standing
+from minidbt.adapters.base.connection import Reply, Standing
 from minidbt.adapters.base.embedded import EmbeddedConnection, only_queries
 from minidbt.adapters.base.relation import Relation
 from minidbt.adapters.base.sql_effects import Write
@@ -89,12 +89,6 @@ class Reader(EmbeddedConnection):
 
     def begin(self) -> None:
         """Each query is a transaction of its own."""
-
-    def for_dry_runs(self) -> Connection:
-        from minidbt.adapters.duckdb.dry_run import DuckDBDryRun
-
-        with closing(self):
-            return DuckDBDryRun(self._handle)
 
     def _send(self, sql: str, fetch: bool, limit: int | None) -> Reply:
         while not self._closed:

@@ -65,14 +65,14 @@ def _holds(adapter: Adapter, connection: Connection, rows: Relation, key: _Forei
     parent = rows.replace_path(identifier=key.parent).quote(identifier=True)
     columns = ", ".join(map(adapter.quote, key.columns))
     parent_columns = ", ".join(map(adapter.quote, key.parent_columns))
-    dry_run = adapter.sibling(rows, "_trial")
+    probe = adapter.sibling(rows, "_trial")
     types = {column.name: column.sql_type for column in adapter.columns(connection, rows)}
     definitions = ", ".join(f"{adapter.quote(name)} {types[name]}" for name in key.columns)
     try:  # an error in binding leaves the transaction open
-        connection.execute(f"create table {dry_run} ({definitions}, {key.text})")
+        connection.execute(f"create table {probe} ({definitions}, {key.text})")
     except DatabaseError:
         return False
-    adapter.drop(connection, dry_run)
+    adapter.drop(connection, probe)
     filled = " and ".join(f"{adapter.quote(name)} is not null" for name in key.columns)
     orphans = f"select {columns} from {rows} where {filled} except select {parent_columns} from {parent}"
     return not connection.query(f"{orphans} limit 1").data

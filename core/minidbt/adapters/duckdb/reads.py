@@ -21,7 +21,7 @@ FILE_READERS = frozenset({
 _CLOCK_COLUMNS = frozenset(
     {"current_date", "current_time", "current_timestamp", "localtime", "localtimestamp"}
 )
-# Parts of a query that read nothing but what is within them. Any other kind of part is a doubt.
+# Parts of a query that read nothing but what is within them. Any other kind is a reason to rerun.
 _PLAIN_PARTS = frozenset({
     "SELECT_NODE", "SET_OPERATION_NODE", "JOIN", "SUBQUERY", "EMPTY", "EXPRESSION_LIST", "PIVOT",
     "ORDER_MODIFIER", "LIMIT_MODIFIER", "LIMIT_PERCENT_MODIFIER", "DISTINCT_MODIFIER",

@@ -16,9 +16,11 @@ from minidbt.adapters.base.server import (
     catalog_entries,
     grouped_grants,
 )
+from minidbt.adapters.postgres.catalog import KINDS, in_schema_sql, is_relation_sql
 from minidbt.adapters.postgres.column import PostgresColumn
-from minidbt.adapters.postgres.connection import KINDS, PostgresConnection
+from minidbt.adapters.postgres.connection import PostgresConnection
 from minidbt.adapters.postgres.dependents import Replacement
+from minidbt.adapters.postgres.driver import Backend
 from minidbt.adapters.postgres.functions import PostgresFunctions
 from minidbt.adapters.postgres.locks import lock_sql
 from minidbt.adapters.postgres.waits import WaitWatcher
@@ -54,11 +56,17 @@ class Postgres(ServerAdapter):
 
     def __init__(self, target: Target, root: Path, quoting: Mapping[str, bool] | None = None) -> None:
         super().__init__(target, root, quoting)
-        self.waits = WaitWatcher(lambda: self._sign_in(self.import_driver())[0])
+        self._waits = WaitWatcher(lambda: self._sign_in(self.import_driver())[0])
 
     def _open(self, driver: Any, read_only: bool) -> Connection:
         handle, pid = self._sign_in(driver)
-        return PostgresConnection(self, driver, handle, pid, read_only)
+        backend = Backend(driver, handle, pid, self._role_sql(), self._waits)
+        return PostgresConnection(self, backend, read_only)
+
+    def dry_run_connection(self, reader: Connection) -> Connection:
+        from minidbt.adapters.postgres.dry_run import PostgresDryRun
+
+        return PostgresDryRun(self, _own(reader).backend, read_only=False)
 
     def _sign_in(self, driver: Any) -> tuple[Any, int]:
         """The driver's connection, and the id of the server's process behind it."""
@@ -82,13 +90,13 @@ class Postgres(ServerAdapter):
             **options,
         )
         try:
-            (pid,) = handle.execute(f"select pg_backend_pid(); {self.role_sql()}").fetchone()
+            (pid,) = handle.execute(f"select pg_backend_pid(); {self._role_sql()}").fetchone()
         except driver.Error:
             handle.close()
             raise
         return handle, pid
 
-    def role_sql(self) -> str:
+    def _role_sql(self) -> str:
         role = self.settings.get("role")
         return f"set role {role}" if role else "reset role"
 
@@ -119,7 +127,7 @@ class Postgres(ServerAdapter):
             "select a.attname, "
             "format_type(coalesce(d.typbasetype, a.atttypid), coalesce(d.typtypmod, a.atttypmod)) "
             f"from {_COLUMNS} left join pg_type d on d.oid = a.atttypid and d.typtype = 'd' "
-            f"where {self.is_relation_sql(relation)} order by a.attnum"
+            f"where {is_relation_sql(self, relation)} order by a.attnum"
         )
         return [PostgresColumn.from_description(name, sql_type) for name, sql_type in rows.data]
 
@@ -127,7 +135,7 @@ class Postgres(ServerAdapter):
         columns = connection.query(
             "select c.relname, a.attname, format_type(a.atttypid, a.atttypmod), "
             f"col_description(c.oid, a.attnum) from {_COLUMNS} "
-            f"where {self._in_schema(schema)} order by a.attnum"
+            f"where {in_schema_sql(self, schema)} order by a.attnum"
         )
         return catalog_entries(
             self._listed(connection, schema, "obj_description(c.oid, 'pg_class')"), columns
@@ -137,24 +145,13 @@ class Postgres(ServerAdapter):
         return grouped_grants(connection.query(
             "select privilege_type, case grantee when 0 then 'public' else grantee::regrole::text end "
             f"from pg_class c, aclexplode(c.relacl) "
-            f"where {self.is_relation_sql(relation)} and grantee <> c.relowner"
+            f"where {is_relation_sql(self, relation)} and grantee <> c.relowner"
         ))  # fmt: skip
-
-    def is_relation_sql(self, relation: Relation) -> str:
-        """A condition that picks the relation from `pg_class c`, and cannot fail."""
-        if not relation.schema:
-            return f"c.oid = to_regclass({self.literal(relation.include(False, False).render())})"
-        name = self.stored_name(str(relation.identifier), relation.quote_policy.identifier)
-        return f"c.relname = {self.literal(name)} and {self._in_schema(relation)}"
-
-    def _in_schema(self, relation: Relation) -> str:
-        name = self.stored_name(str(relation.schema), relation.quote_policy.schema)
-        return f"c.relnamespace = (select oid from pg_namespace where nspname = {self.literal(name)})"
 
     def _listed(self, connection: Connection, schema: Relation, comment: str) -> list[tuple[Relation, Any]]:
         rows = connection.query(
             f"select c.relname, c.relkind, {comment} from pg_class c "
-            f"where {self._in_schema(schema)} and c.relkind in ('r', 'p', 'f', 'v', 'm')"
+            f"where {in_schema_sql(self, schema)} and c.relkind in ('r', 'p', 'f', 'v', 'm')"
         )
         quoting = schema.quote_policy.updated({"identifier": True})
         return [
@@ -185,13 +182,13 @@ class Postgres(ServerAdapter):
         ]
 
     def can_refresh(self, connection: Connection, view: Relation, sql: str) -> bool:
-        return Replacement(self, connection, view).has_query(sql)
+        return Replacement(self, _own(connection), view).has_query(sql)
 
     def refresh_sql(self, relation: Relation, config: Json) -> list[str]:
         # A refresh rebuilds every index in any case, so following the config costs nothing more.
         drop_indexes = (
             "declare name text; begin for name in select i.indexrelid::regclass::text from pg_index i "
-            f"join pg_class c on c.oid = i.indrelid where {self.is_relation_sql(relation)} "
+            f"join pg_class c on c.oid = i.indrelid where {is_relation_sql(self, relation)} "
             "loop execute 'drop index ' || name; end loop; end"
         )
         refresh = super().refresh_sql(relation, config)
@@ -218,11 +215,11 @@ class Postgres(ServerAdapter):
 
     def drop(self, connection: Connection, relation: Relation) -> None:
         with nullcontext() if connection.in_transaction else connection.transaction():
-            Replacement(self, connection, relation).drop()
+            Replacement(self, _own(connection), relation).drop()
 
     @contextmanager
     def altering_columns(self, connection: Connection, relation: Relation) -> Iterator[None]:
-        with Replacement(self, connection, relation).views_set_aside():
+        with Replacement(self, _own(connection), relation).views_set_aside():
             yield
 
     def swap(self, connection: Connection, built: Relation, target: Relation, old: Relation | None) -> None:
@@ -231,7 +228,7 @@ class Postgres(ServerAdapter):
             connection.execute(self.rename_sql(built, target))
             return
         with nullcontext() if connection.in_transaction else connection.transaction():
-            Replacement(self, connection, old).swap(built, target)
+            Replacement(self, _own(connection), old).swap(built, target)
 
     def insert_rows(
         self,
@@ -240,8 +237,12 @@ class Postgres(ServerAdapter):
         types: Sequence[str],
         rows: Iterable[Sequence[str | None]],
     ) -> None:
-        assert isinstance(connection, PostgresConnection)
-        connection.copy(f"copy {relation.render()} from stdin", rows)
+        _own(connection).copy(f"copy {relation.render()} from stdin", rows)
+
+
+def _own(connection: Connection) -> PostgresConnection:
+    assert isinstance(connection, PostgresConnection)
+    return connection
 
 
 def _whole_name(relation: Relation) -> str:

@@ -10,18 +10,16 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from graphlib import TopologicalSorter
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any
 from zlib import crc32
 
-from minidbt.adapters.base.connection import Connection
+from minidbt.adapters.base.adapter import Adapter
 from minidbt.adapters.base.relation import Relation
 from minidbt.adapters.base.server import WarehouseError
+from minidbt.adapters.postgres.catalog import is_relation_sql
+from minidbt.adapters.postgres.driver import DriverConnection
 from minidbt.adapters.postgres.locks import Locking, lock_sql
 from minidbt.errors import DatabaseError
-
-if TYPE_CHECKING:
-    from minidbt.adapters.postgres.adapter import Postgres
-    from minidbt.adapters.postgres.connection import PostgresConnection
 
 _DEPENDED_ON, _NO_SUCH_RELATION = "2BP01", "42P01"
 _LOCK_CLASS, _LOCKS = 0x6D646274, 1024  # names share locks, as a server has room for only so many
@@ -133,8 +131,10 @@ class _View:
 class Replacement:
     """One drop or swap of `old`, within the caller's transaction."""
 
-    def __init__(self, adapter: Postgres, connection: Connection, old: Relation) -> None:
-        self.adapter, self.connection, self.old = adapter, cast("PostgresConnection", connection), old
+    def __init__(self, adapter: Adapter, connection: DriverConnection, old: Relation) -> None:
+        self.adapter = adapter
+        self.connection = connection
+        self.old = old
         self.oid = 0
         self._itself: _View | None = None
         self.views: list[_View] = []  # all that depend on it, parents first
@@ -190,7 +190,7 @@ class Replacement:
         probe = self.adapter.sibling(self.old, "__dbt_probe").incorporate(type="view")
         if self._attempt([self.adapter.create_view_sql(probe, sql, {})]):
             return False
-        either = " or ".join(f"({self.adapter.is_relation_sql(each)})" for each in (self.old, probe))
+        either = " or ".join(f"({is_relation_sql(self.adapter, each)})" for each in (self.old, probe))
         queries = self.connection.query(f"select pg_get_viewdef(oid) from pg_class c where {either}").data
         self._run([self.adapter.drop_sql(probe)])
         return len(queries) == 2 and queries[0] == queries[1]
@@ -251,7 +251,7 @@ class Replacement:
         return [view for view in self.views if self.oid in view.parents]
 
     def _views_sql(self) -> str:
-        return _VIEWS.format(old=self.adapter.is_relation_sql(self.old))
+        return _VIEWS.format(old=is_relation_sql(self.adapter, self.old))
 
     def _find_views(self) -> None:
         self._take_views(self.connection.query(self._views_sql()).data)
@@ -322,7 +322,7 @@ class Replacement:
         """Another role's view cannot be moved, so the old relation stays and takes the new contents."""
         old = self.old.render()
         if self.old.is_view and built.is_view:
-            is_built = self.adapter.is_relation_sql(built)
+            is_built = is_relation_sql(self.adapter, built)
             [(query,)] = self.connection.query(
                 f"select pg_get_viewdef(oid) from pg_class c where {is_built}"
             ).data
@@ -356,7 +356,7 @@ class Replacement:
         return [(oid, text) for oid, text in self.connection.query(query.format(oids=oids)).data]
 
     def _shape(self, relation: Relation) -> object:
-        return self.connection.query(_SHAPE.format(relation=self.adapter.is_relation_sql(relation))).data
+        return self.connection.query(_SHAPE.format(relation=is_relation_sql(self.adapter, relation))).data
 
     def _name(self, schema: str, name: str) -> str:
         return f"{self.adapter.quote(schema)}.{self.adapter.quote(name)}"

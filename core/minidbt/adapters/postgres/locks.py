@@ -13,15 +13,12 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 from itertools import count
-from typing import TYPE_CHECKING
 
 from minidbt.adapters.base.connection import Reply
 from minidbt.adapters.base.server import WarehouseError
+from minidbt.adapters.postgres.driver import DriverConnection
 from minidbt.adapters.postgres.waits import Wait
 from minidbt.sql.quoting import text_literal
-
-if TYPE_CHECKING:
-    from minidbt.adapters.postgres.connection import PostgresConnection
 
 _NOT_AVAILABLE, _DEADLOCK, _CANCELLED = "55P03", "40P01", "57014"
 _BRIEF = "least(current_setting('deadlock_timeout')::interval / 2, interval '0.5 s')"
@@ -64,9 +61,9 @@ class Locking:
     In a transaction, `rollback to minidbt_locks` undoes them and frees their locks.
     """
 
-    def __init__(self, connection: PostgresConnection) -> None:
+    def __init__(self, connection: DriverConnection) -> None:
         self._connection = connection
-        self._wait = Wait(connection.pid, connection.tell, is_brief=True)
+        self._wait = Wait(connection.backend.pid, connection.tell, is_brief=True)
         self._first_blockers: set[str | None] = set()  # since the patience last grew
         self._turnovers = 0
         self._waiting_for_us: Counter[str | None] = Counter()

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import closing
 from datetime import datetime
 from pathlib import Path
 from typing import ClassVar
@@ -76,8 +77,21 @@ class SQLite(EmbeddedAdapter):
         in_memory = {schema: uri for schema, uri in self.files.items() if isinstance(uri, str)}
         if in_memory and self._keeper is None:  # a database in memory goes with its last connection
             self._keeper = SQLiteConnection({"main": MEMORY} | in_memory, self.folder, (), read_only=True)
-        extensions = [str(path) if (path := self.local_path(e)).exists() else e for e in self._extensions]
-        return SQLiteConnection(self.files, self.folder, extensions, read_only)
+        return SQLiteConnection(self.files, self.folder, self._located_extensions(), read_only)
+
+    def dry_run_connection(self, reader: Connection) -> Connection:
+        from minidbt.adapters.sqlite.dry_run import SQLiteDryRun
+
+        with closing(reader):
+            return SQLiteDryRun(self.files, self.folder, self._located_extensions(), read_only=False)
+
+    def _located_extensions(self) -> list[str]:
+        """One that is no file here is left for SQLite to look for."""
+        located = []
+        for name in self._extensions:
+            path = self.local_path(name)
+            located.append(str(path) if path.exists() else name)
+        return located
 
     def evidence(self) -> Evidence:
         return SQLiteEvidence(self.files, self.folder)

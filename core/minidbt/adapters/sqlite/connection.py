@@ -10,7 +10,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from minidbt.adapters.base.connection import Connection, Reply
+from minidbt.adapters.base.connection import Reply
 from minidbt.adapters.base.embedded import LOCK_WAIT_SECONDS, MEMORY, EmbeddedConnection, only_queries
 from minidbt.adapters.base.sql_effects import Name, Write
 from minidbt.adapters.sqlite.sql_text import whole_statements, with_backticks
@@ -38,7 +38,6 @@ class SQLiteConnection(EmbeddedConnection):
     ) -> None:
         super().__init__(read_only)
         self._folder = folder
-        self._named_files = files
         self._names_only = False
         self._extensions = extensions
         self.writes = WriteRecorder()
@@ -200,12 +199,6 @@ class SQLiteConnection(EmbeddedConnection):
             return False
         self._attach(schema, file)
         return True
-
-    def for_dry_runs(self) -> Connection:
-        from minidbt.adapters.sqlite.dry_run import SQLiteDryRun
-
-        with closing(self):
-            return SQLiteDryRun(self._named_files, self._folder, self._extensions, read_only=False)
 
     def begin(self) -> None:
         if not self.read_only and not self.in_transaction:

@@ -57,7 +57,7 @@ class SQLiteDryRun(DryRun, SQLiteConnection):
         return reply
 
     def reset_session(self) -> bool:
-        return False  # a new connection costs little, since a trial watches nothing
+        return False  # a new connection costs little, since a dry run keeps no record for reuse
 
     def _undo(self) -> None:
         with self.uninterrupted(), self.unguarded(), suppress(sqlite3.Error):
