@@ -26,7 +26,10 @@ class Connections:
     """With `reuse`, one more watches the warehouse: it is opened first and closed last."""
 
     def __init__(self, adapter: Adapter, reuse: Reuse | None, secrets: Secrets, access: Access) -> None:
-        self._adapter, self._reuse, self._secrets, self.access = adapter, reuse, secrets, access
+        self._adapter = adapter
+        self._reuse = reuse
+        self._secrets = secrets
+        self.access = access
         self._open: dict[int, Connection] = {}
         self._watcher: Connection | None = None
         self._connector = Connector(adapter)

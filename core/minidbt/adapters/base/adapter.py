@@ -138,9 +138,15 @@ class Adapter(ABC):
         quoting: Policy | None = None,
     ) -> Relation:
         return Relation(
-            database, schema, identifier, type, quoting or self.quoting, self.include_policy,
-            self.quote_character, filter_needs_alias=self.subquery_needs_alias,
-        )  # fmt: skip
+            database,
+            schema,
+            identifier,
+            type,
+            quoting or self.quoting,
+            self.include_policy,
+            self.quote_character,
+            filter_needs_alias=self.subquery_needs_alias,
+        )
 
     def relation_of(self, node: Node) -> Relation:
         # The project's quoting does not apply to sources.

@@ -8,7 +8,8 @@ from minidbt.errors import ProjectError
 from minidbt.resources.nodes import Json
 
 # Users' `incremental_predicates` name the two sides so.
-DEST, SOURCE = "DBT_INTERNAL_DEST", "DBT_INTERNAL_SOURCE"
+DEST = "DBT_INTERNAL_DEST"
+SOURCE = "DBT_INTERNAL_SOURCE"
 
 
 class Changes:

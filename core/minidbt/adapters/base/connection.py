@@ -15,7 +15,8 @@ from minidbt.adapters.base.relation import Relation
 from minidbt.errors import Cancelled, DatabaseError
 from minidbt.resources.rows import Rows
 
-_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.02, 1.0  # between the interrupts of one cancel
+_FIRST_PAUSE_SECONDS = 0.02  # between the interrupts of one cancel
+_LONGEST_PAUSE_SECONDS = 1.0
 
 
 class Reply(Struct, frozen=True):

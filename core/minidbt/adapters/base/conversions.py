@@ -31,7 +31,8 @@ def moved_field(held: Column, into: Column) -> str | None:
 
 def altered_sql(adapter: Adapter, held: Column, into: Column) -> str | None:
     """A condition that picks the values of `held` which the type of `into` cannot hold. None if all fit."""
-    value, cast = adapter.quote(held.name), adapter.functions.cast
+    value = adapter.quote(held.name)
+    cast = adapter.functions.cast
     if not adapter.typed_columns:
         return _altered_by_affinity(value, into.dtype)
     if held.sql_type.lower() == into.sql_type.lower() or (into.is_string() and not into.char_size):
@@ -53,7 +54,8 @@ def altered_sql(adapter: Adapter, held: Column, into: Column) -> str | None:
         return differs
     # A comparison with a float is made in floats, which would hide the loss.
     if _is_number(held) and _is_number(into) and not into.is_float():
-        differs, limit = f"{stored} <> {value}", _limit(into)
+        differs = f"{stored} <> {value}"
+        limit = _limit(into)
         # The cast itself would fail on a number that is too large.
         return (
             f"case when {value} >= {limit} or {value} < -{limit} then true else {differs} end"

@@ -35,8 +35,10 @@ class EmbeddedAdapter(Adapter):
         dbt starts from the working folder. So do we when it holds the profile, or when it holds the
         project and alone has the file. A project opened from anywhere else gets its own file, not a namesake.
         """
-        path, folder = Path(written).expanduser(), self.working_folder
-        here, in_project = folder / path, self.root.absolute() / path
+        path = Path(written).expanduser()
+        folder = self.working_folder
+        here = folder / path
+        in_project = self.root.absolute() / path
         if self.target.profiles_file.resolve().parent == folder:
             return here
         above = self.root.resolve().is_relative_to(folder) and not (folder / "dbt_project.yml").exists()
@@ -55,7 +57,8 @@ class EmbeddedAdapter(Adapter):
 
     def profile_warnings(self) -> list[Problem]:
         """Every key here has a default, so a misspelt one would go unnoticed."""
-        known, target = (*self.profile_keys, "type", "threads", "database", "dbname", "schema"), self.target
+        known = (*self.profile_keys, "type", "threads", "database", "dbname", "schema")
+        target = self.target
         return [
             Problem(f"Unknown key '{key}'.", target.profiles_file.name, target.line, hint, "MisspeltKey")
             for key in target.settings

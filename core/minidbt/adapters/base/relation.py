@@ -47,7 +47,8 @@ class Relation(Struct, frozen=True, eq=False):
     def render(self) -> str:
         if self.external:
             return self.external
-        include, quote = self.include_policy, self.quote_policy
+        include = self.include_policy
+        quote = self.quote_policy
         parts = (
             (self.database, include.database, quote.database),
             (self.schema, include.schema, quote.schema),

@@ -143,7 +143,8 @@ class ServerAdapter(Adapter):
             size += len(tuples[-1])
             if size >= _CHARACTERS_PER_INSERT or len(tuples) >= _ROWS_PER_INSERT:
                 yield ", ".join(tuples)
-                tuples, size = [], 0
+                tuples = []
+                size = 0
         if tuples:
             yield ", ".join(tuples)
 
@@ -207,7 +208,9 @@ class ServerConnection(Connection):
 
     def batches(self, sql: str, size: int = 10_000) -> Iterator[Rows]:
         with self.cancellable(), self._last_answer(sql, size) as answer:
-            rows, names, types = map(tuple, answer.rows), tuple(answer.columns), tuple(answer.types)
+            rows = map(tuple, answer.rows)
+            names = tuple(answer.columns)
+            types = tuple(answer.types)
             yield from self._fetched(lambda most: list(islice(rows, most)), size, names, types)
 
     def _send(self, sql: str, fetch: bool, limit: int | None) -> Reply:

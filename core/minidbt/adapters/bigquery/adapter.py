@@ -258,7 +258,8 @@ class BigQuery(ServerAdapter):
     def _clauses(self, config: Json, keys: Sequence[str] = _TABLE_OPTIONS) -> str:
         clauses = ""
         if partitioning := Partitioning.of_config(config):
-            clauses, keys = f" partition by {partitioning.definition}", (*keys, *_PARTITION_OPTIONS)
+            clauses = f" partition by {partitioning.definition}"
+            keys = (*keys, *_PARTITION_OPTIONS)
         if clustering := as_list(config.get("cluster_by")):
             clauses += f" cluster by {', '.join(clustering)}"
         return clauses + self._options(config, keys)

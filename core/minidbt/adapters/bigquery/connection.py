@@ -37,7 +37,8 @@ def credentials(adapter: ServerAdapter) -> Any:
     from google.oauth2 import credentials as user_account
     from google.oauth2 import service_account
 
-    method, scopes = adapter.settings["method"], list(adapter.settings.get("scopes", _SCOPES))
+    method = adapter.settings["method"]
+    scopes = list(adapter.settings.get("scopes", _SCOPES))
     if method == "oauth":
         found = auth.default(scopes)[0]
     elif method == "oauth-secrets":
@@ -72,7 +73,9 @@ class BigQueryConnection(ServerConnection):
 
     def __init__(self, adapter: ServerAdapter, driver: Any, client: Any, read_only: bool) -> None:
         super().__init__(read_only)
-        self._adapter, self._driver, self._client = adapter, driver, client
+        self._adapter = adapter
+        self._driver = driver
+        self._client = client
         self._job: Any = None
         self.node_config: Json = {}
         # The client's own limit is ten minutes of silent retries.
@@ -125,7 +128,8 @@ class BigQueryConnection(ServerConnection):
 
     def load(self, table: Any, rows: Iterable[Sequence[str | None]]) -> None:
         """As lines of JSON, which unlike CSV tell null from empty text."""
-        data, fields = io.BytesIO(), table.schema
+        data = io.BytesIO()
+        fields = table.schema
         for row in rows:
             record = {
                 field.name: _parsed(cell) if cell and field.field_type == "JSON" else cell

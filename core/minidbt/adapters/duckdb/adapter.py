@@ -93,7 +93,8 @@ class DuckDB(EmbeddedAdapter):
         return relation.replace(external=external) if external else relation
 
     def _external_location(self, node: Node) -> str | None:
-        config, details = node.raw_config, node.details
+        config = node.raw_config
+        details = node.details
         values: Json = {}
         for layer in (details.get("source_meta"), details.get("meta"), config.get("meta"), config):
             values |= layer or {}
@@ -105,20 +106,24 @@ class DuckDB(EmbeddedAdapter):
             return None
         values |= {"name": node.name, "identifier": node.alias, "schema": node.schema}
         values |= {"database": node.database, "source_name": node.source_name}
-        pattern, formatter = str(values["external_location"]), values.get("formatter", "newstyle")
+        pattern = str(values["external_location"])
+        formatter = values.get("formatter", "newstyle")
         try:
             location = _fill(pattern, formatter, values)
         except (LookupError, ValueError, TypeError, AttributeError) as error:
             raise ProjectError(
-                f"The external_location of {node.label} cannot be filled in: {error}.", node.file, node.line,
+                f"The external_location of {node.label} cannot be filled in: {error}.",
+                node.file,
+                node.line,
                 "With `formatter: template`, braces are left alone and $name is replaced.",
-            ) from None  # fmt: skip
+            ) from None
         return location if "(" in location or location.startswith("'") else self.literal(location)
 
     # Looking
 
     def _within(self, schema: Relation) -> str:
-        database, name = self.literal(schema.database or self.database), self.literal(schema.schema)
+        database = self.literal(schema.database or self.database)
+        name = self.literal(schema.schema)
         return f"lower(database_name) = lower({database}) and lower(schema_name) = lower({name})"
 
     def _is_table(self, table: Relation) -> str:
@@ -207,7 +212,8 @@ class DuckDB(EmbeddedAdapter):
     ) -> None:
         # One JSON literal is read far faster than a VALUES list, and needs no file and no Arrow.
         cells = ", ".join(f"cast(cells[{n}] as {sql_type})" for n, sql_type in enumerate(types, 1))
-        into, remaining = f"insert into {relation.render()}", iter(rows)
+        into = f"insert into {relation.render()}"
+        remaining = iter(rows)
         while chunk := list(islice(remaining, _ROWS_PER_INSERT)):
             text = text_literal(msgspec.json.encode(chunk).decode())
             source = f"""select unnest(from_json({text}, '[["varchar"]]')) as cells"""

@@ -105,7 +105,8 @@ class Reader(EmbeddedConnection):
         try:
             with self._querying(sql) as cursor:
                 description = cursor.execute(sql).description
-                names, types = tuple(c[0] for c in description), tuple(str(c[1]) for c in description)
+                names = tuple(c[0] for c in description)
+                types = tuple(str(c[1]) for c in description)
                 yield from self._fetched(cursor.fetchmany, size, names, types)
         except (duckdb.Error, UnicodeError) as error:
             if self.cancelled:

@@ -40,7 +40,8 @@ class DuckDBDryRun(DryRun, Reader):
         if self._cursor is None:
             with suppress(OnlyQueries):
                 return super()._send(sql, fetch, limit)
-        reply, lines_before = Reply(Rows()), 0
+        reply = Reply(Rows())
+        lines_before = 0
         try:
             for statement in self._open().extract_statements(sql):
                 reply = self._try(statement, fetch, limit)
@@ -75,7 +76,8 @@ class DuckDBDryRun(DryRun, Reader):
                 held.callback(self._settings.restore, cursor)
                 held.callback(_roll_back, cursor)
                 cursor.execute("begin")
-                self._cursor, self._held = cursor, held.pop_all()
+                self._cursor = cursor
+                self._held = held.pop_all()
         return self._cursor
 
     def _undo(self) -> None:
@@ -100,7 +102,8 @@ def _roll_back(cursor: Cursor) -> None:
 
 
 def _can_be_undone(cursor: Cursor, statement: duckdb.Statement, words: Sequence[str]) -> bool:
-    kind, lowered = statement.type.name, [word.lower() for word in words]
+    kind = statement.type.name
+    lowered = [word.lower() for word in words]
     if only_reads(cursor, statement.query):
         return True
     if not nothing_inside_writes(cursor, list(words)):

@@ -38,7 +38,8 @@ class ExternalFiles:
 
         if not isinstance(adapter, DuckDB):
             raise ProjectError(f"There is no materialization 'external' on {adapter.type}.")
-        self._adapter, self._config = adapter, node.raw_config
+        self._adapter = adapter
+        self._config = node.raw_config
         given = node.raw_config.get("options") or {}
         if not isinstance(given, dict):
             raise ProjectError(f"The config 'options' must be a mapping, not {given!r}.")
@@ -57,7 +58,8 @@ class ExternalFiles:
         self._is_folder = bool(self._partitions) or _is_true(options.get("per_thread_output", "false"))
 
     def _infer_options(self) -> None:
-        options, name = self._options, PurePosixPath(self.location.lower())
+        options = self._options
+        name = PurePosixPath(self.location.lower())
         compression = _COMPRESSIONS.get(name.suffix)
         ending = (name.with_suffix("") if compression else name).suffix[1:]
         ending = {"tsv": "csv", "jsonl": "json", "ndjson": "json"}.get(ending, ending)
@@ -138,7 +140,8 @@ class ExternalFiles:
         return self._format != "csv" or _is_true(self._options["header"])
 
     def reading_sql(self, names: list[str] | None = None) -> str:
-        options, reading = self._options, dict[str, Any]()
+        options = self._options
+        reading = dict[str, Any]()
         if self._format == "csv":
             reading = {_CSV_READING[k]: text_of(v) for k, v in options.items() if k in _CSV_READING and v}
             reading["header"] = self._names_columns
@@ -148,7 +151,8 @@ class ExternalFiles:
         if compression:
             reading["compression"] = compression
         reading |= self._config.get(f"{self._format}_read_options") or {}
-        location, literal = self.location, self._adapter.literal
+        location = self.location
+        literal = self._adapter.literal
         if self._is_folder:
             ending = text_of(options.get("file_extension", self._format))
             location += f"{'/*' * (len(self._partitions) + 1)}.{ending}{'*' * bool(compression)}"

@@ -29,7 +29,8 @@ class DuckDBFunctions(Functions):
         return f"({from_date_or_timestamp} + cast({interval} as bigint) * interval 1 {datepart})"
 
     def datediff(self, first_date: Any, second_date: Any, datepart: str) -> str:
-        first, second = self.cast(first_date, "timestamp"), self.cast(second_date, "timestamp")
+        first = self.cast(first_date, "timestamp")
+        second = self.cast(second_date, "timestamp")
         if datepart.lower() == "week":
             # dbt counts the Sundays passed. A day later they are Mondays, where DuckDB's weeks start.
             first, second = (self.date_trunc("week", f"{end} + interval 1 day") for end in (first, second))

@@ -159,7 +159,8 @@ class Handle:
                     time.sleep(0.05)
 
     def _in_use(self, text: str) -> DatabaseError:
-        holder, file = _HOLDER.search(text), re.search(r'file "(.+?)"', text)
+        holder = _HOLDER.search(text)
+        file = re.search(r'file "(.+?)"', text)
         who = f"{holder[1]} (PID {holder[2]})" if holder else "another connection"
         return DatabaseError(
             f"{file[1] if file else self._profile.name} is in use by {who}.",
@@ -216,12 +217,14 @@ def _load(instance: Cursor, name: str, repository: str | None) -> None:
 
 
 def _attach_sql(attachment: Attachment, writable: bool) -> str:
-    location, options = attachment.location, attachment.options
+    location = attachment.location
+    options = attachment.options
     if not writable:
         file = attachment.file
         made_by_a_build = file and not file.exists() and file.parent.exists() and "read_only" not in options
         if location.startswith(MEMORY) or made_by_a_build:
-            location, options = MEMORY, ("read_write",)
+            location = MEMORY
+            options = ("read_write",)
         elif "read_only" not in options:
             options = (*options, "read_only")
     listed = f" ({', '.join(options)})" if options else ""

@@ -28,7 +28,8 @@ class _ReadingDbt:
     """The model's `dbt` argument, with `ref` and `source` giving rows in place of names."""
 
     def __init__(self, dbt: Any, session: duckdb.DuckDBPyConnection) -> None:
-        self._dbt, self._session = dbt, session
+        self._dbt = dbt
+        self._session = session
 
     def ref(self, *args: Any, **kwargs: Any) -> duckdb.DuckDBPyRelation:
         return self._session.sql(f"select * from {self._dbt.ref(*args, **kwargs)}")

@@ -29,7 +29,8 @@ def only_reads(cursor: duckdb.DuckDBPyConnection, sql: str) -> bool:
     statements = cursor.extract_statements(sql)
     if len(statements) != 1:
         return not statements
-    kind, words = statements[0].type.name, list(tokens(sql))
+    kind = statements[0].type.name
+    words = list(tokens(sql))
     if kind == "EXPLAIN":
         return _explains_a_query(cursor, sql, words)
     if kind == "PRAGMA":
@@ -53,7 +54,8 @@ def nothing_inside_writes(cursor: duckdb.DuckDBPyConnection, words: list[str]) -
     for index, word in enumerate(lowered):
         if word != "(" or not index:
             continue
-        before, after = lowered[index - 1].strip('"'), words[index + 1]
+        before = lowered[index - 1].strip('"')
+        after = words[index + 1]
         if before in ("as", "materialized") and after.lower() in _WRITING_VERBS:
             return False
         if _WRITING_FUNCTION.fullmatch(before):

@@ -153,7 +153,8 @@ class _Walk:
                 self.rerun_reason = CLOCK
 
     def _note_call(self, function: _Tree, gives_table: bool) -> None:
-        name, arguments = function["function_name"].lower(), function.get("arguments", [])
+        name = function["function_name"].lower()
+        arguments = function.get("arguments", [])
         self.calls[Call(name, len(arguments), gives_table)] = None
         # `current_date.year()` is parsed as a function in the schema `current_date`.
         self._note_columns(function.pop("qualified_name", {}).get("path", []))

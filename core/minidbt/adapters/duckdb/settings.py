@@ -68,7 +68,8 @@ class NodeSettings:
             if start >= 0:
                 with closing(cursor.cursor()) as scratch:
                     new = self._confined_statement(scratch, text)
-                sql, position = sql[:start] + new + sql[start + len(text) :], start + len(new)
+                sql = sql[:start] + new + sql[start + len(text) :]
+                position = start + len(new)
         return sql
 
     def restore(self, cursor: Cursor) -> None:
@@ -83,7 +84,8 @@ class NodeSettings:
             return text
         name = rest[1] if rest[0] == "global" else rest[0]
         if rest[0] != "global" and _has_session_value(scratch, name):
-            data, start = text.encode(), words[0][0]
+            data = text.encode()
+            start = words[0][0]
             opening = b"reset session" if verb == "reset" else b"set session"
             return (data[:start] + opening + data[start + len(verb) :]).decode()
         if name not in self._held:

@@ -110,17 +110,20 @@ def _of_copy(words: list[str], index: int) -> Write:
 
 
 def _of_comment(words: list[str]) -> Iterator[Write]:
-    noun, name = words[2], _name_at(words, 3)
+    noun = words[2]
+    name = _name_at(words, 3)
     if noun in ("table", "view", "column"):
         relation = name[:-1] if noun == "column" else name
         yield Write("comment", relation) if relation else Write("database")
 
 
 def _of_definition(words: list[str]) -> Iterator[Write]:
-    verb, index = words[0], 1
+    verb = words[0]
+    index = 1
     while words[index] in _MODIFIERS:
         index += 1
-    noun, modifiers = words[index], words[1:index]
+    noun = words[index]
+    modifiers = words[1:index]
     temporary = "temp" in modifiers or "temporary" in modifiers
     if noun in ("table", "view"):
         write = _write_to("temporary" if temporary else "relation", words, index + 1)

@@ -142,11 +142,12 @@ class Postgres(ServerAdapter):
         )
 
     def grants(self, connection: Connection, relation: Relation) -> dict[str, list[str]]:
-        return grouped_grants(connection.query(
+        rows = connection.query(
             "select privilege_type, case grantee when 0 then 'public' else grantee::regrole::text end "
             f"from pg_class c, aclexplode(c.relacl) "
             f"where {is_relation_sql(self, relation)} and grantee <> c.relowner"
-        ))  # fmt: skip
+        )
+        return grouped_grants(rows)
 
     def _listed(self, connection: Connection, schema: Relation, comment: str) -> list[tuple[Relation, Any]]:
         rows = connection.query(

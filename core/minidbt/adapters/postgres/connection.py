@@ -78,7 +78,8 @@ class PostgresConnection(DriverConnection):
         return bool(template_sql) or self._has_set_config
 
     def _lock_key(self, relation: Relation) -> int:
-        stored_name, quoted = self._adapter.stored_name, relation.quote_policy
+        stored_name = self._adapter.stored_name
+        quoted = relation.quote_policy
         schema = stored_name(str(relation.schema), quoted.schema)
         name = stored_name(str(relation.identifier), quoted.identifier)
         return int.from_bytes(blake2b(f"minidbt {schema}.{name}".encode(), digest_size=7).digest())

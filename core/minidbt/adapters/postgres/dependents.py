@@ -21,8 +21,10 @@ from minidbt.adapters.postgres.driver import DriverConnection
 from minidbt.adapters.postgres.locks import Locking, lock_sql
 from minidbt.errors import DatabaseError
 
-_DEPENDED_ON, _NO_SUCH_RELATION = "2BP01", "42P01"
-_LOCK_CLASS, _LOCKS = 0x6D646274, 1024  # names share locks, as a server has room for only so many
+_DEPENDED_ON = "2BP01"
+_NO_SUCH_RELATION = "42P01"
+_LOCK_CLASS = 0x6D646274
+_LOCKS = 1024  # names share locks, as a server has room for only so many
 
 _VIEWS = """
 with recursive edge(view, parent) as (
@@ -149,11 +151,8 @@ class Replacement:
             raise self._refusal(f"the {foreign[0].kind} {foreign[0]}", "It would be dropped with it.")
         keys = self.connection.query(_FOREIGN_KEYS.format(oid=self.oid)).data
         ours = [key for key in keys if self._is_ours(key[0], key[1])]
-        self._run([
-            *(f"alter table {table} drop constraint {key}" for _, _, table, key, _ in ours),
-            *self._drop_views(),
-            self.adapter.drop_sql(self.old),
-        ])  # fmt: skip
+        release = [f"alter table {table} drop constraint {key}" for _, _, table, key, _ in ours]
+        self._run([*release, *self._drop_views(), self.adapter.drop_sql(self.old)])
         for view in self.views:
             self._say_dropped(view, f"it read {self.old.schema}.{self.old.identifier}, which was dropped")
 
@@ -257,13 +256,15 @@ class Replacement:
         self._take_views(self.connection.query(self._views_sql()).data)
 
     def _take_views(self, rows: Sequence[tuple[Any, ...]]) -> None:
-        self.oid, self._itself = 0, None
+        self.oid = 0
+        self._itself = None
         views: dict[int, _View] = {}
         for oid, parent, *facts in rows:
             if parent:
                 views.setdefault(oid, _View(oid, *facts)).parents.add(parent)
             else:
-                self.oid, self._itself = oid, _View(oid, *facts)
+                self.oid = oid
+                self._itself = _View(oid, *facts)
         order = TopologicalSorter({oid: view.parents for oid, view in views.items()}).static_order()
         self.views = [views[oid] for oid in order if oid in views]
 
@@ -272,12 +273,13 @@ class Replacement:
         if any(view.materialized for view in nearest):
             return False
         aside = self.adapter.sibling(self.old, "__dbt_backup").incorporate(type=self.old.type)
-        return not self._attempt([
+        statements = [
             self.adapter.rename_sql(self.old, aside),
             self.adapter.rename_sql(built, target),
             *(f"create or replace {definition}" for definition in self._definitions(nearest).values()),
             self.adapter.drop_sql(aside),
-        ])  # fmt: skip
+        ]
+        return not self._attempt(statements)
 
     @contextmanager
     def _recreated(self) -> Iterator[None]:

@@ -20,7 +20,9 @@ from minidbt.adapters.postgres.driver import DriverConnection
 from minidbt.adapters.postgres.waits import Wait
 from minidbt.sql.quoting import text_literal
 
-_NOT_AVAILABLE, _DEADLOCK, _CANCELLED = "55P03", "40P01", "57014"
+_NOT_AVAILABLE = "55P03"
+_DEADLOCK = "40P01"
+_CANCELLED = "57014"
 _BRIEF = "least(current_setting('deadlock_timeout')::interval / 2, interval '0.5 s')"
 _LONGEST_PATIENCE_SECONDS = 32
 _LONGEST_PAUSE_SECONDS = 2.0
@@ -76,9 +78,12 @@ class Locking:
         after: Sequence[str] = (),
     ) -> Reply:
         """`relations` has the name that each statement locks. `before` and `after` have no time limit."""
-        connection, wait, patience = self._connection, self._wait, 0
+        connection = self._connection
+        wait = self._wait
+        patience = 0
         for attempt in count():
-            wait.blockers, wait.gave_way = [], False
+            wait.blockers = []
+            wait.gave_way = False
             wait.give_way = connection.interrupt_now if patience else None
             script = [*before, _attempt_sql(statements, relations, patience), *after]
             if connection.can_save:
@@ -86,7 +91,8 @@ class Locking:
             try:
                 return connection.execute_watched(";\n".join(script), wait)
             except WarehouseError as error:
-                error.sql, error.sql_line = ";\n".join(statements), None
+                error.sql = ";\n".join(statements)
+                error.sql_line = None
                 if connection.can_save:
                     connection.execute("rollback to minidbt_locks; release minidbt_locks")
                 gave_way = error.code == _CANCELLED and wait.gave_way

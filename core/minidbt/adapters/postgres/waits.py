@@ -71,12 +71,14 @@ class Wait:
     _told_at: float = 0.0
 
     def report(self) -> None:
-        now, pids = time.monotonic(), {blocker.pid for blocker in self.blockers}
+        now = time.monotonic()
+        pids = {blocker.pid for blocker in self.blockers}
         silent_for = _SILENT_SECONDS if pids else _NAMELESS_SECONDS
         if self.tell is None or now - self.began < silent_for:
             return
         if self._told is None or (pids - self._told and now - self._told_at > _RETELL_SECONDS):
-            self._told, self._told_at = pids, now
+            self._told = pids
+            self._told_at = now
             self.tell(_described(self.blockers))
 
 
@@ -103,7 +105,8 @@ class WaitWatcher:
                 self._waits.remove(wait)
 
     def _watch(self) -> None:
-        handle, needed_at = None, time.monotonic()
+        handle = None
+        needed_at = time.monotonic()
         while (due := self._due(needed_at)) is not None:
             for wait in due:
                 try:

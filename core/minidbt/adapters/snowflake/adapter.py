@@ -103,7 +103,8 @@ class Snowflake(ServerAdapter):
         return (self.number("connect_retries", 1) or 0) if passing else 0
 
     def _private_key(self) -> Any:
-        text, path = self.settings.get("private_key"), self.settings.get("private_key_path")
+        text = self.settings.get("private_key")
+        path = self.settings.get("private_key_path")
         if text and path:
             raise self.profile_error("Give 'private_key' or 'private_key_path', not both.")
         if not text and not path:
@@ -274,7 +275,8 @@ class Snowflake(ServerAdapter):
         return [f"alter dynamic table {relation.render()} set {self._dynamic_options(config)}"]
 
     def _dynamic_options(self, config: Json) -> str:
-        lag, warehouse = config.get("target_lag"), config.get("snowflake_warehouse")
+        lag = config.get("target_lag")
+        warehouse = config.get("snowflake_warehouse")
         if not lag or not warehouse:
             raise ProjectError("A dynamic table needs the configs 'target_lag' and 'snowflake_warehouse'.")
         return f"target_lag = {self.literal(lag)} warehouse = {warehouse}"

@@ -38,7 +38,8 @@ class SnowflakeConnection(ServerConnection):
 
     def __init__(self, driver: Any, handle: Any, read_only: bool) -> None:
         super().__init__(read_only)
-        self._driver, self._handle = driver, handle
+        self._driver = driver
+        self._handle = handle
         self._busy = False
         self._session_changed = False
 

@@ -63,7 +63,8 @@ class SQLite(EmbeddedAdapter):
             else self.local_path(str(path))
             for schema, path in paths.items()
         }
-        main, folder = self.files["main"], self.profile_value("schema_directory", "")
+        main = self.files["main"]
+        folder = self.profile_value("schema_directory", "")
         # A relative folder starts where the main file's path does: "." exists from anywhere.
         written_main = str(paths["main"])
         here = main == self.working_folder / written_main and not Path(written_main).is_absolute()
@@ -171,12 +172,13 @@ class SQLite(EmbeddedAdapter):
 
     def retype_column_sql(self, relation: Relation, name: str, sql_type: str) -> str:
         spare = f"{name}__dbt_alter"
-        return "; ".join((
+        statements = [
             self.add_column_sql(relation, spare, sql_type),
             f"update {relation.render()} set {self.quote(spare)} = {self.quote(name)}",
             self.drop_column_sql(relation, name),
             f"alter table {relation.render()} rename column {self.quote(spare)} to {self.quote(name)}",
-        ))  # fmt: skip
+        ]
+        return "; ".join(statements)
 
     def comment_sql(self, relation: Relation, column: str | None, text: str) -> str | None:
         return None

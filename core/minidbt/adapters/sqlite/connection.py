@@ -84,7 +84,9 @@ class SQLiteConnection(EmbeddedConnection):
         """By a new connection in the place of the old, with `data_version` running on across the two."""
         if not self.writes.session_changed:
             return True
-        old, files, on_attach = self.driver, self.files, self.on_attach
+        old = self.driver
+        files = self.files
+        on_attach = self.on_attach
         self.on_attach = None
         try:
             with self.unguarded():
@@ -92,11 +94,13 @@ class SQLiteConnection(EmbeddedConnection):
                 _data_versions(old, files)
             self._open(files)
             # The old one is asked last, so that no other client's commit falls between the two.
-            first, last = _data_versions(self.driver, files), _data_versions(old, files)
+            first = _data_versions(self.driver, files)
+            last = _data_versions(old, files)
         except (sqlite3.Error, DatabaseError) as error:
             if self.driver is not old:
                 self.driver.close()
-            self.driver, self.files = old, files
+            self.driver = old
+            self.files = files
             raise DatabaseError(f"Could not end a node's session on {files['main']}: {error}") from None
         finally:
             self.on_attach = on_attach

@@ -126,10 +126,12 @@ class SQLiteEvidence(Evidence):
         return view_reads(name, definition, columns_of)
 
     def listing(self, connection: Connection, key: str) -> Listing:
-        own, wanted = cast(SQLiteConnection, connection), key.partition(".")[0]
+        own = cast(SQLiteConnection, connection)
+        wanted = key.partition(".")[0]
         own.reach(wanted)
         relations: dict[str, str | None] = {}
-        rerun_reasons, collated = {}, set()
+        rerun_reasons = {}
+        collated = set()
         for schema in own.files:
             listed = connection.query(f"select type, name, sql from {quoted(schema)}.sqlite_master")
             for kind, name, sql in listed.data:

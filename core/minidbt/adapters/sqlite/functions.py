@@ -78,7 +78,8 @@ class SQLiteFunctions(Functions):
         return f"strftime('{_TRUNCATED[part]}', {date})"
 
     def dateadd(self, datepart: str, interval: Any, from_date_or_timestamp: Any) -> str:
-        part, start = _known(datepart), from_date_or_timestamp
+        part = _known(datepart)
+        start = from_date_or_timestamp
         if part in _MONTHS:
             months = f"({interval}) * {_MONTHS[part]}"
             # SQLite lets 31 January plus a month overflow into March.

@@ -51,7 +51,8 @@ def _reads(sql: str, columns_of: ColumnsOf, view: str | None) -> Reads:
 
 class _Probe:
     def __init__(self, empty: sqlite3.Connection, columns_of: ColumnsOf) -> None:
-        self._empty, self._columns_of = empty, columns_of
+        self._empty = empty
+        self._columns_of = columns_of
         self._schemas = {"main", "temp"}
         self.tables: list[Name] = []
         self.calls: dict[Call, None] = {}
@@ -85,7 +86,8 @@ class _Probe:
         columns = ", ".join(map(quoted, self._columns_of(name)))
         if not columns:
             return  # it is missed again, which ends the search
-        schema, table = name[0].lower() if len(name) > 1 else "temp", quoted(name[-1])
+        schema = name[0].lower() if len(name) > 1 else "temp"
+        table = quoted(name[-1])
         if schema not in self._schemas:
             self._schemas.add(schema)
             self._empty.execute(f"attach ':memory:' as {quoted(schema)}")

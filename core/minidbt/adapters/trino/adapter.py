@@ -85,7 +85,8 @@ class Trino(ServerAdapter):
     @cached_property
     def _authentication(self) -> Any:
         """Shared by all connections, so that a browser opens only once."""
-        auth, method = self.import_driver().auth, self.settings.get("method", "none")
+        auth = self.import_driver().auth
+        method = self.settings.get("method", "none")
         if method not in _METHODS:
             raise self.profile_error(f"There is no method '{method}'.", f"Use one of: {', '.join(_METHODS)}.")
         if method == "ldap":
@@ -106,7 +107,8 @@ class Trino(ServerAdapter):
         options = self.given(
             "principal", "service_name", "force_preemptive", "hostname_override", "delegate",
             "sanitize_mutual_error_response",
-        ) | {"config": settings.get("krb5_config"), "ca_bundle": settings.get("cert")}  # fmt: skip
+        )  # fmt: skip
+        options |= {"config": settings.get("krb5_config"), "ca_bundle": settings.get("cert")}
         if "keytab" in settings:
             os.environ["KRB5_CLIENT_KTNAME"] = settings["keytab"]  # the only way to tell the Kerberos library
         kind = auth.KerberosAuthentication if method == "kerberos" else auth.GSSAPIAuthentication
@@ -158,10 +160,11 @@ class Trino(ServerAdapter):
 
     def catalog(self, connection: Connection, schema: Relation) -> list[Json]:
         catalog, name = self._names(schema)
-        comments: dict[str | None, str] = dict(connection.query(
+        commented = connection.query(
             "select table_name, comment from system.metadata.table_comments "
             f"where catalog_name = {catalog} and schema_name = {name}"
-        ).data)  # fmt: skip
+        )
+        comments: dict[str | None, str] = dict(commented.data)
         columns = connection.query(
             f"select table_name, column_name, data_type, comment from {self._information(schema, 'columns')} "
             f"where table_schema = {name} order by ordinal_position"
@@ -171,12 +174,13 @@ class Trino(ServerAdapter):
 
     def grants(self, connection: Connection, relation: Relation) -> dict[str, list[str]]:
         name = self.stored_name(str(relation.identifier), relation.quote_policy.identifier)
-        return grouped_grants(connection.query(
+        rows = connection.query(
             "select privilege_type, if(grantee_type = 'ROLE', 'role ', '') || grantee "
             f"from {self._information(relation, 'table_privileges')} "
             f"where table_schema = {self._names(relation)[1]} and grantee <> current_user "
             f"and table_name = {self.literal(name)}"
-        ))  # fmt: skip
+        )
+        return grouped_grants(rows)
 
     def can_replace(self, connection: Connection, old: Relation, kind: str, config: Json) -> bool:
         if old.type != kind:
@@ -258,7 +262,8 @@ class Trino(ServerAdapter):
 
 
 def _from_text(column: str, sql_type: str) -> str:
-    text, kind = f"cast({column} as varchar)", sql_type.lower()
+    text = f"cast({column} as varchar)"
+    kind = sql_type.lower()
     if kind == "json":
         return f"json_parse({text})"
     if kind == "timestamp":

@@ -23,7 +23,8 @@ class TrinoConnection(ServerConnection):
 
     def __init__(self, driver: Any, handle: Any, read_only: bool) -> None:
         super().__init__(read_only)
-        self._driver, self._handle = driver, handle
+        self._driver = driver
+        self._handle = handle
         self._cursor: Any = None
 
     def close(self) -> None:
