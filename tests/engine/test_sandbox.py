@@ -29,7 +29,7 @@ def test_no_attribute_leads_to_the_engine(make_project):
     inspector = Inspector(workspace)
     context, sandbox = inspector.context(workspace.manifest.find("a")), workspace.templates.environment
     macro = context.lookup("m")
-    reached = [(name, context.lookup(name)) for name in (*NAMES, *FUNCTIONS, "dbt", "shop")]
+    reached = [(name, context.lookup(name)) for name in (*NAMES.run_time, *FUNCTIONS, "dbt", "shop")]
     reached += [("table", context.call("run_query", "select 1 as n")), ("get_macro", macro.get_macro())]
     seen = set()
     for path, value in reached:

@@ -12,7 +12,7 @@ from minidbt.adapters.sqlite import reads as sqlite_reads
 from minidbt.adapters.sqlite import writes as sqlite_writes
 from minidbt.events import NodeFinished
 from minidbt.resources.request import Request
-from minidbt.runner.reuse import decisions, ledger, parts
+from minidbt.runner.reuse import decisions, fingerprints, ledger
 from minidbt.session import Session
 from tests.reuse.spellings import spelt_query
 from tests.support.databases import connect, execute_script
@@ -236,7 +236,7 @@ BROKEN_RULES = {
     "updates go unseen": (sqlite_writes, "_table_write", lambda *arguments, **options: None),
     "a query's tables go unseen": (sqlite_reads, "_reads", lambda *arguments: Reads()),
     "a view hides what it reads": (ledger.Ledger, "_work_out", None),
-    "seed files go unseen": (parts, "files_version", lambda paths: "same"),
+    "seed files go unseen": (fingerprints, "files_version", lambda paths: "same"),
     "all tables have the same rows": (decisions.Reuse, "_digest", lambda *arguments: "same"),
 }
 
@@ -252,7 +252,7 @@ def test_the_search_finds_a_broken_rule(tmp_path, monkeypatch, rule):
 
 def _without_inputs(work_out):
     def shallow(self, key, connection):
-        state, source = work_out(self, key, connection), self.record.sources.get(key)
+        state, source = work_out(self, key, connection), self.record.objects.get(key)
         return state._replace(version=source.version) if source else state
 
     return shallow

@@ -6,11 +6,12 @@ import re
 from collections.abc import Callable, Sequence
 
 from minidbt.compile.sql_text import split_for_ctes, without_final_semicolon
-from minidbt.context.node_context import NodeContext
+from minidbt.context.run_context import RunContext
 from minidbt.context.test_arguments import call_test
 from minidbt.errors import DatabaseError, MinidbtError, did_you_mean
 from minidbt.resources.compiled import Compiled
 from minidbt.resources.nodes import EPHEMERAL_PREFIX, Node
+from minidbt.sql.dialects import GENERIC, Syntax
 
 _UNDEFINED = re.compile(r"'(\w+)' is undefined")
 
@@ -21,20 +22,20 @@ class Compiler:
     def __init__(self) -> None:
         self._ephemerals: dict[str, tuple[Compiled, list[Node]]] = {}
 
-    def compile(self, context: NodeContext) -> Compiled:
+    def compile(self, context: RunContext) -> Compiled:
         own = render(context)
         ctes = self._ancestors(context)
-        return with_ctes(own, ctes) if ctes else own
+        return with_ctes(own, ctes, context.adapter.syntax) if ctes else own
 
-    def _ancestors(self, context: NodeContext) -> list[Compiled]:
+    def _ancestors(self, context: RunContext) -> list[Compiled]:
         """As in dbt, a batch's filter does not reach into them: they read all of their inputs."""
         ordered: dict[str, Compiled] = {}
-        stack = list(reversed(context.ephemerals.values()))
+        stack = context.take_ephemerals()[::-1]
         while stack:
             node = stack[-1]
             if node.unique_id not in self._ephemerals:
                 inner = context.for_node(node)
-                self._ephemerals[node.unique_id] = render(inner), list(inner.ephemerals.values())
+                self._ephemerals[node.unique_id] = render(inner), inner.take_ephemerals()
             compiled, parents = self._ephemerals[node.unique_id]
             if waiting := [parent for parent in parents if parent.unique_id not in ordered]:
                 stack.extend(reversed(waiting))
@@ -43,7 +44,7 @@ class Compiler:
         return list(ordered.values())
 
 
-def render(context: NodeContext) -> Compiled:
+def render(context: RunContext) -> Compiled:
     """The node's own text, without its ephemeral parents."""
     node = context.node
     if node.mistakes and (unreadable := node.unreadable):
@@ -63,12 +64,15 @@ def render(context: NodeContext) -> Compiled:
         if error.path is None:
             error.path, error.line = node.file, node.line + (0 if node.test else (error.line or 1) - 1)
         raise
-    sql = text if node.kind == "analysis" or node.language == "python" else without_final_semicolon(text)
+    sql = text
+    if node.kind != "analysis" and node.language != "python":
+        sql = without_final_semicolon(text, context.adapter.syntax)
     return Compiled(node, sql, sql, (), source_line, lambda line: (node.file, source_line(line)))
 
 
-def with_ctes(own: Compiled, ctes: Sequence[Compiled]) -> Compiled:
-    before, after = split_for_ctes(own.body)
+def with_ctes(own: Compiled, ctes: Sequence[Compiled], syntax: Syntax = GENERIC) -> Compiled:
+    """The query with `ctes` put first, and a map from its lines to each one's source."""
+    before, after = split_for_ctes(own.body, syntax)
     definitions = ", ".join(f"{EPHEMERAL_PREFIX}{cte.node.alias} as (\n{cte.body}\n)" for cte in ctes)
     first = before.count("\n") + 1
 

@@ -7,7 +7,7 @@ from minidbt.adapters.base.connection import Connection
 from minidbt.adapters.base.connector import Connector
 from minidbt.adapters.base.relation import Relation
 from minidbt.compile.compiler import Compiler, place_error
-from minidbt.context.node_context import NodeContext
+from minidbt.context.run_context import RunContext
 from minidbt.context.test_arguments import rendered_arguments
 from minidbt.context.workspace import Invocation, Workspace
 from minidbt.errors import Cancelled, DatabaseError, UsageError
@@ -46,8 +46,8 @@ class Inspector:
         if connection:
             connection.close()
 
-    def context(self, node: Node) -> NodeContext:
-        return NodeContext(
+    def context(self, node: Node) -> RunContext:
+        return RunContext(
             self.workspace, self._invocation, node, None if self._offline else lambda: self.connection
         )
 

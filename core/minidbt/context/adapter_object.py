@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any
 
 from minidbt.adapters.base.column import Column
+from minidbt.adapters.base.connection import Reply
 from minidbt.adapters.base.relation import Relation
 from minidbt.context.node_context import NodeContext
+from minidbt.context.results import Response, as_table
+from minidbt.context.run_context import RunContext
 from minidbt.context.runtime_config import runtime_config
-from minidbt.context.statements import Response, as_table
 from minidbt.errors import TemplateError
 from minidbt.resources.config import as_list
 from minidbt.resources.nodes import Json
@@ -44,11 +47,14 @@ class RelationFactory:
         return [*as_list(primary_key), updated_at]
 
 
-class AdapterObject:
+class AdapterObject(ABC):
+    """Its subclasses differ only in the methods that reach the warehouse, which are abstract here."""
+
     def __init__(self, context: NodeContext) -> None:
-        self._context, self._adapter = context, context.adapter
-        self._parsing = context.capture is not None
-        self.Relation, self.Column = RelationFactory(context), context.adapter.column_class
+        self._context = context
+        self._adapter = context.adapter
+        self.Relation = RelationFactory(context)
+        self.Column = context.adapter.column_class
 
     @property
     def config(self) -> Json:
@@ -103,28 +109,13 @@ class AdapterObject:
     def get_relation(
         self, database: str | None = None, schema: str | None = None, identifier: str | None = None
     ) -> Relation | None:
-        return self._context.existing(self.Relation.create(database, schema, identifier))
-
-    def list_relations_without_caching(self, schema_relation: Relation) -> list[Relation]:
-        return (
-            [] if self._parsing else self._adapter.list_relations(self._context.connection, schema_relation)
-        )
+        return self._existing(self.Relation.create(database, schema, identifier))
 
     def list_relations(self, database: str | None, schema: str) -> list[Relation]:
         return self.list_relations_without_caching(self.Relation.create(database, schema))
 
-    def list_schemas(self, database: str | None) -> list[str]:
-        name = database.strip(self._adapter.quote_character) if database else None
-        return [] if self._parsing else self._adapter.list_schemas(self._context.connection, name)
-
     def check_schema_exists(self, database: str | None, schema: str) -> bool:
         return schema.lower() in map(str.lower, self.list_schemas(database))
-
-    def get_columns_in_relation(self, relation: Relation) -> list[Column]:
-        return [] if self._parsing else list(self._context.call("get_columns_in_relation", relation))
-
-    def get_column_schema_from_query(self, sql: str) -> list[Column]:
-        return [] if self._parsing else self._adapter.query_columns(self._context.connection, sql)
 
     def get_missing_columns(self, from_relation: Relation, to_relation: Relation) -> list[Column]:
         present = {column.name for column in self.get_columns_in_relation(to_relation)}
@@ -137,9 +128,7 @@ class AdapterObject:
     def execute(
         self, sql: str, auto_begin: bool = False, fetch: bool = False, limit: int | None = None
     ) -> tuple[Response, Any]:
-        if self._parsing:
-            return Response(), as_table(self._context, Rows())
-        reply = self._context.send(str(sql), auto_begin, fetch, limit)
+        reply = self._send(str(sql), auto_begin, fetch, limit)
         return Response(rows_affected=reply.rows_affected), as_table(self._context, reply.rows)
 
     def add_query(
@@ -149,13 +138,11 @@ class AdapterObject:
             pieces = sql.split("?" if sql.count("?") == len(bindings) else "%s")
             values = [*map(self._adapter.literal, bindings), ""]
             sql = "".join(piece + value for piece, value in zip(pieces, values, strict=True))
-        if not self._parsing:
-            self._context.send(sql, auto_begin)
+        self._send(sql, auto_begin)
         return None, None
 
     def commit(self) -> str:
-        if not self._parsing:
-            self._context.connection.commit()
+        self._commit()
         return ""
 
     commit_if_has_connection = commit
@@ -178,7 +165,8 @@ class AdapterObject:
         return self.cache_renamed(from_relation, to_relation)
 
     def truncate_relation(self, relation: Relation) -> str:
-        return self._change("truncate_relation", relation)
+        self._change("truncate_relation", relation)
+        return ""
 
     def expand_target_column_types(self, from_relation: Relation, to_relation: Relation) -> str:
         node = self._context.node
@@ -202,7 +190,86 @@ class AdapterObject:
         self.cache_dropped(from_relation)
         return self.cache_added(to_relation.incorporate(type=from_relation.type or "table"))
 
-    def _change(self, macro: str, *args: Any) -> str:
-        if not self._parsing:
-            self._context.call(macro, *args)
-        return ""
+    # The warehouse
+
+    @abstractmethod
+    def list_relations_without_caching(self, schema_relation: Relation) -> list[Relation]: ...
+
+    @abstractmethod
+    def list_schemas(self, database: str | None) -> list[str]: ...
+
+    @abstractmethod
+    def get_columns_in_relation(self, relation: Relation) -> list[Column]: ...
+
+    @abstractmethod
+    def get_column_schema_from_query(self, sql: str) -> list[Column]: ...
+
+    @abstractmethod
+    def _existing(self, relation: Relation) -> Relation | None: ...
+
+    @abstractmethod
+    def _send(self, sql: str, begin: bool, fetch: bool = False, limit: int | None = None) -> Reply: ...
+
+    @abstractmethod
+    def _commit(self) -> None: ...
+
+    @abstractmethod
+    def _change(self, macro: str, *args: Any) -> None:
+        """Make a change through the macro of that name, so that a user's version of it wins."""
+
+
+class ParseTimeAdapterObject(AdapterObject):
+    """Finds nothing, and changes nothing."""
+
+    def list_relations_without_caching(self, schema_relation: Relation) -> list[Relation]:
+        return []
+
+    def list_schemas(self, database: str | None) -> list[str]:
+        return []
+
+    def get_columns_in_relation(self, relation: Relation) -> list[Column]:
+        return []
+
+    def get_column_schema_from_query(self, sql: str) -> list[Column]:
+        return []
+
+    def _existing(self, relation: Relation) -> Relation | None:
+        return None
+
+    def _send(self, sql: str, begin: bool, fetch: bool = False, limit: int | None = None) -> Reply:
+        return Reply(Rows())
+
+    def _commit(self) -> None:
+        pass
+
+    def _change(self, macro: str, *args: Any) -> None:
+        pass
+
+
+class RunTimeAdapterObject(AdapterObject):
+    _context: RunContext
+
+    def list_relations_without_caching(self, schema_relation: Relation) -> list[Relation]:
+        return self._adapter.list_relations(self._context.connection, schema_relation)
+
+    def list_schemas(self, database: str | None) -> list[str]:
+        name = database.strip(self._adapter.quote_character) if database else None
+        return self._adapter.list_schemas(self._context.connection, name)
+
+    def get_columns_in_relation(self, relation: Relation) -> list[Column]:
+        return list(self._context.call("get_columns_in_relation", relation))
+
+    def get_column_schema_from_query(self, sql: str) -> list[Column]:
+        return self._adapter.query_columns(self._context.connection, sql)
+
+    def _existing(self, relation: Relation) -> Relation | None:
+        return self._context.existing(relation)
+
+    def _send(self, sql: str, begin: bool, fetch: bool = False, limit: int | None = None) -> Reply:
+        return self._context.send(sql, begin, fetch, limit)
+
+    def _commit(self) -> None:
+        self._context.connection.commit()
+
+    def _change(self, macro: str, *args: Any) -> None:
+        self._context.call(macro, *args)

@@ -21,5 +21,6 @@ class Capture:
     depth: int = 0  # of macro calls, at this moment
     warnings: list[Problem] = field(default_factory=list)
     environment: EnvironmentReads = field(default_factory=dict)
+    stored: Json = field(default_factory=dict)  # what it gave `store_result`, for `load_result` to hand back
     requires_vars: bool = False  # it is not rendered again, so a missing var cannot wait for the run
     volatile: bool = False  # it read the clock or the command's flags, so it cannot be cached

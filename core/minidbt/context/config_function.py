@@ -2,28 +2,24 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from functools import cached_property
 from typing import Any
 
 from msgspec import to_builtins
 
 from minidbt.context.node_context import NodeContext
+from minidbt.context.parse_context import ParseContext
 from minidbt.errors import TemplateError
 from minidbt.resources.config import DECISIVE_KEYS, with_defaults
 from minidbt.resources.nodes import Json
 from minidbt.templating.functions import plain, refuse_undefined
+from minidbt.templating.templates import MISSING
 
 
-class ConfigFunction:
+class ConfigFunction(ABC):
     def __init__(self, context: NodeContext) -> None:
         self._context = context
-
-    @cached_property
-    def _values(self) -> Json:
-        copied: Json = to_builtins(with_defaults(self._context.node))
-        return copied | {
-            key.replace("-", "_"): copied[key] for key in ("pre-hook", "post-hook") if key in copied
-        }
 
     @property
     def model(self) -> Any:
@@ -32,27 +28,23 @@ class ConfigFunction:
     def __call__(self, *args: Any, **kwargs: Any) -> str:
         if args and (kwargs or len(args) > 1 or not isinstance(args[0], dict)):
             raise TemplateError("config() takes keywords, or one dictionary.")
-        if self._context.capture:
-            refuse_undefined([args, kwargs])
-            written = args[0] if args else kwargs
-            refuse_undefined([written[key] for key in DECISIVE_KEYS & written.keys()], attributes_too=True)
-            self._context.capture.configs.append(plain(written))
+        self._declare(args[0] if args else kwargs)
         return ""
 
     def set(self, name: str, value: Any) -> str:
         return self({name: value})
 
     def get(self, name: str, default: Any = None, validator: Any = None) -> Any:
-        return "" if self._context.capture else self._values.get(name, default)
+        return self._read(name, default, in_meta=False)
 
     def require(self, name: str, validator: Any = None) -> Any:
-        return self._required(self._values, name)
+        return self._required(name, in_meta=False)
 
     def meta_get(self, name: str, default: Any = None, validator: Any = None) -> Any:
-        return "" if self._context.capture else self._values["meta"].get(name, default)
+        return self._read(name, default, in_meta=True)
 
     def meta_require(self, name: str, validator: Any = None) -> Any:
-        return self._required(self._values["meta"], name)
+        return self._required(name, in_meta=True)
 
     def persist_relation_docs(self) -> bool:
         return bool((self.get("persist_docs") or {}).get("relation"))
@@ -60,9 +52,43 @@ class ConfigFunction:
     def persist_column_docs(self) -> bool:
         return bool((self.get("persist_docs") or {}).get("columns"))
 
-    def _required(self, values: Json, name: str) -> Any:
-        if self._context.capture:
-            return ""
-        if name not in values:
+    def _required(self, name: str, in_meta: bool) -> Any:
+        value = self._read(name, MISSING, in_meta)
+        if value is MISSING:
             raise TemplateError(f"The config '{name}' is required, and is not set.")
-        return values[name]
+        return value
+
+    @abstractmethod
+    def _declare(self, written: Json) -> None: ...
+
+    @abstractmethod
+    def _read(self, name: str, default: Any, in_meta: bool) -> Any: ...
+
+
+class ParseTimeConfigFunction(ConfigFunction):
+    _context: ParseContext
+
+    def _declare(self, written: Json) -> None:
+        refuse_undefined([written])
+        refuse_undefined([written[key] for key in DECISIVE_KEYS & written.keys()], attributes_too=True)
+        self._context.capture.configs.append(plain(written))
+
+    def _read(self, name: str, default: Any, in_meta: bool) -> Any:
+        return ""  # as in dbt: the config is not complete yet
+
+
+class RunTimeConfigFunction(ConfigFunction):
+    def _declare(self, written: Json) -> None:
+        """What it sets was read while parsing."""
+
+    def _read(self, name: str, default: Any, in_meta: bool) -> Any:
+        values = self._values["meta"] if in_meta else self._values
+        return values.get(name, default)
+
+    @cached_property
+    def _values(self) -> Json:
+        values: Json = to_builtins(with_defaults(self._context.node))
+        for key in ("pre-hook", "post-hook"):
+            if key in values:
+                values[key.replace("-", "_")] = values[key]
+        return values

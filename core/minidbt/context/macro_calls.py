@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from inspect import signature
+from typing import Any
 
 from minidbt.errors import Cancelled
 from minidbt.resources.nodes import Macro
-from minidbt.templating.macros import Builtin, Found, Override
-from minidbt.templating.templates import Code, Returned, explained
-
-if TYPE_CHECKING:
-    from minidbt.context.capture import Capture
-    from minidbt.context.node_context import NodeContext
+from minidbt.templating.macros import Override
+from minidbt.templating.templates import Code, Lookup, Returned, Templates, explained
 
 _DEFINED_AS = "defined_macro"  # so that its own name, inside it, still goes through the look-up
 _MACRO_NAME = re.compile(r"(\{%[-+]?\s*)(?:macro|test|data_test)(\s+)\w+")
@@ -23,30 +20,24 @@ _CLOSING = re.compile(r"end\w+(?=\s*[-+]?%\}\Z)")
 _TRAIL_LENGTH = 3
 
 
-def bind(context: NodeContext, found: Found) -> Callable[..., Any]:
-    if isinstance(found, Builtin):
-        return _BoundBuiltin(found.function, context)
-    if isinstance(found, Override):
-        return lambda *args, **kwargs: _call_override(context, found, args, kwargs)
-    return BoundMacro(context, found)
-
-
-class _BoundBuiltin(partial[Any]):
+class BoundBuiltin(partial[Any]):
     """A `partial` for its speed, with its public attributes shut, since they lead to the engine."""
 
     func = args = keywords = None  # type: ignore[assignment]
 
     def get_macro(self) -> dict[str, tuple[str, ...]]:
-        from inspect import signature
-
         return {"arguments": tuple(signature(partial.func.__get__(self)).parameters)[1:]}
 
 
 class BoundMacro:
-    __slots__ = ("_code", "_context", "_function", "_macro")
+    """A user's macro, whose body finds its names through `lookup`. It is compiled when first called."""
 
-    def __init__(self, context: NodeContext, macro: Macro) -> None:
-        self._context, self._macro = context, macro
+    __slots__ = ("_code", "_function", "_lookup", "_macro", "_templates")
+
+    def __init__(self, macro: Macro, templates: Templates, lookup: Lookup) -> None:
+        self._macro = macro
+        self._templates = templates
+        self._lookup = lookup
         self._code: Code | None = None
         self._function: Any = None
 
@@ -55,9 +46,9 @@ class BoundMacro:
 
     def _defined(self) -> Any:
         if self._function is None:
-            templates, defined = self._context.workspace.templates, dict[str, Any]()
-            self._code = templates.compile(self._macro.source, prepare=_as_plain_macro)
-            self._code.run(templates.environment, self._context.lookup, defined)
+            defined: dict[str, Any] = {}
+            self._code = self._templates.compile(self._macro.source, prepare=_as_plain_macro)
+            self._code.run(self._templates.environment, self._lookup, defined)
             self._function = defined.pop(_DEFINED_AS)
             self._function.name = self._macro.name
         return self._function
@@ -81,46 +72,21 @@ class BoundMacro:
             raise error from None
 
 
-class Recorded:
-    """While parsing, notes a macro if the node's own template calls it."""
-
-    __slots__ = ("_capture", "_function", "_unique_id")
-
-    def __init__(self, function: Any, unique_id: str, capture: Capture) -> None:
-        self._function, self._unique_id, self._capture = function, unique_id, capture
-
-    def get_macro(self) -> Any:
-        return self._function.get_macro()
-
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        capture = self._capture
-        if not capture.depth:
-            capture.macros[self._unique_id] = None
-        capture.depth += 1
-        try:
-            return self._function(*args, **kwargs)
-        finally:
-            capture.depth -= 1
-
-
 class PackageMacros(Mapping[str, Any]):
     """What `dbt_utils` or `dbt` is to a template."""
 
-    def __init__(self, context: NodeContext, package: str) -> None:
-        self._context, self._package = context, package
+    def __init__(self, names: Iterable[str], find: Callable[[str], Callable[..., Any] | None]) -> None:
+        self._names = names
+        self._find = find
 
     def __getitem__(self, name: str) -> Any:
-        replaced = self._context.overrides.get("macros", {})
-        for key in (f"{self._package}.{name}", name if self._package == "dbt" else None):
-            if key in replaced:
-                return lambda *args, _value=replaced[key], **kwargs: _value
-        found = self._context.workspace.macros.in_package(self._package, name)
-        if found is None:
+        macro = self._find(name)
+        if macro is None:
             raise KeyError(name)
-        return self._context.callable(found)
+        return macro
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._context.workspace.macros.names_in(self._package))
+        return iter(self._names)
 
     def __len__(self) -> int:
         return sum(1 for _ in self)
@@ -129,14 +95,14 @@ class PackageMacros(Mapping[str, Any]):
         return True
 
 
-def _call_override(
-    context: NodeContext, found: Override, args: tuple[Any, ...], kwargs: dict[str, Any]
+def call_override(
+    override: Override, macro: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]
 ) -> Any:
-    from inspect import signature
-
-    arguments = signature(found.builtin.function).bind(context, *args, **kwargs)
+    """Call the user's `macro` as dbt would: with every argument in its place, and defaults filled in."""
+    context = None  # the built-in's first parameter, which a user's macro does not have
+    arguments = signature(override.builtin.function).bind(context, *args, **kwargs)
     arguments.apply_defaults()
-    return context.callable(found.macro)(*arguments.args[1:], **arguments.kwargs)
+    return macro(*arguments.args[1:], **arguments.kwargs)
 
 
 def _as_plain_macro(source: str) -> str:

@@ -1,4 +1,4 @@
-"""dbt's context names, each as a function from a node's context to its value."""
+"""dbt's context names, each as a function from a context to its value, for parsing and for running."""
 
 from __future__ import annotations
 
@@ -10,9 +10,12 @@ from typing import Any, NoReturn
 from msgspec import to_builtins
 
 from minidbt.context import references, runtime_config, statements
-from minidbt.context.adapter_object import AdapterObject, RelationFactory
-from minidbt.context.config_function import ConfigFunction
+from minidbt.context.adapter_object import ParseTimeAdapterObject, RelationFactory, RunTimeAdapterObject
+from minidbt.context.config_function import ParseTimeConfigFunction, RunTimeConfigFunction
 from minidbt.context.node_context import NodeContext
+from minidbt.context.parse_context import ParseContext
+from minidbt.context.run_context import RunContext
+from minidbt.context.workspace import NameTables
 from minidbt.errors import MinidbtError, Problem, TemplateError
 from minidbt.events import Logged
 from minidbt.resources.nodes import Json
@@ -20,14 +23,13 @@ from minidbt.templating.functions import FUNCTIONS
 from minidbt.templating.templates import MISSING
 from minidbt.templating.values import Var, read_env_var
 
-Provider = Callable[[NodeContext], Any]
-
 
 class Names(MutableMapping[str, Any]):
     """`context`, through which packages look macros up by name and keep state; also `builtins`."""
 
     def __init__(self, context: NodeContext, lookup: Callable[[str], Any]) -> None:
-        self._context, self._lookup = context, lookup
+        self._context = context
+        self._lookup = lookup
 
     def __getitem__(self, name: str) -> Any:
         if (value := self._lookup(name)) is MISSING:
@@ -35,16 +37,14 @@ class Names(MutableMapping[str, Any]):
         return value
 
     def __setitem__(self, name: str, value: Any) -> None:
-        self._context.values[name] = value
+        self._context.define(name, value)
 
     def __delitem__(self, name: str) -> None:
-        del self._context.values[name]
+        self._context.undefine(name)
 
     def __iter__(self) -> Iterator[str]:
-        project = self._context.workspace.project
-        return iter(
-            {*NAMES, *FUNCTIONS, *self._context.values, *(package.name for package in project.packages)}
-        )
+        packages = (package.name for package in self._context.workspace.project.packages)
+        return iter({*NAMES.run_time, *FUNCTIONS, *self._context.defined_names(), *packages})
 
     def __len__(self) -> int:
         return sum(1 for _ in self)
@@ -75,33 +75,38 @@ class _AnyValidator:
         return lambda value: None
 
 
-def _method(function: Callable[..., Any]) -> Provider:
+def _method(function: Callable[..., Any]) -> Callable[[NodeContext], Any]:
     return lambda context: lambda *args, **kwargs: function(context, *args, **kwargs)
 
 
-def _changing(provider: Provider) -> Provider:
-    """For a value that differs from one command to the next, and does not come from the invocation."""
-
-    def provide(context: NodeContext) -> Any:
-        context.mark_volatile()
+def _uncached(provider: Callable[[NodeContext], Any]) -> Callable[[ParseContext], Any]:
+    def provide(context: ParseContext) -> Any:
+        context.capture.volatile = True
         return provider(context)
 
     return provide
 
 
-def _var(context: NodeContext) -> Var:
+def _parse_time_var(context: ParseContext) -> Var:
     values = context.workspace.variables[context.node.package]
-    if replaced := context.overrides.get("vars"):
-        values = values | replaced
-    required = context.capture is None or context.capture.requires_vars
-    return Var(values, required, lambda source: context.render(source).text)
+    return Var(values, context.capture.requires_vars, lambda source: context.render(source).text)
 
 
-def _env_var(context: NodeContext, var: str, default: Any = MISSING) -> Any:
-    if var in context.overrides.get("env_vars", ()):
-        return context.overrides["env_vars"][var]
-    reads = context.capture.environment if context.capture else {}
-    return read_env_var(context.workspace.project.environment, var, default, reads)
+def _var(context: RunContext) -> Var:
+    values = context.workspace.variables[context.node.package]
+    if context.overrides.vars:
+        values = values | context.overrides.vars
+    return Var(values, True, lambda source: context.render(source).text)
+
+
+def _parse_time_env_var(context: ParseContext, var: str, default: Any = MISSING) -> Any:
+    return read_env_var(context.workspace.project.environment, var, default, context.capture.environment)
+
+
+def _env_var(context: RunContext, var: str, default: Any = MISSING) -> Any:
+    if var in context.overrides.env_vars:
+        return context.overrides.env_vars[var]
+    return read_env_var(context.workspace.project.environment, var, default, {})
 
 
 def _log(context: NodeContext, msg: Any, info: bool = False) -> str:
@@ -114,9 +119,9 @@ def _print(context: NodeContext, msg: Any) -> str:
     return ""
 
 
-def _target(context: NodeContext) -> Json:
+def _target(context: RunContext) -> Json:
     values = dict(context.workspace.target_values)
-    if not context.capture and context.request.threads:
+    if context.request.threads:
         values["threads"] = context.request.threads
     return values
 
@@ -142,40 +147,24 @@ def _hooks(context: NodeContext, key: str) -> list[Json]:
     return [dict(hook) for hook in context.node.raw_config.get(key, ())]
 
 
-NAMES: Mapping[str, Provider] = MappingProxyType({
-    "ref": references.RefFunction,
-    "source": references.SourceFunction,
-    "metric": _method(references.metric),
-    "config": ConfigFunction,
-    "var": _var,
-    "env_var": _method(_env_var),
-    "adapter": AdapterObject,
+_SHARED: Mapping[str, Callable[[NodeContext], Any]] = {
     "api": lambda context: {"Relation": RelationFactory(context), "Column": context.adapter.column_class},
     "exceptions": Exceptions,
-    "execute": lambda context: context.capture is None,
     "this": lambda context: context.this,
     "schema": lambda context: context.node.schema or context.adapter.schema,
     "database": lambda context: context.node.database or context.adapter.database,
     "model": _model,
-    "target": _target,
     "project_name": lambda context: context.workspace.project.name,
-    "graph": lambda context: {} if context.capture else context.invocation.graph(context.workspace.manifest),
-    "selected_resources": lambda context: [] if context.capture else list(context.invocation.selected),
     "flags": runtime_config.flags,
     "invocation_args_dict": runtime_config.arguments,
     "invocation_id": lambda context: context.invocation.id,
     "run_started_at": lambda context: context.invocation.started_at,
-    "thread_id": _changing(lambda context: threading.current_thread().name),
-    "modules": _changing(lambda context: FUNCTIONS["modules"]),
-    "dbt_metadata_envs": _changing(lambda context: context.workspace.project.custom_environment()),
     "context": lambda context: Names(context, context.lookup),
     "builtins": lambda context: Names(context, context.builtin),
     "log": _method(_log),
     "print": _method(_print),
     "render": _method(lambda context, string: context.render(str(string)).text),
     "write": _method(lambda context, payload: ""),
-    "load_result": _method(statements.load_result),
-    "store_result": _method(statements.store_result),
     "store_raw_result": _method(statements.store_raw_result),
     "pre_hooks": lambda context: _hooks(context, "pre-hook"),
     "post_hooks": lambda context: _hooks(context, "post-hook"),
@@ -185,4 +174,49 @@ NAMES: Mapping[str, Provider] = MappingProxyType({
     "defer_relation": lambda context: context.invocation.deferred.get(context.node.unique_id),
     "validation": lambda context: {"any": _AnyValidator()},
     "try_or_compiler_error": lambda context: _try_or_compiler_error,
-})  # fmt: skip
+}
+
+# These can differ between commands, though they do not come from the invocation.
+_VOLATILE: Mapping[str, Callable[[NodeContext], Any]] = {
+    "thread_id": lambda context: threading.current_thread().name,
+    "modules": lambda context: FUNCTIONS["modules"],
+    "dbt_metadata_envs": lambda context: context.workspace.project.custom_environment(),
+}
+
+_PARSE_TIME: Mapping[str, Callable[[ParseContext], Any]] = {
+    **_SHARED,
+    **{name: _uncached(provider) for name, provider in _VOLATILE.items()},
+    "execute": lambda context: False,
+    "ref": references.ParseTimeRefFunction,
+    "source": references.ParseTimeSourceFunction,
+    "metric": _method(references.parse_time_metric),
+    "config": ParseTimeConfigFunction,
+    "var": _parse_time_var,
+    "env_var": _method(_parse_time_env_var),
+    "adapter": ParseTimeAdapterObject,
+    "target": lambda context: dict(context.workspace.target_values),
+    "graph": lambda context: {},
+    "selected_resources": lambda context: [],
+    "load_result": _method(statements.parse_time_load_result),
+    "store_result": _method(statements.parse_time_store_result),
+}
+
+_RUN_TIME: Mapping[str, Callable[[RunContext], Any]] = {
+    **_SHARED,
+    **_VOLATILE,
+    "execute": lambda context: True,
+    "ref": references.RunTimeRefFunction,
+    "source": references.RunTimeSourceFunction,
+    "metric": _method(references.metric),
+    "config": RunTimeConfigFunction,
+    "var": _var,
+    "env_var": _method(_env_var),
+    "adapter": RunTimeAdapterObject,
+    "target": _target,
+    "graph": lambda context: context.invocation.graph(context.workspace.manifest),
+    "selected_resources": lambda context: list(context.invocation.selected),
+    "load_result": _method(statements.load_result),
+    "store_result": _method(statements.store_result),
+}
+
+NAMES = NameTables(MappingProxyType(_PARSE_TIME), MappingProxyType(_RUN_TIME))

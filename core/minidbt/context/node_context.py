@@ -1,121 +1,137 @@
-"""One node's view of the project while its templates run. Names are looked up only when used."""
+"""What the parse-time and the run-time context share: looking names up, and rendering templates."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
-from typing import Any
+from functools import partial
+from types import MappingProxyType
+from typing import Any, ClassVar
 
-from minidbt.adapters.base.connection import Connection, Reply
 from minidbt.adapters.base.relation import Relation
-from minidbt.context.capture import Capture
-from minidbt.context.macro_calls import PackageMacros, Recorded, bind
-from minidbt.context.workspace import Invocation, Workspace
-from minidbt.errors import Problem, TemplateError
+from minidbt.context.macro_calls import BoundBuiltin, BoundMacro, PackageMacros, call_override
+from minidbt.context.workspace import Invocation, NameTable, Workspace
+from minidbt.errors import Problem
 from minidbt.resources.nodes import Json, Node
 from minidbt.resources.request import Request
-from minidbt.resources.rows import Rows
 from minidbt.templating.functions import FUNCTIONS
-from minidbt.templating.macros import DBT, Builtin, Found
+from minidbt.templating.macros import DBT, Builtin, Found, Override
 from minidbt.templating.templates import MISSING, Rendered
 
-Connect = Callable[[], Connection]
-_TRANSACTION_WORDS = ("begin", "commit", "rollback")
 
+class NodeContext(ABC):
+    """The names that one node's templates see. Each is looked up when it is first used.
 
-class NodeContext:
-    """With a `capture` it is parsing: `execute` is false, and nothing reaches the warehouse."""
+    Code that takes a `NodeContext` works both while parsing and while running.
+    """
+
+    _absorbs_undefined: ClassVar[bool]  # whether an unknown name takes calls and look-ups without failing
 
     def __init__(
         self,
         workspace: Workspace,
         invocation: Invocation,
         node: Node,
-        connect: Connect | None = None,
-        capture: Capture | None = None,
+        name_table: NameTable,
+        macro_results: Mapping[str, Any] = MappingProxyType({}),
     ) -> None:
-        self.workspace, self.node, self.capture = workspace, node, capture
+        """A macro in `macro_results` is not run, and gives the value there."""
+        self.workspace = workspace
         self.adapter = workspace.adapter
-        self._invocation = invocation
+        self.node = node
         self.emit = invocation.emit
-        self.connect = connect
-        self.end_session: Callable[[], None] | None = None  # called between batches
-        self.values: Json = {}  # names already looked up, and those set from outside
-        self.overrides: Json = {}  # a unit test's `macros`, `vars` and `env_vars`
-        self.stand_in: Callable[[Node, Relation], Relation] | None = None  # has the last word on a `ref`
-        self.ephemerals: dict[str, Node] = {}  # those that its `ref`s named
-        self.results: dict[str, Any] = {}  # what `statement` stored
-        self.template_sql: list[str] = []  # what templates and hooks sent to the warehouse
-        self.warnings: list[Problem] = []  # those that it gave while it ran
-        self.executed_sql: str | None = None  # its main statement
-        self.rows_affected: int | None = None
         self.own_macros_reached = 0  # how many of the project's and its packages' it has looked up
+        self._invocation = invocation
+        self._name_table = name_table
+        self._macro_results = macro_results
+        self._values: Json = {}  # names that have been looked up or defined
         self._bound: dict[str, Callable[..., Any]] = {}
-
-    def for_node(self, node: Node) -> NodeContext:
-        """A context for another node, on the same connection."""
-        other = NodeContext(self.workspace, self.invocation, node, self.connect)
-        other.template_sql = self.template_sql
-        return other
-
-    # What differs between commands. These are the only ways to it, and each tells the parse cache.
 
     @property
     def invocation(self) -> Invocation:
-        self.mark_volatile()
         return self._invocation
 
     @property
     def request(self) -> Request:
         return self.invocation.request
 
-    def now(self) -> datetime:
-        self.mark_volatile()
-        return datetime.now()
-
-    def mark_volatile(self) -> None:
-        if self.capture:
-            self.capture.volatile = True
-
-    # Names
-
     @property
     def this(self) -> Relation:
         return self.adapter.relation_of(self.node)
 
+    def now(self) -> datetime:
+        return datetime.now()
+
+    @abstractmethod
+    def warn(self, problem: Problem) -> None:
+        """Give a warning about this node."""
+
+    # Names
+
     def lookup(self, name: str) -> Any:
-        if name not in self.values:
+        """What a name means to a template, or `MISSING`."""
+        if name not in self._values:
             macros = self.workspace.macros
-            if name in self.overrides.get("macros", ()):
-                given, usual = self.overrides["macros"][name], self.builtin(name)
-                is_value = usual is not MISSING and not callable(usual)  # such as invocation_id
-                self.values[name] = given if is_value else lambda *args, **kwargs: given
+            if name in self._macro_results:
+                self._values[name] = self._replaced(name)
             elif macros.is_package(name) and not macros.own(name, self.node.package):
-                self.values[name] = PackageMacros(self, name)
+                self._values[name] = PackageMacros(macros.names_in(name), partial(self._in_package, name))
             elif found := macros.find(name, self.node.package):
-                self.values[name] = self.callable(found)
+                self._values[name] = self.callable(found)
             elif (value := self.builtin(name)) is not MISSING:
-                self.values[name] = value
-        return self.values.get(name, MISSING)
+                self._values[name] = value
+        return self._values.get(name, MISSING)
 
     def builtin(self, name: str) -> Any:
-        """What a name means unless a macro takes it."""
-        provider = self.workspace.names.get(name)
-        return provider(self) if provider else FUNCTIONS.get(name, MISSING)
+        """What a name means unless a macro takes it, or `MISSING`."""
+        if provider := self._name_table.get(name):
+            return provider(self)
+        return FUNCTIONS.get(name, MISSING)
+
+    def define(self, name: str, value: Any) -> None:
+        """Give a name a value, which hides any macro or built-in of that name."""
+        self._values[name] = value
+
+    def undefine(self, name: str) -> None:
+        del self._values[name]
+
+    def defined_names(self) -> Iterable[str]:
+        """Those that have been defined, or looked up and found."""
+        return self._values.keys()
 
     def known_names(self) -> list[str]:
-        project, macros = self.workspace.project, self.workspace.macros
-        in_reach = (
-            name for package in (self.node.package, project.name, DBT) for name in macros.names_in(package)
-        )
-        return [*in_reach, *self.workspace.names, *(package.name for package in project.packages)]
+        """What a misspelt name may have been meant for."""
+        project = self.workspace.project
+        names: list[str] = []
+        for package in (self.node.package, project.name, DBT):
+            names += self.workspace.macros.names_in(package)
+        return [*names, *self._name_table, *(package.name for package in project.packages)]
+
+    def _replaced(self, name: str) -> Any:
+        result = self._macro_results[name]
+        usual = self.builtin(name)
+        if usual is not MISSING and not callable(usual):  # a plain value, such as invocation_id
+            return result
+        return _giving(result)
+
+    def _in_package(self, package: str, name: str) -> Callable[..., Any] | None:
+        if f"{package}.{name}" in self._macro_results:
+            return _giving(self._macro_results[f"{package}.{name}"])
+        if package == DBT and name in self._macro_results:
+            return _giving(self._macro_results[name])
+        found = self.workspace.macros.in_package(package, name)
+        return self.callable(found) if found else None
+
+    # Macros
 
     def callable(self, found: Found) -> Callable[..., Any]:
+        """A macro as a function whose body sees this context's names."""
         key = f"{type(found).__name__} {found.unique_id}"
         if key not in self._bound:
-            self.own_macros_reached += not isinstance(found, Builtin)
-            bound = bind(self, found)
-            self._bound[key] = Recorded(bound, found.unique_id, self.capture) if self.capture else bound
+            if not isinstance(found, Builtin):
+                self.own_macros_reached += 1
+            self._bound[key] = self._bind(found)
         return self._bound[key]
 
     def call(self, name: str, /, *args: Any, **kwargs: Any) -> Any:
@@ -125,45 +141,24 @@ class NodeContext:
     def is_overridden(self, name: str) -> bool:
         """Whether a built-in macro's name means something else here."""
         found = self.workspace.macros.find(name, self.node.package)
-        return not isinstance(found, Builtin) or name in self.overrides.get("macros", ())
+        return not isinstance(found, Builtin) or name in self._macro_results
+
+    def _bind(self, found: Found) -> Callable[..., Any]:
+        if isinstance(found, Builtin):
+            return BoundBuiltin(found.function, self)
+        if isinstance(found, Override):
+            return lambda *args, **kwargs: call_override(found, self.callable(found.macro), args, kwargs)
+        return BoundMacro(found, self.workspace.templates, self.lookup)
 
     # Rendering
 
     def render(self, source: str) -> Rendered:
-        return self.workspace.templates.render(source, self.lookup, self.capture is not None)
+        return self.workspace.templates.render(source, self.lookup, self._absorbs_undefined)
 
     def evaluate(self, source: str) -> Any:
-        return self.workspace.templates.evaluate(source, self.lookup, self.capture is not None)
+        """Like `render`, but a lone expression keeps its type."""
+        return self.workspace.templates.evaluate(source, self.lookup, self._absorbs_undefined)
 
-    def warn(self, problem: Problem) -> None:
-        if self.capture:
-            self.capture.warnings.append(problem)
-        else:
-            self.warnings.append(problem)
-            self.invocation.warn(problem, self.node.unique_id)
 
-    # The warehouse
-
-    @property
-    def connection(self) -> Connection:
-        if self.connect is None:
-            raise TemplateError("This template has to ask the warehouse before it can be compiled.")
-        return self.connect()
-
-    def send(self, sql: str, begin: bool = False, fetch: bool = False, limit: int | None = None) -> Reply:
-        """Run SQL that a template wrote."""
-        connection = self.connection
-        self.template_sql.append(sql)
-        word = sql.strip().rstrip("; ").lower().removesuffix(" transaction") if len(sql) < 80 else ""
-        if word in _TRANSACTION_WORDS:
-            getattr(connection, word)()
-            return Reply(Rows())
-        if begin and not connection.read_only:
-            connection.begin()
-        return connection.execute(sql, fetch, limit)
-
-    def existing(self, relation: Relation) -> Relation | None:
-        """The relation, with its type, if the warehouse has it."""
-        if self.capture:
-            return None
-        return self.invocation.relations.find(self.adapter, self.connection, relation)
+def _giving(result: Any) -> Callable[..., Any]:
+    return lambda *args, **kwargs: result

@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from datetime import datetime
+from typing import Any
+
 from minidbt.context.capture import Capture
 from minidbt.context.node_context import NodeContext
 from minidbt.context.workspace import Invocation, Workspace
+from minidbt.errors import Problem
 from minidbt.resources.nodes import Node
+from minidbt.templating.macros import Found
 
 
 class ParseContext(NodeContext):
     """Notes in `capture` what its templates declare and read. With `quiet`, their logs are dropped."""
 
-    capture: Capture
+    _absorbs_undefined = True  # the name may be known by the time of the run
 
     def __init__(
         self,
@@ -22,10 +28,52 @@ class ParseContext(NodeContext):
         requires_vars: bool = False,
         quiet: bool = False,
     ) -> None:
-        super().__init__(workspace, invocation, node, None, Capture(requires_vars=requires_vars))
+        super().__init__(workspace, invocation, node, workspace.names.parse_time)
+        self.capture = Capture(requires_vars=requires_vars)
         if quiet:
             self.emit = lambda event: None
 
     def move_to(self, node: Node) -> None:
         """Go on with another node of the same package, which saves binding the macros again."""
         self.node = node
+
+    def warn(self, problem: Problem) -> None:
+        self.capture.warnings.append(problem)
+
+    # The command and the clock differ between runs, so a file that reads either is not cached.
+
+    @property
+    def invocation(self) -> Invocation:
+        self.capture.volatile = True
+        return self._invocation
+
+    def now(self) -> datetime:
+        self.capture.volatile = True
+        return super().now()
+
+    def _bind(self, found: Found) -> Callable[..., Any]:
+        return _CapturedMacro(super()._bind(found), found.unique_id, self.capture)
+
+
+class _CapturedMacro:
+    """Notes the macro in the capture if the node's own template calls it."""
+
+    __slots__ = ("_capture", "_function", "_unique_id")
+
+    def __init__(self, function: Any, unique_id: str, capture: Capture) -> None:
+        self._function = function
+        self._unique_id = unique_id
+        self._capture = capture
+
+    def get_macro(self) -> Any:
+        return self._function.get_macro()
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        capture = self._capture
+        if not capture.depth:
+            capture.macros[self._unique_id] = None
+        capture.depth += 1
+        try:
+            return self._function(*args, **kwargs)
+        finally:
+            capture.depth -= 1

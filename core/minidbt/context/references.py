@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from typing import Any
 
 from minidbt.adapters.base.relation import Relation
 from minidbt.context.node_context import NodeContext
+from minidbt.context.parse_context import ParseContext
+from minidbt.context.run_context import RunContext
 from minidbt.context.runtime_config import runtime_config
 from minidbt.errors import TemplateError, did_you_mean
 from minidbt.resources.nodes import EPHEMERAL_PREFIX, Json, Node, Ref
 from minidbt.templating.functions import refuse_undefined
 
 
-class RefFunction:
+class RefFunction(ABC):
     def __init__(self, context: NodeContext) -> None:
         self._context = context
 
@@ -22,15 +25,30 @@ class RefFunction:
         return runtime_config(self._context)
 
     def __call__(self, *names: Any, **keywords: Any) -> Relation:
-        context = self._context
         if len(names) not in (1, 2) or not all(isinstance(name, str) for name in names):
             refuse_undefined(names)
             raise TemplateError("ref() takes a model's name, or a package's name and a model's.")
         version = keywords.get("version", keywords.get("v"))
-        ref = Ref(str(names[-1]), str(names[0]) if len(names) == 2 else None, version)
-        if context.capture:
-            context.capture.refs.append(ref)
-            return context.this
+        package = str(names[0]) if len(names) == 2 else None
+        return self._relation(Ref(str(names[-1]), package, version))
+
+    @abstractmethod
+    def _relation(self, ref: Ref) -> Relation: ...
+
+
+class ParseTimeRefFunction(RefFunction):
+    _context: ParseContext
+
+    def _relation(self, ref: Ref) -> Relation:
+        self._context.capture.refs.append(ref)
+        return self._context.this
+
+
+class RunTimeRefFunction(RefFunction):
+    _context: RunContext
+
+    def _relation(self, ref: Ref) -> Relation:
+        context = self._context
         index = context.workspace.manifest.names
         target = index.ref(ref, context.node.package)
         if target is None:
@@ -45,19 +63,35 @@ class RefFunction:
         return relation_for(context, target)
 
 
-class SourceFunction:
+class SourceFunction(ABC):
     def __init__(self, context: NodeContext) -> None:
         self._context = context
 
     def __call__(self, *names: Any) -> Relation:
-        context = self._context
         if len(names) != 2 or not all(isinstance(name, str) for name in names):
             refuse_undefined(names)
             raise TemplateError("source() takes a source's name and a table's.")
-        if context.capture:
-            context.capture.sources.append((str(names[0]), str(names[1])))
-            return context.this
-        index, label = context.workspace.manifest.names, ".".join(names)
+        return self._relation(str(names[0]), str(names[1]))
+
+    @abstractmethod
+    def _relation(self, source_name: str, table_name: str) -> Relation: ...
+
+
+class ParseTimeSourceFunction(SourceFunction):
+    _context: ParseContext
+
+    def _relation(self, source_name: str, table_name: str) -> Relation:
+        self._context.capture.sources.append((source_name, table_name))
+        return self._context.this
+
+
+class RunTimeSourceFunction(SourceFunction):
+    _context: RunContext
+
+    def _relation(self, source_name: str, table_name: str) -> Relation:
+        context = self._context
+        index = context.workspace.manifest.names
+        label = f"{source_name}.{table_name}"
         target = index.named("source", label, context.node.package)
         if target is None:
             raise TemplateError(
@@ -69,17 +103,20 @@ class SourceFunction:
         return relation_for(context, target)
 
 
-def metric(context: NodeContext, *names: str) -> str:
-    if context.capture:
-        context.capture.metrics.append(names[-1])
+def parse_time_metric(context: ParseContext, *names: str) -> str:
+    context.capture.metrics.append(names[-1])
     return names[-1]
 
 
-def relation_for(context: NodeContext, target: Node) -> Relation:
+def metric(context: RunContext, *names: str) -> str:
+    return names[-1]
+
+
+def relation_for(context: RunContext, target: Node) -> Relation:
     """Where the context's node is to read `target` from."""
     adapter = context.adapter
     if target.is_ephemeral:
-        context.ephemerals[target.unique_id] = target
+        context.note_ephemeral(target)
         relation = adapter.relation(None, None, EPHEMERAL_PREFIX + target.alias, "cte").quote(
             identifier=False
         )

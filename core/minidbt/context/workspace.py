@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import uuid4
 
 from msgspec import to_builtins
@@ -25,6 +25,13 @@ from minidbt.resources.request import Request
 from minidbt.templating.macros import MacroTable
 from minidbt.templating.templates import Templates
 
+NameTable = Mapping[str, Callable[[Any], Any]]  # for each of dbt's context names, from a context to its value
+
+
+class NameTables(NamedTuple):
+    parse_time: NameTable
+    run_time: NameTable
+
 
 @dataclass(frozen=True, eq=False)
 class Workspace:
@@ -32,7 +39,7 @@ class Workspace:
     adapter: Adapter
     templates: Templates
     macros: MacroTable
-    names: Mapping[str, Callable[[Any], Any]]  # for each of dbt's context names, from a context to its value
+    names: NameTables
     manifest: Manifest  # has no nodes yet while parsing
 
     @cached_property

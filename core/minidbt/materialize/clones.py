@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from minidbt.adapters.base.relation import Relation
-from minidbt.context.node_context import NodeContext
+from minidbt.context.activity import MAIN
+from minidbt.context.run_context import RunContext
+from minidbt.context.run_time_macros import fails_while_parsing
 from minidbt.context.statements import store_raw_result
 from minidbt.materialize.lifecycle import describe_and_grant, rebuilding, replace_relation, run_main
 from minidbt.materialize.models import replace_view
@@ -11,7 +13,8 @@ from minidbt.resources.nodes import Json
 from minidbt.templating.macros import builtins
 
 
-def materialization_clone_default(context: NodeContext) -> Json:
+@fails_while_parsing
+def materialization_clone_default(context: RunContext) -> Json:
     adapter, config = context.adapter, context.node.raw_config
     other = context.invocation.deferred.get(context.node.unique_id)
     if other is None:
@@ -36,8 +39,8 @@ def materialization_clone_default(context: NodeContext) -> Json:
     return {"relations": [target]}
 
 
-def _nothing(context: NodeContext, why: str) -> Json:
-    store_raw_result(context, "main", why)
+def _nothing(context: RunContext, why: str) -> Json:
+    store_raw_result(context, MAIN, why)
     return {"relations": []}
 
 

@@ -8,6 +8,8 @@ from minidbt.adapters.base.column import Column
 from minidbt.adapters.base.conversions import altered_sql, insert_may_alter
 from minidbt.adapters.base.relation import Relation
 from minidbt.context.node_context import NodeContext
+from minidbt.context.run_context import RunContext
+from minidbt.context.run_time_macros import while_parsing
 from minidbt.errors import Problem, ProjectError, did_you_mean
 from minidbt.materialize.keys import column_named
 from minidbt.resources.config import as_list
@@ -20,19 +22,20 @@ _KEYWORDS = {
 }  # fmt: skip
 
 
-def columns_of_query(context: NodeContext, sql: str) -> list[Column]:
+def columns_of_query(context: RunContext, sql: str) -> list[Column]:
     if header := context.node.raw_config.get("sql_header"):
         context.connection.execute(header)
     return context.adapter.query_columns(context.connection, sql)
 
 
+@while_parsing(gives=[])
 def get_column_schema_from_query(
-    context: NodeContext, select_sql: str, select_sql_header: str | None = None
+    context: RunContext, select_sql: str, select_sql_header: str | None = None
 ) -> list[Column]:
-    return [] if context.capture else context.adapter.query_columns(context.connection, select_sql)
+    return context.adapter.query_columns(context.connection, select_sql)
 
 
-def promised_columns(context: NodeContext) -> list[Column]:
+def promised_columns(context: RunContext) -> list[Column]:
     """The declared columns, as the warehouse describes them."""
     adapter, declared = context.adapter, context.node.columns.values()
     if not declared:
@@ -54,9 +57,8 @@ def with_declared_type(context: NodeContext, column: Column) -> Column:
     return column
 
 
-def get_assert_columns_equivalent(context: NodeContext, sql: str) -> str:
-    if context.capture:
-        return ""
+@while_parsing(gives="")
+def get_assert_columns_equivalent(context: RunContext, sql: str) -> str:
     adapter = context.adapter
     wanted = {adapter.stored_name(column.name): column for column in promised_columns(context)}
     given = {adapter.stored_name(column.name): column for column in columns_of_query(context, sql)}
@@ -71,7 +73,7 @@ def get_assert_columns_equivalent(context: NodeContext, sql: str) -> str:
     return ""
 
 
-def contracted_table_sql(context: NodeContext, relation: Relation, sql: str) -> str:
+def contracted_table_sql(context: RunContext, relation: Relation, sql: str) -> str:
     adapter, config = context.adapter, context.node.raw_config
     definitions = _definitions(context)
     if adapter.typed_columns:
@@ -91,7 +93,7 @@ def paired_columns(given: Sequence[Column], promised: Sequence[Column]) -> list[
     return [(column, into) for column in given if (into := column_named(column.name, promised))]
 
 
-def refuse_altered_values(context: NodeContext, rows: str, pairs: Sequence[tuple[Column, Column]]) -> None:
+def refuse_altered_values(context: RunContext, rows: str, pairs: Sequence[tuple[Column, Column]]) -> None:
     """Fail if a declared type would round or cut a value. `rows` is a table or subquery, read once."""
     conditions = {}
     for column, into in pairs:
@@ -118,11 +120,12 @@ def get_select_subquery(context: NodeContext, sql: str) -> str:
     return f"select {get_column_names(context)} from (\n{sql}\n) as model_subq"
 
 
-def get_table_columns_and_constraints(context: NodeContext) -> str:
-    return "" if context.capture else f"({', '.join(_definitions(context))})"
+@while_parsing(gives="")
+def get_table_columns_and_constraints(context: RunContext) -> str:
+    return f"({', '.join(_definitions(context))})"
 
 
-def _definitions(context: NodeContext) -> list[str]:
+def _definitions(context: RunContext) -> list[str]:
     definitions = []
     for column in context.node.columns.values():
         own = [_constraint(context, c, on_column=True) for c in column.constraints if _supported(context, c)]
@@ -131,7 +134,7 @@ def _definitions(context: NodeContext) -> list[str]:
     return definitions + [_constraint(context, c, on_column=False) for c in shared if _supported(context, c)]
 
 
-def _supported(context: NodeContext, constraint: Json) -> bool:
+def _supported(context: RunContext, constraint: Json) -> bool:
     kind, adapter = str(constraint["type"]), context.adapter
     if kind not in _KEYWORDS:
         raise ProjectError(f"There is no constraint '{kind}'.", hint=did_you_mean(kind, _KEYWORDS))
@@ -145,7 +148,7 @@ def _supported(context: NodeContext, constraint: Json) -> bool:
     return declared
 
 
-def _constraint(context: NodeContext, constraint: Json, on_column: bool) -> str:
+def _constraint(context: RunContext, constraint: Json, on_column: bool) -> str:
     kind, expression = constraint["type"], str(constraint.get("expression") or "")
     columns = ", ".join(as_list(constraint.get("columns")))
     if kind in ("check", "custom"):
@@ -167,7 +170,7 @@ def _constraint(context: NodeContext, constraint: Json, on_column: bool) -> str:
     return f"constraint {constraint['name']} {clause}" if named else clause.strip()
 
 
-def _referenced(context: NodeContext, constraint: Json) -> str:
+def _referenced(context: RunContext, constraint: Json) -> str:
     if not constraint.get("to"):
         if not constraint.get("expression"):
             raise ProjectError("A 'foreign_key' constraint needs 'to' and 'to_columns'.")

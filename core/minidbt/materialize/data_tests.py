@@ -5,8 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 from minidbt.adapters.base.relation import Relation
+from minidbt.context.activity import MAIN
 from minidbt.context.node_context import NodeContext
-from minidbt.context.statements import Response, StoredResult, stored_rows
+from minidbt.context.results import Response, StoredResult, stored_rows
+from minidbt.context.run_context import RunContext
+from minidbt.context.run_time_macros import fails_while_parsing
 from minidbt.errors import TemplateError
 from minidbt.materialize.lifecycle import replace_relation
 from minidbt.materialize.outcome import Outcome
@@ -28,7 +31,8 @@ def get_test_sql(
     )
 
 
-def materialization_test_default(context: NodeContext) -> Json:
+@fails_while_parsing
+def materialization_test_default(context: RunContext) -> Json:
     config, sql = with_defaults(context.node), context.lookup("sql")
     limit, relations = config["limit"], []
     if context.call("should_store_failures"):
@@ -41,14 +45,15 @@ def materialization_test_default(context: NodeContext) -> Json:
     counting = context.call(
         "get_test_sql", sql, config["fail_calc"], config["warn_if"], config["error_if"], limit
     )
-    context.executed_sql = counting
-    context.results["main"] = StoredResult(context, Response(), context.connection.query(counting))
+    context.activity.note_main_statement(counting)
+    context.activity.store(MAIN, StoredResult(context, Response(), context.connection.query(counting)))
     return {"relations": relations}
 
 
-def verdict(context: NodeContext, sql: str) -> Outcome:
+def verdict(context: RunContext, sql: str) -> Outcome:
     """The outcome of a test whose materialization has run."""
-    counted = stored_rows(context.results["main"]).data if "main" in context.results else ()
+    result = context.activity.results.get(MAIN)
+    counted = stored_rows(result).data if result else ()
     if len(counted) != 1 or len(counted[0]) != 3:
         raise TemplateError(
             "A test must give one row of failures, should_warn and should_error.", hint="Check its fail_calc."
@@ -67,14 +72,14 @@ def verdict(context: NodeContext, sql: str) -> Outcome:
     return Outcome("fail" if failed else "warn", message, failures, rows=_first_rows(context, sql))
 
 
-def _first_rows(context: NodeContext, sql: str) -> Rows | None:
+def _first_rows(context: RunContext, sql: str) -> Rows | None:
     if context.adapter.metered:
         return None
     rows = context.connection.query_to_show(sql, SHOWN_ROWS)
     return Rows(rows.columns, rows.types, rows.data, rows.truncated, sql)
 
 
-def _store(context: NodeContext, sql: str, kind: str) -> Relation:
+def _store(context: RunContext, sql: str, kind: str) -> Relation:
     target = context.this.incorporate(type=kind)
     macro, arguments = (
         ("get_create_view_as_sql", ()) if kind == "view" else ("get_create_table_as_sql", (False,))

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from minidbt.adapters.base.relation import Relation
-from minidbt.context.node_context import NodeContext
+from minidbt.context.run_context import RunContext
 from minidbt.errors import ProjectError, did_you_mean
 from minidbt.materialize.data_tests import verdict
 from minidbt.materialize.foreign_keys import turn_to_rebuild
+from minidbt.materialize.lifecycle import define_sql
 from minidbt.materialize.microbatch import is_microbatch, run_batches
 from minidbt.materialize.mistakes import refuse_mistakes
 from minidbt.materialize.outcome import Outcome
@@ -21,7 +22,7 @@ from minidbt.templating.macros import Builtin
 from minidbt.templating.templates import explained
 
 
-def compiles_itself(context: NodeContext) -> bool:
+def compiles_itself(context: RunContext) -> bool:
     """Whether `execute` is to be called without SQL, because the node needs more than one rendering."""
     node, command = context.node, context.request.command
     return (
@@ -31,7 +32,7 @@ def compiles_itself(context: NodeContext) -> bool:
     )
 
 
-def execute(context: NodeContext, compiled: Compiled | None) -> Outcome:
+def execute(context: RunContext, compiled: Compiled | None) -> Outcome:
     node = context.node
     refuse_mistakes(context)
     if node.kind == "unit_test":
@@ -49,9 +50,9 @@ def execute(context: NodeContext, compiled: Compiled | None) -> Outcome:
     return _materialize(context, compiled)
 
 
-def _materialize(context: NodeContext, compiled: Compiled | None) -> Outcome:
+def _materialize(context: RunContext, compiled: Compiled | None) -> Outcome:
     sql = compiled.sql if compiled else ""
-    context.values.update(sql=sql, compiled_code=sql)
+    define_sql(context, sql)
     found = find_materialization(context)
     if isinstance(found, Macro):
         context.lookup("model").update(compiled=True, compiled_code=sql, compiled_sql=sql)
@@ -69,11 +70,10 @@ def _materialize(context: NodeContext, compiled: Compiled | None) -> Outcome:
     for relation in returned.get("relations", ()) if isinstance(returned, dict) else ():
         if isinstance(relation, Relation):
             context.invocation.relations.add(context.adapter, relation)
-    response = context.results["main"].response if "main" in context.results else "OK"
-    return Outcome(message=str(response), rows_affected=getattr(response, "rows_affected", None))
+    return Outcome(message=context.activity.message, rows_affected=context.activity.rows_affected)
 
 
-def find_materialization(context: NodeContext) -> Macro | Builtin:
+def find_materialization(context: RunContext) -> Macro | Builtin:
     node, workspace = context.node, context.workspace
     strict = workspace.project.flags.get(
         "require_explicit_package_overrides_for_builtin_materializations", True

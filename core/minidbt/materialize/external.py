@@ -6,7 +6,8 @@ from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
 from minidbt.adapters.base.relation import Relation
-from minidbt.context.node_context import NodeContext
+from minidbt.context.run_context import RunContext
+from minidbt.context.run_time_macros import fails_while_parsing, while_parsing
 from minidbt.errors import ProjectError
 from minidbt.materialize.lifecycle import rebuilding, replace_relation, run_main
 from minidbt.materialize.preconditions import sources_behind
@@ -18,7 +19,8 @@ if TYPE_CHECKING:
     from minidbt.adapters.duckdb.external_files import ExternalFiles
 
 
-def materialization_external_default(context: NodeContext) -> Json:
+@fails_while_parsing
+def materialization_external_default(context: RunContext) -> Json:
     adapter, files = context.adapter, _files(context)
     for source in sources_behind(context):
         if (read := adapter.relation_of(source).external) and files.is_read_by(read):
@@ -47,10 +49,9 @@ def materialization_external_default(context: NodeContext) -> Json:
     return {"relations": [target]}
 
 
-def register_upstream_external_models(context: NodeContext) -> str:
+@while_parsing(gives="")
+def register_upstream_external_models(context: RunContext) -> str:
     """Views for the unselected external models that this run reads: a database in memory has lost them."""
-    if context.capture:
-        return ""
     adapter, nodes, selected = context.adapter, context.workspace.manifest.nodes, context.invocation.selected
     waiting, seen = [nodes[unique_id] for unique_id in selected], set(selected)
     while waiting:
@@ -68,7 +69,7 @@ def register_upstream_external_models(context: NodeContext) -> str:
     return ""
 
 
-def _files(context: NodeContext) -> ExternalFiles:
+def _files(context: RunContext) -> ExternalFiles:
     from minidbt.adapters.duckdb.external_files import ExternalFiles
 
     return ExternalFiles(

@@ -6,18 +6,18 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 
 from minidbt.context.macros.relations import should_full_refresh
-from minidbt.context.node_context import NodeContext
+from minidbt.context.run_context import RunContext
 from minidbt.errors import ProjectError
 from minidbt.events import Noticed
 from minidbt.resources.nodes import Node
 
 
-def is_replaced_under_its_name(context: NodeContext) -> bool:
+def is_replaced_under_its_name(context: RunContext) -> bool:
     """Keys hold on to a table's name there, so it is dropped first. A rollback brings it back."""
     return context.node.has_contract and context.adapter.transactional and context.adapter.replaces_in_place
 
 
-def turn_to_rebuild(context: NodeContext) -> AbstractContextManager[object]:
+def turn_to_rebuild(context: RunContext) -> AbstractContextManager[object]:
     """Making or dropping a foreign key alters both of its tables, so two such transactions can conflict."""
     node = context.node
     takes_turns = is_replaced_under_its_name(context) and (
@@ -27,7 +27,7 @@ def turn_to_rebuild(context: NodeContext) -> AbstractContextManager[object]:
 
 
 @contextmanager
-def referrers_set_aside(context: NodeContext) -> Iterator[None]:
+def referrers_set_aside(context: RunContext) -> Iterator[None]:
     """They come back whole. One that is about to be rebuilt may lack a key that its old rows break."""
     adapter = context.adapter
     lost_keys: list[tuple[Node, list[str]]] = []
@@ -49,7 +49,7 @@ def referrers_set_aside(context: NodeContext) -> Iterator[None]:
             context.invocation.emit(Noticed(text, "info", context.node.unique_id))
 
 
-def _lowest_first(context: NodeContext, node: Node, seen: set[str]) -> Iterator[Node]:
+def _lowest_first(context: RunContext, node: Node, seen: set[str]) -> Iterator[Node]:
     for child in _referrers(context, node):
         if child.unique_id not in seen:
             seen.add(child.unique_id)
@@ -57,7 +57,7 @@ def _lowest_first(context: NodeContext, node: Node, seen: set[str]) -> Iterator[
             yield child
 
 
-def _referrers(context: NodeContext, node: Node) -> list[Node]:
+def _referrers(context: RunContext, node: Node) -> list[Node]:
     manifest = context.workspace.manifest
     children = (manifest.nodes[unique_id] for unique_id in manifest.children.get(node.unique_id, ()))
     return [child for child in children if _has_foreign_key(child)]
@@ -67,7 +67,7 @@ def _has_foreign_key(node: Node) -> bool:
     return node.has_contract and any(each["type"] == "foreign_key" for each in node.constraints)
 
 
-def _will_be_rebuilt(context: NodeContext, node: Node) -> bool:
+def _will_be_rebuilt(context: RunContext, node: Node) -> bool:
     refreshed = should_full_refresh(context.for_node(node))
     replaced = node.materialized == "table" or (node.materialized == "incremental" and refreshed)
     return bool(replaced) and node.unique_id in context.invocation.selected

@@ -6,7 +6,9 @@ from datetime import datetime
 from typing import Any
 
 from minidbt.context.node_context import NodeContext
-from minidbt.context.statements import Response, StoredResult, stored_rows
+from minidbt.context.results import Response, StoredResult, stored_rows
+from minidbt.context.run_context import RunContext
+from minidbt.context.run_time_macros import fails_while_parsing
 from minidbt.errors import ProjectError
 from minidbt.materialize.outcome import Outcome
 from minidbt.resources.results import Freshness, Status
@@ -33,7 +35,7 @@ def collect_freshness_custom_sql(context: NodeContext, source: Any, loaded_at_qu
     return _ask(context, f"select (\n{loaded_at_query}\n) as max_loaded_at, {now} as snapshotted_at")
 
 
-def check_freshness(context: NodeContext) -> Outcome:
+def check_freshness(context: RunContext) -> Outcome:
     details = context.node.details
     criteria = details["freshness"]
     if query := details.get("loaded_at_query"):
@@ -54,8 +56,9 @@ def check_freshness(context: NodeContext) -> Outcome:
     return Outcome("pass", freshness=freshness)
 
 
-def _ask(context: NodeContext, sql: str) -> StoredResult:
-    context.executed_sql = sql
+@fails_while_parsing
+def _ask(context: RunContext, sql: str) -> StoredResult:
+    context.activity.note_main_statement(sql)
     return StoredResult(context, Response(), context.connection.query(sql))
 
 

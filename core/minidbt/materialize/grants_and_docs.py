@@ -7,6 +7,8 @@ from typing import Any
 
 from minidbt.adapters.base.relation import Relation
 from minidbt.context.node_context import NodeContext
+from minidbt.context.run_context import RunContext
+from minidbt.context.run_time_macros import while_parsing
 from minidbt.errors import Problem
 from minidbt.materialize.lifecycle import advise
 from minidbt.resources.config import as_list
@@ -25,11 +27,12 @@ def copy_grants(context: NodeContext) -> bool:
     return context.adapter.copies_grants(context.this, context.node.raw_config)
 
 
+@while_parsing(gives="")
 def apply_grants(
-    context: NodeContext, relation: Relation, grant_config: Json | None, should_revoke: bool = True
+    context: RunContext, relation: Relation, grant_config: Json | None, should_revoke: bool = True
 ) -> str:
     adapter = context.adapter
-    if not grant_config or context.capture:
+    if not grant_config:
         return ""
     if not adapter.supports_grants:
         advise(context, "IgnoredKey", f"{adapter.type} has no grants, so the config 'grants' does nothing.")
@@ -50,10 +53,11 @@ def _beyond(grants: Mapping[str, Any], others: Mapping[str, Any]) -> list[tuple[
     return [pair for key, pair in pairs(grants).items() if key not in known]
 
 
+@while_parsing(gives="")
 def persist_docs(
-    context: NodeContext, relation: Relation, model: Json, for_relation: bool = True, for_columns: bool = True
+    context: RunContext, relation: Relation, model: Json, for_relation: bool = True, for_columns: bool = True
 ) -> str:
-    wanted = {} if context.capture else context.node.raw_config.get("persist_docs") or {}
+    wanted = context.node.raw_config.get("persist_docs") or {}
     if for_relation and wanted.get("relation") and model.get("description"):
         _run(context, context.call("alter_relation_comment", relation, model["description"]))
     if for_columns and wanted.get("columns") and model.get("columns"):
@@ -65,7 +69,8 @@ def alter_relation_comment(context: NodeContext, relation: Relation, relation_co
     return context.adapter.comment_sql(relation, None, relation_comment) or ""
 
 
-def alter_column_comment(context: NodeContext, relation: Relation, column_dict: Mapping[str, Json]) -> str:
+@while_parsing(gives="")
+def alter_column_comment(context: RunContext, relation: Relation, column_dict: Mapping[str, Json]) -> str:
     adapter = context.adapter
     names = [column.name for column in context.call("get_columns_in_relation", relation)]
     stored = {name.lower(): name for name in names} | {name: name for name in names}
@@ -76,13 +81,13 @@ def alter_column_comment(context: NodeContext, relation: Relation, column_dict: 
                 statements.append(adapter.comment_sql(relation, found, column["description"]))
         elif "." not in name:  # a field within a column
             absent.append(name)
-    if absent and not context.capture:
+    if absent:
         message = f"These columns are described, but are not in the relation: {', '.join(absent)}."
         context.warn(Problem(message, context.node.file, name="JinjaLogWarning"))
     return ";\n".join(filter(None, statements))
 
 
-def _run(context: NodeContext, sql: Any) -> None:
+def _run(context: RunContext, sql: Any) -> None:
     if str(sql).strip():
         context.connection.execute(str(sql))
 

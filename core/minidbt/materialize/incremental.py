@@ -6,7 +6,8 @@ from collections.abc import Callable, Sequence
 
 from minidbt.adapters.base.column import Column
 from minidbt.adapters.base.relation import Relation
-from minidbt.context.node_context import NodeContext
+from minidbt.context.run_context import RunContext
+from minidbt.context.run_time_macros import fails_while_parsing
 from minidbt.errors import DatabaseError, ProjectError
 from minidbt.materialize.lifecycle import advise, rebuilding, run_main
 from minidbt.materialize.merge_checks import check_merge, merge_keys
@@ -21,7 +22,8 @@ from minidbt.templating.macros import builtins
 _REMEDY = "Use --full-refresh, or set on_schema_change."
 
 
-def materialization_incremental_default(context: NodeContext) -> Json:
+@fails_while_parsing
+def materialization_incremental_default(context: RunContext) -> Json:
     target, config = context.this.incorporate(type="table"), context.node.raw_config
     # Refused now, not on the second run.
     incremental_strategy_macro(context, config.get("incremental_strategy"))
@@ -35,12 +37,12 @@ def materialization_incremental_default(context: NodeContext) -> Json:
     return {"relations": [target]}
 
 
-def has_rows_to_keep(context: NodeContext) -> bool:
+def has_rows_to_keep(context: RunContext) -> bool:
     old = context.existing(context.this)
     return old is not None and old.is_table and not context.call("should_full_refresh")
 
 
-def first_rows(context: NodeContext, target: Relation, create: Callable[[str], None]) -> None:
+def first_rows(context: RunContext, target: Relation, create: Callable[[str], None]) -> None:
     """Have `create` make `target` from a query. Rows that a later merge would refuse are refused now."""
     config, connection = context.node.raw_config, context.connection
     keys = merge_keys(context, config.get("unique_key")) if merges(context) else []
@@ -59,7 +61,7 @@ def first_rows(context: NodeContext, target: Relation, create: Callable[[str], N
         check(target)
 
 
-def add_rows(context: NodeContext, target: Relation) -> None:
+def add_rows(context: RunContext, target: Relation) -> None:
     config, adapter, connection = context.node.raw_config, context.adapter, context.connection
     mode = context.call("incremental_validate_on_schema_change", config.get("on_schema_change"))
     with staged(context, own_sql(context)) as rows, connection.names_only():
@@ -92,7 +94,7 @@ def add_rows(context: NodeContext, target: Relation) -> None:
             raise
 
 
-def _report_left_out(context: NodeContext, columns: Sequence[Column]) -> None:
+def _report_left_out(context: RunContext, columns: Sequence[Column]) -> None:
     if not columns:
         return
     message = f"The table has no column for {', '.join(column.name for column in columns)}."

@@ -8,6 +8,7 @@ from typing import Any
 
 from minidbt.adapters.base.column import Column
 from minidbt.context.node_context import NodeContext
+from minidbt.context.run_context import RunContext
 from minidbt.errors import ProjectError, did_you_mean
 from minidbt.resources.config import as_list
 from minidbt.sql.clauses import split_at_commas
@@ -32,11 +33,11 @@ def any_value(parts: Sequence[str]) -> str:
     return "({})".format(" or ".join(f"({part}) is not null" for part in parts))
 
 
-def any_row(context: NodeContext, table: Any, condition: str) -> bool:
+def any_row(context: RunContext, table: Any, condition: str) -> bool:
     return bool(context.connection.query(f"select 1 from {table} as probed where {condition} limit 1").data)
 
 
-def repeated_key(context: NodeContext, table: Any, parts: Sequence[str], where: str = "true") -> str | None:
+def repeated_key(context: RunContext, table: Any, parts: Sequence[str], where: str = "true") -> str | None:
     """A sentence about one key that several rows have, if there is one."""
     listed, places = ", ".join(parts), ", ".join(str(number) for number in range(1, len(parts) + 1))
     sql = (

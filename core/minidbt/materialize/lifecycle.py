@@ -7,8 +7,12 @@ from contextlib import contextmanager, suppress
 from typing import Self
 
 from minidbt.adapters.base.relation import Relation
+from minidbt.context.activity import MAIN
 from minidbt.context.node_context import NodeContext
-from minidbt.context.statements import Response, store_result
+from minidbt.context.results import Response
+from minidbt.context.run_context import RunContext
+from minidbt.context.run_time_macros import fails_while_parsing, while_parsing
+from minidbt.context.statements import store_result
 from minidbt.errors import DatabaseError, MinidbtError, Problem
 from minidbt.resources.nodes import Json
 from minidbt.templating.macros import builtins
@@ -32,11 +36,9 @@ def run_hooks(context: NodeContext, hooks: Sequence[Json], inside_transaction: b
             continue
         try:
             if not inside_transaction:
-                context.connection.commit()
+                _commit(context)
             if sql := context.render(hook["sql"]).text.strip():
-                context.send(sql, begin=begin)
-                # A hook of `commit` is there so that the next, such as `vacuum`, has no transaction.
-                begin = begin and context.connection.in_transaction
+                begin = _send_hook(context, sql, begin)
         except MinidbtError as error:
             error.hint = error.hint or f"In the hook: {hook['sql'].strip()[:200]}"
             error.line = error.line if error.path else None
@@ -44,9 +46,21 @@ def run_hooks(context: NodeContext, hooks: Sequence[Json], inside_transaction: b
     return ""
 
 
+@fails_while_parsing
+def _commit(context: RunContext) -> None:
+    context.connection.commit()
+
+
+@fails_while_parsing
+def _send_hook(context: RunContext, sql: str, begin: bool) -> bool:
+    """Gives `begin` for the next hook. A hook of `commit` is there so that a `vacuum` has no transaction."""
+    context.send(sql, begin=begin)
+    return begin and context.connection.in_transaction
+
+
 @contextmanager
 def rebuilding(
-    context: NodeContext, target: Relation | None, committed: Callable[[], None] = lambda: None
+    context: RunContext, target: Relation | None, committed: Callable[[], None] = lambda: None
 ) -> Iterator[None]:
     """Hooks, grants, comments and one transaction round the body, which leaves `target` in the warehouse."""
     config, relations = context.node.raw_config, context.invocation.relations
@@ -78,13 +92,13 @@ def rebuilding(
         context.call("run_hooks", after, inside_transaction=False)
 
 
-def _drop_abandoned(context: NodeContext, beside: Relation) -> None:
+def _drop_abandoned(context: RunContext, beside: Relation) -> None:
     for relation in context.invocation.relations.take_abandoned(context.adapter, beside):
         with suppress(DatabaseError):  # it may be another role's
             context.adapter.drop(context.connection, relation)
 
 
-def describe_and_grant(context: NodeContext, target: Relation) -> None:
+def describe_and_grant(context: RunContext, target: Relation) -> None:
     config = context.node.raw_config
     if config.get("grants") or context.is_overridden("apply_grants"):
         replaced, node_id = context.invocation.relations.replaced, context.node.unique_id
@@ -97,17 +111,23 @@ def describe_and_grant(context: NodeContext, target: Relation) -> None:
         context.call("persist_docs", target, context.lookup("model"))
 
 
-def run_main(context: NodeContext, sql: str) -> None:
-    context.executed_sql = str(sql)
+def define_sql(context: RunContext, sql: str) -> None:
+    """Give a materialization the node's compiled query, under both of dbt's names."""
+    context.define("sql", sql)
+    context.define("compiled_code", sql)
+
+
+def run_main(context: RunContext, sql: str) -> None:
+    context.activity.note_main_statement(str(sql))
     if isinstance(sql, RowChanges):
         reply = context.adapter.run_together(context.connection, sql._statements)
     else:
         reply = context.connection.execute(sql)
-    store_result(context, "main", Response(rows_affected=reply.rows_affected))
+    store_result(context, MAIN, Response(rows_affected=reply.rows_affected))
 
 
 def replace_relation(
-    context: NodeContext,
+    context: RunContext,
     target: Relation,
     create: Callable[[Relation], None],
     direct: bool,
@@ -138,7 +158,7 @@ def replace_relation(
     create_indexes(context, target)
 
 
-def _publish(context: NodeContext, built: Relation, target: Relation, old: Relation | None) -> None:
+def _publish(context: RunContext, built: Relation, target: Relation, old: Relation | None) -> None:
     adapter, connection, config = context.adapter, context.connection, context.node.raw_config
     if not (old and adapter.transactional and config.get("grants")):
         adapter.publish(connection, built, target, old, config)
@@ -152,7 +172,7 @@ def _publish(context: NodeContext, built: Relation, target: Relation, old: Relat
                 connection.execute(adapter.revoke_sql(target, privilege, grantee))
 
 
-def _refilled(context: NodeContext, old: Relation, built: Relation) -> bool:
+def _refilled(context: RunContext, old: Relation, built: Relation) -> bool:
     adapter, connection = context.adapter, context.connection
     if adapter.columns(connection, old) != adapter.columns(connection, built):
         return False
@@ -162,7 +182,7 @@ def _refilled(context: NodeContext, old: Relation, built: Relation) -> bool:
 
 
 @contextmanager
-def dropped_on_failure(context: NodeContext, relation: Relation) -> Iterator[None]:
+def dropped_on_failure(context: RunContext, relation: Relation) -> Iterator[None]:
     try:
         yield
     except MinidbtError:
@@ -173,14 +193,15 @@ def dropped_on_failure(context: NodeContext, relation: Relation) -> Iterator[Non
         raise
 
 
-def create_indexes(context: NodeContext, relation: Relation) -> str:
-    if not (context.capture or relation.is_view):  # a clone is a view with its table's config
+@while_parsing(gives="")
+def create_indexes(context: RunContext, relation: Relation) -> str:
+    if not relation.is_view:  # a clone is a view with its table's config
         for sql in context.adapter.after_create_sql(relation, context.node.raw_config):
             context.connection.execute(sql)
     return ""
 
 
-def advise(context: NodeContext, name: str, message: str, hint: str | None = None) -> None:
+def advise(context: RunContext, name: str, message: str, hint: str | None = None) -> None:
     """Warn of something that dbt lets pass. `warn_error_options` can list the warning's `name`."""
     context.warn(Problem(message, context.node.file, hint=hint, name=name))
 

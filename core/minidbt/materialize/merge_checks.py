@@ -7,6 +7,7 @@ from typing import Any
 
 from minidbt.adapters.base.column import Column
 from minidbt.context.node_context import NodeContext
+from minidbt.context.run_context import RunContext
 from minidbt.errors import ProjectError, did_you_mean
 from minidbt.materialize.keys import (
     any_value,
@@ -24,7 +25,7 @@ def merge_keys(context: NodeContext, unique_key: Any) -> list[str]:
     return key_parts(context.node.raw_config.get("merge_on_using_columns") or unique_key)
 
 
-def check_merge(context: NodeContext, rows: Any, keys: Sequence[str], columns: Sequence[Column]) -> None:
+def check_merge(context: RunContext, rows: Any, keys: Sequence[str], columns: Sequence[Column]) -> None:
     """`rows` is a table or a subquery. `columns` are its own, and those that only the target has."""
     if not keys:  # the merge only inserts
         return
@@ -40,7 +41,7 @@ def check_merge(context: NodeContext, rows: Any, keys: Sequence[str], columns: S
         )
 
 
-def _check_excluded(context: NodeContext, columns: Sequence[Column]) -> None:
+def _check_excluded(context: RunContext, columns: Sequence[Column]) -> None:
     """A list that a whole folder shares may name columns that only some of its models have."""
     excluded = {
         name: column_named(name, columns)

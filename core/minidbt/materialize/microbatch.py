@@ -10,18 +10,18 @@ from msgspec.structs import replace
 
 from minidbt.adapters.base.relation import Relation
 from minidbt.compile.compiler import Compiler, place_error
-from minidbt.context.node_context import NodeContext
+from minidbt.context.run_context import Overrides, RunContext
 from minidbt.errors import Cancelled, DatabaseError, MinidbtError, Problem, ProjectError
 from minidbt.events import Logged
 from minidbt.materialize.incremental import add_rows, first_rows, has_rows_to_keep
-from minidbt.materialize.lifecycle import advise, rebuilding, replace_relation, run_main
+from minidbt.materialize.lifecycle import advise, define_sql, rebuilding, replace_relation, run_main
 from minidbt.materialize.outcome import Outcome
 from minidbt.resources.compiled import Compiled
 from minidbt.resources.nodes import Json, Node
 from minidbt.resources.results import Batches
 from minidbt.resources.times import Window, in_utc, period_start
 
-Materialize = Callable[[NodeContext, Compiled], Outcome]
+Materialize = Callable[[RunContext, Compiled], Outcome]
 _ID_FORMATS = {"hour": "%Y%m%dT%H", "day": "%Y%m%d", "month": "%Y%m", "year": "%Y"}
 
 
@@ -29,7 +29,7 @@ def is_microbatch(node: Node) -> bool:
     return node.materialized == "incremental" and node.raw_config.get("incremental_strategy") == "microbatch"
 
 
-def run_batches(context: NodeContext, materialize: Materialize) -> Outcome:
+def run_batches(context: RunContext, materialize: Materialize) -> Outcome:
     config, carries_on = context.node.raw_config, has_rows_to_keep(context)
     retried = context.request.failed_batches.get(context.node.unique_id)
     if retried and (old := context.existing(context.this)) and old.is_table:
@@ -64,8 +64,7 @@ def run_batches(context: NodeContext, materialize: Materialize) -> Outcome:
         else:
             done.append(window)
             rows, sql = rows + (outcome.rows_affected or 0), outcome.compiled_sql
-        if context.end_session:
-            context.end_session()
+        context.end_batch()
     message = f"{len(done)} of {len(windows)} batches" + (f". {problem.message}" if problem else "")
     return Outcome(
         "success" if not failed else "partial success" if done else "error", message, error=problem,
@@ -73,16 +72,16 @@ def run_batches(context: NodeContext, materialize: Materialize) -> Outcome:
     )  # fmt: skip
 
 
-def _refresh(context: NodeContext, windows: list[Window]) -> Outcome:
+def _refresh(context: RunContext, windows: list[Window]) -> Outcome:
     """The old table stays until every batch is in the new one."""
     outcomes: list[Outcome] = []
 
     def create(built: Relation) -> None:
-        def fill(batch: NodeContext, compiled: Compiled) -> Outcome:
+        def fill(batch: RunContext, compiled: Compiled) -> Outcome:
             def create_table(sql: str) -> None:
                 run_main(batch, batch.call("get_create_table_as_sql", False, built, sql))
 
-            batch.values.update(sql=compiled.sql, compiled_code=compiled.sql)
+            define_sql(batch, compiled.sql)
             if outcomes:
                 add_rows(batch, built)
             else:
@@ -91,7 +90,7 @@ def _refresh(context: NodeContext, windows: list[Window]) -> Outcome:
 
         for window in windows:
             batch = _batch_context(context, context.node, window, bool(outcomes))
-            batch.values["this"] = built if outcomes else context.this
+            batch.define("this", built if outcomes else context.this)
             outcomes.append(_in_batch(context, batch, fill))
 
     target = context.this.incorporate(type="table")
@@ -101,7 +100,7 @@ def _refresh(context: NodeContext, windows: list[Window]) -> Outcome:
     return replace(outcomes[-1], message=message, batches=Batches(tuple(windows)))
 
 
-def _in_batch(context: NodeContext, batch: NodeContext, materialize: Materialize) -> Outcome:
+def _in_batch(context: RunContext, batch: RunContext, materialize: Materialize) -> Outcome:
     context.invocation.emit(
         Logged(f"Batch {batch.lookup('model')['batch']['id']}", "debug", batch.node.unique_id)
     )
@@ -111,25 +110,23 @@ def _in_batch(context: NodeContext, batch: NodeContext, materialize: Materialize
     except DatabaseError as error:
         raise place_error(error, compiled) from None
     finally:
-        context.executed_sql = batch.executed_sql
+        context.activity.note_main_statement(batch.activity.executed_sql)
 
 
-def _batch_context(context: NodeContext, node: Node, window: Window, carries_on: bool) -> NodeContext:
+def _batch_context(context: RunContext, node: Node, window: Window, carries_on: bool) -> RunContext:
     def within_window(read: Node, relation: Relation) -> Relation:
         column = read.raw_config.get("event_time")
         return relation.filtered(context.adapter.window_sql(column, *window)) if column else relation
 
-    batch = context.for_node(node)
-    batch.stand_in = within_window
-    if carries_on:
-        batch.overrides = {"macros": {"is_incremental": True, "should_full_refresh": False}}
+    macros = {"is_incremental": True, "should_full_refresh": False} if carries_on else {}
+    batch = context.for_node(node, overrides=Overrides(macros), stand_in=within_window)
     model, bounds = batch.lookup("model"), {"event_time_start": window[0], "event_time_end": window[1]}
     model["batch"] = {"id": _batch_id(node.raw_config, window), **bounds}
     model["config"] = model["config"] | {f"__dbt_internal_microbatch_{k}": v for k, v in bounds.items()}
     return batch
 
 
-def _labelled(context: NodeContext, window: Window, error: MinidbtError) -> Problem:
+def _labelled(context: RunContext, window: Window, error: MinidbtError) -> Problem:
     problem = error.at(context.node.file).problem
     return replace(problem, message=f"Batch {_batch_id(context.node.raw_config, window)}: {problem.message}")
 
@@ -138,7 +135,7 @@ def _batch_id(config: Json, window: Window) -> str:
     return window[0].strftime(_ID_FORMATS[config["batch_size"]])
 
 
-def _windows(context: NodeContext, carries_on: bool) -> list[Window]:
+def _windows(context: RunContext, carries_on: bool) -> list[Window]:
     config, request = context.node.raw_config, context.request
     if missing := [key for key in ("event_time", "begin", "batch_size") if not config.get(key)]:
         raise ProjectError(f"A microbatch model needs the config {' and '.join(missing)}.")

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from minidbt.context.macros.relations import is_incremental, should_full_refresh
-from minidbt.context.node_context import NodeContext
+from minidbt.context.run_context import RunContext
 from minidbt.materialize.microbatch import is_microbatch
 from minidbt.resources.nodes import Occasion
 
 
-def refuse_mistakes(context: NodeContext) -> None:
+def refuse_mistakes(context: RunContext) -> None:
     node = context.node
     for mistake in node.mistakes:
         if _is_now(context, mistake.occasion):
@@ -21,7 +21,7 @@ def refuse_mistakes(context: NodeContext) -> None:
                     raise mistake.error()
 
 
-def _is_now(context: NodeContext, occasion: Occasion) -> bool:
+def _is_now(context: RunContext, occasion: Occasion) -> bool:
     match occasion:
         case "compile" | "build":
             return True
@@ -35,6 +35,6 @@ def _is_now(context: NodeContext, occasion: Occasion) -> bool:
             return is_microbatch(context.node)
 
 
-def _has_table(context: NodeContext) -> bool:
+def _has_table(context: RunContext) -> bool:
     existing = context.existing(context.this)
     return existing is not None and existing.is_table

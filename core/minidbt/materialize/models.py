@@ -6,6 +6,8 @@ from typing import Any
 
 from minidbt.adapters.base.relation import Relation
 from minidbt.context.node_context import NodeContext
+from minidbt.context.run_context import RunContext
+from minidbt.context.run_time_macros import fails_while_parsing, while_parsing
 from minidbt.errors import ProjectError
 from minidbt.materialize.contracts import contracted_table_sql
 from minidbt.materialize.foreign_keys import is_replaced_under_its_name, referrers_set_aside
@@ -21,12 +23,17 @@ def create_table_as(
 ) -> str:
     if language != "sql":
         raise ProjectError("A project's own materialization cannot build a Python model.")
-    if context.node.has_contract and not context.capture:
-        context.call("get_assert_columns_equivalent", compiled_code)
-        if not temporary:
-            return _with_header(context, contracted_table_sql(context, relation, compiled_code))
+    if context.node.has_contract and (sql := _under_contract(context, temporary, relation, compiled_code)):
+        return _with_header(context, sql)
     sql = context.adapter.create_table_sql(relation, compiled_code, context.node.raw_config, bool(temporary))
     return _with_header(context, sql)
+
+
+@while_parsing(gives=None)
+def _under_contract(context: RunContext, temporary: bool, relation: Relation, query: str) -> str | None:
+    """Check the query's columns, and give SQL that declares them. A temporary table needs none."""
+    context.call("get_assert_columns_equivalent", query)
+    return None if temporary else contracted_table_sql(context, relation, query)
 
 
 def get_create_table_as_sql(context: NodeContext, temporary: bool, relation: Relation, sql: str) -> str:
@@ -50,7 +57,7 @@ def get_create_materialized_view_as_sql(context: NodeContext, relation: Relation
     return _with_header(context, create)
 
 
-def replace_table(context: NodeContext, target: Relation, sql: str) -> None:
+def replace_table(context: RunContext, target: Relation, sql: str) -> None:
     def create(relation: Relation) -> None:
         run_main(context, context.call("get_create_table_as_sql", False, relation, sql))
 
@@ -67,7 +74,7 @@ def replace_table(context: NodeContext, target: Relation, sql: str) -> None:
     replace_relation(context, target, create, direct)
 
 
-def replace_view(context: NodeContext, target: Relation, sql: str) -> None:
+def replace_view(context: RunContext, target: Relation, sql: str) -> None:
     def create(relation: Relation) -> None:
         run_main(context, context.call("get_create_view_as_sql", relation, sql))
 
@@ -76,21 +83,24 @@ def replace_view(context: NodeContext, target: Relation, sql: str) -> None:
     replace_relation(context, target, create, direct)
 
 
-def materialization_table_default(context: NodeContext) -> Json:
+@fails_while_parsing
+def materialization_table_default(context: RunContext) -> Json:
     target = context.this.incorporate(type="table")
     with rebuilding(context, target), own_query(context) as sql:
         replace_table(context, target, sql)
     return {"relations": [target]}
 
 
-def materialization_view_default(context: NodeContext) -> Json:
+@fails_while_parsing
+def materialization_view_default(context: RunContext) -> Json:
     target = context.this.incorporate(type="view")
     with rebuilding(context, target):
         replace_view(context, target, context.lookup("sql"))
     return {"relations": [target]}
 
 
-def materialization_materialized_view_default(context: NodeContext) -> Json:
+@fails_while_parsing
+def materialization_materialized_view_default(context: RunContext) -> Json:
     adapter, node = context.adapter, context.node
     if adapter.materialized_view_name != node.materialized or node.language != "sql":
         other = adapter.materialized_view_name if node.language == "sql" else None
@@ -115,11 +125,13 @@ def materialization_materialized_view_default(context: NodeContext) -> Json:
     return {"relations": [target]}
 
 
-def materialization_dynamic_table_default(context: NodeContext) -> Json:
+@fails_while_parsing
+def materialization_dynamic_table_default(context: RunContext) -> Json:
     return materialization_materialized_view_default(context)
 
 
-def materialization_table_function_default(context: NodeContext) -> Json:
+@fails_while_parsing
+def materialization_table_function_default(context: RunContext) -> Json:
     """A view with parameters. It is no relation, so it has no grants or comments."""
     parameters = as_list(context.node.raw_config.get("parameters"))
     create = context.adapter.create_table_function_sql(context.this, parameters, context.lookup("sql"))

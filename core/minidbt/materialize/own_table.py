@@ -9,7 +9,7 @@ from functools import lru_cache
 
 from minidbt.adapters.base.sql_effects import Name
 from minidbt.context.macros.relations import is_incremental
-from minidbt.context.node_context import NodeContext
+from minidbt.context.run_context import RunContext
 from minidbt.context.workspace import Invocation, Workspace
 from minidbt.errors import MinidbtError, ProjectError
 from minidbt.materialize.preconditions import RENAME_HINT, ancestors, place_of
@@ -20,7 +20,7 @@ _REPLACING = ("table", "view", "external", "materialized_view", "dynamic_table",
 _WORD = re.compile(r"\w+")
 
 
-def refuse_to_replace_named_table(context: NodeContext, sql: str) -> None:
+def refuse_to_replace_named_table(context: RunContext, sql: str) -> None:
     """For example, `orders.sql` selects from plain `orders`, or from a staging model that does."""
     node = context.node
     if node.materialized not in _REPLACING or not context.existing(context.this) or is_incremental(context):
@@ -36,7 +36,7 @@ def refuse_to_replace_named_table(context: NodeContext, sql: str) -> None:
             raise ProjectError(message, hint="Give it another name, alias or schema.")
 
 
-def _ancestors_that_mention_it(context: NodeContext) -> Iterator[tuple[Node, str]]:
+def _ancestors_that_mention_it(context: RunContext) -> Iterator[tuple[Node, str]]:
     """Each with its SQL, unless its template has to ask the warehouse."""
     workspace = context.workspace
     mentioning = _models_by_word(workspace, context.invocation).get(context.node.alias.lower(), set())
@@ -45,8 +45,8 @@ def _ancestors_that_mention_it(context: NodeContext) -> Iterator[tuple[Node, str
     for ancestor in ancestors(workspace, [context.node]):
         if ancestor.unique_id in mentioning:
             # With no connection and no events, rendering it again has no effect.
-            offline = NodeContext(workspace, Invocation(context.request), ancestor)
-            offline.values["is_incremental"] = lambda: False
+            offline = RunContext(workspace, Invocation(context.request), ancestor)
+            offline.define("is_incremental", lambda: False)
             with suppress(MinidbtError):
                 yield ancestor, offline.render(ancestor.raw_code).text
 
@@ -63,14 +63,14 @@ def _models_by_word(workspace: Workspace, invocation: Invocation) -> dict[str, s
     return models
 
 
-def _reads_this(context: NodeContext, sql: str) -> bool:
+def _reads_this(context: RunContext, sql: str) -> bool:
     alias, text = context.node.alias.lower(), sql.lower()
     if alias not in text or not re.search(rf"(?<!\w){re.escape(alias)}(?!\w)", text):
         return False
     return any(_means_this(context, name) for name in context.adapter.tables_named(context.connection, sql))
 
 
-def _means_this(context: NodeContext, name: Name) -> bool:
+def _means_this(context: RunContext, name: Name) -> bool:
     adapter, this = context.adapter, context.this
     database, schema, identifier = place = place_of(adapter, this)
     if name[-1] != identifier:
@@ -90,10 +90,10 @@ def _means_this(context: NodeContext, name: Name) -> bool:
     return False
 
 
-def _may_mean_another(context: NodeContext, name: str) -> bool:
+def _may_mean_another(context: RunContext, name: str) -> bool:
     """Whether the node makes a temporary table of that name first, or changes where names are looked up."""
     config = context.node.raw_config
     hooks = (hook["sql"] for hook in config.get("pre-hook", []))
-    before = " ".join([str(config.get("sql_header") or ""), *hooks, *context.template_sql]).lower()
+    before = " ".join([str(config.get("sql_header") or ""), *hooks, *context.activity.template_sql]).lower()
     temporary = rf'temp(orary)?\s+(table|view)\s+(if\s+not\s+exists\s+)?"?{re.escape(name)}\b'
     return bool(re.search(rf"{temporary}|\bset\s+(search_path|schema)\b", before))

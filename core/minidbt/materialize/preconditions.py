@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from minidbt.adapters.base.adapter import Adapter
 from minidbt.adapters.base.relation import Relation
-from minidbt.context.node_context import NodeContext
+from minidbt.context.run_context import RunContext
 from minidbt.context.workspace import Workspace
 from minidbt.errors import ProjectError
 from minidbt.resources.nodes import Node
@@ -27,7 +27,7 @@ def refuse_unsupported_configs(node: Node) -> None:
             raise ProjectError(f"The config '{key}' is not supported.", hint=hint)
 
 
-def refuse_to_replace_input(context: NodeContext) -> None:
+def refuse_to_replace_input(context: RunContext) -> None:
     """A source may name a node's table, but then it cannot be what that node is made from."""
     workspace, node = context.workspace, context.node
     if namesakes := _sources_by_place(workspace).get(_place(workspace, node)):
@@ -40,7 +40,7 @@ def refuse_to_replace_input(context: NodeContext) -> None:
                 )
 
 
-def sources_behind(context: NodeContext) -> Iterator[Node]:
+def sources_behind(context: RunContext) -> Iterator[Node]:
     return (node for node in ancestors(context.workspace, [context.node]) if node.kind == "source")
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from minidbt.context.node_context import NodeContext
+from minidbt.context.run_context import RunContext
 from minidbt.resources.config import with_defaults
 from minidbt.resources.nodes import Json
 
@@ -25,7 +25,7 @@ class _Config:
 
 
 class PythonDbt:
-    def __init__(self, context: NodeContext) -> None:
+    def __init__(self, context: RunContext) -> None:
         self._context = context
         self.config = _Config(with_defaults(context.node))
         self.this = context.this
@@ -35,11 +35,11 @@ class PythonDbt:
         from minidbt.compile.compiler import Compiler
 
         context = self._context
-        context.ephemerals.clear()
+        context.take_ephemerals()  # so that only this call's is taken below
         relation = context.call("ref", *names, **version)
         if not relation.is_cte:
             return str(relation)
-        (ephemeral,) = context.ephemerals.values()
+        (ephemeral,) = context.take_ephemerals()
         sql = f"(\n{Compiler().compile(context.for_node(ephemeral)).sql}\n)"
         return f"(with {relation.identifier} as {sql} select * from {relation})"
 

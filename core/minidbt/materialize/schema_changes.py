@@ -8,6 +8,8 @@ from typing import Any
 from minidbt.adapters.base.column import Column
 from minidbt.adapters.base.relation import Relation
 from minidbt.context.node_context import NodeContext
+from minidbt.context.run_context import RunContext
+from minidbt.context.run_time_macros import while_parsing
 from minidbt.errors import ProjectError, did_you_mean
 from minidbt.materialize.contracts import with_declared_type
 from minidbt.materialize.lifecycle import advise
@@ -69,8 +71,9 @@ def check_for_schema_changes(
     return changes | {"schema_changed": any(changes.values()), "source_columns": new, "target_columns": old}
 
 
+@while_parsing(gives="")
 def sync_column_schemas(
-    context: NodeContext, on_schema_change: str, target_relation: Relation, schema_changes_dict: Json
+    context: RunContext, on_schema_change: str, target_relation: Relation, schema_changes_dict: Json
 ) -> str:
     changes, everything = schema_changes_dict, on_schema_change == "sync_all_columns"
     stored = {column.name: column for column in changes["target_columns"]}
@@ -96,11 +99,12 @@ def sync_column_schemas(
     return ""
 
 
+@while_parsing(gives=[])
 def process_schema_changes(
-    context: NodeContext, on_schema_change: str, source_relation: Relation, target_relation: Relation
+    context: RunContext, on_schema_change: str, source_relation: Relation, target_relation: Relation
 ) -> list[Column]:
     """The columns to write, or none if they are the table's."""
-    if on_schema_change == "ignore" or context.capture:
+    if on_schema_change == "ignore":
         return []
     changes = context.call("check_for_schema_changes", source_relation, target_relation)
     if not changes["source_columns"]:

@@ -8,8 +8,12 @@ from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
 from minidbt.adapters.base.relation import Relation
+from minidbt.context.activity import MAIN
 from minidbt.context.node_context import NodeContext
-from minidbt.context.statements import Response, as_table, store_result
+from minidbt.context.results import Response, as_table
+from minidbt.context.run_context import RunContext
+from minidbt.context.run_time_macros import fails_while_parsing
+from minidbt.context.statements import store_result
 from minidbt.errors import TemplateError
 from minidbt.materialize.lifecycle import rebuilding, replace_relation
 from minidbt.resources.nodes import Json
@@ -25,7 +29,8 @@ _READERS: Mapping[str, Callable[[str], Any]] = {
 }  # fmt: skip
 
 
-def materialization_seed_default(context: NodeContext) -> Json:
+@fails_while_parsing
+def materialization_seed_default(context: RunContext) -> Json:
     adapter, config, table = context.adapter, context.node.raw_config, seed_table(context)
     types = table.sql_types(adapter.seed_types)
     if context.workspace.project.flags.get("duckdb_float_as_double"):
@@ -36,15 +41,16 @@ def materialization_seed_default(context: NodeContext) -> Json:
     ]
 
     def create(relation: Relation) -> None:
-        context.executed_sql = adapter.create_empty_table_sql(relation, definitions, config)
-        context.connection.execute(context.executed_sql)
+        sql = adapter.create_empty_table_sql(relation, definitions, config)
+        context.activity.note_main_statement(sql)
+        context.connection.execute(sql)
         adapter.insert_rows(context.connection, relation, types, table.rows)
 
     target = context.this.incorporate(type="table")
     with rebuilding(context, target):
         refill = adapter.refills_seeds and not context.call("should_full_refresh")
         replace_relation(context, target, create, direct=False, refill=refill)
-    store_result(context, "main", Response(f"INSERT {len(table.rows)}", "INSERT", len(table.rows)))
+    store_result(context, MAIN, Response(f"INSERT {len(table.rows)}", "INSERT", len(table.rows)))
     return {"relations": [target]}
 
 

@@ -8,6 +8,8 @@ from minidbt.adapters.base.changes import DEST, SOURCE
 from minidbt.adapters.base.column import Column
 from minidbt.adapters.base.relation import Relation
 from minidbt.context.node_context import NodeContext
+from minidbt.context.run_context import RunContext
+from minidbt.context.run_time_macros import fails_while_parsing
 from minidbt.materialize.keys import any_null, any_row, column_named, key_parts, never_null
 from minidbt.materialize.lifecycle import RowChanges
 from minidbt.materialize.snapshot_strategies import get_snapshot_table_column_names
@@ -43,8 +45,9 @@ def build_snapshot_table(context: NodeContext, strategy: Json, sql: str) -> str:
     return _with_columns(meta_columns(context, strategy), f"(\n{sql}\n) as snapshot_query")
 
 
+@fails_while_parsing
 def snapshot_staging_table(
-    context: NodeContext, strategy: Json, source_sql: str, target_relation: Relation
+    context: RunContext, strategy: Json, source_sql: str, target_relation: Relation
 ) -> str:
     """A row for each version to add, and one with the id and the end of each version to close."""
     adapter, names = context.adapter, get_snapshot_table_column_names(context)
@@ -108,7 +111,7 @@ def snapshot_merge_sql(
     ))  # fmt: skip
 
 
-def _comparable_keys(context: NodeContext, strategy: Json, source: str, target: Relation) -> dict[str, str]:
+def _comparable_keys(context: RunContext, strategy: Json, source: str, target: Relation) -> dict[str, str]:
     keys = key_parts(strategy["unique_key"])
     if any_row(context, source, any_null(keys)):  # which would never find its last version
         stored = context.adapter.columns(context.connection, target)

@@ -8,6 +8,8 @@ from typing import Any
 
 from minidbt.adapters.base.conversions import has_offset_sql
 from minidbt.context.node_context import NodeContext
+from minidbt.context.run_context import RunContext
+from minidbt.context.run_time_macros import fails_while_parsing
 from minidbt.errors import ProjectError, did_you_mean
 from minidbt.materialize.keys import any_row, column_named, key_parts, unknown_column
 from minidbt.resources.config import DEFAULTS, as_list
@@ -58,8 +60,9 @@ def strategy_dispatch(context: NodeContext, name: str) -> Callable[..., Json]:
     return strategy
 
 
+@fails_while_parsing
 def snapshot_timestamp_strategy(
-    context: NodeContext,
+    context: RunContext,
     node: Json,
     snapshotted_rel: str,
     current_rel: str,
@@ -81,7 +84,7 @@ def snapshot_timestamp_strategy(
     return _strategy(context, updated_at, f"({newer} or ({old} is null and {new} is not null))")
 
 
-def _is_sortable_text(context: NodeContext, time: str, rows: str) -> bool:
+def _is_sortable_text(context: RunContext, time: str, rows: str) -> bool:
     """False if it is not text. Text that starts with the day or the month would hide changes."""
     select = f"select {time} from {rows} as timed where ({time}) is not null"
     if not any(isinstance(value, str) for (value,) in context.connection.query(f"{select} limit 1").data):
@@ -114,8 +117,9 @@ def snapshot_check_strategy(
     return _strategy(context, updated_at, "true" if added or not pairs else f"({differs})")
 
 
+@fails_while_parsing
 def snapshot_check_all_get_existing_columns(
-    context: NodeContext, node: Json, target_exists: bool, check_cols_config: Any
+    context: RunContext, node: Json, target_exists: bool, check_cols_config: Any
 ) -> tuple[bool, list[str]]:
     """Whether a checked column is new, and those that are not."""
     adapter = context.adapter
@@ -129,7 +133,7 @@ def snapshot_check_all_get_existing_columns(
     return len(kept) < len(checked), kept
 
 
-def _checked_columns(context: NodeContext, sql: str, check_cols: str | Sequence[str]) -> list[str]:
+def _checked_columns(context: RunContext, sql: str, check_cols: str | Sequence[str]) -> list[str]:
     """Only the query's own columns are stored. Anything else would look new, and so changed, on each run."""
     adapter = context.adapter
     columns = adapter.query_columns(context.connection, sql)

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from minidbt.adapters.base.relation import Relation
 from minidbt.context.node_context import NodeContext
+from minidbt.context.run_context import RunContext
+from minidbt.context.run_time_macros import fails_while_parsing
 from minidbt.errors import ProjectError
 from minidbt.materialize.keys import (
     any_null,
@@ -24,7 +26,8 @@ from minidbt.resources.nodes import Json
 from minidbt.templating.macros import builtins
 
 
-def materialization_snapshot_default(context: NodeContext) -> Json:
+@fails_while_parsing
+def materialization_snapshot_default(context: RunContext) -> Json:
     target, sql = context.this.incorporate(type="table"), context.lookup("sql")
     old = context.existing(target)
     if old and not old.is_table:
@@ -53,7 +56,7 @@ def materialization_snapshot_default(context: NodeContext) -> Json:
     return {"relations": [target]}
 
 
-def _check_rows(context: NodeContext, rows: Relation, strategy: Json) -> None:
+def _check_rows(context: RunContext, rows: Relation, strategy: Json) -> None:
     keys, columns = key_parts(strategy["unique_key"]), context.adapter.columns(context.connection, rows)
     refuse_unknown_columns("unique_key", keys, columns)
     for name in meta_columns(context, strategy):
@@ -74,7 +77,7 @@ def _check_rows(context: NodeContext, rows: Relation, strategy: Json) -> None:
         )
 
 
-def _refuse_other_table(context: NodeContext, target: Relation, strategy: Json) -> None:
+def _refuse_other_table(context: RunContext, target: Relation, strategy: Json) -> None:
     adapter = context.adapter
     stored = {column.name.lower() for column in adapter.columns(context.connection, target)}
     if absent := [name for name in meta_columns(context, strategy) if name.strip('"`').lower() not in stored]:
@@ -87,7 +90,7 @@ def _refuse_other_table(context: NodeContext, target: Relation, strategy: Json) 
     adapter.query_columns(context.connection, f"select {keys} from {target}")
 
 
-def _fit_columns(context: NodeContext, target: Relation, rows: Relation, strategy: Json) -> None:
+def _fit_columns(context: RunContext, target: Relation, rows: Relation, strategy: Json) -> None:
     adapter, connection = context.adapter, context.connection
     old = adapter.columns(connection, target)
     if any(column.is_string() and column.char_size for column in old):
@@ -104,7 +107,7 @@ def _fit_columns(context: NodeContext, target: Relation, rows: Relation, strateg
     make_room(context, f"({timed})", new, target, old)
 
 
-def _record_changes(context: NodeContext, target: Relation, rows: Relation, strategy: Json) -> None:
+def _record_changes(context: RunContext, target: Relation, rows: Relation, strategy: Json) -> None:
     sql = context.call("snapshot_staging_table", strategy, f"select * from {rows}", target)
     with staged(context, sql, "__dbt_changes") as changes:
         end = get_snapshot_table_column_names(context)["dbt_valid_to"]

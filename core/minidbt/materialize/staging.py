@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from minidbt.adapters.base.relation import Relation
-from minidbt.context.node_context import NodeContext
+from minidbt.context.run_context import RunContext
 from minidbt.materialize.lifecycle import dropped_on_failure
 from minidbt.materialize.python_models import PythonDbt
 
 
 @contextmanager
-def staged(context: NodeContext, sql: str | None, suffix: str = "__dbt_rows") -> Iterator[Relation]:
+def staged(context: RunContext, sql: str | None, suffix: str = "__dbt_rows") -> Iterator[Relation]:
     """A temporary table of the query's rows, or with no query, of those that the Python model returns."""
     adapter, connection = context.adapter, context.connection
     if adapter.temporary_tables:
@@ -25,16 +25,17 @@ def staged(context: NodeContext, sql: str | None, suffix: str = "__dbt_rows") ->
         if sql is None:
             _run_python(context, relation)
         else:
-            context.executed_sql = str(context.call("get_create_table_as_sql", True, relation, sql))
-            connection.execute(context.executed_sql)
+            create = str(context.call("get_create_table_as_sql", True, relation, sql))
+            context.activity.note_main_statement(create)
+            connection.execute(create)
         yield relation
     adapter.drop(connection, relation)
 
 
-def _run_python(context: NodeContext, into: Relation) -> None:
+def _run_python(context: RunContext, into: Relation) -> None:
     """Its code expects each statement to commit, unless that would commit a hook or an earlier batch."""
     connection = context.connection
-    suspends = connection.in_transaction and not (context.template_sql or context.stand_in)
+    suspends = connection.in_transaction and not (context.activity.template_sql or context.stand_in)
     if suspends:
         connection.commit()
     context.adapter.run_python(connection, context.node, PythonDbt(context), into)
@@ -42,12 +43,12 @@ def _run_python(context: NodeContext, into: Relation) -> None:
         connection.begin()
 
 
-def own_sql(context: NodeContext) -> str | None:
+def own_sql(context: RunContext) -> str | None:
     return None if context.node.language == "python" else str(context.lookup("sql"))
 
 
 @contextmanager
-def own_query(context: NodeContext) -> Iterator[str]:
+def own_query(context: RunContext) -> Iterator[str]:
     """A query for the node's rows, whatever its language."""
     if (sql := own_sql(context)) is not None:
         yield sql

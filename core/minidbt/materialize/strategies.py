@@ -9,6 +9,8 @@ from minidbt.adapters.base.changes import DEST, SOURCE
 from minidbt.adapters.base.column import Column
 from minidbt.adapters.base.relation import Relation
 from minidbt.context.node_context import NodeContext
+from minidbt.context.run_context import RunContext
+from minidbt.context.run_time_macros import while_parsing
 from minidbt.errors import ProjectError, did_you_mean
 from minidbt.materialize.keys import (
     any_null,
@@ -45,7 +47,7 @@ def incremental_strategy_macro(context: NodeContext, strategy: str | None) -> Ca
     return macro
 
 
-def merges(context: NodeContext) -> bool:
+def merges(context: RunContext) -> bool:
     """Whether the node's strategy comes down to the built-in `merge`."""
     adapter, config = context.adapter, context.node.raw_config
     strategy = config.get("incremental_strategy") or "default"
@@ -72,9 +74,7 @@ def get_incremental_delete_insert_sql(context: NodeContext, arg_dict: Json) -> A
 def get_incremental_merge_sql(context: NodeContext, arg_dict: Json) -> Any:
     if context.is_overridden("get_merge_sql"):  # the built-in one checks for itself
         _, source, unique_key, columns, _ = _arguments(arg_dict)
-        keys = merge_keys(context, unique_key)
-        if given := _source_columns(context, source, keys):
-            check_merge(context, source, keys, [*given, *diff_columns(context, columns, given)])
+        _check_merge_source(context, source, merge_keys(context, unique_key), columns)
     return context.call("get_merge_sql", *_arguments(arg_dict))
 
 
@@ -135,9 +135,7 @@ def get_merge_sql(
 ) -> str:
     config = context.node.raw_config
     keys = merge_keys(context, unique_key)
-    given = _source_columns(context, source, keys)
-    if given:
-        check_merge(context, source, keys, [*given, *diff_columns(context, dest_columns, given)])
+    given = _check_merge_source(context, source, keys, dest_columns)
     pairs = [(f"{SOURCE}.{key}", f"{DEST}.{key}") for key in keys]
     conditions = as_list(incremental_predicates or None)
     if _has_partly_null_keys(context, source, keys, given):
@@ -195,12 +193,13 @@ def _assignments(context: NodeContext, columns: Sequence[Column]) -> dict[str, s
     return copied | computed
 
 
-def _source_columns(context: NodeContext, source: Any, keys: Sequence[str]) -> list[Column]:
+@while_parsing(gives=[])
+def _source_columns(context: RunContext, source: Any, keys: Sequence[str]) -> list[Column]:
     """Empty if there is no key to check, or if the new rows cannot be read yet.
 
     A project's own materialization may pass SQL that names what it has still to create.
     """
-    if not keys or context.capture:
+    if not keys:
         return []
     if isinstance(source, Relation):
         columns = context.adapter.columns(context.connection, source)
@@ -213,14 +212,26 @@ def _source_columns(context: NodeContext, source: Any, keys: Sequence[str]) -> l
     return columns
 
 
-def _is_own_query(context: NodeContext, source: str) -> bool:
-    sql, source = str(context.values.get("sql") or "").strip(), source.strip()
+@while_parsing(gives=[])
+def _check_merge_source(
+    context: RunContext, source: Any, keys: Sequence[str], dest_columns: Sequence[Column]
+) -> list[Column]:
+    """Refuse new rows that a merge would mishandle. Gives their columns, as `_source_columns` does."""
+    given = _source_columns(context, source, keys)
+    if given:
+        check_merge(context, source, keys, [*given, *diff_columns(context, dest_columns, given)])
+    return given
+
+
+def _is_own_query(context: RunContext, source: str) -> bool:
+    sql, source = str(context.lookup("sql") or "").strip(), source.strip()
     in_brackets = source.startswith("(") and source.endswith(")")
     return in_brackets and source[1:-1].strip() == sql and not context.node.raw_config.get("sql_header")
 
 
+@while_parsing(gives=False)
 def _has_partly_null_keys(
-    context: NodeContext, source: Any, keys: Sequence[str], columns: Sequence[Column]
+    context: RunContext, source: Any, keys: Sequence[str], columns: Sequence[Column]
 ) -> bool:
     """Asking also fails on a key that only the old table has, which would otherwise match every row."""
     if not columns or (len(keys) == 1 and column_named(keys[0], columns)):

@@ -13,9 +13,9 @@ from minidbt.adapters.base.column import Column
 from minidbt.adapters.base.relation import Relation
 from minidbt.compile.compiler import Compiler, place_error, render, with_ctes
 from minidbt.compile.sql_text import without_final_semicolon
-from minidbt.context.capture import Capture
-from minidbt.context.node_context import NodeContext
+from minidbt.context.parse_context import ParseContext
 from minidbt.context.references import relation_for
+from minidbt.context.run_context import Overrides, RunContext
 from minidbt.errors import DatabaseError, ProjectError
 from minidbt.materialize.contracts import columns_of_query
 from minidbt.materialize.fixtures import NUMBER, fixture_sql, named_columns
@@ -27,24 +27,25 @@ from minidbt.resources.rows import Rows
 from minidbt.resources.words import counted
 
 
-def run_unit_test(context: NodeContext) -> Outcome:
+def run_unit_test(context: RunContext) -> Outcome:
     test = context.node
     model = context.workspace.manifest.nodes[str(test.attached_node)]
     if model.language != "sql":
         raise ProjectError(f"'{model.label}' is a Python model, which a unit test cannot run.")
     tested = context.for_node(model)
     compiled = _with_given_rows(test, tested)
-    context.executed_sql = compiled.sql
+    context.activity.note_main_statement(compiled.sql)
     try:
         with context.adapter.configured(context.connection, model.raw_config):
             columns, expected = _expected(tested, test.details["expect"], compiled.sql)
             names = ", ".join(column.quoted for column in columns)
             # One union gives both sides the same types.
-            context.executed_sql = (
+            comparison = (
                 f"select 'actual' as dbt_side, {names} from (\n{compiled.sql}\n) as actual_rows\n"
                 f"union all\nselect 'expected', {names} from (\n{expected}\n) as expected_rows"
             )
-            both = context.connection.query(context.executed_sql)
+            context.activity.note_main_statement(comparison)
+            both = context.connection.query(comparison)
     except DatabaseError as error:
         placed = place_error(error, compiled)
         if placed.line is None:
@@ -53,9 +54,7 @@ def run_unit_test(context: NodeContext) -> Outcome:
     return replace(_compare(both, context.adapter.typed_columns), compiled_sql=compiled.sql)
 
 
-def _with_given_rows(test: Node, tested: NodeContext) -> Compiled:
-    overrides = test.details["overrides"] or {}
-    tested.overrides = overrides | {"macros": {"is_incremental": False} | overrides.get("macros", {})}
+def _with_given_rows(test: Node, tested: RunContext) -> Compiled:
     fixtures: dict[str, Compiled] = {}
     for given in test.details["given"]:
         node = _input_node(tested, given["input"])
@@ -74,24 +73,31 @@ def _with_given_rows(test: Node, tested: NodeContext) -> Compiled:
         name = EPHEMERAL_PREFIX + fixtures[node.unique_id].node.alias
         return tested.adapter.relation(None, None, name, "cte").quote(identifier=False)
 
-    tested.stand_in = stand_in
+    mocked = tested.for_node(tested.node, overrides=_overrides(test), stand_in=stand_in)
     if tested.node.unique_id in fixtures:
-        tested.values["this"] = stand_in(tested.node, tested.this)
-    own = render(tested)
-    return with_ctes(own, list(fixtures.values())) if fixtures else own
+        mocked.define("this", stand_in(tested.node, tested.this))
+    own = render(mocked)
+    return with_ctes(own, list(fixtures.values()), tested.adapter.syntax) if fixtures else own
+
+
+def _overrides(test: Node) -> Overrides:
+    written = test.details["overrides"] or {}
+    macros = {"is_incremental": False} | (written.get("macros") or {})
+    return Overrides(macros, written.get("vars") or {}, written.get("env_vars") or {})
 
 
 def _plain(name: str) -> str:
     return "".join(letter if letter.isalnum() else "_" for letter in name)
 
 
-def _input_node(tested: NodeContext, written: str) -> Node:
+def _input_node(tested: RunContext, written: str) -> Node:
     if written.strip() == "this":
         return tested.node
-    capture, names, package = Capture(), tested.workspace.manifest.names, tested.node.package
-    NodeContext(tested.workspace, tested.invocation, tested.node, capture=capture).render(
-        f"{{{{ {written} }}}}"
-    )
+    parsing = ParseContext(tested.workspace, tested.invocation, tested.node)
+    parsing.render(f"{{{{ {written} }}}}")
+    capture = parsing.capture
+    names = tested.workspace.manifest.names
+    package = tested.node.package
     found = [names.ref(ref, package) for ref in capture.refs]
     found += [names.named("source", ".".join(source), package) for source in capture.sources]
     if len(found) != 1 or found[0] is None:
@@ -99,9 +105,9 @@ def _input_node(tested: NodeContext, written: str) -> Node:
     return found[0]
 
 
-def _given_sql(tested: NodeContext, node: Node, given: Json) -> str:
+def _given_sql(tested: RunContext, node: Node, given: Json) -> str:
     if given["format"] == "sql":
-        return without_final_semicolon(given["rows"])
+        return without_final_semicolon(given["rows"], tested.adapter.syntax)
     if given["rows"] is None and node.kind == "seed":
         table = seed_table(tested.for_node(node))
         given = {"format": "csv", "rows": [dict(zip(table.columns, row, strict=True)) for row in table.rows]}
@@ -110,7 +116,7 @@ def _given_sql(tested: NodeContext, node: Node, given: Json) -> str:
     return fixture_sql(tested.adapter, given, columns)
 
 
-def _columns_of(tested: NodeContext, node: Node) -> list[Column]:
+def _columns_of(tested: RunContext, node: Node) -> list[Column]:
     adapter, connection = tested.adapter, tested.connection
     if not node.is_ephemeral:
         relation = relation_for(tested.for_node(tested.node), node).incorporate(row_filter=None)
@@ -124,11 +130,11 @@ def _columns_of(tested: NodeContext, node: Node) -> list[Column]:
     )
 
 
-def _expected(tested: NodeContext, expect: Json, sql: str) -> tuple[list[Column], str]:
+def _expected(tested: RunContext, expect: Json, sql: str) -> tuple[list[Column], str]:
     """The columns to compare, and a query for the rows that they should have."""
     columns = columns_of_query(tested, sql)
     if expect["format"] == "sql":
-        query = without_final_semicolon(expect["rows"])
+        query = without_final_semicolon(expect["rows"], tested.adapter.syntax)
         names = [column.name for column in tested.adapter.query_columns(tested.connection, query)]
         return named_columns([dict.fromkeys(names)], columns, "the model"), query
     compared = named_columns(expect["rows"] or (), columns, "the model") or columns

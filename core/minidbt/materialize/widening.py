@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from minidbt.adapters.base.column import Column
 from minidbt.adapters.base.conversions import altered_sql, can_widen, moved_field
 from minidbt.adapters.base.relation import Relation
-from minidbt.context.node_context import NodeContext
+from minidbt.context.run_context import RunContext
 from minidbt.errors import DatabaseError, ProjectError
 from minidbt.materialize.contracts import paired_columns, promised_columns, refuse_altered_values
 from minidbt.materialize.keys import any_row, column_named
@@ -15,7 +15,7 @@ from minidbt.materialize.lifecycle import advise
 
 
 def make_room(
-    context: NodeContext, rows: str, new: Sequence[Column], target: Relation, old: Sequence[Column]
+    context: RunContext, rows: str, new: Sequence[Column], target: Relation, old: Sequence[Column]
 ) -> None:
     """`rows` is a table or a subquery, whose columns are `new`. Those of `target` are `old`."""
     adapter, stored = context.adapter, {column.name.lower(): column for column in old}
@@ -60,7 +60,7 @@ def make_room(
         context.call("alter_column_type", target, kept.name, wider.sql_type)
 
 
-def would_alter(context: NodeContext, rows: str, held: Column, into: Column) -> bool:
+def would_alter(context: RunContext, rows: str, held: Column, into: Column) -> bool:
     condition = altered_sql(context.adapter, held, into)
     # A bare null gets an arbitrary type, which may not even cast to the other.
     if condition is None or not any_row(context, rows, f"{held.quoted} is not null"):

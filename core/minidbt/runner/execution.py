@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from minidbt.compile.inspector import inline_node
-from minidbt.context.node_context import NodeContext
+from minidbt.context.run_context import RunContext
 from minidbt.context.workspace import Invocation, Workspace
 from minidbt.errors import MinidbtError, Problem
 from minidbt.events import NodeFinished, NodeStarted, Noticed, Paused, Resumed, RunStarted, Warned
@@ -21,7 +21,8 @@ from minidbt.resources.nodes import Json, Node
 from minidbt.resources.results import NodeResult
 from minidbt.resources.secrets import Secrets
 from minidbt.runner.connections import Connections
-from minidbt.runner.node_runner import WRITING_COMMANDS, NodeRunner
+from minidbt.runner.node_runner import NodeRunner
+from minidbt.runner.node_session import WRITING_COMMANDS
 from minidbt.runner.operations import EndOfRun, find_operation, hooks, run_hook
 from minidbt.runner.preparation import create_schemas, deferred_relations
 from minidbt.runner.previous_rows import PreviousRows
@@ -96,12 +97,12 @@ class Execution:
     def _run_alone(self, node: Node) -> None:
         self._announce([node])
         self._emit(NodeStarted(node.unique_id))
-        self._report(self._runner.run(node))
+        self._report(self._runner.run_outside_graph(node))
 
     def _run_operation(self) -> None:
         node, macro = find_operation(self._workspace, str(self._request.macro))
 
-        def call(context: NodeContext, compiled: Compiled | None) -> Outcome:
+        def call(context: RunContext, compiled: Compiled | None) -> Outcome:
             try:
                 context.callable(macro)(**self._request.macro_args)
             except (TypeError, AttributeError) as error:  # a built-in was given the wrong arguments
@@ -110,7 +111,7 @@ class Execution:
 
         self._announce([node])
         self._emit(NodeStarted(node.unique_id))
-        result = self._runner.run(node, action=call)
+        result = self._runner.run_outside_graph(node, action=call)
         self._report(replace(result, failures=1) if result.failed else result)
 
     def _run_hooks(self, nodes: Sequence[Node], names: Json | None = None) -> bool:
@@ -120,7 +121,7 @@ class Execution:
                 self._report(NodeResult(unique_id=node.unique_id, status="skipped", failures=1))
                 continue
             self._emit(NodeStarted(node.unique_id))
-            result = self._runner.run(node, names, run_hook)
+            result = self._runner.run_outside_graph(node, names, run_hook)
             failed = result.failed
             self._report(replace(result, failures=1) if failed else result)
         self._runner.end_hooks()

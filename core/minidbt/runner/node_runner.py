@@ -1,4 +1,8 @@
-"""One node from start to result: compile it, do what the command asks, and write its SQL down."""
+"""One node from start to result, in three calls.
+
+`start` compiles it and reuses it if that can be, `execute` does what the command asks, and `finish` records
+what it did. A worker may commit several nodes' work together between the last two.
+"""
 
 from __future__ import annotations
 
@@ -6,95 +10,98 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
 
 from msgspec.structs import asdict, replace
 
 from minidbt.adapters.base.connection import Connection
 from minidbt.adapters.base.relation import Relation
-from minidbt.adapters.base.sql_effects import Write
 from minidbt.compile.compiler import Compiler, place_error, render
-from minidbt.context.macros.generic_tests import should_store_failures
-from minidbt.context.node_context import NodeContext
+from minidbt.context.run_context import RunContext
 from minidbt.context.workspace import Invocation, Workspace
 from minidbt.errors import Cancelled, DatabaseError, MinidbtError, Problem
-from minidbt.events import Noticed
 from minidbt.materialize.data_tests import SHOWN_ROWS
 from minidbt.materialize.execution import compiles_itself, execute
 from minidbt.materialize.freshness import check_freshness
-from minidbt.materialize.microbatch import is_microbatch
 from minidbt.materialize.outcome import Outcome
 from minidbt.resources.compiled import Compiled
 from minidbt.resources.nodes import REFABLE_KINDS, Json, Node
-from minidbt.resources.results import NodeResult
+from minidbt.resources.results import NodeResult, Status
 from minidbt.resources.rows import Rows
 from minidbt.resources.secrets import Secrets
 from minidbt.runner.connections import Access, Connections
+from minidbt.runner.node_session import WRITING_COMMANDS, NodeSession, emit_notice
 from minidbt.runner.previous_rows import PreviousRows
+from minidbt.runner.reuse import rules
 from minidbt.runner.reuse.decisions import Decision, Reuse
-from minidbt.runner.reuse.parts import Parts, forced_by, obstacle
+from minidbt.runner.reuse.record import RecordedRun
 from minidbt.runner.sql_files import SqlFiles
 
 _EXECUTED_KINDS = (*REFABLE_KINDS, "test", "unit_test")
-WRITING_COMMANDS = ("build", "run", "test", "seed", "snapshot", "clone")
-_RECORDED_COMMANDS = (*WRITING_COMMANDS, "run-operation", "freshness")
+_COMPILING_COMMANDS = ("compile", "generate")
+_RECORDED_COMMANDS = (*WRITING_COMMANDS, "run-operation", "freshness")  # the reuse record follows these
 _ACCESS: dict[str, Access] = {"show": "read", "compile": "trial", "generate": "trial"}
-Action = Callable[[NodeContext, Compiled | None], Outcome]
+_TEST_WARNING = Problem("", name="LogTestResult")  # dbt's name for it in `warn_error_options`
+Action = Callable[[RunContext, Compiled | None], Outcome]
 
 
 @dataclass(slots=True)
-class Job:
+class NodeRun:
     """A node under way. Once it has an outcome, it needs no executing."""
 
     node: Node
-    context: NodeContext
-    started: float
-    rendered: float = 0.0
-    finished: float = 0.0
+    context: RunContext
+    session: NodeSession
+    started_at: float = field(default_factory=time.time)
+    compiled_at: float = 0.0
+    finished_at: float = 0.0
     compiled: Compiled | None = None
     outcome: Outcome | None = None
     reason: str | None = None  # why it is not reused
-    decision: Decision | None = None  # for a plain node, on a warehouse that allows reuse
-    replayable: bool = False  # executing it twice does no harm
-    writes: list[Write] = field(default_factory=list)
-    old: Relation | None = None
-    previous: Rows | None = None
-    has_session: bool = False  # its thread's connection has been made ready for it
+    decision: Decision | None = None  # only for a node whose execution can be recorded for reuse
+    replayable: bool = False  # it can share a transaction, be rolled back with it, and be executed again
+    old_relation: Relation | None = None  # what a rollback would bring back
+    previous_rows: Rows | None = None
+
+    @property
+    def is_reused(self) -> bool:
+        if self.decision is None or self.outcome is None:
+            return False
+        return self.decision.reason is None and self.outcome.error is None
+
+    def pass_by_shared_scan(self, sql: str) -> None:
+        """For a test that needs no executing, since `sql` checked it with others and found no failure."""
+        self.outcome = Outcome("pass", failures=0)
+        self.context.activity.note_main_statement(sql)
 
 
 class NodeRunner:
+    """Shared by a run's threads. The calls for one node all come from one thread."""
+
     def __init__(
         self, workspace: Workspace, invocation: Invocation, secrets: Secrets, previous: PreviousRows | None
     ) -> None:
-        self._workspace, self._invocation = workspace, invocation
+        self._workspace = workspace
+        self._invocation = invocation
+        self._previous = previous
         self._compiler = Compiler()
         self._files = SqlFiles(workspace, secrets)
-        self._previous = previous
-        self._parts: Parts | None = None
+        self._hooks_have_session = False
+        self._rules: rules.NodeRules | None = None
         self._reuse: Reuse | None = None
-        self._obstacle: str | None = None
+        self._why_no_reuse: str | None = None
         if invocation.request.command in _RECORDED_COMMANDS:
-            evidence, self._parts = workspace.adapter.evidence(), Parts(workspace)
-            self._obstacle = obstacle(workspace, evidence)
-            if evidence and not self._obstacle:
-                self._reuse = Reuse(workspace, evidence, self._parts)
+            evidence = workspace.adapter.evidence()
+            self._rules = rules.NodeRules(workspace)
+            self._why_no_reuse = rules.why_target_has_no_reuse(workspace, evidence)
+            if evidence and not self._why_no_reuse:
+                self._reuse = Reuse(workspace, evidence, self._rules)
         access = _ACCESS.get(invocation.request.command, "write")
         self.connections = Connections(workspace.adapter, self._reuse, secrets, access)
-        self._hooks_have_session = False
 
     @property
     def ledger_tick(self) -> int:
+        """Grows whenever this run changes something that a query can read."""
         return self._reuse.ledger.tick if self._reuse else 0
-
-    def run(self, node: Node, names: Json | None = None, action: Action | None = None) -> NodeResult:
-        """A node outside the graph. `names` are added to its context; `action` replaces the command's."""
-        job = self._new_job(node)
-        job.context.connect = partial(self._connect_outside_graph, node)
-        job.context.values.update(names or {})
-        self._attempt(job, self._compile)
-        if job.outcome is None:
-            self._attempt(job, lambda job: (action or self._action)(job.context, job.compiled))
-        return self.finish(job)
 
     def close(self) -> None:
         """Let go of the warehouse, and leave every node's SQL in its file."""
@@ -103,238 +110,225 @@ class NodeRunner:
         finally:
             self._files.flush()
 
+    # A node of the graph
+
+    def start(self, node: Node, before_query: Callable[[], None]) -> NodeRun:
+        """Compile the node, and reuse it if that can be. Each query meanwhile calls `before_query` first."""
+        is_starting = True
+        session = NodeSession(self.connections, self._reuse)
+
+        def connect() -> Connection:
+            if is_starting:
+                before_query()
+            return session.connect(context)
+
+        context = RunContext(
+            self._workspace, self._invocation, node, connect, end_batch=lambda: session.end_batch(context)
+        )
+        run = NodeRun(node, context, session)
+        self._attempt(run, self._compile)
+        if run.outcome is None:
+            self._attempt(run, self._outcome_without_executing)
+        if run.outcome is None and (previous := self._previous):
+            self._attempt(run, lambda run: previous.secure_views(context, session.connect(context)))
+        is_starting = False
+        return run
+
+    def execute(self, run: NodeRun) -> None:
+        """Give the node an outcome. A replayable one may be executed again after `undo`."""
+        self._attempt(run, self._execute)
+
+    def undo(self, run: NodeRun) -> None:
+        """Forget an execution that was rolled back."""
+        relations = self._invocation.relations
+        if run.old_relation:
+            relations.add(self._workspace.adapter, run.old_relation)
+        elif run.outcome and run.outcome.status == "success":
+            relations.remove(self._workspace.adapter, run.context.this)
+
+    def finish(self, run: NodeRun) -> NodeResult:
+        """Record a node that has an outcome. Its work must have been committed."""
+        assert run.outcome
+        if self._reuse and not run.is_reused:
+            _record(self._reuse, run, run.outcome)
+        run.session.end(run.context)
+        executed_sql = run.context.activity.executed_sql
+        if executed_sql and run.node.kind != "source":
+            self._files.write("run", run.node, executed_sql)
+        return self._result(run, run.outcome)
+
+    # A hook, an operation or an inline query
+
+    def run_outside_graph(
+        self, node: Node, names: Json | None = None, action: Action | None = None
+    ) -> NodeResult:
+        """`names` are added to the node's context. `action` is done in place of the command's."""
+        context = RunContext(self._workspace, self._invocation, node, lambda: self._hook_connection(context))
+        for name, value in (names or {}).items():
+            context.define(name, value)
+        run = NodeRun(node, context, NodeSession(self.connections, self._reuse))
+        self._attempt(run, self._compile)
+        if run.outcome is None:
+            self._attempt(run, lambda run: (action or _do_command)(context, run.compiled))
+        return self.finish(run)
+
     def end_hooks(self) -> None:
         """As in dbt, the hooks of one moment share a session, which no node gets."""
         if self._hooks_have_session:
             self._hooks_have_session = False
             self.connections.renew()
 
-    def start(self, node: Node, before_query: Callable[[], None]) -> Job:
-        """Compile it, and reuse it if that can be."""
-
-        def connect() -> Connection:
-            before_query()
-            return self._connect(job)
-
-        job = self._new_job(node)
-        job.context.connect = connect
-        self._attempt(job, self._compile)
-        if job.outcome is None:
-            self._attempt(job, self._decide)
-        if job.outcome is None and (previous := self._previous):
-            self._attempt(job, lambda job: previous.secure_views(job.context, self._connect(job)))
-        job.context.connect = partial(self._connect, job)
-        return job
-
-    def execute(self, job: Job) -> None:
-        self._attempt(job, self._execute)
-
-    def undo(self, job: Job) -> None:
-        """Forget an execution that was rolled back."""
-        relations, adapter = self._invocation.relations, self._workspace.adapter
-        if job.old:
-            relations.add(adapter, job.old)
-        elif job.outcome and job.outcome.status == "success":
-            relations.remove(adapter, job.context.this)
-
-    def finish(self, job: Job) -> NodeResult:
-        """Once its work is committed."""
-        node, context, outcome, decision = job.node, job.context, job.outcome, job.decision
-        assert outcome
-        reused = decision is not None and decision.reason is None and outcome.error is None
-        if self._reuse and not reused:
-            self._record(self._reuse, job, outcome)
-        self._end_session(job)
-        if context.executed_sql and node.kind != "source":
-            self._files.write("run", node, context.executed_sql)
-        status = outcome.status
-        if status == "warn" and node.is_test and self._invocation.is_error(Problem("", name="LogTestResult")):
-            status = "fail"
-        sql = job.compiled.sql if job.compiled else outcome.compiled_sql
-        return NodeResult(
-            **asdict(replace(outcome, status=status, compiled_sql=sql)), unique_id=node.unique_id,
-            started=job.started, compiled=job.rendered or job.finished, finished=job.finished,
-            thread=threading.current_thread().name, executed_sql=context.executed_sql,
-            previous_rows=job.previous, reused=reused, reason=None if status == "skipped" else job.reason,
-        )  # fmt: skip
-
-    def _new_job(self, node: Node) -> Job:
-        return Job(node, NodeContext(self._workspace, self._invocation, node), time.time())
-
-    # Sessions
-
-    def _connect(self, job: Job) -> Connection:
-        """A node gets its lock before its first look at the warehouse, such as that of `is_incremental()`."""
-        if job.has_session:
-            return self.connections.get()
-        return self.connections.live(partial(self._start_session, job))
-
-    def _start_session(self, job: Job, connection: Connection) -> None:
-        context, relations = job.context, self._invocation.relations
-        builds = context.this if _builds_a_relation(context) else None
-        connection.tell = partial(self._tell, job.node)
-        try:
-            standing = connection.start_node(builds)
-        except MinidbtError:
-            connection.rollback()
-            connection.end_node()
-            raise
-        job.has_session = True
-        if builds and standing:  # another build may have changed it since the schema was listed
-            if standing.type:
-                relations.add(context.adapter, builds.incorporate(type=standing.type))
-            else:
-                relations.remove(context.adapter, builds)
-
-    def _connect_outside_graph(self, node: Node) -> Connection:
+    def _hook_connection(self, context: RunContext) -> Connection:
         if self._hooks_have_session:
             connection = self.connections.get()
         else:
             connection = self.connections.live(lambda connection: connection.ping())
             self._hooks_have_session = True
-        connection.tell = partial(self._tell, node)
+        connection.tell = lambda text: emit_notice(context, text)
         return connection
 
-    def _tell(self, node: Node, text: str) -> None:
-        self._invocation.emit(Noticed(f"{node.label}: {text}", "info", node.unique_id))
+    # Steps. Each gives the node's outcome, or None if the next step is to follow.
 
-    def _end_batch(self, job: Job) -> None:
-        """The session, and so the node's lock, is kept if the next batch can use it."""
-        connection = self.connections.current()
-        if connection and _needs_new_session(job.context, connection):
-            self._end_session(job)
-
-    def _end_session(self, job: Job) -> None:
-        connection = self.connections.current()
-        if connection is None or not job.has_session:
-            return
-        job.has_session = False
-        connection.end_node()
-        if self.connections.access == "trial" and job.context.template_sql:
-            self._invocation.relations.clear()  # it may list what has just been undone
-        if _needs_new_session(job.context, connection):
-            if self._reuse:
-                job.writes += self._reuse.take_writes(connection)
-            self.connections.renew()
-
-    # Steps
-
-    def _attempt(self, job: Job, step: Callable[[Job], Outcome | None]) -> None:
-        node = job.node
+    def _attempt(self, run: NodeRun, step: Callable[[NodeRun], Outcome | None]) -> None:
         try:
-            job.outcome = step(job)
+            run.outcome = step(run)
         except Cancelled:
-            job.outcome = Outcome("skipped", "Cancelled.")
+            run.outcome = Outcome("skipped", "Cancelled.")
         except MinidbtError as error:
-            if job.compiled and isinstance(error, DatabaseError):
-                place_error(error, job.compiled)
-            problem = error.at(node.file, None if node.raw_code and not node.test else node.line).problem
-            job.outcome = Outcome(
-                "runtime error" if node.kind == "source" else "error", error.message, error=problem
-            )
-        job.finished = time.time()
-        if connection := self.connections.current():
-            if job.outcome:
-                connection.rollback()  # whatever the node left open
-            if self._reuse:
-                job.writes += self._reuse.take_writes(connection)
+            run.outcome = _failure(run, error)
+        run.finished_at = time.time()
+        run.session.end_step(node_is_done=run.outcome is not None)
 
-    def _compile(self, job: Job) -> None:
-        node, context = job.node, job.context
-        if (node.raw_code or node.kind == "model") and not compiles_itself(context):
-            connect, request = context.connect, context.request
-            context.connect = connect if request.introspect else None
-            job.compiled = (
-                self._compiler.compile(context) if request.inject_ephemeral_ctes else render(context)
-            )
-            context.connect = connect
-            if request.inject_ephemeral_ctes:  # or it could not be run
-                self._files.write("compiled", node, job.compiled.sql)
-        job.rendered = time.time()
+    def _compile(self, run: NodeRun) -> None:
+        has_code = run.node.raw_code or run.node.kind == "model"
+        if has_code and not compiles_itself(run.context):
+            if self._invocation.request.introspect:
+                run.compiled = self._compiled(run.context)
+            else:
+                with run.context.offline():
+                    run.compiled = self._compiled(run.context)
+        run.compiled_at = time.time()
 
-    def _decide(self, job: Job) -> Outcome | None:
-        node, context, request = job.node, job.context, job.context.request
-        if request.command in ("compile", "generate") or (node.is_ephemeral and request.command != "show"):
+    def _compiled(self, context: RunContext) -> Compiled:
+        if not self._invocation.request.inject_ephemeral_ctes:
+            return render(context)  # it could not be run, so no file is written
+        compiled = self._compiler.compile(context)
+        self._files.write("compiled", context.node, compiled.sql)
+        return compiled
+
+    def _outcome_without_executing(self, run: NodeRun) -> Outcome | None:
+        command = self._invocation.request.command
+        if command in _COMPILING_COMMANDS:
             return Outcome()
-        if self._parts is None or node.kind not in _EXECUTED_KINDS:
-            return None
-        job.reason = (
-            "its template writes to the database" if job.writes else self._parts.why_not_plain(context)
-        )
-        job.reason = "it is cloned" if request.command == "clone" else job.reason
-        if job.reason:
-            return None
-        job.replayable = not (self._parts.overrides or (context.template_sql and not self._reuse))
-        job.replayable &= not context.node.has_contract  # its keys tie it to other tables until it commits
-        if self._reuse is None:
-            job.reason = self._obstacle
-            return None
-        if context.template_sql:
-            context.connection.commit()  # it has only read, and an open transaction would see old rows
-        job.decision = decision = self._reuse.decide(context, job.compiled, forced_by(request))
-        job.reason, entry = decision.reason, decision.entry
-        job.replayable &= entry.rerun_reason is None
-        if job.reason:
-            return None
-        for warning in entry.warnings:
-            context.warn(warning)
-        rows = None
-        if entry.status in ("warn", "fail") and job.compiled:
-            rows = replace(context.connection.query(job.compiled.sql, SHOWN_ROWS), sql=job.compiled.sql)
-        return Outcome(
-            entry.status, entry.message, entry.failures, rows_affected=entry.rows_affected, rows=rows
-        )
+        if run.node.is_ephemeral and command != "show":
+            return Outcome()
+        if self._rules and run.node.kind in _EXECUTED_KINDS:
+            return self._reused_outcome(run, self._rules)
+        return None
 
-    def _execute(self, job: Job) -> Outcome:
-        context, reached = job.context, job.context.own_macros_reached
-        if job.replayable and job.node.kind == "model":
-            job.old = context.existing(context.this)
-        if self._previous:
-            job.previous = job.previous or self._previous.of(context)
-        context.warnings.clear()
-        if is_microbatch(job.node):
-            context.end_session = partial(self._end_batch, job)
-        outcome = self._action(context, job.compiled)
-        if job.decision and context.own_macros_reached > reached:
-            job.decision, job.reason = None, "it is built by a macro that replaces one of dbt's"
+    def _reused_outcome(self, run: NodeRun, node_rules: rules.NodeRules) -> Outcome | None:
+        """The outcome of the node's last execution, if it still holds. Otherwise `run.reason` says why."""
+        context = run.context
+        run.reason = node_rules.why_always_executed(context, run.session.writes)
+        if run.reason:
+            return None
+        run.replayable = self._is_replayable(context, node_rules)
+        if self._reuse is None:
+            run.reason = self._why_no_reuse
+            return None
+        if context.activity.template_sql:
+            context.connection.commit()  # it has only read, and an open transaction would see old rows
+        run.decision = self._reuse.decide(context, run.compiled, rules.why_forced(context.request))
+        if run.decision.recorded.rerun_reason:  # such as a query that draws from a sequence
+            run.replayable = False
+        run.reason = run.decision.reason
+        if run.reason:
+            return None
+        return _repeat(run.decision.recorded, context, run.compiled)
+
+    def _is_replayable(self, context: RunContext, node_rules: rules.NodeRules) -> bool:
+        """For a node that does nothing but replace its relation, or count a test's rows."""
+        if node_rules.fingerprints.of_overrides:  # the project's versions of dbt's macros may do anything
+            return False
+        if context.activity.template_sql and not self._reuse:  # only reuse can tell that it did not write
+            return False
+        return not context.node.has_contract  # its keys tie it to other tables until it commits
+
+    def _execute(self, run: NodeRun) -> Outcome:
+        context = run.context
+        macros_before = context.own_macros_reached
+        if run.replayable and run.node.kind == "model":
+            run.old_relation = context.existing(context.this)
+        if self._previous and not run.previous_rows:
+            run.previous_rows = self._previous.of(context)
+        context.activity.forget_warnings()  # only this execution's are recorded; compiling repeats its own
+        outcome = _do_command(context, run.compiled)
+        if run.decision and context.own_macros_reached > macros_before:
+            run.decision = None
+            run.reason = rules.BUILT_BY_OVERRIDE
         return outcome
 
-    def _record(self, reuse: Reuse, job: Job, outcome: Outcome) -> None:
-        if outcome.status in ("error", "skipped"):
-            reuse.failed(job.node)
-        elif job.decision:
-            reuse.settle(job.decision, job.context, outcome, job.writes)
-            return
-        reuse.void(job.writes, job.node)
-
-    def _action(self, context: NodeContext, compiled: Compiled | None) -> Outcome:
-        node, request = context.node, context.request
-        if request.command == "freshness":
-            return check_freshness(context)
-        if request.command in ("compile", "generate"):
-            return Outcome()
-        if request.command == "show":
-            sql = compiled.sql if compiled and node.language == "sql" else f"select * from {context.this}"
-            return Outcome(rows=context.connection.query(sql, request.limit))
-        return (
-            execute(context, compiled)
-            if node.kind in _EXECUTED_KINDS
-            else Outcome("no-op", "NO-OP", failures=0)
+    def _result(self, run: NodeRun, outcome: Outcome) -> NodeResult:
+        status = outcome.status
+        if status == "warn" and run.node.is_test and self._invocation.is_error(_TEST_WARNING):
+            status = "fail"
+        compiled_sql = run.compiled.sql if run.compiled else outcome.compiled_sql
+        return NodeResult(
+            **asdict(replace(outcome, status=status, compiled_sql=compiled_sql)),
+            unique_id=run.node.unique_id,
+            started=run.started_at,
+            compiled=run.compiled_at or run.finished_at,
+            finished=run.finished_at,
+            thread=threading.current_thread().name,
+            executed_sql=run.context.activity.executed_sql,
+            previous_rows=run.previous_rows,
+            reused=run.is_reused,
+            reason=None if status == "skipped" else run.reason,
         )
 
 
-def _builds_a_relation(context: NodeContext) -> bool:
-    node = context.node
-    if context.request.command not in WRITING_COMMANDS:
-        return False
-    if node.kind == "test":
-        return bool(should_store_failures(context))
-    return node.kind in REFABLE_KINDS and not node.is_ephemeral
+def _do_command(context: RunContext, compiled: Compiled | None) -> Outcome:
+    command = context.request.command
+    if command == "freshness":
+        return check_freshness(context)
+    if command in _COMPILING_COMMANDS:
+        return Outcome()
+    if command == "show":
+        sql = compiled.sql if compiled and context.node.language == "sql" else f"select * from {context.this}"
+        return Outcome(rows=context.connection.query(sql, context.request.limit))
+    if context.node.kind in _EXECUTED_KINDS:
+        return execute(context, compiled)
+    return Outcome("no-op", "NO-OP", failures=0)
 
 
-def _needs_new_session(context: NodeContext, connection: Connection) -> bool:
-    config = context.node.raw_config
-    has_hooks = config.get("pre-hook") or config.get("post-hook")
-    if config.get("sql_header") or context.node.language == "python" or (has_hooks and context.template_sql):
-        return True
-    return connection.lost or connection.may_keep_state(context.template_sql)
+def _repeat(recorded: RecordedRun, context: RunContext, compiled: Compiled | None) -> Outcome:
+    """Give a recorded run's warnings and outcome again. A test's failing rows are not kept, but fetched."""
+    for warning in recorded.warnings:
+        context.warn(warning)
+    rows = None
+    if recorded.status in ("warn", "fail") and compiled:
+        rows = replace(context.connection.query(compiled.sql, SHOWN_ROWS), sql=compiled.sql)
+    return Outcome(
+        recorded.status, recorded.message, recorded.failures, rows_affected=recorded.rows_affected, rows=rows
+    )
+
+
+def _failure(run: NodeRun, error: MinidbtError) -> Outcome:
+    node = run.node
+    if run.compiled and isinstance(error, DatabaseError):
+        place_error(error, run.compiled)
+    is_declared_in_yaml = node.test or not node.raw_code
+    problem = error.at(node.file, node.line if is_declared_in_yaml else None).problem
+    status: Status = "runtime error" if node.kind == "source" else "error"
+    return Outcome(status, error.message, error=problem)
+
+
+def _record(reuse: Reuse, run: NodeRun, outcome: Outcome) -> None:
+    writes = run.session.writes
+    if outcome.status in ("error", "skipped"):
+        reuse.record_failure(run.node)
+        reuse.record_writes(writes, run.node)
+    elif run.decision:
+        reuse.record_execution(run.decision, run.context, outcome, writes)
+    else:
+        reuse.record_writes(writes, run.node)

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from msgspec.structs import replace
 
 from minidbt.compile.inspector import inline_node
-from minidbt.context.node_context import NodeContext
+from minidbt.context.run_context import RunContext
 from minidbt.context.workspace import Workspace
 from minidbt.errors import UsageError, did_you_mean
 from minidbt.materialize.outcome import Outcome
@@ -25,11 +25,11 @@ def hooks(manifest: Manifest, moment: str) -> list[Node]:
     return sorted(found, key=lambda n: (n.package == manifest.project_name, n.package, n.details["index"]))
 
 
-def run_hook(context: NodeContext, compiled: Compiled | None) -> Outcome:
+def run_hook(context: RunContext, compiled: Compiled | None) -> Outcome:
     if compiled and compiled.sql.strip():
-        context.executed_sql = compiled.sql
+        context.activity.note_main_statement(compiled.sql)
         context.send(compiled.sql)
-    if context.template_sql:
+    if context.activity.template_sql:
         context.connection.commit()
         context.invocation.relations.clear()
     return Outcome(message="OK", failures=0)

@@ -8,7 +8,7 @@ from contextlib import suppress
 from minidbt.adapters.base.evidence import Evidence
 from minidbt.compile.compiler import Compiler
 from minidbt.compile.inspector import Inspector
-from minidbt.context.node_context import NodeContext
+from minidbt.context.run_context import RunContext
 from minidbt.context.workspace import Invocation, Workspace
 from minidbt.errors import Cancelled, MinidbtError
 from minidbt.resources.nodes import REFABLE_KINDS, TEST_KINDS, Node
@@ -16,14 +16,15 @@ from minidbt.resources.request import Request
 from minidbt.resources.results import PlanStep
 from minidbt.runner.operations import hooks
 from minidbt.runner.reuse.decisions import Reuse
-from minidbt.runner.reuse.parts import Parts, forced_by, obstacle
+from minidbt.runner.reuse.ledger import display_name
+from minidbt.runner.reuse.rules import NO_RECORDED_RUN, NodeRules, why_forced, why_target_has_no_reuse
 
 
 def plan(inspector: Inspector, request: Request, nodes: Sequence[Node]) -> list[PlanStep]:
     workspace = inspector.workspace
     executed = [n for n in nodes if n.kind in (*REFABLE_KINDS, *TEST_KINDS) and not n.is_ephemeral]
     evidence = workspace.adapter.evidence()
-    reason = obstacle(workspace, evidence) or forced_by(request)
+    reason = why_target_has_no_reuse(workspace, evidence) or why_forced(request)
     if reason or evidence is None:
         return [PlanStep(node.unique_id, "execute", reason or "") for node in executed]
     invocation = Invocation(request, selected=tuple(node.unique_id for node in nodes))
@@ -36,10 +37,13 @@ class _Planner:
     def __init__(
         self, workspace: Workspace, invocation: Invocation, evidence: Evidence, inspector: Inspector
     ) -> None:
-        self._workspace, self._invocation = workspace, invocation
-        self._evidence, self._inspector = evidence, inspector
-        self._parts, self._compiler = Parts(workspace), Compiler()
-        self._reuse = Reuse(workspace, evidence, self._parts)
+        self._workspace = workspace
+        self._invocation = invocation
+        self._evidence = evidence
+        self._inspector = inspector
+        self._compiler = Compiler()
+        self._rules = NodeRules(workspace)
+        self._reuse = Reuse(workspace, evidence, self._rules)
         self._reuse.compare(evidence.stamp())
         self._ledger = self._reuse.ledger
 
@@ -48,34 +52,37 @@ class _Planner:
             self._foresee(self._context(hook), [hook.raw_code])
         return [self._step(self._context(node)) for node in nodes]
 
-    def _context(self, node: Node) -> NodeContext:
-        return NodeContext(self._workspace, self._invocation, node, lambda: self._inspector.connection)
+    def _context(self, node: Node) -> RunContext:
+        return RunContext(self._workspace, self._invocation, node, lambda: self._inspector.connection)
 
-    def _step(self, context: NodeContext) -> PlanStep:
-        node, same_query = context.node, False
+    def _step(self, context: RunContext) -> PlanStep:
+        node = context.node
         key = self._evidence.key(context.this) if node.kind in REFABLE_KINDS else ""
-        reason = self._parts.why_not_plain(context)
-        if reason:
-            listed = [*node.raw_config.get("pre-hook", ()), *node.raw_config.get("post-hook", ())]
-            self._foresee(context, [hook["sql"] for hook in listed])
-        elif not self._reuse.has_entry(node):
-            reason = "it has no recorded run"
-        else:
-            try:
-                compiled = self._compiler.compile(context) if node.kind != "seed" else None
-            except Cancelled:
-                raise
-            except MinidbtError as error:
-                reason = f"it cannot be compiled yet: {error.message.splitlines()[0]}"
-            else:
-                decision = self._reuse.decide(context, compiled, None)
-                if decision.reason is None:
-                    return self._unless_inputs_change(node, key, list(decision.entry.inputs))
-                reason, old = decision.reason, self._ledger.record.sources.get(key)
-                if old and node.materialized == "view":  # a view's version is the fingerprint of its SQL
-                    same_query = old.version == decision.entry.parts["sql"]
-        if key and not same_query:
-            self._ledger.foresee(key, certain=not self._reuse.rows_worth_comparing(node, key))
+        if reason := self._rules.why_always_executed(context):
+            own_hooks = [*node.raw_config.get("pre-hook", ()), *node.raw_config.get("post-hook", ())]
+            self._foresee(context, [hook["sql"] for hook in own_hooks])
+            return self._rebuilt(node, key, reason)
+        if node.unique_id not in self._ledger.record.runs:
+            return self._rebuilt(node, key, NO_RECORDED_RUN)
+        try:
+            compiled = None if node.kind == "seed" else self._compiler.compile(context)
+        except Cancelled:
+            raise
+        except MinidbtError as error:
+            return self._rebuilt(node, key, f"it cannot be compiled yet: {error.message.splitlines()[0]}")
+        decision = self._reuse.decide(context, compiled, None)
+        if decision.reason is None:
+            return self._unless_inputs_change(node, key, list(decision.recorded.inputs))
+        old = self._ledger.record.objects.get(key)
+        if old and node.materialized == "view" and old.version == decision.recorded.fingerprints["sql"]:
+            # A view's version is the fingerprint of its SQL, so its readers see no change.
+            return PlanStep(node.unique_id, "execute", decision.reason)
+        return self._rebuilt(node, key, decision.reason)
+
+    def _rebuilt(self, node: Node, key: str, reason: str) -> PlanStep:
+        if key:
+            may_stay_the_same = self._rules.rows_worth_comparing(node, key, self._ledger.record)
+            self._ledger.foresee(key, certain=not may_stay_the_same)
         return PlanStep(node.unique_id, "execute", reason)
 
     def _unless_inputs_change(self, node: Node, key: str, inputs: list[str]) -> PlanStep:
@@ -84,9 +91,11 @@ class _Planner:
             return PlanStep(node.unique_id, "reuse")
         if key:
             self._ledger.foresee(key, certain=False)
-        return PlanStep(node.unique_id, "maybe", f"`{self._reuse.shown(unsure)}` may change")
+        return PlanStep(
+            node.unique_id, "maybe", f"`{display_name(unsure, self._workspace.adapter)}` may change"
+        )
 
-    def _foresee(self, context: NodeContext, templates: list[str]) -> None:
+    def _foresee(self, context: RunContext, templates: list[str]) -> None:
         for template in templates:
             with suppress(MinidbtError):
                 writes = self._evidence.writes_in(context.connection, context.render(template).text)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from minidbt.adapters.base.connection import Connection
-from minidbt.context.node_context import NodeContext
+from minidbt.context.run_context import RunContext
 from minidbt.errors import DatabaseError
 from minidbt.resources.nodes import REFABLE_KINDS, Node
 from minidbt.resources.rows import Rows
@@ -26,7 +26,7 @@ class PreviousRows:
         self._secured: set[str] = set()  # nodes whose views have all been read
         self._cells = 0
 
-    def secure_views(self, context: NodeContext, catalog: Connection) -> None:
+    def secure_views(self, context: RunContext, catalog: Connection) -> None:
         """Before a node is built, since that changes the rows of every view on it too.
 
         A view can fail when it is read, so this must not happen in a shared transaction.
@@ -42,14 +42,14 @@ class PreviousRows:
                     self._views[key] = self._read(context, node)
         self._secured.update(node.unique_id for node in nodes)
 
-    def of(self, context: NodeContext) -> Rows | None:
+    def of(self, context: RunContext) -> Rows | None:
         node = context.node
         if node.unique_id in self._views:
             return self._views[node.unique_id]
         is_stored = node.kind in REFABLE_KINDS and node.relation_name and context.existing(context.this)
         return self._read(context, node) if is_stored else None
 
-    def _with_views_on(self, context: NodeContext) -> Iterator[Node]:
+    def _with_views_on(self, context: RunContext) -> Iterator[Node]:
         manifest = context.workspace.manifest
         pending, seen = [context.node] if context.node.kind in REFABLE_KINDS else [], set[str]()
         while pending:
@@ -64,7 +64,7 @@ class PreviousRows:
                     if child.kind == "model" and child.materialized in ("view", "ephemeral")
                 ]
 
-    def _read(self, context: NodeContext, node: Node) -> Rows | None:
+    def _read(self, context: RunContext, node: Node) -> Rows | None:
         if context.adapter.metered or self._cells > CELLS_IN_ALL:
             return Rows(truncated=True)
         try:

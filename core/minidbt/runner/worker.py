@@ -11,12 +11,11 @@ from minidbt.context.workspace import Invocation, Workspace
 from minidbt.errors import MinidbtError
 from minidbt.events import NodeStarted
 from minidbt.graph.scheduler import Board
-from minidbt.materialize.outcome import Outcome
 from minidbt.resources.nodes import Node
 from minidbt.resources.results import NodeResult
 from minidbt.runner.combined_tests import check_of, may_be_screened, screens
 from minidbt.runner.maintenance import MaintenanceBarrier
-from minidbt.runner.node_runner import Job, NodeRunner
+from minidbt.runner.node_runner import NodeRun, NodeRunner
 
 GROUP_SECONDS = 0.1  # a shared transaction takes no more nodes after this
 PATIENCE_SECONDS = 0.4  # for a node that keeps finished ones from being committed
@@ -60,7 +59,7 @@ class WorkerPool:
 class _Turn:
     def __init__(self, pool: WorkerPool, board: Board) -> None:
         self._pool, self._board, self._runner = pool, board, pool.runner
-        self._group: list[Job] = []  # executed in the open transaction, so not yet reported
+        self._group: list[NodeRun] = []  # executed in the open transaction, so not yet reported
         self._began = 0.0
         self._relax: Callable[[], None] | None = None
         self._board_tick = self._ledger_tick = 0
@@ -85,7 +84,7 @@ class _Turn:
     def _is_model(self, key: str) -> bool:
         return self._pool.nodes[key].kind == "model"
 
-    def _start(self, key: str) -> Job:
+    def _start(self, key: str) -> NodeRun:
         if key not in self._pool.unseen:
             self._pool.emit(NodeStarted(key))
         return self._runner.start(self._pool.nodes[key], self._before_query)
@@ -94,20 +93,20 @@ class _Turn:
         self._commit()
         self._board.wake()
 
-    def _run_alone(self, job: Job) -> None:
+    def _run_alone(self, job: NodeRun) -> None:
         if job.outcome is None:
             self._before_query()
             self._runner.execute(job)
         self._finish(job)
 
-    def _finish(self, job: Job) -> None:
-        if self._pool.shares and job.context.executed_sql and not job.node.is_test:
+    def _finish(self, job: NodeRun) -> None:
+        if self._pool.shares and job.context.activity.executed_sql and not job.node.is_test:
             self._pool.maintenance.built += 1
         self._board.finish(job.node.unique_id, self._pool.report(job.node, self._runner.finish(job)))
 
     # Models
 
-    def _join(self, job: Job) -> None:
+    def _join(self, job: NodeRun) -> None:
         if job.decision and job.decision.tick > self._ledger_tick:
             self._commit()
         self._board.wake()
@@ -176,7 +175,6 @@ class _Turn:
             with suppress(MinidbtError):
                 if not self._pool.connections.get().query(f"{sql} limit 1").data:
                     for index in covered:
-                        waiting[index].outcome = Outcome("pass", failures=0)
-                        waiting[index].context.executed_sql = sql
+                        waiting[index].pass_by_shared_scan(sql)
         for job in sorted(waiting, key=lambda job: job.outcome is None):
             self._run_alone(job)

@@ -9,6 +9,8 @@ from typing import Any
 
 from minidbt.adapters.base.functions import Functions
 from minidbt.context.node_context import NodeContext
+from minidbt.context.run_context import RunContext
+from minidbt.context.run_time_macros import while_parsing
 from minidbt.errors import TemplateError
 from minidbt.templating.macros import Builtin, builtins
 
@@ -81,9 +83,8 @@ def generate_series(context: NodeContext, upper_bound: int) -> str:
     return f"select * from ({numbers}) as numbers where generated_number <= {upper_bound} order by 1"
 
 
-def get_intervals_between(context: NodeContext, start_date: Any, end_date: Any, datepart: str) -> int:
-    if context.capture:
-        return 1
+@while_parsing(gives=1)
+def get_intervals_between(context: RunContext, start_date: Any, end_date: Any, datepart: str) -> int:
     reply = context.send(f"select {context.call('datediff', start_date, end_date, datepart)}", fetch=True)
     return int(reply.rows.data[0][0])
 

@@ -8,13 +8,16 @@ from typing import Any
 from minidbt.adapters.base.column import Column
 from minidbt.adapters.base.relation import Relation
 from minidbt.context.node_context import NodeContext
-from minidbt.context.statements import as_table
+from minidbt.context.results import as_table
+from minidbt.context.run_context import RunContext
+from minidbt.context.run_time_macros import while_parsing
 from minidbt.resources.nodes import Json
 from minidbt.resources.rows import Rows
 from minidbt.templating.macros import Builtin, builtins
 
 
-def load_relation(context: NodeContext, relation: Relation) -> Relation | None:
+@while_parsing(gives=None)
+def load_relation(context: RunContext, relation: Relation) -> Relation | None:
     return context.existing(relation)
 
 
@@ -22,7 +25,7 @@ def get_or_create_relation(
     context: NodeContext, database: str | None, schema: str, identifier: str, type: str
 ) -> tuple[bool, Relation]:
     wanted = context.adapter.relation(database, schema, identifier, type)
-    existing = context.existing(wanted)
+    existing = load_relation(context, wanted)
     return existing is not None, existing or wanted
 
 
@@ -31,23 +34,22 @@ def should_full_refresh(context: NodeContext) -> bool:
     return context.request.full_refresh if configured is None else bool(configured)
 
 
-def is_incremental(context: NodeContext) -> bool:
-    if context.capture or context.node.materialized != "incremental" or should_full_refresh(context):
+@while_parsing(gives=False)
+def is_incremental(context: RunContext) -> bool:
+    if context.node.materialized != "incremental" or should_full_refresh(context):
         return False
     existing = context.existing(context.this)
     return existing is not None and existing.is_table
 
 
-def get_columns_in_relation(context: NodeContext, relation: Relation) -> list[Column]:
-    return [] if context.capture else context.adapter.columns(context.connection, relation)
+@while_parsing(gives=[])
+def get_columns_in_relation(context: RunContext, relation: Relation) -> list[Column]:
+    return context.adapter.columns(context.connection, relation)
 
 
-def get_columns_in_query(context: NodeContext, select_sql: str) -> list[str]:
-    return (
-        []
-        if context.capture
-        else [c.name for c in context.adapter.query_columns(context.connection, select_sql)]
-    )
+@while_parsing(gives=[])
+def get_columns_in_query(context: RunContext, select_sql: str) -> list[str]:
+    return [column.name for column in context.adapter.query_columns(context.connection, select_sql)]
 
 
 def get_empty_subquery_sql(
@@ -114,31 +116,25 @@ def information_schema_name(context: NodeContext, database: str | None) -> str:
     return f"{database}.information_schema" if database else "information_schema"
 
 
-def _change(context: NodeContext, what: str, change: Callable[[], object]) -> str:
-    if not context.capture:
-        context.template_sql.append(what)
-        change()
+@while_parsing(gives="")
+def create_schema(context: RunContext, relation: Relation) -> str:
+    context.activity.note_template_sql(f"create schema {relation}")
+    context.adapter.create_schema(context.connection, relation)
     return ""
 
 
-def create_schema(context: NodeContext, relation: Relation) -> str:
-    return _change(
-        context,
-        f"create schema {relation}",
-        lambda: context.adapter.create_schema(context.connection, relation),
-    )
+@while_parsing(gives="")
+def drop_schema(context: RunContext, relation: Relation) -> str:
+    context.activity.note_template_sql(f"drop schema {relation}")
+    context.adapter.drop_schema(context.connection, relation)
+    return ""
 
 
-def drop_schema(context: NodeContext, relation: Relation) -> str:
-    return _change(
-        context, f"drop schema {relation}", lambda: context.adapter.drop_schema(context.connection, relation)
-    )
-
-
-def drop_relation(context: NodeContext, relation: Relation) -> str:
-    return _change(
-        context, get_drop_sql(context, relation), lambda: context.adapter.drop(context.connection, relation)
-    )
+@while_parsing(gives="")
+def drop_relation(context: RunContext, relation: Relation) -> str:
+    context.activity.note_template_sql(get_drop_sql(context, relation))
+    context.adapter.drop(context.connection, relation)
+    return ""
 
 
 def drop_relation_if_exists(context: NodeContext, relation: Relation | None) -> str:
@@ -149,14 +145,16 @@ def get_drop_sql(context: NodeContext, relation: Relation) -> str:
     return context.adapter.drop_sql(relation)
 
 
-def _send(context: NodeContext, *statements: str) -> str:
-    for sql in () if context.capture else statements:
+@while_parsing(gives="")
+def _send(context: RunContext, *statements: str) -> str:
+    for sql in statements:
         context.send(sql, begin=True)
     return ""
 
 
-def _alter(context: NodeContext, relation: Relation, *statements: str) -> str:
-    if context.capture or not statements:
+@while_parsing(gives="")
+def _alter(context: RunContext, relation: Relation, *statements: str) -> str:
+    if not statements:
         return ""
     context.connection.begin()
     with context.adapter.altering_columns(context.connection, relation):

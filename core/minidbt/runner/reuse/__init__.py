@@ -1,1 +1,1 @@
-"""Skipping a node on proof that executing it would give what is already there."""
+"""Skips a node when executing it would give what is already there. `rules.py` says when that is."""

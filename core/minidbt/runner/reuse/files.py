@@ -36,7 +36,9 @@ def pattern_version(pattern: str, folders: Iterable[Path]) -> str | None:
 
 
 def files_version(paths: Iterable[str]) -> str | None:
-    parts, budget = [], _READ_BYTES
+    """None unless all are plain files that can be read."""
+    parts = []
+    budget = _READ_BYTES
     try:
         for path in paths:
             status = os.stat(path)

@@ -10,12 +10,13 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from minidbt.adapters.base.adapter import Adapter
 from minidbt.adapters.base.connection import Connection
 from minidbt.adapters.base.evidence import Callables, Evidence, Listing
 from minidbt.adapters.base.sql_effects import Name, Reads, Write, in_lower_case
 from minidbt.errors import MinidbtError
 from minidbt.runner.reuse.files import pattern_version
-from minidbt.runner.reuse.record import Record, Source, fingerprint
+from minidbt.runner.reuse.record import ReuseRecord, TrackedObject, fingerprint
 
 # Keys are those of relations, or one of these.
 DATABASE = ""  # read by every query, so that losing it voids them all
@@ -23,104 +24,128 @@ FILE = "file:"  # and a path or pattern
 MACRO = "macro:"  # and `COUNT:NAME`, for a call of a database macro with that many arguments
 COMMENTS = "comments:"  # and the key of the relation that has them
 INDEXES = "indexes:"  # all of them, since dropping one does not name its table
-ABSENT = "absent"
+ABSENT = "absent"  # the version of what does not exist
 
 
-class State(NamedTuple):
+def display_name(key: str, adapter: Adapter) -> str:
+    """A key as a reason shows it: a relation's without the target's database and schema."""
+    if key.startswith(FILE):
+        return key.removeprefix(FILE)
+    if key.startswith(MACRO):
+        return f"{key.split(':', 2)[2]}()"
+    return key.removeprefix(f"{adapter.database}.".lower()).removeprefix(f"{adapter.schema}.".lower())
+
+
+class InputState(NamedTuple):
+    """An object together with all that it reads, as a view reads its tables."""
+
     version: str  # empty if it is not known
-    rerun_reason: str | None = None
+    rerun_reason: str | None = None  # why it can change while its version stays
     tick: int = 0  # when it, or anything that it reads, last changed in this run
 
 
 class Ledger:
-    def __init__(self, evidence: Evidence, record: Record) -> None:
-        self.evidence, self.record = evidence, record
+    def __init__(self, evidence: Evidence, record: ReuseRecord) -> None:
+        self.evidence = evidence
+        self.record = record
         self.tick = 0  # counts the changes of this run
-        self._ticks: dict[str, int] = {}
+        self._ticks: dict[str, int] = {}  # when each key last changed
         self.spoiled: str | None = None  # why nothing more can be proved in this run
-        self._states: dict[str, State] = {}
-        self._hidden: set[str] = set()  # the names of temporary relations
+        self._states: dict[str, InputState] = {}  # a cache, which any change empties
+        self._temporary_names: set[str] = set()
         self._listing: Listing | None = None
-        self._not_as_listed: set[str] = set()
+        self._not_as_listed: set[str] = set()  # created, altered or dropped since `_listing` was made
         self._callables: Callables | None = None
-        self._prefix, self._serial = os.urandom(6).hex(), count()
+        self._prefix = os.urandom(6).hex()
+        self._serial = count()
 
     def new_version(self) -> str:
+        """One that no run has used."""
         return f"{self._prefix}{next(self._serial):x}"
 
-    def put(self, key: str, source: Source) -> None:
-        self.record.sources[key] = source
+    def put(self, key: str, tracked: TrackedObject) -> None:
+        self.record.objects[key] = tracked
         self._note_change(key)
 
     def _note_change(self, key: str) -> None:
-        self.tick = self._ticks[key] = self.tick + 1
+        self.tick += 1
+        self._ticks[key] = self.tick
         self._states.clear()
 
     def changed_at(self, key: str) -> int:
+        """The tick of its last change, or 0 if this run has not changed it."""
         return self._ticks.get(key, 0)
 
     def foresee(self, key: str, certain: bool) -> None:
         """For a plan: the relation would be rebuilt, and may or may not come out different."""
-        self.put(key, Source("", "will change")) if certain else self._note_change(key)
+        if certain:
+            self.put(key, TrackedObject("", "will change"))
+        else:
+            self._note_change(key)
 
     # Writes
 
     def lose_all(self, cause: str) -> None:
-        record = self.record
-        record.sources, record.last_loss = {}, cause
-        record.has_triggers, record.has_collations = None, False
+        """Forget every version, so that every node is executed. `cause` follows a name in each reason."""
+        self.record.objects = {}
+        self.record.last_loss = cause
+        self.record.has_triggers = None
+        self.record.has_collations = False
         self._note_change(DATABASE)
-        self._listing = self._callables = None
+        self._listing = None
+        self._callables = None
 
     def absorb(
         self, writes: Iterable[Write], writer: str, connection: Connection | None, own: str | None = None
     ) -> None:
-        """Void what was written. Without a connection, the statements are known to fire no trigger."""
+        """Void what was written. `own` is the key of the writer's own relation.
+
+        Without a connection, the statements are known to fire no trigger.
+        """
         for kind, name in writes:
-            if kind == "session":
-                self.spoiled = f"{writer} ran a statement that may change any result"
             if kind == "extension":
                 self._callables = None
             elif kind == "file":
                 self._states.clear()
             elif kind == "temporary":
-                self._hidden.add(name[-1])
+                self._temporary_names.add(name[-1])
                 self._states.clear()
             elif kind == "index":
-                self.put(INDEXES, Source("", f"may have been dropped by {writer}"))
+                self.put(INDEXES, TrackedObject("", f"may have been dropped by {writer}"))
             elif kind == "comment":
                 for key in self.evidence.keys(name):
-                    self.put(COMMENTS + key, Source("", f"was changed by {writer}"))
+                    self.put(COMMENTS + key, TrackedObject("", f"was changed by {writer}"))
             elif kind == "function" and name[-1] in self.record.macros:
                 self._replace_macro(name[-1], f"was replaced by {writer}")
-            elif kind == "relation" or (
-                kind == "rows" and not (connection and self._has_triggers(connection))
-            ):
+            elif kind == "relation" or (kind == "rows" and not self._may_fire_triggers(connection)):
                 for key in self.evidence.keys(name):
-                    self._touch(
-                        key, "changed" if key == own else f"was written by {writer}", same_kind=kind == "rows"
-                    )
+                    cause = "changed" if key == own else f"was written by {writer}"
+                    self._void_relation(key, cause, only_rows=kind == "rows")
             else:
                 self.lose_all(f"may have been changed by {writer}")
-                if kind == "function":  # it may have hidden one of the engine's, but only this first time
+                if kind == "session":
+                    self.spoiled = f"{writer} ran a statement that may change any result"
+                elif kind == "function":  # it may have hidden one of the engine's, but only this first time
                     self.record.macros.add(name[-1])
 
     def _replace_macro(self, name: str, cause: str) -> None:
         self._callables = None
-        for key in list(self.record.sources):
+        for key in list(self.record.objects):
             if key.startswith(MACRO) and key.endswith(f":{name}"):
-                self.put(key, Source("", cause))
+                self.put(key, TrackedObject("", cause))
 
-    def _touch(self, key: str, cause: str, same_kind: bool) -> None:
-        old = self.record.sources.get(key)
-        if same_kind and old and old.version not in ("", ABSENT):
+    def _void_relation(self, key: str, cause: str, only_rows: bool) -> None:
+        old = self.record.objects.get(key)
+        if only_rows and old and old.version not in ("", ABSENT):
             self.put(key, replace(old, version=self.new_version(), cause=cause, digest=None))
         else:
-            self.put(key, Source("", cause))
-        if not same_kind:
+            self.put(key, TrackedObject("", cause))
+        if not only_rows:
             self._not_as_listed.add(key)
 
-    def _has_triggers(self, connection: Connection) -> bool:
+    def _may_fire_triggers(self, connection: Connection | None) -> bool:
+        if connection is None:
+            return False
         if self.record.has_triggers is None:
             with suppress(MinidbtError):  # as after a cancel
                 self._listed(DATABASE, connection)
@@ -128,66 +153,74 @@ class Ledger:
 
     # Reads
 
-    def state(self, key: str, connection: Connection | None = None) -> State:
+    def state(self, key: str, connection: Connection | None = None) -> InputState:
         """With a connection, what is not known yet is looked up and given a version."""
         state = self._states.get(key)
         if state is None or (connection and not state.version):
-            self._states[key] = State(ABSENT, "it reads views that read each other")
+            # This is what a cycle finds when it comes back here.
+            self._states[key] = InputState(ABSENT, "it reads views that read each other")
             try:
-                state = self._states[key] = self._work_out(key, connection)
+                state = self._work_out(key, connection)
             except BaseException:
                 self._states.clear()
                 raise
+            self._states[key] = state
         return state
 
-    def _work_out(self, key: str, connection: Connection | None) -> State:
+    def _work_out(self, key: str, connection: Connection | None) -> InputState:
         if key.startswith(FILE):
             version = pattern_version(key.removeprefix(FILE), self.evidence.file_folders)
-            return State(version or ABSENT, None if version else "it reads files that cannot be watched")
-        source = self.record.sources.get(key)
-        if not (source and source.version):
+            if version is None:
+                return InputState(ABSENT, "it reads files that cannot be watched")
+            return InputState(version)
+        tracked = self.record.objects.get(key)
+        if not (tracked and tracked.version):
             if connection is None:
-                return State("")
-            source = self.record.sources[key] = self._describe(key, connection)
-        if key.rpartition(".")[2] in self._hidden:
-            return State(ABSENT, "it reads a temporary table")
-        if not source.inputs:
-            return State(source.version, source.rerun_reason, self.changed_at(key))
-        below = [self.state(name, connection) for name in source.inputs]
-        rerun_reason = source.rerun_reason or next(
-            (state.rerun_reason for state in below if state.rerun_reason), None
-        )
-        versions = [source.version, *(state.version for state in below)]
+                return InputState("")
+            tracked = self._describe(key, connection)
+            self.record.objects[key] = tracked
+        if key.rpartition(".")[2] in self._temporary_names:
+            return InputState(ABSENT, "it reads a temporary table")
+        if not tracked.inputs:
+            return InputState(tracked.version, tracked.rerun_reason, self.changed_at(key))
+        below = [self.state(name, connection) for name in tracked.inputs]
+        reasons = [tracked.rerun_reason, *(state.rerun_reason for state in below)]
+        rerun_reason = next(filter(None, reasons), None)
+        versions = [tracked.version, *(state.version for state in below)]
         tick = max(self.changed_at(key), *(state.tick for state in below))
-        return State(fingerprint(" ".join(versions)) if all(versions) else "", rerun_reason, tick)
+        return InputState(fingerprint(" ".join(versions)) if all(versions) else "", rerun_reason, tick)
 
     def cause(self, key: str) -> str:
-        source = self.record.sources.get(key)
-        return source.cause if source else "changed" if key.startswith(FILE) else self.record.last_loss
+        """Why the key has its present version, in words that follow its name."""
+        if tracked := self.record.objects.get(key):
+            return tracked.cause
+        return "changed" if key.startswith(FILE) else self.record.last_loss
 
-    def _describe(self, key: str, connection: Connection) -> Source:
-        version, cause = self.new_version(), self.cause(key)
+    def _describe(self, key: str, connection: Connection) -> TrackedObject:
+        """Ask the warehouse about a key whose version is not known, and give it a new one."""
+        version = self.new_version()
+        cause = self.cause(key)
         if key in (DATABASE, INDEXES) or key.startswith(COMMENTS):
-            return Source(version, cause)
+            return TrackedObject(version, cause)
         if key.startswith(MACRO):
-            return self._describe_macro(key, Source(version, cause), connection)
+            return self._describe_macro(key, TrackedObject(version, cause), connection)
         listing = self._listed(key, connection)
         if key not in listing.relations:
-            return Source(ABSENT, cause)
+            return TrackedObject(ABSENT, cause)
         self.record.has_collations |= key in listing.collated
         definition = listing.relations[key]
         if definition is None:
-            return Source(version, cause, rerun_reason=listing.rerun_reasons.get(key))
+            return TrackedObject(version, cause, rerun_reason=listing.rerun_reasons.get(key))
         self.note_collations(definition)
         reads = self.evidence.definition_reads(connection, key, definition)
         inputs, rerun_reason = self.inputs_of(reads, key, connection)
-        return Source(version, cause, inputs, rerun_reason)
+        return TrackedObject(version, cause, inputs, rerun_reason)
 
-    def _describe_macro(self, key: str, source: Source, connection: Connection) -> Source:
+    def _describe_macro(self, key: str, tracked: TrackedObject, connection: Connection) -> TrackedObject:
         _, arguments, name = key.split(":", 2)
         callables = self.functions(connection)
         if name not in callables.macros:
-            return replace(source, version=ABSENT)
+            return replace(tracked, version=ABSENT)
         inputs: list[str] = []
         rerun_reason = callables.rerun_reason_for_macro(name, int(arguments))
         for query in callables.macros[name]:
@@ -199,7 +232,7 @@ class Ledger:
             if any(len(table) == 1 for table in reads.tables):
                 own_reason = f"it calls {name}(), which reads a table"
             rerun_reason = rerun_reason or own_reason
-        return replace(source, inputs=tuple(inputs), rerun_reason=rerun_reason)
+        return replace(tracked, inputs=tuple(inputs), rerun_reason=rerun_reason)
 
     def _listed(self, key: str, connection: Connection) -> Listing:
         if self._listing is None or key in self._not_as_listed or not self._listing.covers(key):
@@ -215,9 +248,9 @@ class Ledger:
         return self._callables
 
     def _exists(self, key: str, connection: Connection) -> bool:
-        source = self.record.sources.get(key)
-        if source and source.version:
-            return source.version != ABSENT
+        tracked = self.record.objects.get(key)
+        if tracked and tracked.version:
+            return tracked.version != ABSENT
         return key in self._listed(key, connection).relations
 
     def reader_of(self, table: str, keys: Iterable[str], connection: Connection) -> str | None:
@@ -225,10 +258,14 @@ class Ledger:
         if not self._exists(table, connection):
             return None
         suffix = "." + table.rpartition(".")[2]
-        waiting, seen = list(keys), set(keys)
+        waiting = list(keys)
+        seen = set(waiting)
         while waiting:
             key = waiting.pop()
-            inputs = source.inputs if key != table and (source := self.record.sources.get(key)) else ()
+            tracked = self.record.objects.get(key)
+            if key == table or tracked is None:
+                continue
+            inputs = tracked.inputs
             # A name without a schema has several keys, and may mean another that exists.
             meanings = [name for name in inputs if name.endswith(suffix) and self._exists(name, connection)]
             if meanings == [table]:
@@ -245,7 +282,8 @@ class Ledger:
         self, reads: Reads, view: str | None, connection: Connection
     ) -> tuple[tuple[str, ...], str | None]:
         """The keys that a query reads itself, and why it may change though they do not."""
-        keys, rerun_reason = [FILE + pattern for pattern in reads.files], reads.rerun_reason
+        keys = [FILE + pattern for pattern in reads.files]
+        rerun_reason = reads.rerun_reason
         for name in reads.tables:
             meanings, own_reason = self._keys_of_table(name, view, connection)
             keys += meanings

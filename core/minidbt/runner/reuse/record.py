@@ -18,23 +18,23 @@ from minidbt.resources.secrets import Secrets
 _FORMAT = b"minidbt reuse 1"
 
 
-class Source(Struct, frozen=True, array_like=True, gc=False):
+class TrackedObject(Struct, frozen=True, array_like=True, gc=False):
     """A table, view or database macro. Equal versions mean equal contents; an empty one is not known."""
 
     version: str
     cause: str = "changed"  # of this version, to follow its name in a reason
     inputs: tuple[str, ...] = ()  # what a view or a macro reads whenever it is used
-    rerun_reason: str | None = None
+    rerun_reason: str | None = None  # why it can change unseen, as a view that reads the clock does
     digest: str | None = None  # of a table's rows, once they have been compared
 
 
-class Entry(Struct, frozen=True, array_like=True, gc=False):
+class RecordedRun(Struct, frozen=True, array_like=True, gc=False):
     """A node's last execution."""
 
-    parts: dict[str, str] = {}  # a fingerprint of each thing that decides what it does
+    fingerprints: dict[str, str] = {}  # of each thing that decides what it does
     origins: dict[str, str] = {}  # and of each text behind its SQL, only to explain a change
     inputs: dict[str, str] = {}  # the version of each thing that it read
-    rerun_reason: str | None = None
+    rerun_reason: str | None = None  # why it is executed again even if nothing has changed
     output: str = ""  # the version of the relation that it left
     status: Status = "success"
     message: str = ""
@@ -43,12 +43,14 @@ class Entry(Struct, frozen=True, array_like=True, gc=False):
     warnings: tuple[Problem, ...] = ()  # given again whenever it is reused
 
 
-class Record(Struct):
-    environment_fingerprint: str = msgspec.field(default="", name="circumstances")  # its name in the file
-    stamp: Stamp | None = None
-    sources: dict[str, Source] = {}
-    entries: dict[str, Entry] = {}
-    last_loss: str = "changed"  # why `sources` was last emptied
+class ReuseRecord(Struct):
+    """A field's `name` is the one that it has in the file."""
+
+    environment_fingerprint: str = msgspec.field(default="", name="circumstances")
+    stamp: Stamp | None = None  # of the warehouse's files, as the last run left them
+    objects: dict[str, TrackedObject] = msgspec.field(default_factory=dict, name="sources")  # by ledger key
+    runs: dict[str, RecordedRun] = msgspec.field(default_factory=dict, name="entries")  # by unique id
+    last_loss: str = "changed"  # why `objects` was last emptied
     macros: set[str] = set()  # the names of the database's own
     has_triggers: bool | None = None
     has_collations: bool = False
@@ -65,16 +67,16 @@ def record_path(target_path: Path, target_name: str) -> Path:
     return target_path / "minidbt" / f"reuse-{fingerprint(target_name)[:8]}.jsonl"
 
 
-def read_record(path: Path) -> Record:
+def read_record(path: Path) -> ReuseRecord:
     """An empty one if the file is missing, damaged or in another format."""
     with suppress(OSError, ValueError):
         heading, _, body = path.read_bytes().partition(b"\n")
         if heading == _heading(body):
-            return msgspec.json.decode(body, type=Record)
-    return Record()
+            return msgspec.json.decode(body, type=ReuseRecord)
+    return ReuseRecord()
 
 
-def write_record(path: Path, record: Record, secrets: Secrets) -> None:
+def write_record(path: Path, record: ReuseRecord, secrets: Secrets) -> None:
     # If this fails, the old record stays, and its stamp no longer matches a database that was written.
     with suppress(OSError, UnicodeError):
         body = msgspec.json.encode(record)

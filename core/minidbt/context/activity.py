@@ -1,0 +1,58 @@
+"""What a node has done while it ran."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from minidbt.context.column_test import ColumnTest
+from minidbt.context.results import Response, StoredResult
+from minidbt.errors import Problem
+
+MAIN = "main"  # dbt's name for the statement that builds a node, and for its result
+
+
+@dataclass(slots=True)
+class Activity:
+    """Templates and materializations fill it through its methods, and the runner reads it."""
+
+    executed_sql: str | None = None  # the main statement, for target/run/ and the node's result
+    template_sql: list[str] = field(default_factory=list)  # what templates and hooks sent to the warehouse
+    results: dict[str, StoredResult] = field(default_factory=dict)  # by the names of their statements
+    warnings: list[Problem] = field(default_factory=list)
+    column_test: ColumnTest | None = None  # what a built-in test asked, if one was called
+
+    def in_same_session(self) -> Activity:
+        """An empty one for a batch or an ephemeral parent, whose templates' SQL also counts here."""
+        return Activity(template_sql=self.template_sql)
+
+    def note_main_statement(self, sql: str | None) -> None:
+        self.executed_sql = sql
+
+    def note_template_sql(self, sql: str) -> None:
+        self.template_sql.append(sql)
+
+    def note_column_test(self, test: ColumnTest) -> None:
+        self.column_test = test
+
+    def note_warning(self, problem: Problem) -> None:
+        self.warnings.append(problem)
+
+    def forget_warnings(self) -> None:
+        self.warnings.clear()
+
+    def store(self, name: str, result: StoredResult) -> None:
+        self.results[name] = result
+
+    @property
+    def message(self) -> str:
+        """What the main statement answered."""
+        return str(self._main_response)
+
+    @property
+    def rows_affected(self) -> int | None:
+        return getattr(self._main_response, "rows_affected", None)
+
+    @property
+    def _main_response(self) -> object:
+        """A project's own materialization may have stored anything, such as plain text."""
+        return self.results[MAIN].response if MAIN in self.results else Response()

@@ -1,0 +1,63 @@
+"""The answer to a statement, in the shapes that templates know from dbt."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Any
+
+from msgspec import Struct
+
+from minidbt.context.node_context import NodeContext
+from minidbt.events import Logged
+from minidbt.resources.rows import Rows
+
+
+class Response(Struct):
+    message: str = "OK"
+    code: str | None = None
+    rows_affected: int | None = None
+
+    def __str__(self) -> str:
+        return self.message
+
+    def to_dict(self, omit_none: bool = False) -> dict[str, Any]:
+        values = {"_message": self.message, "code": self.code, "rows_affected": self.rows_affected}
+        return {key: value for key, value in values.items() if value is not None or not omit_none}
+
+
+class StoredResult:
+    """The table is made only if it is asked for, which spares most runs the import of agate."""
+
+    def __init__(self, context: NodeContext, response: Any, rows: Rows, table: Any = None) -> None:
+        self._context = context
+        self._rows = rows
+        self._table = table
+        self.response = response
+
+    @cached_property
+    def table(self) -> Any:
+        return as_table(self._context, self._rows) if self._table is None else self._table
+
+    @cached_property
+    def data(self) -> list[tuple[Any, ...]]:
+        return [row.values() for row in self.table.rows]
+
+    def get(self, key: str, default: Any = None) -> Any:
+        return getattr(self, key) if key in ("table", "data", "response") else default
+
+
+def stored_rows(result: StoredResult) -> Rows:
+    """Not a method, since templates can reach those."""
+    table = result._table
+    if table is None:
+        return result._rows
+    return Rows(tuple(table.column_names), (), [tuple(row) for row in table.rows])
+
+
+def as_table(context: NodeContext, rows: Rows) -> Any:
+    """The rows as an agate table, which prints to the run's events."""
+    from minidbt.context import result_tables
+
+    emit = context.invocation.emit
+    unique_id = context.node.unique_id
+    return result_tables.as_table(rows, lambda text: emit(Logged(text, "print", unique_id)))

@@ -1,0 +1,127 @@
+"""The context in which a node is compiled and built: `execute` is true, and there is a warehouse."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from msgspec import Struct
+
+from minidbt.adapters.base.connection import Connection, Reply
+from minidbt.adapters.base.relation import Relation
+from minidbt.context.activity import Activity
+from minidbt.context.node_context import NodeContext
+from minidbt.context.workspace import Invocation, Workspace
+from minidbt.errors import Problem, TemplateError
+from minidbt.resources.nodes import Json, Node
+from minidbt.resources.rows import Rows
+
+Connect = Callable[[], Connection]
+StandIn = Callable[[Node, Relation], Relation]  # from a parent and its relation, to what is read in its place
+NO_WAREHOUSE = "This template has to ask the warehouse before it can be compiled."
+_TRANSACTION_WORDS = ("begin", "commit", "rollback")
+
+
+class Overrides(Struct, frozen=True):
+    """Values that take the place of the project's, as in a unit test's `overrides`."""
+
+    macros: Json = {}  # what each gives
+    vars: Json = {}
+    env_vars: Json = {}
+
+
+_NO_OVERRIDES = Overrides()
+
+
+class RunContext(NodeContext):
+    """Reaches the warehouse through `connect`, and notes in `activity` what its node did there."""
+
+    _absorbs_undefined = False
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        invocation: Invocation,
+        node: Node,
+        connect: Connect | None = None,
+        *,
+        end_batch: Callable[[], None] = lambda: None,
+        overrides: Overrides = _NO_OVERRIDES,
+        stand_in: StandIn | None = None,
+        activity: Activity | None = None,
+    ) -> None:
+        """`connect` is called for each use of the warehouse. Without it, such a use is an error.
+
+        `end_batch` is called after each batch of a microbatch model. `stand_in` has the last word on
+        what a `ref` or a `source` gives.
+        """
+        super().__init__(workspace, invocation, node, workspace.names.run_time, overrides.macros)
+        self.end_batch = end_batch
+        self.overrides = overrides
+        self.stand_in = stand_in
+        self.activity = activity or Activity()
+        self._connect = connect
+        self._ephemerals: dict[str, Node] = {}
+
+    def for_node(
+        self, node: Node, *, overrides: Overrides = _NO_OVERRIDES, stand_in: StandIn | None = None
+    ) -> RunContext:
+        """A context for another node, in the same session of the warehouse."""
+        return RunContext(
+            self.workspace,
+            self.invocation,
+            node,
+            self._connect,
+            overrides=overrides,
+            stand_in=stand_in,
+            activity=self.activity.in_same_session(),
+        )
+
+    def warn(self, problem: Problem) -> None:
+        self.activity.note_warning(problem)
+        self.invocation.warn(problem, self.node.unique_id)
+
+    # Ephemeral parents
+
+    def note_ephemeral(self, parent: Node) -> None:
+        self._ephemerals[parent.unique_id] = parent
+
+    def take_ephemerals(self) -> list[Node]:
+        """The ephemeral models that `ref` has named since the last call, in order."""
+        named = list(self._ephemerals.values())
+        self._ephemerals.clear()
+        return named
+
+    # The warehouse
+
+    @property
+    def connection(self) -> Connection:
+        if self._connect is None:
+            raise TemplateError(NO_WAREHOUSE)
+        return self._connect()
+
+    @contextmanager
+    def offline(self) -> Iterator[None]:
+        """Within this, any use of the warehouse is an error."""
+        connect = self._connect
+        self._connect = None
+        try:
+            yield
+        finally:
+            self._connect = connect
+
+    def send(self, sql: str, begin: bool = False, fetch: bool = False, limit: int | None = None) -> Reply:
+        """Run SQL that a template wrote. With `begin`, a transaction is opened if there is none."""
+        connection = self.connection
+        self.activity.note_template_sql(sql)
+        word = sql.strip().rstrip("; ").lower().removesuffix(" transaction") if len(sql) < 80 else ""
+        if word in _TRANSACTION_WORDS:
+            getattr(connection, word)()
+            return Reply(Rows())
+        if begin and not connection.read_only:
+            connection.begin()
+        return connection.execute(sql, fetch, limit)
+
+    def existing(self, relation: Relation) -> Relation | None:
+        """The relation, with its type, if the warehouse has it."""
+        return self.invocation.relations.find(self.adapter, self.connection, relation)

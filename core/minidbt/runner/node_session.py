@@ -1,0 +1,106 @@
+"""One node's use of its thread's connection, from its first query to the end of its work."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from minidbt.adapters.base.connection import Connection
+from minidbt.adapters.base.sql_effects import Write
+from minidbt.context.macros.generic_tests import should_store_failures
+from minidbt.context.run_context import RunContext
+from minidbt.errors import MinidbtError
+from minidbt.events import Noticed
+from minidbt.resources.nodes import REFABLE_KINDS
+from minidbt.runner.connections import Connections
+from minidbt.runner.reuse.decisions import Reuse
+
+WRITING_COMMANDS = ("build", "run", "test", "seed", "snapshot", "clone")
+
+
+class NodeSession:
+    """Begins only when the node first needs the warehouse, which a reused node may never do."""
+
+    def __init__(self, connections: Connections, reuse: Reuse | None) -> None:
+        self._connections = connections
+        self._reuse = reuse
+        self._has_begun = False
+        self.writes: list[Write] = []  # what the node's statements may have changed; only known with reuse
+
+    def connect(self, context: RunContext) -> Connection:
+        """A node gets its lock before its first look at the warehouse, such as that of `is_incremental()`."""
+        if self._has_begun:
+            return self._connections.get()
+        return self._connections.live(partial(self._begin, context))
+
+    def end_step(self, node_is_done: bool) -> None:
+        """Collect the step's writes. After the last step, roll back whatever the node left open."""
+        if connection := self._connections.current():
+            if node_is_done:
+                connection.rollback()
+            self._collect_writes(connection)
+
+    def end_batch(self, context: RunContext) -> None:
+        """The session, and so the node's lock, is kept if the next batch can use it."""
+        connection = self._connections.current()
+        if connection and _needs_renewal(context, connection):
+            self.end(context)
+
+    def end(self, context: RunContext) -> None:
+        """Release the node's lock, and leave none of its settings or temporary tables to the next node."""
+        connection = self._connections.current()
+        if connection is None or not self._has_begun:
+            return
+        self._has_begun = False
+        connection.end_node()
+        if self._connections.access == "trial" and context.activity.template_sql:
+            context.invocation.relations.clear()  # it may list what has just been undone
+        if _needs_renewal(context, connection):
+            self._collect_writes(connection)
+            self._connections.renew()
+
+    def _begin(self, context: RunContext, connection: Connection) -> None:
+        target = context.this if _builds_a_relation(context) else None
+        connection.tell = partial(emit_notice, context)
+        try:
+            standing = connection.start_node(target)
+        except MinidbtError:
+            connection.rollback()
+            connection.end_node()
+            raise
+        self._has_begun = True
+        if target and standing:  # another build may have changed it since the schema was listed
+            relations = context.invocation.relations
+            if standing.type:
+                relations.add(context.adapter, target.incorporate(type=standing.type))
+            else:
+                relations.remove(context.adapter, target)
+
+    def _collect_writes(self, connection: Connection) -> None:
+        if self._reuse:
+            self.writes += self._reuse.take_writes(connection)
+
+
+def emit_notice(context: RunContext, text: str) -> None:
+    """Pass on what a connection has to say, such as that it is waiting for a lock."""
+    node = context.node
+    context.invocation.emit(Noticed(f"{node.label}: {text}", "info", node.unique_id))
+
+
+def _builds_a_relation(context: RunContext) -> bool:
+    node = context.node
+    if context.request.command not in WRITING_COMMANDS:
+        return False
+    if node.kind == "test":
+        return bool(should_store_failures(context))
+    return node.kind in REFABLE_KINDS and not node.is_ephemeral
+
+
+def _needs_renewal(context: RunContext, connection: Connection) -> bool:
+    """Whether the connection is lost, or the node may have left state in it."""
+    config = context.node.raw_config
+    template_sql = context.activity.template_sql
+    if config.get("sql_header") or context.node.language == "python":
+        return True
+    if template_sql and (config.get("pre-hook") or config.get("post-hook")):
+        return True
+    return connection.lost or connection.may_keep_state(template_sql)

@@ -1,0 +1,122 @@
+"""Fingerprints of what decides a node's result besides its inputs: its SQL, config and environment."""
+
+from __future__ import annotations
+
+import os
+import time
+from functools import cached_property
+
+from minidbt.adapters.base.evidence import Evidence
+from minidbt.context.macros import registry as rendering
+from minidbt.context.run_context import RunContext
+from minidbt.context.workspace import Workspace
+from minidbt.graph.macro_calls import macro_calls
+from minidbt.materialize import registry as materializing
+from minidbt.materialize.data_tests import get_test_sql
+from minidbt.resources.compiled import Compiled
+from minidbt.resources.config import with_defaults
+from minidbt.resources.nodes import Node
+from minidbt.runner.reuse.files import files_version
+from minidbt.runner.reuse.record import fingerprint
+from minidbt.templating.cache_file import engine_stamp
+
+_NOT_ABOUT_DATA = frozenset({"tags", "meta", "docs", "group", "access", "enabled", "freshness", "on_error"})
+_SQL_IN_TEST_CONFIGS = ("fail_calc", "warn_if", "error_if", "limit")
+
+
+def environment_fingerprint(workspace: Workspace, evidence: Evidence) -> str:
+    """If any of this differs, nothing in a record holds."""
+    settings = {key: value for key, value in workspace.project.target.settings.items() if key != "threads"}
+    zone = os.environ.get("TZ"), time.tzname, time.timezone, os.path.realpath("/etc/localtime")
+    return fingerprint(
+        repr((engine_stamp(), evidence.engine_version(), settings, workspace.project.flags, zone))
+    )
+
+
+def query_sent(context: RunContext, sql: str) -> str:
+    """A node's query, together with the SQL from its configs that is evaluated with it."""
+    node = context.node
+    if node.is_test and any(key in node.raw_config for key in _SQL_IN_TEST_CONFIGS):
+        config = with_defaults(node)
+        return get_test_sql(context, sql, *(config[key] for key in _SQL_IN_TEST_CONFIGS))
+    if node.has_contract:
+        checks = [
+            f"({constraint.get('expression')}\n)"
+            for constraint in node.constraints
+            if constraint["type"] in ("check", "custom")
+        ]
+        if checks:
+            return f"select {', '.join(checks)} from (\n{sql}\n) as model"
+    return sql
+
+
+class Fingerprints:
+    """For the nodes of one loaded project. The keys of its dictionaries are stored in the record."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._of_macros: dict[str, dict[str, str]] = {}
+        self.of_overrides = _overrides_fingerprint(workspace)
+
+    def of_node(self, context: RunContext, compiled: Compiled | None) -> dict[str, str]:
+        """If any of these differs from its recorded run's, the node is executed."""
+        node = context.node
+        config = {key: value for key, value in node.raw_config.items() if key not in _NOT_ABOUT_DATA}
+        fingerprints = {"sql": fingerprint(compiled.sql) if compiled else ""}
+        if config:
+            fingerprints["config"] = fingerprint(repr(sorted(config.items())))
+        if node.relation_name:
+            fingerprints["name"] = node.relation_name
+        if node.kind == "seed":
+            version = files_version([str(self._workspace.project.root / node.file)])
+            fingerprints["file"] = f"{version or os.urandom(8).hex()} {context.request.empty}"
+        if config.get("persist_docs") or node.has_contract:
+            properties = node.description, node.columns, node.details.get("constraints")
+            fingerprints["columns"] = fingerprint(repr(properties))
+        if self.of_overrides:
+            fingerprints["overrides"] = self.of_overrides
+        return fingerprints
+
+    def of_origins(self, node: Node, compiled: Compiled | None) -> dict[str, str]:
+        """Of each text behind the node's SQL, by its name in a reason. These only explain a change."""
+        origins = {"its SQL": node.checksum[:12]} if node.checksum else {}
+        ephemerals = [inner.node for inner in compiled.ephemerals] if compiled else []
+        for ephemeral in ephemerals:
+            origins[f"`{ephemeral.label}`"] = ephemeral.checksum[:12]
+        for caller in (node, *ephemerals):
+            for unique_id in caller.macros:
+                if unique_id in self._workspace.manifest.macros:  # not a built-in
+                    origins |= self._of_macro(unique_id)
+        return origins
+
+    def _of_macro(self, unique_id: str) -> dict[str, str]:
+        """Of the macro, and of each that it calls, however indirectly."""
+        if unique_id not in self._of_macros:
+            reached = [unique_id]
+            for caller in reached:  # which grows meanwhile
+                reached += [called for called in self._calls.get(caller, ()) if called not in reached]
+            macros = [self._workspace.manifest.macros[each] for each in reached]
+            self._of_macros[unique_id] = {
+                f"macro `{macro.name}`": fingerprint(macro.source)[:12] for macro in macros
+            }
+        return self._of_macros[unique_id]
+
+    @cached_property
+    def _calls(self) -> dict[str, list[str]]:
+        return macro_calls(self._workspace.manifest)
+
+
+def _overrides_fingerprint(workspace: Workspace) -> str:
+    """Of the macros that replace one which dbt builds with, such as `create_table_as`. Empty if none do.
+
+    An override of a macro that only renders SQL shows in that SQL.
+    """
+    building = (materializing.MACROS.keys() - rendering.MACROS.keys()) | {"should_store_failures"}
+    overrides = [
+        (unique_id, macro.source)
+        for unique_id, macro in workspace.manifest.macros.items()
+        if macro.name.rpartition("__")[2] in building
+    ]
+    if not overrides:
+        return ""
+    return fingerprint(repr((overrides, workspace.project.package.settings.get("dispatch"))))
