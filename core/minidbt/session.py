@@ -1,32 +1,31 @@
 """The public API. The command line and the terminal app use nothing else.
 
-Imports are made where they are needed, because start-up time is most of a small build.
+`Session` is one project with one target. The functions below it need no profile.
+Imports are made where they are needed: start-up time is most of a small build, and all of `--help`.
 """
 
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from minidbt.adapters.registry import create_adapter
-from minidbt.context.workspace import Invocation
 from minidbt.errors import MinidbtError, UsageError, did_you_mean
 from minidbt.events import NodeFinished, RunFinished
-from minidbt.project.env_file import export_env_file, read_env_file
-from minidbt.project.loading import find_root, read_project, with_packages
 from minidbt.resources.request import Command, Request
-from minidbt.resources.secrets import Secrets
 
 if TYPE_CHECKING:
     from minidbt.adapters.base.adapter import Adapter
     from minidbt.compile.inspector import Inspector
-    from minidbt.context.workspace import Workspace
+    from minidbt.context.workspace import Invocation, Workspace
+    from minidbt.errors import Problem
     from minidbt.events import Emit, Event
+    from minidbt.graph.listing import Selectors as Selectors
     from minidbt.graph.state import PreviousState
     from minidbt.parse.loader import Loader
+    from minidbt.resources.cleaned import Cleaned
     from minidbt.resources.compiled import Compiled
     from minidbt.resources.findings import (
         ColumnLineage,
@@ -40,11 +39,12 @@ if TYPE_CHECKING:
     )
     from minidbt.resources.manifest import Manifest
     from minidbt.resources.nodes import Json, Node
-    from minidbt.resources.project import EnvFile, Project
+    from minidbt.resources.packages import Installation, InstallOptions
+    from minidbt.resources.project import EnvFile, Package, Project
     from minidbt.resources.results import NodeResult, PlanStep
     from minidbt.resources.rows import Rows
     from minidbt.runner.execution import Prepared
-    from minidbt.runner.run import Run
+    from minidbt.runner.run import Run as Run
 
 
 class Session:
@@ -68,6 +68,9 @@ class Session:
         """`.env` is sought at or above `env_dir`, by default `project_dir`. Its variables are this session's
         alone, unless `export_env` also puts them in os.environ.
         """
+        from minidbt.project.env_file import read_env_file
+        from minidbt.resources.secrets import Secrets
+
         if isinstance(vars, str):
             raise UsageError("vars must be a dictionary, not text.")
         self._start = Path(project_dir).expanduser().absolute()
@@ -104,13 +107,12 @@ class Session:
 
     def load(self, request: Request | None = None, emit: Emit | None = None) -> Manifest:
         """Read what changed on disk. If that fails, `manifest` stays the last good one."""
-        request = request or Request()
-        return self._load(Invocation(request, emit) if emit else Invocation(request)).manifest
+        return self._load(_invocation(request, emit)).manifest
 
     def select(self, request: Request, emit: Emit | None = None) -> list[Node]:
         """The nodes that a request names, parents first. Warnings go to `emit`."""
         with self._masking():
-            return self._select(self._loaded, Invocation(request, emit) if emit else Invocation(request))
+            return self._select(self._loaded, _invocation(request, emit))
 
     def mask(self, text: str) -> str:
         """Events and errors come with their secrets hidden. This does the same for other text."""
@@ -119,6 +121,25 @@ class Session:
     def mask_code(self, text: str) -> str:
         """The same for SQL or names. It leaves a password that is in the project's text anyway."""
         return self._secrets.mask_code(text)
+
+    def source_line(self, path: str, number: int) -> str:
+        """A line of a SQL or Python file of the project, stripped; empty if there is none.
+
+        YAML is never given, since a profile's line may hold a password.
+        """
+        from minidbt.files import read_text
+
+        if not path.endswith((".sql", ".py")):
+            return ""
+        try:
+            return read_text(self.project.root / path, path).split("\n")[number - 1].strip()
+        except (MinidbtError, IndexError):
+            return ""
+
+    def check_connection(self) -> None:
+        """Raise an error unless the warehouse answers a query. It parses no model."""
+        with self._masking(), self.adapter.connection(read_only=True) as connection:
+            connection.query("select 1 as id")
 
     # Running
 
@@ -162,7 +183,7 @@ class Session:
         """What a build would execute, and why. Writes nothing."""
         from minidbt.runner.plan import plan
 
-        invocation = Invocation(request or Request())
+        invocation = _invocation(request)
         with self._look(loading=invocation) as inspector:
             return plan(inspector, invocation.request, self._select(inspector.workspace, invocation))
 
@@ -316,9 +337,12 @@ class Session:
 
     @property
     def _loaded(self) -> Workspace:
-        return self._workspace or self._load(Invocation(Request()))
+        return self._workspace or self._load(_invocation())
 
     def _open(self, flags: Json | None = None) -> tuple[Project, Adapter]:
+        from minidbt.adapters.registry import create_adapter
+        from minidbt.project.loading import find_root, read_project
+
         flags = flags or Request().as_flags
         with self._lock, self._masking():
             root = find_root(self._start)
@@ -345,6 +369,8 @@ class Session:
             return self._opened
 
     def _adopt_secrets(self, profile: Json, env_file: EnvFile) -> None:
+        from minidbt.resources.secrets import Secrets
+
         secrets = Secrets(self._vars, profile, env_file.environment)
         if secrets != self._secrets:  # the old ones know the project's text
             self._secrets = secrets
@@ -352,6 +378,7 @@ class Session:
     def _load(self, invocation: Invocation) -> Workspace:
         from minidbt.materialize.registry import MACROS
         from minidbt.parse.loader import Loader
+        from minidbt.project.loading import with_packages
 
         with self._lock, self._masking():
             flags = invocation.request.as_flags
@@ -408,7 +435,7 @@ class Session:
             write_manifest(project, manifest, finished.results, invocation.id, self._secrets)
 
     def _latest_id(self) -> str:
-        return self._invocation_id or Invocation(Request()).id
+        return self._invocation_id or _invocation().id
 
     def _test(self, name: str) -> Node:
         node = self.manifest.find(name)
@@ -442,3 +469,109 @@ class Session:
             error.message, error.hint = self._secrets.mask(error.message), self._secrets.mask(error.hint)
             error.args = (error.message,)
             raise
+
+
+def _invocation(request: Request | None = None, emit: Emit | None = None) -> Invocation:
+    from minidbt.context.workspace import Invocation
+
+    request = request or Request()
+    return Invocation(request, emit) if emit else Invocation(request)
+
+
+# A project's folder. `project_dir` is the project's own, or one below it.
+
+
+def create_project(
+    parent: str | Path, name: str, *, profile: str | None = None, with_profile: bool = True
+) -> Path:
+    """Start a small DuckDB project in a new folder `name`, and give that folder."""
+    from minidbt.project import scaffold
+
+    return scaffold.create_project(Path(parent), name, profile, with_profile)
+
+
+def read_project_file(project_dir: str | Path = ".", vars: Json | None = None) -> Package:
+    """What dbt_project.yml says, but for the configs, which may depend on a target."""
+    from minidbt.project.loading import find_root, read_package
+
+    return read_package(find_root(Path(project_dir)), vars or {})
+
+
+def install_packages(
+    project_dir: str | Path = ".", vars: Json | None = None, options: InstallOptions | None = None
+) -> Installation:
+    """What `minidbt deps` does. If it fails or is cancelled, the old packages stay."""
+    from minidbt.project.deps import install
+    from minidbt.project.loading import find_root
+
+    return install.install_packages(find_root(Path(project_dir)), vars or {}, options)
+
+
+def clean_project(
+    project_dir: str | Path = ".",
+    vars: Json | None = None,
+    *,
+    profiles_dir: str | None = None,
+    target_path: str | None = None,
+    allow_outside: bool = False,
+) -> Cleaned:
+    """What `minidbt clean` does. It never deletes the user's work or a database."""
+    from minidbt.project import cleaning
+    from minidbt.project.loading import find_root
+
+    root = find_root(Path(project_dir))
+    return cleaning.clean_project(
+        root, vars or {}, profiles_dir=profiles_dir, target_path=target_path, allow_outside=allow_outside
+    )
+
+
+# For front ends
+
+
+def export_env_file(folder: str | Path = ".") -> EnvFile:
+    """Put the variables of the nearest `.env` in os.environ, where the shell has not set them."""
+    from minidbt.project import env_file
+
+    return env_file.export_env_file(Path(folder))
+
+
+def report_warnings(warnings: Iterable[Problem], request: Request, emit: Emit) -> None:
+    """Emit each once, unless the request silences it. One that the request makes an error is raised."""
+    invocation = _invocation(request, emit)
+    for warning in warnings:
+        invocation.warn(warning)
+
+
+def parse_yaml(text: str) -> Any:
+    """The value of some YAML, read as a project's files are."""
+    from minidbt.project import yaml_files
+
+    return yaml_files.parse_yaml(text, "").data
+
+
+def selector_name(node: Node) -> str:
+    """A node's full selector, as `minidbt ls` prints it."""
+    from minidbt.graph import listing
+
+    return listing.selector_name(node)
+
+
+def selectors_for(manifest: Manifest) -> Selectors:
+    """Its `of(node)` is the shortest selector that names that node and no other."""
+    from minidbt.graph.listing import Selectors
+
+    return Selectors(manifest)
+
+
+def macro_calls(manifest: Manifest) -> dict[str, list[str]]:
+    """For each macro's id, the ids of the macros that it may call."""
+    from minidbt.graph import macro_calls
+
+    return macro_calls.macro_calls(manifest)
+
+
+def cache_home() -> Path:
+    """The user's folder for minidbt's caches and crash reports."""
+    from minidbt.templating import cache_file
+
+    return cache_file.cache_home()

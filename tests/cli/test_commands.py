@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from minidbt.cli import listing, main
+from minidbt.cli import main
+from minidbt.commands import parse
 
 SHOP = {
     "seeds/people.csv": "id,name\n1,Ada\n2,Bo\n2,山田\n",
@@ -125,12 +126,12 @@ def test_debug_shows_no_password(make_project, run_minidbt):
 
 
 def test_a_crash_leaves_a_report_and_no_traceback(monkeypatch, capsys):
-    def broken(job):
+    def broken(call):
         local = "only-" + "in-a-local"
         raise KeyError(os.environ["DBT_ENV_SECRET_X"] + local[:0])
 
     monkeypatch.setenv("DBT_ENV_SECRET_X", "quince-3321")
-    monkeypatch.setattr(listing, "parse", broken)
+    monkeypatch.setattr(parse, "COMMAND", parse.COMMAND._replace(handle=broken))
     assert main.run(["parse"]) == 2
     said = capsys.readouterr().err
     report = Path(said.split()[-1]).read_text()

@@ -5,10 +5,11 @@ from datetime import UTC, datetime
 
 import pytest
 
-from minidbt.cli import flags
-from minidbt.cli.commands import SPECS
-from minidbt.cli.parsing import parse, request_from_arguments
-from minidbt.cli.spelling import command_line
+from minidbt.commands.shared import flags
+from minidbt.commands.shared.index import NAMES, all_specs
+from minidbt.commands.shared.parsing import parse
+from minidbt.commands.shared.prompt import request_from_arguments
+from minidbt.commands.shared.spelling import spell
 from minidbt.errors import ProjectError, UsageError
 from minidbt.resources.request import Request
 from minidbt.session import Session
@@ -47,7 +48,7 @@ REQUESTS = [
 @pytest.mark.parametrize(("line", "expected"), REQUESTS)
 def test_words_to_request_and_back(line, expected):
     assert request(line) == expected
-    assert request(command_line(expected)) == expected
+    assert request(spell(expected)) == expected
 
 
 def test_a_flag_beats_a_variable_which_beats_the_project(monkeypatch):
@@ -102,7 +103,7 @@ def test_mistakes_are_named(line, said):
 def test_any_words_give_a_command_line_or_a_usage_error():
     chance = random.Random(1)
     names = sorted(
-        {name for spec in SPECS.values() for flag in spec.all_flags if flag.help for name in flag.names}
+        {name for spec in all_specs() for flag in spec.all_flags if flag.help for name in flag.names}
     )
     odd = [
         "",
@@ -121,7 +122,7 @@ def test_any_words_give_a_command_line_or_a_usage_error():
     ]
     outcomes = set()
     for _ in range(600):
-        words = chance.choice(list(SPECS)).split()
+        words = chance.choice(list(NAMES)).split()
         for _ in range(chance.randrange(4)):
             words.insert(chance.randrange(len(words) + 1), chance.choice(chance.choice([names, odd])))
         try:
@@ -136,25 +137,31 @@ def test_the_line_for_exact_nodes_selects_those_alone(make_project):
     files["models/s.yml"] = "models: [{name: daily, columns: [{name: id, data_tests: [unique]}]}]"
     session = Session(make_project(files))
     for unique_id in session.manifest.nodes:
-        line = command_line(Request(only=(unique_id,)), session.manifest)
+        line = spell(Request(only=(unique_id,)), session.manifest)
         assert [node.unique_id for node in session.select(request(line))] == [unique_id]
 
 
 def test_the_manual_names_every_command_and_flag_and_no_other():
     manual = (REPOSITORY / "docs/commands.md").read_text()
-    every = [flag for spec in SPECS.values() for flag in spec.all_flags]
+    every = [flag for spec in all_specs() for flag in spec.all_flags]
     known = {name for flag in every for name in flag.names} | {"--help", "--version"}
     named = {re.sub("^--no-", "--", word) for word in re.findall(r"(?<![\w-])--[a-z][a-z-]+", manual)}
     assert named <= known
     assert {flag.names[0] for flag in every} <= named
-    assert all(f"`{name}" in manual for name in SPECS)
+    assert all(f"`{name}" in manual for name in NAMES)
     assert all(f"`{name}`" in manual for name in flags.PROJECT_DEFAULTS)
 
 
 def test_every_example_parses():
     manuals = "".join((REPOSITORY / "docs" / name).read_text() for name in ("commands.md", "packages.md"))
     lines = re.findall(r"^(?:\$ )?minidbt (.*)", "".join(manuals.split("```")[1::2]), re.MULTILINE)
-    lines += [f"{spec.name} {spec.example}" for spec in SPECS.values() if spec.example]
+    lines += [f"{spec.name} {spec.example}" for spec in all_specs() if spec.example]
     assert len(lines) > 15
     for line in lines:
-        assert parse(shlex.split(re.split(r" [|>]+ ", line)[0], comments=True)).spec
+        assert parse(shlex.split(re.split(r" [|>]+ ", line)[0], comments=True)).name
+
+
+def test_each_file_in_commands_is_a_listed_command():
+    files = {path.stem for path in (REPOSITORY / "core/minidbt/commands").glob("[a-z]*.py")}
+    assert {spec.name for spec in all_specs()} == set(NAMES.values())
+    assert {re.sub("[ -]", "_", name) for name in NAMES.values()} == files

@@ -149,3 +149,14 @@ def test_a_signal_that_does_not_wake_the_main_thread_still_cancels(make_project)
             if isinstance(event, Logged):  # the last event before the endless query
                 threading.Timer(0.2, signal_this_thread).start()
     assert run.wait().cancelled
+
+
+def test_a_command_imports_no_other_commands_file(make_project):
+    script = (
+        "import sys; from minidbt.cli.main import run; run(['-q', '--target', 'dev', 'build'])\n"
+        "print(*(each for each in sys.modules if 'minidbt.commands.' in each and 'shared' not in each))"
+    )
+    root = make_project(ONE)
+    command = [sys.executable, "-c", script]
+    done = subprocess.run(command, cwd=root, env=environment(root, None), capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == ("minidbt.commands.build\n", "")

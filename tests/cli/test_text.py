@@ -2,7 +2,10 @@ import random
 
 from rich.cells import cell_len
 
-from minidbt.cli.text import duration, render, table, visible
+from minidbt.cli.streams import render
+from minidbt.report.tables import table
+from minidbt.report.text import escaped
+from minidbt.report.units import compact_duration
 from minidbt.resources.rows import Rows
 
 
@@ -11,8 +14,8 @@ def drawn(rows, **options):
 
 
 def test_control_characters_are_spelt_out():
-    assert visible("a\x1b[2J\r\n\x9b\u202eé山") == "a\\x1b[2J\\r\\n\\x9b\\u202eé山"
-    assert render([("\x07", "red")], colour=True) == "\x1b[31m\\x07\x1b[0m"
+    assert escaped("a\x1b[2J\r\n\x9b\u202eé山") == "a\\x1b[2J\\r\\n\\x9b\\u202eé山"
+    assert render([("\x07", "error")], colour=True) == "\x1b[31m\\x07\x1b[0m"
 
 
 def test_wide_characters_align_and_null_differs_from_text():
@@ -45,4 +48,4 @@ def test_a_secret_is_hidden_before_its_cell_is_cut():
 
 def test_durations():
     seconds = (0.004, 59.999, 125, 7500, 200_000)
-    assert list(map(duration, seconds)) == ["0.00s", "1m 00s", "2m 05s", "2h 05m", "2d 7h"]
+    assert list(map(compact_duration, seconds)) == ["0.00s", "1m 00s", "2m 05s", "2h 05m", "2d 7h"]

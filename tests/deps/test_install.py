@@ -8,6 +8,7 @@ import yaml
 from minidbt.errors import MinidbtError
 from minidbt.project.deps import fetching
 from minidbt.project.deps.install import install_packages
+from minidbt.resources.packages import InstallOptions
 from tests.support.commands import environment, program
 
 KIT = {"dbt_project.yml": "name: kit\n"}
@@ -95,7 +96,7 @@ def test_the_lock_holds_until_an_upgrade_or_an_edit(hub, wanting):
     hub.publish("acme/kit", "1.1.0")
     install_packages(root, {})
     assert installed(root) == {"kit": "1.0.0"}
-    install_packages(root, {}, upgrade=True, only_lock=True)
+    install_packages(root, {}, InstallOptions(upgrade=True, only_lock=True))
     assert (installed(root), lock(root)["packages"][0]["version"]) == ({"kit": "1.0.0"}, "1.1.0")
     hub.publish("acme/kit", "1.2.0")
     (root / "packages.yml").write_text(listing({"package": "acme/kit", "version": ">=0.5.0"}))
@@ -152,7 +153,7 @@ def test_a_branch_stays_at_its_locked_commit(wanting, commit, tmp_path):
     commit({"sub/VERSION": "two"})
     install_packages(root, {})
     assert installed(root) == {"kit": "one"}
-    install_packages(root, {}, upgrade=True)
+    install_packages(root, {}, InstallOptions(upgrade=True))
     assert installed(root) == {"kit": "two"}
 
 
@@ -215,7 +216,7 @@ def test_an_interrupted_swap_is_undone(hub, wanting, monkeypatch):
 
     monkeypatch.setattr(Path, "rename", interrupted)
     with pytest.raises(KeyboardInterrupt):
-        install_packages(root, {}, upgrade=True)
+        install_packages(root, {}, InstallOptions(upgrade=True))
     assert installed(root) == {"kit": "1.0.0"}
 
 

@@ -1,1 +1,1 @@
-"""The `minidbt` command: flags in, lines and an exit code out."""
+"""The `minidbt` process: its streams, progress bar, signals and exit. The commands are in `commands`."""

@@ -9,10 +9,10 @@ import traceback
 
 from minidbt import __version__
 from minidbt.cli.console import Console
-from minidbt.cli.text import paragraph
 from minidbt.errors import Problem
+from minidbt.report.text import paragraph
 from minidbt.resources.secrets import Secrets
-from minidbt.templating.cache_file import cache_home
+from minidbt.session import cache_home
 
 
 def report_crash(error: Exception, console: Console) -> None:

@@ -1,4 +1,4 @@
-"""The entry point, and the one place where an exception becomes a message and an exit code."""
+"""The entry point: it sets up the process, runs one command, and leaves."""
 
 from __future__ import annotations
 
@@ -8,8 +8,6 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
-from importlib import import_module
-from pathlib import Path
 from typing import NoReturn
 
 _KILLED = 128  # exit codes above this say which signal it was
@@ -45,48 +43,30 @@ def _leave(code: int) -> None:
 def run(words: Sequence[str]) -> int:
     """Do what the words say, and give the exit code."""
     from minidbt.cli.console import Console
-    from minidbt.cli.job import Job
-    from minidbt.cli.parsing import Answer, parse
     from minidbt.cli.signals import Signals
-    from minidbt.errors import Cancelled, MinidbtError, Problem
-    from minidbt.project.env_file import export_env_file
+    from minidbt.commands.shared.dispatch import COULD_NOT_RUN, dispatch, reporting_errors
+    from minidbt.commands.shared.options import COMPLETION_VARIABLE, Branch
+    from minidbt.session import export_env_file
 
-    if instruction := os.environ.get("_MINIDBT_COMPLETE"):
-        return _complete(instruction)
-    console, signals = Console(), Signals()
-    try:
+    if instruction := os.environ.get(COMPLETION_VARIABLE):
+        from click.shell_completion import shell_complete
+
+        return shell_complete(Branch(), {}, "minidbt", COMPLETION_VARIABLE, instruction)
+    console = Console()
+    signals = Signals()
+
+    def command() -> int:
         with signals.installed():
-            export_env_file(Path())  # first, since it may set the variables of flags
-            line = parse(words)
-            if isinstance(line, Answer):
-                console.write(f"{line.text}\n")
-                return 0
-            console.configure(line.given)
-            module, function = line.spec.handler.split(".")
-            handler = getattr(import_module(f"minidbt.cli.{module}"), function)
-            return int(handler(Job(line, console, signals)))
-    except (KeyboardInterrupt, Cancelled):
-        console.say([[("Cancelled.", "yellow")]], "error", "Cancelled", aside=True)
-        return signals.exit_code
-    except MinidbtError as error:
-        console.error(error.problem)
+            export_env_file()  # first, since it may set the variables of flags
+            return dispatch(words, console, signals)
+
+    try:
+        return reporting_errors(command, console, signals)
     except Exception as error:
-        if isinstance(error, OSError) and error.strerror:  # a full disk or a missing right is no bug
-            place = str(error.filename) if error.filename else None
-            console.error(Problem(f"{error.strerror}.", place and console.mask(place)))
-        else:
-            from minidbt.cli.crash import report_crash
+        from minidbt.cli.crash import report_crash
 
-            report_crash(error, console)
-    return 2
-
-
-def _complete(instruction: str) -> int:
-    from click.shell_completion import shell_complete
-
-    from minidbt.cli.options import Branch
-
-    return shell_complete(Branch(), {}, "minidbt", "_MINIDBT_COMPLETE", instruction)
+        report_crash(error, console)
+        return COULD_NOT_RUN
 
 
 if __name__ == "__main__":

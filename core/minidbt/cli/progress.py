@@ -7,12 +7,13 @@ import time
 from collections import Counter, deque
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Self
+from typing import Self, TextIO
 
 from minidbt import events
-from minidbt.cli.console import Console, write_through
-from minidbt.cli.reporter import tally
-from minidbt.cli.text import Line, Span, duration, render
+from minidbt.cli.streams import render, write_through
+from minidbt.report.results import tally
+from minidbt.report.text import Line
+from minidbt.report.units import compact_duration
 
 _FRAME_SECONDS = 0.08
 _FRAMES_BEFORE_BAR = 5  # a short run ends before rich would have been imported
@@ -24,8 +25,13 @@ _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 class Progress:
     """Its thread alone writes to the terminal, a frame's lines at a time, so drawing never slows the run."""
 
-    def __init__(self, console: Console, label: Callable[[str], str], stopping: Callable[[], bool]) -> None:
-        self._console, self._label, self._stopping = console, label, stopping
+    def __init__(
+        self, stream: TextIO, colour: bool, label: Callable[[str], str], stopping: Callable[[], bool]
+    ) -> None:
+        self._stream = stream
+        self._colour = colour
+        self._label = label
+        self._stopping = stopping
         self._pending: deque[str] = deque()
         self._running: dict[str, float] = {}
         self._statuses: Counter[str] = Counter()
@@ -35,15 +41,16 @@ class Progress:
         self._thread = threading.Thread(target=self._draw, daemon=True)
 
     def __enter__(self) -> Self:
-        self._console.divert = self._pending.append
         self._thread.start()
         return self
 
     def __exit__(self, *_: object) -> None:
         self._ended.set()
         self._thread.join()
-        self._console.divert = None
-        write_through(self._console.stdout, self._take())
+        write_through(self._stream, self._take())
+
+    def print_above(self, text: str) -> None:
+        self._pending.append(text)
 
     def see(self, event: events.Event) -> None:
         match event:
@@ -62,17 +69,17 @@ class Progress:
         for _ in range(_FRAMES_BEFORE_BAR):
             if self._ended.wait(_FRAME_SECONDS):
                 return
-            write_through(self._console.stdout, self._take())
+            write_through(self._stream, self._take())
         from rich.console import Console as Screen
         from rich.live import Live
         from rich.segment import Segment, Segments
         from rich.text import Text
 
-        screen = Screen(no_color=not self._console.colour)
+        screen = Screen(no_color=not self._colour)
         # An OSError means that the terminal was closed.
         with suppress(OSError), Live(console=screen, auto_refresh=False, transient=True) as live:
             while not self._ended.is_set():
-                footer = "\n".join(render(line, self._console.colour) for line in self._footer())
+                footer = "\n".join(render(line, self._colour) for line in self._footer())
                 live.update(Text.from_ansi(footer, no_wrap=True, overflow="ellipsis"), refresh=True)
                 if finished_lines := self._take():
                     screen.print(Segments([Segment(finished_lines)]), end="", crop=False)
@@ -82,16 +89,20 @@ class Progress:
         now = time.monotonic()
         spinner = _SPINNER[int(now / _FRAME_SECONDS) % len(_SPINNER)]
         lines: list[Line] = [
-            [(spinner, "cyan"), (f"{duration(now - since):>8}  ", "dim"), self._label(unique_id)]
+            [
+                (spinner, "primary"),
+                (f"{compact_duration(now - since):>8}  ", "muted"),
+                (self._label(unique_id), ""),
+            ]
             for unique_id, since in list(self._running.copy().items())[:_MOST_RUNNING]
         ]
-        elapsed: Span = (f"  {duration(now - self._began)}  ", "dim")
+        elapsed = (f"  {compact_duration(now - self._began)}  ", "muted")
         if self._stopping():
-            return [*lines, [], [("Cancelling… Ctrl+C again quits at once.", "yellow")]]
+            return [*lines, [], [("Cancelling… Ctrl+C again quits at once.", "warning")]]
         if not self._total:
-            return [[(f"{spinner} ", "cyan"), "Reading the project", elapsed]]
+            return [[(f"{spinner} ", "primary"), ("Reading the project", ""), elapsed]]
         statuses = Counter(dict(self._statuses))
         done = min(statuses.total(), self._total)
         filled = _BAR_CELLS * done // self._total
-        bar: Line = [("━" * filled, "cyan"), ("─" * (_BAR_CELLS - filled), "dim")]
-        return [*lines, [], [*bar, f" {done:,}/{self._total:,}", elapsed, *tally(statuses)]]
+        bar: Line = [("━" * filled, "primary"), ("─" * (_BAR_CELLS - filled), "muted")]
+        return [*lines, [], [*bar, (f" {done:,}/{self._total:,}", ""), elapsed, *tally(statuses)]]

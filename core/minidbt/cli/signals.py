@@ -18,14 +18,20 @@ _SAME_PRESS_SECONDS = 0.3
 
 
 class Signals:
+    """The `Cancellation` of a command in a terminal."""
+
     def __init__(self) -> None:
-        self.received: int | None = None
+        self._received: int | None = None
         self._received_at = 0.0
         self._cancel: Callable[[], None] | None = None
 
     @property
+    def requested(self) -> bool:
+        return self._received is not None
+
+    @property
     def exit_code(self) -> int:
-        return 128 + (self.received or signal.SIGINT)
+        return 128 + (self._received or signal.SIGINT)
 
     @contextmanager
     def installed(self) -> Iterator[None]:
@@ -42,7 +48,8 @@ class Signals:
     @contextmanager
     def cancelling(self, cancel: Callable[[], None]) -> Iterator[None]:
         """Within this, a signal calls `cancel` instead of raising. A second Ctrl+C still raises."""
-        outer, self._cancel = self._cancel, cancel
+        outer = self._cancel
+        self._cancel = cancel
         try:
             yield
         finally:
@@ -65,8 +72,9 @@ class Signals:
             pool.shutdown(wait=False)
 
     def _on_signal(self, number: int, _frame: object) -> None:
-        if self.received is None:
-            self.received, self._received_at = number, time.monotonic()
+        if self._received is None:
+            self._received = number
+            self._received_at = time.monotonic()
         elif number != signal.SIGINT or time.monotonic() - self._received_at < _SAME_PRESS_SECONDS:
             return
         else:

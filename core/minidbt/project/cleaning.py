@@ -8,22 +8,16 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from msgspec import Struct
-
 from minidbt.errors import MinidbtError, ProjectError
 from minidbt.project.deps.declared import local_folder, packages_file, read_entries
 from minidbt.project.loading import read_package
 from minidbt.project.yaml_files import find_yaml, read_yaml
+from minidbt.resources.cleaned import Cleaned
 from minidbt.resources.nodes import Json
 from minidbt.resources.project import FOLDER_KINDS, Package
 
 _FILE_STEMS = ("dbt_project", "profiles", "packages", "dependencies", "selectors", "vars")
 _JOURNAL_ENDINGS = (".wal", "-wal", "-shm", "-journal")
-
-
-class Cleaned(Struct, frozen=True):
-    removed: tuple[Path, ...]
-    kept: tuple[Path, ...]  # the databases that were among them
 
 
 def clean_project(

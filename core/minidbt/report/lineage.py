@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from minidbt.report.text import Line, Span
-from minidbt.resources.findings import ColumnLineage, ColumnLink
+from minidbt.report.tables import column
+from minidbt.report.text import Line, Span, width
+from minidbt.resources.findings import ColumnLineage, ColumnLink, ColumnSources
 
 
 class LineageSide(NamedTuple):
@@ -49,3 +50,16 @@ def lineage_sides(
 def formula(sql: str) -> Span:
     """What follows the name of a column that is computed, not passed through."""
     return f"  = {sql}" if sql else "", "muted"
+
+
+def source_lines(
+    columns: Sequence[ColumnSources], label: Callable[[str], str], show_sql: Callable[[str], str]
+) -> list[Line]:
+    """For each column, the far ends of its lineage, or else how it is computed."""
+    name_width = max(width(each.column) for each in columns)
+    lines = []
+    for each in columns:
+        sources = ", ".join(f"{label(link.unique_id)}.{link.column}" for link in each.sources)
+        origin = (f"  ← {sources}", "") if sources else formula(show_sql(each.expression))
+        lines.append([("  ", ""), (column(each.column, name_width), "primary"), origin])
+    return lines

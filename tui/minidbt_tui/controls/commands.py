@@ -34,7 +34,8 @@ class Commands(Control):
         )
 
     def run(self, line: str) -> None:
-        from minidbt.cli.parsing import Answer, parse, request_from_arguments
+        from minidbt.commands.shared.parsing import HelpText, parse
+        from minidbt.commands.shared.prompt import request_from_arguments
 
         if not line.strip():
             return
@@ -48,15 +49,15 @@ class Commands(Control):
             self.do_quit()
             return
         parsed, project = parse(words), self.board.project
-        if isinstance(parsed, Answer):
+        if isinstance(parsed, HelpText):
             self._print(parsed.text)
-        elif parsed.spec.name in _ENDLESS:
-            raise NotNow(f"`minidbt {parsed.spec.name}` does not end: run it in another terminal.")
+        elif parsed.name in _ENDLESS:
+            raise NotNow(f"`minidbt {parsed.name}` does not end: run it in another terminal.")
         elif words == ["retry"]:
             self.bench.running.do_retry()
-        elif parsed.spec.name == "why" and len(words) == 2:
+        elif parsed.name == "why" and len(words) == 2:
             self.bench.looking.why(self.board.outline.manifest.find(words[1]))
-        elif parsed.spec.runs in _PRINTED:
+        elif parsed.runs in _PRINTED:
             self._spawn(words)
         else:
             self.bench.running.start(request_from_arguments(words, project.flags if project else None))

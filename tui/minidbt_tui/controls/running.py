@@ -78,9 +78,9 @@ class Running(Control):
             raise NotNow(f"A run is under way. {self.key('cancel')} cancels it.")
 
     def _log_command(self, request: Request) -> None:
-        from minidbt.cli.spelling import command_line
+        from minidbt.commands.shared.spelling import spell
 
-        self.bench.journal.command(command_line(request, self.board.outline.manifest))
+        self.bench.journal.command(spell(request, self.board.outline.manifest))
 
     def _receive(self, events: list[Event]) -> None:
         board, bench, last = self.board, self.bench, events[-1]
@@ -137,7 +137,7 @@ class Running(Control):
 
     def _start_as_a_command(self, request: Request) -> None:
         """With the project's `flags:` and the DBT_ variables, as the command in the log would have."""
-        from minidbt.cli.parsing import request_from_arguments
+        from minidbt.commands.shared.prompt import request_from_arguments
 
         words: list[str] = ["source", "freshness"] if request.command == "freshness" else [request.command]
         usual = request_from_arguments(words, self.board.project.flags if self.board.project else None)

@@ -15,8 +15,8 @@ from minidbt.project.yaml_files import YamlFile, find_yaml, read_yaml
 from minidbt.resources.nodes import Json
 from minidbt.templating.values import ValueRenderer
 
-Source = Literal["package", "git", "tarball", "local"]
-_KEYS: dict[Source, tuple[str, ...]] = {
+PackageSource = Literal["package", "git", "tarball", "local"]
+_KEYS: dict[PackageSource, tuple[str, ...]] = {
     "package": ("version", "install_prerelease", "install-prerelease"),
     "git": ("revision", "subdirectory", "warn-unpinned", "warn_unpinned"),
     "tarball": (),
@@ -25,8 +25,8 @@ _KEYS: dict[Source, tuple[str, ...]] = {
 
 
 @dataclass(frozen=True)
-class Entry:
-    source: Source
+class PackageEntry:
+    source: PackageSource
     values: Json = field(repr=False)  # rendered, so they may hold a token
     written: Json = field(repr=False)
     file: str
@@ -77,7 +77,7 @@ def listed_packages(file: YamlFile | None) -> Any:
 
 def read_entries(
     file: YamlFile | None, folder: Path, variables: Json, warnings: list[Problem]
-) -> list[Entry]:
+) -> list[PackageEntry]:
     if file is None:
         return []
     warnings += file.warnings
@@ -94,7 +94,7 @@ def read_entries(
     return entries
 
 
-def make_entry(values: Any, written: Any, file: str, line: int | None, folder: Path | None) -> Entry:
+def make_entry(values: Any, written: Any, file: str, line: int | None, folder: Path | None) -> PackageEntry:
     keys = list(values) if isinstance(values, dict) and isinstance(written, dict) else []
     if "private" in keys:
         hint = "Use `git:` with the repository's address."
@@ -102,7 +102,7 @@ def make_entry(values: Any, written: Any, file: str, line: int | None, folder: P
     sources = [source for source in _KEYS if source in keys]
     if len(sources) != 1:
         raise ProjectError("Each package needs exactly one of: package, git, tarball, local.", file, line)
-    entry = Entry(sources[0], values, written, file, line, folder)
+    entry = PackageEntry(sources[0], values, written, file, line, folder)
     if not isinstance(values[entry.source], str) or not entry.address.strip() or "\0" in entry.address:
         raise entry.error(f"'{entry.source}' must be text.")
     if entry.source == "package":
@@ -117,7 +117,7 @@ def make_entry(values: Any, written: Any, file: str, line: int | None, folder: P
     return entry
 
 
-def local_folder(entry: Entry, root: Path) -> Path:
+def local_folder(entry: PackageEntry, root: Path) -> Path:
     """dbt reads every local path from the root project. A package's own folder is tried as well."""
     path = os.path.expanduser(entry.address)
     folders = [(base / path).resolve() for base in (root, entry.folder or root)]

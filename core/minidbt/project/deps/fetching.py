@@ -14,10 +14,13 @@ import urllib.error
 import urllib.parse
 import urllib.request
 import zlib
+from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 
-from minidbt.errors import ProjectError
+from minidbt.errors import Cancelled, ProjectError
 from minidbt.project.deps.addresses import scrubbed
+from minidbt.resources.packages import InstallOptions
+from minidbt.resources.times import SIGNAL_CHECK_SECONDS
 
 MAX_BYTES = 1 << 30
 MAX_FILES = 200_000
@@ -109,7 +112,7 @@ def _content_of(archive: tarfile.TarFile, member: tarfile.TarInfo) -> io.Buffere
     return source if isinstance(source, io.BufferedReader) else None
 
 
-def check_out(url: str, revision: str, into: Path, shown: str, root: Path) -> str:
+def check_out(url: str, revision: str, into: Path, shown: str, root: Path, options: InstallOptions) -> str:
     """Leaves the files of `revision` in `into`, without .git, and gives the commit."""
     if revision.startswith(("-", "+")) or ":" in revision:
         raise ProjectError(f"'{revision}' is not a branch, tag or commit.")
@@ -122,14 +125,7 @@ def check_out(url: str, revision: str, into: Path, shown: str, root: Path) -> st
     def git(*words: str, must: bool = True) -> str | None:
         command = ["git", "-c", "protocol.ext.allow=never", f"--git-dir={repository}", f"--work-tree={into}"]
         try:
-            done = subprocess.run(
-                [*command, *words],
-                cwd=root,
-                env=environment,
-                capture_output=True,
-                text=True,
-                errors="replace",
-            )
+            done = _run([*command, *words], root, environment, options)
         except FileNotFoundError:
             raise ProjectError(f"git is needed for {shown}, and is not installed.") from None
         if done.returncode and must:
@@ -147,3 +143,28 @@ def check_out(url: str, revision: str, into: Path, shown: str, root: Path) -> st
         raise ProjectError(f"{shown} has no branch, tag or commit '{revision}'.")
     git("checkout", "--quiet", "--force", "--detach", commit)
     return commit
+
+
+def _run(
+    command: list[str], folder: Path, environment: dict[str, str], options: InstallOptions
+) -> subprocess.CompletedProcess[str]:
+    """`subprocess.run` that can be cancelled from another thread."""
+    with subprocess.Popen(
+        command,
+        cwd=folder,
+        env=environment,
+        stdin=None if options.may_ask else subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        errors="replace",
+        start_new_session=not options.may_ask,  # git and ssh ask on /dev/tty, which a new session lacks
+    ) as process:
+        try:
+            while not options.is_cancelled():
+                with suppress(subprocess.TimeoutExpired):
+                    stdout, stderr = process.communicate(timeout=SIGNAL_CHECK_SECONDS)
+                    return subprocess.CompletedProcess(command, process.returncode, stdout, stderr)
+            raise Cancelled
+        finally:
+            process.kill()  # does nothing if it has ended

@@ -10,7 +10,7 @@ import msgspec
 from minidbt import DBT_VERSION
 from minidbt.errors import Problem, ProjectError
 from minidbt.project.deps.addresses import public
-from minidbt.project.deps.declared import Entry
+from minidbt.project.deps.declared import PackageEntry
 from minidbt.project.deps.fetching import NotFound, download
 from minidbt.project.deps.versions import Version, parse_bound, range_texts, within
 
@@ -47,7 +47,7 @@ class Hub:
         self._listings: dict[str, _Listing] = {}
         self._warnings = warnings
 
-    def choose(self, entries: list[Entry], locked: str | None) -> Choice:
+    def choose(self, entries: list[PackageEntry], locked: str | None) -> Choice:
         """The locked version if every entry allows it, else the newest that they do."""
         first = entries[0]
         releases = self._listing(first).versions
@@ -68,7 +68,7 @@ class Hub:
         newer = suited[0] if suited and known[suited[0]] > known[chosen] else None
         return Choice(chosen, releases[chosen], newer)
 
-    def _listing(self, entry: Entry) -> _Listing:
+    def _listing(self, entry: PackageEntry) -> _Listing:
         name = entry.address
         if name not in self._listings:
             url = f"{self._url}/api/v1/{name}.json"

@@ -9,9 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from msgspec import Struct
-
-from minidbt.errors import Problem, ProjectError
+from minidbt.errors import Cancelled, Problem, ProjectError
 from minidbt.files import write_atomically
 from minidbt.project.cleaning import work_at
 from minidbt.project.deps.declared import packages_file, read_entries
@@ -20,44 +18,33 @@ from minidbt.project.deps.resolving import Resolver
 from minidbt.project.loading import read_package
 from minidbt.project.yaml_files import YamlFile, find_yaml, parse_yaml
 from minidbt.resources.nodes import Json
+from minidbt.resources.packages import Installation, Installed, InstallOptions
 
 _SCRATCH_PREFIX = ".installing-"
 
 
-class Installed(Struct, frozen=True):
-    name: str
-    origin: str
-    newer: str | None = None  # the hub's newest version, if this is not it
-
-
-class Installation(Struct, frozen=True):
-    packages: tuple[Installed, ...] = ()
-    warnings: tuple[Problem, ...] = ()
-
-
-def install_packages(
-    root: Path, cli_vars: Json, *, only_lock: bool = False, upgrade: bool = False
-) -> Installation:
+def install_packages(root: Path, cli_vars: Json, options: InstallOptions | None = None) -> Installation:
+    options = options or InstallOptions()
+    if options.add:
+        return _add_package(root, cli_vars, options.add, options)
     file = packages_file(root)
-    return _install(root.resolve(), cli_vars, file, only_lock, upgrade) if file else Installation()
+    return _install(root.resolve(), cli_vars, file, options) if file else Installation()
 
 
-def add_package(
-    root: Path, cli_vars: Json, argument: str, source: str, *, only_lock: bool = False, upgrade: bool = False
-) -> Installation:
+def _add_package(root: Path, cli_vars: Json, argument: str, options: InstallOptions) -> Installation:
     """The user's file changes only once the package has been found."""
     from minidbt.project.deps.editing import new_entry, with_entry
 
     file = packages_file(root) or YamlFile("packages.yml", "")
     variables = read_package(root, cli_vars).file_vars | cli_vars
     read_entries(file, root, variables, [])  # so that what is edited is known to be well formed
-    text = with_entry(file.text, new_entry(argument, source))
-    outcome = _install(root.resolve(), cli_vars, parse_yaml(text, file.shown), only_lock, upgrade)
+    text = with_entry(file.text, new_entry(argument, options.source))
+    outcome = _install(root.resolve(), cli_vars, parse_yaml(text, file.shown), options)
     write_atomically((root / file.shown).resolve(), text.encode())
     return outcome
 
 
-def _install(root: Path, cli_vars: Json, file: YamlFile, only_lock: bool, upgrade: bool) -> Installation:
+def _install(root: Path, cli_vars: Json, file: YamlFile, options: InstallOptions) -> Installation:
     project = read_package(root, cli_vars)
     written = project.install_path
     home = (root / written).resolve()
@@ -67,16 +54,20 @@ def _install(root: Path, cli_vars: Json, file: YamlFile, only_lock: bool, upgrad
     entries = read_entries(file, root, project.file_vars | cli_vars, warnings)
     digest = declaration_hash(entries)
     with _scratch(home) as scratch:
-        resolver = Resolver(root, cli_vars, {} if upgrade else read_pins(root, digest), scratch, warnings)
+        pins = {} if options.upgrade else read_pins(root, digest)
+        resolver = Resolver(root, cli_vars, pins, scratch, warnings, options)
         packages = resolver.resolve(entries, project.name)
-        if not only_lock:
-            staged = scratch / "new"
+        staged = scratch / "new"
+        if not options.only_lock:
             staged.mkdir()
             for package in packages:
                 folder = resolver.files_of(package)
                 if folder.is_relative_to(home) and not folder.is_relative_to(scratch):
                     raise package.entry.error(f"{package.origin} is inside '{written}', which deps replaces.")
                 _stage(folder, staged / package.name, home)
+        if options.is_cancelled():
+            raise Cancelled
+        if not options.only_lock:
             _swap(staged, home, scratch / "old")
     if packages:
         write_lock(root, [package.locked for package in packages], digest)

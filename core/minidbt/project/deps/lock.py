@@ -12,7 +12,7 @@ import yaml
 from minidbt.errors import ProjectError
 from minidbt.files import write_atomically
 from minidbt.project.deps.addresses import public
-from minidbt.project.deps.declared import Entry
+from minidbt.project.deps.declared import PackageEntry
 from minidbt.project.yaml_files import read_yaml
 from minidbt.resources.nodes import Json
 
@@ -27,8 +27,8 @@ _HASHED_DEFAULTS: dict[str, Json] = {
 Pins = dict[tuple[str, str | None], str]
 
 
-def declaration_hash(entries: list[Entry]) -> str:
-    def form(entry: Entry) -> str:
+def declaration_hash(entries: list[PackageEntry]) -> str:
+    def form(entry: PackageEntry) -> str:
         # Without tokens: a lock outlives a token, and a hash gives a weak one away.
         values, written = (
             {**mapping, entry.source: public(str(mapping[entry.source]))}

@@ -9,15 +9,16 @@ from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
 
-from minidbt.errors import Problem, ProjectError
+from minidbt.errors import Cancelled, Problem, ProjectError
 from minidbt.project.deps.addresses import public
-from minidbt.project.deps.declared import Entry, local_folder, make_entry, packages_file, read_entries
+from minidbt.project.deps.declared import PackageEntry, local_folder, make_entry, packages_file, read_entries
 from minidbt.project.deps.fetching import check_out, download, unpack
 from minidbt.project.deps.hub import Hub
 from minidbt.project.deps.lock import Pins
 from minidbt.project.loading import read_package
 from minidbt.project.yaml_files import find_yaml
 from minidbt.resources.nodes import Json
+from minidbt.resources.packages import InstallOptions
 
 _MOST_ROUNDS = 50
 
@@ -27,8 +28,8 @@ class Resolved:
     name: str
     origin: str  # for people
     locked: Json
-    entry: Entry
-    needs: tuple[Entry, ...]
+    entry: PackageEntry
+    needs: tuple[PackageEntry, ...]
     folder: Path | None = None  # None until a hub package is downloaded
     url: str = field(default="", repr=False)
     newer: str | None = None
@@ -38,14 +39,24 @@ class Resolver:
     """Whatever it fetches goes below `scratch`."""
 
     def __init__(
-        self, root: Path, cli_vars: Json, pins: Pins, scratch: Path, warnings: list[Problem]
+        self,
+        root: Path,
+        cli_vars: Json,
+        pins: Pins,
+        scratch: Path,
+        warnings: list[Problem],
+        options: InstallOptions,
     ) -> None:
-        self._root, self._vars, self._pins, self._warnings = root, cli_vars, pins, warnings
+        self._root = root
+        self._vars = cli_vars
+        self._pins = pins
+        self._warnings = warnings
+        self._options = options
         self._folders = (scratch / f"fetched-{number}" for number in count())
         self._hub = Hub(warnings)
         self._fetched: dict[Hashable, Resolved] = {}
 
-    def resolve(self, entries: list[Entry], project_name: str) -> list[Resolved]:
+    def resolve(self, entries: list[PackageEntry], project_name: str) -> list[Resolved]:
         chosen: dict[Hashable, Resolved] = {}
         # A choice brings its own needs, which may narrow an earlier choice: repeat until nothing moves.
         for _ in range(_MOST_ROUNDS):
@@ -58,8 +69,14 @@ class Resolver:
     def files_of(self, package: Resolved) -> Path:
         return package.folder or self._unpacked(package.entry, package.url, public(package.url))
 
-    def _wanted(self, entries: list[Entry], chosen: dict[Hashable, Resolved]) -> dict[Hashable, list[Entry]]:
-        wanted: dict[Hashable, list[Entry]] = {}
+    def _stop_if_cancelled(self) -> None:
+        if self._options.is_cancelled():
+            raise Cancelled
+
+    def _wanted(
+        self, entries: list[PackageEntry], chosen: dict[Hashable, Resolved]
+    ) -> dict[Hashable, list[PackageEntry]]:
+        wanted: dict[Hashable, list[PackageEntry]] = {}
         queue = list(entries)
         for entry in queue:
             key = self._identity(entry)
@@ -70,7 +87,7 @@ class Resolver:
             wanted.setdefault(key, []).append(entry)
         return wanted
 
-    def _identity(self, entry: Entry) -> Hashable:
+    def _identity(self, entry: PackageEntry) -> Hashable:
         if entry.source == "local":
             return local_folder(entry, self._root)
         address = (
@@ -78,7 +95,8 @@ class Resolver:
         )
         return entry.source, address, entry.text("subdirectory")
 
-    def _choose(self, key: Hashable, entries: list[Entry]) -> Resolved:
+    def _choose(self, key: Hashable, entries: list[PackageEntry]) -> Resolved:
+        self._stop_if_cancelled()
         entry = entries[0]
         if entry.source == "package":
             return self._from_hub(entries)
@@ -98,7 +116,7 @@ class Resolver:
                 raise error.at(entry.file, entry.line) from None
         return self._fetched[key, revision]
 
-    def _from_hub(self, entries: list[Entry]) -> Resolved:
+    def _from_hub(self, entries: list[PackageEntry]) -> Resolved:
         entry = entries[0]
         version, release, newer = self._hub.choose(entries, self._pins.get((entry.address, None)))
         if not release.name.isidentifier():
@@ -110,10 +128,13 @@ class Resolver:
             release.name, origin, locked, entry, needs, url=release.downloads.tarball, newer=newer
         )
 
-    def _from_git(self, entry: Entry, revision: str | None) -> Resolved:
-        subdirectory, checkout = entry.text("subdirectory"), next(self._folders)
+    def _from_git(self, entry: PackageEntry, revision: str | None) -> Resolved:
+        subdirectory = entry.text("subdirectory")
+        checkout = next(self._folders)
         pin = self._pins.get((entry.shown, subdirectory))
-        commit = check_out(entry.address, pin or revision or "HEAD", checkout, entry.shown, self._root)
+        commit = check_out(
+            entry.address, pin or revision or "HEAD", checkout, entry.shown, self._root, self._options
+        )
         folder = (checkout / (subdirectory or "")).resolve()
         if not folder.is_relative_to(checkout):
             raise entry.error(f"The subdirectory '{subdirectory}' is outside the repository.")
@@ -131,11 +152,11 @@ class Resolver:
         at = commit[:8] if not revision or commit.startswith(revision) else f"{revision} ({commit[:8]})"
         return self._read(entry, folder, f"{entry.shown} at {at}", locked)
 
-    def _from_tarball(self, entry: Entry) -> Resolved:
+    def _from_tarball(self, entry: PackageEntry) -> Resolved:
         folder = self._unpacked(entry, entry.address, entry.shown)
         return self._read(entry, folder, entry.shown, {"tarball": entry.shown})
 
-    def _from_folder(self, entry: Entry) -> Resolved:
+    def _from_folder(self, entry: PackageEntry) -> Resolved:
         folder = local_folder(entry, self._root)
         # dbt reads the lock's paths from the root project.
         moved = folder != (self._root / os.path.expanduser(entry.address)).resolve()
@@ -143,7 +164,7 @@ class Resolver:
         path = os.path.relpath(folder, self._root) if moved and lasting else entry.shown
         return self._read(entry, folder, path, {"local": path})
 
-    def _read(self, entry: Entry, folder: Path, origin: str, locked: Json) -> Resolved:
+    def _read(self, entry: PackageEntry, folder: Path, origin: str, locked: Json) -> Resolved:
         if not find_yaml(folder, "dbt_project"):
             hint = "If the package is in a folder of the repository, give `subdirectory:`."
             raise entry.error(
@@ -158,7 +179,8 @@ class Resolver:
                 raise entry.error(f"'{name}' cannot be the name of a package's folder.")
         return Resolved(name, origin, {"name": name, **locked}, entry, tuple(needs), folder)
 
-    def _unpacked(self, entry: Entry, url: str, shown: str) -> Path:
+    def _unpacked(self, entry: PackageEntry, url: str, shown: str) -> Path:
+        self._stop_if_cancelled()
         folder = next(self._folders)
         folder.mkdir()
         try:

@@ -6,17 +6,22 @@ import json
 import shlex
 from typing import Any
 
-from minidbt.cli.commands import SPECS
-from minidbt.cli.flags import Flag
-from minidbt.graph.listing import Selectors
+from minidbt.commands.shared.flags import Flag
+from minidbt.commands.shared.index import spec_of
 from minidbt.resources.manifest import Manifest
 from minidbt.resources.request import Request
+from minidbt.session import selectors_for
+
+# The other commands of a `Request` are typed as they are named.
+_TYPED_AS = {"freshness": "source freshness", "generate": "docs generate"}
 
 
-def command_line(request: Request, manifest: Manifest | None = None) -> str:
+def spell(request: Request, manifest: Manifest | None = None) -> str:
     """The shell command that does what `request` does."""
-    spec = next((s for s in SPECS.values() if s.runs == request.command), None) or SPECS[request.command]
-    words = ["minidbt", *spec.name.split(), *([request.macro] if request.macro else [])]
+    spec = spec_of(_TYPED_AS.get(request.command, request.command))
+    words = ["minidbt", *spec.name.split()]
+    if request.macro:
+        words.append(request.macro)
     default = Request()
     values = {name: getattr(request, name) for name in Request.__struct_fields__}
     if request.only is not None:
@@ -31,8 +36,8 @@ def command_line(request: Request, manifest: Manifest | None = None) -> str:
 def _selectors(ids: tuple[str, ...], manifest: Manifest | None) -> tuple[str, ...]:
     if manifest is None:
         return ids
-
-    selectors, nodes = Selectors(manifest), filter(None, map(manifest.nodes.get, ids))
+    selectors = selectors_for(manifest)
+    nodes = filter(None, map(manifest.nodes.get, ids))
     return tuple(selectors.of(node) for node in nodes if node.kind != "operation")
 
 

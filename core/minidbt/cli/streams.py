@@ -1,0 +1,35 @@
+"""Lines as a terminal's colour codes, and writing to a stream whose reader may have gone."""
+
+from __future__ import annotations
+
+import errno
+import os
+from typing import TextIO
+
+from minidbt.report.text import Line, escaped
+
+_CODES = {"bold": 1, "muted": 2, "faint": 2, "error": 31, "success": 32, "warning": 33, "primary": 36}
+
+
+def render(line: Line, colour: bool = False) -> str:
+    """Users' text cannot steer the terminal: its control characters are escaped."""
+    parts = []
+    for text, roles in line:
+        if colour and text and roles:
+            codes = ";".join(str(_CODES[role]) for role in roles.split())
+            parts.append(f"\x1b[{codes}m{escaped(text)}\x1b[0m")
+        else:
+            parts.append(escaped(text))
+    return "".join(parts)
+
+
+def write_through(stream: TextIO, text: str) -> None:
+    try:
+        stream.write(text)
+        stream.flush()
+    except OSError as error:
+        if error.errno not in (errno.EPIPE, errno.EIO):
+            raise
+        # The reader has gone. The work goes on, or stops in good order, unheard.
+        with open(os.devnull, "w") as nowhere:
+            os.dup2(nowhere.fileno(), stream.fileno())

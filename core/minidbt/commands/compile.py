@@ -1,0 +1,63 @@
+"""`minidbt compile`."""
+
+from __future__ import annotations
+
+from minidbt.commands.shared import flags
+from minidbt.commands.shared.call import Call
+from minidbt.commands.shared.flags import Flag
+from minidbt.commands.shared.running import CANNOT_RENDER, exit_code, follow, rendered_name, selected_words
+from minidbt.commands.shared.spec import Spec
+from minidbt.report.text import paragraph
+from minidbt.report.units import compact_duration
+from minidbt.resources.words import counted
+
+
+def handle(call: Call) -> int:
+    call.output.results_only = True
+    request = call.request()
+    finished = follow(call, request, brief=True)
+    words = selected_words(request)
+    for result in finished.results:
+        if result.compiled_sql is not None and (request.inline or _is_named(call, result.unique_id, words)):
+            _print_sql(call, rendered_name(call, result.unique_id), result.compiled_sql)
+    if finished.success and not request.inline:
+        nodes = counted(len(finished.results), "node")
+        call.output.note(("Compiled", "bold"), f" {nodes} in {compact_duration(finished.seconds)}")
+    return exit_code(call, finished, CANNOT_RENDER)
+
+
+def _is_named(call: Call, unique_id: str, words: set[str]) -> bool:
+    """Whether the node was selected by its own name or file."""
+    node = call.session.manifest.nodes.get(unique_id)
+    return node is not None and not words.isdisjoint((node.name, node.label, node.file))
+
+
+def _print_sql(call: Call, name: str, sql: str) -> None:
+    output = call.output
+    data = {"node": name, "compiled": sql}
+    if call.flag("output") == "json":
+        output.document("CompiledNode", data)
+    elif output.is_live or output.json:
+        output.note((name, "bold"))
+        output.say([*paragraph(sql.strip("\n")), []], "result", "CompiledNode", data)
+    else:
+        output.write(sql.strip("\n") + "\n")  # exactly, for it may be run
+
+
+COMMAND = Spec(
+    "compile",
+    help="Render SQL into target/compiled.",
+    handle=handle,
+    flags=(
+        *flags.RENDERING,
+        flags.EMPTY,
+        Flag(
+            "--inject-ephemeral-ctes",
+            "switch",
+            "Put ephemeral parents into the SQL as CTEs.",
+            on_by_default=True,
+        ),
+    ),
+    runs="compile",
+    example="--select orders",
+)

@@ -1,0 +1,101 @@
+"""`minidbt debug`: each thing that a build needs, in the order in which it needs them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from minidbt import __version__
+from minidbt.commands.shared.call import Call, short_path
+from minidbt.commands.shared.flags import Flag
+from minidbt.commands.shared.spec import Spec
+from minidbt.errors import MinidbtError
+from minidbt.report.problems import problem_lines
+from minidbt.resources.words import counted
+from minidbt.session import read_project_file
+
+# Only these are shown, so that no new kind of credential can ever be.
+_HARMLESS_SETTINGS = (
+    "path", "host", "port", "user", "account", "role", "warehouse", "project", "dataset", "location",
+    "database", "dbname", "catalog", "schema", "method",
+)  # fmt: skip
+_INDENT = " " * 18
+
+
+def handle(call: Call) -> int:
+    import platform
+
+    output = call.output
+    session = call.session
+    if call.flag("config_dir"):
+        output.say([[(str(session.project.target.profiles_file.parent), "")]], "result")
+        return 0
+    output.note((f"minidbt {__version__}", "bold"), (f" · Python {platform.python_version()}", "muted"))
+    checks = {"project": _project, "profile": _profile, "connection": _connection}
+    if call.flag("connection"):
+        del checks["project"]
+    if not all(_passes(call, name, check) for name, check in checks.items()):
+        return 1
+    # As in dbt, a fault in a model is not a fault of the set-up.
+    if call.flag("connection") or _passes(call, "files", _files):
+        output.note(("All checks passed.", "bold"))
+    else:
+        output.note(("The set-up works, but the project's files need attention.", "bold"))
+    return 0
+
+
+def _passes(call: Call, name: str, check: Callable[[Call], list[str]]) -> bool:
+    """Make a check, and print what it found or its error."""
+    output = call.output
+    label = (name.ljust(12), "")
+    try:
+        first, *rest = map(output.mask, check(call))
+    except MinidbtError as error:
+        lines = problem_lines(output.masked(error.problem), label, _INDENT)
+        lines[0].insert(0, ("ERROR ", "error"))
+        output.say(lines, "error", "Checked", {"check": name, "ok": False})
+        return False
+    lines = [[("ok    ", "success"), label, (first, "")]]
+    lines += [[(_INDENT, ""), (line, "muted")] for line in rest]
+    output.say(lines, "info", "Checked", {"check": name, "ok": True})
+    return True
+
+
+def _project(call: Call) -> list[str]:
+    package = read_project_file(call.project_dir, call.flag("vars"))
+    return [f"{package.name} in {package.root}"]
+
+
+def _profile(call: Call) -> list[str]:
+    target = call.session.project.target
+    settings = call.session.adapter.target_values() | target.settings  # with the defaults that apply
+    shown = [f"{key}: {settings[key]}" for key in _HARMLESS_SETTINGS if key in settings]
+    return [
+        f"{target.profile_name} in {short_path(target.profiles_file)}",
+        f"target {target.name}: {target.type}, {counted(target.threads, 'thread')}",
+        *(line.partition("?")[0] for line in shown),  # a path's query may hold a token
+    ]
+
+
+def _connection(call: Call) -> list[str]:
+    call.wait_for(call.session.check_connection)
+    return ["the warehouse answers"]
+
+
+def _files(call: Call) -> list[str]:
+    manifest = call.session.load(call.request("parse"))
+    packages = call.session.project.dependencies
+    found = [counted(len(manifest.nodes), "node"), counted(len(packages), "package")]
+    if manifest.warnings:
+        found.append(f"{counted(len(manifest.warnings), 'warning')} (see `minidbt parse`)")
+    return [", ".join(found)]
+
+
+COMMAND = Spec(
+    "debug",
+    help="Check the project, the profile and the connection.",
+    handle=handle,
+    flags=(
+        Flag("--connection", "button", "Check only the connection."),
+        Flag("--config-dir", "button", "Print the folder of the profiles.yml in use."),
+    ),
+)

@@ -1,0 +1,43 @@
+"""`minidbt docs generate`."""
+
+from __future__ import annotations
+
+from minidbt.commands.shared import flags
+from minidbt.commands.shared.call import Call, short_path
+from minidbt.commands.shared.flags import Flag
+from minidbt.commands.shared.running import CANNOT_RENDER, exit_code, follow
+from minidbt.commands.shared.spec import Spec
+
+
+def handle(call: Call) -> int:
+    request = call.request()
+    code = 0
+    if call.flag("compile", True):
+        finished = follow(call, request, brief=True)
+        code = exit_code(call, finished, CANNOT_RENDER)
+        if finished.error or finished.cancelled:  # a node that fails only lacks its compiled SQL on the page
+            return code
+    else:
+        call.session.load(request)
+        call.session.write_manifest()
+    page = call.wait_for(lambda: call.session.generate_docs(call.flag("empty_catalog", False)))
+    if call.flag("static"):
+        page.with_name("static_index.html").write_bytes(page.read_bytes())
+    call.output.note(("Wrote ", "bold"), (short_path(page), "primary"))
+    call.output.note(("Open it in a browser, or run: ", "muted"), call.follow_up("docs", "serve"))
+    return code
+
+
+COMMAND = Spec(
+    "docs generate",
+    help="Write the catalog and the documentation page.",
+    handle=handle,
+    flags=(
+        *flags.SELECTION,
+        flags.THREADS,
+        Flag("--empty-catalog", "button", "Do not read columns and types from the warehouse."),
+        Flag("--compile", "switch", "With --no-compile, leave compiled SQL out.", on_by_default=True),
+        Flag("--static", "button", "Also save the page as static_index.html."),
+    ),
+    runs="generate",
+)

@@ -1,0 +1,91 @@
+"""`minidbt ls`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from minidbt.commands.shared import flags
+from minidbt.commands.shared.call import Call
+from minidbt.commands.shared.flags import Flag
+from minidbt.commands.shared.spec import Spec
+from minidbt.resources.nodes import Json, Node
+from minidbt.session import selector_name
+
+_USUAL_KEYS = frozenset({
+    "alias", "name", "package_name", "depends_on", "tags", "config", "resource_type", "source_name",
+    "original_file_path", "unique_id",
+})  # fmt: skip
+
+
+def handle(call: Call) -> int:
+    output = call.output
+    output.results_only = True
+    request = call.request("list")
+    call.session.load(request, output.warn_of)
+    if request.write_json:
+        call.session.write_manifest()
+    nodes = sorted(call.session.select(request, output.warn_of), key=lambda node: node.unique_id)
+    texts = _described(call, nodes)
+    if output.json:
+        for node, text in zip(nodes, texts, strict=True):
+            output.say([[(text, "")]], "result", "ListedNode", {"unique_id": node.unique_id})
+    else:
+        output.say([[(text, "")] for text in texts], "result")
+    return 0
+
+
+def _described(call: Call, nodes: list[Node]) -> list[str]:
+    mask = call.output.mask_code
+    match call.flag("output"):
+        case "name":
+            return [mask(node.name if node.test else node.label) for node in nodes]
+        case "path":
+            return [mask(node.original_file_path) for node in nodes]
+        case "json":
+            return _as_json(call, nodes)
+    return [mask(selector_name(node)) for node in nodes]
+
+
+def _as_json(call: Call, nodes: list[Node]) -> list[str]:
+    import json
+
+    from minidbt.resources.dbt_shape import node_dict
+
+    keys = [key for text in call.flag("output_keys", ()) for key in text.replace(",", " ").split()]
+    texts = (json.dumps(_picked(node_dict(node), keys), default=str) for node in nodes)
+    return [json.dumps(call.output.masked_json(text)) for text in texts]
+
+
+def _picked(node: Json, keys: list[str]) -> Json:
+    if not keys:
+        return {key: value for key, value in node.items() if key in _USUAL_KEYS}
+    picked = {}
+    for key in keys:
+        value: Any = node
+        for step in key.split("."):
+            if not isinstance(value, dict) or step not in value:
+                break
+            value = value[step]
+        else:
+            picked[key] = value
+    return picked
+
+
+COMMAND = Spec(
+    "ls",
+    help="List nodes.",
+    handle=handle,
+    flags=(
+        Flag("--select -s", "words", flags.SELECT.help),
+        Flag("--models -m --model", "words", "Like --select, but only models."),
+        flags.EXCLUDE,
+        flags.SELECTOR,
+        flags.INDIRECT,
+        *flags.RESOURCE_TYPES,
+        Flag(
+            "--output", "choice", "What to print of each node.", choices=("selector", "name", "path", "json")
+        ),
+        Flag("--output-keys", "words", "The keys for --output json: name config.materialized"),
+    ),
+    example="--select tag:nightly --output name",
+)

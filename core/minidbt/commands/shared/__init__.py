@@ -1,0 +1,1 @@
+"""What the commands share: flags, parsing, output, cancelling, and following a run."""

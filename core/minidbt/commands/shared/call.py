@@ -1,0 +1,92 @@
+"""What a command's handler is given."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from minidbt.report.problems import quoted_line
+from minidbt.session import Session
+
+if TYPE_CHECKING:
+    from minidbt.commands.shared.cancellation import Cancellation
+    from minidbt.commands.shared.command_line import CommandLine
+    from minidbt.commands.shared.output import Output
+    from minidbt.report.text import Line
+    from minidbt.resources.request import Command, Request
+
+T = TypeVar("T")
+
+
+class Call:
+    """One use of a command: its flags, a session, somewhere to write, and a way to be cancelled."""
+
+    def __init__(self, command_line: CommandLine, output: Output, cancellation: Cancellation) -> None:
+        self.command_line = command_line
+        self.output = output
+        self.cancellation = cancellation
+
+    def flag(self, name: str, default: Any = None) -> Any:
+        return self.command_line.given.get(name, default)
+
+    @property
+    def project_dir(self) -> Path:
+        return Path(self.flag("project_dir", ".")).expanduser()
+
+    @property
+    def wants_json(self) -> bool:
+        return self.flag("output") == "json" or self.output.json
+
+    @cached_property
+    def session(self) -> Session:
+        """The call's own, for the project and target in its flags. The output hides its secrets."""
+        names = ("profiles_dir", "profile", "target", "vars", "target_path")
+        session = Session(self.project_dir, env_dir=".", **{name: self.flag(name) for name in names})
+        self.output.mask = session.mask
+        self.output.mask_code = session.mask_code
+        return session
+
+    def apply_project_flags(self) -> None:
+        """Read `flags:` in dbt_project.yml, which are defaults for the flags, the output's too."""
+        self.command_line = self.command_line.with_defaults(self.session.project.flags)
+        self.output.configure(self.command_line.given)
+
+    def request(self, command: Command | None = None) -> Request:
+        """What the flags ask for, after `apply_project_flags`."""
+        self.apply_project_flags()
+        return self.command_line.request(command)
+
+    def wait_for(self, work: Callable[[], T]) -> T:
+        """Make a call of the session that queries the warehouse, so that it can be cancelled."""
+        return self.cancellation.wait_for(work, self.session.cancel_queries)
+
+    def label(self, unique_id: str) -> str:
+        """The id itself if the node is gone, as one of a recorded run may be."""
+        node = self.session.manifest.nodes.get(unique_id)
+        return node.label if node else unique_id
+
+    def quote(self, path: str | None, number: int | None, indent: str) -> list[Line]:
+        """That line of the project's code, if it can be shown."""
+        if not (path and number):
+            return []
+        text = self.session.source_line(path, number)
+        return [quoted_line(self.output.mask(text), number, indent)] if text else []
+
+    def follow_up(self, *words: str) -> str:
+        """Another command, for the same project and target."""
+        typed = self.command_line.typed
+        command = ["minidbt", *words]
+        for name in ("project_dir", "profiles_dir", "profile", "target"):
+            if name in typed:
+                command += [f"--{name.replace('_', '-')}", self.flag(name)]
+        if "vars" in typed:
+            command += ["--vars", "..."]  # they may hold secrets, so they are not repeated
+        return shlex.join(command)
+
+
+def short_path(path: Path) -> str:
+    here = Path.cwd()
+    return str(path.relative_to(here) if path.is_relative_to(here) else path)

@@ -1,0 +1,45 @@
+"""Runs the command that some words name, and turns its errors into a message and an exit code."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+from minidbt.commands.shared.call import Call
+from minidbt.commands.shared.index import spec_of
+from minidbt.commands.shared.parsing import HelpText, parse
+from minidbt.errors import Cancelled, MinidbtError, Problem
+
+if TYPE_CHECKING:
+    from minidbt.commands.shared.cancellation import Cancellation
+    from minidbt.commands.shared.output import Output
+
+COULD_NOT_RUN = 2
+
+
+def dispatch(words: Sequence[str], output: Output, cancellation: Cancellation) -> int:
+    """Do what the words say, and give the exit code."""
+    line = parse(words)
+    if isinstance(line, HelpText):
+        output.write(f"{line.text}\n")
+        return 0
+    output.configure(line.given)
+    return spec_of(line.name).handle(Call(line, output, cancellation))
+
+
+def reporting_errors(work: Callable[[], int], output: Output, cancellation: Cancellation) -> int:
+    """The exit code of `work`, or of its error, which is then written. A bug of ours is raised."""
+    try:
+        return work()
+    except (KeyboardInterrupt, Cancelled):
+        output.cancelled()
+        return cancellation.exit_code
+    except MinidbtError as error:
+        output.error(error.problem)
+    except OSError as error:
+        if not error.strerror:
+            raise
+        # A full disk or a missing right is no bug.
+        place = output.mask(str(error.filename)) if error.filename else None
+        output.error(Problem(f"{error.strerror}.", place))
+    return COULD_NOT_RUN

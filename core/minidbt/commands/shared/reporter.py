@@ -1,0 +1,201 @@
+"""Tells of a run as its events come."""
+
+from __future__ import annotations
+
+from collections import Counter
+from contextlib import suppress
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from msgspec.structs import asdict
+
+from minidbt import events
+from minidbt.errors import MinidbtError
+from minidbt.report.kinds import short_kind_words
+from minidbt.report.problems import problem_lines
+from minidbt.report.results import detail, failure_heading, status_line, summary_line
+from minidbt.report.tables import first_rows
+from minidbt.report.text import Line, paragraph, width
+from minidbt.resources.nodes import REFABLE_KINDS
+from minidbt.resources.words import counted
+
+if TYPE_CHECKING:
+    from minidbt.commands.shared.call import Call
+    from minidbt.commands.shared.output import Level
+    from minidbt.resources.nodes import Node
+    from minidbt.resources.results import NodeResult
+    from minidbt.resources.rows import Rows
+
+_FAILING_ROWS = 5
+_UNIT_TEST_ROWS = 20
+_MOST_LOOKUPS = 10
+_WIDEST_NAME = 40
+_WIDEST_TABLE = 160  # where the output has no width of its own
+_TEST_IDS = ("test.", "unit_test.")
+
+
+class Reporter:
+    """With `brief`, only what went wrong is told: the command prints its own result."""
+
+    def __init__(self, call: Call, brief: bool = False) -> None:
+        self._call = call
+        self._output = call.output
+        self._brief = brief
+        self._nodes: dict[str, Node] = {}
+        self._name_width = 0
+        self._kind_width = 0
+        self._hide_tests = False
+        self._lookups_left = _MOST_LOOKUPS
+
+    def label(self, unique_id: str) -> str:
+        node = self._nodes.get(unique_id)
+        return node.label if node else unique_id.rpartition(".")[2].replace("inline_query", "inline query")
+
+    def tell(self, event: events.Event) -> None:
+        output = self._output
+        match event:
+            case events.NodeFinished(result):
+                self._node_finished(result)
+            case events.NodeStarted(unique_id) if output.json:
+                output.say([[(f"started {self.label(unique_id)}", "")]], "info", "NodeStarted", asdict(event))
+            case events.Logged(text, "print") if output.prints:
+                output.say(paragraph(text), "result", "Printed", asdict(event))
+            case events.Logged(text, "debug" | "info" as level):
+                output.say(paragraph(text), level, "Logged", asdict(event))
+            case events.Warned(problem):
+                output.warning(problem)
+            case events.RunStarted():
+                self._started(event)
+            case events.RunFinished():
+                self._tell_failures(event)
+                self._tell_summary(event)
+
+    def _started(self, event: events.RunStarted) -> None:
+        output = self._output
+        session = self._call.session
+        output.invocation_id = event.invocation_id
+        self._nodes = session.manifest.nodes
+        nodes = [self._nodes[unique_id] for unique_id in event.nodes if unique_id in self._nodes]
+        # For someone who watches, a build's passing tests would scroll its models away. They are counted.
+        builds = any(node.kind in REFABLE_KINDS for node in nodes)
+        self._hide_tests = builds and output.is_live and not output.shows("debug")
+        listed = [node for node in nodes if not (self._hide_tests and node.is_test)]
+        self._kind_width = max((width(short_kind_words(node)) for node in listed), default=0)
+        names = (width(node.label) for node in listed if not node.is_test or event.command == "test")
+        self._name_width = min(_WIDEST_NAME, max(names, default=0))
+        lines: list[Line] = []
+        if not self._brief:
+            title = f"{self._call.command_line.name} {session.project.name}"
+            sizes = f"{counted(len(event.nodes), 'node')} · {counted(event.threads, 'thread')}"
+            lines.append([(title, "bold"), (f" · target {event.target} · {sizes}", "muted")])
+            if event.nodes:
+                lines.append([])
+        output.say(lines, "info", "RunStarted", asdict(event))
+
+    def _node_finished(self, result: NodeResult) -> None:
+        output = self._output
+        if output.json:
+            output.say([self._status_line(result)], _level(result), "NodeFinished", self._data(result))
+        elif output.shows("info") and not self._brief:
+            uneventful = result.status in ("pass", "skipped") and result.unique_id.startswith(_TEST_IDS)
+            if not (self._hide_tests and uneventful):
+                output.say([self._status_line(result)])
+        if output.shows("debug") and not result.reused:
+            told = [text.strip() for text in (result.reason, result.executed_sql) if text]
+            if told:
+                output.say(paragraph("\n".join(told), "      ", "muted"), "debug", "Executed")
+
+    def _data(self, result: NodeResult) -> dict[str, Any]:
+        node = self._nodes.get(result.unique_id)
+        kept = ("status", "message", "failures", "error", "rows_affected", "reused", "reason", "seconds")
+        data = {name: getattr(result, name) for name in ("unique_id", *kept)}
+        if node:
+            data |= {"name": node.label, "resource_type": node.kind, "path": node.file}
+        if result.rows and not self._brief:
+            data["rows"] = {"columns": result.rows.columns, "data": result.rows.data[:_FAILING_ROWS]}
+        return data
+
+    def _status_line(self, result: NodeResult) -> Line:
+        node = self._nodes.get(result.unique_id)
+        return status_line(
+            result,
+            kind=short_kind_words(node) if node else "macro",
+            name=self.label(result.unique_id),
+            kind_width=self._kind_width,
+            name_width=self._name_width,
+            marks=self._output.is_live and not self._output.json,
+        )
+
+    def _tell_failures(self, event: events.RunFinished) -> None:
+        """Errors come after warnings, where the eye is when the run ends."""
+        output = self._output
+        needs_gap = output.shows("info") and not self._brief
+        troubled = [result for result in event.results if result.failed or result.status == "warn"]
+        for result in sorted(troubled, key=lambda result: result.failed):
+            if event.cancelled and result.error and result.error.message == "Cancelled.":
+                continue
+            lines = self._failure_lines(result)
+            if needs_gap:
+                lines.insert(0, [])
+            output.say(lines, _level(result), "NodeTrouble", {"unique_id": result.unique_id})
+            needs_gap = needs_gap or output.shows(_level(result))
+        if event.error:
+            output.error(event.error, self._call.quote(event.error.path, event.error.line, "  "))
+
+    def _tell_summary(self, event: events.RunFinished) -> None:
+        statuses: Counter[str] = Counter(result.status for result in event.results)
+        reused = sum(result.reused for result in event.results)
+        never_began = event.error is not None and not event.results
+        lines: list[Line] = []
+        if event.cancelled or not (self._brief or never_began):
+            lines = [[], summary_line(event, statuses, reused)]
+        data = {
+            "success": event.success,
+            "cancelled": event.cancelled,
+            "seconds": event.seconds,
+            "statuses": statuses,
+            "reused": reused,
+        }
+        self._output.say(lines, "info", "RunFinished", data)
+
+    def _failure_lines(self, result: NodeResult) -> list[Line]:
+        node = self._nodes.get(result.unique_id)
+        lines = [failure_heading(result, node, self.label(result.unique_id))]
+        if result.error:
+            lines += problem_lines(result.error, ("  ", ""))
+            lines += self._call.quote(result.error.path, result.error.line, "    ")
+        elif result.message or result.freshness:
+            lines += paragraph((result.message or detail(result)).strip(), "  ")
+        rows = self._rows_to_show(result)
+        if rows and rows.data:
+            most = _UNIT_TEST_ROWS if node and node.kind == "unit_test" else _FAILING_ROWS
+            lines += [[], *first_rows(rows, most, self._output.room or _WIDEST_TABLE, self._output.mask)]
+        if node and node.kind == "test" and result.status in ("fail", "warn"):
+            command = self._call.follow_up("why", self._unique_name(node))
+            lines += [[], [("  Find the cause: ", "muted"), (command, "")]]
+        return lines
+
+    def _rows_to_show(self, result: NodeResult) -> Rows | None:
+        """`not_null` selects only the null. The model's whole rows say which ones they are."""
+        rows = result.rows
+        session = self._call.session
+        cancellation = self._call.cancellation
+        only_nulls = rows and rows.data and all(value is None for row in rows.data for value in row)
+        if only_nulls and self._lookups_left and not (session.adapter.metered or cancellation.requested):
+            self._lookups_left -= 1
+            with suppress(MinidbtError), cancellation.cancelling(session.cancel_queries):
+                return session.failing_rows(result.unique_id, _FAILING_ROWS)
+        return rows
+
+    def _unique_name(self, test: Node) -> str:
+        return test.name if self._name_uses[test.name] == 1 else test.unique_id
+
+    @cached_property
+    def _name_uses(self) -> Counter[str]:
+        return Counter(node.name for node in self._nodes.values())
+
+
+def _level(result: NodeResult) -> Level:
+    if result.failed:
+        return "error"
+    return "warn" if result.status == "warn" else "info"

@@ -1,0 +1,78 @@
+"""For the commands that run nodes: follow a run to its end, and judge it."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from minidbt.commands.shared.reporter import Reporter
+from minidbt.events import RunFinished
+from minidbt.report.tables import table
+
+if TYPE_CHECKING:
+    from minidbt.commands.shared.call import Call
+    from minidbt.resources.request import Request
+
+CANNOT_RENDER = 2  # as in dbt, where the commands that only render stop at the first error
+_SEED_ROWS = 10
+
+
+def run_nodes(call: Call) -> int:
+    """The handler of a command that does no more than run its request."""
+    finished = follow(call, call.request())
+    if call.flag("show") and not finished.cancelled:
+        _show_seeds(call, finished)
+    return exit_code(call, finished)
+
+
+def follow(call: Call, request: Request, brief: bool = False) -> RunFinished:
+    """Start a run, and tell of it until it has ended. With `brief`, tell only what went wrong."""
+    reporter = Reporter(call, brief)
+    with call.output.progress(reporter.label, lambda: call.cancellation.requested) as show_progress:
+        run = call.session.start(request)
+        with call.cancellation.cancelling(run.cancel):
+            try:
+                for event in run:
+                    if isinstance(event, RunFinished):
+                        run.wait()  # raises a bug of ours, which is then told once, with its report
+                    if show_progress:
+                        show_progress(event)
+                    reporter.tell(event)
+            except Exception:
+                run.cancel()
+                run.wait()
+                raise
+            return run.wait()
+
+
+def exit_code(call: Call, finished: RunFinished, on_failure: int = 1) -> int:
+    if finished.cancelled:
+        return call.cancellation.exit_code
+    if finished.success:
+        return 0
+    if finished.error or _nothing_was_readable(call, finished):
+        return 2
+    return on_failure
+
+
+def selected_words(request: Request) -> set[str]:
+    return {word for text in request.select for word in text.split()}
+
+
+def rendered_name(call: Call, unique_id: str) -> str:
+    node = call.session.manifest.nodes.get(unique_id)
+    return node.label if node else "inline query"
+
+
+def _nothing_was_readable(call: Call, finished: RunFinished) -> bool:
+    """Then the command could not run at all, which is not the same as a failure among its nodes."""
+    nodes = (call.session.manifest.nodes.get(result.unique_id) for result in finished.results)
+    return all(node and node.unreadable for node in nodes)
+
+
+def _show_seeds(call: Call, finished: RunFinished) -> None:
+    output = call.output
+    for result in finished.results:
+        if result.unique_id.startswith("seed.") and result.status == "success":
+            rows = call.session.preview(result.unique_id, _SEED_ROWS)
+            heading = [(call.label(result.unique_id), "bold")]
+            output.say([[], heading, *table(rows, "", output.room, output.mask)], "result", "Shown")

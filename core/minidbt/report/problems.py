@@ -1,0 +1,29 @@
+"""An error or a warning as printed lines."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from minidbt.report.text import Line, Span, paragraph
+
+if TYPE_CHECKING:
+    from minidbt.errors import Problem
+
+_LONGEST_QUOTE = 200
+
+
+def problem_lines(problem: Problem, label: Span, indent: str = "  ") -> list[Line]:
+    """`label` opens the first line; the others are indented."""
+    first, _, rest = problem.message.strip().partition("\n")
+    place = [(problem.location, "primary"), (": ", "")] if problem.path else []
+    lines = [[label, *place, (first.removesuffix("\r"), "")]]
+    if rest:
+        lines += paragraph(rest, indent)
+    if problem.hint:
+        lines += paragraph(problem.hint, indent, "muted")
+    return lines
+
+
+def quoted_line(text: str, number: int, indent: str) -> Line:
+    """A line of a file, after its number."""
+    return [(indent, ""), (f"{number} │ ", "muted"), (text[:_LONGEST_QUOTE], "")]
