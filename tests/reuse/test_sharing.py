@@ -81,6 +81,46 @@ def test_tests_of_one_relation(make_project, engine, rows, failures):
     assert len({test.executed_sql for test in tests.values()}) == (4 if failures else 1)
 
 
+def own_not_null(body):
+    return {"macros/m.sql": f"{{% test not_null(model, column_name) %}}{body}{{% endtest %}}"}
+
+
+BUILT_IN = "dbt.test_not_null(model, column_name)"
+
+
+@pytest.mark.parametrize(
+    ("second", "files", "combined", "status"),
+    [
+        ({"not_null": {"column_name": "kind"}}, {}, True, "pass"),
+        ({"not_null": {"column_name": '"kind"'}}, {}, True, "pass"),
+        ({"not_null": {"column_name": "id + 1"}}, {}, False, "pass"),
+        ({"not_null": {"column_name": "kind", "config": {"where": "id > 0"}}}, {}, False, "pass"),
+        (
+            {"not_null": {"column_name": "kind", "config": {"error_if": "=0", "warn_if": "=0"}}},
+            {},
+            False,
+            "fail",
+        ),
+        ({"accepted_values": {"column_name": "id", "values": [1, -2.5], "quote": False}}, {}, True, "pass"),
+        ({"accepted_values": {"column_name": "id", "values": ["abs(1)"], "quote": False}}, {}, False, "pass"),
+        ({"not_null": {"column_name": "kind"}}, own_not_null(f"{{{{ return({BUILT_IN}) }}}}"), True, "pass"),
+        ({"not_null": {"column_name": "kind"}}, own_not_null(f"{{{{ {BUILT_IN} }}}} or true"), False, "fail"),
+        ({"not_null": {"column_name": "kind"}}, own_not_null("select 1 as n"), False, "fail"),
+    ],
+)
+def test_only_plain_built_in_tests_share_a_scan(make_project, second, files, combined, status):
+    tests = [{"unique": {"column_name": "id"}}, second]
+    model = {
+        "models/m.sql": "select 1 as id, 'a' as kind",
+        "models/m.yml": json.dumps({"models": [{"name": "m", "data_tests": tests}]}),
+    }
+    results = by_name(Session(make_project(model | files)).run("build").results[1:])
+    unique = results.pop("unique_m_id")
+    [other] = results.values()
+    assert (unique.status, other.status) == ("pass", status)
+    assert (unique.executed_sql == other.executed_sql) == combined
+
+
 def test_indexes_are_made_anew_with_their_table(make_project):
     model = "{{ config(materialized='table', indexes=[{'columns': ['n'], 'unique': true}]) }} select 1 as n"
     for engine, listing in (("duckdb", "duckdb_indexes()"), ("sqlite", "sqlite_master where type = 'index'")):

@@ -6,32 +6,20 @@ It only ever proves a pass. If it finds a row, or fails, each test runs by itsel
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping
 
+from minidbt.context.column_test import ColumnTest
 from minidbt.resources.nodes import Node
 
-_COLUMN = r'(?P<column>[^\W\d]\w*|"[^"\n]+")'
-_UNIQUE = re.compile(
-    rf"select {_COLUMN} as unique_field, count\(\*\) as n_records\nfrom (?P<model>[^\n]+)\n"
-    r"where (?P=column) is not null\ngroup by (?P=column)\nhaving count\(\*\) > 1"
-)
-_NOT_NULL = re.compile(rf"select {_COLUMN}\nfrom (?P<model>[^\n]+)\nwhere (?P=column) is null")
-_ACCEPTED = re.compile(
-    rf"select \*\nfrom \(select {_COLUMN} as value_field, count\(\*\) as n_records from (?P<model>[^\n]+)"
-    r" group by (?P=column)\) as all_values\n"
-    r"where value_field not in (?P<values>\((?:'[^']*'|[\d., -])+\))"
-)
+# Only these are sure to mean the same within another query. An expression may need brackets, or call
+# a function that gives another value each time.
+_PLAIN_COLUMN = re.compile(r'[^\W\d]\w*|"[^"\n]+"')
+_PLAIN_VALUES = re.compile(r"(?:'[^']*'|[\d., -])+")
 _OWN_VERDICT = ("fail_calc", "warn_if", "error_if", "limit")
 
 
-class Check(NamedTuple):
-    source: str  # what follows `from`
-    column: str
-    fault: str | None  # true of a row that fails; None for a test of uniqueness
-
-
-def may_be_screened(node: Node) -> bool:
+def may_be_combined(node: Node) -> bool:
+    """As far as can be told before the test is compiled."""
     return (
         node.test is not None
         and node.test.name in ("unique", "not_null", "accepted_values")
@@ -39,33 +27,38 @@ def may_be_screened(node: Node) -> bool:
     )
 
 
-def check_of(sql: str) -> Check | None:
-    """Read from the SQL, so that a project's own version of a test is never mistaken for ours."""
-    if found := _UNIQUE.fullmatch(sql):
-        return Check(found["model"], found["column"], None)
-    if found := _NOT_NULL.fullmatch(sql):
-        return Check(found["model"], found["column"], f"{found['column']} is null")
-    if found := _ACCEPTED.fullmatch(sql):
-        return Check(found["model"], found["column"], f"{found['column']} not in {found['values']}")
-    return None
+def can_be_combined(test: ColumnTest, compiled_sql: str) -> bool:
+    """The SQL differs where a project's macro has changed the built-in's, or an ephemeral model is in it."""
+    if test.query != compiled_sql or "\n" in test.source or not _PLAIN_COLUMN.fullmatch(test.column):
+        return False
+    return test.kind != "accepted_values" or bool(_PLAIN_VALUES.fullmatch(test.values))
 
 
-def screens(checks: Sequence[Check | None]) -> Iterator[tuple[str, list[int]]]:
-    """Queries that give no row if the checks at those positions all pass."""
-    by_source: dict[str, list[tuple[int, Check]]] = {}
-    for index, check in enumerate(checks):
-        if check:
-            by_source.setdefault(check.source, []).append((index, check))
-    for source, listed in by_source.items():
-        covered = [index for index, check in listed if check.fault]
-        faults = " or ".join(check.fault for _, check in listed if check.fault)
-        unique = next(((index, check.column) for index, check in listed if not check.fault), None)
-        if unique and covered:
-            index, key = unique
-            if faults == f"{key} is null":
-                having = f"count(*) > 1 or {faults}"
-            else:
-                having = f"count({key}) > 1 or count(case when {faults} then 1 end) > 0"
-            yield f"select 1 from {source}\ngroup by {key} having {having}", [index, *covered]
-        elif len(covered) > 1:
-            yield f"select 1 from {source}\nwhere {faults}", covered
+def combined_queries(tests: Mapping[int, ColumnTest]) -> Iterator[tuple[str, list[int]]]:
+    """Queries, each with the keys of two or more tests that all pass if it gives no row."""
+    by_source: dict[str, list[int]] = {}
+    for key, test in tests.items():
+        by_source.setdefault(test.source, []).append(key)
+    for source, keys in by_source.items():
+        of_uniqueness = [key for key in keys if tests[key].kind == "unique"]
+        of_each_row = [key for key in keys if tests[key].kind != "unique"]
+        row_fails = " or ".join(_failing_condition(tests[key]) for key in of_each_row)
+        if of_uniqueness and of_each_row:
+            first = of_uniqueness[0]  # a query can group by only one of them
+            yield _grouped_query(source, tests[first].column, row_fails), [first, *of_each_row]
+        elif len(of_each_row) > 1:
+            yield f"select 1 from {source}\nwhere {row_fails}", of_each_row
+
+
+def _failing_condition(test: ColumnTest) -> str:
+    if test.kind == "not_null":
+        return f"{test.column} is null"
+    return f"{test.column} not in ({test.values})"
+
+
+def _grouped_query(source: str, unique_column: str, row_fails: str) -> str:
+    if row_fails == f"{unique_column} is null":  # the usual pair of tests on a key, in a cheaper form
+        having = f"count(*) > 1 or {row_fails}"
+    else:
+        having = f"count({unique_column}) > 1 or count(case when {row_fails} then 1 end) > 0"
+    return f"select 1 from {source}\ngroup by {unique_column} having {having}"

@@ -13,7 +13,7 @@ from minidbt.events import NodeStarted
 from minidbt.graph.scheduler import Board
 from minidbt.resources.nodes import Node
 from minidbt.resources.results import NodeResult
-from minidbt.runner.combined_tests import check_of, may_be_screened, screens
+from minidbt.runner.combined_tests import can_be_combined, combined_queries, may_be_combined
 from minidbt.runner.maintenance import MaintenanceBarrier
 from minidbt.runner.node_runner import NodeRun, NodeRunner
 
@@ -34,8 +34,12 @@ class WorkerPool:
         report: Callable[[Node, NodeResult], bool],
         unseen: set[str],
     ) -> None:
-        self.nodes, self.runner, self.connections = nodes, runner, runner.connections
-        self.report, self.unseen, self.emit = report, unseen, invocation.emit
+        self.nodes = nodes
+        self.runner = runner
+        self.connections = runner.connections
+        self.report = report
+        self.unseen = unseen
+        self.emit = invocation.emit
         # Elsewhere a round trip costs more than a commit, and a long transaction blocks other clients.
         self.shares = isinstance(workspace.adapter, EmbeddedAdapter) and not invocation.request.fail_fast
         self.wary_until = 0.0
@@ -43,7 +47,7 @@ class WorkerPool:
         self.siblings: dict[tuple[str, ...], list[str]] = {}
         if self.shares and invocation.request.command in ("build", "test"):
             for key, node in nodes.items():
-                if may_be_screened(node):
+                if may_be_combined(node):
                     self.siblings.setdefault(node.parents, []).append(key)
 
     def work(self, key: str, board: Board) -> None:
@@ -58,15 +62,18 @@ class WorkerPool:
 
 class _Turn:
     def __init__(self, pool: WorkerPool, board: Board) -> None:
-        self._pool, self._board, self._runner = pool, board, pool.runner
+        self._pool = pool
+        self._board = board
+        self._runner = pool.runner
         self._group: list[NodeRun] = []  # executed in the open transaction, so not yet reported
         self._began = 0.0
         self._relax: Callable[[], None] | None = None
-        self._board_tick = self._ledger_tick = 0
+        self._board_tick = 0
+        self._ledger_tick = 0
 
     def take(self, first: str) -> None:
         node = self._pool.nodes[first]
-        if self._pool.siblings and may_be_screened(node):
+        if self._pool.siblings and may_be_combined(node):
             self._run_tests([first, *self._board.claim(self._pool.siblings[node.parents])])
             return
         key: str | None = first
@@ -111,7 +118,8 @@ class _Turn:
             self._commit()
         self._board.wake()
         if not self._group:
-            self._began, self._board_tick = time.monotonic(), self._board.tick
+            self._began = time.monotonic()
+            self._board_tick = self._board.tick
             self._ledger_tick = self._runner.ledger_tick
         try:
             connection = self._pool.connections.get()
@@ -171,10 +179,19 @@ class _Turn:
                 self._run_alone(job)
         if waiting:
             self._board.wake()
-        for sql, covered in screens([check_of(job.compiled.sql if job.compiled else "") for job in waiting]):
+        self._scan_together(waiting)
+        for job in sorted(waiting, key=lambda job: job.outcome is None):
+            self._run_alone(job)
+
+    def _scan_together(self, jobs: list[NodeRun]) -> None:
+        """Gives an outcome to those that a combined query shows to pass."""
+        combinable = {}
+        for index, job in enumerate(jobs):
+            test = job.context.activity.column_test
+            if test and job.compiled and can_be_combined(test, job.compiled.sql):
+                combinable[index] = test
+        for sql, covered in combined_queries(combinable):
             with suppress(MinidbtError):
                 if not self._pool.connections.get().query(f"{sql} limit 1").data:
                     for index in covered:
-                        waiting[index].pass_by_shared_scan(sql)
-        for job in sorted(waiting, key=lambda job: job.outcome is None):
-            self._run_alone(job)
+                        jobs[index].pass_by_shared_scan(sql)

@@ -7,7 +7,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from minidbt.adapters.base.adapter import Adapter
+from minidbt.context.column_test import ColumnTest
 from minidbt.context.node_context import NodeContext
+from minidbt.context.run_context import RunContext
 from minidbt.errors import TemplateError
 from minidbt.templating.macros import builtins
 
@@ -16,17 +18,24 @@ _ESCAPED_BY_HAND = re.compile(r"''|\\'")
 
 
 def test_unique(context: NodeContext, model: Any, column_name: str) -> str:
-    column_name = context.adapter.names_only(str(column_name))
-    return (
-        f"select {column_name} as unique_field, count(*) as n_records\n"
-        f"from {model}\nwhere {column_name} is not null\ngroup by {column_name}\nhaving count(*) > 1"
+    source = str(model)
+    column = context.adapter.names_only(str(column_name))
+    query = (
+        f"select {column} as unique_field, count(*) as n_records\n"
+        f"from {source}\nwhere {column} is not null\ngroup by {column}\nhaving count(*) > 1"
     )
+    _note(context, ColumnTest("unique", query, source, column))
+    return query
 
 
 def test_not_null(context: NodeContext, model: Any, column_name: str) -> str:
-    column_name = context.adapter.names_only(str(column_name))
-    selected = "*" if should_store_failures(context) else column_name
-    return f"select {selected}\nfrom {model}\nwhere {column_name} is null"
+    source = str(model)
+    column = context.adapter.names_only(str(column_name))
+    if should_store_failures(context):
+        return f"select *\nfrom {source}\nwhere {column} is null"
+    query = f"select {column}\nfrom {source}\nwhere {column} is null"
+    _note(context, ColumnTest("not_null", query, source, column))
+    return query
 
 
 def test_accepted_values(
@@ -35,11 +44,18 @@ def test_accepted_values(
     if not isinstance(values, list | tuple) or not values:
         raise TemplateError("accepted_values needs a list of values.")
     listed = listed_values(context.adapter, values, quote)
-    column_name = context.adapter.names_only(str(column_name))
-    counted = (
-        f"select {column_name} as value_field, count(*) as n_records from {model} group by {column_name}"
-    )
-    return f"select *\nfrom ({counted}) as all_values\nwhere value_field not in ({listed})"
+    source = str(model)
+    column = context.adapter.names_only(str(column_name))
+    counted = f"select {column} as value_field, count(*) as n_records from {source} group by {column}"
+    query = f"select *\nfrom ({counted}) as all_values\nwhere value_field not in ({listed})"
+    _note(context, ColumnTest("accepted_values", query, source, column, listed))
+    return query
+
+
+def _note(context: NodeContext, test: ColumnTest) -> None:
+    """So that the runner can combine it with the relation's other tests."""
+    if isinstance(context, RunContext):
+        context.activity.note_column_test(test)
 
 
 def listed_values(adapter: Adapter, values: Sequence[Any], quote: bool) -> str:
