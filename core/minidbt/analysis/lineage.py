@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 from sqlglot import exp
 
-from minidbt.analysis.blocks import Block, NotUnderstood, Opaque, Stack, Stored
-from minidbt.analysis.catalog import Catalog
 from minidbt.analysis.outline import shorten
-from minidbt.analysis.select_block import Select, Source
+from minidbt.analysis.resolver import Catalog
+from minidbt.analysis.rowsets import Block, NotUnderstood, Opaque, Stack, Stored
+from minidbt.analysis.select import Select, Source
 from minidbt.errors import DatabaseError, ProjectError, TemplateError, UsageError, did_you_mean
 from minidbt.resources.findings import ColumnLineage, ColumnLink, ColumnSources
 from minidbt.resources.nodes import Node

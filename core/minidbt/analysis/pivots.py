@@ -11,7 +11,7 @@ from sqlglot.errors import SqlglotError
 from minidbt.analysis.outline import Pivot
 
 if TYPE_CHECKING:
-    from minidbt.analysis.catalog import Catalog
+    from minidbt.analysis.resolver import Catalog
 
 
 def restated(catalog: Catalog, pivot: Pivot, given: list[str], made: list[str]) -> str | None:

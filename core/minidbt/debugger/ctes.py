@@ -6,9 +6,9 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Literal
 
-from minidbt.analysis.blocks import Scope
-from minidbt.analysis.catalog import Catalog
 from minidbt.analysis.outline import FromItem, Query
+from minidbt.analysis.resolver import Catalog
+from minidbt.analysis.rowsets import Scope
 from minidbt.errors import DatabaseError, UsageError
 from minidbt.query.paging import count
 from minidbt.resources.findings import CteStep

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from minidbt.analysis.blocks import NotUnderstood
-from minidbt.analysis.catalog import Catalog
+from minidbt.analysis.resolver import Catalog
+from minidbt.analysis.rowsets import NotUnderstood
 from minidbt.debugger.failing_rows import failing_rows, require_data_test
 from minidbt.debugger.tracing.faults import Fault, Finding
-from minidbt.debugger.tracing.first_fault import NothingFails
 from minidbt.debugger.tracing.samples import count
-from minidbt.debugger.tracing.start import trace_test
+from minidbt.debugger.tracing.start.by_name import trace_test
+from minidbt.debugger.tracing.start.first_fault import NothingFails
 from minidbt.debugger.tracing.walk import refusal
 from minidbt.errors import DatabaseError, UsageError
 from minidbt.resources.findings import Hop, Trace

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
 
 from minidbt.errors import Problem, ProjectError
-from minidbt.seeds.numbers import is_amount
+from minidbt.seeds.column_types.numbers import is_amount
 
 Record = tuple[str, ...]
 

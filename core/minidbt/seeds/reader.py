@@ -15,12 +15,12 @@ from pathlib import Path
 from minidbt.adapters.base.adapter import Adapter
 from minidbt.errors import Problem, ProjectError
 from minidbt.files import read_text
-from minidbt.seeds.declared_numbers import NUMBER_TYPE, read_declared_numbers
+from minidbt.seeds.column_types.dates import OTHER_DATE, read_declared_dates, read_times
+from minidbt.seeds.column_types.declared_numbers import NUMBER_TYPE, read_declared_numbers
+from minidbt.seeds.column_types.numbers import Notation, file_notation, is_amount, read_numbers
+from minidbt.seeds.column_types.readings import Notice, Reading, UnclearCell, kept_as_text
 from minidbt.seeds.header import STAND_INS, filled
 from minidbt.seeds.layout import Layout, find_layout
-from minidbt.seeds.numbers import Notation, file_notation, is_amount, read_numbers
-from minidbt.seeds.readings import Notice, Reading, UnclearCell, kept_as_text
-from minidbt.seeds.times import OTHER_DATE, read_declared_dates, read_times
 
 _NULLS = frozenset({"", *map("".join, product("nN", "uU", "lL", "lL"))})
 _STAND_INS = STAND_INS | {"total", "totals", "sum"}

@@ -9,10 +9,10 @@ from typing import Literal
 
 from sqlglot import exp
 
-from minidbt.analysis.blocks import Block, NotUnderstood
-from minidbt.analysis.select_block import Select
+from minidbt.analysis.rowsets import Block, NotUnderstood
+from minidbt.analysis.select import Select
+from minidbt.debugger.explanations import show_values
 from minidbt.debugger.tracing.samples import Values, count
-from minidbt.debugger.tracing.wording import show_values
 from minidbt.errors import DatabaseError
 from minidbt.resources.findings import Cause
 

@@ -11,7 +11,7 @@ from typing import Any
 from uuid import UUID
 
 from minidbt.adapters.base.adapter import Adapter
-from minidbt.analysis.blocks import Block, NotUnderstood
+from minidbt.analysis.rowsets import Block, NotUnderstood
 from minidbt.query import paging
 
 ROWS_READ = 1000  # by any one query

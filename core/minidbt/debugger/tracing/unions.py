@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import replace
 
-from minidbt.analysis.blocks import NotUnderstood, Stack
-from minidbt.analysis.select_block import Select
+from minidbt.analysis.rowsets import NotUnderstood, Stack
+from minidbt.analysis.select import Select
+from minidbt.debugger.explanations import show_list, show_values
 from minidbt.debugger.tracing.faults import Fault, Finding
 from minidbt.debugger.tracing.samples import Row, Values, read, untyped
-from minidbt.debugger.tracing.wording import show_list, show_values
 
 
 def trace_union(fault: Fault, stack: Stack) -> Fault | Finding:

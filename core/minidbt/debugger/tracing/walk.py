@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from minidbt.analysis.blocks import NotUnderstood, Opaque, Stack, Stored
-from minidbt.analysis.select_block import Select
-from minidbt.debugger.tracing.comparisons import trace_comparison
-from minidbt.debugger.tracing.duplicates import trace_duplicates
+from minidbt.analysis.rowsets import NotUnderstood, Opaque, Stack, Stored
+from minidbt.analysis.select import Select
+from minidbt.debugger.explanations import show_list
+from minidbt.debugger.tracing.duplicates.in_select import trace_duplicates
 from minidbt.debugger.tracing.faults import Fault, Finding
-from minidbt.debugger.tracing.stored import trace_stored
-from minidbt.debugger.tracing.suspects import Suspects
+from minidbt.debugger.tracing.suspect_rows import Suspects
+from minidbt.debugger.tracing.tables.in_table import trace_stored
 from minidbt.debugger.tracing.unions import trace_union
-from minidbt.debugger.tracing.values import trace_value
-from minidbt.debugger.tracing.wording import show_list
+from minidbt.debugger.tracing.values.comparisons import trace_comparison
+from minidbt.debugger.tracing.values.in_select import trace_value
 from minidbt.errors import DatabaseError
 
 

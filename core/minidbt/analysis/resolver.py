@@ -11,10 +11,10 @@ from sqlglot import Dialect, exp
 from sqlglot.dialects.dialect import NormalizationStrategy
 from sqlglot.errors import SqlglotError
 
-from minidbt.analysis.blocks import Block, NotUnderstood, Opaque, Scope, Stack, Stored
 from minidbt.analysis.outline import Cte, FromItem, Query, outline, shorten, without_samples
 from minidbt.analysis.pivots import restated
-from minidbt.analysis.select_block import Select
+from minidbt.analysis.rowsets import Block, NotUnderstood, Opaque, Scope, Stack, Stored
+from minidbt.analysis.select import Select
 from minidbt.compile.compiler import Compiler
 from minidbt.errors import DatabaseError, ProjectError, TemplateError
 from minidbt.resources.compiled import Compiled

@@ -6,9 +6,9 @@ import re
 from collections.abc import Collection
 from decimal import Decimal
 
-from minidbt.seeds import numbers
-from minidbt.seeds.numbers import Notation, first_with
-from minidbt.seeds.readings import Notice, Reading, UnclearCell
+from minidbt.seeds.column_types import numbers
+from minidbt.seeds.column_types.numbers import Notation, first_with
+from minidbt.seeds.column_types.readings import Notice, Reading, UnclearCell
 
 NUMBER_TYPE = re.compile(
     r"(?:(?P<whole>u?(tiny|small|big|huge)?int(eger|\d+)?)|(?P<double>double|real|float\d*)"

@@ -8,12 +8,12 @@ from functools import partial
 
 from sqlglot import exp
 
-from minidbt.analysis.blocks import NotUnderstood
-from minidbt.debugger.tracing.comparisons import as_outputs, trace_comparison
+from minidbt.analysis.rowsets import NotUnderstood
 from minidbt.debugger.tracing.faults import Fault, Finding, Rule, as_function
-from minidbt.debugger.tracing.leads import Lead, arguments_of, blame
 from minidbt.debugger.tracing.samples import Values, untyped
-from minidbt.debugger.tracing.suspects import Suspects
+from minidbt.debugger.tracing.suspect_rows import Suspects
+from minidbt.debugger.tracing.values.comparisons import as_outputs, trace_comparison
+from minidbt.debugger.tracing.values.suspect_expression import Lead, arguments_of, blame
 
 _TIDYING = (exp.Cast, exp.Lower, exp.Upper, exp.Trim)
 _TIME_SPANS = (exp.DateDiff, exp.DatetimeDiff, exp.TimestampDiff)

@@ -13,12 +13,12 @@ from itertools import product, takewhile
 
 from sqlglot import exp
 
-from minidbt.analysis.blocks import Block, Stored
 from minidbt.analysis.keys import as_key, declared_keys
-from minidbt.analysis.select_block import Source
+from minidbt.analysis.rowsets import Block, Stored
+from minidbt.analysis.select import Source
 from minidbt.debugger.tracing.faults import Fault, Finding
 from minidbt.debugger.tracing.samples import TRUE, count, exists
-from minidbt.debugger.tracing.suspects import Suspects, flag
+from minidbt.debugger.tracing.suspect_rows import Suspects, flag
 from minidbt.errors import DatabaseError
 from minidbt.resources.nodes import Node
 

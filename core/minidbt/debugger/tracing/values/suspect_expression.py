@@ -8,10 +8,10 @@ from sqlglot import exp
 
 from minidbt.analysis.expressions import aggregates, replace_columns
 from minidbt.analysis.outline import shorten
-from minidbt.analysis.select_block import Output, Select
+from minidbt.analysis.select import Output, Select
+from minidbt.debugger.explanations import show_list, show_values
 from minidbt.debugger.tracing.faults import Finding, Rule, as_function
-from minidbt.debugger.tracing.suspects import Suspects
-from minidbt.debugger.tracing.wording import show_list, show_values
+from minidbt.debugger.tracing.suspect_rows import Suspects
 
 
 @dataclass(frozen=True)

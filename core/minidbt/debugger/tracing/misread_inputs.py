@@ -10,11 +10,11 @@ from dataclasses import replace
 
 from sqlglot import exp
 
-from minidbt.analysis.blocks import Stored
 from minidbt.analysis.keys import snapshot_column
-from minidbt.analysis.select_block import Select
-from minidbt.debugger.tracing.faults import Fault, Finding
-from minidbt.debugger.tracing.grain import (
+from minidbt.analysis.rowsets import Stored
+from minidbt.analysis.select import Select
+from minidbt.debugger.explanations import show_list
+from minidbt.debugger.tracing.duplicates.intended_keys import (
     are_copies,
     declares_key,
     has_other_key,
@@ -23,10 +23,10 @@ from minidbt.debugger.tracing.grain import (
     names_key_of,
     same_key,
 )
-from minidbt.debugger.tracing.ranks import grains
+from minidbt.debugger.tracing.duplicates.ranks import grains
+from minidbt.debugger.tracing.faults import Fault, Finding
 from minidbt.debugger.tracing.samples import read
-from minidbt.debugger.tracing.suspects import flag
-from minidbt.debugger.tracing.wording import show_list
+from minidbt.debugger.tracing.suspect_rows import flag
 from minidbt.resources.findings import Cause
 
 _KEY_MAKERS = (exp.MD5, exp.MD5Digest, exp.SHA, exp.SHA2, exp.Concat, exp.ConcatWs, exp.DPipe)

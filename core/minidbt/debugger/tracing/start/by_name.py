@@ -5,14 +5,14 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
-from minidbt.analysis.blocks import Block
-from minidbt.analysis.catalog import Catalog
+from minidbt.analysis.resolver import Catalog
+from minidbt.analysis.rowsets import Block
 from minidbt.debugger.failing_rows import accepted_list, built_in_kind
 from minidbt.debugger.tracing.faults import Finding
-from minidbt.debugger.tracing.first_fault import breaking_rows, repeated_rows
-from minidbt.debugger.tracing.inputs import reconsider
-from minidbt.debugger.tracing.orphans import trace_orphans
-from minidbt.debugger.tracing.shapes import trace_by_shape
+from minidbt.debugger.tracing.misread_inputs import reconsider
+from minidbt.debugger.tracing.start.by_sql import trace_by_shape
+from minidbt.debugger.tracing.start.first_fault import breaking_rows, repeated_rows
+from minidbt.debugger.tracing.start.orphans import trace_orphans
 from minidbt.debugger.tracing.walk import follow
 from minidbt.resources.nodes import Node
 

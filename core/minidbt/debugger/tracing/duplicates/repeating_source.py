@@ -7,12 +7,12 @@ from dataclasses import dataclass
 
 from sqlglot import exp
 
-from minidbt.analysis.blocks import Opaque
 from minidbt.analysis.expressions import conjuncts
-from minidbt.analysis.select_block import Select, Source
+from minidbt.analysis.rowsets import Opaque
+from minidbt.analysis.select import Select, Source
 from minidbt.debugger.tracing.faults import Fault
 from minidbt.debugger.tracing.samples import UNWRITABLE, Row, Values, read
-from minidbt.debugger.tracing.suspects import Suspects
+from minidbt.debugger.tracing.suspect_rows import Suspects
 
 
 @dataclass(frozen=True)

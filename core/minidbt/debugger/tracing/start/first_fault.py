@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from minidbt.analysis.blocks import Block
+from minidbt.analysis.rowsets import Block
 from minidbt.debugger.tracing.faults import Fault, Rule
 from minidbt.debugger.tracing.samples import Values, read
 

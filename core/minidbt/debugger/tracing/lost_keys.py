@@ -8,16 +8,16 @@ from typing import Any
 
 from sqlglot import exp
 
-from minidbt.analysis.blocks import Block, NotUnderstood, Opaque, Stack, Stored
 from minidbt.analysis.expressions import aggregates, conjuncts, replace_columns
 from minidbt.analysis.outline import shorten
-from minidbt.analysis.select_block import Output, Select, Source
+from minidbt.analysis.rowsets import Block, NotUnderstood, Opaque, Stack, Stored
+from minidbt.analysis.select import Output, Select, Source
+from minidbt.debugger.explanations import show_values
 from minidbt.debugger.tracing.faults import Finding
-from minidbt.debugger.tracing.history import skipped
 from minidbt.debugger.tracing.samples import Values, exists, read, untyped
-from minidbt.debugger.tracing.seed_lines import SEED_CHANGED
-from minidbt.debugger.tracing.stored import STALE, behind, in_seed_file
-from minidbt.debugger.tracing.wording import show_values
+from minidbt.debugger.tracing.tables.history import skipped
+from minidbt.debugger.tracing.tables.in_table import STALE, behind, in_seed_file
+from minidbt.debugger.tracing.tables.seed_lines import SEED_CHANGED
 from minidbt.errors import DatabaseError
 
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import replace
 
-from minidbt.analysis.blocks import NotUnderstood, Stored
 from minidbt.analysis.keys import configured_key
+from minidbt.analysis.rowsets import NotUnderstood, Stored
+from minidbt.debugger.explanations import show_list, show_values
 from minidbt.debugger.tracing.faults import Fault, Finding
 from minidbt.debugger.tracing.samples import Values, read
-from minidbt.debugger.tracing.wording import show_list, show_values
 from minidbt.resources.nodes import Node
 
 _REMEDY = "A build with --full-refresh mends the table"

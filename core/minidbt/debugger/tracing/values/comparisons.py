@@ -6,14 +6,14 @@ from collections.abc import Sequence
 
 from sqlglot import exp
 
-from minidbt.analysis.blocks import NotUnderstood
 from minidbt.analysis.expressions import aggregates
 from minidbt.analysis.outline import shorten
-from minidbt.analysis.select_block import Output, Select
+from minidbt.analysis.rowsets import NotUnderstood
+from minidbt.analysis.select import Output, Select
+from minidbt.debugger.explanations import show_list
 from minidbt.debugger.tracing.faults import Fault, Finding, Rule
 from minidbt.debugger.tracing.samples import UNWRITABLE
-from minidbt.debugger.tracing.suspects import Suspects
-from minidbt.debugger.tracing.wording import show_list
+from minidbt.debugger.tracing.suspect_rows import Suspects
 
 
 def as_outputs(select: Select, columns: Sequence[exp.Column]) -> list[Output]:

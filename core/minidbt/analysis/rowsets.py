@@ -11,7 +11,7 @@ from minidbt.analysis.outline import Cte, Query
 from minidbt.resources.nodes import Node
 
 if TYPE_CHECKING:
-    from minidbt.analysis.catalog import Catalog
+    from minidbt.analysis.resolver import Catalog
 
 
 class NotUnderstood(Exception):

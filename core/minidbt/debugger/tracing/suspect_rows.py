@@ -9,8 +9,8 @@ from typing import Any
 
 from sqlglot import exp
 
-from minidbt.analysis.blocks import NotUnderstood
-from minidbt.analysis.select_block import Select, Source
+from minidbt.analysis.rowsets import NotUnderstood
+from minidbt.analysis.select import Select, Source
 from minidbt.debugger.tracing.faults import Fault
 from minidbt.debugger.tracing.samples import TRUE, Row, Values, exists, read
 from minidbt.errors import DatabaseError

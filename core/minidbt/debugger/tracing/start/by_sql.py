@@ -6,17 +6,17 @@ from itertools import permutations
 
 from sqlglot import exp
 
-from minidbt.analysis.blocks import Block, NotUnderstood
 from minidbt.analysis.expressions import conjuncts
 from minidbt.analysis.keys import as_key
-from minidbt.analysis.select_block import Select
-from minidbt.debugger.tracing.comparisons import as_outputs, trace_comparison
+from minidbt.analysis.rowsets import Block, NotUnderstood
+from minidbt.analysis.select import Select
 from minidbt.debugger.tracing.faults import Fault, Finding, as_function
-from minidbt.debugger.tracing.first_fault import NothingFails, repeated_rows
-from minidbt.debugger.tracing.orphans import trace_orphans
 from minidbt.debugger.tracing.samples import exists
-from minidbt.debugger.tracing.suspects import Suspects, flag
-from minidbt.debugger.tracing.values import trace_value
+from minidbt.debugger.tracing.start.first_fault import NothingFails, repeated_rows
+from minidbt.debugger.tracing.start.orphans import trace_orphans
+from minidbt.debugger.tracing.suspect_rows import Suspects, flag
+from minidbt.debugger.tracing.values.comparisons import as_outputs, trace_comparison
+from minidbt.debugger.tracing.values.in_select import trace_value
 from minidbt.debugger.tracing.walk import follow
 
 _NO_COLUMN = "the test's SQL does not single out a column whose values could be followed"

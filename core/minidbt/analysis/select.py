@@ -9,9 +9,9 @@ from functools import cached_property
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
-from minidbt.analysis.blocks import Block, NotUnderstood, Opaque, Scope
 from minidbt.analysis.expressions import aggregates, conjuncts, own_columns, replace_columns
 from minidbt.analysis.outline import FromItem, Piece, Query, SelectOutline
+from minidbt.analysis.rowsets import Block, NotUnderstood, Opaque, Scope
 
 MATCHED = "_why_matched"
 _LEVELS = (exp.Rollup, exp.Cube, exp.GroupingSets)

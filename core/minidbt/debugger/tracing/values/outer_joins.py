@@ -7,13 +7,13 @@ from dataclasses import replace
 
 from sqlglot import exp
 
-from minidbt.analysis.blocks import NotUnderstood
-from minidbt.analysis.select_block import MATCHED, Select, Source
+from minidbt.analysis.rowsets import NotUnderstood
+from minidbt.analysis.select import MATCHED, Select, Source
+from minidbt.debugger.explanations import show_list, show_values
 from minidbt.debugger.tracing.faults import Finding
-from minidbt.debugger.tracing.missing import where_lost
+from minidbt.debugger.tracing.lost_keys import where_lost
 from minidbt.debugger.tracing.samples import Values
-from minidbt.debugger.tracing.suspects import Suspects, flag
-from minidbt.debugger.tracing.wording import show_list, show_values
+from minidbt.debugger.tracing.suspect_rows import Suspects, flag
 from minidbt.errors import DatabaseError
 
 

@@ -6,17 +6,17 @@ from dataclasses import replace
 
 from sqlglot import exp
 
-from minidbt.analysis.blocks import NotUnderstood
 from minidbt.analysis.expressions import aggregates
 from minidbt.analysis.outline import shorten
-from minidbt.analysis.select_block import Output, Select, Source
-from minidbt.debugger.tracing.comparisons import as_outputs, trace_comparison
+from minidbt.analysis.rowsets import NotUnderstood
+from minidbt.analysis.select import Output, Select, Source
 from minidbt.debugger.tracing.faults import Fault, Finding, Rule, as_function
-from minidbt.debugger.tracing.functions import value_in_function
-from minidbt.debugger.tracing.leads import Lead, arguments_of, blame
-from minidbt.debugger.tracing.outer_joins import unmatched
 from minidbt.debugger.tracing.samples import NULL, TRUE, UNWRITABLE, exists
-from minidbt.debugger.tracing.suspects import Suspects, flag
+from minidbt.debugger.tracing.suspect_rows import Suspects, flag
+from minidbt.debugger.tracing.values.comparisons import as_outputs, trace_comparison
+from minidbt.debugger.tracing.values.functions import value_in_function
+from minidbt.debugger.tracing.values.outer_joins import unmatched
+from minidbt.debugger.tracing.values.suspect_expression import Lead, arguments_of, blame
 
 _PICKING = (exp.Min, exp.Max, exp.AnyValue, exp.First, exp.Last, exp.ArgMin, exp.ArgMax, exp.Mode)
 _WRAPPERS = (exp.Paren, exp.IgnoreNulls, exp.RespectNulls, exp.Order, exp.Ordered, exp.Collate)

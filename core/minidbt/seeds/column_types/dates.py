@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Collection
 from datetime import UTC, date, datetime
 
-from minidbt.seeds.readings import Notice, Reading, UnclearCell, kept_as_text
+from minidbt.seeds.column_types.readings import Notice, Reading, UnclearCell, kept_as_text
 
 _DAY = "([0-9]{4})-([0-9]{1,2})-([0-9]{1,2})"
 _DATE = re.compile(_DAY)

@@ -7,13 +7,13 @@ from contextlib import suppress
 
 from sqlglot import exp
 
-from minidbt.analysis.blocks import Block, NotUnderstood, Stored
 from minidbt.analysis.expressions import conjuncts
-from minidbt.analysis.select_block import Select
+from minidbt.analysis.rowsets import Block, NotUnderstood, Stored
+from minidbt.analysis.select import Select
+from minidbt.debugger.explanations import show_list
 from minidbt.debugger.tracing.faults import Fault, Finding
-from minidbt.debugger.tracing.stored import behind
-from minidbt.debugger.tracing.suspects import Suspects
-from minidbt.debugger.tracing.wording import show_list
+from minidbt.debugger.tracing.suspect_rows import Suspects
+from minidbt.debugger.tracing.tables.in_table import behind
 
 Grain = tuple[list[exp.Expr], int]  # resolved expressions, and their line in the compiled SQL
 

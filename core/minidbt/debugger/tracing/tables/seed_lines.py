@@ -8,7 +8,7 @@ from datetime import date, datetime
 from decimal import Decimal
 from typing import Any
 
-from minidbt.analysis.blocks import NotUnderstood, Stored
+from minidbt.analysis.rowsets import NotUnderstood, Stored
 from minidbt.debugger.tracing.samples import UNWRITABLE, Row
 from minidbt.errors import ProjectError
 

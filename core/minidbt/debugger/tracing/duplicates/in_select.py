@@ -6,22 +6,22 @@ from dataclasses import replace
 
 from sqlglot import exp
 
-from minidbt.analysis.blocks import NotUnderstood, Opaque
 from minidbt.analysis.expressions import aggregates, replace_columns
 from minidbt.analysis.outline import shorten
-from minidbt.analysis.select_block import Select
-from minidbt.debugger.tracing.faults import Fault, Finding, Follow
-from minidbt.debugger.tracing.grain import (
+from minidbt.analysis.rowsets import NotUnderstood, Opaque
+from minidbt.analysis.select import Select
+from minidbt.debugger.explanations import show_list
+from minidbt.debugger.tracing.duplicates.intended_keys import (
     forgotten_key,
     is_declared_unique,
     is_named_as_key,
     was_meant_to_be_unique,
 )
-from minidbt.debugger.tracing.ranks import grains, several_of_each
-from minidbt.debugger.tracing.repeats import Repeat, by_key, repeating_source
+from minidbt.debugger.tracing.duplicates.ranks import grains, several_of_each
+from minidbt.debugger.tracing.duplicates.repeating_source import Repeat, by_key, repeating_source
+from minidbt.debugger.tracing.faults import Fault, Finding, Follow
 from minidbt.debugger.tracing.samples import UNWRITABLE
-from minidbt.debugger.tracing.suspects import Suspects
-from minidbt.debugger.tracing.wording import show_list
+from minidbt.debugger.tracing.suspect_rows import Suspects
 
 
 def trace_duplicates(fault: Fault, select: Select, follow: Follow) -> Fault | Finding:

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from itertools import islice
 
-from minidbt.analysis.blocks import Block, NotUnderstood, Stored
+from minidbt.analysis.rowsets import Block, NotUnderstood, Stored
+from minidbt.debugger.explanations import show_list, show_values
 from minidbt.debugger.tracing.faults import Fault, Finding
-from minidbt.debugger.tracing.history import in_history, keeps_history, still_offending
 from minidbt.debugger.tracing.samples import Values, count
-from minidbt.debugger.tracing.seed_lines import SEED_CHANGED, seed_lines
-from minidbt.debugger.tracing.wording import show_list, show_values
+from minidbt.debugger.tracing.tables.history import in_history, keeps_history, still_offending
+from minidbt.debugger.tracing.tables.seed_lines import SEED_CHANGED, seed_lines
 from minidbt.errors import ProjectError, TemplateError
 
 STALE = "its stored rows are not what its SQL selects now; build it again"

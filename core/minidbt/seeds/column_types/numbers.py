@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
-from minidbt.seeds.readings import Notice, Reading, kept_as_text
+from minidbt.seeds.column_types.readings import Notice, Reading, kept_as_text
 
 _DECIMAL_DIGITS = 38  # the most that every warehouse's decimal type holds
 _SMALL_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,8}")

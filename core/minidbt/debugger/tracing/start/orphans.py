@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from minidbt.analysis.blocks import Block
-from minidbt.analysis.select_block import Select
+from minidbt.analysis.rowsets import Block
+from minidbt.analysis.select import Select
 from minidbt.debugger.tracing.faults import Fault, Finding
-from minidbt.debugger.tracing.first_fault import breaking_rows
-from minidbt.debugger.tracing.missing import where_lost
-from minidbt.debugger.tracing.suspects import Suspects
-from minidbt.debugger.tracing.values import trace_value
+from minidbt.debugger.tracing.lost_keys import where_lost
+from minidbt.debugger.tracing.start.first_fault import breaking_rows
+from minidbt.debugger.tracing.suspect_rows import Suspects
+from minidbt.debugger.tracing.values.in_select import trace_value
 from minidbt.debugger.tracing.walk import follow
 
 

@@ -1,0 +1,1 @@
+"""Reads from a test which rows offend, for a trace to start from."""

@@ -1,0 +1,1 @@
+"""Follows rows from a table into the SQL, the earlier runs or the file that made it."""

@@ -1,0 +1,1 @@
+"""Follows a null or an unwanted value."""
