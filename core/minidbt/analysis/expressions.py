@@ -8,12 +8,13 @@ from sqlglot import exp
 
 
 def own_columns(expression: exp.Expr) -> list[exp.Column]:
-    """Not those of its subqueries."""
+    """The columns that an expression names outside its subqueries."""
     nodes = expression.dfs(prune=lambda node: isinstance(node, exp.Query))
     return [node for node in nodes if isinstance(node, exp.Column) and not node.is_star]
 
 
 def replace_columns(expression: exp.Expr, by: Callable[[exp.Column], exp.Expr]) -> exp.Expr:
+    """A copy of the expression, with `by(column)` in the place of each column."""
     replaced: exp.Expr = expression.transform(lambda node: by(node) if isinstance(node, exp.Column) else node)
     return replaced
 
@@ -24,7 +25,18 @@ def aggregates(expression: exp.Expr) -> list[exp.Expr]:
     return [node for node in nodes if _is_aggregate(node) and not _is_windowed(node)]
 
 
+def reads_other_rows(expression: exp.Expr) -> bool:
+    """Whether it has an aggregate, a window or a subquery, so that one row alone does not give its value."""
+    return bool(aggregates(expression) or expression.find(exp.Window, exp.Query))
+
+
+def unqualified(expression: exp.Expr) -> exp.Expr:
+    """As a user would write it: `a + b` for `"t"."a" + "t"."b"`."""
+    return replace_columns(expression, lambda column: exp.column(column.name))
+
+
 def conjuncts(condition: exp.Expr) -> list[exp.Expr]:
+    """The parts that AND joins: a, b and `c or d` for `a and (b and (c or d))`."""
     while isinstance(condition, exp.Paren):
         condition = condition.this
     if isinstance(condition, exp.And):

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from sqlglot import exp
 
+from minidbt.analysis.grammar import NotUnderstood
 from minidbt.analysis.outline import shorten
-from minidbt.analysis.resolver import Catalog
-from minidbt.analysis.rowsets import Block, NotUnderstood, Opaque, Stack, Stored
-from minidbt.analysis.select import Select, Source
+from minidbt.analysis.resolver import ProjectResolver
+from minidbt.analysis.rowsets import NodeTable, RowSet, SetOperation, UnresolvedRows
+from minidbt.analysis.select import FromSource, Select
 from minidbt.errors import DatabaseError, ProjectError, TemplateError, UsageError, did_you_mean
 from minidbt.resources.findings import ColumnLineage, ColumnLink, ColumnSources
 from minidbt.resources.nodes import Node
@@ -20,56 +21,72 @@ if TYPE_CHECKING:
     from minidbt.compile.inspector import Inspector
 
 _Column = tuple[str, str]  # a node's id, and a name
-_Making = tuple[dict[_Column, None], str]  # the parents' columns in order, and the last expression
 ROWS = "*"  # in place of a column, for what `count(*)` is made from
 _UNREADABLE = (NotUnderstood, DatabaseError, ProjectError, TemplateError)
 
 
+class _Derivation(NamedTuple):
+    """How a node makes one of its columns."""
+
+    parents: list[_Column]  # the columns of other nodes that go into it
+    expression: str = ""  # the last one that it goes through; empty if it is only passed on
+
+
 def column_names(inspector: Inspector, node: Node) -> list[str]:
-    return _Reader(inspector).columns(node)
+    """The columns that a node's SQL selects now, even if it has not been built."""
+    return _LineageReader(inspector).columns(node)
 
 
 def lineage(inspector: Inspector, node: Node, column: str) -> ColumnLineage:
-    reader = _Reader(inspector)
+    """All the columns that one column is made from, and all that are made from it."""
+    reader = _LineageReader(inspector)
     names = reader.columns(node)
     name = next((name for name in names if name.lower() == column.lower()), None)
     if name is None:
         raise UsageError(f"'{node.label}' has no column '{column}'.", hint=did_you_mean(column, names))
     start = node.unique_id, name
-    upstream, expression = tuple(reader.tree(start, reader.parents)), reader.making(start)[1]
-    gaps = tuple(reader.gaps)
-    return ColumnLineage(upstream, tuple(reader.tree(start, reader.uses)), expression, gaps)
+    upstream = tuple(reader.tree(start, reader.parents))
+    expression = reader.derivation(start).expression
+    gaps = tuple(reader.gaps)  # taken now, because only those upstream are reported
+    downstream = tuple(reader.tree(start, reader.uses))
+    return ColumnLineage(upstream, downstream, expression, gaps)
 
 
 def column_sources(inspector: Inspector, node: Node) -> list[ColumnSources]:
-    reader, found = _Reader(inspector), []
+    """For each column of a node, the columns furthest upstream that it is made from."""
+    reader = _LineageReader(inspector)
+    found = []
     for name in reader.columns(node):
         links = reader.tree((node.unique_id, name), reader.parents)
         ends = tuple(link for link in links if not reader.parents((link.unique_id, link.column)))
-        found.append(ColumnSources(name, reader.making((node.unique_id, name))[1], ends))
+        found.append(ColumnSources(name, reader.derivation((node.unique_id, name)).expression, ends))
     return found
 
 
-class _Reader:
+class _LineageReader:
     def __init__(self, inspector: Inspector) -> None:
-        self.catalog, self.manifest = Catalog(inspector), inspector.manifest
+        self.resolver = ProjectResolver(inspector)
+        self.manifest = inspector.manifest
         self.gaps: dict[str, None] = {}  # where and why it could not go on
-        self._made: dict[tuple[Block, str], _Making] = {}
+        self._made: dict[tuple[RowSet, str], _Derivation] = {}
         self._uses: dict[str, dict[_Column, list[_Column]]] = {}
 
-    def body(self, node: Node) -> Block | None:
+    def body(self, node: Node) -> RowSet | None:
         has_sql = node.kind in ("model", "snapshot", "analysis") and node.language == "sql"
         try:
-            return self.catalog.body(node) if has_sql else None
+            return self.resolver.of_body(node) if has_sql else None
         except _UNREADABLE:
             return None
 
     def columns(self, node: Node) -> list[str]:
-        """Those that its SQL selects now, even if it has not been built."""
         body = self.body(node)
-        stored = self.catalog.stored(node) if node.relation_name else None
-        blocks = [stored, body] if node.kind == "snapshot" else [body, stored]
-        return next((block.columns for block in blocks if block and block.columns), list(node.columns))
+        table = self.resolver.of_table(node) if node.relation_name else None
+        # A snapshot's table has columns that its SQL does not select.
+        preferred = [table, body] if node.kind == "snapshot" else [body, table]
+        for rowset in preferred:
+            if rowset and rowset.columns:
+                return rowset.columns
+        return list(node.columns)
 
     def tree(self, start: _Column, neighbours: Callable[[_Column], list[_Column]]) -> Iterator[ColumnLink]:
         """Depth first, each column once: a project's paths can be exponentially many."""
@@ -79,23 +96,28 @@ class _Reader:
             column, depth = pending.pop()
             if _folded(column) not in seen:
                 seen.add(_folded(column))
-                yield ColumnLink(*column, depth, self.making(column)[1])
+                yield ColumnLink(*column, depth, self.derivation(column).expression)
                 pending += [(neighbour, depth + 1) for neighbour in reversed(neighbours(column))]
 
-    def making(self, column: _Column) -> _Making:
-        node = self.manifest.nodes[column[0]]
-        if node.kind == "source" and (builder := self.catalog.builder_of(node)):
-            return {(builder.unique_id, column[1]): None}, ""
+    def derivation(self, column: _Column) -> _Derivation:
+        unique_id, name = column
+        node = self.manifest.nodes[unique_id]
+        if node.kind == "source" and (builder := self.resolver.builder_of(node)):
+            return _Derivation([(builder.unique_id, name)])
         body = self.body(node)
-        name = ROWS if column[1] == ROWS else body and body.column(column[1])
-        return self._within(body, name, node) if body and name else ({}, "")
+        if body is None:
+            return _Derivation([])
+        spelling = ROWS if name == ROWS else body.column(name)
+        if not spelling:
+            return _Derivation([])
+        return self._within(body, spelling, node)
 
     def parents(self, column: _Column) -> list[_Column]:
-        return list(self.making(column)[0])
+        return self.derivation(column).parents
 
     def uses(self, column: _Column) -> list[_Column]:
         unique_id = column[0]
-        sources = self.catalog.sources_naming(self.manifest.nodes[unique_id])
+        sources = self.resolver.sources_naming(self.manifest.nodes[unique_id])
         readers = [*self.manifest.children[unique_id], *(source.unique_id for source in sources)]
         return [use for reader in readers for use in self._uses_in(reader).get(_folded(column), ())]
 
@@ -104,75 +126,90 @@ class _Reader:
         if unique_id not in self._uses:
             uses = self._uses[unique_id] = {}
             node = self.manifest.nodes[unique_id]
-            for name in self.columns(node) if node.kind in ("model", "snapshot", "source") else ():
-                for parent in self.parents((unique_id, name)):
-                    uses.setdefault(_folded(parent), []).append((unique_id, name))
+            if node.kind in ("model", "snapshot", "source"):
+                for name in self.columns(node):
+                    for parent in self.parents((unique_id, name)):
+                        uses.setdefault(_folded(parent), []).append((unique_id, name))
         return self._uses[unique_id]
 
-    def _within(self, block: Block, name: str, node: Node) -> _Making:
-        if isinstance(block, Stored) or block.node.unique_id != node.unique_id:
-            return {(block.node.unique_id, name): None}, ""
-        if (block, name) not in self._made:
-            try:
-                inputs, expression = _inputs(block, name)
-            except _UNREADABLE as problem:
-                inputs, expression = [], ""
-                self.gaps[f"{block.place}: {str(problem).splitlines()[0]}"] = None
-            makings = [self._within(inner, inner_name, node) for inner, inner_name in inputs]
-            inner_expressions = list(dict.fromkeys(made for _, made in makings if made))
-            # Each branch of a union has its own.
-            expression = expression or "; ".join(inner_expressions[: None if isinstance(block, Stack) else 1])
-            self._made[block, name] = {parent: None for found, _ in makings for parent in found}, expression
-        return self._made[block, name]
+    def _within(self, rowset: RowSet, name: str, node: Node) -> _Derivation:
+        """Follows a column through a node's CTEs and subqueries, as far as the columns of other nodes."""
+        if isinstance(rowset, NodeTable) or rowset.node.unique_id != node.unique_id:
+            return _Derivation([(rowset.node.unique_id, name)])
+        if (rowset, name) in self._made:
+            return self._made[rowset, name]
+        try:
+            inputs, expression = _inputs(rowset, name)
+        except _UNREADABLE as problem:
+            inputs = []
+            expression = ""
+            self.gaps[f"{rowset.place}: {str(problem).splitlines()[0]}"] = None
+        earlier = [self._within(inner, inner_name, node) for inner, inner_name in inputs]
+        if not expression:
+            expressions = list(dict.fromkeys(step.expression for step in earlier if step.expression))
+            if not isinstance(rowset, SetOperation):  # where each branch has its own
+                expressions = expressions[:1]
+            expression = "; ".join(expressions)
+        parents = list(dict.fromkeys(parent for step in earlier for parent in step.parents))
+        self._made[rowset, name] = _Derivation(parents, expression)
+        return self._made[rowset, name]
 
 
-def _inputs(block: Block, name: str) -> tuple[list[tuple[Block, str]], str]:
-    """The columns that one column of a block is made of, and how, unless it is passed through."""
-    if isinstance(block, Stack):
-        branches = [block.branches[at] for at in block.suppliers]
+def _inputs(rowset: RowSet, name: str) -> tuple[list[tuple[RowSet, str]], str]:
+    """The columns that one column of a rowset is made of, and how, unless it is passed through."""
+    if isinstance(rowset, SetOperation):
+        branches = [rowset.branches[at] for at in rowset.suppliers]
         if name == ROWS:
             return [(branch, ROWS) for branch in branches], ""
-        name = block.column(name) or name
-        return [(branch, own) for branch in branches if (own := block.column_in(branch, name))], ""
-    if isinstance(block, Opaque):
-        return _behind(block, name), ""
-    assert isinstance(block, Select)
+        name = rowset.column(name) or name
+        return [(branch, own) for branch in branches if (own := rowset.column_in(branch, name))], ""
+    if isinstance(rowset, UnresolvedRows):
+        return _behind(rowset, name), ""
+    assert isinstance(rowset, Select)
     if name == ROWS:
-        return [(source.block, ROWS) for source in block.sources], ""
-    output = block.output(name)
+        return [(source.rowset, ROWS) for source in rowset.sources], ""
+    output = rowset.output(name)
     inputs = [
-        each for source, column in block.references(output.expression) for each in _read(source, column)
+        each for source, column in rowset.references(output.expression) for each in _read(source, column)
     ]
-    if block.plain_column(output.expression) or not output.text:
+    if rowset.plain_column(output.expression) or not output.text:
         return inputs, ""
-    counts = (
-        count for count in output.expression.find_all(exp.Count) if not count.find_ancestor(exp.Subquery)
-    )
-    if any(not count.find(exp.Column) for count in counts):
-        inputs += _inputs(block, ROWS)[0]
-    catalog = block.catalog
+    if _counts_rows(output.expression):
+        inputs += _inputs(rowset, ROWS)[0]
     for subquery in output.expression.find_all(exp.Subquery):
-        inner = catalog.block(block.scope, catalog.outline(catalog.write(subquery.this)))
+        inner = rowset.resolver.of_sql(rowset.scope, rowset.grammar.write(subquery.this))
         inputs += [(inner, column) for column in inner.columns]
     alias = rf"\s+as\s+\W?{re.escape(output.name)}\W?$"
     return inputs, shorten(re.sub(alias, "", output.text, flags=re.IGNORECASE), 120)
 
 
-def _behind(block: Opaque, name: str) -> list[tuple[Block, str]]:
-    if block.written_out:
+def _counts_rows(expression: exp.Expr) -> bool:
+    """Whether it has a `count(*)` outside its subqueries."""
+    counts = expression.find_all(exp.Count)
+    return any(not count.find_ancestor(exp.Subquery) and not count.find(exp.Column) for count in counts)
+
+
+def _behind(rowset: UnresolvedRows, name: str) -> list[tuple[RowSet, str]]:
+    """The column that a list of names, as in `orders as o (a, b)`, has renamed."""
+    if rowset.is_values_list:
         return []
-    if (inner := block.renamed) and name == ROWS:
+    inner = rowset.renamed
+    if inner is None:
+        raise NotUnderstood(rowset.reason)
+    if name == ROWS:
         return [(inner, ROWS)]
-    if inner and (own := block.column(name)) and len(inner.columns) == len(block.columns):
-        return [(inner, inner.columns[block.columns.index(own)])]
-    raise NotUnderstood(block.what)
+    own = rowset.column(name)
+    if not own or len(inner.columns) != len(rowset.columns):
+        raise NotUnderstood(rowset.reason)
+    return [(inner, inner.columns[rowset.columns.index(own)])]
 
 
-def _read(source: Source, column: str) -> list[tuple[Block, str]]:
+def _read(source: FromSource, column: str) -> list[tuple[RowSet, str]]:
     """A lateral item, such as `unnest(tags)`, is made from the columns that it names."""
-    select, block = source.select, source.block
-    if isinstance(block, Opaque) and not block.renamed and source.position:
-        named = select.catalog.parse(f"select 1 from t, {source.item.text}").find_all(exp.Column)
+    select = source.select
+    rowset = source.rowset
+    if isinstance(rowset, UnresolvedRows) and not rowset.renamed and source.position:
+        named = select.grammar.parse(f"select 1 from t, {source.item.text}").find_all(exp.Column)
         earlier = [
             pair
             for pair in select.references(*map(select.resolve, named))
@@ -180,7 +217,7 @@ def _read(source: Source, column: str) -> list[tuple[Block, str]]:
         ]
         if earlier:
             return [each for pair in earlier for each in _read(*pair)]
-    return [(block, column)]
+    return [(rowset, column)]
 
 
 def _folded(column: _Column) -> _Column:

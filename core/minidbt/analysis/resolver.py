@@ -1,4 +1,4 @@
-"""Finds the block behind each name in a project's SQL. Nothing is read until it is asked for."""
+"""Finds the rowset behind each name in a project's SQL. Nothing is read until it is asked for."""
 
 from __future__ import annotations
 
@@ -7,13 +7,11 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from msgspec import structs
-from sqlglot import Dialect, exp
-from sqlglot.dialects.dialect import NormalizationStrategy
-from sqlglot.errors import SqlglotError
 
-from minidbt.analysis.outline import Cte, FromItem, Query, outline, shorten, without_samples
-from minidbt.analysis.pivots import restated
-from minidbt.analysis.rowsets import Block, NotUnderstood, Opaque, Scope, Stack, Stored
+from minidbt.analysis.grammar import Grammar, NotUnderstood
+from minidbt.analysis.outline import Cte, FromItem, QueryOutline, shorten, without_samples
+from minidbt.analysis.pivots import pivot_as_select
+from minidbt.analysis.rowsets import NodeTable, RowSet, Scope, SetOperation, UnresolvedRows
 from minidbt.analysis.select import Select
 from minidbt.compile.compiler import Compiler
 from minidbt.errors import DatabaseError, ProjectError, TemplateError
@@ -27,40 +25,61 @@ if TYPE_CHECKING:
 _RECURSIVE = "it is recursive"
 
 
-class Catalog:
-    def __init__(self, inspector: Inspector) -> None:
-        self.inspector, self.adapter = inspector, inspector.adapter
-        self.dialect = Dialect.get_or_raise(inspector.adapter.dialect)
-        self.sample_lines: dict[str, int | None] = {}  # of the compiled nodes that take a sample
-        self._stored: dict[str, Stored] = {}
-        self._bodies: dict[str, Block] = {}
-        self._unbuilt: dict[str, list[str]] = {}
-        self._outlines: dict[str, Query] = {}
-        self._ctes: dict[int, tuple[Cte, Block]] = {}  # by identity; holding the CTE keeps that unique
+class ProjectResolver:
+    """The `RowSetResolver` of a project. It remembers what it has read, so make one for each question."""
 
-    def stored(self, node: Node) -> Stored:
-        if node.unique_id not in self._stored:
+    def __init__(self, inspector: Inspector) -> None:
+        self.inspector = inspector
+        self.adapter = inspector.adapter
+        self.grammar = Grammar(inspector.adapter)
+        self.sample_lines: dict[str, int | None] = {}
+        self._tables: dict[str, NodeTable] = {}
+        self._bodies: dict[str, RowSet] = {}
+        self._unbuilt: dict[str, list[str]] = {}
+        self._outlines: dict[str, QueryOutline] = {}
+        # Keyed by id(cte). The CTE is kept too, so that its id is not given to another object.
+        self._ctes: dict[int, tuple[Cte, RowSet]] = {}
+
+    def of_table(self, node: Node) -> NodeTable:
+        if node.unique_id not in self._tables:
             sql = f"select * from {self.adapter.relation_of(node).render()}"
             line = node.line if node.kind == "source" else None
-            self._stored[node.unique_id] = Stored(self, node, node.label, line, sql)
-        return self._stored[node.unique_id]
+            self._tables[node.unique_id] = NodeTable(self, node, node.label, line, sql)
+        return self._tables[node.unique_id]
 
-    def body(self, node: Node) -> Block:
-        """What a node's SQL selects."""
+    def of_body(self, node: Node) -> RowSet:
         if node.unique_id not in self._bodies:
             compiled = self.compile(node)
-            self._bodies[node.unique_id] = self.block(self.scope_of(compiled), self.outline_of(compiled))
+            self._bodies[node.unique_id] = self.of_query(self.scope_of(compiled), self.outline_of(compiled))
         return self._bodies[node.unique_id]
 
+    def of_next_run(self, node: Node) -> RowSet:
+        compiled = self.inspector.compile(node)
+        return self.of_sql(self.scope_of(compiled), compiled.body)
+
+    def made_from(self, table: NodeTable) -> RowSet | None:
+        node = table.node
+        if node.kind == "source":
+            builder = self.builder_of(node)
+            return self.of_table(builder) if builder else None
+        if node.kind == "seed":
+            return None
+        if node.language != "sql":
+            raise NotUnderstood("it is a Python model")
+        try:
+            return self.of_body(node)
+        except (ProjectError, TemplateError) as error:
+            raise NotUnderstood(f"it does not compile ({error.message})") from None
+
     def compile(self, node: Node) -> Compiled:
-        """So that it selects every row that the node can hold: built from nothing, and with no sample."""
+        """SQL for every row that the node can hold: as for a full refresh, and with no TABLESAMPLE."""
         if node.materialized == "incremental":
             whole = structs.replace(node, raw_config=node.raw_config | {"full_refresh": True})
             compiled = Compiler().compile(self.inspector.context(whole))
         else:
             compiled = self.inspector.compile(node)
-        *ephemerals, own = (self._unsampled(part, node) for part in (*compiled.ephemerals, compiled))
-        return replace(own, ephemerals=tuple(ephemerals))
+        ephemerals = tuple(self._unsampled(parent, node) for parent in compiled.ephemerals)
+        return replace(self._unsampled(compiled, node), ephemerals=ephemerals)
 
     def _unsampled(self, part: Compiled, reader: Node) -> Compiled:
         if "sample" in part.body.lower():
@@ -71,15 +90,13 @@ class Catalog:
                 return replace(part, body=body)
         return part
 
-    def outline(self, sql: str) -> Query:
-        return outline(sql, self.adapter.dialect)
-
-    def outline_of(self, compiled: Compiled) -> Query:
+    def outline_of(self, compiled: Compiled) -> QueryOutline:
         if compiled.node.unique_id not in self._outlines:
-            self._outlines[compiled.node.unique_id] = self.outline(compiled.body)
+            self._outlines[compiled.node.unique_id] = self.grammar.outline(compiled.body)
         return self._outlines[compiled.node.unique_id]
 
     def scope_of(self, compiled: Compiled) -> Scope:
+        """The outermost scope of a node's SQL, in which its ephemeral parents are CTEs."""
         ctes = []
         for parent in compiled.ephemerals:
             name = EPHEMERAL_PREFIX + parent.node.alias
@@ -87,77 +104,93 @@ class Catalog:
             ctes.append(Cte(name, name, text, 1, self.outline_of(parent)))
         return Scope(self, compiled.node, compiled.source_line, compiled.node.label, tuple(ctes))
 
-    def block(self, scope: Scope, query: Query) -> Block:
+    def of_sql(self, scope: Scope, sql: str) -> RowSet:
+        return self.of_query(scope, self.grammar.outline(sql))
+
+    def of_query(self, scope: Scope, query: QueryOutline) -> RowSet:
         scope = scope.inside(query)
         if query.branches:
-            return Stack(scope, query)
-        what = "a query of a form that is not understood"
+            branches = [self.of_query(scope, branch.query) for branch in query.branches]
+            return SetOperation(scope, query, branches)
+        reason = "a query of a form that is not understood"
         if query.select:
             try:
                 return Select(scope, query, query.select)
             except NotUnderstood as problem:
-                what = str(problem)
+                reason = str(problem)
         sql = scope.standalone(query.text, query.words)
-        opaque = Opaque(scope, query.line, sql, what, query.is_values)
+        unresolved = UnresolvedRows(scope, query.line, sql, reason, query.is_values)
         if query.pivot:
             given = self.columns_of(scope.standalone(f"select * from {query.pivot.table.text}", query.words))
-            if select := restated(self, query.pivot, given, opaque.columns):
-                return self.block(scope, self.outline(select))
-            opaque.what = "a pivot of a form that is not understood"
-        return opaque
+            if select := pivot_as_select(self.grammar, query.pivot, given, unresolved.columns):
+                return self.of_sql(scope, select)
+            unresolved.reason = "a pivot of a form that is not understood"
+        return unresolved
 
-    def source(self, scope: Scope, item: FromItem, words: frozenset[str]) -> Block:
-        """What an item of a FROM clause reads."""
+    def of_from_item(self, scope: Scope, item: FromItem, words: frozenset[str]) -> RowSet:
         found = None
-        if not item.rest or item.rest.startswith("("):
-            found = self.block(scope, item.query) if item.query else self._named(scope, item)
+        renames_columns = item.rest.startswith("(")  # as in `orders as o (a, b)`
+        if not item.rest or renames_columns:
+            found = self.of_query(scope, item.query) if item.query else self._named(scope, item)
         if found and not item.rest:
             return found
         written = f"{item.text} {item.alias} {item.rest}"
-        what = f"{item.text} is not in this project" if item.name and not item.rest else ""
-        opaque = Opaque(
-            scope,
-            item.line,
-            scope.standalone(f"select * from {written}", words),
-            what or f"the rows come from {shorten(written)}, which cannot be followed",
-            written_out=bool(item.query and item.query.is_values),
-        )
-        opaque.renamed = found
-        return opaque
+        if item.name and not item.rest:
+            reason = f"{item.text} is not in this project"
+        else:
+            reason = f"the rows come from {shorten(written)}, which cannot be followed"
+        sql = scope.standalone(f"select * from {written}", words)
+        is_values_list = item.query is not None and item.query.is_values
+        return UnresolvedRows(scope, item.line, sql, reason, is_values_list, renamed=found)
 
-    def _named(self, scope: Scope, item: FromItem) -> Block | None:
+    def _named(self, scope: Scope, item: FromItem) -> RowSet | None:
+        """What a name stands for: the nearest CTE, else a parent, else the project's one table so named."""
         name = tuple(part.lower() for part in item.name)
         level: Scope | None = scope
         while level and len(name) == 1:
             for at, cte in enumerate(level.ctes):
-                if cte.name.lower() == name[0]:
-                    return self._cte(level, at) if level.outer else self._ephemeral(level.node, name[0])
+                if cte.name.lower() != name[0]:
+                    continue
+                if level.outer is None:  # the outermost scope has only the ephemeral parents
+                    return self._ephemeral(level.node, name[0])
+                return self._cte(level, at)
             level = level.outer
-        nodes = self.inspector.manifest.nodes
-        for parent in map(nodes.__getitem__, scope.node.parents):
+        for parent_id in scope.node.parents:
+            parent = self.inspector.manifest.nodes[parent_id]
             if parent.relation_name and self.adapter.relation_of(parent).render() == item.text:
-                return self.stored(parent)
-        found = [node for node in self._by_alias.get(name[-1], ()) if _is_named(node, name)] if name else []
-        return self.stored(found[0]) if len({node.relation_name for node in found}) == 1 else None
+                return self.of_table(parent)
+        if not name:
+            return None
+        found = [node for node in self._by_alias.get(name[-1], ()) if _is_named(node, name)]
+        if len({node.relation_name for node in found}) != 1:
+            return None
+        return self.of_table(found[0])
 
-    def _cte(self, scope: Scope, at: int) -> Block:
+    def _cte(self, scope: Scope, at: int) -> RowSet:
         cte = scope.ctes[at]
         if id(cte) not in self._ctes:
-            scope = replace(scope, place=f"{scope.node.label}.{cte.name}")
-            block: Block | None = None
-            if cte.hidden_because != _RECURSIVE:
-                itself = [replace(cte, hidden_because=_RECURSIVE)] if scope.recursive else []
-                block = self.block(replace(scope, ctes=(*scope.ctes[:at], *itself)), cte.query)
-            if block is None or cte.hidden_because:
-                sql = scope.standalone(f"select * from {cte.written_name}", [cte.name.lower()])
-                opaque = Opaque(scope, cte.line, sql, cte.hidden_because, cte.query.is_values)
-                opaque.renamed, block = block, opaque
-            self._ctes[id(cte)] = cte, block
+            self._ctes[id(cte)] = cte, self._resolve_cte(scope, at)
         return self._ctes[id(cte)][1]
 
-    def _ephemeral(self, reader: Node, name: str) -> Block:
+    def _resolve_cte(self, scope: Scope, at: int) -> RowSet:
+        cte = scope.ctes[at]
+        scope = replace(scope, place=f"{scope.node.label}.{cte.name}")
+        inner = None
+        if cte.unresolved_because != _RECURSIVE:
+            visible = scope.ctes[:at]
+            if scope.recursive:
+                visible += (replace(cte, unresolved_because=_RECURSIVE),)
+            inner = self.of_query(replace(scope, ctes=visible), cte.query)
+            if not cte.unresolved_because:
+                return inner
+        sql = scope.standalone(f"select * from {cte.written_name}", [cte.name.lower()])
+        return UnresolvedRows(
+            scope, cte.line, sql, cte.unresolved_because, cte.query.is_values, renamed=inner
+        )
+
+    def _ephemeral(self, reader: Node, name: str) -> RowSet:
         parents = (compiled.node for compiled in self.compile(reader).ephemerals)
-        return self.body(next(node for node in parents if (EPHEMERAL_PREFIX + node.alias).lower() == name))
+        return self.of_body(next(node for node in parents if (EPHEMERAL_PREFIX + node.alias).lower() == name))
 
     @cached_property
     def _by_alias(self) -> dict[str, list[Node]]:
@@ -174,41 +207,44 @@ class Catalog:
         return next((node for node in same if node.kind != "source" and _is_named(node, name)), None)
 
     def sources_naming(self, node: Node) -> list[Node]:
+        """The sources that name the table of a seed or model."""
         same = self._by_alias.get(node.alias.lower(), ())
         return [other for other in same if other.kind == "source" and self.builder_of(other) is node]
 
     def unbuilt_columns(self, node: Node) -> list[str]:
-        """The columns of a node that is not in the warehouse yet."""
         # Parents first and in a loop: a project can be deeper than Python's stack.
-        nodes, pending = self.inspector.manifest.nodes, [node]
+        pending = [node]
         while pending:
-            waiting = [
-                parent
-                for parent in map(nodes.__getitem__, pending[-1].parents)
-                if parent.unique_id not in self._unbuilt
-                and not (parent.relation_name and self.stored(parent).built_columns)
-            ]
-            if waiting:
-                pending += waiting
-            elif (last := pending.pop()).unique_id not in self._unbuilt:
-                self._unbuilt[last.unique_id] = list(last.columns)  # in case it reads itself
-                self._unbuilt[last.unique_id] = self._declared_columns(last) or list(last.columns)
+            parents = [self.inspector.manifest.nodes[parent_id] for parent_id in pending[-1].parents]
+            unknown = [parent for parent in parents if not self._has_known_columns(parent)]
+            if unknown:
+                pending += unknown
+                continue
+            ready = pending.pop()
+            if ready.unique_id not in self._unbuilt:
+                documented = list(ready.columns)
+                self._unbuilt[ready.unique_id] = documented  # in case it reads itself
+                self._unbuilt[ready.unique_id] = self._declared_columns(ready) or documented
         return self._unbuilt[node.unique_id]
+
+    def _has_known_columns(self, node: Node) -> bool:
+        if node.unique_id in self._unbuilt:
+            return True
+        return bool(node.relation_name and self.of_table(node).built_columns)
 
     def _declared_columns(self, node: Node) -> list[str]:
         if node.kind == "source" and (builder := self.builder_of(node)):
-            return self.stored(builder).columns
+            return self.of_table(builder).columns
         try:
             if node.kind == "seed":
                 return list(self.seed(node).columns)
             if node.kind != "source" and node.language == "sql":
-                return self.body(node).columns
+                return self.of_body(node).columns
         except (DatabaseError, ProjectError, TemplateError):
             pass
         return []
 
     def columns_of(self, sql: str) -> list[str]:
-        """Empty if the warehouse refuses the query."""
         try:
             return list(self.inspector.query(f"{sql} limit 0").columns)
         except DatabaseError:
@@ -217,32 +253,12 @@ class Catalog:
     def seed(self, node: Node) -> SeedTable:
         from minidbt.seeds.reader import read_seed
 
-        path, types = self.inspector.project.root / node.file, node.raw_config.get("column_types") or {}
+        path = self.inspector.project.root / node.file
+        types = node.raw_config.get("column_types") or {}
         return read_seed(path, node.file, node.raw_config.get("delimiter"), types)
-
-    def parse(self, sql: str) -> exp.Select:
-        try:
-            parsed = self.dialect.parse(sql)[0]
-        except SqlglotError:
-            parsed = None
-        if not isinstance(parsed, exp.Select):
-            raise NotUnderstood(f"`{shorten(sql.removeprefix('select '))}` is not understood")
-        return parsed
-
-    def expression(self, sql: str) -> exp.Expr:
-        parsed: exp.Expr = self.parse(f"select {sql}").expressions[0]
-        return parsed
-
-    def name_of(self, identifier: exp.Expr) -> str:
-        """The name that the warehouse gives to an identifier written so."""
-        if self.dialect.normalization_strategy is NormalizationStrategy.CASE_INSENSITIVE:
-            return identifier.name
-        return self.dialect.normalize_identifier(identifier.copy()).name
-
-    def write(self, expression: exp.Expr) -> str:
-        return self.dialect.generate(expression, comments=False)
 
 
 def _is_named(node: Node, name: tuple[str, ...]) -> bool:
+    """Whether `name`, such as ("orders",) or ("main", "orders"), is the end of the node's full name."""
     own = (node.database, node.schema, node.alias)
     return all(not part or part.lower() == asked for part, asked in zip(own[::-1], name[::-1], strict=False))

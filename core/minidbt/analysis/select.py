@@ -10,16 +10,17 @@ from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
 from minidbt.analysis.expressions import aggregates, conjuncts, own_columns, replace_columns
-from minidbt.analysis.outline import FromItem, Piece, Query, SelectOutline
-from minidbt.analysis.rowsets import Block, NotUnderstood, Opaque, Scope
+from minidbt.analysis.grammar import NotUnderstood
+from minidbt.analysis.outline import FromItem, QueryOutline, SelectOutline
+from minidbt.analysis.rowsets import RowSet, Scope, UnresolvedRows
 
-MATCHED = "_why_matched"
+MATCHED = "_why_matched"  # a column added to one side of an outer join: null where that side had no row
 _LEVELS = (exp.Rollup, exp.Cube, exp.GroupingSets)
 
 
 @dataclass(eq=False)
-class Source:
-    """An item of the FROM clause."""
+class FromSource:
+    """An item of a SELECT's FROM clause, tied to the rowset that it reads."""
 
     select: Select
     item: FromItem
@@ -27,17 +28,17 @@ class Source:
     alias: str
 
     @cached_property
-    def block(self) -> Block:
-        return self.select.catalog.source(self.select.scope, self.item, self.select.words)
+    def rowset(self) -> RowSet:
+        return self.select.resolver.of_from_item(self.select.scope, self.item, self.select.words)
 
     @cached_property
     def columns(self) -> dict[str, str]:
-        """By their names in lower case."""
-        names = self.block.columns
-        if not names and isinstance(self.block, Opaque):
+        """The warehouse's spelling of each column, by its name in lower case."""
+        names = self.rowset.columns
+        if not names and isinstance(self.rowset, UnresolvedRows):
             # A lateral item can be run only beside the others.
             sql = f"select {self.quoted_alias}.* from {self.select.from_clause(self.position + 1)}"
-            names = self.select.catalog.columns_of(self.select.standalone(sql))
+            names = self.select.resolver.columns_of(self.select.standalone(sql))
         return {name.lower(): name for name in names}
 
     @cached_property
@@ -50,22 +51,25 @@ class Source:
 
     @property
     def quoted_alias(self) -> str:
-        return self.select.catalog.adapter.quote(self.alias)
+        return self.select.adapter.quote(self.alias)
 
     @property
     def label(self) -> str:
-        if self.item.query or isinstance(self.block, Opaque):
+        """What to call it in a message: its model or CTE, or else its alias."""
+        if self.item.query or isinstance(self.rowset, UnresolvedRows):
             return self.alias
-        return self.block.place.removeprefix(f"{self.select.node.label}.")
+        return self.rowset.place.removeprefix(f"{self.select.node.label}.")
 
     @property
     def only_filters(self) -> bool:
         return "semi" in self.item.join or "anti" in self.item.join
 
     def column(self, name: str) -> exp.Column:
+        """A resolved reference to one of its columns."""
         return exp.column(self.columns.get(name.lower(), name), self.alias, quoted=True)
 
     def sql(self, marked: bool = False) -> str:
+        """The item without its join. If `marked`, it has the column MATCHED too."""
         item = self.item
         alias = item.alias or self.quoted_alias
         if marked:
@@ -75,37 +79,46 @@ class Source:
 
 
 @dataclass(frozen=True)
-class Output:
+class OutputColumn:
+    """A column that a SELECT gives."""
+
     name: str
     expression: exp.Expr  # resolved
     text: str  # as written; empty if it comes from a star
     line: int
 
 
-class Select(Block):
-    """A resolved expression has each column as `"alias"."name"`, and no reference to an output's alias."""
+class Select(RowSet):
+    """One SELECT.
 
-    def __init__(self, scope: Scope, query: Query, parts: SelectOutline) -> None:
-        self.scope, self.parts, self.words, self.clauses = scope, parts, query.words, parts.clauses
-        self.catalog = scope.catalog
+    An expression is *resolved* when each of its columns has the form `"alias"."name"`, and each use of an
+    output's alias has been replaced by that output's expression. Most methods take and give resolved ones.
+    """
+
+    def __init__(self, scope: Scope, query: QueryOutline, parts: SelectOutline) -> None:
+        self.scope = scope
+        self.parts = parts
+        self.words = query.words
+        self.clauses = parts.clauses
+        self.resolver = scope.resolver
         self.sources = [
-            Source(self, item, at, self._alias(item, at)) for at, item in enumerate(parts.sources)
+            FromSource(self, item, at, self._alias(item, at)) for at, item in enumerate(parts.sources)
         ]
         self._by_alias = {source.alias.lower(): source for source in self.sources}
-        self._items = self.catalog.parse("select " + ", ".join(item.text for item in parts.items)).expressions
+        self._items = self.grammar.parse("select " + ", ".join(item.text for item in parts.items)).expressions
         if len(self._items) != len(parts.items) or any(map(_is_pattern, self._items)):
             raise NotUnderstood("its columns are chosen by a pattern")
         self._aliases = {item.alias.lower(): item.this for item in self._items if isinstance(item, exp.Alias)}
         sql = self.query(parts.distinct)
-        super().__init__(scope.catalog, scope.node, scope.place, scope.source_line(query.line), sql)
+        super().__init__(scope.resolver, scope.node, scope.place, scope.source_line(query.line), sql)
 
     def _alias(self, item: FromItem, position: int) -> str:
-        dialect = self.catalog.dialect
+        dialect = self.grammar.dialect
         try:
             if item.alias:
-                return self.catalog.name_of(exp.parse_identifier(item.alias, dialect))
+                return self.grammar.name_of(exp.parse_identifier(item.alias, dialect))
             if item.name:
-                return self.catalog.name_of(exp.to_table(item.text, dialect=dialect).this)
+                return self.grammar.name_of(exp.to_table(item.text, dialect=dialect).this)
         except SqlglotError:
             raise NotUnderstood(f"the name {item.text} is not understood") from None
         return f"subquery_{position + 1}"
@@ -115,70 +128,80 @@ class Select(Block):
     def standalone(self, sql: str) -> str:
         return self.scope.standalone(sql, self.words)
 
-    def from_clause(self, length: int | None = None, marked: Source | None = None) -> str:
+    def from_clause(self, length: int | None = None, marked: FromSource | None = None) -> str:
+        """Without the word FROM: the first `length` sources, or all. `marked` gets the column MATCHED."""
         return "\n".join(
             f"{source.item.join} {source.sql(source is marked)} {source.item.condition}".strip()
             for source in self.sources[:length]
         )
 
-    def query(self, distinct: str, extras: Sequence[str] = (), marked: Source | None = None) -> str:
-        """The user's query, with more columns."""
-        items = [
-            piece.text
-            if _has_name(item)
-            else f"{piece.text} as {self.catalog.adapter.quote(f'column_{at + 1}')}"
-            for at, (piece, item) in enumerate(zip(self.parts.items, self._items, strict=True))
-        ]
-        lines = [f"select {distinct + ' ' if distinct else ''}{', '.join([*items, *extras])}"]
+    def query(self, distinct: str, extras: Sequence[str] = (), marked: FromSource | None = None) -> str:
+        """The user's query, with the columns `extras` added and `distinct` in the place of its own."""
+        items = []
+        for at, (fragment, item) in enumerate(zip(self.parts.items, self._items, strict=True)):
+            if _has_name(item):
+                items.append(fragment.text)
+            else:
+                items.append(f"{fragment.text} as {self.adapter.quote(f'column_{at + 1}')}")
+        keyword = f"select {distinct}" if distinct else "select"
+        lines = [f"{keyword} {', '.join([*items, *extras])}"]
         if self.sources:
             lines.append(f"from {self.from_clause(marked=marked)}")
         for word, clause in self.clauses.items():
-            # Without its DISTINCT, a query has other rows under its LIMIT.
-            if word != "tail" or distinct == self.parts.distinct:
-                lines.append(clause.text if word == "tail" else f"{word} {clause.text}")
+            if word != "tail":
+                lines.append(f"{word} {clause.text}")
+            elif distinct == self.parts.distinct:  # without its DISTINCT, its LIMIT would keep other rows
+                lines.append(clause.text)
             if word == "group by" and extras:
                 lines += [f", {self.write(key)}" for key in self._computed_keys]
         return self.standalone("\n".join(lines))
 
     @property
     def _computed_keys(self) -> list[exp.Expr]:
-        """A warehouse may not know these again as we write them, so they are grouped by in both spellings."""
+        """The group keys that are not plain columns, such as `lower(name)`.
+
+        A warehouse may not see that our `lower("t"."name")` is the user's key, so `query` groups by both.
+        """
         if self.has_subtotals or (self._group and self._group.args.get("all")):
             return []
         return [key for key in self.group_keys if self.references(key) and not self.plain_column(key)]
 
-    def input_query(self, items: Sequence[str], marked: Source | None = None) -> str:
-        """Of the rows that pass WHERE, before any grouping."""
+    def input_query(self, items: Sequence[str], marked: FromSource | None = None) -> str:
+        """A query for `items` over the rows that pass WHERE, before any grouping."""
         sql = f"select {', '.join(items)}\nfrom {self.from_clause(marked=marked)}"
         if where := self.clauses.get("where"):
-            written = self.catalog.expression(where.text)
+            written = self.grammar.expression(where.text)
             names_output = any(self._lookup(c.name) is None for c in own_columns(written) if not c.table)
-            sql += f"\nwhere {self.write(self.resolve(written)) if names_output else where.text}"
+            # The outputs are left out here, so a filter on an output's alias needs that output's expression.
+            condition = self.write(self.resolve(written)) if names_output else where.text
+            sql += f"\nwhere {condition}"
         return self.standalone(sql)
 
     def write(self, resolved: exp.Expr) -> str:
-        merged = self._nameless_columns
+        """SQL for a resolved expression, that is valid within this SELECT."""
+        merged = self._unqualifiable_columns
 
         def as_merged(column: exp.Column) -> exp.Expr:
             is_merged = (column.table, column.name.lower()) in merged
             return exp.column(column.name, quoted=True) if is_merged else column
 
-        return self.catalog.write(replace_columns(resolved, as_merged) if merged else resolved)
+        return self.grammar.write(replace_columns(resolved, as_merged) if merged else resolved)
 
     @cached_property
-    def _nameless_columns(self) -> set[tuple[str, str]]:
-        """Those that USING merges, on a warehouse where they then belong to neither side."""
+    def _unqualifiable_columns(self) -> set[tuple[str, str]]:
+        """Aliases and names of the columns that USING merges, on a warehouse that then refuses `a.id`."""
         joined = next((source for source in self.sources if source.item.using), None)
-        if joined:
-            column = self.catalog.write(joined.column(joined.shared[0]))
-            if not self.catalog.columns_of(self.standalone(f"select {column} from {self.from_clause()}")):
-                return {
-                    (side.alias, name)
-                    for source in self.sources
-                    for side in self.sources[: source.position + 1]
-                    for name in source.shared
-                }
-        return set()
+        if joined is None:
+            return set()
+        column = self.grammar.write(joined.column(joined.shared[0]))
+        if self.resolver.columns_of(self.standalone(f"select {column} from {self.from_clause()}")):
+            return set()
+        return {
+            (side.alias, name)
+            for source in self.sources
+            for side in self.sources[: source.position + 1]
+            for name in source.shared
+        }
 
     # Columns
 
@@ -186,43 +209,51 @@ class Select(Block):
         return [output.name for output in self.outputs]
 
     @cached_property
-    def outputs(self) -> list[Output]:
-        outputs: list[Output] = []
-        for at, (piece, item) in enumerate(zip(self.parts.items, self._items, strict=True)):
-            line = self.scope.source_line(piece.line)
+    def outputs(self) -> list[OutputColumn]:
+        outputs: list[OutputColumn] = []
+        for at, (fragment, item) in enumerate(zip(self.parts.items, self._items, strict=True)):
+            line = self.scope.source_line(fragment.line)
             if _is_star(item):
                 outputs += self._expand(item, line)
             else:
                 named = item.args.get("alias") or item.this
-                name = self.catalog.name_of(named) if _has_name(item) else f"column_{at + 1}"
-                outputs.append(Output(name, self.resolve(item.unalias()), piece.text, line))
+                name = self.grammar.name_of(named) if _has_name(item) else f"column_{at + 1}"
+                outputs.append(OutputColumn(name, self.resolve(item.unalias()), fragment.text, line))
         return outputs
 
     @cached_property
-    def _outputs_by_name(self) -> dict[str, Output]:
+    def _outputs_by_name(self) -> dict[str, OutputColumn]:
         return {output.name.lower(): output for output in reversed(self.outputs)}
 
-    def output(self, name: str) -> Output:
+    def output(self, name: str) -> OutputColumn:
         if name.lower() not in self._outputs_by_name:
             raise NotUnderstood(f"it has no column {name}")
         return self._outputs_by_name[name.lower()]
 
-    def _expand(self, item: exp.Expr, line: int) -> Iterator[Output]:
-        star, table = (item.this, item.table.lower()) if isinstance(item, exp.Column) else (item, "")
+    def _expand(self, item: exp.Expr, line: int) -> Iterator[OutputColumn]:
+        """The columns of `*` or `t.*`, after its EXCLUDE, REPLACE and RENAME."""
+        star = item
+        table = ""
+        if isinstance(item, exp.Column):
+            star = item.this
+            table = item.table.lower()
         excluded = {(c.text("table").lower(), c.name.lower()) for c in star.args.get("except_") or ()}
         replaced = {alias.alias.lower(): alias for alias in star.args.get("replace") or ()}
         renamed = {a.this.name.lower(): a.args["alias"] for a in star.args.get("rename") or ()}
         for source, key in self._starred(table):
             if ("", key) in excluded or (source.alias.lower(), key) in excluded:
                 continue
-            name = self.catalog.name_of(renamed[key]) if key in renamed else source.columns[key]
+            name = self.grammar.name_of(renamed[key]) if key in renamed else source.columns[key]
             if key in replaced:
-                yield Output(name, self.resolve(replaced[key].this), self.catalog.write(replaced[key]), line)
+                yield OutputColumn(
+                    name, self.resolve(replaced[key].this), self.grammar.write(replaced[key]), line
+                )
             else:
-                merged = not table and any(key in other.shared for other in self.sources)
-                yield Output(name, (merged and self._lookup(key)) or source.column(key), "", line)
+                is_merged = not table and any(key in other.shared for other in self.sources)
+                merged = self._lookup(key) if is_merged else None
+                yield OutputColumn(name, merged or source.column(key), "", line)
 
-    def _starred(self, table: str) -> list[tuple[Source, str]]:
+    def _starred(self, table: str) -> list[tuple[FromSource, str]]:
         if table:
             source = self._by_alias.get(table)
             return [(source, key) for key in source.columns] if source else []
@@ -230,14 +261,14 @@ class Select(Block):
         columns = [(source, key) for source in sources for key in source.columns if key not in source.shared]
         if any(source.shared for source in sources):
             # Warehouses differ in where they put the merged columns.
-            names = self.catalog.columns_of(self.standalone(f"select * from {self.from_clause()}"))
+            names = self.resolver.columns_of(self.standalone(f"select * from {self.from_clause()}"))
             order = {name.lower(): at for at, name in enumerate(names)}
             if len(order) == len(columns):
                 columns.sort(key=lambda column: order.get(column[1], len(order)))
         return columns
 
     def _lookup(self, name: str) -> exp.Expr | None:
-        """An unqualified column."""
+        """What an unqualified column stands for. After `full join ... using (id)`, that is a coalesce."""
         key = name.lower()
         found: exp.Expr | None = None
         for source in self.sources:
@@ -250,6 +281,7 @@ class Select(Block):
         return found
 
     def resolve(self, expression: exp.Expr, within: frozenset[str] = frozenset()) -> exp.Expr:
+        """A resolved copy. `within` has the aliases being expanded, so that `x + 1 as x` does not loop."""
         holder = exp.Paren(this=expression.copy())
         for column in own_columns(holder):
             column.replace(self._resolve_column(column, within))
@@ -258,7 +290,7 @@ class Select(Block):
 
     def _resolve_column(self, column: exp.Column, within: frozenset[str]) -> exp.Expr:
         if source := self._by_alias.get(column.table.lower()):
-            return source.column(self.catalog.name_of(column.this))
+            return source.column(self.grammar.name_of(column.this))
         first, *fields = column.parts
         if fields and (source := self._by_alias.get(first.name.lower())):
             return exp.Dot.build([source.column(fields[0].name), *(field.copy() for field in fields[1:])])
@@ -266,15 +298,18 @@ class Select(Block):
         found = self._lookup(key)
         if found is None and key in self._aliases and key not in within:
             found = exp.Paren(this=self.resolve(self._aliases[key], within | {key}))
-        if found is None and len(unknown := [s for s in self.sources if not s.columns]) == 1:
-            found = unknown[0].column(self.catalog.name_of(first))
+        if found is None:
+            # If the columns of just one source are not known, it must be one of those.
+            unknown = [source for source in self.sources if not source.columns]
+            if len(unknown) == 1:
+                found = unknown[0].column(self.grammar.name_of(first))
         if found is None:
             return column
         return exp.Dot.build([found, *(field.copy() for field in fields)]) if fields else found
 
-    def references(self, *resolved: exp.Expr) -> list[tuple[Source, str]]:
+    def references(self, *resolved: exp.Expr) -> list[tuple[FromSource, str]]:
         """The columns of the sources that some expressions read, once each."""
-        found: dict[tuple[Source, str], None] = {}
+        found: dict[tuple[FromSource, str], None] = {}
         for expression in resolved:
             for column in expression.find_all(exp.Column, bfs=False):
                 source = self._by_alias.get(column.table.lower())
@@ -282,19 +317,33 @@ class Select(Block):
                     found[source, source.columns.get(column.name.lower(), column.name)] = None
         return list(found)
 
-    def plain_column(self, resolved: exp.Expr) -> tuple[Source, str] | None:
+    def sources_of(self, *resolved: exp.Expr) -> list[FromSource]:
+        """The sources that some expressions read, once each."""
+        return list(dict.fromkeys(source for source, _ in self.references(*resolved)))
+
+    def column_names(self, *resolved: exp.Expr) -> list[str]:
+        """The names of the columns that `references` gives."""
+        return [name for _, name in self.references(*resolved)]
+
+    def plain_column(self, resolved: exp.Expr) -> tuple[FromSource, str] | None:
+        """The source and name, if the expression is a column and nothing more."""
         inner = resolved.unnest()
-        return next(iter(self.references(inner)), None) if isinstance(inner, exp.Column) else None
+        if not isinstance(inner, exp.Column):
+            return None
+        return next(iter(self.references(inner)), None)
 
     # Clauses
 
-    def condition(self, piece: Piece | None) -> exp.Expr | None:
-        return self.resolve(self.catalog.expression(piece.text)) if piece else None
+    def condition(self, clause: str) -> exp.Expr | None:
+        """The resolved condition of "where", "having" or "qualify". None if there is no such clause."""
+        if clause not in self.clauses:
+            return None
+        return self.resolve(self.grammar.expression(self.clauses[clause].text))
 
-    def join_condition(self, source: Source) -> list[exp.Expr]:
-        """Its conjuncts."""
-        if on := self.condition(source.item.on):
-            return conjuncts(on)
+    def join_condition(self, source: FromSource) -> list[exp.Expr]:
+        """The conjuncts of a source's ON clause, or the equalities that USING or NATURAL stands for."""
+        if source.item.on:
+            return conjuncts(self.resolve(self.grammar.expression(source.item.on.text)))
         return [
             exp.EQ(this=earlier.column(name), expression=source.column(name))
             for name in source.shared
@@ -309,10 +358,15 @@ class Select(Block):
     @cached_property
     def _group(self) -> exp.Expr | None:
         clause = self.clauses.get("group by")
-        return self.catalog.parse(f"select 1 group by {clause.text}").args["group"] if clause else None
+        return self.grammar.parse(f"select 1 group by {clause.text}").args["group"] if clause else None
+
+    @property
+    def has_distinct_on(self) -> bool:
+        return "(" in self.parts.distinct
 
     @property
     def has_subtotals(self) -> bool:
+        """Whether it groups by ROLLUP, CUBE or GROUPING SETS."""
         return bool(self._group and self._group.find(*_LEVELS))
 
     @cached_property
@@ -333,15 +387,17 @@ class Select(Block):
         return self.resolve(key)
 
     @cached_property
-    def multiplying_output(self) -> Output | None:
-        """One that makes several rows of one, as `unnest(list)` does."""
-        calls = (exp.Explode, exp.Unnest, exp.GenerateSeries)
-        return next(
-            (o for o in self.outputs if o.expression.find(*calls) and not o.expression.find(exp.Query)), None
-        )
+    def multiplying_output(self) -> OutputColumn | None:
+        """An output that makes several rows of one, as `unnest(list)` does."""
+        for output in self.outputs:
+            expands = output.expression.find(exp.Explode, exp.Unnest, exp.GenerateSeries)
+            if expands and not output.expression.find(exp.Query):
+                return output
+        return None
 
     @property
     def passes_rows_through(self) -> bool:
+        """Whether it gives exactly one row for each row of its only source."""
         changes = self.clauses or self.parts.distinct or self.is_grouped or self.multiplying_output
         return len(self.sources) == 1 and not changes
 

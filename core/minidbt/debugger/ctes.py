@@ -6,8 +6,10 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Literal
 
-from minidbt.analysis.outline import FromItem, Query
-from minidbt.analysis.resolver import Catalog
+from msgspec import structs
+
+from minidbt.analysis.outline import FromItem, QueryOutline
+from minidbt.analysis.resolver import ProjectResolver
 from minidbt.analysis.rowsets import Scope
 from minidbt.errors import DatabaseError, UsageError
 from minidbt.query.paging import count
@@ -22,59 +24,78 @@ _Effect = Literal["multiplied", "dropped"] | None
 
 
 def ctes(inspector: Inspector, node: Node) -> list[CteStep]:
+    """A step for each CTE, and one for the query after them. A step that fails holds its error."""
     if node.language != "sql" or node.kind not in ("model", "snapshot", "test", "analysis"):
         raise UsageError(f"'{node.label}' has no SQL to step into.")
-    catalog, compiled = Catalog(inspector), inspector.compile(node)
-    query = catalog.outline_of(compiled)
-    scope = catalog.scope_of(compiled).inside(query)
-    whole = catalog.outline(compiled.sql)
+    resolver = ProjectResolver(inspector)
+    compiled = inspector.compile(node)
+    query = resolver.outline_of(compiled)
+    scope = resolver.scope_of(compiled).inside(query)
+    # `compiled.sql` has the ephemeral parents in it too, so its lines are not those of `query`.
+    whole = resolver.grammar.outline(compiled.sql)
     compiled_lines = {cte.name: cte.line for cte in whole.ctes} | {FINAL: whole.line}
-    counter = _Counter(inspector)
+    counter = _RowCounter(inspector)
     steps = []
     for at, cte in enumerate(query.ctes):
-        sql = scope.standalone(f"select * from {cte.written_name}", [cte.name.lower()])
-        lines = compiled_lines.get(cte.name, cte.line), compiled.source_line(cte.line)
-        steps.append(
-            counter.step(cte.name, sql, *lines, replace(scope, ctes=scope.ctes[: at + 1]), cte.query)
+        step = CteStep(
+            name=cte.name,
+            sql=scope.standalone(f"select * from {cte.written_name}", [cte.name.lower()]),
+            compiled_line=compiled_lines.get(cte.name, cte.line),
+            source_line=compiled.source_line(cte.line),
+            row_count=None,
         )
-    lines = compiled_lines[FINAL], compiled.source_line(query.line)
-    sql = compiled.sql.strip().rstrip(";")
-    return [*steps, counter.step(FINAL, sql, *lines, scope, replace(query, ctes=[]))]
+        steps.append(counter.counted(step, replace(scope, ctes=scope.ctes[: at + 1]), cte.query))
+    final = CteStep(
+        name=FINAL,
+        sql=compiled.sql.strip().rstrip(";"),
+        compiled_line=whole.line,
+        source_line=compiled.source_line(query.line),
+        row_count=None,
+    )
+    return [*steps, counter.counted(final, scope, replace(query, ctes=[]))]
 
 
-class _Counter:
+class _RowCounter:
     def __init__(self, inspector: Inspector) -> None:
         self.inspector = inspector
-        self.known: dict[str, int] = {}  # rows, by the name of a CTE or the SQL of a table
+        self.known: dict[str, int] = {}  # the number of rows of each CTE so far, by its name in lower case
 
-    def step(self, name: str, sql: str, compiled_line: int, line: int, scope: Scope, query: Query) -> CteStep:
-        rows = given = effect = error = None
+    def counted(self, step: CteStep, scope: Scope, query: QueryOutline) -> CteStep:
+        """The step with its counts filled in, or with its error."""
         try:
             # A count alone would let the warehouse skip the columns, and the errors in them.
-            self.inspector.query(f"select * from (\n{sql}\n) as first_row limit 1")
-            rows = count(self.inspector, sql)
+            self.inspector.query(f"select * from (\n{step.sql}\n) as first_row limit 1")
+            rows = count(self.inspector, step.sql)
+        except DatabaseError as error:
+            return structs.replace(step, error=error.message)
+        try:
             given, effect = self.effect(scope, query)
-            self.known[name.lower()] = rows
-        except DatabaseError as refusal:
-            error = refusal.message if rows is None else None
-        return CteStep(
-            name=name, sql=sql, compiled_line=compiled_line, source_line=line, row_count=rows,
-            input_count=given, effect=effect, error=error,
-        )  # fmt: skip
+        except DatabaseError:
+            return structs.replace(step, row_count=rows)
+        self.known[step.name.lower()] = rows
+        return structs.replace(step, row_count=rows, input_count=given, effect=effect)
 
-    def effect(self, scope: Scope, query: Query) -> tuple[int | None, _Effect]:
-        """That of its own joins or, failing that, of those in its subqueries and branches."""
-        scope, sources = scope.inside(query), query.select.sources if query.select else []
-        given, effect = self.joins(scope, query, sources) if sources else (None, None)
-        parts = [*(item.query for item in sources), *(branch.query for branch in query.branches)]
-        for part in () if effect else filter(None, parts):
-            with suppress(DatabaseError):  # it may refer to what stands beside it
-                inner_given, effect = self.effect(scope, part) if "join" in part.words else (None, None)
+    def effect(self, scope: Scope, query: QueryOutline) -> tuple[int | None, _Effect]:
+        """The rows that go in, and the effect of its own joins or else of those in its subqueries."""
+        scope = scope.inside(query)
+        sources = query.select.sources if query.select else []
+        given = None
+        if sources:
+            given, effect = self.joins(scope, query, sources)
+            if effect:
+                return given, effect
+        parts = [item.query for item in sources if item.query]
+        parts += [branch.query for branch in query.branches]
+        for part in parts:
+            if "join" not in part.words:
+                continue
+            with suppress(DatabaseError):  # a lateral subquery cannot run alone
+                inner_given, effect = self.effect(scope, part)
                 if effect:
-                    return inner_given if len(sources) == 1 else None, effect
-        return given, effect
+                    return (inner_given if len(sources) == 1 else None), effect
+        return given, None
 
-    def joins(self, scope: Scope, query: Query, sources: list[FromItem]) -> tuple[int, _Effect]:
+    def joins(self, scope: Scope, query: QueryOutline, sources: list[FromItem]) -> tuple[int, _Effect]:
         """The rows of the first relation, and what the joins do to them, whatever is filtered afterwards."""
 
         def rows_of(items: list[FromItem], where: str = "") -> int:
@@ -84,7 +105,8 @@ class _Counter:
             )
 
         first = sources[0].text.lower()
-        given = self.known[first] if first in self.known and not query.ctes else rows_of(sources[:1])
+        is_counted = first in self.known and not query.ctes  # a CTE of its own might have the same name
+        given = self.known[first] if is_counted else rows_of(sources[:1])
         # Join by join, so that one which drops rows does not hide one which multiplies them.
         counts = [given]
         for length in range(2, len(sources) + 1):
@@ -96,4 +118,6 @@ class _Counter:
                 counts.append(rows_of(sources, f"where {where.text}" if where else ""))
         if counts != sorted(counts, reverse=True):
             return given, "multiplied"
-        return given, "dropped" if counts[-1] < given else None
+        if counts[-1] < given:
+            return given, "dropped"
+        return given, None

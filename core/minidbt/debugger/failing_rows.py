@@ -18,12 +18,15 @@ _BUILT_IN = ("unique", "not_null", "accepted_values", "relationships")
 
 
 def failing_rows(inspector: Inspector, test: Node, limit: int | None) -> Rows:
+    """Whole rows of the model for dbt's four tests, and the test's own rows for any other."""
     require_data_test(test)
-    compiled, kind = inspector.compile(test), built_in_kind(inspector, test)
+    compiled = inspector.compile(test)
+    kind = built_in_kind(inspector, test)
     arguments = inspector.test_arguments(test) if kind else {}
     if not arguments.get("column_name"):
         return inspector.rows_of(compiled, limit)
-    model, column = str(arguments["model"]), str(arguments["column_name"])
+    model = str(arguments["model"])
+    column = str(arguments["column_name"])
     if kind == "unique":
         repeated = f"select {column} from {model} group by 1 having count(*) > 1"
         sql = f"select * from {model}\nwhere ({column}) in ({repeated})\norder by {column}"
@@ -33,8 +36,10 @@ def failing_rows(inspector: Inspector, test: Node, limit: int | None) -> Rows:
         sql = f"select * from {model}\nwhere ({column}) not in ({accepted_list(inspector, arguments)})"
     else:
         sql = _orphan_rows(model, column, str(arguments["to"]), str(arguments["field"]))
-    own = replace(compiled, sql=sql, body=sql)
-    return inspector.rows_of(with_ctes(own, compiled.ephemerals) if compiled.ephemerals else own, limit)
+    whole_rows = replace(compiled, sql=sql, body=sql)
+    if compiled.ephemerals:
+        whole_rows = with_ctes(whole_rows, compiled.ephemerals)
+    return inspector.rows_of(whole_rows, limit)
 
 
 def require_data_test(test: Node) -> None:
@@ -57,6 +62,7 @@ def built_in_kind(inspector: Inspector, test: Node) -> str | None:
 
 
 def accepted_list(inspector: Inspector, arguments: Json) -> str:
+    """The values of an accepted_values test, as SQL for `in (...)`."""
     return listed_values(inspector.adapter, arguments["values"], arguments.get("quote", True))
 
 

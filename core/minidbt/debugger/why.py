@@ -4,16 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import groupby
 from typing import TYPE_CHECKING
 
-from minidbt.analysis.resolver import Catalog
-from minidbt.analysis.rowsets import NotUnderstood
+from minidbt.analysis.grammar import NotUnderstood
+from minidbt.analysis.resolver import ProjectResolver
+from minidbt.analysis.rowsets import RowSet
+from minidbt.debugger import causes
+from minidbt.debugger.explanations import NOTHING_FAILS, explain, explain_no_start
 from minidbt.debugger.failing_rows import failing_rows, require_data_test
 from minidbt.debugger.tracing.faults import Fault, Finding
-from minidbt.debugger.tracing.samples import count
+from minidbt.debugger.tracing.misread_inputs import reconsider
+from minidbt.debugger.tracing.samples import RowSample, count
 from minidbt.debugger.tracing.start.by_name import trace_test
 from minidbt.debugger.tracing.start.first_fault import NothingFails
-from minidbt.debugger.tracing.walk import refusal
 from minidbt.errors import DatabaseError, UsageError
 from minidbt.resources.findings import Hop, Trace
 from minidbt.resources.nodes import Node
@@ -25,33 +29,44 @@ _EVIDENCE_ROWS = 50
 
 
 def why(inspector: Inspector, test: Node) -> Trace:
+    """Traces a data test. A trace that names no cause has no origin, and says how far it got."""
     require_data_test(test)
     try:
-        finding = trace_test(Catalog(inspector), test)
+        finding = reconsider(trace_test(ProjectResolver(inspector), test))
     except NothingFails:
-        return _unknown(test, "The test finds no failing rows now, so there is nothing to follow.")
+        return _unknown(test, NOTHING_FAILS)
     except NotUnderstood as problem:
-        return _unknown(test, f"Nothing can be followed: {problem}.")
+        return _unknown(test, explain_no_start(causes.CannotFollow(str(problem)), test))
     except DatabaseError as error:
-        for parent in map(inspector.manifest.nodes.__getitem__, test.parents):
-            if parent.relation_name and parent.kind != "source" and not inspector.exists(parent):
-                raise UsageError(f"'{parent.label}' has not been built.", hint="Build it first.") from None
+        _require_built_parents(inspector, test)
         failing_rows(inspector, test, 1)  # if the test itself cannot run, that is the error to show
-        return _unknown(test, f"Nothing can be followed: {refusal(error)}.")
+        return _unknown(test, explain_no_start(causes.QueryFailed(error.message), test))
     hops = tuple(_hops(finding))
-    block = finding.block
-    if block.node.is_test:
-        reason = finding.sentence.replace(f"In {block.place},", "in the test itself,")
-        return _unknown(test, f"Nothing can be followed into a model: {reason}.", hops)
-    if finding.cause == "unknown":
-        return _unknown(test, f"The trace stops at {block.place}: {finding.sentence}.", hops)
+    origin = finding.rowset
+    explanation = explain(finding.cause, origin.node, origin.place)
+    if origin.node.is_test or isinstance(finding.cause, causes.UnknownCause):
+        return _unknown(test, explanation, hops)
     evidence = None
-    with suppress(DatabaseError):
-        evidence = inspector.query(finding.evidence, _EVIDENCE_ROWS) if finding.evidence else None
+    if finding.evidence:
+        with suppress(DatabaseError):  # the cause stands without it
+            evidence = inspector.query(finding.evidence, _EVIDENCE_ROWS)
     return Trace(
-        test_id=test.unique_id, hops=hops, origin=block.place, cause=finding.cause,
-        explanation=f"{finding.sentence}.", file=block.node.file, line=finding.line, evidence=evidence,
-    )  # fmt: skip
+        test_id=test.unique_id,
+        hops=hops,
+        origin=origin.place,
+        cause=finding.cause.kind,
+        explanation=explanation,
+        file=origin.node.file,
+        line=finding.line,
+        evidence=evidence,
+    )
+
+
+def _require_built_parents(inspector: Inspector, test: Node) -> None:
+    for parent_id in test.parents:
+        parent = inspector.manifest.nodes[parent_id]
+        if parent.relation_name and parent.kind != "source" and not inspector.exists(parent):
+            raise UsageError(f"'{parent.label}' has not been built.", hint="Build it first.") from None
 
 
 def _unknown(test: Node, explanation: str, hops: tuple[Hop, ...] = ()) -> Trace:
@@ -60,41 +75,48 @@ def _unknown(test: Node, explanation: str, hops: tuple[Hop, ...] = ()) -> Trace:
 
 def _hops(finding: Finding) -> Iterator[Hop]:
     """One for each model and CTE, though a trace may take several steps within one."""
-    stays: list[list[Fault]] = []
-    for fault in finding.path:
-        if stays and _place(stays[-1][0]) == _place(fault):
-            stays[-1].append(fault)
-        else:
-            stays.append([fault])
-    counts: dict[int, int] = {}  # rows that are only renamed keep their `values`, and are counted once
-    for stay in stays:
-        fault = stay[0]
-        block, column = fault.lacking_from or (fault.block, ", ".join(fault.focus))
-        if block.node.is_test:
+    visits = [list(steps) for _, steps in groupby(finding.path, key=_place)]
+    counts: dict[RowSample, int] = {}  # rows that are only renamed keep their sample, and are counted once
+    for steps in visits:
+        fault = steps[0]
+        rowset, column = _shown_at(fault)
+        if rowset.node.is_test:
             continue
         sql = fault.whole_sql
-        if id(fault.values) not in counts:
+        if fault.values not in counts:
             try:
-                counts[id(fault.values)] = count(block, sql)
+                counts[fault.values] = count(rowset, sql)
             except DatabaseError:
                 # The test's rule may not apply to the type that the column has here.
                 sql = fault.sql
-                counts[id(fault.values)] = _count_or_zero(fault)
-        lines = ((step.lacking_from or (step.block,))[0].line for step in stay)
-        is_origin = stay is stays[-1] and finding.line and finding.block.place == block.place
+                counts[fault.values] = _count_or_zero(fault)
+        lines = [_shown_at(step)[0].line for step in steps]
+        if steps is visits[-1] and finding.rowset.place == rowset.place:
+            lines.insert(0, finding.line)
         yield Hop(
-            unique_id=block.node.unique_id, place=block.place, column=column, count=counts[id(fault.values)],
-            sql=sql, file=block.node.file, lacking=fault.lacking_from is not None,
-            line=finding.line if is_origin else next(filter(None, lines), None),
-        )  # fmt: skip
+            unique_id=rowset.node.unique_id,
+            place=rowset.place,
+            column=column,
+            count=counts[fault.values],
+            sql=sql,
+            file=rowset.node.file,
+            line=next(filter(None, lines), None),
+            lacking=fault.lacking_from is not None,
+        )
+
+
+def _shown_at(fault: Fault) -> tuple[RowSet, str]:
+    """The rowset and the column that a step's hop names."""
+    return fault.lacking_from or (fault.rowset, ", ".join(fault.focus))
 
 
 def _place(fault: Fault) -> tuple[str, bool]:
-    return (fault.lacking_from or (fault.block,))[0].place, fault.lacking_from is None
+    rowset, _ = _shown_at(fault)
+    return rowset.place, fault.lacking_from is None
 
 
 def _count_or_zero(fault: Fault) -> int:
     try:
-        return count(fault.block, fault.sql)
+        return count(fault.rowset, fault.sql)
     except DatabaseError:
         return 0

@@ -1,4 +1,4 @@
-"""What inspection finds out."""
+"""The answers of `Session` about a project and its data: traces, CTE steps, lineage, profiles and diffs."""
 
 from __future__ import annotations
 
@@ -10,10 +10,18 @@ from minidbt.resources.results import NodeResult
 from minidbt.resources.rows import Rows
 from minidbt.resources.words import counted
 
-Cause = Literal[
-    "grouping", "fan_out", "outer_join", "union_overlap", "filter", "expression", "input", "history",
+# `minidbt.debugger.causes` has the causes of each kind.
+CauseKind = Literal[
+    "grouping",
+    "fan_out",
+    "outer_join",
+    "union_overlap",
+    "filter",
+    "expression",
+    "input",
+    "history",
     "unknown",
-]  # fmt: skip
+]
 
 
 class Hop(Struct, frozen=True, kw_only=True):
@@ -30,14 +38,15 @@ class Hop(Struct, frozen=True, kw_only=True):
 
     @property
     def amount(self) -> str:
-        return "missing for " * self.lacking + counted(self.count, "row")
+        rows = counted(self.count, "row")
+        return f"missing for {rows}" if self.lacking else rows
 
 
 class Trace(Struct, frozen=True, kw_only=True):
     test_id: str
     hops: tuple[Hop, ...]  # from the tested model upstream
     origin: str | None  # "NODE" or "NODE.CTE"; None when it is not known
-    cause: Cause
+    cause: CauseKind
     explanation: str  # one sentence: the cause, or how far the trace got
     file: str | None = None
     line: int | None = None

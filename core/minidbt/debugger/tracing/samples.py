@@ -1,4 +1,4 @@
-"""Reads a few rows of a block, and writes the condition that finds them again."""
+"""Reads a few rows of a rowset, and writes the condition that finds them again."""
 
 from __future__ import annotations
 
@@ -11,7 +11,8 @@ from typing import Any
 from uuid import UUID
 
 from minidbt.adapters.base.adapter import Adapter
-from minidbt.analysis.rowsets import Block, NotUnderstood
+from minidbt.analysis.grammar import NotUnderstood
+from minidbt.analysis.rowsets import RowSet
 from minidbt.query import paging
 
 ROWS_READ = 1000  # by any one query
@@ -31,21 +32,22 @@ UNWRITABLE = _Unwritable()
 
 
 @dataclass(frozen=True, eq=False)
-class Values:
+class RowSample:
     """A few rows, known by some of their columns."""
 
     rows: tuple[Row, ...]
     sampled: bool = False  # there are more
 
     @staticmethod
-    def of(rows: Iterable[Row], sampled: bool = False) -> Values:
+    def of(rows: Iterable[Row], sampled: bool = False) -> RowSample:
+        """The first distinct rows. Raises NotUnderstood if there are none."""
         distinct = tuple(dict.fromkeys(rows))
         if not distinct:
             raise NotUnderstood("the offending rows cannot be found again there")
-        return Values(distinct[:ROWS_FOLLOWED], sampled or len(distinct) > ROWS_FOLLOWED)
+        return RowSample(distinct[:ROWS_FOLLOWED], sampled or len(distinct) > ROWS_FOLLOWED)
 
     def condition(self, expressions: Sequence[str], adapter: Adapter) -> str:
-        """That a row is one of these."""
+        """SQL that holds for these rows. `expressions` has the SQL of each of their columns."""
         each = [
             _one_of(sql, dict.fromkeys(row[at] for row in self.rows), adapter)
             for at, sql in enumerate(expressions)
@@ -61,23 +63,23 @@ class Values:
         return " and ".join(each) or "1 = 1"
 
 
-NULL = Values(((None,),))
-TRUE = Values(((1,),))
+NULL = RowSample(((None,),))
+TRUE = RowSample(((1,),))  # of a `flag`
 
 
-def read(block: Block, sql: str) -> tuple[list[Row], bool]:
+def read(rowset: RowSet, sql: str) -> tuple[list[Row], bool]:
     """A query's first rows, and whether there are more."""
-    rows = block.catalog.inspector.query(f"{sql}\nlimit {ROWS_READ + 1}")
+    rows = rowset.inspector.query(f"{sql}\nlimit {ROWS_READ + 1}")
     data = [tuple(map(_writable, row, rows.types)) for row in rows.data[:ROWS_READ]]
     return data, len(rows.data) > ROWS_READ
 
 
-def exists(block: Block, sql: str) -> bool:
-    return bool(block.catalog.inspector.query(f"{sql}\nlimit 1").data)
+def exists(rowset: RowSet, sql: str) -> bool:
+    return bool(rowset.inspector.query(f"{sql}\nlimit 1").data)
 
 
-def count(block: Block, sql: str) -> int:
-    return paging.count(block.catalog.inspector, sql)
+def count(rowset: RowSet, sql: str) -> int:
+    return paging.count(rowset.inspector, sql)
 
 
 def untyped(value: Any) -> str:
@@ -91,21 +93,27 @@ def _writable(value: Any, sql_type: str) -> Any:
     if isinstance(value, float | Decimal):
         return value if math.isfinite(value) else UNWRITABLE
     if isinstance(value, str):
-        return UNWRITABLE if "\0" in value or sql_type == "json" else value  # it has no `=`
+        return UNWRITABLE if "\0" in value or sql_type == "json" else value  # json has no `=`
     return value if value is None or isinstance(value, int | date | time | UUID) else UNWRITABLE
 
 
 def _one_of(sql: str, values: Iterable[Any], adapter: Adapter) -> str:
-    literals, others = [], []
+    """The condition that `sql` has one of the values."""
+    literals = []
+    others = []
     for value in values:
-        if value is None or value is UNWRITABLE:
-            others.append(f"{sql} is {'not ' * (value is UNWRITABLE)}null")
+        if value is None:
+            others.append(f"{sql} is null")
+        elif value is UNWRITABLE:
+            others.append(f"{sql} is not null")
         elif isinstance(value, float) and not value.is_integer():
             # Neither a single-precision number nor a sum in another order comes back exactly.
             slack = abs(value) * 1e-7
             others.append(f"{sql} between {value - slack:.17e} and {value + slack:.17e}")
         else:
             literals.append(adapter.literal(value))
-    if literals:
-        others.append(f"{sql} = {literals[0]}" if len(literals) == 1 else f"{sql} in ({', '.join(literals)})")
+    if len(literals) == 1:
+        others.append(f"{sql} = {literals[0]}")
+    elif literals:
+        others.append(f"{sql} in ({', '.join(literals)})")
     return others[0] if len(others) == 1 else f"({' or '.join(others)})"

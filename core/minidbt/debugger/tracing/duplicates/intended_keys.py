@@ -14,11 +14,12 @@ from itertools import product, takewhile
 from sqlglot import exp
 
 from minidbt.analysis.keys import as_key, declared_keys
-from minidbt.analysis.rowsets import Block, Stored
-from minidbt.analysis.select import Source
+from minidbt.analysis.rowsets import NodeTable, RowSet
+from minidbt.analysis.select import FromSource
+from minidbt.debugger import causes
 from minidbt.debugger.tracing.faults import Fault, Finding
 from minidbt.debugger.tracing.samples import TRUE, count, exists
-from minidbt.debugger.tracing.suspect_rows import Suspects, flag
+from minidbt.debugger.tracing.suspect_rows import SuspectRows, flag
 from minidbt.errors import DatabaseError
 from minidbt.resources.nodes import Node
 
@@ -27,29 +28,39 @@ _PERIODS = {"daily": "day", "date": "day", "weekly": "week", "monthly": "month",
 
 
 def is_declared_unique(finding: Finding) -> bool:
-    return any(map(declares_key, same_key(finding)))
+    """Whether a test, a constraint or a unique_key says that the repeated key is unique, at any step."""
+    return any(map(declares_key, steps_with_same_key(finding)))
 
 
 def declares_key(fault: Fault) -> bool:
-    return any(key <= _lowered(fault.focus) for key in _keys_of(fault.block))
+    """Whether the project declares the repeated columns, or some of them, as a key of this rowset."""
+    return any(key <= _lowered(fault.focus) for key in _keys_of(fault.rowset))
 
 
-def was_meant_to_be_unique(finding: Finding, needs_sign: bool) -> bool:
-    """Of the block where `finding.path` starts. With `needs_sign`, a lack of doubt is not enough."""
+def was_meant_to_be_unique(finding: Finding, default: bool) -> bool:
+    """Whether the rowset at the start of `finding.path` should have one row for each key that it repeats.
+
+    Yes if the key is declared. No if the rows have another key, or if a model's name says that it is finer.
+    For an input, its names and data decide. `default` is the answer when nothing speaks either way: a table
+    that is joined on order_id is presumed to have one row for each, and one that is summed by order_id is
+    not.
+    """
     if is_declared_unique(finding):
         return True
-    path = same_key(finding)
+    path = steps_with_same_key(finding)
     if any(map(has_other_key, path)) or _is_grain_intended(finding, path):
         return False
-    if finding.cause == "input" and len(path) == len(finding.path):
+    if isinstance(finding.cause, causes.BadInput) and len(path) == len(finding.path):
         return looks_like_key(path[-1])
-    return not needs_sign
+    return default
 
 
-def forgotten_key(rows: Suspects, keys: list[exp.Expr], source: Source, upstream: Finding) -> str | None:
+def forgotten_key(
+    rows: SuspectRows, keys: list[exp.Expr], source: FromSource, upstream: Finding
+) -> str | None:
     """A column that both sides of a join have, and that would have picked one of the source's rows."""
     others = [(other, name) for other in rows.select.sources if other is not source for name in other.columns]
-    for own, (other, name) in product(filter(source.block.column, upstream.finer_by), others):
+    for own, (other, name) in product(filter(source.rowset.column, upstream.finer_by), others):
         if _subject(name) == _subject(own):
             equal = f"{rows.write(other.column(name))} = {rows.write(source.column(own))}"
             with suppress(DatabaseError):
@@ -72,63 +83,72 @@ def name_words(name: str) -> list[str]:
 
 
 def _is_grain_intended(finding: Finding, path: list[Fault]) -> bool:
-    """Whether a model's name or documentation says that it has a row for each of these columns."""
-    node = finding.block.node
-    is_stored = any(isinstance(fault.block, Stored) and fault.block.node is node for fault in path)
-    if finding.cause != "grouping" or not is_stored:
+    """Whether a model's name or documented columns state its finer grain, as daily_sales states `day`."""
+    node = finding.rowset.node
+    is_stored = any(isinstance(fault.rowset, NodeTable) and fault.rowset.node is node for fault in path)
+    if not isinstance(finding.cause, causes.BadGrouping) or not is_stored:
         return False
     named = {_PERIODS.get(word, word) for word in name_words(node.name)}
     return any(name.lower() in _lowered(node.columns) or _subject(name) in named for name in finding.finer_by)
 
 
-def same_key(finding: Finding) -> list[Fault]:
-    """The start of its path, before the trace turned to the key of something that is joined or grouped."""
+def steps_with_same_key(finding: Finding) -> list[Fault]:
+    """The start of a finding's path, before the trace turned to the key of something joined or grouped."""
     return [finding.path[0], *takewhile(lambda fault: not fault.rekeyed, finding.path[1:])]
 
 
-def _keys_of(block: Block) -> Iterator[frozenset[str]]:
-    node, manifest = block.node, block.catalog.inspector.manifest
-    if not isinstance(block, Stored) and not (node.is_ephemeral and block is block.catalog.body(node)):
-        return
-    yield from map(frozenset, declared_keys(manifest, node))
+def _keys_of(rowset: RowSet) -> Iterator[frozenset[str]]:
+    """The declared keys, if the rowset is a whole node. They say nothing about its CTEs."""
+    node = rowset.node
+    if isinstance(rowset, NodeTable) or (node.is_ephemeral and rowset is rowset.resolver.of_body(node)):
+        yield from map(frozenset, declared_keys(rowset.inspector.manifest, node))
 
 
 def has_other_key(fault: Fault) -> bool:
     """Whether each row is something in its own right, as a payment is among those of its order."""
-    block = fault.block
-    if isinstance(block, Stored) and block.node.kind == "snapshot":
+    rowset = fault.rowset
+    if isinstance(rowset, NodeTable) and rowset.node.kind == "snapshot":
         return True
-    candidates = set(_keys_of(block))
-    first = block.columns[0].lower()
+    candidates = set(_keys_of(rowset))
+    first = rowset.columns[0].lower()
     if is_named_as_key(first) and first not in _lowered(fault.focus):
         candidates.add(frozenset([first]))
     for key in candidates:
-        names = [name for name in map(block.column, key) if name]
-        if len(names) == len(key) and not exists(block, _repeated(block, fault.quoted(names))):
+        names = [name for name in map(rowset.column, key) if name]
+        if len(names) == len(key) and not exists(rowset, _repeated(rowset, fault.quoted(names))):
             return True
     return False
 
 
 def looks_like_key(fault: Fault) -> bool:
-    block, focus = fault.block, _lowered(fault.focus)
+    """Whether an input's repeated columns seem to be its key, though nothing declares that.
+
+    `id` always does. Others must be unique for at least half of their values, and then be named after the
+    table, or be its first columns, or repeat only in rows that are copies of each other.
+    """
+    rowset = fault.rowset
+    focus = _lowered(fault.focus)
     if focus == {"id"}:
         return True
     keys = fault.quoted(fault.focus)
-    every = count(block, f"select distinct {', '.join(keys)} from {block.from_sql}")
-    if count(block, _repeated(block, keys)) * 2 > every:
+    all_keys = count(rowset, f"select distinct {', '.join(keys)} from {rowset.from_sql}")
+    repeated_keys = count(rowset, _repeated(rowset, keys))
+    if repeated_keys * 2 > all_keys:
         return False
-    if len(focus) == 1 and (name := next(iter(focus))).endswith(_KEY_ENDINGS):
-        if names_key_of(name, block.node):
+    name = next(iter(focus))
+    if len(focus) == 1 and name.endswith(_KEY_ENDINGS):
+        if names_key_of(name, rowset.node):
             return True
-    elif focus == _lowered(block.columns[: len(focus)]):
+    elif focus == _lowered(rowset.columns[: len(focus)]):
         return True
-    return are_copies(fault) and len(block.columns) > len(focus) + 1
+    # With just one other column, rows are often alike by chance.
+    return are_copies(fault) and len(rowset.columns) > len(focus) + 1
 
 
 def are_copies(fault: Fault) -> bool:
     """Whether the rows of each repeated key are alike in every column."""
     keys = {row[: len(fault.focus)] for row in fault.values.rows}
-    return count(fault.block, f"select distinct * from ({fault.sql}) as copies") == len(keys)
+    return count(fault.rowset, f"select distinct * from ({fault.sql}) as copies") == len(keys)
 
 
 def is_named_as_key(column: str) -> bool:
@@ -142,8 +162,8 @@ def names_key_of(column: str, table: Node) -> bool:
     return is_key and table.name.lower().rpartition("_")[2].startswith(thing)
 
 
-def _repeated(block: Block, keys: list[str]) -> str:
-    return f"select 1 as one from {block.from_sql} group by {', '.join(keys)} having count(*) > 1"
+def _repeated(rowset: RowSet, keys: list[str]) -> str:
+    return f"select 1 as one from {rowset.from_sql} group by {', '.join(keys)} having count(*) > 1"
 
 
 def _lowered(names: Iterable[str]) -> frozenset[str]:

@@ -1,72 +1,69 @@
-"""Reads from a test what is wrong with which column, and starts the trace."""
+"""Starts the trace of a test that is known by its name, from its arguments. Others go to `by_sql.py`."""
 
 from __future__ import annotations
 
 from dataclasses import replace
 from typing import Any
 
-from minidbt.analysis.resolver import Catalog
-from minidbt.analysis.rowsets import Block
+from minidbt.analysis.resolver import ProjectResolver
+from minidbt.analysis.rowsets import RowSet
 from minidbt.debugger.failing_rows import accepted_list, built_in_kind
 from minidbt.debugger.tracing.faults import Finding
-from minidbt.debugger.tracing.misread_inputs import reconsider
-from minidbt.debugger.tracing.start.by_sql import trace_by_shape
+from minidbt.debugger.tracing.start.by_sql import trace_by_sql
 from minidbt.debugger.tracing.start.first_fault import breaking_rows, repeated_rows
 from minidbt.debugger.tracing.start.orphans import trace_orphans
 from minidbt.debugger.tracing.walk import follow
 from minidbt.resources.nodes import Node
 
 
-def trace_test(catalog: Catalog, test: Node) -> Finding:
-    return reconsider(_first_finding(catalog, test))
-
-
-def _first_finding(catalog: Catalog, test: Node) -> Finding:
-    kind = built_in_kind(catalog.inspector, test)
-    arguments = catalog.inspector.test_arguments(test) if test.test else {}
-    column, model = arguments.get("column_name"), arguments.get("model")
-    is_reference = (
-        test.test and test.test.name.startswith("relationships") and {"to", "field"} <= set(arguments)
-    )
-    if column and is_reference and (kind or (test.test and test.test.name != "relationships")):
-        return _orphans(catalog, test, arguments)
-    if column and test.test and test.test.name == "expect_column_values_to_be_in_set":
-        return _outside_set(catalog, test, arguments)
+def trace_test(resolver: ProjectResolver, test: Node) -> Finding:
+    """Raises NothingFails if the test passes now, and NotUnderstood if it gives nothing to follow."""
+    kind = built_in_kind(resolver.inspector, test)
+    name = test.test.name if test.test else ""
+    arguments = resolver.inspector.test_arguments(test) if test.test else {}
+    column = arguments.get("column_name")
+    # Such as dbt_utils' relationships_where. A project's own `relationships` may mean anything.
+    is_variant = name.startswith("relationships") and name != "relationships"
+    if column and (kind == "relationships" or is_variant) and {"to", "field"} <= set(arguments):
+        return _orphans(resolver, test, arguments)
+    if column and name == "expect_column_values_to_be_in_set":
+        return _outside_set(resolver, test, arguments)
     if not column or kind is None:
-        return trace_by_shape(catalog.body(test), column)
-    tested = _select(catalog, test, f"select {column} as tested from {model}")
-    name = tested.columns[0]
+        return trace_by_sql(resolver.of_body(test), column)
+    tested = _tested(resolver, test, column, arguments.get("model"))
     if kind == "unique":
-        fault = repeated_rows(tested, [name], f"where {catalog.adapter.quote(name)} is not null")
-        return follow(fault)
+        key = tested.columns[0]
+        return follow(repeated_rows(tested, [key], f"where {resolver.adapter.quote(key)} is not null"))
     if kind == "not_null":
         return follow(breaking_rows(tested, None))
-    accepted = accepted_list(catalog.inspector, arguments)
+    accepted = accepted_list(resolver.inspector, arguments)
     return follow(breaking_rows(tested, lambda sql: f"({sql}) not in ({accepted})"))
 
 
-def _outside_set(catalog: Catalog, test: Node, arguments: dict[str, Any]) -> Finding:
+def _outside_set(resolver: ProjectResolver, test: Node, arguments: dict[str, Any]) -> Finding:
     """dbt_expectations' form of accepted_values, which is written as a join."""
-    write = catalog.adapter.literal if arguments.get("quote_values", True) else str
+    write = resolver.adapter.literal if arguments.get("quote_values", True) else str
     accepted = ", ".join(write(str(value)) for value in arguments.get("value_set") or ())
-    where = f" where {arguments['row_condition']}" if arguments.get("row_condition") else ""
-    sql = f"select {arguments['column_name']} as tested from {arguments['model']}{where}"
-    return follow(
-        breaking_rows(
-            _select(catalog, test, sql), lambda sql: f"({sql}) is null or ({sql}) not in ({accepted})"
-        )
+    tested = _tested(
+        resolver, test, arguments["column_name"], arguments["model"], arguments.get("row_condition")
     )
+    return follow(breaking_rows(tested, lambda sql: f"({sql}) is null or ({sql}) not in ({accepted})"))
 
 
-def _select(catalog: Catalog, test: Node, sql: str) -> Block:
-    """A block for SQL that can name what the test can."""
-    scope = replace(catalog.scope_of(catalog.inspector.compile(test)), source_line=lambda line: test.line)
-    return catalog.block(scope, catalog.outline(sql))
+def _tested(
+    resolver: ProjectResolver, test: Node, column: object, table: object, where: object = None
+) -> RowSet:
+    """One column of a table, under the name `tested`, as if the test's own SQL selected it."""
+    sql = f"select {column} as tested from {table}"
+    if where:
+        sql += f" where {where}"
+    scope = resolver.scope_of(resolver.inspector.compile(test))
+    return resolver.of_sql(replace(scope, source_line=lambda line: test.line), sql)
 
 
-def _orphans(catalog: Catalog, test: Node, arguments: dict[str, Any]) -> Finding:
-    def side(column: str, table: str, condition: str) -> Block:
-        where = f" where {arguments[condition]}" if arguments.get(condition) else ""
-        return _select(catalog, test, f"select {arguments[column]} as tested from {arguments[table]}{where}")
-
-    return trace_orphans(side("column_name", "model", "from_condition"), side("field", "to", "to_condition"))
+def _orphans(resolver: ProjectResolver, test: Node, arguments: dict[str, Any]) -> Finding:
+    child = _tested(
+        resolver, test, arguments["column_name"], arguments["model"], arguments.get("from_condition")
+    )
+    parent = _tested(resolver, test, arguments["field"], arguments["to"], arguments.get("to_condition"))
+    return trace_orphans(child, parent)

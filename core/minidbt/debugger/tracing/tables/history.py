@@ -5,14 +5,13 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import replace
 
+from minidbt.analysis.grammar import NotUnderstood
 from minidbt.analysis.keys import configured_key
-from minidbt.analysis.rowsets import NotUnderstood, Stored
-from minidbt.debugger.explanations import show_list, show_values
+from minidbt.analysis.rowsets import NodeTable
+from minidbt.debugger import causes
 from minidbt.debugger.tracing.faults import Fault, Finding
-from minidbt.debugger.tracing.samples import Values, read
+from minidbt.debugger.tracing.samples import RowSample, read
 from minidbt.resources.nodes import Node
-
-_REMEDY = "A build with --full-refresh mends the table"
 
 
 def keeps_history(node: Node) -> bool:
@@ -20,47 +19,48 @@ def keeps_history(node: Node) -> bool:
 
 
 def still_offending(fault: Fault) -> Fault | None:
-    """The followed rows that have the fault in this block too, if there are any."""
-    columns, width = ", ".join(fault.quoted(fault.columns)), len(fault.focus)
+    """The followed rows that have the fault in this rowset too, if there are any."""
+    columns = ", ".join(fault.quoted(fault.columns))
+    width = len(fault.focus)
     order = ", ".join(fault.quoted(fault.focus))
-    rows, _ = read(fault.block, f"select {columns} from ({fault.sql}) as kept order by {order}")
+    rows, _ = read(fault.rowset, f"select {columns} from ({fault.sql}) as kept order by {order}")
     if fault.kind == "duplicate":
         copies = Counter(row[:width] for row in rows)
         rows = [row for row in rows if copies[row[:width]] > 1]
-    return replace(fault, values=Values.of(rows, fault.values.sampled)) if rows else None
+    return replace(fault, values=RowSample.of(rows, fault.values.sampled)) if rows else None
 
 
 def in_history(fault: Fault, selected: Fault) -> Finding:
-    """`selected` is the same fault in the node's SQL, which does not have it."""
-    node, names, width = fault.block.node, show_list(fault.focus), len(fault.focus)
-    bare = Values.of(row[:width] for row in selected.values.rows)
-    if len(selected.columns) > width and still_offending(
-        replace(selected, columns=selected.focus, values=bare)
-    ):
-        raise NotUnderstood("its SQL selects such rows, but not those that earlier runs stored")
-    what = {
-        "null": f"rows with no {names}",
-        "value": f"{names} {fault.examples}",
-        "duplicate": f"several rows for {names} {fault.examples}",
-    }[fault.kind]
-    sentence = f"{node.label} has {what} from earlier runs, though its SQL selects no such rows now"
+    """Blames earlier runs. `selected` is the same fault in the node's SQL, which does not have those rows."""
+    node = fault.rowset.node
+    width = len(fault.focus)
+    focus_values = RowSample.of(row[:width] for row in selected.values.rows)
+    if len(selected.columns) > width:
+        # The SQL may still make the fault, in rows that differ from the stored ones in other columns.
+        in_any_row = replace(selected, columns=selected.focus, values=focus_values)
+        if still_offending(in_any_row):
+            raise NotUnderstood("its SQL selects such rows, but not those that earlier runs stored")
     if node.kind == "snapshot":
-        return Finding("history", fault.block, f"The snapshot {sentence}", node.line, fault.whole_sql)
-    line = _line_with(node, "materialized")
-    if fault.kind == "duplicate" and configured_key(node):
-        sentence += f"; a run replaces only rows with the same {show_list(configured_key(node))}"
+        return Finding(
+            causes.StoredBySnapshot(fault.kind, fault.examples), fault.rowset, node.line, fault.whole_sql
+        )
+    unique_key = configured_key(node)
+    if fault.kind != "duplicate":
+        line = _line_with(node, "materialized")
+    elif unique_key:
         line = _line_with(node, "unique_key")
-    elif fault.kind == "duplicate":
-        sentence += "; without a unique_key, a run adds again each row that it selects again"
+    else:
         line = _line_with(node, "is_incremental")
-    return Finding("history", fault.block, f"{sentence}. {_REMEDY}", line, fault.whole_sql)
+    cause = causes.StoredByEarlierRuns(fault.kind, fault.examples, unique_key)
+    return Finding(cause, fault.rowset, line, fault.whole_sql)
 
 
-def skipped(table: Stored, keys: Values, evidence: str) -> Finding:
+def skipped(table: NodeTable, keys: RowSample, evidence: str) -> Finding:
     """For keys that an incremental model selects only when it is built from nothing."""
-    sentence = f"The incremental runs of {table.place} skip {show_values(keys.rows)}. {_REMEDY}"
-    return Finding("history", table, sentence, _line_with(table.node, "is_incremental"), evidence)
+    line = _line_with(table.node, "is_incremental")
+    return Finding(causes.SkippedByIncrementalRuns(keys.rows), table, line, evidence)
 
 
 def _line_with(node: Node, word: str) -> int:
+    """The first line of the node's code that has the word, or else its first line."""
     return node.line + node.raw_code.count("\n", 0, max(node.raw_code.find(word), 0))

@@ -8,16 +8,18 @@ from datetime import date, datetime
 from decimal import Decimal
 from typing import Any
 
-from minidbt.analysis.rowsets import NotUnderstood, Stored
+from minidbt.analysis.grammar import NotUnderstood
+from minidbt.analysis.rowsets import NodeTable
 from minidbt.debugger.tracing.samples import UNWRITABLE, Row
 from minidbt.errors import ProjectError
 
 SEED_CHANGED = "its file has changed since it was loaded; build it again"
 
 
-def seed_lines(table: Stored, columns: Sequence[str], rows: Sequence[Row]) -> Iterator[int]:
+def seed_lines(table: NodeTable, columns: Sequence[str], rows: Sequence[Row]) -> Iterator[int]:
+    """The number of each line whose cells in `columns` are one of `rows`."""
     try:
-        seed = table.catalog.seed(table.node)
+        seed = table.resolver.seed(table.node)
         header = [name.lower() for name in seed.columns]
         positions = [header.index(name.lower()) for name in columns]
     except (ProjectError, ValueError):
@@ -39,13 +41,15 @@ def _holds(cell: str | None, value: Any) -> bool:
     if isinstance(value, bool) or text in ("true", "false"):
         return bool(value) == text.startswith(("t", "y", "1", "on"))
     if isinstance(value, date):
-        written, loaded = _moment(cell), _moment(str(value))
+        written = _moment(cell)
+        loaded = _moment(str(value))
         # With a time zone on one side only, the hour depends on the warehouse's settings.
         return not (written and loaded) or written == loaded or bool(written.tzinfo) != bool(loaded.tzinfo)
     if isinstance(value, int | float | Decimal):
         try:
-            exact = isinstance(value, int) and text.lstrip("-").isdigit()
-            return int(text) == value if exact else math.isclose(float(text), value, rel_tol=1e-7)
+            if isinstance(value, int) and text.lstrip("-").isdigit():
+                return int(text) == value
+            return math.isclose(float(text), value, rel_tol=1e-7)
         except ValueError:
             return False
     return str(value).lower().startswith(text)

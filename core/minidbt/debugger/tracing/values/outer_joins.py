@@ -7,17 +7,18 @@ from dataclasses import replace
 
 from sqlglot import exp
 
-from minidbt.analysis.rowsets import NotUnderstood
-from minidbt.analysis.select import MATCHED, Select, Source
-from minidbt.debugger.explanations import show_list, show_values
+from minidbt.analysis.grammar import NotUnderstood
+from minidbt.analysis.select import MATCHED, FromSource, Select
+from minidbt.debugger import causes
+from minidbt.debugger.causes import Examples, LineIn
 from minidbt.debugger.tracing.faults import Finding
 from minidbt.debugger.tracing.lost_keys import where_lost
-from minidbt.debugger.tracing.samples import Values
-from minidbt.debugger.tracing.suspect_rows import Suspects, flag
+from minidbt.debugger.tracing.samples import RowSample
+from minidbt.debugger.tracing.suspect_rows import SuspectRows, flag
 from minidbt.errors import DatabaseError
 
 
-def unmatched(rows: Suspects, source: Source, column: str) -> Finding | Suspects:
+def unmatched(rows: SuspectRows, source: FromSource, column: str) -> Finding | SuspectRows:
     """The join to blame, if most of these rows have no row of `source`; else the rows that have one."""
     select = rows.select
     join = _outer_join_of(select, source)
@@ -28,26 +29,30 @@ def unmatched(rows: Suspects, source: Source, column: str) -> Finding | Suspects
     if not missing:
         return rows
     conditions = select.join_condition(join)
-    keys = [
-        (owner, name)
-        for owner, name in select.references(*conditions)
-        if (owner is not join if join is source else owner is join)
-    ]
-    kind = join.item.join.removeprefix("natural ").replace(" outer", "")
-    sentence = f"The {kind} in {select.place} finds no row of {source.label}"
+    # The keys that found no match are on the side that the join keeps.
+    joined_on = select.references(*conditions)
+    if join is source:
+        keys = [(owner, name) for owner, name in joined_on if owner is not join]
+    else:
+        keys = [(owner, name) for owner, name in joined_on if owner is join]
+    examples = None
+    dropped_by = None
     if keys:
         seen = rows.values([owner.column(name) for owner, name in keys])
-        if seen.rows == ((None,) * len(keys),) and (earlier := _earlier_join(rows, keys, seen, column)):
+        are_all_null = seen.rows == ((None,) * len(keys),)
+        if are_all_null and (earlier := _earlier_join(rows, keys, seen, column)):
             return earlier
-        sentence += f" for {show_list(name for _, name in keys)} {show_values(seen.rows)}"
-        sentence += _filter_behind(source, conditions, seen) if len(keys) == 1 else ""
+        examples = Examples([name for _, name in keys], seen.rows)
+        if len(keys) == 1:
+            dropped_by = _filter_behind(source, conditions, seen)
+    cause = causes.OuterJoinFindsNothing(join.item.join, source.label, column, examples, dropped_by)
     kept = keys[0][0] if keys else select.sources[0]
     shown = dict.fromkeys([*keys, *((kept, name) for name in kept.columns.values())])
-    line = select.scope.source_line(join.item.line)
-    return Finding("outer_join", select, f"{sentence}, so {column} is null", line, rows.evidence(list(shown)))
+    return Finding(cause, select, select.scope.source_line(join.item.line), rows.evidence(list(shown)))
 
 
-def _outer_join_of(select: Select, source: Source) -> Source | None:
+def _outer_join_of(select: Select, source: FromSource) -> FromSource | None:
+    """The join that can leave a source's columns null: its own left join, or a later right join."""
     if "left" in source.item.join or "full" in source.item.join:
         return source
     later = select.sources[source.position + 1 :]
@@ -55,7 +60,7 @@ def _outer_join_of(select: Select, source: Source) -> Source | None:
 
 
 def _earlier_join(
-    rows: Suspects, keys: list[tuple[Source, str]], nulls: Values, column: str
+    rows: SuspectRows, keys: list[tuple[FromSource, str]], nulls: RowSample, column: str
 ) -> Finding | None:
     """In a chain of outer joins, the first to find nothing leaves the next without a key."""
     owner = keys[0][0]
@@ -66,16 +71,16 @@ def _earlier_join(
     return outcome if isinstance(outcome, Finding) else None
 
 
-def _filter_behind(source: Source, conditions: list[exp.Expr], keys: Values) -> str:
-    """A remark, if the rows that would have matched were dropped on their way."""
+def _filter_behind(source: FromSource, conditions: list[exp.Expr], keys: RowSample) -> LineIn | None:
+    """The filter upstream that dropped the rows that would have matched, if there is one."""
     select = source.select
     for equality in conditions:
         sides = [select.plain_column(side) for side in equality.iter_expressions()]
         own = [side[1] for side in sides if side and side[0] is source]
         if isinstance(equality, exp.EQ) and all(sides) and len(own) == 1:
             with suppress(NotUnderstood, DatabaseError):
-                wanted = Values.of(row for row in keys.rows if row != (None,))
-                lost = where_lost(source.block, own[0], wanted).finding
-                if lost and lost.cause == "filter":
-                    return f" (filtered out in {lost.block.place}, line {lost.line})"
-    return ""
+                wanted = RowSample.of(row for row in keys.rows if row != (None,))
+                lost = where_lost(source.rowset, own[0], wanted).finding
+                if lost and isinstance(lost.cause, causes.DropsKeys):
+                    return LineIn(lost.rowset.place, lost.line)
+    return None
