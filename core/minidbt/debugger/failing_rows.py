@@ -38,7 +38,7 @@ def failing_rows(inspector: Inspector, test: Node, limit: int | None) -> Rows:
         sql = _orphan_rows(model, column, str(arguments["to"]), str(arguments["field"]))
     whole_rows = replace(compiled, sql=sql, body=sql)
     if compiled.ephemerals:
-        whole_rows = with_ctes(whole_rows, compiled.ephemerals)
+        whole_rows = with_ctes(whole_rows, compiled.ephemerals, inspector.adapter.syntax)
     return inspector.rows_of(whole_rows, limit)
 
 
