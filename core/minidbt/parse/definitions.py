@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from minidbt.errors import MinidbtError, ProjectError
 from minidbt.parse.files import SourceFile
 from minidbt.resources.nodes import DocBlock, Macro
-from minidbt.templating.tags import Block, find_blocks
+from minidbt.templating.tags import JinjaBlock, find_blocks
 from minidbt.templating.templates import MISSING, Templates
 
 _ADAPTER = re.compile(r"""adapter\s*=\s*['"](\w+)['"]""")
@@ -48,7 +48,7 @@ def read_docs(files: Iterable[SourceFile], templates: Templates) -> dict[str, Do
     return docs
 
 
-def _macro_name(block: Block) -> str | None:
+def _macro_name(block: JinjaBlock) -> str | None:
     if block.kind == "materialization":
         adapter = _ADAPTER.search(block.opening)
         return f"materialization_{block.name}_{adapter[1] if adapter else 'default'}"

@@ -26,7 +26,7 @@ TAG = re.compile(
 _BLOCK_TAG = re.compile(r"\{%[-+]?\s*(end)?(macro|test|data_test|materialization|snapshot|docs)\b\s*(\w*)")
 
 
-class Block(NamedTuple):
+class JinjaBlock(NamedTuple):
     kind: str
     name: str
     line: int
@@ -45,7 +45,7 @@ def has_tags(text: str) -> bool:
     return "{" in text and ("{{" in text or "{%" in text or "{#" in text)
 
 
-def find_blocks(text: str, file: str) -> Iterator[Block]:
+def find_blocks(text: str, file: str) -> Iterator[JinjaBlock]:
     """The top-level blocks of a file. What lies between them is ignored."""
     line, counted_to, depth = 1, 0, 0
     opening, kind, name = None, "", ""
@@ -65,7 +65,7 @@ def find_blocks(text: str, file: str) -> Iterator[Block]:
             before = preceding.removeprefix(preceding.rstrip()) if opening[0][2] == "-" else ""
             following = text[tag.end() : tag.end() + 200]
             after = following.removesuffix(following.lstrip()) if tag[0][-3] == "-" else ""
-            yield Block(
+            yield JinjaBlock(
                 kind, name, line, opening[0], text[opening.end() : tag.start()], tag[0], before, after
             )
             opening = None
