@@ -49,25 +49,34 @@ def render(context: RunContext) -> Compiled:
     node = context.node
     if node.mistakes and (unreadable := node.unreadable):
         raise unreadable.error()
-    source_line: Callable[[int], int]
     try:
-        if node.test:
-            text, source_line = str(call_test(context, node.test)), lambda line: node.line
-        elif node.language == "python":
-            text, source_line = node.raw_code, lambda line: node.line + line - 1
-        else:
-            rendered = context.render(node.raw_code)
-            text, source_line = rendered.text, lambda line: node.line + rendered.source_line(line) - 1
+        text, line_in_code = _rendered_code(context)
     except MinidbtError as error:
         if unknown := _UNDEFINED.match(error.message):
             error.hint = error.hint or did_you_mean(unknown[1], context.known_names())
         if error.path is None:
-            error.path, error.line = node.file, node.line + (0 if node.test else (error.line or 1) - 1)
+            error.path = node.file
+            error.line = node.line + (0 if node.test else (error.line or 1) - 1)
         raise
     sql = text
     if node.kind != "analysis" and node.language != "python":
         sql = without_final_semicolon(text, context.adapter.syntax)
+
+    def source_line(line: int) -> int:
+        return node.line + line_in_code(line) - 1
+
     return Compiled(node, sql, sql, (), source_line, lambda line: (node.file, source_line(line)))
+
+
+def _rendered_code(context: RunContext) -> tuple[str, Callable[[int], int]]:
+    """The text, and for each of its lines, the line of the node's code that gave it."""
+    node = context.node
+    if node.test:
+        return str(call_test(context, node.test)), lambda line: 1
+    if node.language == "python":
+        return node.raw_code, lambda line: line
+    rendered = context.render(node.raw_code)
+    return rendered.text, rendered.source_line
 
 
 def with_ctes(own: Compiled, ctes: Sequence[Compiled], syntax: Syntax = GENERIC) -> Compiled:

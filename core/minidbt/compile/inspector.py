@@ -21,8 +21,11 @@ class Inspector:
     """Connects on first need. If `offline`, never."""
 
     def __init__(self, workspace: Workspace, offline: bool = False) -> None:
-        self.project, self.manifest, self.adapter = workspace.project, workspace.manifest, workspace.adapter
-        self.workspace, self._offline = workspace, offline
+        self.project = workspace.project
+        self.manifest = workspace.manifest
+        self.adapter = workspace.adapter
+        self.workspace = workspace
+        self._offline = offline
         self._invocation = Invocation(Request("compile"))
         self._compiler = Compiler()
         self._compiled: dict[str, Compiled] = {}
@@ -42,7 +45,8 @@ class Inspector:
             connection.cancel()
 
     def close(self) -> None:
-        connection, self._connection = self._connection, None
+        connection = self._connection
+        self._connection = None
         if connection:
             connection.close()
 
@@ -96,9 +100,19 @@ class Inspector:
 
 def inline_node(workspace: Workspace, sql: str, name: str = "inline_query") -> Node:
     """SQL that is in no file. Like a hook, it may `ref` anything."""
-    package, adapter = workspace.project.name, workspace.adapter
+    package = workspace.project.name
+    adapter = workspace.adapter
     return Node(
-        unique_id=f"sql_operation.{package}.{name}", kind="operation", name=name, package=package,
-        fqn=(package, name), path=name, original_file_path=name, file="query", raw_code=sql,
-        database=adapter.database, schema=adapter.schema, alias=name,
-    )  # fmt: skip
+        unique_id=f"sql_operation.{package}.{name}",
+        kind="operation",
+        name=name,
+        package=package,
+        fqn=(package, name),
+        path=name,
+        original_file_path=name,
+        file="query",
+        raw_code=sql,
+        database=adapter.database,
+        schema=adapter.schema,
+        alias=name,
+    )

@@ -24,7 +24,11 @@ _AGATE_KINDS = {"Boolean": "boolean", "Date": "date", "DateTime": "timestamp", "
 class RelationFactory:
     """`api.Relation`."""
 
-    Table, View, CTE, MaterializedView, External = "table", "view", "cte", "materialized_view", "external"
+    Table = "table"
+    View = "view"
+    CTE = "cte"
+    MaterializedView = "materialized_view"
+    External = "external"
 
     def __init__(self, context: NodeContext) -> None:
         self._adapter = context.adapter
@@ -80,7 +84,8 @@ class AdapterObject(ABC):
         return self.quote(column) if quoted else column
 
     def dispatch(self, macro_name: str, macro_namespace: str | None = None) -> Callable[..., Any]:
-        context, macros = self._context, self._context.workspace.macros
+        context = self._context
+        macros = self._context.workspace.macros
         found = macros.dispatch(macro_name, macro_namespace, context.node.package)
         if found is None:
             tried = " or ".join(f"{prefix}__{macro_name}" for prefix in macros.prefixes)

@@ -63,7 +63,8 @@ class BoundMacro:
         except Exception as raised:
             error = explained(raised)
             if self._code is None:  # it does not compile, so its caller is not to blame
-                error.path, error.line = self._macro.file, self._macro.line + (error.line or 1) - 1
+                error.path = self._macro.file
+                error.line = self._macro.line + (error.line or 1) - 1
                 raise error from None
             line = self._code.failing_line(raised)
             trail = f"in macro {self._macro.name} ({self._macro.file}:{self._macro.line + line - 1})"

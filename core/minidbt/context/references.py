@@ -128,7 +128,8 @@ def relation_for(context: RunContext, target: Node) -> Relation:
     # A snapshot of no rows would close all of its history.
     if context.request.empty and context.node.kind not in ("snapshot", "operation"):
         relation = relation.filtered("false limit 0")
-    sample, event_time = context.request.sample, target.raw_config.get("event_time")
+    sample = context.request.sample
+    event_time = target.raw_config.get("event_time")
     if sample and event_time and context.node.kind == "model" and context.node.language == "sql":
         relation = relation.filtered(adapter.window_sql(event_time, *sample))
     return context.stand_in(target, relation) if context.stand_in else relation

@@ -24,7 +24,8 @@ class RelationCache:
         self.replaced: dict[str, Relation | None] = {}
 
     def find(self, adapter: Adapter, connection: Connection, relation: Relation) -> Relation | None:
-        key, name = _schema_key(adapter, relation), _name_key(adapter, relation)
+        key = _schema_key(adapter, relation)
+        name = _name_key(adapter, relation)
         with self._lock:
             if key not in self._schemas:
                 self._list(adapter, connection, relation)
@@ -43,7 +44,8 @@ class RelationCache:
             listing.setdefault(name.lower(), {})[name] = relation
 
     def remove(self, adapter: Adapter, relation: Relation) -> None:
-        key, name = _schema_key(adapter, relation), _name_key(adapter, relation)
+        key = _schema_key(adapter, relation)
+        name = _name_key(adapter, relation)
         with self._lock:
             spellings = self._schemas.get(key, {}).get(name.lower(), {})
             spellings.pop(name, None)

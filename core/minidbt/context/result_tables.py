@@ -35,7 +35,8 @@ class _Printing(agate.Table):  # type: ignore[misc]
         self, rows: Any, column_names: Any = None, column_types: Any = None, row_names: Any = None
     ) -> Any:
         forked = super()._fork(rows, column_names, column_types, row_names)
-        forked.__class__, forked._say = _Printing, self._say
+        forked.__class__ = _Printing
+        forked._say = self._say
         return forked
 
     def _printed(self, write: Any, keyword: str, *args: Any, **kwargs: Any) -> str:

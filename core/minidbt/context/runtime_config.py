@@ -12,7 +12,8 @@ from minidbt.resources.secrets import SECRET_PREFIX
 
 def arguments(context: NodeContext) -> Json:
     """`invocation_args_dict`."""
-    project, request = context.workspace.project, context.request
+    project = context.workspace.project
+    request = context.request
     return request.as_arguments | {
         "vars": {
             key: value for key, value in project.cli_vars.items() if not str(key).startswith(SECRET_PREFIX)
@@ -38,7 +39,9 @@ class _Variables:
 
 
 def runtime_config(context: NodeContext) -> Json:
-    project, quoting, args = context.workspace.project, context.adapter.quoting, arguments(context)
+    project = context.workspace.project
+    quoting = context.adapter.quoting
+    args = arguments(context)
     return _package_config(project.package) | {
         "dependencies": {package.name: _package_config(package) for package in project.packages},
         "args": args,

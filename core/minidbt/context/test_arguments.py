@@ -15,7 +15,8 @@ _BARE_CALL = re.compile(r"\s*(env_var|ref|var|source|doc)\s*\(.+\)\s*")
 # Nearly every test has one of these for its `model` or `to`, so they are read without Jinja.
 _NAME = r"""\s*['"]([\w.\- ]+)['"]\s*"""
 _REFERENCE = re.compile(rf"(ref|source)\({_NAME}(?:,{_NAME})?\)")
-_MODEL_OPENING, _MODEL_CLOSING = "{{ get_where_subquery(", ") }}"
+_MODEL_OPENING = "{{ get_where_subquery("
+_MODEL_CLOSING = ") }}"
 
 
 def model_argument(reference: str) -> str:
@@ -23,7 +24,8 @@ def model_argument(reference: str) -> str:
 
 
 def find_test(context: NodeContext, test: GenericTest) -> Found:
-    macros, name = context.workspace.macros, f"test_{test.name}"
+    macros = context.workspace.macros
+    name = f"test_{test.name}"
     found = (
         macros.in_package(test.namespace, name) if test.namespace else macros.find(name, context.node.package)
     )
@@ -42,7 +44,8 @@ def find_test(context: NodeContext, test: GenericTest) -> Found:
 
 
 def call_test(context: NodeContext, test: GenericTest) -> Any:
-    found, arguments = find_test(context, test), rendered_arguments(context, test)
+    found = find_test(context, test)
+    arguments = rendered_arguments(context, test)
     try:
         return context.callable(found)(**arguments)
     except TypeError as error:

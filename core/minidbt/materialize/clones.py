@@ -15,7 +15,8 @@ from minidbt.templating.macros import builtins
 
 @fails_while_parsing
 def materialization_clone_default(context: RunContext) -> Json:
-    adapter, config = context.adapter, context.node.raw_config
+    adapter = context.adapter
+    config = context.node.raw_config
     other = context.invocation.deferred.get(context.node.unique_id)
     if other is None:
         return _nothing(context, "Not in the other environment")
@@ -23,7 +24,8 @@ def materialization_clone_default(context: RunContext) -> Json:
         return _nothing(context, "The other environment has the same relation")
     if context.existing(context.this) and not context.call("should_full_refresh"):
         return _nothing(context, "Already exists")
-    found, target = context.existing(other), context.this.incorporate(type="table")
+    found = context.existing(other)
+    target = context.this.incorporate(type="table")
     if found and found.is_table and adapter.clone_sql(found, target, config):
 
         def create(relation: Relation) -> None:

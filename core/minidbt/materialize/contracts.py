@@ -37,7 +37,8 @@ def get_column_schema_from_query(
 
 def promised_columns(context: RunContext) -> list[Column]:
     """The declared columns, as the warehouse describes them."""
-    adapter, declared = context.adapter, context.node.columns.values()
+    adapter = context.adapter
+    declared = context.node.columns.values()
     if not declared:
         raise ProjectError("The contract is enforced, but the model declares no columns.")
     if untyped := [column.name for column in declared if not column.data_type]:
@@ -74,7 +75,8 @@ def get_assert_columns_equivalent(context: RunContext, sql: str) -> str:
 
 
 def contracted_table_sql(context: RunContext, relation: Relation, sql: str) -> str:
-    adapter, config = context.adapter, context.node.raw_config
+    adapter = context.adapter
+    config = context.node.raw_config
     definitions = _definitions(context)
     if adapter.typed_columns:
         pairs = paired_columns(adapter.query_columns(context.connection, sql), promised_columns(context))
@@ -135,7 +137,8 @@ def _definitions(context: RunContext) -> list[str]:
 
 
 def _supported(context: RunContext, constraint: Json) -> bool:
-    kind, adapter = str(constraint["type"]), context.adapter
+    kind = str(constraint["type"])
+    adapter = context.adapter
     if kind not in _KEYWORDS:
         raise ProjectError(f"There is no constraint '{kind}'.", hint=did_you_mean(kind, _KEYWORDS))
     if kind == "custom" or kind in adapter.enforced_constraints:
@@ -149,7 +152,8 @@ def _supported(context: RunContext, constraint: Json) -> bool:
 
 
 def _constraint(context: RunContext, constraint: Json, on_column: bool) -> str:
-    kind, expression = constraint["type"], str(constraint.get("expression") or "")
+    kind = constraint["type"]
+    expression = str(constraint.get("expression") or "")
     columns = ", ".join(as_list(constraint.get("columns")))
     if kind in ("check", "custom"):
         if not expression:

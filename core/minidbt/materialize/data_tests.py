@@ -33,15 +33,18 @@ def get_test_sql(
 
 @fails_while_parsing
 def materialization_test_default(context: RunContext) -> Json:
-    config, sql = with_defaults(context.node), context.lookup("sql")
-    limit, relations = config["limit"], []
+    config = with_defaults(context.node)
+    sql = context.lookup("sql")
+    limit = config["limit"]
+    relations = []
     if context.call("should_store_failures"):
         relations.append(
             _store(
                 context, _limited(sql, limit), "view" if config["store_failures_as"] == "view" else "table"
             )
         )
-        sql, limit = f"select * from {relations[0]}", None
+        sql = f"select * from {relations[0]}"
+        limit = None
     counting = context.call(
         "get_test_sql", sql, config["fail_calc"], config["warn_if"], config["error_if"], limit
     )

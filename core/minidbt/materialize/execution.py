@@ -24,7 +24,8 @@ from minidbt.templating.templates import explained
 
 def compiles_itself(context: RunContext) -> bool:
     """Whether `execute` is to be called without SQL, because the node needs more than one rendering."""
-    node, command = context.node, context.request.command
+    node = context.node
+    command = context.request.command
     return (
         node.kind == "unit_test"
         or command == "clone"
@@ -67,14 +68,16 @@ def _materialize(context: RunContext, compiled: Compiled | None) -> Outcome:
             ) from error
         if context.node.kind == "test":
             return verdict(context, sql)
-    for relation in returned.get("relations", ()) if isinstance(returned, dict) else ():
+    built = returned.get("relations", ()) if isinstance(returned, dict) else ()
+    for relation in built:
         if isinstance(relation, Relation):
             context.invocation.relations.add(context.adapter, relation)
     return Outcome(message=context.activity.message, rows_affected=context.activity.rows_affected)
 
 
 def find_materialization(context: RunContext) -> Macro | Builtin:
-    node, workspace = context.node, context.workspace
+    node = context.node
+    workspace = context.workspace
     strict = workspace.project.flags.get(
         "require_explicit_package_overrides_for_builtin_materializations", True
     )

@@ -21,7 +21,8 @@ if TYPE_CHECKING:
 
 @fails_while_parsing
 def materialization_external_default(context: RunContext) -> Json:
-    adapter, files = context.adapter, _files(context)
+    adapter = context.adapter
+    files = _files(context)
     for source in sources_behind(context):
         if (read := adapter.relation_of(source).external) and files.is_read_by(read):
             raise ProjectError(
@@ -52,8 +53,11 @@ def materialization_external_default(context: RunContext) -> Json:
 @while_parsing(gives="")
 def register_upstream_external_models(context: RunContext) -> str:
     """Views for the unselected external models that this run reads: a database in memory has lost them."""
-    adapter, nodes, selected = context.adapter, context.workspace.manifest.nodes, context.invocation.selected
-    waiting, seen = [nodes[unique_id] for unique_id in selected], set(selected)
+    adapter = context.adapter
+    nodes = context.workspace.manifest.nodes
+    selected = context.invocation.selected
+    waiting = [nodes[unique_id] for unique_id in selected]
+    seen = set(selected)
     while waiting:
         for node in [nodes[parent] for parent in waiting.pop().parents if parent not in seen]:
             seen.add(node.unique_id)

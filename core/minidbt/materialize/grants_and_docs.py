@@ -74,7 +74,8 @@ def alter_column_comment(context: RunContext, relation: Relation, column_dict: M
     adapter = context.adapter
     names = [column.name for column in context.call("get_columns_in_relation", relation)]
     stored = {name.lower(): name for name in names} | {name: name for name in names}
-    statements, absent = [], []
+    statements = []
+    absent = []
     for name, column in column_dict.items():
         if found := stored.get(name) or stored.get(name.lower()):
             if column.get("description"):

@@ -24,7 +24,8 @@ _REMEDY = "Use --full-refresh, or set on_schema_change."
 
 @fails_while_parsing
 def materialization_incremental_default(context: RunContext) -> Json:
-    target, config = context.this.incorporate(type="table"), context.node.raw_config
+    target = context.this.incorporate(type="table")
+    config = context.node.raw_config
     # Refused now, not on the second run.
     incremental_strategy_macro(context, config.get("incremental_strategy"))
     context.call("incremental_validate_on_schema_change", config.get("on_schema_change"))
@@ -44,7 +45,8 @@ def has_rows_to_keep(context: RunContext) -> bool:
 
 def first_rows(context: RunContext, target: Relation, create: Callable[[str], None]) -> None:
     """Have `create` make `target` from a query. Rows that a later merge would refuse are refused now."""
-    config, connection = context.node.raw_config, context.connection
+    config = context.node.raw_config
+    connection = context.connection
     keys = merge_keys(context, config.get("unique_key")) if merges(context) else []
 
     def check(rows: Relation) -> None:
@@ -62,10 +64,13 @@ def first_rows(context: RunContext, target: Relation, create: Callable[[str], No
 
 
 def add_rows(context: RunContext, target: Relation) -> None:
-    config, adapter, connection = context.node.raw_config, context.adapter, context.connection
+    config = context.node.raw_config
+    adapter = context.adapter
+    connection = context.connection
     mode = context.call("incremental_validate_on_schema_change", config.get("on_schema_change"))
     with staged(context, own_sql(context)) as rows, connection.names_only():
-        new, old = adapter.columns(connection, rows), adapter.columns(connection, target)
+        new = adapter.columns(connection, rows)
+        old = adapter.columns(connection, target)
         if mode == "ignore":
             _report_left_out(context, diff_columns(context, new, old))
         if not context.node.has_contract and any(column.is_string() and column.char_size for column in old):
@@ -79,10 +84,12 @@ def add_rows(context: RunContext, target: Relation) -> None:
         old = adapter.columns(connection, target) if differs else old
         names = {column.name.lower() for column in written or old}
         arguments: Json = {
-            "target_relation": target, "temp_relation": rows, "unique_key": config.get("unique_key"),
+            "target_relation": target,
+            "temp_relation": rows,
+            "unique_key": config.get("unique_key"),
             "dest_columns": [column for column in old if column.name.lower() in names],
             "incremental_predicates": config.get("predicates") or config.get("incremental_predicates"),
-        }  # fmt: skip
+        }
         sql = incremental_strategy_macro(context, config.get("incremental_strategy"))(arguments)
         try:
             run_main(context, sql if isinstance(sql, str) else str(sql))

@@ -63,8 +63,10 @@ def rebuilding(
     context: RunContext, target: Relation | None, committed: Callable[[], None] = lambda: None
 ) -> Iterator[None]:
     """Hooks, grants, comments and one transaction round the body, which leaves `target` in the warehouse."""
-    config, relations = context.node.raw_config, context.invocation.relations
-    before, after = config.get("pre-hook", []), config.get("post-hook", [])
+    config = context.node.raw_config
+    relations = context.invocation.relations
+    before = config.get("pre-hook", [])
+    after = config.get("post-hook", [])
     if before:
         context.call("run_hooks", before, inside_transaction=False)
     try:
@@ -101,7 +103,8 @@ def _drop_abandoned(context: RunContext, beside: Relation) -> None:
 def describe_and_grant(context: RunContext, target: Relation) -> None:
     config = context.node.raw_config
     if config.get("grants") or context.is_overridden("apply_grants"):
-        replaced, node_id = context.invocation.relations.replaced, context.node.unique_id
+        replaced = context.invocation.relations.replaced
+        node_id = context.node.unique_id
         if node_id in replaced:
             revoke = context.call("should_revoke", replaced[node_id], full_refresh_mode=True)
         else:
@@ -137,7 +140,9 @@ def replace_relation(
 
     With `refill`, an old table that has the same columns stays, and takes the new rows.
     """
-    adapter, connection, old = context.adapter, context.connection, context.existing(target)
+    adapter = context.adapter
+    connection = context.connection
+    old = context.existing(target)
     if old is None:
         in_place = direct or adapter.transactional
     else:
@@ -159,7 +164,9 @@ def replace_relation(
 
 
 def _publish(context: RunContext, built: Relation, target: Relation, old: Relation | None) -> None:
-    adapter, connection, config = context.adapter, context.connection, context.node.raw_config
+    adapter = context.adapter
+    connection = context.connection
+    config = context.node.raw_config
     if not (old and adapter.transactional and config.get("grants")):
         adapter.publish(connection, built, target, old, config)
         return
@@ -173,7 +180,8 @@ def _publish(context: RunContext, built: Relation, target: Relation, old: Relati
 
 
 def _refilled(context: RunContext, old: Relation, built: Relation) -> bool:
-    adapter, connection = context.adapter, context.connection
+    adapter = context.adapter
+    connection = context.connection
     if adapter.columns(connection, old) != adapter.columns(connection, built):
         return False
     adapter.run_together(connection, [f"truncate table {old}", f"insert into {old} select * from {built}"])

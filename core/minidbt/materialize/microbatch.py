@@ -30,10 +30,12 @@ def is_microbatch(node: Node) -> bool:
 
 
 def run_batches(context: RunContext, materialize: Materialize) -> Outcome:
-    config, carries_on = context.node.raw_config, has_rows_to_keep(context)
+    config = context.node.raw_config
+    carries_on = has_rows_to_keep(context)
     retried = context.request.failed_batches.get(context.node.unique_id)
     if retried and (old := context.existing(context.this)) and old.is_table:
-        windows, carries_on = [(in_utc(start), in_utc(end)) for start, end in retried], True
+        windows = [(in_utc(start), in_utc(end)) for start, end in retried]
+        carries_on = True
     else:
         windows = _windows(context, carries_on)
     if not windows:
@@ -63,13 +65,18 @@ def run_batches(context: RunContext, materialize: Materialize) -> Outcome:
             failed.append(window)
         else:
             done.append(window)
-            rows, sql = rows + (outcome.rows_affected or 0), outcome.compiled_sql
+            rows = rows + (outcome.rows_affected or 0)
+            sql = outcome.compiled_sql
         context.end_batch()
     message = f"{len(done)} of {len(windows)} batches" + (f". {problem.message}" if problem else "")
     return Outcome(
-        "success" if not failed else "partial success" if done else "error", message, error=problem,
-        rows_affected=rows, compiled_sql=sql, batches=Batches(tuple(done), tuple(failed)),
-    )  # fmt: skip
+        "success" if not failed else "partial success" if done else "error",
+        message,
+        error=problem,
+        rows_affected=rows,
+        compiled_sql=sql,
+        batches=Batches(tuple(done), tuple(failed)),
+    )
 
 
 def _refresh(context: RunContext, windows: list[Window]) -> Outcome:
@@ -120,7 +127,8 @@ def _batch_context(context: RunContext, node: Node, window: Window, carries_on: 
 
     macros = {"is_incremental": True, "should_full_refresh": False} if carries_on else {}
     batch = context.for_node(node, overrides=Overrides(macros), stand_in=within_window)
-    model, bounds = batch.lookup("model"), {"event_time_start": window[0], "event_time_end": window[1]}
+    model = batch.lookup("model")
+    bounds = {"event_time_start": window[0], "event_time_end": window[1]}
     model["batch"] = {"id": _batch_id(node.raw_config, window), **bounds}
     model["config"] = model["config"] | {f"__dbt_internal_microbatch_{k}": v for k, v in bounds.items()}
     return batch
@@ -136,10 +144,12 @@ def _batch_id(config: Json, window: Window) -> str:
 
 
 def _windows(context: RunContext, carries_on: bool) -> list[Window]:
-    config, request = context.node.raw_config, context.request
+    config = context.node.raw_config
+    request = context.request
     if missing := [key for key in ("event_time", "begin", "batch_size") if not config.get(key)]:
         raise ProjectError(f"A microbatch model needs the config {' and '.join(missing)}.")
-    size, lookback = config["batch_size"], config.get("lookback", 1)
+    size = config["batch_size"]
+    lookback = config.get("lookback", 1)
     if size not in tuple(_ID_FORMATS):
         raise ProjectError(f"batch_size cannot be '{size}'.", hint=f"Use one of: {', '.join(_ID_FORMATS)}.")
     if not isinstance(lookback, int) or lookback < 0:

@@ -101,7 +101,8 @@ def materialization_view_default(context: RunContext) -> Json:
 
 @fails_while_parsing
 def materialization_materialized_view_default(context: RunContext) -> Json:
-    adapter, node = context.adapter, context.node
+    adapter = context.adapter
+    node = context.node
     if adapter.materialized_view_name != node.materialized or node.language != "sql":
         other = adapter.materialized_view_name if node.language == "sql" else None
         raise ProjectError(

@@ -64,14 +64,16 @@ def _models_by_word(workspace: Workspace, invocation: Invocation) -> dict[str, s
 
 
 def _reads_this(context: RunContext, sql: str) -> bool:
-    alias, text = context.node.alias.lower(), sql.lower()
+    alias = context.node.alias.lower()
+    text = sql.lower()
     if alias not in text or not re.search(rf"(?<!\w){re.escape(alias)}(?!\w)", text):
         return False
     return any(_means_this(context, name) for name in context.adapter.tables_named(context.connection, sql))
 
 
 def _means_this(context: RunContext, name: Name) -> bool:
-    adapter, this = context.adapter, context.this
+    adapter = context.adapter
+    this = context.this
     database, schema, identifier = place = place_of(adapter, this)
     if name[-1] != identifier:
         return False

@@ -29,7 +29,8 @@ def refuse_unsupported_configs(node: Node) -> None:
 
 def refuse_to_replace_input(context: RunContext) -> None:
     """A source may name a node's table, but then it cannot be what that node is made from."""
-    workspace, node = context.workspace, context.node
+    workspace = context.workspace
+    node = context.node
     if namesakes := _sources_by_place(workspace).get(_place(workspace, node)):
         for source in sources_behind(context):
             if source.unique_id in namesakes:
@@ -46,7 +47,8 @@ def sources_behind(context: RunContext) -> Iterator[Node]:
 
 def ancestors(workspace: Workspace, below: list[Node]) -> Iterator[Node]:
     nodes = workspace.manifest.nodes
-    waiting, seen = list(below), set[str]()
+    waiting = list(below)
+    seen = set[str]()
     while waiting:
         for parent in waiting.pop().parents:
             if parent not in seen:

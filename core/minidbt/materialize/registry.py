@@ -21,7 +21,7 @@ from minidbt.materialize import (
     snapshot_strategies,
     snapshots,
     strategies,
-)  # fmt: skip
+)
 
 _MODULES = (
     registry, lifecycle, models, seeds, data_tests, freshness, incremental, strategies, schema_changes,

@@ -75,10 +75,12 @@ def check_for_schema_changes(
 def sync_column_schemas(
     context: RunContext, on_schema_change: str, target_relation: Relation, schema_changes_dict: Json
 ) -> str:
-    changes, everything = schema_changes_dict, on_schema_change == "sync_all_columns"
+    changes = schema_changes_dict
+    everything = on_schema_change == "sync_all_columns"
     stored = {column.name: column for column in changes["target_columns"]}
     retyped = []
-    for change in changes["new_target_types"] if everything else ():
+    new_types = changes["new_target_types"] if everything else []
+    for change in new_types:
         old = stored[change["column_name"]]
         new = context.adapter.column_class.from_description(old.name, change["new_type"])
         if would_alter(context, str(target_relation), old, new):

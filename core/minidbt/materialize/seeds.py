@@ -31,7 +31,9 @@ _READERS: Mapping[str, Callable[[str], Any]] = {
 
 @fails_while_parsing
 def materialization_seed_default(context: RunContext) -> Json:
-    adapter, config, table = context.adapter, context.node.raw_config, seed_table(context)
+    adapter = context.adapter
+    config = context.node.raw_config
+    table = seed_table(context)
     types = table.sql_types(adapter.seed_types)
     if context.workspace.project.flags.get("duckdb_float_as_double"):
         types = [context.call("type_float") if name.lower() == "float" else name for name in types]
@@ -71,9 +73,11 @@ def load_agate_table(context: NodeContext) -> Any:
 def seed_table(context: NodeContext) -> SeedTable:
     from minidbt.seeds.reader import read_seed
 
-    node, adapter = context.node, context.adapter
+    node = context.node
+    adapter = context.adapter
     path = context.workspace.project.root / node.file
-    delimiter, typed = node.raw_config.get("delimiter"), node.raw_config.get("column_types", {})
+    delimiter = node.raw_config.get("delimiter")
+    typed = node.raw_config.get("column_types", {})
     table = read_seed(
         path,
         node.file,

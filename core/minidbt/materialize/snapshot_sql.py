@@ -17,7 +17,8 @@ from minidbt.resources.nodes import Json
 from minidbt.templating.macros import builtins
 
 # Strategies' conditions name the two sides so.
-OLD, NEW = "snapshotted_data", "source_data"
+OLD = "snapshotted_data"
+NEW = "source_data"
 CHANGE = "dbt_change_type"
 
 
@@ -30,12 +31,15 @@ def hard_deletes_of(strategy: Json) -> str:
 
 def meta_columns(context: NodeContext, strategy: Json) -> dict[str, str]:
     """From each meta column's name to its value in a new version."""
-    names, changed_at = get_snapshot_table_column_names(context), strategy["updated_at"]
+    names = get_snapshot_table_column_names(context)
+    changed_at = strategy["updated_at"]
     open_end = context.node.raw_config.get("dbt_valid_to_current") or "null"
     values = {
-        "dbt_scd_id": strategy["scd_id"], "dbt_updated_at": changed_at, "dbt_valid_from": changed_at,
+        "dbt_scd_id": strategy["scd_id"],
+        "dbt_updated_at": changed_at,
+        "dbt_valid_from": changed_at,
         "dbt_valid_to": f"coalesce(nullif({changed_at}, {changed_at}), {open_end})",  # typed like the start
-    }  # fmt: skip
+    }
     if hard_deletes_of(strategy) == "new_record":
         values["dbt_is_deleted"] = "'False'"
     return {names[key]: value for key, value in values.items()}
@@ -50,13 +54,16 @@ def snapshot_staging_table(
     context: RunContext, strategy: Json, source_sql: str, target_relation: Relation
 ) -> str:
     """A row for each version to add, and one with the id and the end of each version to close."""
-    adapter, names = context.adapter, get_snapshot_table_column_names(context)
-    source, meta = f"(\n{source_sql}\n)", meta_columns(context, strategy)
+    adapter = context.adapter
+    names = get_snapshot_table_column_names(context)
+    source = f"(\n{source_sql}\n)"
+    meta = meta_columns(context, strategy)
     given = adapter.query_columns(context.connection, source_sql)
     keys = _comparable_keys(context, strategy, source, target_relation)
     paired = " and ".join(f"{OLD}.{name} = {NEW}.{name}" for name in keys)
     marked = keys | {"dbt_present": "1"}
-    changed, alive = f"coalesce({strategy['row_changed']}, false)", "true"
+    changed = f"coalesce({strategy['row_changed']}, false)"
+    alive = "true"
     if (mode := hard_deletes_of(strategy)) == "new_record":
         alive = f"coalesce({OLD}.{names['dbt_is_deleted']}, '') <> 'True'"
         changed = f"({changed} or not ({alive}))"
@@ -73,10 +80,13 @@ def snapshot_staging_table(
     selects = [
         select("insert", NEW, columns, {}, unmatched),
         select(
-            "update", OLD, identity, {end: f"{NEW}.{names['dbt_valid_from']}"},
+            "update",
+            OLD,
+            identity,
+            {end: f"{NEW}.{names['dbt_valid_from']}"},
             f"{NEW} join {OLD} on {paired} where {changed}",
         ),
-    ]  # fmt: skip
+    ]
     if mode != "ignore":
         now = context.call("snapshot_get_time")
         gone = f"{OLD} left join {NEW} on {paired} where {NEW}.dbt_present is null and {alive}"
@@ -96,7 +106,8 @@ def snapshot_merge_sql(
     context: NodeContext, target: Relation, source: Relation, insert_cols: Sequence[str]
 ) -> str:
     names = get_snapshot_table_column_names(context)
-    version, end = names["dbt_scd_id"], names["dbt_valid_to"]
+    version = names["dbt_scd_id"]
+    end = names["dbt_valid_to"]
     closes = f"{SOURCE}.{CHANGE} <> 'insert'"
     # Ids alone are not enough: ('a|b', 'c') and ('a', 'b|c') hash alike, as do null and ''.
     same_key = [
@@ -105,10 +116,17 @@ def snapshot_merge_sql(
         if not context.is_overridden("snapshot_staging_table")
     ]
     on = " and ".join([f"{DEST}.{version} = {SOURCE}.{version}", closes, *same_key])
-    return RowChanges(context.adapter.changes.update_and_insert(
-        str(target), str(source), insert_cols, on, {end: f"{SOURCE}.{end}"},
-        _is_open(context, f"{DEST}.{end}"), f"{SOURCE}.{CHANGE} = 'insert'",
-    ))  # fmt: skip
+    return RowChanges(
+        context.adapter.changes.update_and_insert(
+            str(target),
+            str(source),
+            insert_cols,
+            on,
+            {end: f"{SOURCE}.{end}"},
+            _is_open(context, f"{DEST}.{end}"),
+            f"{SOURCE}.{CHANGE} = 'insert'",
+        )
+    )
 
 
 def _comparable_keys(context: RunContext, strategy: Json, source: str, target: Relation) -> dict[str, str]:

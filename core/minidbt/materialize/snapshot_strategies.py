@@ -36,7 +36,8 @@ def get_snapshot_table_column_names(context: NodeContext) -> dict[str, str]:
 
 def snapshot_hard_deletes(context: NodeContext) -> str:
     config = context.node.raw_config
-    mode, invalidates = config.get("hard_deletes"), config.get("invalidate_hard_deletes")
+    mode = config.get("hard_deletes")
+    invalidates = config.get("invalidate_hard_deletes")
     if mode and invalidates is not None:
         raise ProjectError("Set hard_deletes or invalidate_hard_deletes, not both.")
     if mode and mode not in _HARD_DELETES:
@@ -70,9 +71,12 @@ def snapshot_timestamp_strategy(
     target_exists: bool,
 ) -> Json:
     names = get_snapshot_table_column_names(context)
-    updated_at, functions = context.node.raw_config["updated_at"], context.adapter.functions
-    old, new = f"{snapshotted_rel}.{names['dbt_valid_from']}", f"{current_rel}.{names['dbt_updated_at']}"
-    rows, newer = f"(\n{node['compiled_code']}\n)", f"{old} < {new}"
+    updated_at = context.node.raw_config["updated_at"]
+    functions = context.adapter.functions
+    old = f"{snapshotted_rel}.{names['dbt_valid_from']}"
+    new = f"{current_rel}.{names['dbt_updated_at']}"
+    rows = f"(\n{node['compiled_code']}\n)"
+    newer = f"{old} < {new}"
     if _is_sortable_text(context, updated_at, rows):
         texts = (functions.cast(side, functions.type_string()) for side in (old, new))
         old, new = (functions.replace(text, "'T'", "' '") for text in texts)
@@ -153,13 +157,17 @@ def _checked_columns(context: RunContext, sql: str, check_cols: str | Sequence[s
 
 
 def _strategy(context: NodeContext, updated_at: str, row_changed: str) -> Json:
-    unique_key, hard_deletes = context.node.raw_config["unique_key"], snapshot_hard_deletes(context)
+    unique_key = context.node.raw_config["unique_key"]
+    hard_deletes = snapshot_hard_deletes(context)
     hashed = key_parts(unique_key) if isinstance(unique_key, str) else as_list(unique_key)
     return {
-        "unique_key": unique_key, "updated_at": updated_at, "row_changed": row_changed,
+        "unique_key": unique_key,
+        "updated_at": updated_at,
+        "row_changed": row_changed,
         "scd_id": context.call("snapshot_hash_arguments", [*hashed, updated_at]),
-        "hard_deletes": hard_deletes, "invalidate_hard_deletes": hard_deletes == "invalidate",
-    }  # fmt: skip
+        "hard_deletes": hard_deletes,
+        "invalidate_hard_deletes": hard_deletes == "invalidate",
+    }
 
 
 MACROS = builtins(

@@ -28,7 +28,8 @@ from minidbt.templating.macros import builtins
 
 @fails_while_parsing
 def materialization_snapshot_default(context: RunContext) -> Json:
-    target, sql = context.this.incorporate(type="table"), context.lookup("sql")
+    target = context.this.incorporate(type="table")
+    sql = context.lookup("sql")
     old = context.existing(target)
     if old and not old.is_table:
         raise ProjectError(f"{target} is a {old.type}, and a snapshot needs a table.", hint="Drop it first.")
@@ -57,7 +58,8 @@ def materialization_snapshot_default(context: RunContext) -> Json:
 
 
 def _check_rows(context: RunContext, rows: Relation, strategy: Json) -> None:
-    keys, columns = key_parts(strategy["unique_key"]), context.adapter.columns(context.connection, rows)
+    keys = key_parts(strategy["unique_key"])
+    columns = context.adapter.columns(context.connection, rows)
     refuse_unknown_columns("unique_key", keys, columns)
     for name in meta_columns(context, strategy):
         if column_named(name, columns):
@@ -91,7 +93,8 @@ def _refuse_other_table(context: RunContext, target: Relation, strategy: Json) -
 
 
 def _fit_columns(context: RunContext, target: Relation, rows: Relation, strategy: Json) -> None:
-    adapter, connection = context.adapter, context.connection
+    adapter = context.adapter
+    connection = context.connection
     old = adapter.columns(connection, target)
     if any(column.is_string() and column.char_size for column in old):
         context.lookup("adapter").expand_target_column_types(rows, target)

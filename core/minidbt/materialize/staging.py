@@ -14,7 +14,8 @@ from minidbt.materialize.python_models import PythonDbt
 @contextmanager
 def staged(context: RunContext, sql: str | None, suffix: str = "__dbt_rows") -> Iterator[Relation]:
     """A temporary table of the query's rows, or with no query, of those that the Python model returns."""
-    adapter, connection = context.adapter, context.connection
+    adapter = context.adapter
+    connection = context.connection
     if adapter.temporary_tables:
         relation = adapter.temporary_relation(context.this, suffix)
         if not connection.in_transaction:

@@ -49,7 +49,8 @@ def incremental_strategy_macro(context: NodeContext, strategy: str | None) -> Ca
 
 def merges(context: RunContext) -> bool:
     """Whether the node's strategy comes down to the built-in `merge`."""
-    adapter, config = context.adapter, context.node.raw_config
+    adapter = context.adapter
+    config = context.node.raw_config
     strategy = config.get("incremental_strategy") or "default"
     if strategy in ("default", "microbatch"):
         if context.is_overridden(f"get_incremental_{strategy}_sql"):
@@ -121,7 +122,8 @@ def get_delete_insert_merge_sql(
     if _has_partly_null_keys(context, source, keys, given):
         predicates.append(any_value(keys))
         keys = [form for key in keys for form in never_null(context, key, column_named(key, dest_columns))]
-    changes, columns = context.adapter.changes, _quoted(dest_columns)
+    changes = context.adapter.changes
+    columns = _quoted(dest_columns)
     return RowChanges(changes.delete_and_insert(str(target), str(source), columns, keys, predicates))
 
 
@@ -149,10 +151,14 @@ def get_merge_sql(
         ]
     on = " and ".join([*(f"{new} = {old}" for new, old in pairs), *(f"({c})" for c in conditions)])
     return context.adapter.changes.merge(
-        str(target), str(source), _quoted(dest_columns), on if keys else "false",
+        str(target),
+        str(source),
+        _quoted(dest_columns),
+        on if keys else "false",
         _assignments(context, dest_columns) if keys else {},
-        _all_of(config.get("merge_update_condition")), _all_of(config.get("merge_insert_condition")),
-    )  # fmt: skip
+        _all_of(config.get("merge_update_condition")),
+        _all_of(config.get("merge_insert_condition")),
+    )
 
 
 def get_insert_overwrite_merge_sql(
@@ -163,7 +169,8 @@ def get_insert_overwrite_merge_sql(
     predicates: Any = None,
     include_sql_header: bool = False,
 ) -> str:
-    changes, config = context.adapter.changes, context.node.raw_config
+    changes = context.adapter.changes
+    config = context.node.raw_config
     return RowChanges(changes.insert_overwrite(str(target), str(source), _quoted(dest_columns), config))
 
 
@@ -185,8 +192,10 @@ def _assignments(context: NodeContext, columns: Sequence[Column]) -> dict[str, s
     config = context.node.raw_config
     updated = context.call(
         "get_merge_update_columns",
-        config.get("merge_update_columns"), config.get("merge_exclude_columns"), columns,
-    )  # fmt: skip
+        config.get("merge_update_columns"),
+        config.get("merge_exclude_columns"),
+        columns,
+    )
     computed = config.get("merge_update_set_expressions") or {}
     taken = {name.strip('"`').lower() for name in computed}
     copied = {name: f"{SOURCE}.{name}" for name in updated if name.strip('"`').lower() not in taken}
@@ -224,7 +233,8 @@ def _check_merge_source(
 
 
 def _is_own_query(context: RunContext, source: str) -> bool:
-    sql, source = str(context.lookup("sql") or "").strip(), source.strip()
+    sql = str(context.lookup("sql") or "").strip()
+    source = source.strip()
     in_brackets = source.startswith("(") and source.endswith(")")
     return in_brackets and source[1:-1].strip() == sql and not context.node.raw_config.get("sql_header")
 

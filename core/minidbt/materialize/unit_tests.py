@@ -67,9 +67,11 @@ def _with_given_rows(test: Node, tested: RunContext) -> Compiled:
     def stand_in(node: Node, relation: Relation) -> Relation:
         if node.unique_id not in fixtures:
             raise ProjectError(
-                f"The model reads '{node.label}', and the test gives no rows for it.", test.file, test.line,
+                f"The model reads '{node.label}', and the test gives no rows for it.",
+                test.file,
+                test.line,
                 "Add it under 'given', if only with `rows: []`.",
-            )  # fmt: skip
+            )
         name = EPHEMERAL_PREFIX + fixtures[node.unique_id].node.alias
         return tested.adapter.relation(None, None, name, "cte").quote(identifier=False)
 
@@ -117,7 +119,8 @@ def _given_sql(tested: RunContext, node: Node, given: Json) -> str:
 
 
 def _columns_of(tested: RunContext, node: Node) -> list[Column]:
-    adapter, connection = tested.adapter, tested.connection
+    adapter = tested.adapter
+    connection = tested.connection
     if not node.is_ephemeral:
         relation = relation_for(tested.for_node(tested.node), node).incorporate(row_filter=None)
         if columns := adapter.columns(connection, relation):

@@ -18,7 +18,8 @@ def make_room(
     context: RunContext, rows: str, new: Sequence[Column], target: Relation, old: Sequence[Column]
 ) -> None:
     """`rows` is a table or a subquery, whose columns are `new`. Those of `target` are `old`."""
-    adapter, stored = context.adapter, {column.name.lower(): column for column in old}
+    adapter = context.adapter
+    stored = {column.name.lower(): column for column in old}
     promised = []
     if context.node.has_contract and adapter.typed_columns:
         promised = promised_columns(context)

@@ -41,8 +41,11 @@ class Prepared(NamedTuple):
 
 class Execution:
     def __init__(self, invocation: Invocation, gate: Gate, prepare: Callable[[Invocation], Prepared]) -> None:
-        self._invocation, self._request, self._emit = invocation, invocation.request, invocation.emit
-        self._gate, self._prepare = gate, prepare
+        self._invocation = invocation
+        self._request = invocation.request
+        self._emit = invocation.emit
+        self._gate = gate
+        self._prepare = prepare
         self._scheduler = Scheduler(gate)
         self._connections: Connections | None = None
         keeps = invocation.request.keep_previous and invocation.request.command in WRITING_COMMANDS
@@ -130,7 +133,9 @@ class Execution:
     # The graph
 
     def _run_graph(self) -> None:
-        request, manifest, flags = self._request, self._workspace.manifest, self._workspace.project.flags
+        request = self._request
+        manifest = self._workspace.manifest
+        flags = self._workspace.project.flags
         writes = request.command in WRITING_COMMANDS
         checks_sources = request.command == "freshness" and flags.get(
             "source_freshness_run_project_hooks", True

@@ -31,7 +31,8 @@ class PreviousRows:
 
         A view can fail when it is read, so this must not happen in a shared transaction.
         """
-        adapter, nodes = context.adapter, list(self._with_views_on(context))
+        adapter = context.adapter
+        nodes = list(self._with_views_on(context))
         for node in nodes:
             key = node.unique_id
             with self._reading.setdefault(key, threading.Lock()):
@@ -51,7 +52,8 @@ class PreviousRows:
 
     def _with_views_on(self, context: RunContext) -> Iterator[Node]:
         manifest = context.workspace.manifest
-        pending, seen = [context.node] if context.node.kind in REFABLE_KINDS else [], set[str]()
+        pending = [context.node] if context.node.kind in REFABLE_KINDS else []
+        seen = set[str]()
         while pending:
             node = pending.pop()
             if node.unique_id not in seen and node.unique_id not in self._secured:

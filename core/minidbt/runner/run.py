@@ -29,7 +29,8 @@ class Host:
 
 class Run:
     def __init__(self, request: Request, host: Host) -> None:
-        self.request, self._host = request, host
+        self.request = request
+        self._host = host
         self._events: SimpleQueue[Event | None] = SimpleQueue()
         self._gate = Gate(request.paused, request.breakpoints, request.pause_on_failure)
         self._invocation = Invocation(request, self._emit)
@@ -83,7 +84,8 @@ class Run:
         self._events.put(self._host.observe(event))
 
     def _main(self) -> None:
-        started, execution = time.perf_counter(), self._execution
+        started = time.perf_counter()
+        execution = self._execution
 
         def summary(error: Problem | None) -> RunFinished:
             seconds = time.perf_counter() - started - self._gate.seconds_waited

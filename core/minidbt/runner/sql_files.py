@@ -17,11 +17,13 @@ class SqlFiles:
     """Writes them in batches, half a second late at most, which keeps the workers' time for the warehouse."""
 
     def __init__(self, workspace: Workspace, secrets: Secrets) -> None:
-        self._nodes, self._secrets = workspace.manifest.nodes, secrets
+        self._nodes = workspace.manifest.nodes
+        self._secrets = secrets
         self._root = str(workspace.project.target_path)
         self._pending: dict[str, str] = {}  # from path to SQL
         self._timer: threading.Timer | None = None
-        self._queueing, self._writing = threading.Lock(), threading.Lock()
+        self._queueing = threading.Lock()
+        self._writing = threading.Lock()
         self._disk_full: OSError | None = None
 
     def write(self, folder: str, node: Node, sql: str) -> None:
@@ -36,15 +38,18 @@ class SqlFiles:
     def flush(self) -> None:
         """These files are only for reading, so nothing but a full disk is an error."""
         self._write_pending()
-        error, self._disk_full = self._disk_full, None
+        error = self._disk_full
+        self._disk_full = None
         if error:
             raise error
 
     def _write_pending(self) -> None:
         with self._writing:
             with self._queueing:
-                pending, self._pending = self._pending, {}
-                timer, self._timer = self._timer, None
+                pending = self._pending
+                self._pending = {}
+                timer = self._timer
+                self._timer = None
             if timer:
                 timer.cancel()
             for path, sql in pending.items():

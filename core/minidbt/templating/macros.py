@@ -54,7 +54,9 @@ class MacroTable:
         adapter_type: str,
         search_orders: Mapping[str, Sequence[str]],
     ) -> None:
-        self._root, self._builtins, self._search_orders = root, built_in, search_orders
+        self._root = root
+        self._builtins = built_in
+        self._search_orders = search_orders
         self.prefixes = (adapter_type, "default")
         self._packages: dict[str, dict[str, Macro]] = {package: {} for package in packages}
         for macro in macros:

@@ -47,18 +47,25 @@ def has_tags(text: str) -> bool:
 
 def find_blocks(text: str, file: str) -> Iterator[JinjaBlock]:
     """The top-level blocks of a file. What lies between them is ignored."""
-    line, counted_to, depth = 1, 0, 0
-    opening, kind, name = None, "", ""
+    line = 1
+    counted_to = 0
+    depth = 0
+    opening = None
+    kind = ""
+    name = ""
     for tag in TAG.finditer(text):
         found = _BLOCK_TAG.match(text, tag.start())
         if not found or (opening and found[2] != kind):
             continue
         if opening is None:
-            line, counted_to = line + text.count("\n", counted_to, tag.start()), tag.start()
+            line = line + text.count("\n", counted_to, tag.start())
+            counted_to = tag.start()
             if found[1] or not found[3]:
                 fault = "closes nothing" if found[1] else "needs a name"
                 raise TemplateError(f"{tag[0]} {fault}.", file, line)
-            opening, kind, name = tag, found[2], found[3]
+            opening = tag
+            kind = found[2]
+            name = found[3]
         depth += -1 if found[1] else 1
         if not depth:
             preceding = text[max(opening.start() - 200, 0) : opening.start()]

@@ -59,11 +59,13 @@ class Code:
     def run(self, environment: Sandbox, lookup: Lookup, names: dict[str, Any]) -> list[Any]:
         """The pieces of output. `names` comes before `lookup`, and gains what the template defines."""
         context = _LazyContext(environment, {}, None, {})
-        context.lookup, context.vars = lookup, names
+        context.lookup = lookup
+        context.vars = names
         return list(self._namespace["root"](context, missing, environment))
 
     def failing_line(self, error: BaseException) -> int:
-        python_line, entry = 0, error.__traceback__
+        python_line = 0
+        entry = error.__traceback__
         while entry:
             if entry.tb_frame.f_globals is self._namespace:
                 python_line = entry.tb_lineno
@@ -121,7 +123,8 @@ class Templates:
         try:
             code = self.compile(shape.code if shape else source)
         except TemplateError:
-            shape, code = None, self.compile(source)  # so that the error is about what the user wrote
+            shape = None
+            code = self.compile(source)  # so that the error is about what the user wrote
         try:
             names = {CONSTANTS: shape.constants} if shape else {}
             pieces = code.run(self._parsing if parsing else self.environment, lookup, names)

@@ -45,7 +45,9 @@ class Var:
     def __init__(
         self, values: Mapping[str, Any], required: bool = True, render: Callable[[str], Any] | None = None
     ) -> None:
-        self._values, self._required, self._render = values, required, render
+        self._values = values
+        self._required = required
+        self._render = render
 
     def __call__(self, var_name: str, default: Any = MISSING) -> Any:
         if var_name in self._values:
@@ -77,7 +79,8 @@ class ValueRenderer:
     ) -> None:
         self.environment_reads: EnvironmentReads = {}
         self.volatile = False  # it read the clock or the command's flags
-        self._environment, self._templates = environment, templates
+        self._environment = environment
+        self._templates = templates
         self._secrets_allowed = secrets_allowed
         self._names: Json = {"var": Var(variables), "env_var": self._env_var, "flags": {}, **(names or {})}
 
