@@ -4,14 +4,37 @@ import random
 from contextlib import suppress
 
 import pytest
+from msgspec.structs import replace
 
 from minidbt.errors import UsageError
 from minidbt.graph.listing import selector_name
 from minidbt.graph.ordering import prerequisites
 from minidbt.graph.selection import select
+from minidbt.parse.typed_configs import typed_config
 from minidbt.resources.manifest import Manifest
-from minidbt.resources.nodes import GenericTest, Node
+from minidbt.resources.nodes import (
+    Analysis,
+    DataTest,
+    Exposure,
+    GenericTest,
+    Model,
+    Operation,
+    Seed,
+    Source,
+    UnitTest,
+)
 from minidbt.resources.request import Request
+
+CLASSES = {
+    "source": Source,
+    "seed": Seed,
+    "model": Model,
+    "test": DataTest,
+    "unit_test": UnitTest,
+    "exposure": Exposure,
+    "analysis": Analysis,
+    "operation": Operation,
+}
 
 
 def node(kind, path, *parents, package="shop", **fields):
@@ -22,7 +45,9 @@ def node(kind, path, *parents, package="shop", **fields):
         "original_file_path": file, "file": file if package == "shop" else f"dbt_packages/{package}/{file}",
         "raw_code": "select 1", "parents": parents,
     }  # fmt: skip
-    return Node(kind=kind, package=package, **defaults | fields)
+    made = CLASSES[kind](package=package, **defaults | fields)
+    config, _ = typed_config(type(made.config), made.raw_config)
+    return replace(made, config=config)
 
 
 def versioned(version):
@@ -36,7 +61,7 @@ def graph(nodes, **fields):
 
 DAILY = {"warn_after": {"count": 1, "period": "day"}}
 NODES = [
-    node("source", "feed", source_name="raw", details={"freshness": DAILY}),
+    node("source", "feed", source_name="raw", raw_config={"freshness": DAILY}),
     node("source", "idle", source_name="raw"),
     node("seed", "rates"),
     node("model", "staging/stg", "feed", tags=("nightly",), patch_path="shop://models/props.yml"),

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 
 from minidbt.resources.config import as_list
 from minidbt.resources.manifest import Manifest
-from minidbt.resources.nodes import Json, Node
+from minidbt.resources.nodes import DataTest, Json, Metric, Model, Node, SemanticModel
 from minidbt.resources.semantic_shape import metric
 
 
 def add_derived(shape: Json, node: Node, manifest: Manifest) -> None:
-    if node.kind == "model":
+    if isinstance(node, Model):
         shape["primary_key"] = _declared_key(shape) or _tested_key(node, manifest)
-    elif node.kind == "semantic_model" and node.parents:
+    elif isinstance(node, SemanticModel) and node.parents:
         model = manifest.nodes[node.parents[0]]
         shape["node_relation"] = {
             "alias": model.alias,
@@ -21,7 +21,7 @@ def add_derived(shape: Json, node: Node, manifest: Manifest) -> None:
             "database": model.database,
             "relation_name": model.relation_name,
         }
-    elif node.kind == "metric":
+    elif isinstance(node, Metric):
         measures = {item["name"]: item for item in reversed(list(_measures(node, manifest)))}
         shape["type_params"]["input_measures"] = list(reversed(measures.values()))
 
@@ -43,7 +43,7 @@ def _tested_key(model: Node, manifest: Manifest) -> list[str]:
     not_null: set[str] = set()
     for key in manifest.children[model.unique_id]:
         child = manifest.nodes[key]
-        if (test := child.test) and child.attached_node == model.unique_id:
+        if isinstance(child, DataTest) and (test := child.test) and child.attached_node == model.unique_id:
             columns = as_list(test.kwargs.get("column_name") or test.kwargs.get("combination_of_columns"))
             if test.name in ("unique", "unique_combination_of_columns"):
                 unique.update(map(str, columns))
@@ -52,8 +52,8 @@ def _tested_key(model: Node, manifest: Manifest) -> list[str]:
     return sorted(unique & not_null or unique)
 
 
-def _measures(node: Node, manifest: Manifest) -> Iterator[Json]:
-    yield from metric(node.details)["type_params"]["input_measures"]
+def _measures(node: Metric, manifest: Manifest) -> Iterator[Json]:
+    yield from metric(node.definition)["type_params"]["input_measures"]
     for parent in map(manifest.nodes.__getitem__, node.parents):
-        if parent.kind == "metric":
+        if isinstance(parent, Metric):
             yield from _measures(parent, manifest)

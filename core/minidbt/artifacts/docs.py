@@ -17,12 +17,31 @@ from minidbt.artifacts.files import encode, metadata, write_file
 from minidbt.errors import DatabaseError
 from minidbt.resources.dbt_shape import node_dict
 from minidbt.resources.manifest import Manifest
-from minidbt.resources.nodes import Json, Macro, Node
+from minidbt.resources.nodes import (
+    DataTest,
+    Exposure,
+    Group,
+    Json,
+    Macro,
+    Model,
+    Node,
+    RefableNode,
+    SemanticNode,
+    Source,
+    UnitTest,
+    is_generic_test,
+)
 from minidbt.resources.project import Project
 from minidbt.resources.results import NodeResult
 from minidbt.resources.secrets import Secrets
 
 _PAGE_PARTS = Path(__file__).parent / "page"
+# The properties and configs that a node's page shows as they were written, in this order.
+_SHOWN_KEYS = (
+    "label", "type", "maturity", "url", "loader", "loaded_at_field", "deprecation_date", "unique_key",
+    "incremental_strategy", "strategy", "where", "group", "type_params", "filter", "query_params",
+    "entities", "dimensions", "measures", "given", "expect", "meta",
+)  # fmt: skip
 _SCRIPTS = ("elements.js", "lineage.js", "views.js", "main.js")
 
 
@@ -97,18 +116,20 @@ def _entry(node: Node, table: Json | None, compiled: str | None) -> Json:
         "kind": node.kind,
         "name": node.label,
         "package": node.package,
-        "folder": [node.source_name] if node.source_name else node.original_file_path.split("/")[1:-1],
-        "hidden": (node.raw_config.get("docs") or {}).get("show") is False,
+        "folder": [node.source_name]
+        if isinstance(node, Source)
+        else node.original_file_path.split("/")[1:-1],
+        "hidden": not node.config.docs.show,
         "description": node.description,
         "tags": node.tags,
         "parents": node.parents,
         "macros": node.macros,
         "facts": _facts(node),
         "columns": _columns(node, table),
-        "code": None if node.test else node.raw_code,
+        "code": None if is_generic_test(node) else node.raw_code,
         "compiled": compiled,
     }
-    if node.test:
+    if isinstance(node, DataTest) and node.test:
         owner = node.attached_node or (node.parents[-1] if node.parents else None)
         entry["test"] = {"name": node.test.name, "column": node.test.column_name, "on": owner}
     return entry
@@ -116,33 +137,47 @@ def _entry(node: Node, table: Json | None, compiled: str | None) -> Json:
 
 def _facts(node: Node) -> Json:
     """What heads a node's page. A value that is not text is shown as JSON."""
-    config, details = node.raw_config, node.details
     facts: Json = {"Relation": node.relation_name}
-    if node.kind == "model":
+    if isinstance(node, Model):
         facts["Materialized"] = node.materialized
-        facts["Access"] = details.get("access") or config.get("access")
+        facts["Access"] = node.config.access
         facts["Contract"] = "enforced" if node.has_contract else None
         facts["Latest version"] = node.latest_version
-    elif node.kind == "test":
-        facts["Severity"] = str(config.get("severity", "error")).lower()
+    elif isinstance(node, DataTest):
+        facts["Severity"] = node.config.severity
         if node.test:
             facts["Arguments"] = {key: value for key, value in node.test.kwargs.items() if key != "model"}
-    elif node.kind == "source":
-        limits = node_dict(node)["freshness"] or {}
-        for key in ("warn_after", "error_after"):
-            if limit := limits.get(key):
-                facts[_title(key)] = limit["count"] and f"{limit['count']} × {limit['period']}"
-    shown = (
-        "label", "type", "maturity", "url", "loader", "loaded_at_field", "deprecation_date", "unique_key",
-        "incremental_strategy", "strategy", "where", "group", "type_params", "filter", "query_params",
-        "entities", "dimensions", "measures", "given", "expect", "meta",
-    )  # fmt: skip
-    facts |= {
-        _title(key): details.get(key) or config.get(key) for key in shown if key in details or key in config
-    }
-    facts["Owner"] = ", ".join(str(value) for value in (details.get("owner") or {}).values() if value)
+    elif isinstance(node, Source):
+        freshness = node.config.freshness
+        for title, limit in (("Warn after", freshness.warn_after), ("Error after", freshness.error_after)):
+            if limit and limit.count:
+                facts[title] = f"{limit.count} × {limit.period}"
+    properties = {"group": node.group} | _properties(node)
+    for key in _SHOWN_KEYS:
+        facts[_title(key)] = properties.get(key) or node.raw_config.get(key)
+    owner = properties.get("owner")
+    if isinstance(owner, dict):
+        facts["Owner"] = ", ".join(str(value) for value in owner.values() if value)
     facts["File"] = node.file
     return {label: value for label, value in facts.items() if value}
+
+
+def _properties(node: Node) -> Json:
+    """Those of its kind alone, under their names in YAML."""
+    match node:
+        case RefableNode():
+            return {"deprecation_date": node.deprecation_date}
+        case Source():
+            return {"loader": node.loader}
+        case Exposure():
+            return node_dict(node) | {"owner": node.owner}  # its parts in the order written
+        case Group():
+            return {"owner": node.owner}
+        case UnitTest():
+            return node_dict(node)
+        case SemanticNode():
+            return node.definition
+    return {}
 
 
 def _title(key: str) -> str:

@@ -7,15 +7,15 @@ from collections import Counter
 from functools import cached_property
 
 from minidbt.resources.manifest import Manifest
-from minidbt.resources.nodes import Node
+from minidbt.resources.nodes import Node, UnitTest
 
 _SELECTED_BY_KIND = ("source", "exposure", "metric", "semantic_model", "saved_query", "unit_test")
 
 
 def selector_name(node: Node) -> str:
     """As `ls` prints it."""
-    if node.kind == "unit_test" and node.version is not None:
-        return f"unit_test:{node.package}.{node.name}_v{node.version}"
+    if isinstance(node, UnitTest):
+        return f"unit_test:{node.package}.{node.versioned_name}"
     if node.kind in _SELECTED_BY_KIND:
         return f"{node.kind}:{node.package}.{node.label}"
     return ".".join(node.fqn)

@@ -12,7 +12,17 @@ from minidbt.graph.names import FqnIndex, PathIndex, matcher
 from minidbt.graph.state import PreviousState
 from minidbt.resources.config import as_list, with_defaults
 from minidbt.resources.manifest import Manifest
-from minidbt.resources.nodes import Kind, Node
+from minidbt.resources.nodes import (
+    DataTest,
+    Kind,
+    Model,
+    Node,
+    SavedQuery,
+    SemanticModel,
+    Source,
+    UnitTest,
+    is_generic_test,
+)
 from minidbt.resources.results import Status
 
 if TYPE_CHECKING:
@@ -72,7 +82,9 @@ class Methods:
                 return f"Did you mean 'tag:{value}'?"
             if value.count(".") < 3 and self._source(value):
                 return f"Did you mean 'source:{value}'?"
-            named = (node for node in self.nodes if not node.test and node.kind != "source")
+            named = (
+                node for node in self.nodes if not is_generic_test(node) and not isinstance(node, Source)
+            )
             return did_you_mean(value, {part for node in named for part in node.fqn})
         known: Iterable[str] = ()
         if method == "path":
@@ -83,12 +95,12 @@ class Methods:
             known = {word for node in self.nodes for word in self._words[method](node)}
         elif method == "source" or method in _NAMED_KINDS:
             nodes = [node for node in self.nodes if node.kind == method]
-            known = {word for node in nodes for word in (node.label, node.source_name or node.name)}
+            known = {word for node in nodes for word in (node.label, _first_name(node))}
         return did_you_mean(value, known)
 
     @cached_property
     def _fqns(self) -> FqnIndex:
-        return FqnIndex(node for node in self.nodes if node.kind != "source")
+        return FqnIndex(node for node in self.nodes if not isinstance(node, Source))
 
     @cached_property
     def _paths(self) -> PathIndex:
@@ -116,7 +128,10 @@ class Methods:
         package, source, table = map(matcher, ["*", value, "*"] if len(parts) == 1 else ["*", *parts][-3:])
         return self._where(
             lambda node: (
-                node.source_name and package(node.package) and source(node.source_name) and table(node.name)
+                isinstance(node, Source)
+                and package(node.package)
+                and source(node.source_name)
+                and table(node.name)
             )
         )
 
@@ -128,13 +143,15 @@ class Methods:
                 hint=f"Write {kind}:NAME or {kind}:PACKAGE.NAME.",
             )
         package, name = map(matcher, ["*", *parts][-2:])
-        return self._where(
-            lambda node: (
-                node.kind == kind
-                and package(node.package)
-                and (name(node.name) or (node.version is not None and name(f"{node.name}_v{node.version}")))
-            )
-        )
+
+        def holds(node: Node) -> bool:
+            if node.kind != kind or not package(node.package):
+                return False
+            if name(node.name):
+                return True
+            return isinstance(node, UnitTest) and bool(name(node.versioned_name))
+
+        return self._where(holds)
 
     def _config(self, keys: list[str], value: str) -> set[str]:
         if not keys:
@@ -157,10 +174,7 @@ class Methods:
 
     def _access(self, value: str) -> set[str]:
         return self._where(
-            lambda node: (
-                node.kind == "model"
-                and value == (node.details.get("access") or node.raw_config.get("access") or "protected")
-            )
+            lambda node: isinstance(node, Model) and value == (node.config.access or "protected")
         )
 
     def _resource_type(self, value: str) -> set[str]:
@@ -170,18 +184,18 @@ class Methods:
 
     def _test_type(self, value: str) -> set[str]:
         types: dict[str, Callable[[Node], object]] = {
-            "generic": lambda node: node.test,
-            "schema": lambda node: node.test,
-            "singular": lambda node: node.kind == "test" and not node.test,
-            "data": lambda node: node.kind == "test",
-            "unit": lambda node: node.kind == "unit_test",
+            "generic": is_generic_test,
+            "schema": is_generic_test,
+            "singular": lambda node: isinstance(node, DataTest) and not node.test,
+            "data": lambda node: isinstance(node, DataTest),
+            "unit": lambda node: isinstance(node, UnitTest),
         }
         _require(value, types, "test type")
         return self._where(types[value])
 
     def _version(self, value: str) -> set[str]:
         _require(value, ("latest", "prerelease", "old", "none"), "kind of version")
-        return self._where(lambda node: node.kind == "model" and _standing(node) == value)
+        return self._where(lambda node: isinstance(node, Model) and _standing(node) == value)
 
     def _result(self, value: str) -> set[str]:
         statuses = self._state("result", "run_results.json").statuses
@@ -224,9 +238,14 @@ def _require(value: str, known: Collection[str], what: str) -> None:
         raise UsageError(f"'{value}' is not a {what}.", hint=hint)
 
 
+def _first_name(node: Node) -> str:
+    """What follows the colon in a selector for it."""
+    return node.source_name if isinstance(node, Source) else node.name
+
+
 def _group(node: Node) -> tuple[str, ...]:
-    group = node.raw_config.get("group")
-    return (str(group),) if group and node.kind not in ("semantic_model", "saved_query") else ()
+    group = node.config.group
+    return (group,) if group and not isinstance(node, SemanticModel | SavedQuery) else ()
 
 
 def _file_names(node: Node) -> tuple[str, str]:
@@ -235,12 +254,12 @@ def _file_names(node: Node) -> tuple[str, str]:
 
 
 def _test_name(node: Node) -> tuple[str, ...]:
-    if node.test:
+    if isinstance(node, DataTest) and node.test:
         return (node.test.name,)
-    return (node.name,) if node.kind == "unit_test" else ()
+    return (node.name,) if isinstance(node, UnitTest) else ()
 
 
-def _standing(model: Node) -> str:
+def _standing(model: Model) -> str:
     if model.version is None:
         return "none"
     version, latest = str(model.version), str(model.latest_version)

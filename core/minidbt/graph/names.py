@@ -8,7 +8,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
 from fnmatch import translate
 
-from minidbt.resources.nodes import Node
+from minidbt.resources.nodes import Model, Node
 
 
 def has_wildcard(pattern: str) -> bool:
@@ -29,7 +29,7 @@ class FqnIndex:
         self._dotted: list[tuple[str, str]] = []
         for node in nodes:
             fqn = node.fqn
-            versioned = node.kind == "model" and node.version is not None
+            versioned = isinstance(node, Model) and node.version is not None
             self._leaves.setdefault(fqn[-2] if versioned else fqn[-1], []).append(node.unique_id)
             if versioned:
                 self._versions.setdefault("_".join(fqn[-2:]), []).append(node.unique_id)

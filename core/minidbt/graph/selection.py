@@ -12,7 +12,16 @@ from minidbt.graph.ordering import parents_first
 from minidbt.graph.state import PreviousState
 from minidbt.graph.syntax import ANY_DEPTH, Combination, Criterion, Expression, parse_arguments
 from minidbt.resources.manifest import Manifest
-from minidbt.resources.nodes import REFABLE_KINDS, TEST_KINDS, Node
+from minidbt.resources.nodes import (
+    REFABLE_KINDS,
+    TEST_KINDS,
+    Analysis,
+    DataTest,
+    Model,
+    Node,
+    Source,
+    is_generic_test,
+)
 from minidbt.resources.request import IndirectSelection, Request
 
 _COMPILED = (*REFABLE_KINDS, "test", "analysis")
@@ -63,12 +72,10 @@ def _kinds(request: Request) -> set[str]:
 
 
 def _has_work(node: Node, command: str) -> bool:
-    if command == "freshness":
-        from minidbt.resources.dbt_shape import source_setting
-
-        limits = source_setting(node, "freshness") or {}
-        return any((limits.get(key) or {}).get("count") is not None for key in ("warn_after", "error_after"))
-    has_own_sql = node.kind in ("model", "analysis") or (node.kind == "test" and not node.test)
+    if command == "freshness" and isinstance(node, Source):
+        limits = node.config.freshness
+        return limits.warn_after is not None or limits.error_after is not None
+    has_own_sql = isinstance(node, (Model, Analysis, DataTest)) and not is_generic_test(node)
     return command == "list" or not has_own_sql or bool(node.raw_code.strip())
 
 

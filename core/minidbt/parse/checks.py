@@ -15,18 +15,18 @@ from minidbt.errors import Problem, ProjectError, did_you_mean
 from minidbt.parse.configs import KNOWN_KEYS, SECTIONS, is_config
 from minidbt.parse.misspellings import meant_config, unknown_key
 from minidbt.project.loading import RESOURCE_SECTIONS
-from minidbt.resources.nodes import REFABLE_KINDS, Json, Node
+from minidbt.resources.nodes import Group, Json, Model, Node, RefableNode
 from minidbt.resources.project import Package
 
 _NO_SPACE = re.compile(r"\+?([\w-]+):\S+")
 
 
 def check_graph(nodes: Mapping[str, Node], adapter: Adapter) -> None:
-    built = [node for node in nodes.values() if node.kind in REFABLE_KINDS]
+    built = [node for node in nodes.values() if isinstance(node, RefableNode)]
     _check_one_node_each(built, adapter)
-    groups = {node.name for node in nodes.values() if node.kind == "group"}
+    groups = {node.name for node in nodes.values() if isinstance(node, Group)}
     for node in built:
-        if (group := node.raw_config.get("group")) and group not in groups:
+        if (group := node.config.group) and group not in groups:
             raise ProjectError(f"There is no group '{group}'.", node.file, hint=did_you_mean(group, groups))
     try:
         TopologicalSorter(
@@ -63,27 +63,28 @@ def unreadable_files(nodes: Mapping[str, Node]) -> Iterator[Problem]:
 
 
 def deprecation_warnings(nodes: Mapping[str, Node]) -> Iterator[Problem]:
-    ending: dict[str, tuple[str, bool]] = {}
+    ending: dict[str, tuple[str, bool]] = {}  # the date, and whether it has passed
     for node in nodes.values():
-        if written := node.details.get("deprecation_date"):
-            try:
-                ending[node.unique_id] = (
-                    written,
-                    datetime.fromisoformat(written).astimezone() < datetime.now(UTC),
-                )
-            except (TypeError, ValueError):
-                raise ProjectError(f"The deprecation_date {written!r} is not a date.", node.file) from None
-            if ending[node.unique_id][1]:
-                yield Problem(
-                    f"'{node.label}' is deprecated since {written}.", node.file, name="DeprecatedModel"
-                )
-    for node in nodes.values() if ending else ():
-        for parent in ending.keys() & node.parents if node.kind == "model" else ():
-            written, passed = ending[parent]
-            message = f"It reads '{nodes[parent].label}', which is deprecated from {written}."
-            yield Problem(
-                message, node.file, name="DeprecatedReference" if passed else "UpcomingReferenceDeprecation"
-            )
+        if not isinstance(node, RefableNode) or not node.deprecation_date:
+            continue
+        date = node.deprecation_date
+        try:
+            has_passed = datetime.fromisoformat(date).astimezone() < datetime.now(UTC)
+        except ValueError:
+            raise ProjectError(f"The deprecation_date {date!r} is not a date.", node.file) from None
+        ending[node.unique_id] = date, has_passed
+        if has_passed:
+            yield Problem(f"'{node.label}' is deprecated since {date}.", node.file, name="DeprecatedModel")
+    if not ending:
+        return
+    for node in nodes.values():
+        if not isinstance(node, Model):
+            continue
+        for parent in ending.keys() & node.parents:
+            date, has_passed = ending[parent]
+            message = f"It reads '{nodes[parent].label}', which is deprecated from {date}."
+            name = "DeprecatedReference" if has_passed else "UpcomingReferenceDeprecation"
+            yield Problem(message, node.file, name=name)
 
 
 def project_file_warnings(package: Package, nodes: Iterable[Node]) -> Iterator[Problem]:

@@ -3,26 +3,44 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, cast
+from typing import Any
 
 from msgspec.structs import replace
 
 from minidbt.context.capture import Capture
 from minidbt.context.parse_context import ParseContext
 from minidbt.errors import MinidbtError, Problem, ProjectError, TemplateError
-from minidbt.parse.configs import KNOWN_KEYS
+from minidbt.parse.configs import KNOWN_KEYS, Layer
 from minidbt.parse.files import SourceFile
 from minidbt.parse.misspellings import as_mistake, meant_config, occasion_of, sets, unknown_key
 from minidbt.parse.parsed import Parsed, Patch
-from minidbt.parse.parser import Parser, absorb, settle_stored_failures, with_edges, with_mistake
+from minidbt.parse.parser import Parser, absorb, with_edges, with_mistake
 from minidbt.resources.config import DECISIVE_KEYS, as_list
-from minidbt.resources.nodes import Json, Kind, Node
+from minidbt.resources.nodes import (
+    Analysis,
+    CodeNode,
+    DataTest,
+    Json,
+    Model,
+    Node,
+    Operation,
+    RefableNode,
+    Seed,
+    Snapshot,
+)
 from minidbt.resources.positions import line_with
 from minidbt.resources.project import Package
 from minidbt.templating.tags import find_blocks
 from minidbt.templating.undefined import undefined_error, undefined_name_in, watching
 
 _NEVER_BESIDE = ("unique_key", "on_schema_change", "incremental_strategy")
+_CLASSES: dict[str, type[CodeNode]] = {
+    "model": Model,
+    "seed": Seed,
+    "snapshot": Snapshot,
+    "analysis": Analysis,
+    "test": DataTest,
+}
 
 
 def declared_names(file: SourceFile) -> list[str]:
@@ -52,33 +70,50 @@ def parse_hooks(parser: Parser, package: Package) -> Parsed:
     for moment in ("on-run-start", "on-run-end"):
         for index, hook in enumerate(as_list(package.settings.get(moment))):
             name = f"{package.name}-{moment}-{index}"
-            node = Node(
-                unique_id=f"operation.{package.name}.{name}", kind="operation", name=name,
-                package=package.name, fqn=(package.name, "hooks", name), path=f"hooks/{name}.sql",
+            node = Operation(
+                unique_id=f"operation.{package.name}.{name}",
+                name=name,
+                package=package.name,
+                fqn=(package.name, "hooks", name),
+                path=f"hooks/{name}.sql",
                 original_file_path="./dbt_project.yml",
-                file=package.file, raw_code=str(hook.get("sql", "") if isinstance(hook, dict) else hook),
-                tags=(moment,), details={"index": index}, schema=parser.adapter.schema, alias=name,
+                file=package.file,
                 line=package.line_with(moment) or 1,
-            )  # fmt: skip
+                raw_code=str(hook.get("sql", "") if isinstance(hook, dict) else hook),
+                tags=(moment,),
+                schema=parser.adapter.schema,
+                alias=name,
+                index=index,
+            )
             parsed.nodes.append(complete(parser, package, node, None, parsed))
     return parsed
 
 
 def outline(
-    parser: Parser, file: SourceFile, kind: Kind, name: str, fqn: tuple[str, ...], code: str, line: int
-) -> Node:
+    parser: Parser, file: SourceFile, kind: str, name: str, fqn: tuple[str, ...], code: str, line: int
+) -> CodeNode:
     """A node as its own template sees it while it is parsed."""
     package = file.package.name
-    return Node(
-        unique_id=f"{kind}.{package}.{name}", kind=kind, name=name, package=package, fqn=fqn,
+    return _CLASSES[kind](
+        unique_id=f"{kind}.{package}.{name}",
+        name=name,
+        package=package,
+        fqn=fqn,
         path=f"analysis/{file.path}" if kind == "analysis" else file.path,
-        original_file_path=file.original_file_path, file=file.shown, line=line, raw_code=code,
+        original_file_path=file.original_file_path,
+        file=file.shown,
+        line=line,
+        raw_code=code,
         language="python" if file.path.endswith(".py") else "sql",
-        database=parser.adapter.database, schema=parser.adapter.schema, alias=name,
-    )  # fmt: skip
+        database=parser.adapter.database,
+        schema=parser.adapter.schema,
+        alias=name,
+    )
 
 
-def complete(parser: Parser, package: Package, node: Node, patch: Patch | None, parsed: Parsed) -> Node:
+def complete(
+    parser: Parser, package: Package, node: CodeNode, patch: Patch | None, parsed: Parsed
+) -> CodeNode:
     """Render the node for its edges and config, then name its relation."""
     node = _patched(node, patch) if patch else node
     context = parser.context(node)
@@ -91,18 +126,21 @@ def complete(parser: Parser, package: Package, node: Node, patch: Patch | None, 
         if printed:
             _refuse_undefined_configs(parser, node, capture)
         # What a folder says of its models' materialization is meant for those in SQL.
-        own = {"materialized": "table"} if node.language == "python" else {}
+        layers = [Layer({"materialized": "table"})] if node.language == "python" else []
         if patch:
             misspellings = patch.misspellings | misspellings
-        layers = [own, patch.config if patch else {}, *capture.configs]
+            layers.append(Layer(patch.config, (patch.file, patch.line)))
+        layers += map(Layer, capture.configs)
         node = parser.configured(node, package, layers, misspellings)
         if patch:
             node = _with_misplaced(node, patch, layers)
+            # The cache does not notice that an entry has moved, and these problems name its lines.
+            parsed.volatile |= any(key in patch.config for key in node.wrong_configs)
         if "primary_key" in node.raw_config:
             parsed.warnings.extend(_unused_primary_key(parser, node))
-        _settle(node)
-        for hook in (*node.raw_config.get("pre-hook", ()), *node.raw_config.get("post-hook", ())):
-            context.render(hook["sql"])
+        _refuse_unbuildable(node)
+        for hook in (*node.config.pre_hooks, *node.config.post_hooks):
+            context.render(hook.sql)
         for target in _foreign_keys(node):
             context.render(f"{{{{ {target} }}}}")
         node = parser.placed(with_edges(node, capture), parsed, patch.unrendered_config if patch else {})
@@ -115,9 +153,9 @@ def complete(parser: Parser, package: Package, node: Node, patch: Patch | None, 
     return node
 
 
-def _with_misplaced(node: Node, patch: Patch, own: Sequence[Json]) -> Node:
+def _with_misplaced(node: CodeNode, patch: Patch, own: Sequence[Layer]) -> CodeNode:
     for key, misplaced in patch.misplaced.items():
-        if any(sets(layer, key) for layer in own) or node.raw_config.get(key) == misplaced.value:
+        if any(sets(layer.values, key) for layer in own) or node.raw_config.get(key) == misplaced.value:
             continue
         occasion = occasion_of(node, key, misplaced.value)
         # Working projects have `schema` and the like beside `config`, where dbt ignores them.
@@ -130,12 +168,12 @@ def _with_misplaced(node: Node, patch: Patch, own: Sequence[Json]) -> Node:
     return node
 
 
-def _unused_primary_key(parser: Parser, node: Node) -> Iterator[Problem]:
+def _unused_primary_key(parser: Parser, node: CodeNode) -> Iterator[Problem]:
     """Only a warning, since the project may also be built where this is a real config."""
-    has_no_key = node.materialized == "incremental" and not node.raw_config.get("unique_key")
+    has_no_key = node.materialized == "incremental" and not node.config.unique_key
     if has_no_key and not parser.reads_config(node, "primary_key"):
         message = "'primary_key' has no effect here: this incremental model has no unique key."
-        file, line = _place_of_config(parser, node, "primary_key")
+        file, line = parser.location_in_code(node, "primary_key")
         yield Problem(message, file, line, "Did you mean 'unique_key'?", "IgnoredKey")
 
 
@@ -161,20 +199,11 @@ def _misspellings(parser: Parser, node: Node, configs: Sequence[Json]) -> dict[s
         for key in sorted(config.keys() - KNOWN_KEYS):
             meant = meant_config(key, config[key])
             if meant and not parser.reads_config(node, key):
-                found[key] = unknown_key("config", key, meant, *_place_of_config(parser, node, key))
+                found[key] = unknown_key("config", key, meant, *parser.location_in_code(node, key))
     return found
 
 
-def _place_of_config(parser: Parser, node: Node, key: str) -> tuple[str, int | None]:
-    """A macro may have set it, for many nodes."""
-    if key not in node.raw_code:
-        for macro in parser.workspace.manifest.macros.values():
-            if key in macro.source and "config" in macro.source:
-                return macro.file, line_with(macro.source.lstrip(), key, macro.line)
-    return node.file, line_with(node.raw_code, key, node.line)
-
-
-def _outlines(parser: Parser, file: SourceFile) -> Iterator[Node]:
+def _outlines(parser: Parser, file: SourceFile) -> Iterator[CodeNode]:
     code = file.text.strip()
     checksum = file.checksum
     if file.role == "snapshot":
@@ -189,20 +218,17 @@ def _outlines(parser: Parser, file: SourceFile) -> Iterator[Node]:
     line = 1 + file.text.count("\n", 0, len(file.text) - len(file.text.lstrip()))
     fqn = file.fqn(file.stem)
     fqn = (fqn[0], "analysis", *fqn[1:]) if file.role == "analysis" else fqn
-    node = outline(
-        parser, file, cast(Kind, file.role), file.stem, fqn, "" if file.role == "seed" else code, line
-    )
+    node = outline(parser, file, file.role, file.stem, fqn, "" if file.role == "seed" else code, line)
     yield replace(node, checksum=checksum)
 
 
-def _patched(node: Node, patch: Patch) -> Node:
-    node = replace(
-        node,
-        description=patch.description,
-        columns=patch.columns,
-        details=patch.details,
-        patch_path=patch.patch_path,
-    )
+def _patched(node: CodeNode, patch: Patch) -> CodeNode:
+    node = replace(node, description=patch.description, columns=patch.columns, patch_path=patch.patch_path)
+    if isinstance(node, RefableNode):
+        node = replace(node, table_constraints=patch.constraints, deprecation_date=patch.deprecation_date)
+    if not isinstance(node, Model):
+        return node
+    node = replace(node, time_spine=patch.time_spine)
     if patch.version is None:
         return node
     suffix = f"v{patch.version}"
@@ -231,21 +257,25 @@ def _read_code(context: ParseContext) -> None:
         raise
 
 
-def _settle(node: Node) -> None:
-    config = node.raw_config
-    if node.kind == "test":
-        settle_stored_failures(config)
-    elif node.language == "python" and config["materialized"] in ("view", "ephemeral"):
-        raise ProjectError(f"A Python model cannot be materialized as {config['materialized']}.")
-    elif node.kind == "snapshot" and node.enabled:
-        needs = {"timestamp": "updated_at", "check": "check_cols"}.get(str(config.get("strategy")))
-        missing = [key for key in ("strategy", "unique_key", needs) if key and not config.get(key)]
-        if any(mistake.config in missing or mistake.occasion == "compile" for mistake in node.mistakes):
-            return  # it fails alone, for that mistake
-        if missing:
-            raise ProjectError(f"The snapshot '{node.name}' needs the config {' and '.join(missing)}.")
-        if needs == "check_cols" and not (config[needs] == "all" or isinstance(config[needs], list)):
-            raise ProjectError("check_cols must be a list of columns, or 'all'.")
+def _refuse_unbuildable(node: Node) -> None:
+    if node.language == "python" and node.materialized in ("view", "ephemeral"):
+        raise ProjectError(f"A Python model cannot be materialized as {node.materialized}.")
+    if isinstance(node, Snapshot) and node.enabled:
+        _refuse_incomplete_snapshot(node)
+
+
+def _refuse_incomplete_snapshot(node: Snapshot) -> None:
+    """A value of the wrong type counts as given, since it may be meant for the project's own macros."""
+    written = node.raw_config
+    needs = {"timestamp": "updated_at", "check": "check_cols"}.get(node.config.strategy)
+    missing = [key for key in ("strategy", "unique_key", needs) if key and not written.get(key)]
+    if any(mistake.config in missing or mistake.occasion == "compile" for mistake in node.mistakes):
+        return  # it fails alone, for that mistake
+    if missing:
+        raise ProjectError(f"The snapshot '{node.name}' needs the config {' and '.join(missing)}.")
+    if needs == "check_cols" and not (written[needs] == "all" or isinstance(written[needs], list)):
+        problem = node.wrong_configs[needs]
+        raise ProjectError("check_cols must be a list of columns, or 'all'.", problem.path, problem.line)
 
 
 def _foreign_keys(node: Node) -> Iterator[str]:

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
 
-from minidbt.errors import ProjectError
-from minidbt.resources.config import DEFAULTS, merge
-from minidbt.resources.nodes import Json
+from minidbt.resources.config import DEFAULTS, ConfigError, merge
+from minidbt.resources.nodes import Json, Node
 from minidbt.resources.project import Package, Project
 from minidbt.templating.functions import plain
 
@@ -44,52 +43,58 @@ _NO_COMPARISON = re.compile(r"\s*(\d|=[<>])")
 _CHECKED = frozenset({*_BOOLEANS, *_THRESHOLDS, *_TEXTS, *_CHOICES, "persist_docs", "tags"})
 
 
-def layers(
-    project: Project, package: Package, kind: str, fqn: Sequence[str], own: Iterable[Json], form: str
-) -> list[Json]:
+class Layer(NamedTuple):
+    """Configs that were written in one place: by default, in the node's own code."""
+
+    values: Json
+    entry: tuple[str, int] | None = None  # a properties file, and the line where the entry starts
+    folder: tuple[Package, tuple[str, ...]] | None = None  # whose dbt_project.yml, and the path of keys there
+
+
+def layers(project: Project, package: Package, node: Node, own: Iterable[Layer], form: str) -> list[Layer]:
     """Weakest first: the package's project file, the node's `own` layers, then the root project's file.
 
     `form` is the attribute of a `Package` to read: `settings` or `unrendered`.
     """
-    found = [*_project_layers(getattr(package, form), kind, fqn), *filter(None, own)]
+    found = list(_project_layers(package, form, node))
+    found += [layer for layer in own if layer.values]
     if package.name != project.name:
-        found += _project_layers(getattr(project.package, form), kind, fqn)
+        found += _project_layers(project.package, form, node)
     return found
 
 
-def merged(layers: Iterable[Json]) -> Json:
+def merged(layers: Iterable[Layer]) -> Json:
+    """Raises `ConfigError` for a value that is wrong whichever kind of node has it."""
     config: Json = {}
     for layer in layers:
-        config = merge(config, layer)
+        config = merge(config, layer.values)
     if "enabled" in config and config["enabled"] is None:
-        raise ProjectError(
-            "The config 'enabled' has no value.", hint="If it is a var, set it or give a default."
-        )
+        raise ConfigError("enabled", None, "has no value", "If it is a var, set it or give a default.")
     for key in _CHECKED.intersection(config):
         if config[key] is not None:
             config[key] = _checked(key, config[key])
     return config
 
 
-def unrendered(layers: Iterable[Json]) -> Json:
+def unrendered(layers: Iterable[Layer]) -> Json:
     """What `state:modified` compares, so that a config that only depends on the target does not count."""
     config: Json = {}
     for layer in layers:
-        config |= layer
+        config |= layer.values
     return {
         key.replace("_hook", "-hook") if key in ("pre_hook", "post_hook") else key: value
         for key, value in config.items()
     }
 
 
-def _project_layers(settings: Json, kind: str, fqn: Sequence[str]) -> Iterator[Json]:
-    for section in SECTIONS.get(kind, ()):
-        level = settings.get(section)
-        for step in (*fqn, None):
+def _project_layers(package: Package, form: str, node: Node) -> Iterator[Layer]:
+    for section in SECTIONS.get(node.kind, ()):
+        level = getattr(package, form).get(section)
+        for depth, step in enumerate((*node.fqn, None)):
             if not isinstance(level, dict):
                 break
-            if layer := {str(k).lstrip("+ "): plain(v) for k, v in level.items() if is_config(k, v)}:
-                yield layer
+            if values := {str(k).lstrip("+ "): plain(v) for k, v in level.items() if is_config(k, v)}:
+                yield Layer(values, None, (package, (section, *node.fqn[:depth])))
             level = level.get(step)
 
 
@@ -116,16 +121,14 @@ def could_be(key: str, value: Any) -> bool:
 def _checked(key: str, value: Any) -> Any:
     if key in _BOOLEANS:
         if str(value).strip().lower() not in ("true", "false"):
-            raise ProjectError(f"The config '{key}' must be true or false, not {value!r}.")
+            raise ConfigError(key, value, f"must be true or false, not {value!r}")
         return str(value).strip().lower() == "true"
     if key in _CHOICES and str(value).lower() not in _CHOICES[key]:
-        raise ProjectError(f"The config '{key}' must be one of {', '.join(_CHOICES[key])}, not {value!r}.")
+        raise ConfigError(key, value, f"must be one of {', '.join(_CHOICES[key])}, not {value!r}")
     if key in _TEXTS and not isinstance(value, str):
-        raise ProjectError(f"The config '{key}' must be text, not {value!r}.")
+        raise ConfigError(key, value, f"must be text, not {value!r}")
     if key in _THRESHOLDS and _NO_COMPARISON.match(str(value)):
-        raise ProjectError(f"The config '{key}' must be a comparison such as '>= 10', not {value!r}.")
+        raise ConfigError(key, value, f"must be a comparison such as '>= 10', not {value!r}")
     if key == "persist_docs" and not isinstance(value, dict):
-        raise ProjectError(
-            "The config 'persist_docs' must be a mapping, as in {relation: true, columns: true}."
-        )
+        raise ConfigError(key, value, "must be a mapping, as in {relation: true, columns: true}")
     return [str(tag) for tag in value] if key == "tags" else value

@@ -13,14 +13,14 @@ from minidbt.errors import ProjectError, did_you_mean
 from minidbt.parse.entries import Entries
 from minidbt.parse.parser import absorb, with_edges
 from minidbt.resources.dbt_shape import node_dict
-from minidbt.resources.nodes import Json, Mistake, Node, Ref
+from minidbt.resources.nodes import AnyNode, Exposure, Fixture, Group, Json, Mistake, Ref, UnitTest
 from minidbt.templating.functions import plain
 
 COMMON_KEYS = ("name", "description", "config", "meta", "tags")
 _UNIT_TEST_KEYS = frozenset({*COMMON_KEYS, "model", "given", "expect", "overrides", "versions"})
 
 
-def add_declared(entries: Entries, entry: Json, node: Node, references: Iterable[Any] = ()) -> None:
+def add_declared(entries: Entries, entry: Json, node: AnyNode, references: Iterable[Any] = ()) -> None:
     """Add a node whose edges are written as calls, such as `ref('orders')`."""
     context = entries.parser.context(node)
     context.capture.refs += node.refs
@@ -28,10 +28,14 @@ def add_declared(entries: Entries, entry: Json, node: Node, references: Iterable
     for reference in references:
         context.render(str(reference) if "{{" in str(reference) else f"{{{{ {reference} }}}}")
     absorb(context.capture, entries.parsed)
-    config = entries.config(entry, ("meta", "tags"))
-    node = entries.parser.configured(with_edges(node, context.capture), entries.file.package, [config])
+    layer = entries.layer(entry, entries.config(entry, ("meta", "tags")))
+    node = entries.parser.configured(with_edges(node, context.capture), entries.file.package, [layer])
     node_dict(node)  # refuses a misshapen entry now, and not when the manifest is written
     entries.parsed.nodes.append(node)
+
+
+def optional_text(written: Json, key: str) -> str | None:
+    return None if written.get(key) is None else str(written[key])
 
 
 def add_exposure(entries: Entries, entry: Json) -> None:
@@ -39,16 +43,27 @@ def add_exposure(entries: Entries, entry: Json) -> None:
         raise ProjectError(
             f"The exposure '{entry['name']}' needs a type.", hint="For example, type: dashboard"
         )
-    details = entries.values(entry, but=(*COMMON_KEYS, "depends_on")) | {
-        "owner": entries.mapping_of(entry, "owner")
-    }
-    node = entries.node("exposure", entry, entries.text(entry, "name"), details=details)
+    written = entries.values(entry, but=(*COMMON_KEYS, "depends_on"))
+    node = entries.node(
+        Exposure,
+        "exposure",
+        entry,
+        entries.text(entry, "name"),
+        type=optional_text(written, "type") or "dashboard",
+        title=optional_text(written, "label"),
+        maturity=optional_text(written, "maturity"),
+        url=optional_text(written, "url"),
+        group=optional_text(written, "group"),
+        owner=entries.mapping_of(entry, "owner"),
+    )
     add_declared(entries, entry, node, entries.list_of(entry, "depends_on"))
 
 
 def add_group(entries: Entries, entry: Json) -> None:
-    details = {"owner": entries.mapping_of(entry, "owner")}
-    add_declared(entries, entry, entries.node("group", entry, entries.text(entry, "name"), details=details))
+    owner = entries.mapping_of(entry, "owner")
+    add_declared(
+        entries, entry, entries.node(Group, "group", entry, entries.text(entry, "name"), owner=owner)
+    )
 
 
 def add_unit_test(entries: Entries, entry: Json) -> None:
@@ -57,25 +72,32 @@ def add_unit_test(entries: Entries, entry: Json) -> None:
     if not model or not isinstance(entry.get("expect"), dict):
         raise ProjectError(f"The unit test '{name}' needs a 'model' and an 'expect'.")
     mistakes: list[Mistake] = []
-    given = [
-        {"input": str(item["input"])} | _fixture(entries, item, mistakes)
+    given = tuple(
+        replace(_fixture(entries, item, mistakes), input=str(item["input"]))
         for item in entries.named(entry, "given", by="input")
-    ]
-    overrides = entries.mapping_of(entry, "overrides")
-    details = {
-        "model": model,
-        "given": given,
-        "expect": _fixture(entries, entry["expect"], mistakes),
-        "overrides": {key: entries.mapping_of(overrides, key) for key in ("macros", "vars", "env_vars")}
-        if overrides
-        else None,
-        "versions": entries.mapping_of(entry, "versions") or None,
-    }
-    node = entries.node("unit_test", entry, model, name, details=details, refs=(Ref(model),))
-    add_declared(entries, entry, replace(node, mistakes=tuple(mistakes)))
+    )
+    overrides = None
+    if written := entries.mapping_of(entry, "overrides"):
+        overrides = {key: entries.mapping_of(written, key) for key in ("macros", "vars", "env_vars")}
+    expect = _fixture(entries, entry["expect"], mistakes)
+    node = entries.node(
+        UnitTest,
+        "unit_test",
+        entry,
+        model,
+        name,
+        model=model,
+        given=given,
+        expect=expect,
+        overrides=overrides,
+        versions=entries.mapping_of(entry, "versions") or None,
+        refs=(Ref(model),),
+        mistakes=tuple(mistakes),
+    )
+    add_declared(entries, entry, node)
 
 
-def _fixture(entries: Entries, item: Json, mistakes: list[Mistake]) -> Json:
+def _fixture(entries: Entries, item: Json, mistakes: list[Mistake]) -> Fixture:
     """`rows` becomes a list of dictionaries, or SQL, or None if there are none.
 
     A file that cannot be read is added to `mistakes`.
@@ -99,4 +121,4 @@ def _fixture(entries: Entries, item: Json, mistakes: list[Mistake]) -> Json:
         raise entries.refusal(
             item, "", f"These rows do not fit the format '{form}'.", "The formats are dict, csv and sql."
         )
-    return {"rows": plain(rows), "format": form, "fixture": name}
+    return Fixture(plain(rows), form, name or None)

@@ -7,14 +7,14 @@ from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 from minidbt.errors import Problem, ProjectError, TemplateError
-from minidbt.parse.configs import KNOWN_KEYS
+from minidbt.parse.configs import KNOWN_KEYS, Layer
 from minidbt.parse.files import SourceFile
 from minidbt.parse.misspellings import meant_config, meant_key, unknown_key
 from minidbt.parse.parsed import Misplaced, Parsed
 from minidbt.parse.parser import Parser
 from minidbt.project.yaml_files import parse_yaml
 from minidbt.resources.config import as_list
-from minidbt.resources.nodes import ColumnInfo, Json, Kind, Node
+from minidbt.resources.nodes import ColumnInfo, Json, Kind, NodeT
 from minidbt.templating.functions import plain
 from minidbt.templating.tags import has_tags
 
@@ -64,6 +64,10 @@ class Entries:
         if not isinstance(value, dict | None):
             raise self.refusal(owner, key, f"'{key}' must be a mapping.")
         return value or {}
+
+    def optional_mapping(self, owner: Json, key: str) -> Json | None:
+        """Rendered. Any empty value, such as `false`, is None."""
+        return self.mapping_of(owner, key) if self.value(owner, key) else None
 
     def named(self, owner: Json, key: str, by: str = "name") -> Iterator[Json]:
         for entry in self.list_of(owner, key):
@@ -115,6 +119,9 @@ class Entries:
         )
         self.check_keys(entry, config, KNOWN_KEYS, "config")
         return config
+
+    def layer(self, entry: Any, config: Json) -> Layer:
+        return Layer(config, (self.file.shown, self.line(entry)))
 
     def check_keys(self, owner: Json, keys: Json, known: frozenset[str], what: str = "property") -> None:
         self.parsed.warnings.extend(self.misspellings(owner, keys, known, what).values())
@@ -173,12 +180,19 @@ class Entries:
     def constraints(self, entry: Json) -> list[Json]:
         return [self.values(constraint, but=()) for constraint in self.named(entry, "constraints", by="type")]
 
-    def node(self, kind: Kind, entry: Json, *names: str, **fields: Any) -> Node:
+    def node(self, node_class: type[NodeT], kind: Kind, entry: Json, *names: str, **fields: Any) -> NodeT:
         """A node that this file alone defines. `names` end its id and its fqn."""
         file = self.file
-        return Node(
-            unique_id=".".join((kind, file.package.name, *names)), kind=kind, name=names[-1],
-            package=file.package.name, fqn=file.fqn(*names), original_file_path=file.original_file_path,
-            path=file.original_file_path if kind == "source" else file.path, file=file.shown,
-            line=self.line(entry), description=self.text(entry, "description"), **fields,
-        )  # fmt: skip
+        return node_class(
+            unique_id=".".join((kind, file.package.name, *names)),
+            kind=kind,
+            name=names[-1],
+            package=file.package.name,
+            fqn=file.fqn(*names),
+            original_file_path=file.original_file_path,
+            path=file.original_file_path if kind == "source" else file.path,
+            file=file.shown,
+            line=self.line(entry),
+            description=self.text(entry, "description"),
+            **fields,
+        )

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 from minidbt.context.capture import Capture
 from minidbt.context.test_arguments import call_test, find_test, model_argument
 from minidbt.errors import ProjectError, TemplateError
-from minidbt.parse.configs import KNOWN_KEYS
+from minidbt.parse.configs import KNOWN_KEYS, Layer
 from minidbt.parse.entries import TEST_KEYS, Entries
-from minidbt.parse.parser import absorb, settle_stored_failures, with_edges
-from minidbt.resources.nodes import ColumnInfo, GenericTest, Json, Node, Ref
+from minidbt.parse.parser import absorb, with_edges
+from minidbt.resources.nodes import CodeNode, ColumnInfo, DataTest, GenericTest, Json, Ref
 from minidbt.templating.functions import plain
 from minidbt.templating.macros import Builtin
 
@@ -58,7 +58,9 @@ def add_tests(entries: Entries, subject: Subject, entry: Json, columns: Sequence
                 raise error.at(entries.file.shown, line) from None
 
 
-def _test(entries: Entries, subject: Subject, column: ColumnInfo | None, declared: Any, line: int) -> Node:
+def _test(
+    entries: Entries, subject: Subject, column: ColumnInfo | None, declared: Any, line: int
+) -> CodeNode:
     parser, file = entries.parser, entries.file
     namespace, macro, kwargs = _split(declared)
     kwargs |= _arguments(kwargs.pop("arguments", None))
@@ -80,23 +82,31 @@ def _test(entries: Entries, subject: Subject, column: ColumnInfo | None, declare
     kwargs["model"] = model_argument(subject.reference)
     identity = {"kwargs": _hashable(kwargs), "name": macro, "namespace": str(namespace)}
     called = f"{namespace}.test_{macro}" if namespace else f"test_{macro}"
-    node = Node(
-        unique_id=f"test.{file.package.name}.{name}.{_md5(f'{name}{identity!r}')[-10:]}", kind="test",
-        name=name, package=file.package.name, fqn=file.fqn(name), path=f"{short_name}.sql",
-        original_file_path=file.original_file_path, file=file.shown, line=line, description=description,
+    node = DataTest(
+        unique_id=f"test.{file.package.name}.{name}.{_md5(f'{name}{identity!r}')[-10:]}",
+        name=name,
+        package=file.package.name,
+        fqn=file.fqn(name),
+        path=f"{short_name}.sql",
+        original_file_path=file.original_file_path,
+        file=file.shown,
+        line=line,
+        description=description,
         raw_code=f"{{{{ {called}(**_dbt_generic_test_kwargs) }}}}{_config_call(config)}",
         tags=(*subject.tags, *(column.tags if column else ())),
-        database=parser.adapter.database, schema=parser.adapter.schema, alias=name,
+        database=parser.adapter.database,
+        schema=parser.adapter.schema,
+        alias=name,
         test=GenericTest(macro, plain(kwargs), namespace, column_name, subject.file_key_name),
-    )  # fmt: skip
+    )
     capture = _read_edges(entries, node, subject)
-    node = parser.configured(with_edges(node, capture), file.package, [*capture.configs, config])
-    settle_stored_failures(node.raw_config)
+    layers = [*map(Layer, capture.configs), Layer(config, (file.shown, line))]
+    node = parser.configured(with_edges(node, capture), file.package, layers)
     absorb(capture, entries.parsed)
     return parser.placed(node, entries.parsed, node.raw_config)
 
 
-def _read_edges(entries: Entries, node: Node, subject: Subject) -> Capture:
+def _read_edges(entries: Entries, node: DataTest, subject: Subject) -> Capture:
     """Call the test's macro for what it refers to and configures. The subject comes last."""
     context = entries.parser.context(node)
     capture, test = context.capture, node.test

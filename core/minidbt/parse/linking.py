@@ -7,10 +7,19 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from minidbt.errors import Problem, ProjectError, did_you_mean
-from minidbt.parse.semantic import measures_read
 from minidbt.resources.config import as_list
 from minidbt.resources.manifest import NameIndex
-from minidbt.resources.nodes import Node, Ref
+from minidbt.resources.nodes import (
+    DataTest,
+    Metric,
+    Model,
+    Node,
+    Operation,
+    Ref,
+    SemanticModel,
+    UnitTest,
+    is_generic_test,
+)
 from minidbt.resources.project import Project
 
 
@@ -30,17 +39,17 @@ class Linker:
         self._names = NameIndex(project.name, self._enabled, self.own_package_first)
         self._disabled_names = NameIndex(project.name, self.disabled)
         self._measures = {
-            measure["name"]: node
+            measure: node
             for node in self._enabled
-            if node.kind == "semantic_model"
-            for measure in node.details.get("measures") or ()
+            if isinstance(node, SemanticModel)
+            for measure in node.measures
         }
 
     def link(self) -> dict[str, Node]:
         linked: dict[str, Node] = {}
         for node in self._enabled:
             try:
-                nodes = self._unit_tests(node) if node.kind == "unit_test" else [self._linked(node)]
+                nodes = self._unit_tests(node) if isinstance(node, UnitTest) else [self._linked(node)]
             except _Unresolved as unresolved:
                 if not node.unreadable:
                     self._give_up(node, unresolved)
@@ -58,7 +67,8 @@ class Linker:
         problem = unresolved.problem
         if not node.is_test:
             raise ProjectError(problem.message, problem.path, problem.line, problem.hint) from None
-        self.disabled.append(replace(node, raw_config=node.raw_config | {"enabled": False}))
+        config = replace(node.config, enabled=False)
+        self.disabled.append(replace(node, config=config, raw_config=node.raw_config | {"enabled": False}))
         if not unresolved.disabled and (problem.path, problem.message) not in self._told:
             self._told.add((problem.path, problem.message))
             message = f"{problem.message} The tests that need it are left out."
@@ -67,48 +77,51 @@ class Linker:
     def _linked(self, node: Node) -> Node:
         parents = [self._named(node, "source", ".".join(source)) for source in node.sources]
         parents += [self._ref(node, ref) for ref in node.refs]
-        if node.test and not node.test.file_key_name.startswith("sources."):
+        if isinstance(node, DataTest) and node.test and not node.test.file_key_name.startswith("sources."):
             subject = parents[-1]
-            node = replace(node, attached_node=subject.unique_id)
-            if group := subject.raw_config.get("group"):
-                node = replace(node, details={"group": group})
+            node = replace(node, attached_node=subject.unique_id, group=subject.group or node.group)
         for parent in parents:
-            if "access" in parent.raw_config or parent.package != node.package:
+            if parent.config.access or parent.package != node.package:
                 self._check_access(node, parent)
-        if node.metrics or node.kind == "metric":
-            parents += self._semantic_parents(node)
+        if node.metrics:
+            parents += [self._named(node, "metric", name) for name in node.metrics]
+        if isinstance(node, Metric):
+            parents += self._semantic_models(node)
         return (
             replace(node, parents=tuple({parent.unique_id: None for parent in parents})) if parents else node
         )
 
-    def _semantic_parents(self, node: Node) -> Iterator[Node]:
-        yield from (self._named(node, "metric", name) for name in node.metrics)
-        yield from (self._measures[name] for name in measures_read(node.details) if name in self._measures)
-        if name := node.details.get("semantic_model"):
-            yield self._named(node, "semantic_model", name)
+    def _semantic_models(self, metric: Metric) -> Iterator[Node]:
+        yield from (self._measures[name] for name in metric.measures if name in self._measures)
+        if metric.semantic_model:
+            yield self._named(metric, "semantic_model", metric.semantic_model)
 
-    def _unit_tests(self, node: Node) -> list[Node]:
+    def _unit_tests(self, node: UnitTest) -> Sequence[Node]:
         """One for each version of the model that the test is for."""
         model = self._ref(node, node.refs[0])
-        if model.version is None:
+        if not isinstance(model, Model) or model.version is None:
             return [
                 replace(node, parents=(model.unique_id,), attached_node=model.unique_id, schema=model.schema)
             ]
-        rule = {
-            key: list(map(str, as_list(listed))) for key, listed in (node.details["versions"] or {}).items()
-        }
+        rule = {key: list(map(str, as_list(listed))) for key, listed in (node.versions or {}).items()}
         versions = [
             other
             for other in self._enabled
-            if (other.kind, other.package, other.name) == ("model", model.package, model.name)
+            if isinstance(other, Model) and (other.package, other.name) == (model.package, model.name)
         ]
         tests = [
-            replace(node, unique_id=f"{node.unique_id}_v{other.version}", version=other.version,
-                    parents=(other.unique_id,), attached_node=other.unique_id, schema=other.schema)
+            replace(
+                node,
+                unique_id=f"{node.unique_id}_v{other.version}",
+                version=other.version,
+                parents=(other.unique_id,),
+                attached_node=other.unique_id,
+                schema=other.schema,
+            )
             for other in versions
             if str(other.version) in rule.get("include", [str(other.version)])
             and str(other.version) not in rule.get("exclude", ())
-        ]  # fmt: skip
+        ]
         if not tests:
             raise ProjectError(
                 f"The 'versions' of '{node.name}' leave no version to test.", node.file, node.line
@@ -139,12 +152,8 @@ class Linker:
         return _Unresolved(Problem(f"There is no {what}.", node.file, line, hint), False)
 
     def _check_access(self, node: Node, parent: Node) -> None:
-        access, group = parent.raw_config.get("access", "protected"), parent.raw_config.get("group")
-        if (
-            access == "private"
-            and node.details.get("group", node.raw_config.get("group")) != group
-            and node.kind != "operation"
-        ):
+        access, group = parent.config.access or "protected", parent.config.group
+        if access == "private" and node.group != group and not isinstance(node, Operation):
             message = f"'{parent.label}' is private to the group '{group}', which '{node.label}' is not in."
         elif access != "public" and parent.package != node.package and self._restricts(parent):
             message = f"'{parent.label}' is {access}, and the package '{parent.package}' restricts access."
@@ -154,11 +163,13 @@ class Linker:
 
     def _restricts(self, model: Node) -> bool:
         packages = self._project.packages
-        return model.kind == "model" and any(
+        return isinstance(model, Model) and any(
             p.name == model.package and p.settings.get("restrict-access") for p in packages
         )
 
 
 def _line_naming(node: Node, name: str) -> int:
     positions = [position for mark in "'\"" if (position := node.raw_code.find(f"{mark}{name}{mark}")) >= 0]
-    return node.line + (node.raw_code.count("\n", 0, min(positions)) if positions and not node.test else 0)
+    if is_generic_test(node) or not positions:
+        return node.line
+    return node.line + node.raw_code.count("\n", 0, min(positions))

@@ -70,7 +70,7 @@ class Loader:
         if conditions != self._cache.conditions:
             last = None
         workspace = last or self._definitions(project, adapter, files)
-        parser = Parser(workspace, invocation, files["fixture"], overrides)
+        parser = Parser(workspace, invocation, files, overrides)
         self._cache.open(conditions, project.environment)
         parts = [
             self._cache.get(_key(file), partial(parse_properties, parser, file))
@@ -172,9 +172,8 @@ def _described(macros: Mapping[str, Macro], patches: Sequence[Patch]) -> dict[st
     described = dict(macros)
     for patch in patches:
         if macro := macros.get(f"macro.{patch.package}.{patch.name}"):
-            arguments = tuple(patch.details.get("arguments", ()))
             described[macro.unique_id] = msgspec.structs.replace(
-                macro, description=patch.description, arguments=arguments
+                macro, description=patch.description, arguments=patch.arguments
             )
     return described
 

@@ -12,9 +12,9 @@ from minidbt.context.macros.naming import generate_alias_name, generate_database
 from minidbt.context.parse_context import ParseContext
 from minidbt.context.workspace import Workspace
 from minidbt.errors import Problem
-from minidbt.parse.configs import layers
+from minidbt.parse.configs import Layer, layers
 from minidbt.resources.dbt_shape import node_dict
-from minidbt.resources.nodes import REFABLE_KINDS, Json, Mistake, Node
+from minidbt.resources.nodes import CodeNode, DataTest, Json, Mistake, Node, RefableNode, Snapshot
 from minidbt.templating.undefined import undefined_name_in, watching
 
 NAMING_MACROS = ("generate_database_name", "generate_schema_name", "generate_alias_name")
@@ -22,31 +22,29 @@ _BUILT_IN_MACROS = (generate_database_name, generate_schema_name, generate_alias
 _NONE = re.compile(r"(?<![a-z])none(?![a-z])", re.IGNORECASE)
 
 
-def relation_names(namer: ParseContext, shown: Json | None) -> list[str | None]:
+def relation_names(namer: ParseContext, node: CodeNode, shown: Json | None) -> list[str | None]:
     """The database, schema and alias. `shown` is the node as the project's own naming macros see it."""
-    node, config = namer.node, namer.node.raw_config
-    default_schema = "dbt_test__audit" if node.kind == "test" else None
-    customs = (config.get("database"), config.get("schema", default_schema), config.get("alias"))
+    customs = (node.config.database, node.config.schema, node.config.alias)
     if shown is None:
         names = [macro(namer, custom) for macro, custom in zip(_BUILT_IN_MACROS, customs, strict=True)]
     else:
         names = [
             namer.call(macro, custom, shown) for macro, custom in zip(NAMING_MACROS, customs, strict=True)
         ]
-    if node.kind == "snapshot":
-        names[0] = config.get("target_database") or names[0]
-        names[1] = config.get("target_schema") or names[1]
+    if isinstance(node, Snapshot):
+        names[0] = node.config.target_database or names[0]
+        names[1] = node.config.target_schema or names[1]
     return [None if name is None else str(name).strip() for name in names]
 
 
-def checked_names(namer: ParseContext) -> tuple[list[str | None], Mistake | None]:
+def checked_names(namer: ParseContext, node: CodeNode) -> tuple[list[str | None], Mistake | None]:
     """The names from the project's own macros, and a mistake if an undefined name was printed into one."""
-    node, shown = namer.node, node_dict(namer.node)
+    shown = node_dict(node)
     with watching() as printed:
-        names = relation_names(namer, shown)
-    if not printed or not _has_relation(node):
+        names = relation_names(namer, node, shown)
+    if not printed or not has_relation(node):
         return names, None
-    undefined = undefined_name_in(names, lambda: relation_names(namer, shown))
+    undefined = undefined_name_in(names, lambda: relation_names(namer, node, shown))
     if undefined is None:
         return names, None
     return names, _misnamed(node, names, f"'{undefined}' is undefined in a naming macro")
@@ -56,23 +54,24 @@ def printed_none(
     workspace: Workspace, node: Node, names: list[str | None], entry_config: Json
 ) -> Mistake | None:
     """A mistake if a name has the word `none`, in any letter case, and the user wrote it nowhere."""
-    if not _has_relation(node) or not any(_NONE.search(name or "") for name in names):
+    if not has_relation(node) or not any(_NONE.search(name or "") for name in names):
         return None
     written: list[Any] = [NAMING_MACROS, node.fqn, workspace.target_values]
     if any(_NONE.search(text) for text in _texts(node.raw_config)):
         project = workspace.project
         package = next(package for package in project.packages if package.name == node.package)
-        written += [
-            node.raw_code,
-            layers(project, package, node.kind, node.fqn, [entry_config], "unrendered"),
-        ]
+        unrendered = layers(project, package, node, [Layer(entry_config)], "unrendered")
+        written += [node.raw_code, [layer.values for layer in unrendered]]
     if any(map(_has_none_as_text, _with_what_they_name(workspace, node, written))):
         return None
     return _misnamed(node, names, "a value that is none was printed into it")
 
 
-def _has_relation(node: Node) -> bool:
-    return node.kind in REFABLE_KINDS or bool(node.raw_config.get("store_failures"))
+def has_relation(node: Node) -> bool:
+    """Whether its config asks for a table or a view. An ephemeral model counts, since its CTE is named so."""
+    if isinstance(node, DataTest):
+        return bool(node.config.store_failures)
+    return isinstance(node, RefableNode)
 
 
 def _misnamed(node: Node, names: list[str | None], cause: str) -> Mistake:

@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Struct
 
 from minidbt.errors import Problem
-from minidbt.resources.nodes import ColumnInfo, Json, Node
+from minidbt.resources.nodes import AnyNode, ColumnInfo, Json, Version
 from minidbt.resources.secrets import Secrets
 from minidbt.templating.cache_file import CacheFile
 from minidbt.templating.values import EnvironmentReads
@@ -39,15 +39,18 @@ class Patch(Struct, frozen=True, omit_defaults=True, gc=False):
     misspellings: dict[str, Problem] = {}  # the warning for each near miss among the keys of `config`
     misplaced: dict[str, Misplaced] = {}
     columns: dict[str, ColumnInfo] = {}
-    details: Json = {}
-    version: str | int | float | None = None
-    latest_version: str | int | float | None = None
+    constraints: tuple[Json, ...] = ()
+    deprecation_date: str | None = None
+    time_spine: Json | None = None
+    arguments: tuple[Json, ...] = ()  # of a macro
+    version: Version | None = None
+    latest_version: Version | None = None
     unrendered_config: Json = {}
     fault: Problem | None = None  # in a description, which matters only if the node is there and enabled
 
 
 class Parsed(Struct, omit_defaults=True):
-    nodes: list[Node] = []
+    nodes: list[AnyNode] = []
     patches: list[Patch] = []
     warnings: list[Problem] = []
     environment: EnvironmentReads = {}

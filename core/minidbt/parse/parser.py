@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -10,12 +11,16 @@ from minidbt.context.capture import Capture
 from minidbt.context.parse_context import ParseContext
 from minidbt.context.workspace import Invocation, Workspace
 from minidbt.errors import Problem, ProjectError, TemplateError, did_you_mean
-from minidbt.parse import configs
+from minidbt.parse import config_places, configs
+from minidbt.parse.configs import Layer
 from minidbt.parse.files import SourceFile
 from minidbt.parse.misspellings import as_mistake, is_read_by, misspelt_configs, occasion_of, unknown_key
-from minidbt.parse.naming import NAMING_MACROS, checked_names, printed_none, relation_names
+from minidbt.parse.naming import NAMING_MACROS, checked_names, has_relation, printed_none, relation_names
 from minidbt.parse.parsed import Parsed
-from minidbt.resources.nodes import REFABLE_KINDS, Json, Mistake, Node
+from minidbt.parse.typed_configs import typed_config
+from minidbt.parse.wrong_configs import occasion_of_wrong_value
+from minidbt.resources.config import ConfigError
+from minidbt.resources.nodes import CodeNode, DataTest, Json, Mistake, Node, NodeT, Seed, Snapshot
 from minidbt.resources.project import Package
 from minidbt.templating.values import ValueRenderer
 
@@ -27,12 +32,14 @@ class Parser:
         self,
         workspace: Workspace,
         invocation: Invocation,
-        fixtures: Sequence[SourceFile],
+        files: Mapping[str, Sequence[SourceFile]],
         source_overrides: SourceOverrides,
     ) -> None:
+        """`files` are the project's, by their role."""
         self.workspace, self._invocation = workspace, invocation
         self.project, self.adapter = workspace.project, workspace.adapter
-        self.fixtures = {(file.package.name, file.stem): file for file in fixtures}
+        self.fixtures = {(file.package.name, file.stem): file for file in files["fixture"]}
+        self._properties = files["properties"]
         self.source_overrides = source_overrides
         self._namers: dict[str, tuple[ParseContext, bool]] = {}
 
@@ -51,27 +58,82 @@ class Parser:
         return ValueRenderer(variables, self.project.environment, False, names, self.workspace.templates)
 
     def configured(
-        self, node: Node, package: Package, own: Sequence[Json], misspellings: Mapping[str, Problem] = {}
-    ) -> Node:
-        """`misspellings` are the warnings for near misses in the node's `own` layers."""
-        layers = configs.layers(self.project, package, node.kind, node.fqn, own, "settings")
-        written = configs.layers(self.project, package, node.kind, node.fqn, own, "unrendered")
-        config = configs.merged(layers)
-        tags = tuple(dict.fromkeys((*node.tags, *config.get("tags", ()))))
-        node = replace(node, raw_config=config, unrendered_config=configs.unrendered(written), tags=tags)
-        if node.kind in ("seed", "snapshot", "test") and node.enabled and node.materialized != node.kind:
+        self,
+        node: NodeT,
+        package: Package,
+        own: Sequence[Layer],
+        misspellings: Mapping[str, Problem] = {},
+        settle: Callable[[Json], None] | None = None,
+    ) -> NodeT:
+        """The node with its config, from its `own` layers and those of the project files.
+
+        `misspellings` are the warnings for near misses in the `own` layers.
+        `settle` may change the merged config before it is typed.
+        """
+        layers = configs.layers(self.project, package, node, own, "settings")
+        written = configs.layers(self.project, package, node, own, "unrendered")
+        try:
+            config = configs.merged(layers)
+        except ConfigError as error:
+            raise error.at(*self._location(node, layers, error.key, error.value)) from None
+        if isinstance(node, DataTest):
+            _settle_stored_failures(config)
+        if settle:
+            settle(config)
+        typed, problems = typed_config(type(node.config), config) if config else (node.config, {})
+        node = replace(
+            node,
+            config=typed,
+            raw_config=config,
+            unrendered_config=configs.unrendered(written),
+            tags=tuple(dict.fromkeys((*node.tags, *typed.tags))),
+            group=node.group or typed.group,
+        )
+        if problems:
+            node = self._with_wrong_configs(node, layers, problems)
+        if isinstance(node, (Seed, Snapshot, DataTest)) and node.enabled and node.materialized != node.kind:
             raise ProjectError(
                 f"The {node.kind} '{node.name}' cannot be materialized as {node.materialized}.",
                 hint="Remove `materialized` from its config(), its YAML entry or dbt_project.yml.",
             )
         if config.keys() <= configs.KNOWN_KEYS:
             return node
-        for key, meant in misspelt_configs(layers):
+        for key, meant in misspelt_configs([layer.values for layer in layers]):
             occasion = occasion_of(node, meant, config[key])
             if occasion and not self.reads_config(node, key):
                 warning = misspellings.get(key) or self._in_project_file(package, key, meant)
                 node = with_mistake(node, as_mistake(warning, meant, occasion))
         return node
+
+    def _with_wrong_configs(
+        self, node: NodeT, layers: Sequence[Layer], problems: dict[str, Problem]
+    ) -> NodeT:
+        context = self.context(node)
+        located = {}
+        for key, problem in problems.items():
+            file, line = self._location(node, layers, key, node.raw_config[key])
+            located[key] = replace(problem, path=file, line=line)
+            if occasion := occasion_of_wrong_value(context, key):
+                node = with_mistake(node, Mistake(located[key], occasion, key))
+        return replace(node, wrong_configs=located)
+
+    def _location(self, node: Node, layers: Sequence[Layer], key: str, value: Any) -> config_places.Location:
+        """Where the config `key` was given this value."""
+        for layer in reversed(layers):
+            if key not in layer.values or layer.values[key] != value:
+                continue
+            if layer.folder:
+                return config_places.in_project_file(*layer.folder, key)
+            if layer.entry:
+                shown, line = layer.entry
+                text = next(file.text for file in self._properties if file.shown == shown)
+                return config_places.in_entry(shown, text, line, key)
+            break
+        file, found = self.location_in_code(node, key)
+        return file, found or node.line
+
+    def location_in_code(self, node: Node, key: str) -> config_places.Location:
+        return config_places.in_code(node, self.workspace.manifest.macros.values(), key)
 
     def reads_config(self, node: Node, key: str) -> bool:
         macros = self.workspace.manifest.macros.values()
@@ -81,26 +143,25 @@ class Parser:
         owner = package if package.line_with(key) else self.project.package
         return unknown_key("config", key, meant, owner.file, owner.line_with(key))
 
-    def placed(self, node: Node, parsed: Parsed, entry_config: Json) -> Node:
+    def placed(self, node: CodeNode, parsed: Parsed, entry_config: Json) -> CodeNode:
         """The node with its database, schema and alias. `entry_config` is its YAML entry's, as written."""
         if node.package not in self._namers:
             namer = ParseContext(self.workspace, self._invocation, node, requires_vars=True)
             self._namers[node.package] = namer, any(map(namer.is_overridden, NAMING_MACROS))
         namer, overridden = self._namers[node.package]
         namer.move_to(node)
-        config = node.raw_config
         if overridden:
-            names, mistake = checked_names(namer)
+            names, mistake = checked_names(namer, node)
             node = with_mistake(node, mistake)
             absorb(namer.capture, parsed)
         else:
-            names = relation_names(namer, None)
+            names = relation_names(namer, node, None)
         node = with_mistake(node, printed_none(self.workspace, node, names, entry_config))
         database, schema, alias = names
         if not alias or not schema:
             raise ProjectError(f"The naming macros gave '{node.name}' no {'schema' if alias else 'alias'}.")
         node = replace(node, database=database, schema=schema, alias=alias)
-        if (node.kind in REFABLE_KINDS and not node.is_ephemeral) or config.get("store_failures"):
+        if has_relation(node) and not node.is_ephemeral:
             return replace(node, relation_name=self.adapter.relation_of(node).render())
         return node
 
@@ -122,7 +183,7 @@ def absorb(capture: Capture, parsed: Parsed) -> None:
     capture.warnings.clear()
 
 
-def with_edges(node: Node, capture: Capture) -> Node:
+def with_edges(node: NodeT, capture: Capture) -> NodeT:
     return replace(
         node,
         refs=tuple(capture.refs),
@@ -132,7 +193,7 @@ def with_edges(node: Node, capture: Capture) -> Node:
     )
 
 
-def settle_stored_failures(config: Json) -> None:
+def _settle_stored_failures(config: Json) -> None:
     """`store_failures_as` decides if it is given; otherwise it follows `store_failures`."""
     if config.get("store_failures_as") is not None:
         config["store_failures"] = config["store_failures_as"] != "ephemeral"
@@ -140,5 +201,5 @@ def settle_stored_failures(config: Json) -> None:
         config["store_failures_as"] = "table" if config["store_failures"] else "ephemeral"
 
 
-def with_mistake(node: Node, mistake: Mistake | None) -> Node:
+def with_mistake(node: NodeT, mistake: Mistake | None) -> NodeT:
     return replace(node, mistakes=(*node.mistakes, mistake)) if mistake else node

@@ -35,10 +35,10 @@ _DEFINED = {
     "saved_queries": semantic.add_saved_query,
 }
 _BESIDE_CONFIG = ("meta", "docs", "access", "group", "contract")
-_DETAILS = ("deprecation_date", "time_spine")
 _ENTRY_KEYS = frozenset({
     "name", "description", "config", "columns", "constraints", "versions", "latest_version", "relation",
-    "arguments", "metrics", "semantic_model", "quote_columns", *TEST_KEYS, *_BESIDE_CONFIG, *_DETAILS,
+    "arguments", "metrics", "semantic_model", "quote_columns", *TEST_KEYS, *_BESIDE_CONFIG,
+    "deprecation_date", "time_spine",
 })  # fmt: skip
 
 
@@ -111,30 +111,42 @@ def _add_patches(entries: Entries, section: str, entry: Json) -> None:
 
 def _read(entries: Entries, section: str, entry: Json) -> _Described:
     file, name = entries.file, entries.text(entry, "name")
-    details = {key: entries.value(entry, key) for key in _DETAILS if key in entry}
-    if "constraints" in entry:
-        details["constraints"] = entries.constraints(entry)
-    if "arguments" in entry:
-        details["arguments"] = [
-            {
-                "name": str(item["name"]),
-                "type": item.get("type"),
-                "description": entries.text(item, "description"),
-            }
-            for item in entries.named(entry, "arguments")
-        ]
+    deprecation_date = entries.value(entry, "deprecation_date")
+    time_spine = entries.optional_mapping(entry, "time_spine") if section == "models" else None
+    constraints = tuple(entries.constraints(entry))
+    arguments = tuple(
+        {
+            "name": str(item["name"]),
+            "type": item.get("type"),
+            "description": entries.text(item, "description"),
+        }
+        for item in entries.named(entry, "arguments")
+    )
     with entries.holding_faults() as faults:
         description = entries.text(entry, "description")
         columns = entries.columns(entry)
     config = entries.config(entry, _BESIDE_CONFIG)
     misplaced = {} if section == "macros" else entries.misplaced_configs(entry, _ENTRY_KEYS)
     patch = Patch(
-        _PATCHED[section], name, name, file.package.name, file.shown, entries.line(entry),
-        f"{file.package.name}://{file.original_file_path}", description,
-        config, entries.misspellings(entry, config), misplaced,
-        {column.name: column for column in columns}, details,
-        unrendered_config=plain(entry.get("config") or {}), fault=next(iter(faults), None),
-    )  # fmt: skip
+        kind=_PATCHED[section],
+        key=name,
+        name=name,
+        package=file.package.name,
+        file=file.shown,
+        line=entries.line(entry),
+        patch_path=f"{file.package.name}://{file.original_file_path}",
+        description=description,
+        config=config,
+        misspellings=entries.misspellings(entry, config),
+        misplaced=misplaced,
+        columns={column.name: column for column in columns},
+        constraints=constraints,
+        deprecation_date=str(deprecation_date) if deprecation_date else None,
+        time_spine=time_spine,
+        arguments=arguments,
+        unrendered_config=plain(entry.get("config") or {}),
+        fault=next(iter(faults), None),
+    )
     return _Described(patch, entry, columns)
 
 

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
-from minidbt.parse.declarations import COMMON_KEYS, add_declared
+from minidbt.parse.declarations import COMMON_KEYS, add_declared, optional_text
 from minidbt.parse.entries import Entries
 from minidbt.resources.config import as_list
-from minidbt.resources.nodes import Json
+from minidbt.resources.nodes import Json, Kind, Metric, SavedQuery, SemanticModel, SemanticNode
 
 _METRIC_INPUTS = (
     "metrics", "numerator", "denominator", "input_metrics", "input_metric", "base_metric",
@@ -19,10 +19,13 @@ _METRIC_INPUTS = (
 _QUERY_TEMPLATES = ("filter", "where")  # their Jinja is the semantic layer's own
 _MEASURE_INPUTS = ("measure", "base_measure", "conversion_measure")
 
+_SemanticT = TypeVar("_SemanticT", bound=SemanticNode)
+
 
 def add_semantic_model(entries: Entries, entry: Json) -> None:
-    details = entries.values(entry, COMMON_KEYS, _QUERY_TEMPLATES)
-    node = entries.node("semantic_model", entry, entries.text(entry, "name"), details=details)
+    node = _node(entries, SemanticModel, "semantic_model", entry)
+    measures = [item for item in as_list(node.definition.get("measures")) if isinstance(item, dict)]
+    node = replace(node, measures=tuple(str(measure.get("name")) for measure in measures))
     add_declared(entries, entry, node, as_list(entry.get("model")))
     for measure in entries.named(entry, "measures"):
         if measure.get("create_metric"):
@@ -34,19 +37,24 @@ def add_semantic_model(entries: Entries, entry: Json) -> None:
 
 
 def add_metric(entries: Entries, entry: Json) -> None:
-    details = entries.values(entry, COMMON_KEYS, _QUERY_TEMPLATES)
-    inputs = tuple(_input_names(details, _METRIC_INPUTS))
-    node = entries.node("metric", entry, entries.text(entry, "name"), details=details, metrics=inputs)
+    node = _node(entries, Metric, "metric", entry)
+    node = replace(
+        node,
+        metrics=tuple(_input_names(node.definition, _METRIC_INPUTS)),
+        measures=tuple(_input_names(node.definition, _MEASURE_INPUTS)),
+        semantic_model=optional_text(node.definition, "semantic_model"),
+    )
     add_declared(entries, entry, node)
 
 
 def add_saved_query(entries: Entries, entry: Json) -> None:
-    details = entries.values(entry, COMMON_KEYS, _QUERY_TEMPLATES)
+    node = _node(entries, SavedQuery, "saved_query", entry)
     adapter = entries.parser.adapter
-    query = details.get("query_params")
+    query = node.definition.get("query_params")
     inputs = tuple(map(str, as_list(query.get("metrics") if isinstance(query, dict) else None)))
-    node = entries.node("saved_query", entry, entries.text(entry, "name"), details=details, metrics=inputs)
-    add_declared(entries, entry, replace(node, database=adapter.database, schema=adapter.schema))
+    add_declared(
+        entries, entry, replace(node, metrics=inputs, database=adapter.database, schema=adapter.schema)
+    )
 
 
 def add_inline(entries: Entries, model: Json, name: str) -> None:
@@ -61,8 +69,10 @@ def add_inline(entries: Entries, model: Json, name: str) -> None:
         add_metric(entries, metric)
 
 
-def measures_read(details: Json) -> list[str]:
-    return list(_input_names(details, _MEASURE_INPUTS))
+def _node(entries: Entries, node_class: type[_SemanticT], kind: Kind, entry: Json) -> _SemanticT:
+    definition = entries.values(entry, COMMON_KEYS, _QUERY_TEMPLATES)
+    name, group = entries.text(entry, "name"), optional_text(definition, "group")
+    return entries.node(node_class, kind, entry, name, definition=definition, group=group)
 
 
 def _input_names(value: Any, keys: tuple[str, ...]) -> Iterator[str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Any
 
 from msgspec.structs import replace
@@ -15,7 +16,7 @@ from minidbt.parse.misspellings import as_mistake, meant_key
 from minidbt.parse.parser import SourceOverrides
 from minidbt.project.yaml_files import parse_yaml
 from minidbt.resources.config import as_list
-from minidbt.resources.nodes import Json, Mistake, Node
+from minidbt.resources.nodes import Json, Mistake, Node, Source
 from minidbt.templating.functions import plain
 
 _BESIDE_CONFIG = ("freshness", "loaded_at_field", "loaded_at_query")
@@ -91,31 +92,30 @@ def _add_table(entries: Entries, source: Json, shared: Json, source_config: Json
     listed_columns = entries.columns(table)
     columns = {column.name: column for column in listed_columns}
     alias = entries.text(table, "identifier") or name
-    node = entries.node("source", table, shared["source_name"], name, alias=alias, columns=columns, **shared)
+    node = entries.node(
+        Source, "source", table, shared["source_name"], name, alias=alias, columns=columns, **shared
+    )
     mistakes = (
         *_misspelt_places(entries, node, source, _SOURCE_KEYS),
         *_misspelt_places(entries, node, table, _TABLE_KEYS),
     )
     node = replace(node, mistakes=mistakes)
     misspellings = entries.misspellings(source, source_config) | entries.misspellings(table, own_config)
-    node = parser.configured(node, entries.file.package, [source_config, own_config], misspellings)
-    config = node.raw_config
-    config["freshness"] = _freshness(config, source_config, own_config)
-    for key, other in (("loaded_at_field", "loaded_at_query"), ("loaded_at_query", "loaded_at_field")):
-        if own_config.get(key) and other not in own_config:
-            config[other] = None
+    layers = [entries.layer(source, source_config), entries.layer(table, own_config)]
+    settle = partial(_settle_freshness, source_config, own_config)
+    node = parser.configured(node, entries.file.package, layers, misspellings, settle)
     quoting = entries.mapping_of(source, "quoting") | entries.mapping_of(table, "quoting")
-    details = {key: config.get(key) for key in _BESIDE_CONFIG} | {
-        "source_description": entries.text(source, "description"),
-        "loader": entries.text(source, "loader"),
-        "unrendered_database": plain(source.get("database")),
-        "unrendered_schema": plain(source.get("schema")),
-        "quoting": quoting,
-        "external": entries.value(table, "external"),
-        "meta": config.get("meta", {}),
-        "source_meta": source_config.get("meta", {}),
-    }
-    node = replace(node, details=details, tags=tuple(sorted(node.tags)))
+    node = replace(
+        node,
+        tags=tuple(sorted(node.tags)),
+        source_description=entries.text(source, "description"),
+        source_meta=source_config.get("meta") or {},
+        loader=entries.text(source, "loader"),
+        quoting=quoting,
+        external=entries.optional_mapping(table, "external"),
+        unrendered_database=plain(source.get("database")),
+        unrendered_schema=plain(source.get("schema")),
+    )
     entries.parsed.nodes.append(replace(node, relation_name=parser.adapter.relation_of(node).render()))
     pair = shared["source_name"], name
     reference = f"source('{pair[0]}', '{name}')"
@@ -144,6 +144,14 @@ def _config(entries: Entries, entry: Json) -> Json:
     if entry.get("tags"):
         config["tags"] = as_list(entries.value(entry, "tags")) + as_list(config.get("tags"))
     return config
+
+
+def _settle_freshness(source: Json, table: Json, merged: Json) -> None:
+    """A table's own way of telling when it was loaded replaces its source's other way."""
+    merged["freshness"] = _freshness(merged, source, table)
+    for key, other in (("loaded_at_field", "loaded_at_query"), ("loaded_at_query", "loaded_at_field")):
+        if table.get(key) and other not in table:
+            merged[other] = None
 
 
 def _freshness(merged: Json, source: Json, table: Json) -> Json | None:

@@ -65,6 +65,15 @@ DEFAULTS: dict[str, Json] = {
 }  # fmt: skip
 
 
+class ConfigError(ProjectError):
+    """A config has a value with which the project cannot be parsed."""
+
+    def __init__(self, key: str, value: Any, complaint: str, hint: str | None = None) -> None:
+        super().__init__(f"The config '{key}' {complaint}.", hint=hint)
+        self.key = key
+        self.value = value
+
+
 def with_defaults(node: Node) -> Json:
     """The node's config as dbt shows it, with every key present."""
     defaults = DEFAULTS[node.kind]
@@ -85,7 +94,7 @@ def merge(weaker: Json, stronger: Json) -> Json:
             merged[key] = [*merged.get(key, ()), *(map(_hook, items) if key.endswith("-hook") else items)]
         elif key in _MERGED or key == "grants":
             if not isinstance(value, dict | None):
-                raise ProjectError(f"The config '{key}' must be a mapping, not {value!r}.")
+                raise ConfigError(key, value, f"must be a mapping, not {value!r}")
             combine = _merge_grants if key == "grants" else dict.__or__
             merged[key] = combine(merged.get(key, {}), dict(value or {}))
         else:

@@ -8,7 +8,24 @@ from typing import Any
 from minidbt.errors import ProjectError
 from minidbt.resources import dbt_checksums, semantic_shape
 from minidbt.resources.config import as_list, with_defaults
-from minidbt.resources.nodes import ColumnInfo, Json, Node
+from minidbt.resources.nodes import (
+    ColumnInfo,
+    DataTest,
+    Exposure,
+    Fixture,
+    Group,
+    Json,
+    Metric,
+    Model,
+    Node,
+    Operation,
+    SavedQuery,
+    Seed,
+    SemanticModel,
+    SemanticNode,
+    Source,
+    UnitTest,
+)
 from minidbt.resources.semantic_shape import filled
 
 # The key of manifest.json that holds each kind.
@@ -24,7 +41,6 @@ _CONSTRAINT: Json = {
     "to": None, "to_columns": [],
 }  # fmt: skip
 _PERIOD: Json = {"count": None, "period": None}
-_FIXTURE: Json = {"rows": None, "format": "dict", "fixture": None}
 _EXTERNAL: Json = dict.fromkeys(["location", "file_format", "row_format", "tbl_properties", "partitions"])
 _QUOTING: Json = dict.fromkeys(["database", "schema", "identifier", "column"])
 
@@ -61,11 +77,6 @@ def freshness_dict(written: Json | None) -> Json | None:
     }
 
 
-def source_setting(node: Node, key: str) -> Any:
-    """`freshness` and its companions may be written as properties or as configs."""
-    return node.details[key] if key in node.details else node.raw_config.get(key)
-
-
 def _parsed(node: Node, config: Json) -> Json:
     checksum = node.checksum
     method = "none" if not checksum else "path" if checksum == node.original_file_path else "sha256"
@@ -78,14 +89,14 @@ def _parsed(node: Node, config: Json) -> Json:
         "description": node.description,
         "columns": _columns(node),
         "meta": config["meta"],
-        "group": node.details.get("group", config["group"]),
+        "group": node.group,
         "docs": config.get("docs") or {"show": True, "node_color": None},
         "patch_path": node.patch_path,
         "build_path": None,
         "unrendered_config": node.unrendered_config,
         "relation_name": node.relation_name,
         "raw_code": node.raw_code,
-        "doc_blocks": list(node.details.get("doc_blocks", ())),
+        "doc_blocks": [],
     }
 
 
@@ -136,45 +147,44 @@ def _column(column: ColumnInfo) -> Json:
     }
 
 
-def _model(node: Node, config: Json) -> Json:
-    details = node.details
+def _model(node: Model, config: Json) -> Json:
     shape = _compilable(node, config)
-    spine, deprecation = details.get("time_spine"), details.get("deprecation_date")
-    shape["access"] = details.get("access") or config["access"]
+    shape["access"] = config["access"]
     shape["constraints"] = [
-        filled(_CONSTRAINT | {"columns": []}, constraint) for constraint in details.get("constraints") or ()
+        filled(_CONSTRAINT | {"columns": []}, constraint) for constraint in node.table_constraints
     ]
     shape["version"] = node.version
     shape["latest_version"] = node.latest_version
-    shape["deprecation_date"] = _moment(deprecation) if deprecation else None
+    shape["deprecation_date"] = _moment(node.deprecation_date) if node.deprecation_date else None
     shape["primary_key"] = []
-    shape["time_spine"] = semantic_shape.time_spine(spine) if spine else None
+    shape["time_spine"] = semantic_shape.time_spine(node.time_spine) if node.time_spine else None
     shape["contract"].update(filled({"enforced": False, "alias_types": True}, config["contract"]))
     if shape["contract"]["enforced"]:
         shape["contract"]["checksum"] = dbt_checksums.contract(shape, config["materialized"])
     return shape
 
 
-def _moment(written: Any) -> str:
+def _moment(written: str) -> str:
     from datetime import datetime
 
     try:
-        moment = datetime.fromisoformat(str(written))
+        moment = datetime.fromisoformat(written)
     except ValueError:
-        return str(written)
+        return written
     return (moment if moment.tzinfo else moment.astimezone()).isoformat()
 
 
-def _seed(node: Node, config: Json) -> Json:
-    own = {"root_path": node.details.get("root_path"), "depends_on": {"macros": list(node.macros)}}
+def _seed(node: Seed, config: Json) -> Json:
+    own = {"root_path": None, "depends_on": {"macros": list(node.macros)}}
     return _parsed(node, config) | own
 
 
 def _operation(node: Node, config: Json) -> Json:
-    return _compilable(node, config) | {"index": node.details.get("index")}
+    index = node.index if isinstance(node, Operation) else None
+    return _compilable(node, config) | {"index": index}
 
 
-def _test(node: Node, config: Json) -> Json:
+def _test(node: DataTest, config: Json) -> Json:
     shape = _compilable(node, config)
     if test := node.test:
         shape["column_name"] = test.column_name
@@ -184,49 +194,50 @@ def _test(node: Node, config: Json) -> Json:
     return shape
 
 
-def _source(node: Node, config: Json) -> Json:
-    details = node.details
-    loading = {key: source_setting(node, key) for key in ("loaded_at_field", "loaded_at_query")}
+def _source(node: Source, config: Json) -> Json:
+    loading = {key: config[key] for key in ("loaded_at_field", "loaded_at_query")}
     # dbt records these settings whether or not they were written, and compares them for `state:`.
     unrendered = node.unrendered_config | loading | {key: config[key] for key in ("meta", "tags")}
-    freshness = freshness_dict(source_setting(node, "freshness"))
+    freshness = freshness_dict(config["freshness"])
     if "freshness" in unrendered:
         unrendered["freshness"] = freshness
     elif freshness is None:
         freshness = freshness_dict({})  # only a written null is None
     loading["freshness"] = freshness
     config.update(loading)
-    external = details.get("external")
     return loading | {
         "database": node.database,
         "schema": node.schema,
         "source_name": node.source_name,
-        "source_description": details.get("source_description") or "",
-        "loader": details.get("loader") or "",
+        "source_description": node.source_description,
+        "loader": node.loader,
         "identifier": node.alias,
-        "quoting": filled(_QUOTING, details.get("quoting")),
-        "external": _EXTERNAL | external if external else None,
+        "quoting": filled(_QUOTING, node.quoting),
+        "external": _EXTERNAL | node.external if node.external else None,
         "description": node.description,
         "columns": _columns(node),
         "meta": config["meta"],
-        "source_meta": details.get("source_meta") or {},
+        "source_meta": node.source_meta,
         "tags": list(node.tags),
         "patch_path": node.patch_path,
         "unrendered_config": unrendered,
         "relation_name": node.relation_name,
-        "unrendered_database": details.get("unrendered_database"),
-        "unrendered_schema": details.get("unrendered_schema"),
-        "doc_blocks": list(details.get("doc_blocks", ())),
+        "unrendered_database": node.unrendered_database,
+        "unrendered_schema": node.unrendered_schema,
+        "doc_blocks": [],
     }
 
 
-def _owner(node: Node) -> Json:
-    return {"email": None, "name": None, **(node.details.get("owner") or {})}
+def _owner(node: Exposure | Group) -> Json:
+    return {"email": None, "name": None, **node.owner}
 
 
-def _exposure(node: Node, config: Json) -> Json:
+def _exposure(node: Exposure, config: Json) -> Json:
     return _links(node) | {
-        **filled({"type": "dashboard", "label": None, "maturity": None, "url": None}, node.details),
+        "type": node.type,
+        "label": node.title,
+        "maturity": node.maturity,
+        "url": node.url,
         "owner": _owner(node),
         "description": node.description,
         "meta": config["meta"],
@@ -235,32 +246,35 @@ def _exposure(node: Node, config: Json) -> Json:
     }
 
 
-def _group(node: Node, config: Json) -> Json:
+def _group(node: Group, config: Json) -> Json:
     return {"owner": _owner(node), "description": node.description or None}
 
 
-def _unit_test(node: Node, config: Json) -> Json:
-    details = node.details
-    overrides, versions = details.get("overrides"), details.get("versions")
+def _fixture(fixture: Fixture) -> Json:
+    return {"rows": fixture.rows, "format": fixture.format, "fixture": fixture.fixture}
+
+
+def _unit_test(node: UnitTest, config: Json) -> Json:
+    overrides, versions = node.overrides, node.versions
     shape: Json = {
-        "model": details.get("model", ""),
-        "given": [filled({"input": ""} | _FIXTURE, given) for given in details.get("given") or ()],
-        "expect": filled(_FIXTURE, details.get("expect")),
+        "model": node.model,
+        "given": [{"input": given.input} | _fixture(given) for given in node.given],
+        "expect": _fixture(node.expect),
         "description": node.description,
         "overrides": filled({"macros": {}, "vars": {}, "env_vars": {}}, overrides) if overrides else None,
         "depends_on": _depends_on(node),
         "schema": node.schema or None,
         "versions": filled({"include": None, "exclude": None}, versions) if versions else None,
-        "version": details.get("version", node.version),
+        "version": node.version,
     }
     shape["checksum"] = dbt_checksums.unit_test(shape)
     return shape
 
 
-def _semantic(node: Node, config: Json) -> Json:
+def _semantic(node: SemanticNode, config: Json) -> Json:
     return {
         "description": node.description or None,
-        "label": node.details.get("label"),
+        "label": node.definition.get("label"),
         "metadata": None,
         "refs": _refs(node),
         "depends_on": _depends_on(node),
@@ -269,28 +283,29 @@ def _semantic(node: Node, config: Json) -> Json:
     }
 
 
-def _metric(node: Node, config: Json) -> Json:
+def _metric(node: Metric, config: Json) -> Json:
     own = {
         "description": node.description,
-        "label": node.details.get("label") or node.name,
+        "label": node.definition.get("label") or node.name,
         "meta": config["meta"],
         "tags": list(node.tags),
         "sources": [],
         "metrics": [],  # those that it reads are in `depends_on` alone
     }
-    return _semantic(node, config) | semantic_shape.metric(node.details) | own
+    return _semantic(node, config) | semantic_shape.metric(node.definition) | own
 
 
-def _semantic_model(node: Node, config: Json) -> Json:
-    return _semantic(node, config) | semantic_shape.semantic_model(node.details)
+def _semantic_model(node: SemanticModel, config: Json) -> Json:
+    return _semantic(node, config) | semantic_shape.semantic_model(node.definition)
 
 
-def _saved_query(node: Node, config: Json) -> Json:
+def _saved_query(node: SavedQuery, config: Json) -> Json:
     tags = list(node.tags or as_list(config.get("tags")))
     return _semantic(node, config) | semantic_shape.saved_query(node, config) | {"tags": tags}
 
 
-_OWN_FIELDS: dict[str, Callable[[Node, Json], Json]] = {
+# Each function takes the class of its kind.
+_OWN_FIELDS: dict[str, Callable[[Any, Json], Json]] = {
     "model": _model, "seed": _seed, "snapshot": _compilable, "test": _test, "analysis": _compilable,
     "operation": _operation, "source": _source, "exposure": _exposure, "group": _group,
     "unit_test": _unit_test, "metric": _metric, "semantic_model": _semantic_model,

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from minidbt.errors import Problem, UsageError, did_you_mean
-from minidbt.resources.nodes import REFABLE_KINDS, DocBlock, Json, Macro, Node, Ref
+from minidbt.resources.nodes import REFABLE_KINDS, DataTest, DocBlock, Json, Macro, Model, Node, Ref, Source
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,18 +58,21 @@ class NameIndex:
         self._root, self._own_package_first = root, own_package_first
         self._named: dict[tuple[str, str], list[Node]] = {}
         for node in nodes:
-            if node.kind != "test":
-                space = "ref" if node.kind in REFABLE_KINDS else node.kind
-                self._named.setdefault((space, node.label if node.source_name else node.name), []).append(
-                    node
-                )
+            if isinstance(node, Source):
+                key = "source", node.label
+            elif node.kind in REFABLE_KINDS:
+                key = "ref", node.name
+            elif isinstance(node, DataTest):
+                continue
+            else:
+                key = node.kind, node.name
+            self._named.setdefault(key, []).append(node)
 
     def ref(self, ref: Ref, asker: str) -> Node | None:
         found = [
             node
             for node in self._named.get(("ref", ref.name), ())
-            if ref.package in (None, node.package)
-            and str(node.version) == str(node.latest_version if ref.version is None else ref.version)
+            if ref.package in (None, node.package) and _has_version(node, ref)
         ]
         return self._nearest(found, asker)
 
@@ -84,3 +87,11 @@ class NameIndex:
             return found[0] if found else None
         first, second = (asker, self._root) if self._own_package_first else (self._root, asker)
         return min(found, key=lambda node: (node.package != first, node.package != second))
+
+
+def _has_version(node: Node, ref: Ref) -> bool:
+    """A `ref` without a version means the latest."""
+    if not isinstance(node, Model):
+        return ref.version is None
+    wanted = node.latest_version if ref.version is None else ref.version
+    return str(node.version) == str(wanted)

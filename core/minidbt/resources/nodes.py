@@ -1,14 +1,24 @@
 """The things that a project declares."""
 
-from __future__ import annotations
+# No `from __future__ import annotations`: msgspec would compile each annotation at every start.
 
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from minidbt.errors import Problem, ProjectError
+from minidbt.resources.node_configs import (
+    CodeConfig,
+    Config,
+    DataTestConfig,
+    ModelConfig,
+    SeedConfig,
+    SnapshotConfig,
+    SourceConfig,
+)
 
 Json = dict[str, Any]
+Version = str | int | float
 
 Kind = Literal[
     "model", "seed", "snapshot", "test", "unit_test", "analysis", "operation", "source",
@@ -34,7 +44,7 @@ _LONGEST_FILE_NAME = 200
 class Ref(Struct, frozen=True, array_like=True, gc=False):
     name: str
     package: str | None = None
-    version: str | int | float | None = None
+    version: Version | None = None
 
 
 class ColumnInfo(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -63,14 +73,23 @@ class Mistake(Struct, frozen=True, gc=False):
 
     problem: Problem
     occasion: Occasion
-    config: str | None = None  # the key that was meant, if it is a misspelling
+    config: str | None = None  # the key that it is about; for a misspelling, the one that was meant
 
     def error(self) -> ProjectError:
         return ProjectError(self.problem.message, self.problem.path, self.problem.line, self.problem.hint)
 
 
-class Node(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
-    """One shape for every kind. Its dictionaries are shared, and must not be changed."""
+class Fixture(Struct, frozen=True, gc=False):
+    """Rows that a unit test gives or expects."""
+
+    rows: list[Json] | str | None = None  # text is a query
+    format: Literal["dict", "csv", "sql"] = "dict"
+    fixture: str | None = None  # the name of the file that they were read from
+    input: str = ""  # for given rows, what they stand in for: "ref('orders')"
+
+
+class Node(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False, tag_field="class"):
+    """What every kind of node has. Its dictionaries are shared, and must not be changed."""
 
     unique_id: str
     kind: Kind
@@ -84,8 +103,12 @@ class Node(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     raw_code: str = ""
     language: Literal["sql", "python"] = "sql"
     checksum: str = ""  # sha256, as dbt computes it
-    raw_config: Json = {}  # only what was set; `config.with_defaults` gives dbt's whole form
+    config: Config = Config()  # what the engine reads
+    # Only what was set, in the user's own form: for templates, artifacts, selectors, fingerprints and a
+    # warehouse's own keys. `config.with_defaults` gives dbt's whole form.
+    raw_config: Json = {}
     unrendered_config: Json = {}
+    wrong_configs: dict[str, Problem] = {}  # by key; `config` has the default in place of each
     database: str | None = None
     schema: str = ""
     alias: str = ""  # for a source, its identifier
@@ -93,69 +116,268 @@ class Node(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     description: str = ""
     columns: dict[str, ColumnInfo] = {}
     tags: tuple[str, ...] = ()
+    group: str | None = None  # its config's, unless its entry or the node that it tests has one
     patch_path: str | None = None  # "package://models/schema.yml"
     refs: tuple[Ref, ...] = ()
     sources: tuple[tuple[str, str], ...] = ()
     metrics: tuple[str, ...] = ()
     macros: tuple[str, ...] = ()  # ids of the macros that it called itself while it was parsed
     parents: tuple[str, ...] = ()
-    source_name: str | None = None
-    test: GenericTest | None = None
     attached_node: str | None = None  # what a generic test or a unit test is declared on
-    version: str | int | float | None = None
-    latest_version: str | int | float | None = None
-    # The fields of this kind alone, under their names in manifest.json: a source's `freshness`,
-    # a model's `constraints`, a unit test's `given`, an exposure's `owner`.
-    details: Json = {}
     mistakes: tuple[Mistake, ...] = ()
 
     @property
+    def label(self) -> str:
+        """The name that people know it by."""
+        return self.name
+
+    @property
+    def enabled(self) -> bool:
+        return self.config.enabled
+
+    @property
     def materialized(self) -> str:
-        return str(self.raw_config.get("materialized") or ("view" if self.kind == "model" else self.kind))
+        return self.config.materialized or self.kind
 
     @property
     def is_ephemeral(self) -> bool:
-        return self.kind == "model" and self.raw_config.get("materialized") == "ephemeral"
+        return False
+
+    @property
+    def is_microbatch(self) -> bool:
+        return False
+
+    @property
+    def has_contract(self) -> bool:
+        return False
 
     @property
     def is_test(self) -> bool:
         return self.kind in TEST_KINDS
 
     @property
-    def has_contract(self) -> bool:
-        return self.kind == "model" and bool(self.raw_config.get("contract", {}).get("enforced"))
-
-    @property
     def constraints(self) -> list[Json]:
-        """The model's own, and those of its columns."""
-        on_columns = (each for column in self.columns.values() for each in column.constraints)
-        return [*self.details.get("constraints", ()), *on_columns]
+        """Those of its table, and those of its columns."""
+        return [constraint for column in self.columns.values() for constraint in column.constraints]
 
     @property
     def unreadable(self) -> Mistake | None:
         return next((mistake for mistake in self.mistakes if mistake.occasion == "compile"), None)
 
     @property
-    def enabled(self) -> bool:
-        return bool(self.raw_config.get("enabled", True))
-
-    @property
     def compiled_file(self) -> str:
         """Within target/compiled and target/run. A file that declares several nodes becomes a folder."""
-        inner = f"{self.name}.sql" if self.kind == "unit_test" else self.path
+        inner = f"{self.name}.sql" if isinstance(self, UnitTest) else self.path
         file = self.original_file_path
         if not file.endswith(inner.rpartition("/")[2]):
             file += f"/{inner[-_LONGEST_FILE_NAME:]}"
         return f"{self.package}/{file.replace('../', '')}"
 
+    def refuse_wrong_config(self, *keys: str) -> None:
+        """Raise if one of these configs has a value of the wrong type.
+
+        `mistakes` has those that the node is sure to read. This is for a read that parsing cannot foresee,
+        as when a project's own materialization calls a built-in macro.
+        """
+        for key in keys:
+            if problem := self.wrong_configs.get(key):
+                raise Mistake(problem, "build", key).error()
+
+    # The fields of single kinds, for readers that hold a node of any kind.
+
+    @property
+    def test(self) -> GenericTest | None:
+        return None
+
+    @property
+    def source_name(self) -> str | None:
+        return None
+
+    @property
+    def version(self) -> Version | None:
+        return None
+
+    @property
+    def details(self) -> Json:
+        """The fields of this kind alone, under their names in manifest.json."""
+        return _details(self)
+
+
+class RefableNode(Node, frozen=True, kw_only=True):
+    """What `ref` can name."""
+
+    config: CodeConfig = CodeConfig()
+    table_constraints: tuple[Json, ...] = ()  # those not written under a column
+    deprecation_date: str | None = None
+
+    @property
+    def constraints(self) -> list[Json]:
+        return [*self.table_constraints, *super().constraints]
+
+
+class Model(RefableNode, frozen=True, kw_only=True):
+    kind: Kind = "model"
+    config: ModelConfig = ModelConfig()
+    version: Version | None = None
+    latest_version: Version | None = None
+    time_spine: Json | None = None
+
     @property
     def label(self) -> str:
-        """The name that people know it by."""
-        if self.source_name:
-            return f"{self.source_name}.{self.name}"
+        return self.name if self.version is None else f"{self.name}.v{self.version}"
+
+    @property
+    def is_ephemeral(self) -> bool:
+        return self.config.materialized == "ephemeral"
+
+    @property
+    def is_microbatch(self) -> bool:
+        return self.config.materialized == "incremental" and self.config.incremental_strategy == "microbatch"
+
+    @property
+    def has_contract(self) -> bool:
+        return self.config.contract.enforced
+
+
+class Seed(RefableNode, frozen=True, kw_only=True):
+    kind: Kind = "seed"
+    config: SeedConfig = SeedConfig()
+
+
+class Snapshot(RefableNode, frozen=True, kw_only=True):
+    kind: Kind = "snapshot"
+    config: SnapshotConfig = SnapshotConfig()
+
+
+class DataTest(Node, frozen=True, kw_only=True):
+    kind: Kind = "test"
+    config: DataTestConfig = DataTestConfig()
+    test: GenericTest | None = None  # None for a singular test, which is a file of SQL
+
+    @property
+    def label(self) -> str:
         if self.test and not (self.test.column_name or "").isascii():
             return f"{self.name} ({self.test.column_name})"  # dbt's name for it drops such letters
+        return self.name
+
+
+class UnitTest(Node, frozen=True, kw_only=True):
+    kind: Kind = "unit_test"
+    model: str = ""
+    given: tuple[Fixture, ...] = ()
+    expect: Fixture = Fixture()
+    overrides: dict[str, Json] | None = None  # under "macros", "vars" and "env_vars"
+    versions: Json | None = None  # which of the model's to test, under "include" or "exclude"
+    version: Version | None = None  # the one that this node tests
+
+    @property
+    def versioned_name(self) -> str:
+        """As selectors spell it."""
+        return self.name if self.version is None else f"{self.name}_v{self.version}"
+
+    @property
+    def label(self) -> str:
         return self.name if self.version is None else f"{self.name}.v{self.version}"
+
+
+class Analysis(Node, frozen=True, kw_only=True):
+    kind: Kind = "analysis"
+    config: CodeConfig = CodeConfig()
+
+
+class Operation(Node, frozen=True, kw_only=True):
+    """An on-run-start or on-run-end hook, or SQL that is in no file."""
+
+    kind: Kind = "operation"
+    config: CodeConfig = CodeConfig()
+    index: int = 0  # a hook's place in its list
+
+
+class Source(Node, frozen=True, kw_only=True):
+    """One table of a source."""
+
+    kind: Kind = "source"
+    config: SourceConfig = SourceConfig()
+    source_name: str = ""
+    source_description: str = ""
+    source_meta: Json = {}
+    loader: str = ""
+    quoting: Json = {}  # the property; if it is empty, the config of that name applies
+    external: Json | None = None
+    unrendered_database: Any = None
+    unrendered_schema: Any = None
+
+    @property
+    def label(self) -> str:
+        return f"{self.source_name}.{self.name}"
+
+
+class Exposure(Node, frozen=True, kw_only=True):
+    kind: Kind = "exposure"
+    type: str = "dashboard"
+    title: str | None = None  # its `label` in YAML
+    maturity: str | None = None
+    url: str | None = None
+    owner: Json = {}
+
+
+class Group(Node, frozen=True, kw_only=True):
+    kind: Kind = "group"
+    owner: Json = {}
+
+
+class SemanticNode(Node, frozen=True, kw_only=True):
+    """Of the semantic layer. Only its edges are the engine's concern; `semantic_shape` reads the rest."""
+
+    definition: Json = {}  # its entry, without the keys that every node has
+
+
+class SemanticModel(SemanticNode, frozen=True, kw_only=True):
+    kind: Kind = "semantic_model"
+    measures: tuple[str, ...] = ()  # those that it defines
+
+
+class Metric(SemanticNode, frozen=True, kw_only=True):
+    kind: Kind = "metric"
+    measures: tuple[str, ...] = ()  # those that it reads
+    semantic_model: str | None = None  # if it is declared in a model's entry
+
+
+class SavedQuery(SemanticNode, frozen=True, kw_only=True):
+    kind: Kind = "saved_query"
+
+
+CodeNode = Model | Seed | Snapshot | DataTest | Analysis | Operation  # those with a `CodeConfig`
+AnyNode = CodeNode | UnitTest | Source | Exposure | Group | SemanticModel | Metric | SavedQuery
+NodeT = TypeVar("NodeT", bound=Node)
+
+
+def is_generic_test(node: Node) -> bool:
+    """Whether it is a data test that YAML declares, and so has no code in any file."""
+    return isinstance(node, DataTest) and node.test is not None
+
+
+def _details(node: Node) -> Json:
+    match node:
+        case RefableNode():
+            return {"constraints": list(node.table_constraints)} if node.table_constraints else {}
+        case Source():
+            own: Json = {"quoting": node.quoting, "source_meta": node.source_meta, "loader": node.loader}
+            keys = ("freshness", "loaded_at_field", "loaded_at_query", "meta")
+            return own | {key: node.raw_config.get(key) for key in keys}
+        case UnitTest():
+            given = [structs.asdict(fixture) for fixture in node.given]
+            return {"given": given, "expect": structs.asdict(node.expect), "overrides": node.overrides}
+        case Operation():
+            return {"index": node.index}
+        case Exposure():
+            own = {"type": node.type, "label": node.title, "maturity": node.maturity}
+            return own | {"url": node.url, "owner": node.owner}
+        case Group():
+            return {"owner": node.owner}
+        case SemanticNode():
+            return node.definition
+    return {}
 
 
 class Macro(Struct, frozen=True, omit_defaults=True, gc=False):

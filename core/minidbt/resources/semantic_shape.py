@@ -6,7 +6,7 @@ from typing import Any
 
 from minidbt.errors import ProjectError
 from minidbt.resources.config import as_list
-from minidbt.resources.nodes import Json, Node
+from minidbt.resources.nodes import Json, SavedQuery
 
 _MEASURE_INPUT: Json = {
     "name": "", "filter": None, "alias": None, "join_to_timespine": False, "fill_nulls_with": None,
@@ -35,16 +35,16 @@ def time_spine(written: Json) -> Json:
     }
 
 
-def metric(details: Json) -> Json:
-    params = _mapping(details.get("type_params"))
-    kind = str(details.get("type", "simple")).lower()
+def metric(definition: Json) -> Json:
+    params = _mapping(definition.get("type_params"))
+    kind = str(definition.get("type", "simple")).lower()
     measure = _input(_MEASURE_INPUT, params.get("measure"))
     conversion = _conversion(_mapping(params.get("conversion_type_params")))
     own_measures = [measure, *((conversion or {}).get(key) for key in ("base_measure", "conversion_measure"))]
     return {
         "type": kind,
-        "filter": _filter(details.get("filter")),
-        "time_granularity": details.get("time_granularity"),
+        "filter": _filter(definition.get("filter")),
+        "time_granularity": definition.get("time_granularity"),
         "type_params": {
             "measure": measure,
             "input_measures": [item for item in own_measures if item],
@@ -60,29 +60,29 @@ def metric(details: Json) -> Json:
     }
 
 
-def semantic_model(details: Json) -> Json:
-    defaults = details.get("defaults")
+def semantic_model(definition: Json) -> Json:
+    defaults = definition.get("defaults")
     return {
-        "model": details.get("model", ""),
+        "model": definition.get("model", ""),
         "node_relation": None,
         "defaults": filled({"agg_time_dimension": None}, defaults) if defaults else None,
-        "primary_entity": details.get("primary_entity"),
-        "entities": [_element(item, "type", role=None) for item in _mappings(details.get("entities"))],
-        "measures": [_measure(item) for item in _mappings(details.get("measures"))],
-        "dimensions": [_dimension(item) for item in _mappings(details.get("dimensions"))],
+        "primary_entity": definition.get("primary_entity"),
+        "entities": [_element(item, "type", role=None) for item in _mappings(definition.get("entities"))],
+        "measures": [_measure(item) for item in _mappings(definition.get("measures"))],
+        "dimensions": [_dimension(item) for item in _mappings(definition.get("dimensions"))],
     }
 
 
-def saved_query(node: Node, config: Json) -> Json:
-    params = _mapping(node.details.get("query_params"))
+def saved_query(node: SavedQuery, config: Json) -> Json:
+    params = _mapping(node.definition.get("query_params"))
     query = filled({"metrics": [], "group_by": [], "order_by": [], "limit": None}, params)
     return {
         "query_params": query | {"where": _filter(params.get("where"))},
-        "exports": [_export(export, node, config) for export in _mappings(node.details.get("exports"))],
+        "exports": [_export(export, node, config) for export in _mappings(node.definition.get("exports"))],
     }
 
 
-def _export(export: Json, node: Node, query_config: Json) -> Json:
+def _export(export: Json, node: SavedQuery, query_config: Json) -> Json:
     written = _mapping(export.get("config"))
     config = {
         "export_as": written.get("export_as") or query_config["export_as"] or "table",
