@@ -31,13 +31,14 @@ class _Unresolved(Exception):
 class Linker:
     def __init__(self, project: Project, nodes: Sequence[Node]) -> None:
         self._project = project
-        self._enabled = [node for node in nodes if node.enabled]
-        self.disabled = [node for node in nodes if not node.enabled]
+        self._enabled = [node for node in nodes if node.config.enabled]
+        self.disabled = [node for node in nodes if not node.config.enabled]
         self.warnings: list[Problem] = []
         self._told: set[tuple[str | None, str]] = set()
         self.own_package_first = bool(project.flags.get("require_ref_searches_node_package_before_root"))
         self._names = NameIndex(project.name, self._enabled, self.own_package_first)
         self._disabled_names = NameIndex(project.name, self.disabled)
+        self._resolved: dict[tuple[str | None, ...], Node] = {}  # many nodes ask for the same one
         self._measures = {
             measure: node
             for node in self._enabled
@@ -75,8 +76,11 @@ class Linker:
             self.warnings.append(replace(problem, message=message, name="NodeNotFoundOrDisabled"))
 
     def _linked(self, node: Node) -> Node:
-        parents = [self._named(node, "source", ".".join(source)) for source in node.sources]
-        parents += [self._ref(node, ref) for ref in node.refs]
+        parents = []
+        for source in node.sources:
+            parents.append(self._named(node, "source", ".".join(source)))
+        for ref in node.refs:
+            parents.append(self._ref(node, ref))
         if isinstance(node, DataTest) and node.test and not node.test.file_key_name.startswith("sources."):
             subject = parents[-1]
             node = replace(node, attached_node=subject.unique_id, group=subject.group or node.group)
@@ -129,7 +133,9 @@ class Linker:
         return tests
 
     def _ref(self, node: Node, ref: Ref) -> Node:
-        if found := self._names.ref(ref, node.package):
+        question = node.package, ref.package, ref.name, str(ref.version)
+        if found := self._resolved.get(question) or self._names.ref(ref, node.package):
+            self._resolved[question] = found
             return found
         version = "" if ref.version is None else f" of version {ref.version}"
         package = f" in the package '{ref.package}'" if ref.package else ""
