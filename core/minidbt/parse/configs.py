@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from typing import Any
+
+from msgspec import Struct
 
 from minidbt.resources.config import DEFAULTS, ConfigError, merge
 from minidbt.resources.nodes import Json, Node
@@ -43,7 +45,7 @@ _NO_COMPARISON = re.compile(r"\s*(\d|=[<>])")
 _CHECKED = frozenset({*_BOOLEANS, *_THRESHOLDS, *_TEXTS, *_CHOICES, "persist_docs", "tags"})
 
 
-class Layer(NamedTuple):
+class Layer(Struct, frozen=True, gc=False):
     """Configs that were written in one place: by default, in the node's own code."""
 
     values: Json
@@ -56,8 +58,10 @@ def layers(project: Project, package: Package, node: Node, own: Iterable[Layer],
 
     `form` is the attribute of a `Package` to read: `settings` or `unrendered`.
     """
-    found = list(_project_layers(package, form, node))
-    found += [layer for layer in own if layer.values]
+    found = _project_layers(package, form, node)
+    for layer in own:
+        if layer.values:
+            found.append(layer)
     if package.name != project.name:
         found += _project_layers(project.package, form, node)
     return found
@@ -87,15 +91,18 @@ def unrendered(layers: Iterable[Layer]) -> Json:
     }
 
 
-def _project_layers(package: Package, form: str, node: Node) -> Iterator[Layer]:
+def _project_layers(package: Package, form: str, node: Node) -> list[Layer]:
+    found = []
+    settings = getattr(package, form)
     for section in SECTIONS.get(node.kind, ()):
-        level = getattr(package, form).get(section)
-        for depth, step in enumerate((*node.fqn, None)):
-            if not isinstance(level, dict):
-                break
+        level = settings.get(section)
+        depth = 0
+        while isinstance(level, dict):
             if values := {str(k).lstrip("+ "): plain(v) for k, v in level.items() if is_config(k, v)}:
-                yield Layer(values, None, (package, (section, *node.fqn[:depth])))
-            level = level.get(step)
+                found.append(Layer(values, folder=(package, (section, *node.fqn[:depth]))))
+            level = level.get(node.fqn[depth]) if depth < len(node.fqn) else None
+            depth += 1
+    return found
 
 
 def is_config(key: Any, value: Any) -> bool:
