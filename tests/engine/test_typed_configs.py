@@ -117,7 +117,7 @@ def test_every_key_takes_or_refuses_a_value_of_any_shape():
                     _, problems = typed(kind, {key: value})
                 except ProjectError:
                     continue
-                assert all(f"'{key}' must be" in problem.message for problem in problems.values())
+                assert all(key in problem.message for problem in problems.values())
                 refused |= problems.keys()
     assert {"lookback", "delimiter", "strategy", "warn_if"} <= refused
 

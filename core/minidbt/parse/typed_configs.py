@@ -80,8 +80,8 @@ def _problem(key: str, value: Any) -> Problem:
     if key not in _CHOICES:
         return Problem(f"The config '{key}' must be {_EXPECTED[key]}, not {value!r}.")
     choices = get_args(_CHOICES[key])
-    message = f"The config '{key}' must be one of {', '.join(choices)}, not {value!r}."
-    return Problem(message, hint=did_you_mean(str(value), choices, 0.5))
+    hint = did_you_mean(str(value), choices, 0.5) or f"Use one of: {', '.join(choices)}."
+    return Problem(f"{key} cannot be '{value}'.", hint=hint)
 
 
 def _unless_empty(value: Any) -> Any:
