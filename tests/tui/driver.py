@@ -20,7 +20,7 @@ class Driver:
 
     @property
     def bench(self):
-        return self.app.workbench
+        return self.app.main_screen
 
     def send(self, *keys):
         """Without waiting in between, as in a paste or from a fast typist."""
@@ -55,9 +55,9 @@ class Driver:
         bench = self.bench
         if bench is None:
             return False
-        board = bench.board
-        running = board.is_running and not (board.run.paused and not bench.running.is_moving_on)
-        return board.loading or running or bench.cursor.is_ahead or bench.bridge.is_busy()
+        state = bench.state
+        running = state.is_running and not (state.run.paused and not bench.running.is_moving_on)
+        return state.loading or running or bench.cursor.is_ahead or bench.bridge.is_busy()
 
     @property
     def _is_open(self):
@@ -131,7 +131,7 @@ class Driver:
 
     def styled(self, role, pane):
         """The text that is drawn in a role's colour or, for a role that fills, on it."""
-        style = self.bench.board.palette.style(role)
+        style = self.bench.state.palette.style(role)
         side = "bgcolor" if role in ("cursor", "resting", "marked", "faulty") else "color"
         segments = (segment for strip in self.strips(pane)[1:-1] for segment in strip)
         return "".join(each.text for each in segments if getattr(each.style, side) == getattr(style, side))

@@ -3,7 +3,7 @@
 import pytest
 
 from minidbt.resources.rows import Rows
-from minidbt_tui.reports.cells import as_tab_separated, copied_cell
+from minidbt_tui.cells import as_tab_separated, copied_cell
 from tests.tui.driver import opened
 
 

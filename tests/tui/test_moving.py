@@ -10,7 +10,7 @@ from minidbt.session import Session
 from minidbt_tui.app import MinidbtApp
 from minidbt_tui.bridge import Options
 from minidbt_tui.main import main
-from minidbt_tui.screens.workbench import Workbench
+from minidbt_tui.screens.main_screen import MainScreen
 from tests.tui.driver import ENTER, opened
 from tests.tui.shop import save
 
@@ -92,7 +92,7 @@ async def test_every_kind_of_node_is_listed_and_can_be_looked_at(sample):
     async with opened(sample, size=(160, 70)) as ui:
         for folder in ("sources", "seeds", "staging", "snapshots", "analyses", "exposures", "hooks"):
             assert f"▾ {folder}" in ui.text("models")
-        for node in {node.kind: node for node in ui.bench.board.outline.nodes.values()}.values():
+        for node in {node.kind: node for node in ui.bench.state.index.nodes.values()}.values():
             ui.bench.cursor.select(node.unique_id)
             await ui.press("]")
             assert node.label in ui.text("results")
@@ -122,7 +122,7 @@ def test_a_crash_is_reported_without_local_variables_or_secrets(shop, monkeypatc
         password = "-".join(["battery", "staple"])
         raise ZeroDivisionError(os.environ["DBT_ENV_SECRET_KEY"] * bool(password))
 
-    monkeypatch.setattr(Workbench, "on_resize", crash)
+    monkeypatch.setattr(MainScreen, "on_resize", crash)
     app = MinidbtApp(Options(shop))
     app.run(headless=True)
     report = capfd.readouterr().err

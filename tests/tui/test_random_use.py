@@ -18,7 +18,7 @@ SIZES = [(80, 24), (200, 55), (120, 30), (40, 10), (8, 3)]
 async def test_random_use(shop, monkeypatch, seed):
     monkeypatch.setenv("EDITOR", "true")
     faults = []
-    for module in ("bridge", "screens.workbench"):
+    for module in ("bridge", "screens.main_screen"):
         monkeypatch.setattr(f"minidbt_tui.{module}.problem_of", _noting(faults))
     chance = random.Random(seed)
     async with opened(shop, size=(100, 30)) as ui:

@@ -4,7 +4,7 @@ import os
 import time
 from queue import SimpleQueue
 
-from minidbt_tui.watcher import Watcher
+from minidbt_tui.features.project.watcher import Watcher
 from tests.support.projects import PROJECT_FILE
 from tests.tui.driver import ENTER, PATIENCE, opened
 from tests.tui.shop import ORDERS, save
@@ -86,4 +86,4 @@ async def test_a_save_of_the_env_file_or_the_vars_file_is_taken_up(make_project)
     async with opened(root) as ui:
         for name, text, alias in [(".env", "NAME=b", "b"), ("vars.yml", "vars: {end: c}", "bc")]:
             save(root, name, text)
-            await ui.until(lambda alias=alias: ui.bench.board.outline.nodes["model.shop.a"].alias == alias)
+            await ui.until(lambda alias=alias: ui.bench.state.index.nodes["model.shop.a"].alias == alias)

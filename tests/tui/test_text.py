@@ -4,7 +4,7 @@ import random
 
 from rich.cells import cell_len
 
-from minidbt_tui.highlight import highlight
+from minidbt_tui.features.code.highlight import highlight
 from minidbt_tui.text import clip, clip_middle, line_width, pad, plain, visible, wrap
 
 PIECES = [

@@ -62,9 +62,9 @@ async def test_a_pause_is_not_counted_in_the_runs_time(shop):
         await ui.press("s", "T")
         assert "drawn when this run ends" in ui.text("results")
         await ui.press("c")
-        board = ui.bench.board
-        assert len(board.pauses) == 2
-        assert 0 < board.pauses[1][1] < time.monotonic() - paused
-        working = duration(board.run.finished.seconds)
+        state = ui.bench.state
+        assert len(state.pauses) == 2
+        assert 0 < state.pauses[1][1] < time.monotonic() - paused
+        working = duration(state.run.finished.seconds)
         assert ui.header.rstrip().endswith(working)
         assert f"{working}, without pauses" in ui.text("results")

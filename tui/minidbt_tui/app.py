@@ -13,12 +13,12 @@ from textual.app import App
 
 from minidbt.errors import MinidbtError, Problem, did_you_mean
 from minidbt_tui import palette
-from minidbt_tui.board import Board
 from minidbt_tui.bridge import Options
 from minidbt_tui.keys import Keymap
 from minidbt_tui.screens.keyed import KeyedScreen, key_name
-from minidbt_tui.screens.workbench import Workbench
-from minidbt_tui.settings import Settings, read_memory, read_settings, settings_path, write_memory
+from minidbt_tui.screens.main_screen import MainScreen
+from minidbt_tui.settings import Settings, read_layout, read_settings, settings_path, write_layout
+from minidbt_tui.state.app_state import AppState
 
 
 class MinidbtApp(App[None], inherit_bindings=False):
@@ -30,8 +30,8 @@ class MinidbtApp(App[None], inherit_bindings=False):
         # Only with the terminal's own colours does Textual drop all colour, and not turn it to grey.
         super().__init__(ansi_color=True if "NO_COLOR" in os.environ else None)
         self.options = options
-        self.memory = read_memory()
-        self.workbench: Workbench | None = None
+        self.memory = read_layout()
+        self.main_screen: MainScreen | None = None
         self._problem: Problem | None = None
         try:
             self.settings = read_settings()
@@ -80,20 +80,20 @@ class MinidbtApp(App[None], inherit_bindings=False):
         await self._open_project(root)
 
     async def _open_project(self, root: Path) -> None:
-        board = Board(root, self.keymap, palette.Palette(self.current_theme))
-        self.workbench = Workbench(
-            board, replace(self.options, project_dir=root), self.memory, self._set_theme
+        state = AppState(root, self.keymap, palette.Palette(self.current_theme))
+        self.main_screen = MainScreen(
+            state, replace(self.options, project_dir=root), self.memory, self._set_theme
         )
-        await self.push_screen(self.workbench)
+        await self.push_screen(self.main_screen)
         if self._problem:
-            self.call_after_refresh(self.workbench.complain, self._problem)
+            self.call_after_refresh(self.main_screen.complain, self._problem)
 
     def _set_theme(self, name: str) -> None:
         self.theme = name
         self.memory.themes = {self.settings.theme: name}
-        if self.workbench:
-            self.workbench.board.palette = palette.Palette(self.current_theme)
-            self.workbench.restyle()
+        if self.main_screen:
+            self.main_screen.state.palette = palette.Palette(self.current_theme)
+            self.main_screen.restyle()
 
     async def on_event(self, event: events.Event) -> None:
         if not (isinstance(event, events.Key) and not event.is_forwarded and await self._press(event)):
@@ -104,13 +104,13 @@ class MinidbtApp(App[None], inherit_bindings=False):
 
     def stop(self) -> None:
         """Quit, from a signal handler."""
-        if self.workbench:
-            self.workbench.bridge.post(self.exit)
+        if self.main_screen:
+            self.main_screen.bridge.post(self.exit)
         else:
             raise SystemExit(1)
 
     def on_unmount(self) -> None:
-        write_memory(self.memory)
+        write_layout(self.memory)
 
     def _fatal_error(self) -> None:
         """Textual's own report prints every local variable, and a profile's secrets are among them.
@@ -118,5 +118,5 @@ class MinidbtApp(App[None], inherit_bindings=False):
         It has no public hook for this, so a test fails if it stops calling this method.
         """
         report = traceback.format_exc()
-        report = self.workbench.bridge.session.mask(report) if self.workbench else report
+        report = self.main_screen.bridge.session.mask(report) if self.main_screen else report
         self.panic(Text(f"{report}\nminidbt-tui stopped. This is a bug in minidbt."))

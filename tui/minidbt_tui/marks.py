@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping, Set
 
 from minidbt.resources.nodes import Node
-from minidbt_tui.board import Board
-from minidbt_tui.state import Phase
+from minidbt_tui.state.app_state import AppState
+from minidbt_tui.state.run_state import Phase
 from minidbt_tui.text import Line, Span
 
 PHASES: Mapping[Phase, Span] = {
@@ -23,8 +23,8 @@ STALE: Mapping[str, Span] = {"execute": ("*", "bold warning"), "maybe": ("~", "m
 BUILT_KINDS = ("model", "seed", "snapshot", "test", "unit_test", "operation")
 
 
-def glyph(board: Board, node: Node) -> Span:
-    phase = board.run.phase(node.unique_id)
+def glyph(state: AppState, node: Node) -> Span:
+    phase = state.run.phase(node.unique_id)
     if phase == "idle" and node.is_ephemeral:
         return INLINED
     if phase == "idle" and node.kind not in BUILT_KINDS:
@@ -32,8 +32,8 @@ def glyph(board: Board, node: Node) -> Span:
     return PHASES[phase]
 
 
-def stale_mark(board: Board, ids: Set[str]) -> Line:
-    actions = {board.plan[each].action for each in board.plan.keys() & ids}
+def stale_mark(state: AppState, ids: Set[str]) -> Line:
+    actions = {state.plan[each].action for each in state.plan.keys() & ids}
     return [mark for action, mark in STALE.items() if action in actions][:1]
 
 
@@ -43,8 +43,8 @@ def badge(phase: Phase, count: int) -> Line:
     return [(f"{count}{mark}", roles)] if count else []
 
 
-def tests_badge(board: Board, node: Node) -> Line:
-    return badge(*board.run.worst({test.unique_id for test in board.outline.tests.get(node.unique_id, ())}))
+def tests_badge(state: AppState, node: Node) -> Line:
+    return badge(*state.run.worst({test.unique_id for test in state.index.tests.get(node.unique_id, ())}))
 
 
 def short_name(node: Node) -> str:

@@ -37,7 +37,7 @@ class Settings(msgspec.Struct, frozen=True):
         }
 
 
-class Memory(msgspec.Struct):
+class SavedLayout(msgspec.Struct):
     version: Literal[1] = 1
     themes: dict[str, str] = {}  # picked in the app, under the setting that it overrides
     tree_percent: int = 26
@@ -58,7 +58,7 @@ def settings_path() -> Path:
     return _folder(platformdirs.user_config_path("minidbt")) / "settings.toml"
 
 
-def _memory_path() -> Path:
+def _layout_path() -> Path:
     return _folder(platformdirs.user_state_path("minidbt")) / "layout.json"
 
 
@@ -91,15 +91,15 @@ def _check_names(noun: str, names: Iterable[str], known: Collection[str]) -> Non
             raise ProjectError(message, str(settings_path()), hint=did_you_mean(name, known))
 
 
-def read_memory() -> Memory:
+def read_layout() -> SavedLayout:
     try:
-        return msgspec.json.decode(_memory_path().read_bytes(), type=Memory)
+        return msgspec.json.decode(_layout_path().read_bytes(), type=SavedLayout)
     except (OSError, ValueError, msgspec.DecodeError):
-        return Memory()
+        return SavedLayout()
 
 
-def write_memory(memory: Memory) -> None:
-    path = _memory_path()
+def write_layout(memory: SavedLayout) -> None:
+    path = _layout_path()
     draft = path.with_suffix(f".{os.getpid()}")
     with suppress(OSError, UnicodeError):  # a forgotten layout is not worth an error on the way out
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -1,1 +1,1 @@
-"""What the keys do. Each control asks the session, changes the board, and has the panes redrawn."""
+"""What the keys do. Each control asks the session, changes the state, and has the panes redrawn."""

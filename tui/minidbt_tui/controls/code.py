@@ -7,24 +7,26 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
 from minidbt.errors import UsageError
+from minidbt_tui.content import FileLine
 from minidbt_tui.controls.control import Control, NotNow
-from minidbt_tui.editor import editor_command
-from minidbt_tui.reports import listing
-from minidbt_tui.reports.listing import Listing
-from minidbt_tui.reports.sheet import Place
+from minidbt_tui.features.code import render as listing
+from minidbt_tui.features.code.editor import editor_command
+from minidbt_tui.features.code.render import CodeDocument
 from minidbt_tui.text import Line
 
 if TYPE_CHECKING:
     from minidbt.session import Session
-    from minidbt_tui.screens.workbench import Workbench
+    from minidbt_tui.screens.main_screen import MainScreen
 
 TABS = ("Compiled", "Source", "Executed", "Docs")
 
 
 class Code(Control):
-    def __init__(self, bench: Workbench) -> None:
+    def __init__(self, bench: MainScreen) -> None:
         super().__init__(bench)
-        self._place: Place | None = None  # a line that a finding points at; it lasts until the cursor moves
+        self._place: FileLine | None = (
+            None  # a line that a finding points at; it lasts until the cursor moves
+        )
         self._notes: Mapping[int, Line] = {}
         self._follows_faults = True
         self._may_query = False  # opening a project runs no SQL
@@ -34,15 +36,15 @@ class Code(Control):
         tab = self.bench.memory.code_tab
         return tab if tab in TABS else TABS[0]
 
-    def _pointed_at(self) -> Place | None:
-        board = self.board
-        result = board.run.results.get(board.cursor or "")
-        fault = board.problem or (result.error if result and board.run.is_failure(result.unique_id) else None)
+    def _pointed_at(self) -> FileLine | None:
+        state = self.state
+        result = state.run.results.get(state.cursor or "")
+        fault = state.problem or (result.error if result and state.run.is_failure(result.unique_id) else None)
         if self._place is None and self._follows_faults and fault and fault.path:
-            return Place(fault.path, fault.line, is_fault=True)
+            return FileLine(fault.path, fault.line, is_fault=True)
         return self._place
 
-    def point_at(self, place: Place | None, notes: Mapping[int, Line] | None = None) -> None:
+    def point_at(self, place: FileLine | None, notes: Mapping[int, Line] | None = None) -> None:
         self._place, self._notes, self._follows_faults = place, notes or {}, True
         self.update()
 
@@ -54,7 +56,7 @@ class Code(Control):
                 self.update()
 
     def cursor_moved(self) -> None:
-        self._place, self._notes, self._follows_faults = None, {}, self.board.problem is None
+        self._place, self._notes, self._follows_faults = None, {}, self.state.problem is None
         self.update()
 
     def switch(self, index: int) -> None:
@@ -71,22 +73,22 @@ class Code(Control):
         self.bench.code_pane.set_tabs(TABS, TABS.index(tab))
         self.bridge.ask("code", self._maker(tab, place), self._show)
 
-    def _maker(self, tab: str, place: Place | None) -> Callable[[Session], Listing]:
-        board, node, notes = self.board, self.board.node, self._notes
+    def _maker(self, tab: str, place: FileLine | None) -> Callable[[Session], CodeDocument]:
+        state, node, notes = self.state, self.state.node, self._notes
         if place:
-            return lambda _: listing.source(board.root, place, notes=notes)
+            return lambda _: listing.source(state.root, place, notes=notes)
         if node is None:
-            return lambda _: Listing()
+            return lambda _: CodeDocument()
         if tab == "Source":
-            return lambda _: listing.source(board.root, Place(node.file), node.line)
+            return lambda _: listing.source(state.root, FileLine(node.file), node.line)
         if tab == "Executed":
-            return lambda _: listing.executed(node, board.run.results.get(node.unique_id))
+            return lambda _: listing.executed(node, state.run.results.get(node.unique_id))
         if tab == "Docs":
-            return lambda _: listing.docs(node, board.outline.tests.get(node.unique_id, []))
-        offline = board.metered or not self._may_query
-        return lambda session: listing.compiled(session, board.root, node, offline)
+            return lambda _: listing.docs(node, state.index.tests.get(node.unique_id, []))
+        offline = state.metered or not self._may_query
+        return lambda session: listing.compiled(session, state.root, node, offline)
 
-    def _show(self, shown: Listing) -> None:
+    def _show(self, shown: CodeDocument) -> None:
         pane = self.bench.code_pane
         self.bench.code_view.show(shown)
         where = f"{shown.file}:{shown.mark}" if shown.mark else shown.file
@@ -99,7 +101,7 @@ class Code(Control):
         if place and not (where and view.is_active):
             where = place.file, place.line or 1
         file, line = where or (self.node.file, self.node.line)
-        path = self.board.root / file
+        path = self.state.root / file
         if not path.is_file():
             raise NotNow(f"There is no file {file}.")
         command = editor_command(path, line)

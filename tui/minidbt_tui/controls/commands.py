@@ -10,9 +10,9 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from minidbt.errors import UsageError
+from minidbt_tui.content import Paragraph
 from minidbt_tui.controls.control import Control, NotNow
 from minidbt_tui.keys import GROUPS
-from minidbt_tui.reports.sheet import Entry
 
 if TYPE_CHECKING:
     from minidbt.session import Session
@@ -48,16 +48,16 @@ class Commands(Control):
         if words in (["q"], ["quit"]):
             self.do_quit()
             return
-        parsed, project = parse(words), self.board.project
-        if isinstance(parsed, HelpText):
+        parsed, project = parse(words), self.state.project
+        if isinstance(parsed, Answer):
             self._print(parsed.text)
         elif parsed.name in _ENDLESS:
             raise NotNow(f"`minidbt {parsed.name}` does not end: run it in another terminal.")
         elif words == ["retry"]:
             self.bench.running.do_retry()
-        elif parsed.name == "why" and len(words) == 2:
-            self.bench.looking.why(self.board.outline.manifest.find(words[1]))
-        elif parsed.runs in _PRINTED:
+        elif parsed.spec.name == "why" and len(words) == 2:
+            self.bench.looking.why(self.state.index.manifest.find(words[1]))
+        elif parsed.spec.runs in _PRINTED:
             self._spawn(words)
         else:
             self.bench.running.start(request_from_arguments(words, project.flags if project else None))
@@ -99,31 +99,33 @@ class Commands(Control):
         return True
 
     def _print(self, text: str) -> None:
-        self.bench.journal.add([Entry([(line, "")]) for line in text.splitlines()])
+        self.bench.journal.add([Paragraph([(line, "")]) for line in text.splitlines()])
         self.bench.results.switch("Log")
         self.bench.panes.reveal(self.bench.results_pane, focus=False)
 
     async def do_palette(self) -> None:
-        from minidbt_tui.screens.dialogs import Choice, Chooser
+        from minidbt_tui.screens.dialogs import Choice, ChoiceDialog
 
         choices = [
             Choice(
-                action.title, partial(self.bench.act_soon, action.name), self.board.keymap.labels(action.name)
+                action.title, partial(self.bench.act_soon, action.name), self.state.keymap.labels(action.name)
             )
             for actions in GROUPS.values()
             for action in actions
             if action.name != "palette"
         ]
-        await self.bench.show(Chooser(self.board, "Actions", choices))
+        await self.bench.show(ChoiceDialog(self.state, "Actions", choices))
 
     async def do_help(self) -> None:
-        from minidbt_tui.reports.help import help_lines
-        from minidbt_tui.screens.dialogs import Reader
+        from minidbt_tui.features.help.render import help_lines
+        from minidbt_tui.screens.dialogs import TextDialog
 
-        await self.bench.show(Reader(self.board, "Keys", partial(help_lines, self.board.keymap), wide=True))
+        await self.bench.show(
+            TextDialog(self.state, "Keys", partial(help_lines, self.state.keymap), wide=True)
+        )
 
     async def do_theme(self) -> None:
-        from minidbt_tui.screens.dialogs import Choice, Chooser
+        from minidbt_tui.screens.dialogs import Choice, ChoiceDialog
 
         themes = self.bench.app.available_themes
         names = sorted(themes, key=lambda name: (not name.startswith("minidbt"), name))
@@ -131,15 +133,15 @@ class Commands(Control):
             Choice(name, partial(self.bench.set_theme, name), "dark" if themes[name].dark else "light")
             for name in names
         ]
-        await self.bench.show(Chooser(self.board, "Theme", choices))
+        await self.bench.show(ChoiceDialog(self.state, "Theme", choices))
 
     def do_interrupt(self) -> None:
-        if self.board.is_running:
+        if self.state.is_running:
             self.bench.running.do_cancel()
         elif not (self.bench.results.cancel() or self.cancel()):
             self.bench.app.exit()
 
     def do_quit(self) -> None:
-        if self.board.is_running and not self.board.run.paused and self.bench.last_action != "quit":
+        if self.state.is_running and not self.state.run.paused and self.bench.last_action != "quit":
             raise NotNow(f"A run is under way. {self.key('quit')} again cancels it and quits.")
         self.bench.app.exit()

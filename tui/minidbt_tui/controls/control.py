@@ -8,7 +8,7 @@ from minidbt.errors import MinidbtError
 from minidbt.resources.nodes import Node
 
 if TYPE_CHECKING:
-    from minidbt_tui.screens.workbench import Workbench
+    from minidbt_tui.screens.main_screen import MainScreen
 
 
 class NotNow(MinidbtError):
@@ -18,14 +18,14 @@ class NotNow(MinidbtError):
 class Control:
     """A method named `do_<action>` carries out that action of `keys.ACTIONS`."""
 
-    def __init__(self, bench: Workbench) -> None:
-        self.bench, self.board, self.bridge = bench, bench.board, bench.bridge
+    def __init__(self, bench: MainScreen) -> None:
+        self.bench, self.state, self.bridge = bench, bench.state, bench.bridge
 
     @property
     def node(self) -> Node:
-        if self.board.node is None:
-            raise NotNow("The project is still loading." if self.board.loading else "No node is selected.")
-        return self.board.node
+        if self.state.node is None:
+            raise NotNow("The project is still loading." if self.state.loading else "No node is selected.")
+        return self.state.node
 
     def key(self, action: str) -> str:
-        return self.board.keymap.label(action) or f"'{action}' in the palette"
+        return self.state.keymap.label(action) or f"'{action}' in the palette"

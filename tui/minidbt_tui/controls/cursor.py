@@ -19,10 +19,10 @@ class Cursor(Control):
         return self._following is not None
 
     def select(self, unique_id: str | None, in_tree: bool = False, by_link: bool = False) -> None:
-        board = self.board
-        if unique_id is not None and unique_id not in board.outline.nodes:
+        state = self.state
+        if unique_id is not None and unique_id not in state.index.nodes:
             return
-        moved, board.cursor = unique_id != board.cursor, unique_id
+        moved, state.cursor = unique_id != state.cursor, unique_id
         if moved:
             self.stop_following()
             loop = asyncio.get_running_loop()
@@ -36,9 +36,9 @@ class Cursor(Control):
         if not self.is_ahead:
             return
         self.stop_following()
-        board, bench = self.board, self.bench
-        left_path = bool(board.path) and board.outline.subject(board.cursor or "") not in board.path
-        board.path = () if left_path else board.path
+        state, bench = self.state, self.bench
+        left_path = bool(state.path) and state.index.subject(state.cursor or "") not in state.path
+        state.path = () if left_path else state.path
         bench.dag.follow(afresh=left_path)
         bench.code.cursor_moved()
         bench.results.cursor_moved(by_link)
@@ -49,22 +49,22 @@ class Cursor(Control):
         self._following = None
 
     def light(self, path: Iterable[str]) -> None:
-        self.board.path = tuple(dict.fromkeys(path))
+        self.state.path = tuple(dict.fromkeys(path))
         self.bench.dag.follow(afresh=True)
         self.bench.model_tree.redraw()
 
     def project_changed(self) -> None:
-        board, bench, outline = self.board, self.bench, self.board.outline
-        tree, before = bench.model_tree, board.cursor
+        state, bench, outline = self.state, self.bench, self.state.index
+        tree, before = bench.model_tree, state.cursor
         tree.rebuild()
-        if board.node is None:
+        if state.node is None:
             # A node that has gone leaves the cursor on whatever took its row.
-            wanted = tree.node_id if before else bench.memory.cursors.get(str(board.root))
+            wanted = tree.node_id if before else bench.memory.cursors.get(str(state.root))
             first = min(outline.root.members(), key=lambda node: node.kind != "model", default=None)
-            board.cursor = wanted if wanted in outline.nodes else first.unique_id if first else None
+            state.cursor = wanted if wanted in outline.nodes else first.unique_id if first else None
         if before is None or not tree.folder:
             tree.follow()
         bench.finding.reapply()
         bench.dag.follow(afresh=True)
         bench.code.point_at(None)
-        bench.results.project_changed(cursor_moved=board.cursor != before)
+        bench.results.project_changed(cursor_moved=state.cursor != before)

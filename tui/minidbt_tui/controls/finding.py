@@ -8,8 +8,8 @@ from functools import partial
 from minidbt.errors import Problem
 from minidbt.resources.nodes import Node
 from minidbt.resources.request import Request
-from minidbt_tui.board import Filter
 from minidbt_tui.controls.control import Control, NotNow
+from minidbt_tui.state.app_state import Filter
 
 _SELECTOR_SIGNS = re.compile(r"[+:@*,/ ]")
 
@@ -37,7 +37,7 @@ class Finding(Control):
         if not text:
             self._show(None)
         elif not _SELECTOR_SIGNS.search(text):
-            self._show(self._filter(text, self.board.outline.matching(text), is_selector=False))
+            self._show(self._filter(text, self.state.index.matching(text), is_selector=False))
         else:
             request = Request("list", select=tuple(text.split()))
             self.bridge.ask(
@@ -50,7 +50,7 @@ class Finding(Control):
             self.apply(self._typed)
 
     def _filter(self, text: str, ids: set[str], is_selector: bool) -> Filter:
-        return Filter(text, frozenset(map(self.board.outline.subject, ids)), is_selector)
+        return Filter(text, frozenset(map(self.state.index.subject, ids)), is_selector)
 
     def _selected(self, text: str, nodes: list[Node]) -> None:
         # A selector brings in tests that span several models; the other models are not selected by that.
@@ -64,25 +64,25 @@ class Finding(Control):
             self.bench.complain(problem)
 
     def _show(self, chosen: Filter | None) -> None:
-        board, tree = self.board, self.bench.model_tree
-        is_new = chosen and (board.filter is None or board.filter.text != chosen.text)
-        board.filter = chosen
+        state, tree = self.state, self.bench.model_tree
+        is_new = chosen and (state.filter is None or state.filter.text != chosen.text)
+        state.filter = chosen
         tree.rebuild()
         if chosen and not chosen.ids:
-            self._set_aside = self._set_aside or board.cursor
+            self._set_aside = self._set_aside or state.cursor
             self.bench.cursor.select(None)
         elif self._set_aside:
             before, self._set_aside = self._set_aside, None
-            first = next((node.unique_id for node in tree.shown(board.outline.root)), None)
-            self.bench.cursor.select(board.cursor or (before if before in board.outline.nodes else first))
-        if chosen and is_new and (shown := list(tree.shown(board.outline.root))):
+            first = next((node.unique_id for node in tree.shown(state.index.root)), None)
+            self.bench.cursor.select(state.cursor or (before if before in state.index.nodes else first))
+        if chosen and is_new and (shown := list(tree.shown(state.index.root))):
             name = re.sub(r"^[\d+@]*[+@]|\+\d*$", "", chosen.text).lower()
-            best = min(shown, key=lambda node: (node.label.lower() != name, node.unique_id != board.cursor))
+            best = min(shown, key=lambda node: (node.label.lower() != name, node.unique_id != state.cursor))
             self.bench.cursor.select(best.unique_id)
         tree.follow()
 
     def unhide(self, unique_id: str) -> None:
-        if self.board.filter and self.board.outline.subject(unique_id) not in self.board.filter.ids:
+        if self.state.filter and self.state.index.subject(unique_id) not in self.state.filter.ids:
             self.apply("")
 
     def do_next_failure(self) -> None:
@@ -92,13 +92,13 @@ class Finding(Control):
         self._failure(-1)
 
     def _failure(self, direction: int) -> None:
-        board, bench = self.board, self.bench
-        if not (failures := board.failures()[::direction]):
-            build = "" if board.run.results else f" {self.key('build_shown')} builds the project."
+        state, bench = self.state, self.bench
+        if not (failures := state.failures()[::direction]):
+            build = "" if state.run.results else f" {self.key('build_shown')} builds the project."
             raise NotNow(f"Nothing has failed.{build}")
-        order = {node.unique_id: index * direction for index, node in enumerate(board.outline.in_order())}
+        order = {node.unique_id: index * direction for index, node in enumerate(state.index.in_order())}
         here = order.get(
-            bench.results.traced if board.path and bench.results.traced else board.cursor or "", 0
+            bench.results.traced if state.path and bench.results.traced else state.cursor or "", 0
         )
         goal = next((each for each in failures if order[each] > here), failures[0])
         self.unhide(goal)
@@ -110,15 +110,15 @@ class Finding(Control):
         bench.panes.reveal(bench.results_pane, focus=False)
 
     def list_neighbours(self, unique_id: str) -> None:
-        from minidbt_tui.screens.dialogs import Choice, Chooser
+        from minidbt_tui.screens.dialogs import Choice, ChoiceDialog
 
-        board = self.board
-        sides = (("parent", board.outline.parents), ("child", board.outline.children))
+        state = self.state
+        sides = (("parent", state.index.parents), ("child", state.index.children))
         choices = [
-            Choice(board.label(each), partial(self.bench.cursor.select, each), side)
+            Choice(state.label(each), partial(self.bench.cursor.select, each), side)
             for side, edges in sides
             for each in edges.get(unique_id, ())
         ]
         if not choices:
-            raise NotNow(f"{board.label(unique_id)} has no parents or children.")
-        self.bench.show(Chooser(board, f"Neighbours of {board.label(unique_id)}", choices))
+            raise NotNow(f"{state.label(unique_id)} has no parents or children.")
+        self.bench.show(ChoiceDialog(state, f"Neighbours of {state.label(unique_id)}", choices))

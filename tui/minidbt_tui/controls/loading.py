@@ -1,4 +1,4 @@
-"""Keeps the board in step with the project's files, and marks what is stale."""
+"""Keeps the state in step with the project's files, and marks what is stale."""
 
 from __future__ import annotations
 
@@ -14,15 +14,15 @@ from minidbt.resources.nodes import Node
 from minidbt.resources.project import Project
 from minidbt.resources.results import PlanStep
 from minidbt.resources.words import counted
-from minidbt_tui.changes import changed_nodes, changed_vars
+from minidbt_tui.content import problem_paragraphs
 from minidbt_tui.controls.control import Control, NotNow
-from minidbt_tui.outline import Outline
-from minidbt_tui.reports.sheet import problem_entries
-from minidbt_tui.watcher import Watcher
+from minidbt_tui.features.project.watcher import Watcher
+from minidbt_tui.state.changes import changed_nodes, changed_vars
+from minidbt_tui.state.project_index import ProjectIndex
 
 if TYPE_CHECKING:
     from minidbt.session import Session
-    from minidbt_tui.screens.workbench import Workbench
+    from minidbt_tui.screens.main_screen import MainScreen
 
 _QUIET_SECONDS = 0.3  # before planning, which is wasted if another save or run follows at once
 
@@ -31,19 +31,21 @@ _QUIET_SECONDS = 0.3  # before planning, which is wasted if another save or run 
 class Loaded:
     project: Project | None = None
     metered: bool = False
-    outline: Outline | None = None
+    outline: ProjectIndex | None = None
     edited: Sequence[Node] = ()
     problem: Problem | None = None
 
 
 def _load(
-    known: Outline, project: Project | None, saved: set[str], from_disk: bool, session: Session
+    known: ProjectIndex, project: Project | None, saved: set[str], from_disk: bool, session: Session
 ) -> Loaded:
     try:
         manifest = session.load() if from_disk else session.manifest
         variables = changed_vars(project, session.project)
         edited = changed_nodes(known.manifest, manifest, saved, variables) if known.nodes or saved else []
-        loaded = Loaded(outline=known if manifest is known.manifest else Outline(manifest), edited=edited)
+        loaded = Loaded(
+            outline=known if manifest is known.manifest else ProjectIndex(manifest), edited=edited
+        )
     except MinidbtError as error:
         loaded = Loaded(problem=error.problem)
     try:
@@ -53,7 +55,7 @@ def _load(
 
 
 class Loading(Control):
-    def __init__(self, bench: Workbench) -> None:
+    def __init__(self, bench: MainScreen) -> None:
         super().__init__(bench)
         post = self.bridge.post
         self.watcher = Watcher(
@@ -69,7 +71,7 @@ class Loading(Control):
 
     def adopt(self, run_began: float) -> None:
         """Take what a run has read."""
-        if self.board.problem:
+        if self.state.problem:
             self._ask(run_began, from_disk=True)
         elif not self.bridge.is_busy("load"):
             self._ask(run_began, from_disk=False)
@@ -77,44 +79,46 @@ class Loading(Control):
     def _ask(self, as_of: float, from_disk: bool) -> None:
         """Edits are dated `as_of`, so that what ran after them is not called out of date."""
         work, done = (
-            partial(_load, self.board.outline, self.board.project, set(self._saved), from_disk),
+            partial(_load, self.state.index, self.state.project, set(self._saved), from_disk),
             partial(self._loaded, as_of),
         )
         self.bridge.ask("load", work, done, lambda problem: done(Loaded(problem=problem)))
 
     def _loaded(self, as_of: float, loaded: Loaded) -> None:
-        board, bench = self.board, self.bench
-        before, was_broken = board.outline, board.problem
-        board.loading, board.problem = False, loaded.problem
-        if was_broken and not board.problem and board.run.started is None:
-            board.run = replace(board.run, finished=None)  # that fault was all that it had to tell
+        state, bench = self.state, self.bench
+        before, was_broken = state.index, state.problem
+        state.loading, state.problem = False, loaded.problem
+        if was_broken and not state.problem and state.run.started is None:
+            state.run = replace(state.run, finished=None)  # that fault was all that it had to tell
         if loaded.project:
-            board.project, board.metered = loaded.project, loaded.metered
-        after = board.outline = loaded.outline or before
+            state.project, state.metered = loaded.project, loaded.metered
+        after = state.index = loaded.outline or before
         if after is not before:
             removed = (before.nodes[each] for each in before.nodes.keys() - after.nodes.keys())
-            board.changes.saved(as_of, loaded.edited, removed)
-        if after is not before or board.problem != was_broken:
+            state.changes.saved(as_of, loaded.edited, removed)
+        if after is not before or state.problem != was_broken:
             self._log_news(before, was_broken)
             bench.cursor.project_changed()
         self._watch(as_of)
-        if self._saved and not board.problem:
+        if self._saved and not state.problem:
             self._saved = set()
-            if board.build_on_save:
+            if state.build_on_save:
                 self._to_build |= {node.unique_id for node in loaded.edited}
             self.settle()
 
-    def _log_news(self, before: Outline, was_broken: Problem | None) -> None:
-        board = self.board
-        if board.problem and board.problem != was_broken:
-            self.bench.journal.add(problem_entries(board.problem))
+    def _log_news(self, before: ProjectIndex, was_broken: Problem | None) -> None:
+        state = self.state
+        if state.problem and state.problem != was_broken:
+            self.bench.journal.add(problem_paragraphs(state.problem))
         seen = set(before.manifest.warnings)
-        if fresh := [warning for warning in board.outline.manifest.warnings if warning not in seen]:
-            self.bench.journal.add([entry for each in fresh for entry in problem_entries(each, warning=True)])
+        if fresh := [warning for warning in state.index.manifest.warnings if warning not in seen]:
+            self.bench.journal.add(
+                [entry for each in fresh for entry in problem_paragraphs(each, warning=True)]
+            )
             self.bench.say(f"The project has {counted(len(fresh), 'warning')}: see the Log tab.", "warning")
 
     def _watch(self, since: float) -> None:
-        project, root = self.board.project, self.board.root
+        project, root = self.state.project, self.state.root
         if project:
             outside = (project.target.profiles_file, project.env_file.path)
             self.watcher.watch(root, project.target_path, outside, since)
@@ -124,17 +128,15 @@ class Loading(Control):
             self.watcher.watch(root, root / "target", (profiles,), since)
 
     def saved(self, paths: set[Path]) -> None:
-        board = self.board
+        state = self.state
         files = {
-            path.relative_to(board.root).as_posix() if path.is_relative_to(board.root) else ""
+            path.relative_to(state.root).as_posix() if path.is_relative_to(state.root) else ""
             for path in paths
         }
         self.bench.code.update()
-        models = [
-            node for node in board.outline.nodes.values() if node.kind == "model" and node.file in files
-        ]
+        models = [node for node in state.index.nodes.values() if node.kind == "model" and node.file in files]
         only_models = {node.file for node in models} == files and all(path.is_file() for path in paths)
-        if board.build_on_save and only_models and not (board.is_running or board.problem or self._saved):
+        if state.build_on_save and only_models and not (state.is_running or state.problem or self._saved):
             self.bench.running.build_from(models)  # the run reads the project itself
         else:
             self._saved |= files
@@ -143,22 +145,22 @@ class Loading(Control):
 
     def settle(self, built_everything: bool = False) -> None:
         """When nothing is running: build what was saved meanwhile, or else mark what is stale."""
-        board = self.board
-        if board.is_running or board.problem:
+        state = self.state
+        if state.is_running or state.problem:
             return
-        nodes = [board.outline.nodes[each] for each in sorted(self._to_build) if each in board.outline.nodes]
+        nodes = [state.index.nodes[each] for each in sorted(self._to_build) if each in state.index.nodes]
         is_due = self._is_plan_due or not built_everything
         self._to_build, self._is_plan_due = set(), False
-        board.plan = board.plan if is_due else {}
-        if board.build_on_save:
+        state.plan = state.plan if is_due else {}
+        if state.build_on_save:
             self.bench.running.build_from(nodes)
-        elif is_due and not board.metered:
+        elif is_due and not state.metered:
             self.bridge.ask(
                 "plan", lambda session: session.plan(), self._planned, self._unplanned, _QUIET_SECONDS
             )
 
     def _planned(self, steps: list[PlanStep]) -> None:
-        self.board.plan = {step.unique_id: step for step in steps}
+        self.state.plan = {step.unique_id: step for step in steps}
 
     def _unplanned(self, problem: Problem) -> None:
         self._planned([])
@@ -172,13 +174,13 @@ class Loading(Control):
                 f"perhaps {actions.count('maybe'):,} more (~), and reuse {actions.count('reuse'):,}."
             )
 
-        if self.board.is_running:
+        if self.state.is_running:
             raise NotNow("A run is under way.")
         self.bench.journal.command("minidbt plan")
         self.bench.say("Checking what is stale…")
         self.bridge.ask("plan", lambda session: session.plan(), planned)
 
     def do_build_on_save(self) -> None:
-        self.board.build_on_save = not self.board.build_on_save
+        self.state.build_on_save = not self.state.build_on_save
         on = "A save now builds what it changed, and everything downstream."
-        self.bench.say(on if self.board.build_on_save else "Build on save is off.")
+        self.bench.say(on if self.state.build_on_save else "Build on save is off.")

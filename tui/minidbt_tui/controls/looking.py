@@ -10,18 +10,18 @@ from typing import TYPE_CHECKING
 from minidbt.resources.findings import ColumnLineage, CteStep, Trace
 from minidbt.resources.nodes import Node
 from minidbt.resources.rows import Rows
+from minidbt_tui.content import SCRATCH_FILE, FileLine, GridData, Link, Paragraph, TabContent, remark
 from minidbt_tui.controls.control import Control, NotNow
 from minidbt_tui.controls.paging import PAGE
+from minidbt_tui.features.status.render import has_failing_rows
+from minidbt_tui.features.timeline.render import timeline_sheet
+from minidbt_tui.features.why import render as findings
 from minidbt_tui.marks import kind_words
-from minidbt_tui.reports import findings
-from minidbt_tui.reports.sheet import SCRATCH_FILE, Entry, Link, Place, Sheet, Table, remark
-from minidbt_tui.reports.status import has_failing_rows
-from minidbt_tui.reports.timeline import timeline_sheet
 from minidbt_tui.text import byte_size
 
 if TYPE_CHECKING:
     from minidbt.session import Session
-    from minidbt_tui.screens.workbench import Workbench
+    from minidbt_tui.screens.main_screen import MainScreen
 
 _KINDS_WITH_ROWS = ("model", "seed", "snapshot", "source", "analysis", "test")
 _KINDS_WITH_SQL = ("model", "snapshot", "analysis", "test")
@@ -29,7 +29,7 @@ _COSTLY_BYTES = 10**9
 
 
 class Looking(Control):
-    def __init__(self, bench: Workbench) -> None:
+    def __init__(self, bench: MainScreen) -> None:
         super().__init__(bench)
         self._warned_of_cost: str | None = None
         self.last_query = ""
@@ -37,7 +37,7 @@ class Looking(Control):
     @property
     def _subject(self) -> Node:
         """On a test, the model that it tests."""
-        return self.board.outline.nodes[self.board.outline.subject(self.node.unique_id)]
+        return self.state.index.nodes[self.state.index.subject(self.node.unique_id)]
 
     def _open(self, tab: str, focus: bool = False) -> None:
         self.bench.results.switch(tab, fetch=False)
@@ -45,25 +45,25 @@ class Looking(Control):
 
     def do_preview(self) -> None:
         node = self.node
-        if has_failing_rows(self.board, node):
+        if has_failing_rows(self.state, node):
             self._open("Status")
             self.bench.results.failing_rows(node, asked=True)
             return
         self._open("Preview")
         if node.kind in _KINDS_WITH_ROWS:
             self.bench.journal.command(
-                f"minidbt show --select {shlex.quote(self.board.outline.selectors.of(node))}"
+                f"minidbt show --select {shlex.quote(self.state.index.selectors.of(node))}"
             )
         self.preview(node)
 
     def preview(self, node: Node, delay: float = 0) -> None:
         if node.kind not in _KINDS_WITH_ROWS:
             self.bench.results.put(
-                "Preview", Sheet([remark(f"{node.label} ({kind_words(node)}) has no rows.")])
+                "Preview", TabContent([remark(f"{node.label} ({kind_words(node)}) has no rows.")])
             )
             return
         check_cost = (
-            self.board.metered and node.kind in _KINDS_WITH_SQL and self._warned_of_cost != node.unique_id
+            self.state.metered and node.kind in _KINDS_WITH_SQL and self._warned_of_cost != node.unique_id
         )
         self._warned_of_cost = None
 
@@ -71,33 +71,33 @@ class Looking(Control):
             size = session.estimate_bytes(session.compile(node.unique_id).sql) if check_cost else None
             return size if size and size >= _COSTLY_BYTES else session.preview(node.unique_id, PAGE)
 
-        def present(answer: Rows | int) -> Sheet:
+        def present(answer: Rows | int) -> TabContent:
             if isinstance(answer, Rows):
-                return Sheet(
-                    (), Table(answer, node.label, note="its SQL, run now" if node.kind == "model" else "")
+                return TabContent(
+                    (), GridData(answer, node.label, note="its SQL, run now" if node.kind == "model" else "")
                 )
             self._warned_of_cost = node.unique_id
             words = f"This would scan about {byte_size(answer)}. {self.key('preview')} again runs it."
-            return Sheet([Entry([(words, "warning")])])
+            return TabContent([Paragraph([(words, "warning")])])
 
         self.bench.results.ask("Preview", work, present, "Fetching rows…", delay, self._if_unbuilt(node))
 
-    def _if_unbuilt(self, node: Node) -> Sheet:
+    def _if_unbuilt(self, node: Node) -> TabContent:
         """Advice to go below an error, where a missing relation is the likely cause."""
         is_read_itself = node.kind in ("seed", "snapshot")
         read = [node.unique_id] if is_read_itself else node.parents
-        if all(self.board.run.phase(each) in ("done", "reused") for each in read):
-            return Sheet()
+        if all(self.state.run.phase(each) in ("done", "reused") for each in read):
+            return TabContent()
         cause = "it is" if is_read_itself else "it reads something that is"
-        return Sheet([remark(f"  If {cause} not built yet, {self.key('build')} builds that.")])
+        return TabContent([remark(f"  If {cause} not built yet, {self.key('build')} builds that.")])
 
     def do_why(self) -> None:
-        node, board = self.node, self.board
-        own = [test for test in board.outline.tests.get(node.unique_id, ()) if has_failing_rows(board, test)]
+        node, state = self.node, self.state
+        own = [test for test in state.index.tests.get(node.unique_id, ()) if has_failing_rows(state, test)]
         test = node if node.is_test else own[0] if own else None
-        is_on_a_hop = board.path or self.bench.results.tab == "Why"
+        is_on_a_hop = state.path or self.bench.results.tab == "Why"
         if test is None and is_on_a_hop:
-            test = board.outline.nodes.get(self.bench.results.traced or "")
+            test = state.index.nodes.get(self.bench.results.traced or "")
         if test is None:
             raise NotNow(f"Only a failed test can be traced. {self.key('next_failure')} goes to one.")
         self.why(test)
@@ -110,14 +110,14 @@ class Looking(Control):
         self.bench.journal.command(f"minidbt why {shlex.quote(test.name)}")
         waiting = f"Tracing {test.label} upstream…"
         self.bench.results.ask("Why", lambda session: session.why(test.unique_id), self._traced, waiting)
-        self.bench.results.rests_on("Why", self.board.outline.with_ancestors(test.unique_id))
+        self.bench.results.rests_on("Why", self.state.index.with_ancestors(test.unique_id))
 
-    def _traced(self, trace: Trace) -> Sheet:
+    def _traced(self, trace: Trace) -> TabContent:
         self.bench.results.traced = trace.test_id
-        if self.board.cursor == trace.test_id:
+        if self.state.cursor == trace.test_id:
             self.bench.cursor.light(hop.unique_id for hop in trace.hops)
             if trace.file:
-                self.bench.code.point_at(Place(trace.file, trace.line))
+                self.bench.code.point_at(FileLine(trace.file, trace.line))
         return findings.trace_sheet(trace)
 
     def do_ctes(self) -> None:
@@ -127,21 +127,21 @@ class Looking(Control):
         self.bench.cursor.select(node.unique_id)
         self._open("CTEs", focus=True)
 
-        def present(steps: Sequence[CteStep]) -> Sheet:
+        def present(steps: Sequence[CteStep]) -> TabContent:
             sheet = findings.cte_sheet(node, steps)
             self.bridge.post(self.bench.report.moved)  # shows the first CTE, once the list is there
             return sheet
 
         waiting = f"Counting the rows of each CTE in {node.label}…"
         self.bench.results.ask("CTEs", lambda session: session.ctes(node.unique_id), present, waiting)
-        self.bench.results.rests_on("CTEs", self.board.outline.with_ancestors(node.unique_id))
+        self.bench.results.rests_on("CTEs", self.state.index.with_ancestors(node.unique_id))
 
     def do_diff(self) -> None:
         self._open("Diff")
         self.diff(self.node)
 
     def diff(self, node: Node, delay: float = 0) -> None:
-        subject = self.board.outline.subject(node.unique_id)
+        subject = self.state.index.subject(node.unique_id)
         self.bench.results.ask(
             "Diff", lambda session: session.diff(subject), findings.diff_sheet, "Comparing…", delay
         )
@@ -152,7 +152,7 @@ class Looking(Control):
         self.timeline()
 
     def timeline(self) -> None:
-        present = partial(timeline_sheet, self.board)
+        present = partial(timeline_sheet, self.state)
         self.bench.results.ask("Timeline", lambda session: session.timeline(), present)
 
     def do_lineage(self) -> None:
@@ -165,19 +165,19 @@ class Looking(Control):
             )
 
     def _pick(self, node: Node, columns: list[str]) -> None:
-        from minidbt_tui.screens.dialogs import Choice, Chooser
+        from minidbt_tui.screens.dialogs import Choice, ChoiceDialog
 
         if not columns:
             raise NotNow(f"The columns of {node.label} are not known. Build it first.")
         choices = [Choice(column, partial(self._lineage, node, column)) for column in columns]
-        self.bench.show(Chooser(self.board, f"Lineage of a column of {node.label}", choices))
+        self.bench.show(ChoiceDialog(self.state, f"Lineage of a column of {node.label}", choices))
 
     def _lineage(self, node: Node, column: str) -> None:
-        def present(lineage: ColumnLineage) -> Sheet:
+        def present(lineage: ColumnLineage) -> TabContent:
             links = sorted((*lineage.upstream, *lineage.downstream), key=lambda link: link.depth)
             self.bench.cursor.light([node.unique_id, *(link.unique_id for link in links)])
-            self.bench.results.rests_on("Lineage", self.board.path)
-            return findings.lineage_sheet(self.board, node, column, lineage)
+            self.bench.results.rests_on("Lineage", self.state.path)
+            return findings.lineage_sheet(self.state, node, column, lineage)
 
         self._open("Lineage", focus=True)
         self.bench.journal.command(shlex.join(["minidbt", "lineage", node.label, column]))
@@ -190,15 +190,15 @@ class Looking(Control):
         from minidbt_tui.screens.query_editor import QueryEditor
 
         history = self.bench.memory.history("query")
-        repeat = history and (self.bench.results.tab == "Query" or self.board.node is None)
-        text = history[-1] if repeat else _first_query(self._subject) if self.board.node else ""
-        await self.bench.show(QueryEditor(self.board, text, history, self.query))
+        repeat = history and (self.bench.results.tab == "Query" or self.state.node is None)
+        text = history[-1] if repeat else _first_query(self._subject) if self.state.node else ""
+        await self.bench.show(QueryEditor(self.state, text, history, self.query))
 
     def reopen_query(self, line: int | None) -> None:
         from minidbt_tui.screens.query_editor import QueryEditor
 
         history = self.bench.memory.history("query")
-        self.bench.show(QueryEditor(self.board, self.last_query, history, self.query, line or 1))
+        self.bench.show(QueryEditor(self.state, self.last_query, history, self.query, line or 1))
 
     def query(self, sql: str) -> None:
         self.last_query = sql
@@ -209,11 +209,11 @@ class Looking(Control):
         self.bench.results.ask(
             "Query",
             lambda session: session.query(sql, PAGE),
-            lambda rows: Sheet((), Table(rows)),
+            lambda rows: TabContent((), GridData(rows)),
             "Querying…",
-            fallback=Sheet([Entry(again, Link(place=Place(SCRATCH_FILE)))]),
+            fallback=TabContent([Paragraph(again, Link(place=FileLine(SCRATCH_FILE)))]),
         )
-        self.bench.results.rests_on("Query", self.board.outline.named_in(sql))
+        self.bench.results.rests_on("Query", self.state.index.named_in(sql))
 
 
 def _first_query(node: Node) -> str:

@@ -13,8 +13,7 @@ from minidbt.errors import Problem
 from minidbt.resources.findings import ColumnProfile
 from minidbt.resources.rows import Rows
 from minidbt.resources.words import counted
-from minidbt_tui.controls.control import Control, NotNow
-from minidbt_tui.reports.cells import (
+from minidbt_tui.cells import (
     arranged,
     as_tab_separated,
     cell_span,
@@ -22,7 +21,8 @@ from minidbt_tui.reports.cells import (
     copied_cell,
     profile_lines,
 )
-from minidbt_tui.reports.sheet import Table
+from minidbt_tui.content import GridData
+from minidbt_tui.controls.control import Control, NotNow
 from minidbt_tui.text import Line, byte_size, clip, plain, width
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ _LONGEST_CELL = 200_000
 
 class Paging(Control):
     @property
-    def _table(self) -> Table:
+    def _table(self) -> GridData:
         if (table := self.bench.results.table) is None or not table.rows.columns:
             raise NotNow(f"There are no rows here. {self.key('preview')} previews the node.")
         return table
@@ -45,7 +45,7 @@ class Paging(Control):
             raise NotNow(f"No query can fetch these rows again. {self.key('copy_rows')} copies them.")
         return sql
 
-    def show(self, table: Table | None, keep_row: bool = False) -> None:
+    def show(self, table: GridData | None, keep_row: bool = False) -> None:
         if table and table is not self.bench.grid.table:
             self.bench.grid.show(table, keep_row)
         self.bench.panes.show_grid(table is not None)
@@ -53,7 +53,7 @@ class Paging(Control):
         if table and table.rows.sql and table.total is None and table.scanned_bytes is None:
             self._measure(table, table.rows.sql)
 
-    def _measure(self, table: Table, sql: str) -> None:
+    def _measure(self, table: GridData, sql: str) -> None:
         """How many rows there are in all or, where counting costs money, what a page costs."""
 
         def record(**figure: Any) -> None:
@@ -62,9 +62,9 @@ class Paging(Control):
                 self.bench.results.put_table(replace(now, **figure), keep_row=True)
 
         ask = partial(self.bridge.ask, "total", failed=_ignore)
-        if self.board.metered and not table.is_kept:
+        if self.state.metered and not table.is_kept:
             ask(lambda session: session.estimate_bytes(sql), lambda size: record(scanned_bytes=size))
-        elif table.rows.truncated and not self.board.metered:
+        elif table.rows.truncated and not self.state.metered:
             ask(lambda session: session.count(sql), lambda count: record(total=count), delay=0.2)
 
     def draw_note(self) -> None:
@@ -100,10 +100,10 @@ class Paging(Control):
         near_end = (
             max(grid.cursor, grid.scroll_offset.y + grid.size.height) > len(table.rows.data) - PAGE // 4
         )
-        if near_end and table.rows.truncated and table.rows.sql and not self.board.metered:
+        if near_end and table.rows.truncated and table.rows.sql and not self.state.metered:
             self.do_next_page()
 
-    def open(self, table: Table, offset: int = 0) -> None:
+    def open(self, table: GridData, offset: int = 0) -> None:
         """Fetch a page of `table`, as it is sorted and searched. A later page is added to what is there."""
         whole, results = table.whole or table.rows, self.bench.results
         if (sql := whole.sql) is None:
@@ -141,7 +141,7 @@ class Paging(Control):
         sort = None if again and table.descending else column
         self._rearrange(replace(table, sort=sort, descending=again and not table.descending))
 
-    def _rearrange(self, table: Table) -> None:
+    def _rearrange(self, table: GridData) -> None:
         self.bench.results.put_table(table, keep_row=True)  # so that the next key builds on this one
         self.open(replace(table, total=None))
 
@@ -181,9 +181,9 @@ class Paging(Control):
         self.bridge.ask("column", lambda session: session.profile(sql, column), done)
 
     def _read(self, title: str, lines: list[Line], text: str) -> None:
-        from minidbt_tui.screens.dialogs import Reader
+        from minidbt_tui.screens.dialogs import TextDialog
 
-        self.bench.show(Reader(self.board, title, lambda room: lines, text))
+        self.bench.show(TextDialog(self.state, title, lambda room: lines, text))
 
     def do_copy_rows(self) -> None:
         rows = self._table.rows
@@ -201,7 +201,7 @@ class Paging(Control):
     def _export(self, sql: str, name: str) -> None:
         if not name.strip():
             return
-        path = (self.board.root / os.path.expanduser(name.strip())).resolve()
+        path = (self.state.root / os.path.expanduser(name.strip())).resolve()
         if path.exists():
             raise NotNow(f"{path} exists, and was left as it is. Give another name.")
         if self.bridge.is_busy("export"):

@@ -9,19 +9,19 @@ from textual.widget import Widget
 
 from minidbt_tui.controls.control import Control
 from minidbt_tui.controls.results import TABS as RESULT_TABS
-from minidbt_tui.tiling import TREE_PERCENTS, tile
 from minidbt_tui.widgets.dag_view import MAX_DEPTH
 from minidbt_tui.widgets.line_view import LineView
 from minidbt_tui.widgets.pane import Pane
+from minidbt_tui.widgets.tiling import TREE_PERCENTS, tile
 
 if TYPE_CHECKING:
-    from minidbt_tui.screens.workbench import Workbench
+    from minidbt_tui.screens.main_screen import MainScreen
 
 _LEAST_GRID = 4  # a heading and three rows
 
 
 class Panes(Control):
-    def __init__(self, bench: Workbench) -> None:
+    def __init__(self, bench: MainScreen) -> None:
         super().__init__(bench)
         self._all = (bench.tree_pane, bench.dag_pane, bench.code_pane, bench.results_pane)
         self.view: LineView = bench.model_tree
@@ -146,7 +146,7 @@ class Panes(Control):
             self.focus(bench.report)
         elif self.view is not bench.model_tree:
             self.focus(bench.model_tree)
-        elif self.board.path:
+        elif self.state.path:
             bench.cursor.light(())
         else:
             bench.finding.apply("")

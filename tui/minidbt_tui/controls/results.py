@@ -10,14 +10,22 @@ from typing import TYPE_CHECKING, TypeVar
 from minidbt.errors import Problem
 from minidbt.resources.nodes import Node
 from minidbt.resources.rows import Rows
+from minidbt_tui.content import (
+    SCRATCH_FILE,
+    GridData,
+    Link,
+    Paragraph,
+    TabContent,
+    problem_paragraphs,
+    remark,
+)
 from minidbt_tui.controls.control import Control
 from minidbt_tui.controls.paging import PAGE
-from minidbt_tui.reports.sheet import SCRATCH_FILE, Entry, Link, Sheet, Table, problem_entries, remark
-from minidbt_tui.reports.status import has_failing_rows, out_of_date, status_entries, status_title
+from minidbt_tui.features.status.render import has_failing_rows, out_of_date, status_entries, status_title
 
 if TYPE_CHECKING:
     from minidbt.session import Session
-    from minidbt_tui.screens.workbench import Workbench
+    from minidbt_tui.screens.main_screen import MainScreen
 
 T = TypeVar("T")
 
@@ -40,30 +48,30 @@ _REDO = {
 }
 _QUERY_LANES = ("sheet", "rows", "total", "column", "export")
 _RESTING_SECONDS = 0.12  # before querying for the cursor, which may only be passing through
-_NOTHING = Sheet()
+_NOTHING = TabContent()
 
 
 class Results(Control):
-    def __init__(self, bench: Workbench) -> None:
+    def __init__(self, bench: MainScreen) -> None:
         super().__init__(bench)
         self.tab = "Status"
         self.traced: str | None = None  # the test that the Why tab is about
-        self._sheets: dict[str, Sheet] = {}
+        self._sheets: dict[str, TabContent] = {}
         self._grounds: dict[str, tuple[float, set[str]]] = {}  # by tab: when it was found, and from what
         self._pending: str | None = None  # the tab whose sheet is being fetched
 
     # What is shown
 
     @property
-    def table(self) -> Table | None:
+    def table(self) -> GridData | None:
         return self._sheets.get(self.tab, _NOTHING).table
 
-    def put(self, tab: str, sheet: Sheet) -> None:
+    def put(self, tab: str, sheet: TabContent) -> None:
         self._sheets[tab] = sheet
         if tab == self.tab:
             self.draw()
 
-    def put_table(self, table: Table | None, keep_row: bool = False) -> None:
+    def put_table(self, table: GridData | None, keep_row: bool = False) -> None:
         self._sheets[self.tab] = replace(self._sheets.get(self.tab, _NOTHING), table=table)
         self.bench.paging.show(table, keep_row)
 
@@ -75,7 +83,7 @@ class Results(Control):
             report.show(self._status())
         else:
             action, words = _INVITATIONS[self.tab]
-            invitation = Sheet([Entry([(f"{self.key(action)} ", "bold primary"), (words, "muted")])])
+            invitation = TabContent([Paragraph([(f"{self.key(action)} ", "bold primary"), (words, "muted")])])
             report.show(self._sheets.get(self.tab, invitation).entries)
         self.bench.paging.show(self.table)
         self._draw_tabs()
@@ -85,11 +93,11 @@ class Results(Control):
             self.bench.report.show(self._status(), keep_place=True)
         self._draw_tabs()
 
-    def _status(self) -> list[Entry]:
-        return [*status_entries(self.board), *self._sheets.get("Status", _NOTHING).entries]
+    def _status(self) -> list[Paragraph]:
+        return [*status_entries(self.state), *self._sheets.get("Status", _NOTHING).entries]
 
     def _draw_tabs(self) -> None:
-        self.bench.results_pane.set_tabs((status_title(self.board), *TABS[1:]), TABS.index(self.tab))
+        self.bench.results_pane.set_tabs((status_title(self.state), *TABS[1:]), TABS.index(self.tab))
 
     def switch(self, tab: str, fetch: bool = True) -> None:
         self._stop("rows", "total")
@@ -112,7 +120,7 @@ class Results(Control):
                 self.draw()
 
     def cursor_moved(self, by_link: bool) -> None:
-        if not by_link and (self.tab == "CTEs" or (self.tab == "Why" and not self.board.path)):
+        if not by_link and (self.tab == "CTEs" or (self.tab == "Why" and not self.state.path)):
             self.tab = "Status"
         self.forget(_ABOUT_THE_CURSOR)
         self.fetch(_RESTING_SECONDS)
@@ -123,31 +131,31 @@ class Results(Control):
 
     def _retire_findings(self) -> None:
         for tab, (found, ids) in list(self._grounds.items()):
-            if change := self.board.changes.since(found, ids, edits_only=tab == "Lineage"):
+            if change := self.state.changes.since(found, ids, edits_only=tab == "Lineage"):
                 mark = out_of_date(change, f"{self.key(_INVITATIONS[tab][0])} {_REDO[tab]}")
                 if tab == "Query":  # its rows stay, to compare with what comes next
                     if table := self._sheets.get(tab, _NOTHING).table:
-                        self.put(tab, Sheet([mark], table))
+                        self.put(tab, TabContent([mark], table))
                     continue
                 self.forget([tab])
-                self.put(tab, Sheet([mark]))
+                self.put(tab, TabContent([mark]))
                 self.bench.code.point_at(None)
                 if tab != "CTEs":
                     self.bench.cursor.light(())
 
     def _inputs_were_rebuilt(self) -> bool:
         """By a run that left out the cursor's own node."""
-        node, finished = self.board.node, self.board.run.finished
+        node, finished = self.state.node, self.state.run.finished
         if not (node and finished) or any(each.unique_id == node.unique_id for each in finished.results):
             return False
-        inputs = self.board.outline.with_ancestors(node.unique_id)
+        inputs = self.state.index.with_ancestors(node.unique_id)
         return any(each.unique_id in inputs and not each.reused for each in finished.results)
 
     def run_progressed(self, done: set[str], finished: bool) -> None:
         if done:
             self._retire_findings()
         stale = [
-            *(("Status", "Preview", "Diff") if self.board.cursor in done else ()),
+            *(("Status", "Preview", "Diff") if self.state.cursor in done else ()),
             *(("Status", "Preview") if finished and self._inputs_were_rebuilt() else ()),
             *("Timeline",) * finished,
         ]
@@ -163,9 +171,9 @@ class Results(Control):
             self.fetch()
 
     def project_changed(self, cursor_moved: bool) -> None:
-        stale = _ABOUT_THE_CURSOR if cursor_moved else () if self.board.problem else ("Preview",)
+        stale = _ABOUT_THE_CURSOR if cursor_moved else () if self.state.problem else ("Preview",)
         self.forget(stale)
-        if self.board.problem:
+        if self.state.problem:
             self.switch("Status")
             return
         self._retire_findings()
@@ -176,41 +184,43 @@ class Results(Control):
 
     def fetch(self, delay: float = 0, asked: bool = False) -> None:
         """Fill the present tab, if that needs no key. On a metered warehouse, no query is run unasked."""
-        node, looking = self.board.node, self.bench.looking
-        if self.tab == "Status" and node and has_failing_rows(self.board, node):
+        node, looking = self.state.node, self.bench.looking
+        if self.tab == "Status" and node and has_failing_rows(self.state, node):
             self.failing_rows(node, asked, delay)
         elif self.tab == "Timeline":
             looking.timeline()
-        elif node and not self.board.metered and self.tab == "Preview":
+        elif node and not self.state.metered and self.tab == "Preview":
             looking.preview(node, delay)
-        elif node and not self.board.metered and self.tab == "Diff":
+        elif node and not self.state.metered and self.tab == "Diff":
             looking.diff(node, delay)
 
     def failing_rows(self, test: Node, asked: bool, delay: float = 0) -> None:
         """Whole rows of the model or, failing that, the rows that the run kept."""
-        kept = self.board.run.results[test.unique_id].rows
+        kept = self.state.run.results[test.unique_id].rows
         column = test.test.column_name if test.test else None
-        table = Table(kept, focus=column, compares=test.kind == "unit_test", is_kept=True) if kept else None
+        table = (
+            GridData(kept, focus=column, compares=test.kind == "unit_test", is_kept=True) if kept else None
+        )
         if test.kind == "unit_test":
-            self.put("Status", Sheet((), table))
-        elif self.board.metered and not asked:
-            self.put("Status", Sheet([remark(f"  {self.key('preview')} fetches whole rows.")], table))
+            self.put("Status", TabContent((), table))
+        elif self.state.metered and not asked:
+            self.put("Status", TabContent([remark(f"  {self.key('preview')} fetches whole rows.")], table))
         else:
             self.ask(
                 "Status",
                 lambda session: session.failing_rows(test.unique_id, PAGE),
-                lambda rows: Sheet((), Table(rows, focus=column)),
-                delay=delay, fallback=Sheet((), table),
+                lambda rows: TabContent((), GridData(rows, focus=column)),
+                delay=delay, fallback=TabContent((), table),
             )  # fmt: skip
 
     def ask(
         self,
         tab: str,
         work: Callable[[Session], T],
-        present: Callable[[T], Sheet],
+        present: Callable[[T], TabContent],
         waiting: str = "",
         delay: float = 0,
-        fallback: Sheet = _NOTHING,
+        fallback: TabContent = _NOTHING,
     ) -> None:
         """Have the session answer, and put the answer, or its error above `fallback`, on a tab."""
 
@@ -220,12 +230,12 @@ class Results(Control):
 
         def failed(problem: Problem) -> None:
             self._pending = None
-            self.put(tab, Sheet([*problem_entries(problem), *fallback.entries], fallback.table))
+            self.put(tab, TabContent([*problem_paragraphs(problem), *fallback.entries], fallback.table))
 
         self._stop("sheet", "rows", "total")
         self._pending = tab
         if waiting:
-            self.put(tab, Sheet([remark(waiting)]))
+            self.put(tab, TabContent([remark(waiting)]))
         self.bridge.ask("sheet", work, done, failed, delay)
 
     def _stop(self, *lanes: str) -> None:
@@ -243,22 +253,22 @@ class Results(Control):
         return True
 
     def show_rows(self, rows: Rows) -> None:
-        self._sheets["Query"] = Sheet((), Table(rows))
-        self.rests_on("Query", self.board.outline.named_in(rows.sql or ""))
+        self._sheets["Query"] = TabContent((), GridData(rows))
+        self.rests_on("Query", self.state.index.named_in(rows.sql or ""))
         self.switch("Query")
 
     def follow(self, link: Link, opened: bool) -> None:
-        if not (opened or (link.eager and not self.board.metered)):
+        if not (opened or (link.eager and not self.state.metered)):
             return
         if link.place and link.place.file == SCRATCH_FILE:
             self.bench.looking.reopen_query(link.place.line)
             return
-        if link.unique_id and link.unique_id != self.board.cursor:
+        if link.unique_id and link.unique_id != self.state.cursor:
             self.bench.cursor.select(link.unique_id, by_link=True)
         if link.place:
             self.bench.code.point_at(link.place, link.notes)
         self._stop("rows", "total")
         if link.rows:
-            self.put_table(Table(link.rows, link.title, link.column))
+            self.put_table(GridData(link.rows, link.title, link.column))
         elif link.sql:
-            self.bench.paging.open(Table(Rows(sql=link.sql), link.title, link.column))
+            self.bench.paging.open(GridData(Rows(sql=link.sql), link.title, link.column))

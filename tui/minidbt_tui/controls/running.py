@@ -1,4 +1,4 @@
-"""Starts runs, steps through them, and folds their events into the board."""
+"""Starts runs, steps through them, and folds their events into the state."""
 
 from __future__ import annotations
 
@@ -14,14 +14,14 @@ from minidbt.resources.nodes import Node
 from minidbt.resources.request import Command, Request
 from minidbt_tui.controls.control import Control, NotNow
 from minidbt_tui.dag.neighbourhood import reachable
+from minidbt_tui.features.log.render import log_entries
 from minidbt_tui.marks import BUILT_KINDS, kind_words
-from minidbt_tui.reports.log import log_entries
-from minidbt_tui.state import fold
+from minidbt_tui.state.run_state import fold
 
 if TYPE_CHECKING:
     from minidbt.runner.run import Run
     from minidbt.session import Session
-    from minidbt_tui.screens.workbench import Workbench
+    from minidbt_tui.screens.main_screen import MainScreen
 
 _RUN_WITH: Mapping[str, Command] = {
     "model": "run", "seed": "seed", "snapshot": "snapshot", "test": "test", "unit_test": "test",
@@ -33,7 +33,7 @@ _SHORT_RUN_SECONDS = 0.4
 
 
 class Running(Control):
-    def __init__(self, bench: Workbench) -> None:
+    def __init__(self, bench: MainScreen) -> None:
         super().__init__(bench)
         self._request = Request()
         self._began = 0.0
@@ -42,13 +42,13 @@ class Running(Control):
         self.is_moving_on = False  # told to go on or to end, and not yet paused again or ended
 
     def start(self, request: Request) -> None:
-        board = self.board
+        state = self.state
         self.require_idle()
         self._request = request = replace(
-            request, keep_previous=not board.metered, breakpoints=board.breakpoints,
-            pause_on_failure=board.pause_on_failure,
+            request, keep_previous=not state.metered, breakpoints=state.breakpoints,
+            pause_on_failure=state.pause_on_failure,
         )  # fmt: skip
-        board.running_since, board.pauses, self._paused_at = time.monotonic(), (), None
+        state.running_since, state.pauses, self._paused_at = time.monotonic(), (), None
         self._began = time.time()
         self.bench.looking.last_query = request.inline or self.bench.looking.last_query
         self.bridge.drop("plan")
@@ -60,7 +60,7 @@ class Running(Control):
         """Keep the header's clock going while no event arrives."""
         self.bench.header.redraw()
         self._adopt()
-        if self.board.is_running:
+        if self.state.is_running:
             self.bench.set_timer(_CLOCK_SECONDS, self._tick)
 
     def _adopt(self, at_once: bool = False) -> None:
@@ -70,34 +70,34 @@ class Running(Control):
             self.bench.loader.adopt(self._began)
 
     def require_idle(self) -> None:
-        if self.board.run.paused:
+        if self.state.run.paused:
             raise NotNow(
                 f"A run is paused. {self.key('resume')} continues it, {self.key('cancel')} cancels it."
             )
-        if self.board.is_running or self.bridge.is_busy("command"):
+        if self.state.is_running or self.bridge.is_busy("command"):
             raise NotNow(f"A run is under way. {self.key('cancel')} cancels it.")
 
     def _log_command(self, request: Request) -> None:
         from minidbt.commands.shared.spelling import spell
 
-        self.bench.journal.command(spell(request, self.board.outline.manifest))
+        self.bench.journal.command(command_line(request, self.state.index.manifest))
 
     def _receive(self, events: list[Event]) -> None:
-        board, bench, last = self.board, self.bench, events[-1]
-        board.run = fold(board.run, events)
+        state, bench, last = self.state, self.bench, events[-1]
+        state.run = fold(state.run, events)
         at_rest = isinstance(last, Paused | RunFinished)
         self.is_moving_on &= not at_rest
         if isinstance(last, RunFinished):
-            board.running_since = None
+            state.running_since = None
         elif isinstance(last, Paused):
             self._paused_at = time.time()
         results = [event.result for event in events if isinstance(event, NodeFinished)]
         done = {result.unique_id for result in results}
         if self._request.command not in ("compile", "show"):
-            board.changes.ran(results, board.label)
-        if board.plan and done:
-            board.plan = {key: step for key, step in board.plan.items() if key not in done}
-        bench.journal.add([entry for event in events for entry in log_entries(board, event)])
+            state.changes.ran(results, state.label)
+        if state.plan and done:
+            state.plan = {key: step for key, step in state.plan.items() if key not in done}
+        bench.journal.add([entry for event in events for entry in log_entries(state, event)])
         for event in events:
             if isinstance(event, Noticed):  # the log may not be in view
                 bench.say(event.text)
@@ -106,9 +106,9 @@ class Running(Control):
         self._adopt(at_once=at_rest)
         if isinstance(last, Paused):
             bench.cursor.select(
-                board.run.last_failure or last.next if last.reason == "failure" else last.next
+                state.run.last_failure or last.next if last.reason == "failure" else last.next
             )
-        if board.cursor in done:
+        if state.cursor in done:
             bench.code.update()
         bench.results.run_progressed(done, isinstance(last, RunFinished))
         if isinstance(last, RunFinished):
@@ -120,7 +120,7 @@ class Running(Control):
             self.bench.loader.load()
         elif not finished.results and not finished.cancelled and self._request.command != "run-operation":
             self.bench.say("That selects nothing to run.")
-        elif self.board.pause_on_failure and (failure := self.board.run.last_failure):
+        elif self.state.pause_on_failure and (failure := self.state.run.last_failure):
             self.bench.cursor.select(failure)
             self.bench.say(f"The run has nothing left to do. {self.key('retry')} retries what failed.")
         if self._request.command == "show" and (
@@ -140,7 +140,7 @@ class Running(Control):
         from minidbt.commands.shared.prompt import request_from_arguments
 
         words: list[str] = ["source", "freshness"] if request.command == "freshness" else [request.command]
-        usual = request_from_arguments(words, self.board.project.flags if self.board.project else None)
+        usual = request_from_arguments(words, self.state.project.flags if self.state.project else None)
         self.start(replace(usual, select=request.select, only=request.only, paused=request.paused))
 
     def _chosen(self) -> list[Node]:
@@ -158,7 +158,7 @@ class Running(Control):
         self._start_as_a_command(Request(command, only=tuple(node.unique_id for node in nodes)))
 
     def do_test(self) -> None:
-        outline = self.board.outline
+        outline = self.state.index
         ids = outline.with_tests(node.unique_id for node in self._chosen())
         if not (tests := tuple(each for each in ids if outline.nodes[each].is_test)):
             raise NotNow("There are no tests here.")
@@ -174,7 +174,7 @@ class Running(Control):
             self._start_as_a_command(self._around(nodes, upstream=False))
 
     def _around(self, nodes: Sequence[Node], upstream: bool) -> Request:
-        outline = self.board.outline
+        outline = self.state.index
         if len(nodes) <= _MOST_SELECTORS:
             return Request(
                 select=tuple(outline.selectors.of(node, "+{}" if upstream else "{}+") for node in nodes)
@@ -185,7 +185,7 @@ class Running(Control):
         return Request(only=tuple(outline.with_tests(sorted(ids))))
 
     def _shown(self) -> Request:
-        chosen = self.board.filter
+        chosen = self.state.filter
         if self.bridge.is_busy("filter"):
             raise NotNow("The filter is still being applied.")
         if chosen is None:
@@ -194,14 +194,14 @@ class Running(Control):
             return Request(select=tuple(chosen.text.split()))
         if not chosen.ids:
             raise NotNow("The filter shows nothing to build.")
-        return Request(only=tuple(self.board.outline.with_tests(sorted(chosen.ids))))
+        return Request(only=tuple(self.state.index.with_tests(sorted(chosen.ids))))
 
     def do_build_shown(self) -> None:
         self._start_as_a_command(self._shown())
 
     def do_retry(self) -> None:
         self.require_idle()
-        options, project = self.bridge.options, self.board.project
+        options, project = self.bridge.options, self.state.project
 
         def last_run(_: Session) -> Request:
             # A session that is asked for this takes on that run's target, so a spare one is asked.
@@ -224,44 +224,44 @@ class Running(Control):
 
     def _move_on(self, order: Callable[[Run], object]) -> None:
         if self._paused_at is not None:
-            self.board.pauses += ((self._paused_at, time.time() - self._paused_at),)
+            self.state.pauses += ((self._paused_at, time.time() - self._paused_at),)
         self.is_moving_on, self._paused_at = True, None
         self.bridge.order(order)
 
     def do_step(self) -> None:
-        if not self.board.is_running:
+        if not self.state.is_running:
             self._start_as_a_command(replace(self._shown(), paused=True))
-        elif self.board.run.paused:
+        elif self.state.run.paused:
             self._move_on(lambda run: run.step())
         else:
             self.bridge.order(lambda run: run.pause())
 
     def do_resume(self) -> None:
-        if self.board.is_running:
+        if self.state.is_running:
             self._move_on(lambda run: run.resume())
-        elif self.board.breakpoints:
+        elif self.state.breakpoints:
             self._start_as_a_command(self._shown())
         else:
             raise NotNow(f"Nothing is paused. {self.key('step')} starts a build and steps through it.")
 
     def do_breakpoint(self) -> None:
-        node, board = self.node, self.board
+        node, state = self.node, self.state
         if self.bench.model_tree.folder or node.kind not in BUILT_KINDS or node.is_ephemeral:
             raise NotNow("A breakpoint goes on a node that a build runs.")
-        board.breakpoints ^= {node.unique_id}
-        if board.is_running:
-            self.bridge.order(lambda run: run.set_breakpoints(board.breakpoints))
+        state.breakpoints ^= {node.unique_id}
+        if state.is_running:
+            self.bridge.order(lambda run: run.set_breakpoints(state.breakpoints))
 
     def do_pause_on_failure(self) -> None:
-        board = self.board
-        board.pause_on_failure = not board.pause_on_failure
-        if board.is_running:
-            self.bridge.order(lambda run: run.set_pause_on_failure(board.pause_on_failure))
+        state = self.state
+        state.pause_on_failure = not state.pause_on_failure
+        if state.is_running:
+            self.bridge.order(lambda run: run.set_pause_on_failure(state.pause_on_failure))
 
     def do_cancel(self) -> None:
         """A query that is under way is cancelled first, and a paused run outlives it."""
         stopped = self.bench.results.cancel() | self.bench.commands.cancel()
-        if self.board.is_running and not (stopped and self.board.run.paused):
+        if self.state.is_running and not (stopped and self.state.run.paused):
             self._move_on(lambda run: run.cancel())
         elif not stopped:
             raise NotNow("Nothing is running.")

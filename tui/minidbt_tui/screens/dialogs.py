@@ -13,8 +13,8 @@ from textual.screen import ModalScreen
 from textual.widget import Widget
 from textual.widgets import Input
 
-from minidbt_tui.board import Board
 from minidbt_tui.screens.keyed import KeyedScreen
+from minidbt_tui.state.app_state import AppState
 from minidbt_tui.text import Line, line_width, plain, spread, visible, wrap
 from minidbt_tui.widgets.line_view import LineView
 from minidbt_tui.widgets.prompt import caught_up
@@ -24,9 +24,9 @@ _LIST_STEPS = {"up": -1, "down": 1, "shift+tab": -1, "tab": 1, "pageup": -10, "p
 
 
 class Dialog(KeyedScreen, ModalScreen[None], inherit_bindings=False):
-    def __init__(self, board: Board, title: str, note: str = "") -> None:
+    def __init__(self, state: AppState, title: str, note: str = "") -> None:
         super().__init__()
-        self.board = board
+        self.state = state
         self._title, self._note = title, note
         self.run_outcome: Callable[[Callable[[], object]], object] = lambda outcome: outcome()
 
@@ -65,14 +65,14 @@ class _ChoiceList(LineView, can_focus=False):
         return "cursor" if row == self.cursor and self.choices else ""
 
 
-class Chooser(Dialog):
-    def __init__(self, board: Board, title: str, choices: Sequence[Choice]) -> None:
-        super().__init__(board, title, "Enter chooses · Esc closes")
+class ChoiceDialog(Dialog):
+    def __init__(self, state: AppState, title: str, choices: Sequence[Choice]) -> None:
+        super().__init__(state, title, "Enter chooses · Esc closes")
         self._choices = choices
         self._typed: str | None = None
         self._input = Input(placeholder="type to narrow", compact=True)
         self._input.cursor_blink = False
-        self._list = _ChoiceList(board)
+        self._list = _ChoiceList(state)
         self._list.styles.height = min(len(choices), 14)
 
     def compose(self) -> ComposeResult:
@@ -116,8 +116,8 @@ class Chooser(Dialog):
 
 
 class _Page(LineView):
-    def __init__(self, board: Board, make: Callable[[int], list[Line]]) -> None:
-        super().__init__(board)
+    def __init__(self, state: AppState, make: Callable[[int], list[Line]]) -> None:
+        super().__init__(state)
         self._make = make
         self.lines: list[Line] = []
 
@@ -144,18 +144,18 @@ def _needs_wrap(line: Line, room: int) -> bool:
     return line_width(line) > room or "\n" in plain(line)
 
 
-class Reader(Dialog):
+class TextDialog(Dialog):
     def __init__(
         self,
-        board: Board,
+        state: AppState,
         title: str,
         make: Callable[[int], list[Line]],
         text: str | None = None,
         wide: bool = False,
     ) -> None:
         """`make` gives the lines for a width. `text` is what the copy key takes, if not those lines."""
-        super().__init__(board, title, f"↑ ↓ scroll · {board.keymap.label('copy')} copies · Esc closes")
-        self._page, self._text, self._widest = _Page(board, make), text, 152 if wide else 76
+        super().__init__(state, title, f"↑ ↓ scroll · {state.keymap.label('copy')} copies · Esc closes")
+        self._page, self._text, self._widest = _Page(state, make), text, 152 if wide else 76
         self._box = self.box(self._page)
 
     def compose(self) -> ComposeResult:
@@ -168,7 +168,7 @@ class Reader(Dialog):
         self._page.styles.height = max(min(self._page.count, self.size.height - 4), 1)
 
     async def press(self, key: str) -> bool:
-        page, action = self._page, self.board.keymap.action(key) or ""
+        page, action = self._page, self.state.keymap.action(key) or ""
         steps = {"up": -1, "down": 1, "page_up": -page.size.height, "page_down": page.size.height}
         steps |= {"first": -page.count, "last": page.count}
         if action in steps:

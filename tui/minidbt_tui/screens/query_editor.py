@@ -8,15 +8,15 @@ from functools import partial
 from textual.app import ComposeResult
 from textual.widgets import TextArea
 
-from minidbt_tui.board import Board
 from minidbt_tui.screens.dialogs import Dialog
+from minidbt_tui.state.app_state import AppState
 from minidbt_tui.widgets.prompt import History, caught_up
 
 
 class QueryEditor(Dialog):
     def __init__(
         self,
-        board: Board,
+        state: AppState,
         text: str,
         history: Sequence[str],
         run: Callable[[str], object],
@@ -24,7 +24,7 @@ class QueryEditor(Dialog):
     ) -> None:
         """The text starts selected, so that typing replaces it, unless there is a `line` to correct."""
         super().__init__(
-            board, "Scratch query, read-only", "Enter runs · Ctrl+J new line · ↑ history · Esc closes"
+            state, "Scratch query, read-only", "Enter runs · Ctrl+J new line · ↑ history · Esc closes"
         )
         self._history = History(history[:-1] if history and history[-1] == text else history)
         self._run, self._line = run, line

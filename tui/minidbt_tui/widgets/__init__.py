@@ -1,1 +1,1 @@
-"""One widget for each part of the screen. They draw the board, and start no work."""
+"""One widget for each part of the screen. They draw the state, and start no work."""

@@ -10,9 +10,9 @@ from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
 
-from minidbt_tui.board import Board
-from minidbt_tui.reports.header import header_line
+from minidbt_tui.state.app_state import AppState
 from minidbt_tui.text import Line, line_width, wrap
+from minidbt_tui.widgets.header import header_line
 
 _TALLEST_MESSAGE = 3
 
@@ -20,18 +20,18 @@ _TALLEST_MESSAGE = 3
 class HeaderBar(Widget):
     ALLOW_SELECT = False
 
-    def __init__(self, board: Board) -> None:
+    def __init__(self, state: AppState) -> None:
         super().__init__()
-        self.board = board
+        self.state = state
         self._drawn: Line = []
 
     def redraw(self) -> None:
-        if self._drawn != header_line(self.board, self.size.width):
+        if self._drawn != header_line(self.state, self.size.width):
             self.refresh()
 
     def render_line(self, y: int) -> Strip:
-        self._drawn = header_line(self.board, self.size.width)
-        return self.board.palette.strip(self._drawn, 0, self.size.width)
+        self._drawn = header_line(self.state, self.size.width)
+        return self.state.palette.strip(self._drawn, 0, self.size.width)
 
 
 class FooterBar(Widget):
@@ -43,9 +43,9 @@ class FooterBar(Widget):
     class Clicked(Message):
         action: str
 
-    def __init__(self, board: Board) -> None:
+    def __init__(self, state: AppState) -> None:
         super().__init__()
-        self.board = board
+        self.state = state
         self._hints: Sequence[tuple[str, str]] = ()
         self._message: list[Line] = []
         self._spans: dict[str, range] = {}
@@ -66,10 +66,10 @@ class FooterBar(Widget):
 
     def render_line(self, y: int) -> Strip:
         lines = [[(" ", ""), *line] for line in self._message] or [self._hint_line()]
-        return self.board.palette.strip(lines[y] if y < len(lines) else [], 0, self.size.width)
+        return self.state.palette.strip(lines[y] if y < len(lines) else [], 0, self.size.width)
 
     def _hint_line(self) -> Line:
-        keymap = self.board.keymap
+        keymap = self.state.keymap
         parts = {
             action: [(f" {keymap.label(action)}", "bold primary"), (f" {words} ", "muted")]
             for action, words in self._hints

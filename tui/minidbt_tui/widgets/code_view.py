@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-from minidbt_tui.board import Board
-from minidbt_tui.reports.listing import Listing
+from minidbt_tui.features.code.render import CodeDocument
+from minidbt_tui.state.app_state import AppState
 from minidbt_tui.text import Line, line_width, plain, spread, wrap
 from minidbt_tui.widgets.line_view import LineView
 
 
 class CodeView(LineView):
-    def __init__(self, board: Board) -> None:
-        super().__init__(board, id="code")
-        self.listing = Listing()
+    def __init__(self, state: AppState) -> None:
+        super().__init__(state, id="code")
+        self.listing = CodeDocument()
         self._lines: list[Line] = []
         self._digits = 2
 
-    def show(self, listing: Listing) -> None:
+    def show(self, listing: CodeDocument) -> None:
         """The cursor stays where it is if this is only a newer form of the same text."""
         same = (listing.identity, listing.mark) == (self.listing.identity, self.listing.mark)
         self.listing = listing

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from minidbt_tui import marks
-from minidbt_tui.board import Board
 from minidbt_tui.dag.channel import Cell
 from minidbt_tui.dag.layout import Layout, lay_out
 from minidbt_tui.dag.neighbourhood import (
@@ -15,6 +14,7 @@ from minidbt_tui.dag.neighbourhood import (
     neighbourhood,
     reachable,
 )
+from minidbt_tui.state.app_state import AppState
 from minidbt_tui.text import Line, line_width, shorten
 from minidbt_tui.widgets.line_view import LineView
 
@@ -29,12 +29,12 @@ _MOST_WITH_INPUTS = 8
 class DagView(LineView):
     def __init__(
         self,
-        board: Board,
+        state: AppState,
         choose: Callable[[str], object],
         list_neighbours: Callable[[str], object],
         laid_out: Callable[[], object],
     ) -> None:
-        super().__init__(board, id="dag")
+        super().__init__(state, id="dag")
         self._choose, self._list_neighbours = choose, list_neighbours
         self.fixed_depth: int | None = None
         self._depths = (1, 1)
@@ -62,11 +62,11 @@ class DagView(LineView):
 
     @property
     def _subject(self) -> str | None:
-        return self.board.outline.subject(self.board.cursor) if self.board.cursor else None
+        return self.state.index.subject(self.state.cursor) if self.state.cursor else None
 
     def follow(self, afresh: bool = False) -> None:
         """Centre on the cursor. The picture stays still while the cursor moves inside it, or along a path."""
-        steady = self.is_active or bool(self.board.path)
+        steady = self.is_active or bool(self.state.path)
         if afresh or not steady or self._subject not in self._layout.boxes:
             self._lay_out()
         self._light()
@@ -78,10 +78,8 @@ class DagView(LineView):
 
     def _lay_out(self) -> None:
         centre = self._subject
-        self._kept = [each for each in self.board.path if each in self.board.outline.parents][
-            :_MOST_ON_A_PATH
-        ]
-        if centre is None or centre not in self.board.outline.parents:
+        self._kept = [each for each in self.state.path if each in self.state.index.parents][:_MOST_ON_A_PATH]
+        if centre is None or centre not in self.state.index.parents:
             self._area, self._layout = None, Layout()
         elif self.fixed_depth is not None:
             self._name_width = _NAME_WIDTHS[0]
@@ -95,7 +93,7 @@ class DagView(LineView):
 
     def _fit(self, centre: str) -> None:
         """Shorten the labels until the nearest neighbours fit; then reach out while there is room."""
-        least, most = (0, 1) if len(self.board.path) > 1 else (1, _FITTED_DEPTH)  # more would bury a path
+        least, most = (0, 1) if len(self.state.path) > 1 else (1, _FITTED_DEPTH)  # more would bury a path
         for self._name_width in _NAME_WIDTHS:
             self._try(centre, (least, least))
             if self._layout.width <= self.size.width:
@@ -118,13 +116,13 @@ class DagView(LineView):
         """Beside a path, show what else its nodes read, as far as there is room."""
         for node in self._kept[:_MOST_WITH_INPUTS]:
             before = self._area, self._layout, self._kept
-            self._kept = [*self._kept, *self.board.outline.parents[node][:_MOST_IN_A_RING]]
+            self._kept = [*self._kept, *self.state.index.parents[node][:_MOST_IN_A_RING]]
             if not self._try(centre, self._depths):
                 self._area, self._layout, self._kept = before
 
     def _try(self, centre: str, depths: tuple[int, int]) -> bool:
         """Lay out to these depths, and say whether it fits."""
-        outline, size = self.board.outline, self.size
+        outline, size = self.state.index, self.size
         room = min(max(size.height, 3), _MOST_IN_A_RING)
         self._area = neighbourhood(outline.parents, outline.children, centre, depths, room, self._kept)
         self._depths = depths
@@ -138,27 +136,27 @@ class DagView(LineView):
 
     def _label(self, key: str) -> Line:
         """As wide whatever the statuses are."""
-        area, board = self._area, self.board
+        area, state = self._area, self.state
         assert area
         if key in (MORE_PARENTS, MORE_CHILDREN):
             hidden = area.hidden_parents if key == MORE_PARENTS else area.hidden_children
             return [(f" +{hidden[area.centre]:,} more ", "italic muted")]
-        node = board.outline.nodes[key]
-        roles = "bold warning" if key in board.path else "bold" if key == self._subject else ""
-        label: Line = [marks.BREAKPOINT if key in board.breakpoints else (" ", "")]
-        peers = (board.outline.nodes[each].label for each in area.parents if each in board.outline.nodes)
-        label += [marks.glyph(board, node), (" " + shorten(node.label, self._name_width, peers), roles)]
-        if kind := board.outline.kind_note(node):
+        node = state.index.nodes[key]
+        roles = "bold warning" if key in state.path else "bold" if key == self._subject else ""
+        label: Line = [marks.BREAKPOINT if key in state.breakpoints else (" ", "")]
+        peers = (state.index.nodes[each].label for each in area.parents if each in state.index.nodes)
+        label += [marks.glyph(state, node), (" " + shorten(node.label, self._name_width, peers), roles)]
+        if kind := state.index.kind_note(node):
             label.append((kind, "muted"))
-        tests = board.outline.tests.get(key)
+        tests = state.index.tests.get(key)
         if tests and (key == area.centre or self._name_width == _NAME_WIDTHS[0]):
-            ((count, colour),) = marks.tests_badge(board, node)
+            ((count, colour),) = marks.tests_badge(state, node)
             label.append((count.rjust(len(str(len(tests))) + 2), colour))
-        stale = marks.stale_mark(board, {key})
+        stale = marks.stale_mark(state, {key})
         label += stale or [(" ", "")]
         if key == self._subject:
             label = [(text, f"{roles} {self.cursor_shade}") for text, roles in label]
-        if board.path and self._name_width <= _NAME_WIDTHS[-3]:  # the path itself needs the room
+        if state.path and self._name_width <= _NAME_WIDTHS[-3]:  # the path itself needs the room
             return label
         before = 0 if key == area.centre and MORE_PARENTS in area.parents else area.hidden_parents[key]
         after = 0 if key == area.centre and MORE_CHILDREN in area.parents else area.hidden_children[key]
@@ -167,7 +165,7 @@ class DagView(LineView):
 
     def _light(self) -> None:
         """Colour the edges: those of a traced path, or else all that lead to and from the cursor."""
-        layout, subject, path = self._layout, self._subject or "", set(self.board.path)
+        layout, subject, path = self._layout, self._subject or "", set(self.state.path)
         self._ink = dict.fromkeys(layout.glyphs, "faint")
         if self._area:
             parents = self._area.parents
@@ -186,7 +184,7 @@ class DagView(LineView):
 
     def line(self, row: int) -> Line:
         if self._area is None:
-            message = self.board.why_empty if row == self._origin[1] and not self.board.node else ""
+            message = self.state.why_empty if row == self._origin[1] and not self.state.node else ""
             return [(message.center(self.size.width), "muted")]
         line: Line = [(" " * self._origin[0], "")]
         reached = 0
@@ -233,7 +231,7 @@ class DagView(LineView):
 
     def _along(self, subject: str, dx: int) -> str:
         """The nearest parent or child."""
-        boxes, outline = self._layout.boxes, self.board.outline
+        boxes, outline = self._layout.boxes, self.state.index
         here, others = boxes[subject], (outline.parents if dx < 0 else outline.children)[subject]
         drawn = [each for each in others if each in boxes]
         drawn.sort(key=lambda each: (abs(boxes[each].y - here.y), abs(boxes[each].x - here.x)))
@@ -241,7 +239,7 @@ class DagView(LineView):
 
     def _beside(self, subject: str, dy: int) -> str:
         """Up or down the column; alone in it, round the node's siblings."""
-        boxes, nodes = self._layout.boxes, self.board.outline.nodes
+        boxes, nodes = self._layout.boxes, self.state.index.nodes
         column = [
             each for each, box in boxes.items() if box.column == boxes[subject].column and each in nodes
         ]
@@ -252,13 +250,13 @@ class DagView(LineView):
         return column[max(0, min(column.index(subject) + dy, len(column) - 1))]
 
     def _siblings(self, subject: str) -> list[str]:
-        outline = self.board.outline
+        outline = self.state.index
         families = [outline.children[parent] for parent in outline.parents[subject]]
         families += [list(outline.parents[child]) for child in outline.children[subject][:1]]
         return next((family for family in families if len(family) > 1), [subject])
 
     def go_to(self, row: int) -> bool:
-        return self.move(0, len(self.board.outline.nodes) * (1 if row else -1))
+        return self.move(0, len(self.state.index.nodes) * (1 if row else -1))
 
     def open(self) -> None:
         if self._subject:

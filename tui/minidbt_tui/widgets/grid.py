@@ -7,9 +7,9 @@ from itertools import accumulate
 from typing import Any
 
 from minidbt.resources.rows import Rows
-from minidbt_tui.board import Board
-from minidbt_tui.reports.cells import cell_span, copied_cell, is_number, row_roles, type_mark
-from minidbt_tui.reports.sheet import Table
+from minidbt_tui.cells import cell_span, copied_cell, is_number, row_roles, type_mark
+from minidbt_tui.content import GridData
+from minidbt_tui.state.app_state import AppState
 from minidbt_tui.text import Line, pad, width
 from minidbt_tui.widgets.line_view import LineView
 
@@ -22,14 +22,14 @@ class Grid(LineView):
 
     def __init__(
         self,
-        board: Board,
+        state: AppState,
         moved: Callable[[], object],
         opened: Callable[[], object],
         sort: Callable[[], object],
     ) -> None:
-        super().__init__(board, id="grid")
+        super().__init__(state, id="grid")
         self._moved, self._opened, self._sort = moved, opened, sort
-        self.table = Table(Rows())
+        self.table = GridData(Rows())
         self.column = 0
         self._widths: list[int] = []
         self._starts: list[int] = [0]
@@ -49,7 +49,7 @@ class Grid(LineView):
         rows = self.table.rows
         return (rows.data[self.cursor - 1][self.column],) if rows.data and rows.columns else None
 
-    def show(self, table: Table, keep_row: bool = False) -> None:
+    def show(self, table: GridData, keep_row: bool = False) -> None:
         rows, same_columns = table.rows, table.rows.columns == self.table.rows.columns
         self.table = table
         sample = [*rows.data[: _ROWS_MEASURED // 2], *rows.data[-_ROWS_MEASURED // 2 :]]

@@ -10,7 +10,7 @@ from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from minidbt_tui.board import Board
+from minidbt_tui.state.app_state import AppState
 from minidbt_tui.text import Line, line_width
 
 _SIDEWAYS_STEP = 8
@@ -28,9 +28,9 @@ class LineView(ScrollView, can_focus=True, inherit_bindings=False):
 
     pinned = 0  # lines at the top that do not scroll
 
-    def __init__(self, board: Board, id: str | None = None) -> None:
+    def __init__(self, state: AppState, id: str | None = None) -> None:
         super().__init__(id=id)
-        self.board = board
+        self.state = state
         self.count = 0
         self.cursor = 0
         self._widest_line = 0
@@ -93,7 +93,7 @@ class LineView(ScrollView, can_focus=True, inherit_bindings=False):
     def render_line(self, y: int) -> Strip:
         left, top = self.scroll_offset
         line, shade = self._drawn[y] = self._content(y, top)
-        palette, room = self.board.palette, self.room.width
+        palette, room = self.state.palette, self.room.width
         if self._widest_line <= room or room < 3:
             return palette.strip(line, left, self.size.width, shade)
         # Text that runs past a side ends in a mark, so that a part is not read as the whole.

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from minidbt.resources.nodes import Node
 from minidbt_tui import marks
-from minidbt_tui.board import Board
-from minidbt_tui.outline import Folder
-from minidbt_tui.state import BAD_NEWS
+from minidbt_tui.state.app_state import AppState
+from minidbt_tui.state.project_index import Folder
+from minidbt_tui.state.run_state import BAD_NEWS
 from minidbt_tui.text import Line, clip, line_width, shorten, spread, width, wrap
 from minidbt_tui.widgets.line_view import LineView
 
@@ -25,8 +25,8 @@ class Row(NamedTuple):
 
 
 class ModelTree(LineView):
-    def __init__(self, board: Board, choose: Callable[[str], object]) -> None:
-        super().__init__(board, id="tree")
+    def __init__(self, state: AppState, choose: Callable[[str], object]) -> None:
+        super().__init__(state, id="tree")
         self._choose = choose
         self._rows: list[Row] = []
         self._contents: dict[Folder, tuple[set[str], set[str]]] = {}  # ids, without and with tests
@@ -51,14 +51,14 @@ class ModelTree(LineView):
 
     def rebuild(self) -> None:
         key = self._rows[self.cursor].key if self._rows else None
-        self._rows = list(self._walk(self.board.outline.root, 0))
+        self._rows = list(self._walk(self.state.index.root, 0))
         self._contents = {}
         self.set_extent(len(self._rows) or _MESSAGE_LINES)
         self._point_at(key)
 
     def follow(self) -> None:
-        """Go to the board's cursor, unfolding whatever hides it."""
-        node, outline = self.board.node, self.board.outline
+        """Go to the state's cursor, unfolding whatever hides it."""
+        node, outline = self.state.node, self.state.index
         if node and not self._point_at(node.unique_id):
             subject = outline.nodes[outline.subject(node.unique_id)]
             self._opened |= dict.fromkeys(outline.folder_keys(subject), True)
@@ -76,11 +76,11 @@ class ModelTree(LineView):
         return index is not None
 
     def _passes(self, node: Node) -> bool:
-        return self.board.filter is None or node.unique_id in self.board.filter.ids
+        return self.state.filter is None or node.unique_id in self.state.filter.ids
 
     def _is_open(self, row: Row) -> bool:
         """A large project starts as an overview of its folders."""
-        is_short = self.board.filter is not None or len(self.board.outline.parents) <= _MOST_UNFOLDED
+        is_short = self.state.filter is not None or len(self.state.index.parents) <= _MOST_UNFOLDED
         return self._opened.get(row.key, is_short and isinstance(row.item, Folder))
 
     def _walk(self, folder: Folder, depth: int) -> Iterator[Row]:
@@ -92,46 +92,46 @@ class ModelTree(LineView):
         for node in filter(self._passes, folder.nodes):
             yield Row(node.unique_id, depth, node)
             if self._opened.get(node.unique_id):
-                for test in self.board.outline.tests.get(node.unique_id, ()):
+                for test in self.state.index.tests.get(node.unique_id, ()):
                     yield Row(test.unique_id, depth + 1, test)
 
     def line(self, row: int) -> Line:
         if not self._rows:
-            lines = wrap([(self.board.why_empty, "muted")], max(self.room.width - 2, 10))
+            lines = wrap([(self.state.why_empty, "muted")], max(self.room.width - 2, 10))
             return [(" ", ""), *lines[row]] if row < len(lines) else []
         shown, room = self._rows[row], self.room.width
-        margin = marks.BREAKPOINT if shown.key in self.board.breakpoints else (" ", "")
+        margin = marks.BREAKPOINT if shown.key in self.state.breakpoints else (" ", "")
         left: Line = [margin, ("  " * shown.depth, "")]
         if isinstance(shown.item, Folder):
             is_open = self._is_open(shown)
             left += [("▾ " if is_open else "▸ ", "muted"), (shown.item.name, "bold")]
             stale, badge = ([], []) if is_open else self._summary(shown.item)
             return spread([*left, *stale], [(" ", ""), *badge, (" ", "")], room)
-        node, outline = shown.item, self.board.outline
-        badge = marks.tests_badge(self.board, node)
-        stale = marks.stale_mark(self.board, {node.unique_id})
+        node, outline = shown.item, self.state.index
+        badge = marks.tests_badge(self.state, node)
+        stale = marks.stale_mark(self.state, {node.unique_id})
         right = [(" ", ""), *badge, (" ", "")] if badge else [(" ", "")]
-        left += [marks.glyph(self.board, node), (" ", "")]
+        left += [marks.glyph(self.state, node), (" ", "")]
         name = marks.short_name(node) if node.unique_id in outline.owners else _name(node)
         if width(name) > (spare := room - line_width([*left, *stale, *right])):
             near = (each.item for each in self._rows[max(row - _NEAR_ROWS, 0) : row + _NEAR_ROWS])
             peers = (_name(each) for each in near if isinstance(each, Node) and not each.is_test)
             name = clip(name, spare) if node.is_test else shorten(name, spare, peers)
-        roles = "warning" if node.unique_id in self.board.path else "muted" if node.is_test else ""
+        roles = "warning" if node.unique_id in self.state.path else "muted" if node.is_test else ""
         return spread([*left, (name, roles), *stale], right, room)
 
     def _summary(self, folder: Folder) -> tuple[Line, Line]:
         """The stale mark and the badge of a folded folder. A test counts only if it has bad news."""
         if folder not in self._contents:
-            ids, tests_of = {node.unique_id for node in self.shown(folder)}, self.board.outline.tests
+            ids, tests_of = {node.unique_id for node in self.shown(folder)}, self.state.index.tests
             self._contents[folder] = (
                 ids,
                 ids | {test.unique_id for each in ids for test in tests_of.get(each, ())},
             )
         ids, with_tests = self._contents[folder]
-        run = self.board.run
+        run = self.state.run
         has_bad_news = any(not with_tests.isdisjoint(run.by_outcome.get(each, ())) for each in BAD_NEWS)
-        return marks.stale_mark(self.board, ids), marks.badge(*run.worst(with_tests if has_bad_news else ids))
+        return marks.stale_mark(self.state, ids), marks.badge(*run.worst(with_tests if has_bad_news else ids))
 
     def shade(self, row: int) -> str:
         return super().shade(row) if self._rows else ""
@@ -156,7 +156,7 @@ class ModelTree(LineView):
         return self.go_to(next(above, self.cursor))
 
     def _can_open(self, row: Row) -> bool:
-        return isinstance(row.item, Folder) or row.key in self.board.outline.tests
+        return isinstance(row.item, Folder) or row.key in self.state.index.tests
 
     def open(self) -> None:
         if self._rows and self._can_open(row := self._rows[self.cursor]):

@@ -14,7 +14,7 @@ from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
 
-from minidbt_tui.board import Board
+from minidbt_tui.state.app_state import AppState
 from minidbt_tui.text import Line, clip_line, clip_middle, line_width, width
 from minidbt_tui.widgets.line_view import LineView
 
@@ -30,9 +30,9 @@ class Pane(Widget):
         pane: Pane
         tab: int | None
 
-    def __init__(self, board: Board, number: int, title: str, *views: LineView) -> None:
+    def __init__(self, state: AppState, number: int, title: str, *views: LineView) -> None:
         super().__init__(Widget(*views, classes="inside"))
-        self.board, self.number, self.views = board, number, views
+        self.state, self.number, self.views = state, number, views
         self.placed = Region()
         self._tabs: Sequence[str] = (title,)
         self._current = 0
@@ -77,7 +77,7 @@ class Pane(Widget):
             line = [(f"╰{'─' * (columns - 5 - line_width(note))} ", frame), *note, (" ─╯", frame)]
         else:
             line = [(f"╰{'─' * (columns - 2)}╯", frame)]
-        return self.board.palette.strip(line, 0, self.size.width)
+        return self.state.palette.strip(line, 0, self.size.width)
 
     def _fitted_note(self) -> Line:
         """A note in one piece, such as `file:line`, keeps both of its ends."""

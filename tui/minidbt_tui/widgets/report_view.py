@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from minidbt_tui.board import Board
-from minidbt_tui.reports.sheet import Entry, Link
+from minidbt_tui.content import Link, Paragraph
+from minidbt_tui.state.app_state import AppState
 from minidbt_tui.text import Line, clip_line, plain, wrap
 from minidbt_tui.widgets.line_view import LineView
 
@@ -14,13 +14,13 @@ _COPIED_WIDTH = 160
 
 class ReportView(LineView):
     def __init__(
-        self, board: Board, follow: Callable[[Link, bool], object], laid_out: Callable[[], object]
+        self, state: AppState, follow: Callable[[Link, bool], object], laid_out: Callable[[], object]
     ) -> None:
         """`follow` is told whether the link was opened, or only reached by the cursor."""
-        super().__init__(board, id="report")
+        super().__init__(state, id="report")
         self._follow = follow
-        self._entries: Sequence[Entry] = ()
-        self._lines: list[Entry] = []  # one for each row
+        self._entries: Sequence[Paragraph] = ()
+        self._lines: list[Paragraph] = []  # one for each row
         self._wrapped_at = 0
         self._is_log = False
         self._arranged = 0  # how many entries have their lines
@@ -34,7 +34,7 @@ class ReportView(LineView):
     def has_links(self) -> bool:
         return any(entry.link for entry in self._entries)
 
-    def show(self, entries: Sequence[Entry], keep_place: bool = False, is_log: bool = False) -> None:
+    def show(self, entries: Sequence[Paragraph], keep_place: bool = False, is_log: bool = False) -> None:
         """A log only grows, and is followed at its end unless the user has moved up."""
         if keep_place and entries == self._entries:
             return
@@ -57,7 +57,7 @@ class ReportView(LineView):
         for entry in self._entries[start:]:
             if entry.wraps:
                 self._lines += [
-                    Entry(part, entry.link) for part in wrap(entry.line(room), room, entry.indent)
+                    Paragraph(part, entry.link) for part in wrap(entry.line(room), room, entry.indent)
                 ]
             else:
                 self._lines.append(entry)

@@ -8,12 +8,12 @@ from functools import partial
 from minidbt.resources.findings import ColumnLineage, CteStep, Diff, Hop, Trace
 from minidbt.resources.nodes import Node
 from minidbt.resources.words import counted
-from minidbt_tui.board import Board
-from minidbt_tui.reports.sheet import Entry, Link, Place, Sheet, Table, remark
+from minidbt_tui.content import FileLine, GridData, Link, Paragraph, TabContent, remark
+from minidbt_tui.state.app_state import AppState
 from minidbt_tui.text import Line, Span, clip_middle, pad, width
 
 
-def trace_sheet(trace: Trace) -> Sheet:
+def trace_sheet(trace: Trace) -> TabContent:
     origin = next((hop for hop in reversed(trace.hops) if hop.place == trace.origin), None)
     name = trace.origin or "unknown"
     cause = trace.explanation
@@ -21,24 +21,24 @@ def trace_sheet(trace: Trace) -> Sheet:
         cause = "The " + cause.removeprefix(lead)
     heading = [("origin: ", "muted"), (name, "bold warning" if trace.origin else "bold"), (f"\n{cause}", "")]
     if trace.evidence is None:
-        return Sheet([Entry(heading), *_hop_entries(trace, origin)])
+        return TabContent([Paragraph(heading), *_hop_entries(trace, origin)])
     column = trace.hops[-1].column if trace.hops else None
     shown = origin or next((hop for hop in reversed(trace.hops) if hop.file == trace.file), None)
-    place = Place(trace.file, trace.line) if trace.file else None
+    place = FileLine(trace.file, trace.line) if trace.file else None
     back = Link(
         shown.unique_id if shown else None, place, title="evidence", column=column, rows=trace.evidence
     )
-    return Sheet(
-        [Entry(heading, back), *_hop_entries(trace, origin)], Table(trace.evidence, "evidence", column)
+    return TabContent(
+        [Paragraph(heading, back), *_hop_entries(trace, origin)], GridData(trace.evidence, "evidence", column)
     )
 
 
-def _hop_entries(trace: Trace, origin: Hop | None) -> Iterator[Entry]:
+def _hop_entries(trace: Trace, origin: Hop | None) -> Iterator[Paragraph]:
     """From the origin down, so that a short pane shows the end that matters."""
 
-    def place(hop: Hop) -> Place:
+    def place(hop: Hop) -> FileLine:
         is_at_fault = hop is origin and trace.file == hop.file and trace.line
-        return Place(hop.file, trace.line if is_at_fault else hop.line)
+        return FileLine(hop.file, trace.line if is_at_fault else hop.line)
 
     def name(hop: Hop) -> str:
         return f"{hop.place}.{hop.column}" if hop.column else hop.place
@@ -68,7 +68,7 @@ def _hop_entries(trace: Trace, origin: Hop | None) -> Iterator[Entry]:
 
     for hop in reversed(trace.hops):
         link = Link(hop.unique_id, place(hop), hop.sql, hop.place, hop.column)
-        yield Entry(partial(line, hop), link, wraps=False)
+        yield Paragraph(partial(line, hop), link, wraps=False)
 
 
 def cte_note(step: CteStep) -> Line:
@@ -81,7 +81,7 @@ def cte_note(step: CteStep) -> Line:
     return [((f"{step.input_count:,} → " if changed else "") + counted(step.row_count, "row"), "muted")]
 
 
-def cte_sheet(node: Node, steps: Sequence[CteStep]) -> Sheet:
+def cte_sheet(node: Node, steps: Sequence[CteStep]) -> TabContent:
     room = min(max((width(step.name) for step in steps), default=0), 40)
     notes = {step.source_line: cte_note(step) for step in steps}
     entries = []
@@ -91,15 +91,15 @@ def cte_sheet(node: Node, steps: Sequence[CteStep]) -> Sheet:
             line.append(
                 (f"  {step.error or f'a join {step.effect} rows'}", "error" if step.error else "warning")
             )
-        place = Place(node.file, step.source_line, bool(step.error))
+        place = FileLine(node.file, step.source_line, bool(step.error))
         link = Link(None, place, step.sql, step.name, notes=notes, eager=True)
-        entries.append(Entry(line, link, wraps=False))
-    return Sheet(entries)
+        entries.append(Paragraph(line, link, wraps=False))
+    return TabContent(entries)
 
 
-def diff_sheet(diff: Diff) -> Sheet:
+def diff_sheet(diff: Diff) -> TabContent:
     if diff.unavailable:
-        return Sheet([remark(diff.unavailable)])
+        return TabContent([remark(diff.unavailable)])
     counts: Line = [
         (f"+{diff.added:,} added", "success" if diff.added else "muted"),
         (f"  −{diff.removed:,} removed", "error" if diff.removed else "muted"),
@@ -107,35 +107,35 @@ def diff_sheet(diff: Diff) -> Sheet:
         (f"  by {', '.join(diff.key)}" if diff.key else "  by whole rows", "muted"),
     ]
     unchanged = not (diff.added or diff.removed or diff.changed)
-    entries = [remark("The last rebuild changed no rows.") if unchanged else Entry(counts)]
+    entries = [remark("The last rebuild changed no rows.") if unchanged else Paragraph(counts)]
     if diff.changed_columns:
         entries.append(
-            Entry([("~ values of ", "muted"), (", ".join(diff.changed_columns), "warning")], wraps=False)
+            Paragraph([("~ values of ", "muted"), (", ".join(diff.changed_columns), "warning")], wraps=False)
         )
     if not diff.key and diff.added and diff.removed:
         entries.append(remark("A `unique` test on a column gives a diff by key, which pairs changed rows."))
-    entries += [Entry([(f"+ column {name}", "success")]) for name in diff.added_columns]
-    entries += [Entry([(f"− column {name}", "error")]) for name in diff.removed_columns]
+    entries += [Paragraph([(f"+ column {name}", "success")]) for name in diff.added_columns]
+    entries += [Paragraph([(f"− column {name}", "error")]) for name in diff.removed_columns]
     entries += [
-        Entry([(f"~ column {name}: {before} → {after}", "warning")])
+        Paragraph([(f"~ column {name}: {before} → {after}", "warning")])
         for name, before, after in diff.retyped_columns
     ]
-    return Sheet(entries, Table(diff.rows, compares=True) if diff.rows.data else None)
+    return TabContent(entries, GridData(diff.rows, compares=True) if diff.rows.data else None)
 
 
-def lineage_sheet(board: Board, node: Node, column: str, lineage: ColumnLineage) -> Sheet:
+def lineage_sheet(state: AppState, node: Node, column: str, lineage: ColumnLineage) -> TabContent:
     title = [(f"{node.label}.", "bold"), (column, "bold warning"), _formula(lineage.expression)]
-    entries = [Entry(title, Link(node.unique_id), indent=2)]
+    entries = [Paragraph(title, Link(node.unique_id), indent=2)]
     for side, arrow, links in (("Comes from", "←", lineage.upstream), ("Goes to", "→", lineage.downstream)):
         gaps = lineage.gaps if arrow == "←" else ()
         entries.append(remark(side if links or gaps else f"{side} no other node."))
         for link in links:
             line: Line = [("  " * min(link.depth, 12) + f"{arrow} ", "faint")]
-            line += [(f"{board.label(link.unique_id)}.", ""), (link.column, "primary")]
+            line += [(f"{state.label(link.unique_id)}.", ""), (link.column, "primary")]
             line.append(_formula(link.expression))
-            entries.append(Entry(line, Link(link.unique_id), indent=width(line[0][0]) + 2))
+            entries.append(Paragraph(line, Link(link.unique_id), indent=width(line[0][0]) + 2))
         entries += [remark(f"  ? It stops at {gap}.") for gap in gaps]
-    return Sheet(entries)
+    return TabContent(entries)
 
 
 def _formula(expression: str) -> Span:

@@ -11,11 +11,11 @@ from minidbt.resources.manifest import Manifest
 from minidbt.resources.nodes import Node
 from minidbt.resources.project import Project
 from minidbt.resources.results import PlanStep
-from minidbt_tui.changes import Changes
 from minidbt_tui.keys import Keymap
-from minidbt_tui.outline import Outline
 from minidbt_tui.palette import Palette
-from minidbt_tui.state import RunState
+from minidbt_tui.state.changes import Changes
+from minidbt_tui.state.project_index import ProjectIndex
+from minidbt_tui.state.run_state import RunState
 
 _MOST_LISTED = 6
 
@@ -28,7 +28,7 @@ class Filter:
 
 
 @dataclass
-class Board:
+class AppState:
     root: Path
     keymap: Keymap
     palette: Palette
@@ -36,7 +36,7 @@ class Board:
     metered: bool = False
     loading: bool = True
     problem: Problem | None = None  # why the project does not parse; `outline` is then the last good one
-    outline: Outline = field(default_factory=lambda: Outline(Manifest("", "", {})))
+    index: ProjectIndex = field(default_factory=lambda: ProjectIndex(Manifest("", "", {})))
     filter: Filter | None = None
     cursor: str | None = None
     path: tuple[str, ...] = ()  # the nodes that a trace or a column's lineage lights up
@@ -51,7 +51,7 @@ class Board:
 
     @property
     def node(self) -> Node | None:
-        return self.outline.nodes.get(self.cursor or "")
+        return self.index.nodes.get(self.cursor or "")
 
     @property
     def is_running(self) -> bool:
@@ -66,18 +66,18 @@ class Board:
         """What a pane says when it has no node to show."""
         if self.loading:
             return "Loading…"
-        if self.outline.nodes:
+        if self.index.nodes:
             return "Nothing matches."
         return "The project does not parse." if self.problem else "No models yet."
 
     @property
     def marks_version(self) -> tuple[object, ...]:
         """All that a node's marks depend on. Each is replaced, never changed, so `is` compares them."""
-        return self.outline, self.run, self.plan, self.breakpoints, self.path, self.problem, self.loading
+        return self.index, self.run, self.plan, self.breakpoints, self.path, self.problem, self.loading
 
     def label(self, unique_id: str) -> str:
-        node = self.outline.nodes.get(unique_id)
-        return node.label + self.outline.kind_note(node) if node else unique_id
+        node = self.index.nodes.get(unique_id)
+        return node.label + self.index.kind_note(node) if node else unique_id
 
     def labels(self, ids: Sequence[str]) -> str:
         more = f" and {len(ids) - _MOST_LISTED} more" if len(ids) > _MOST_LISTED else ""
@@ -85,4 +85,4 @@ class Board:
 
     def failures(self) -> list[str]:
         """Errors and failed or warning tests, in the order of the tree."""
-        return [node.unique_id for node in self.outline.in_order() if self.run.is_failure(node.unique_id)]
+        return [node.unique_id for node in self.index.in_order() if self.run.is_failure(node.unique_id)]

@@ -13,7 +13,7 @@ SCRATCH_FILE = "query"  # the path in the errors of SQL that is in no file
 
 
 @dataclass(frozen=True)
-class Place:
+class FileLine:
     file: str
     line: int | None = None
     is_fault: bool = False
@@ -24,7 +24,7 @@ class Link:
     """Where a line leads: any of a node, a line of a file, and rows."""
 
     unique_id: str | None = None
-    place: Place | None = None
+    place: FileLine | None = None
     sql: str | None = None
     title: str = ""  # of the rows
     column: str | None = None
@@ -34,7 +34,7 @@ class Link:
 
 
 @dataclass(frozen=True)
-class Entry:
+class Paragraph:
     text: Line | Callable[[int], Line]  # or what makes it for a width
     link: Link | None = None
     wraps: bool = True
@@ -45,7 +45,7 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Table:
+class GridData:
     rows: Rows
     title: str = ""
     focus: str | None = None  # the column that matters most
@@ -61,22 +61,22 @@ class Table:
 
 
 @dataclass(frozen=True)
-class Sheet:
-    entries: Sequence[Entry] = ()
-    table: Table | None = None
+class TabContent:
+    entries: Sequence[Paragraph] = ()
+    table: GridData | None = None
 
 
-def remark(text: str) -> Entry:
-    return Entry([(text, "muted")], indent=len(text) - len(text.lstrip()))
+def remark(text: str) -> Paragraph:
+    return Paragraph([(text, "muted")], indent=len(text) - len(text.lstrip()))
 
 
-def problem_entries(problem: Problem, warning: bool = False, marked: bool = True) -> list[Entry]:
+def problem_paragraphs(problem: Problem, warning: bool = False, marked: bool = True) -> list[Paragraph]:
     """Not `marked` below a line that has the mark already."""
     mark = ("! ", "bold warning") if warning else ("✗ ", "bold error")
-    entries = [Entry([mark if marked else ("  ", ""), (problem.message.strip(), "")], indent=2)]
+    entries = [Paragraph([mark if marked else ("  ", ""), (problem.message.strip(), "")], indent=2)]
     if problem.path:
-        link = Link(place=Place(problem.path, problem.line, not warning))
-        entries.append(Entry([("  at ", "muted"), (problem.location, "primary")], link, indent=2))
+        link = Link(place=FileLine(problem.path, problem.line, not warning))
+        entries.append(Paragraph([("  at ", "muted"), (problem.location, "primary")], link, indent=2))
     if problem.hint:
-        entries.append(Entry([("  ", ""), (problem.hint, "muted")], indent=2))
+        entries.append(Paragraph([("  ", ""), (problem.hint, "muted")], indent=2))
     return entries

@@ -11,9 +11,9 @@ from minidbt.report.run_time import Load, covered, limit, measure
 from minidbt.resources.findings import TimelineEntry
 from minidbt.resources.nodes import Node
 from minidbt.resources.words import counted
-from minidbt_tui.board import Board
+from minidbt_tui.content import Link, Paragraph, TabContent, remark
 from minidbt_tui.marks import kind_words
-from minidbt_tui.reports.sheet import Entry, Link, Sheet, remark
+from minidbt_tui.state.app_state import AppState
 from minidbt_tui.text import Line, clip_middle, duration, pad, width
 
 _SLOWEST = 5
@@ -21,39 +21,41 @@ _MOST_GROUPS = 6
 _TIME_WIDTH = 12
 
 
-def timeline_sheet(board: Board, timeline: Sequence[TimelineEntry]) -> Sheet:
-    if board.is_running:
-        return Sheet([remark("The timeline is drawn when this run ends.")])
+def timeline_sheet(state: AppState, timeline: Sequence[TimelineEntry]) -> TabContent:
+    if state.is_running:
+        return TabContent([remark("The timeline is drawn when this run ends.")])
     if not timeline:
-        return Sheet([remark("Nothing has run since the app started. `:timeline` reads an earlier run.")])
-    timeline, run = _without_pauses(board, timeline), board.run
+        return TabContent(
+            [remark("Nothing has run since the app started. `:timeline` reads an earlier run.")]
+        )
+    timeline, run = _without_pauses(state, timeline), state.run
     load = measure(timeline)
-    chart = _Chart(board, timeline, load)
+    chart = _Chart(state, timeline, load)
     seconds = max(run.finished.seconds if run.finished else 0, chart.span)
     threads = max(run.started.threads if run.started else 1, load.most_at_once)
     facts = (
-        f"{duration(seconds)}{', without pauses' if board.pauses else ''}. Up to {load.most_at_once} of "
+        f"{duration(seconds)}{', without pauses' if state.pauses else ''}. Up to {load.most_at_once} of "
         f"{counted(threads, 'thread')} ran at once, {chart.busy / (threads * seconds):.0%} busy. For "
         f"{duration(max(seconds - load.active, 0))} no node ran: loading, commits and artifacts."
     )
     critical = [entry for entry in timeline if entry.critical]
     slowest = sorted(timeline, key=lambda entry: -entry.seconds)[:_SLOWEST]
     shared = [remark("Nodes that shared a scan or a transaction split its time in these totals.")]
-    return Sheet([
-        Entry([(limit(timeline, load, seconds, board.label), "bold")]), remark(facts),
+    return TabContent([
+        Paragraph([(limit(timeline, load, seconds, state.label), "bold")]), remark(facts),
         *chart.bars("Slowest", "◆ is on the critical path", slowest),
         *chart.totals("By kind", kind_words),
-        *chart.totals("By folder", partial(_folder, board)), *shared * load.is_shared,
+        *chart.totals("By folder", partial(_folder, state)), *shared * load.is_shared,
         *chart.bars("Critical path", f"{duration(covered(critical))} of {duration(seconds)}", critical),
         *chart.bars("In order", counted(len(timeline), "node"), timeline),
     ])  # fmt: skip
 
 
-def _without_pauses(board: Board, timeline: Sequence[TimelineEntry]) -> Sequence[TimelineEntry]:
-    first = board.run.results.get(timeline[0].unique_id)
-    if first is None or not board.pauses:
+def _without_pauses(state: AppState, timeline: Sequence[TimelineEntry]) -> Sequence[TimelineEntry]:
+    first = state.run.results.get(timeline[0].unique_id)
+    if first is None or not state.pauses:
         return timeline
-    pauses = [(began - first.started, length) for began, length in board.pauses if began > first.started]
+    pauses = [(began - first.started, length) for began, length in state.pauses if began > first.started]
     moved, lost = [], 0.0
     for each in timeline:
         while pauses and pauses[0][0] < each.start:
@@ -62,43 +64,43 @@ def _without_pauses(board: Board, timeline: Sequence[TimelineEntry]) -> Sequence
     return moved
 
 
-def _folder(board: Board, node: Node) -> str:
-    outline = board.outline
+def _folder(state: AppState, node: Node) -> str:
+    outline = state.index
     return outline.folder_keys(outline.nodes[outline.subject(node.unique_id)])[-1][1:]
 
 
 class _Chart:
     """Its sections share one column of names, and one scale of time."""
 
-    def __init__(self, board: Board, timeline: Sequence[TimelineEntry], load: Load) -> None:
-        self._board, self._load = board, load
-        self._widest_name = max(16, *(width(board.label(entry.unique_id)) for entry in timeline))
+    def __init__(self, state: AppState, timeline: Sequence[TimelineEntry], load: Load) -> None:
+        self._state, self._load = state, load
+        self._widest_name = max(16, *(width(state.label(entry.unique_id)) for entry in timeline))
         self.span = max(entry.start + entry.seconds for entry in timeline) or 1e-9
         self.busy = sum(load.shares.values())
 
-    def bars(self, title: str, note: str, entries: Sequence[TimelineEntry]) -> Iterator[Entry]:
+    def bars(self, title: str, note: str, entries: Sequence[TimelineEntry]) -> Iterator[Paragraph]:
         yield from _heading(title, note)
         for entry in entries:
-            yield Entry(partial(self._bar, entry), Link(entry.unique_id), wraps=False)
+            yield Paragraph(partial(self._bar, entry), Link(entry.unique_id), wraps=False)
 
-    def totals(self, title: str, group_of: Callable[[Node], str]) -> Iterator[Entry]:
+    def totals(self, title: str, group_of: Callable[[Node], str]) -> Iterator[Paragraph]:
         groups: dict[str, list[float]] = {}
         for unique_id, share in self._load.shares.items():
-            node = self._board.outline.nodes.get(unique_id)
+            node = self._state.index.nodes.get(unique_id)
             groups.setdefault(group_of(node) if node else "other", []).append(share)
         ranked = sorted(groups.items(), key=lambda group: -sum(group[1]))
         if len(rest := ranked[_MOST_GROUPS - 1 :]) > 1:
             ranked[_MOST_GROUPS - 1 :] = [(f"{len(rest)} others", [s for _, each in rest for s in each])]
         yield from _heading(title, f"of {duration(self.busy)} on all threads")
         for name, shares in ranked:
-            yield Entry(partial(self._total, name, sum(shares), len(shares)), wraps=False)
+            yield Paragraph(partial(self._total, name, sum(shares), len(shares)), wraps=False)
 
     def _figure(self, name: str, seconds: float, room: int) -> str:
         names = min(self._widest_name, max(room * 2 // 5, 12), 48)
         return f"{pad(clip_middle(name, names), names)}{duration(seconds):>{_TIME_WIDTH}}  "
 
     def _bar(self, entry: TimelineEntry, room: int) -> Line:
-        figure = self._figure(self._board.label(entry.unique_id), entry.seconds, room)
+        figure = self._figure(self._state.label(entry.unique_id), entry.seconds, room)
         track = max(room - width(figure) - 2, 1)
         start = min(int(track * entry.start / self.span), track - 1)
         length = min(max(round(track * entry.seconds / self.span), 1), track - start)
@@ -114,5 +116,5 @@ class _Chart:
         return [(figures, ""), (f"  {counted(count, 'node')}", "muted")]
 
 
-def _heading(title: str, note: str) -> list[Entry]:
-    return [Entry([]), Entry([(title, "bold"), (f"  {note}", "muted")])]
+def _heading(title: str, note: str) -> list[Paragraph]:
+    return [Paragraph([]), Paragraph([(title, "bold"), (f"  {note}", "muted")])]

@@ -14,8 +14,8 @@ from textual.widget import Widget
 
 from minidbt.errors import Problem
 from minidbt.resources.words import counted
-from minidbt_tui.board import Board
 from minidbt_tui.bridge import Bridge, Options, problem_of
+from minidbt_tui.content import problem_paragraphs
 from minidbt_tui.controls.code import Code
 from minidbt_tui.controls.commands import Commands
 from minidbt_tui.controls.control import Control, NotNow
@@ -31,18 +31,18 @@ from minidbt_tui.controls.results import Results
 from minidbt_tui.controls.running import Running
 from minidbt_tui.controls.targets import Targets
 from minidbt_tui.keys import ACTIONS
-from minidbt_tui.reports.hints import hints
-from minidbt_tui.reports.notes import dag_note, tree_note
-from minidbt_tui.reports.sheet import problem_entries
 from minidbt_tui.screens.keyed import KeyedScreen
-from minidbt_tui.settings import Memory
+from minidbt_tui.settings import SavedLayout
+from minidbt_tui.state.app_state import AppState
 from minidbt_tui.text import clip
 from minidbt_tui.widgets.bars import FooterBar, HeaderBar
 from minidbt_tui.widgets.code_view import CodeView
 from minidbt_tui.widgets.dag_view import DagView
 from minidbt_tui.widgets.grid import Grid
+from minidbt_tui.widgets.hints import hints
 from minidbt_tui.widgets.line_view import LineView
 from minidbt_tui.widgets.model_tree import ModelTree
+from minidbt_tui.widgets.notes import dag_note, tree_note
 from minidbt_tui.widgets.pane import Pane
 from minidbt_tui.widgets.report_view import ReportView
 
@@ -52,38 +52,38 @@ if TYPE_CHECKING:
 _TREE_STEPS = ("up", "down", "page_up", "page_down")
 
 
-class Workbench(KeyedScreen):
+class MainScreen(KeyedScreen):
     AUTO_FOCUS = "#tree"
 
     def __init__(
-        self, board: Board, options: Options, memory: Memory, set_theme: Callable[[str], object]
+        self, state: AppState, options: Options, memory: SavedLayout, set_theme: Callable[[str], object]
     ) -> None:
         super().__init__()
-        self.board, self.memory, self.set_theme = board, memory, set_theme
+        self.state, self.memory, self.set_theme = state, memory, set_theme
         self.bridge = Bridge(options, self.guarded, self.complain)
         self.last_action: str | None = None
         self._marks_drawn: tuple[object, ...] = ()
 
         self.cursor = Cursor(self)
-        self.header, self.footer = HeaderBar(board), FooterBar(board)
-        self.model_tree = ModelTree(board, partial(self.cursor.select, in_tree=True))
+        self.header, self.footer = HeaderBar(state), FooterBar(state)
+        self.model_tree = ModelTree(state, partial(self.cursor.select, in_tree=True))
         self.dag = DagView(
-            board, self.cursor.select, lambda node: self.finding.list_neighbours(node), self._draw_notes
+            state, self.cursor.select, lambda node: self.finding.list_neighbours(node), self._draw_notes
         )
-        self.code_view = CodeView(board)
+        self.code_view = CodeView(state)
         self.report = ReportView(
-            board, lambda link, opened: self.results.follow(link, opened), lambda: self.panes.fit_report()
+            state, lambda link, opened: self.results.follow(link, opened), lambda: self.panes.fit_report()
         )
         self.grid = Grid(
-            board,
+            state,
             lambda: self.paging.cursor_moved(),
             lambda: self.paging.show_cell(),
             lambda: self.paging.do_sort(),
         )
-        self.tree_pane = Pane(board, 1, "Models", self.model_tree)
-        self.dag_pane = Pane(board, 2, "DAG", self.dag)
-        self.code_pane = Pane(board, 3, "Compiled", self.code_view)
-        self.results_pane = Pane(board, 4, "Status", self.report, self.grid)
+        self.tree_pane = Pane(state, 1, "Models", self.model_tree)
+        self.dag_pane = Pane(state, 2, "DAG", self.dag)
+        self.code_pane = Pane(state, 3, "Compiled", self.code_view)
+        self.results_pane = Pane(state, 4, "Status", self.report, self.grid)
 
         self.panes = Panes(self)
         self.code = Code(self)
@@ -122,8 +122,8 @@ class Workbench(KeyedScreen):
         self.panes.arrange()
 
     def on_unmount(self) -> None:
-        if self.board.cursor:
-            self.memory.cursors[str(self.board.root)] = self.board.outline.subject(self.board.cursor)
+        if self.state.cursor:
+            self.memory.cursors[str(self.state.root)] = self.state.index.subject(self.state.cursor)
         self.cursor.stop_following()
         self.commands.cancel()
         self.loader.watcher.close()
@@ -132,9 +132,9 @@ class Workbench(KeyedScreen):
     # Drawing
 
     def redraw(self) -> None:
-        """After the board has changed. Only lines that differ reach the terminal."""
+        """After the state has changed. Only lines that differ reach the terminal."""
         self.header.redraw()
-        marks = self.board.marks_version
+        marks = self.state.marks_version
         if not (self._marks_drawn and all(map(operator.is_, marks, self._marks_drawn))):
             self._marks_drawn = marks
             self.model_tree.redraw()
@@ -143,12 +143,12 @@ class Workbench(KeyedScreen):
             return
         self.results.redraw()
         self._draw_notes()
-        self.footer.set_hints(hints(self.board, self.panes.view.id or "", self.report.link is not None))
+        self.footer.set_hints(hints(self.state, self.panes.view.id or "", self.report.link is not None))
 
     def _draw_notes(self) -> None:
         dag = self.dag
-        self.tree_pane.set_note(tree_note(self.board))
-        self.dag_pane.set_note(dag_note(self.board, dag.depth, dag.fixed_depth is None, dag.unseen))
+        self.tree_pane.set_note(tree_note(self.state))
+        self.dag_pane.set_note(dag_note(self.state, dag.depth, dag.fixed_depth is None, dag.unseen))
 
     def restyle(self) -> None:
         for widget in self.query(Widget):
@@ -159,7 +159,7 @@ class Workbench(KeyedScreen):
 
     def complain(self, problem: Problem) -> None:
         self.say(f"✗ {problem}", "error")
-        self.journal.add(problem_entries(problem))
+        self.journal.add(problem_paragraphs(problem))
 
     def copy(self, text: str, what: str = "") -> None:
         self.app.copy_to_clipboard(text)
@@ -206,7 +206,7 @@ class Workbench(KeyedScreen):
     async def press(self, key: str) -> bool:
         if self.prompting.is_open:
             return await self.prompting.press(key)
-        if action := self.board.keymap.action(key):
+        if action := self.state.keymap.action(key):
             await self.act(action)
         return True
 

@@ -35,7 +35,7 @@ class Folder:
         yield from self.nodes
 
 
-class Outline:
+class ProjectIndex:
     def __init__(self, manifest: Manifest) -> None:
         self.manifest = manifest
         self.nodes = manifest.nodes

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any
 from minidbt.errors import Cancelled, MinidbtError
 from minidbt.resources.nodes import Node
 from minidbt.resources.results import NodeResult
-from minidbt_tui.highlight import highlight
+from minidbt_tui.cells import cell_text
+from minidbt_tui.content import FileLine, problem_paragraphs
+from minidbt_tui.features.code.highlight import highlight
 from minidbt_tui.marks import kind_words
-from minidbt_tui.reports.cells import cell_text
-from minidbt_tui.reports.sheet import Place, problem_entries
 from minidbt_tui.text import Line, pad, width
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ _DETAILS = ("type", "maturity", "owner", "url", "label", "loader", "loaded_at_fi
 
 
 @dataclass(frozen=True)
-class Listing:
+class CodeDocument:
     identity: tuple[str, ...] = ()
     lines: list[Line] = field(default_factory=list)
     text: str = ""
@@ -42,19 +42,21 @@ class Listing:
     origin: Callable[[int], tuple[str, int] | None] = lambda line: None  # a line's place in the project
 
 
-def _code(identity: tuple[str, ...], text: str, language: str, file: str) -> Listing:
+def _code(identity: tuple[str, ...], text: str, language: str, file: str) -> CodeDocument:
     widest = max(map(width, text.expandtabs(4).split("\n")))
-    return Listing(identity, highlight(text, language), text, file, numbered=True, width=widest)
+    return CodeDocument(identity, highlight(text, language), text, file, numbered=True, width=widest)
 
 
-def _words(node: Node, text: str) -> Listing:
-    return Listing((node.unique_id, text), [[(text, "muted")]], file=node.file)
+def _words(node: Node, text: str) -> CodeDocument:
+    return CodeDocument((node.unique_id, text), [[(text, "muted")]], file=node.file)
 
 
-def source(root: Path, place: Place, start: int = 1, notes: Mapping[int, Line] | None = None) -> Listing:
+def source(
+    root: Path, place: FileLine, start: int = 1, notes: Mapping[int, Line] | None = None
+) -> CodeDocument:
     path = root / place.file
     if path.name == "profiles.yml":
-        return Listing(
+        return CodeDocument(
             (place.file,), [[("Profiles hold secrets, so they are not shown.", "muted")]], "", place.file
         )
     skipped, last = 0, None
@@ -64,7 +66,7 @@ def source(root: Path, place: Place, start: int = 1, notes: Mapping[int, Line] |
         with path.open(encoding="utf-8-sig", errors="replace") as file:
             text = "".join(islice(file, skipped, last))
     except OSError as error:
-        return Listing((place.file,), [[(f"{place.file}: {error.strerror}", "muted")]], file=place.file)
+        return CodeDocument((place.file,), [[(f"{place.file}: {error.strerror}", "muted")]], file=place.file)
     return replace(
         _code((place.file, str(start)), text, path.suffix[1:], place.file),
         first=skipped + 1, start=start, mark=place.line, is_fault=place.is_fault, notes=notes or {},
@@ -72,10 +74,10 @@ def source(root: Path, place: Place, start: int = 1, notes: Mapping[int, Line] |
     )  # fmt: skip
 
 
-def compiled(session: Session, root: Path, node: Node, offline: bool) -> Listing:
+def compiled(session: Session, root: Path, node: Node, offline: bool) -> CodeDocument:
     """If that fails `offline`: the SQL of the last run, or else the source."""
     if node.kind not in _COMPILED_KINDS:
-        return source(root, Place(node.file), node.line)
+        return source(root, FileLine(node.file), node.line)
     try:
         result = session.compile(node.unique_id, offline=offline)
     except Cancelled:
@@ -88,18 +90,18 @@ def compiled(session: Session, root: Path, node: Node, offline: bool) -> Listing
             )
         if offline:
             return replace(
-                source(root, Place(node.file), node.line), caveat="not compiled: no query is run unasked"
+                source(root, FileLine(node.file), node.line), caveat="not compiled: no query is run unasked"
             )
-        lines = [entry.line(0) for entry in problem_entries(error.problem)]
+        lines = [entry.line(0) for entry in problem_paragraphs(error.problem)]
         place = (error.path, error.line or 1) if error.path else None
-        return Listing((node.unique_id, "error"), lines, file=node.file, origin=lambda line: place)
+        return CodeDocument((node.unique_id, "error"), lines, file=node.file, origin=lambda line: place)
     listing = _code((node.unique_id, "compiled"), session.mask_code(result.sql), _language(node), node.file)
     # Config blocks and comments leave blank lines at the top.
     blank = result.sql[: len(result.sql) - len(result.sql.lstrip())].count("\n")
     return replace(listing, start=blank + 1, origin=result.origin)
 
 
-def executed(node: Node, result: NodeResult | None) -> Listing:
+def executed(node: Node, result: NodeResult | None) -> CodeDocument:
     if result and result.executed_sql:
         return _code((node.unique_id, "executed"), result.executed_sql.strip(), "sql", node.file)
     if result and result.reused:
@@ -111,7 +113,7 @@ def _language(node: Node) -> str:
     return "py" if node.language == "python" else "sql"
 
 
-def docs(node: Node, tests: list[Node]) -> Listing:
+def docs(node: Node, tests: list[Node]) -> CodeDocument:
     facts: dict[str, Any] = {
         "relation": node.relation_name,
         "package": node.package,
@@ -128,7 +130,7 @@ def docs(node: Node, tests: list[Node]) -> Listing:
         lines += _column_lines(node, tests)
     lines.append([])
     lines += [[(pad(key, room) + "  ", "muted"), (cell_text(value), "")] for key, value in facts.items()]
-    return Listing((node.unique_id, "docs"), lines, file=node.file)
+    return CodeDocument((node.unique_id, "docs"), lines, file=node.file)
 
 
 def _column_lines(node: Node, tests: list[Node]) -> list[Line]:

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from minidbt_tui.board import Board
-from minidbt_tui.reports.status import has_failing_rows
+from minidbt_tui.features.status.render import has_failing_rows
+from minidbt_tui.state.app_state import AppState
 
 _MOST_HINTS = 7  # the palette has the rest
 
 
-def hints(board: Board, pane: str, can_open: bool) -> list[tuple[str, str]]:
+def hints(state: AppState, pane: str, can_open: bool) -> list[tuple[str, str]]:
     """`pane` is the id of the view that has the keys."""
     found: dict[str, str] = {}
-    for action, words in _hints(board, pane, can_open):
+    for action, words in _hints(state, pane, can_open):
         found.setdefault(action, words)
     return [
         *list(found.items())[:_MOST_HINTS],
@@ -23,28 +23,28 @@ def hints(board: Board, pane: str, can_open: bool) -> list[tuple[str, str]]:
     ]
 
 
-def _hints(board: Board, pane: str, can_open: bool) -> Iterator[tuple[str, str]]:
-    node, tally = board.node, board.run.tally
-    if board.run.paused:
+def _hints(state: AppState, pane: str, can_open: bool) -> Iterator[tuple[str, str]]:
+    node, tally = state.node, state.run.tally
+    if state.run.paused:
         yield from (
             ("step", "step"),
             ("resume", "continue"),
             ("cancel", "cancel"),
             ("breakpoint", "breakpoint"),
         )
-    elif board.is_running:
+    elif state.is_running:
         yield from (("cancel", "cancel"), ("step", "pause"))
-    if board.problem or (node and board.run.is_failure(node.unique_id) and not has_failing_rows(board, node)):
+    if state.problem or (node and state.run.is_failure(node.unique_id) and not has_failing_rows(state, node)):
         yield "edit", "edit"
     if pane == "report" and can_open:
         yield from (("open", "open"), ("edit", "edit"))
-    elif node and node.kind == "test" and has_failing_rows(board, node):
+    elif node and node.kind == "test" and has_failing_rows(state, node):
         yield "why", "why"
     if tally.get("failed") or tally.get("warned"):
         yield "next_failure", "next failure"
     if pane == "grid":
         yield from (("sort", "order"), ("filter", "search"), ("open", "whole cell"), ("profile", "profile"))
-        yield from (("copy", "copy"), ("export", "export"), *([("next_page", "next page")] * board.metered))
+        yield from (("copy", "copy"), ("export", "export"), *([("next_page", "next page")] * state.metered))
     elif pane == "dag":
         yield from (("deeper", "more"), ("shallower", "less"), ("open", "neighbours"))
     if pane in ("code", "report", "grid"):
@@ -52,10 +52,10 @@ def _hints(board: Board, pane: str, can_open: bool) -> Iterator[tuple[str, str]]
     if pane != "tree":
         yield from (("zoom", "zoom"), ("back", "back"))
     elif node:
-        if not board.is_running:
-            yield "build_shown", "build shown" if board.filter else "build all"
+        if not state.is_running:
+            yield "build_shown", "build shown" if state.filter else "build all"
             yield ("retry", "retry") if tally.get("failed") else ("build", "build to here")
         yield from (("preview", "preview"), ("filter", "filter"), ("edit", "edit"))
-        if not (board.is_running or board.run.results):
+        if not (state.is_running or state.run.results):
             yield from (("run", "run"), ("step", "step"))
         yield from (("ctes", "into CTEs"), ("lineage", "lineage"), ("timeline", "timeline"))

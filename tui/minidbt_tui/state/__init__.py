@@ -1,0 +1,1 @@
+"""What the features change and the widgets draw."""
