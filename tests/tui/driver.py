@@ -9,9 +9,10 @@ from textual.keys import _character_to_key
 
 from minidbt_tui.app import MinidbtApp
 from minidbt_tui.bridge import Options
+from minidbt_tui.features import load_features
 
 PATIENCE = 60  # seconds; only a hang uses them up
-PANES = {"models": "tree_pane", "dag": "dag_pane", "sql": "code_pane", "results": "results_pane"}
+ACTIONS = [action for feature in load_features() for action in feature.actions]
 
 
 class Driver:
@@ -19,8 +20,22 @@ class Driver:
         self.app, self.pilot = app, pilot
 
     @property
-    def bench(self):
+    def main_screen(self):
         return self.app.main_screen
+
+    @property
+    def state(self):
+        return self.main_screen.state
+
+    def region(self, pane):
+        panes = self.main_screen.panes
+        named = {
+            "models": panes.tree_pane,
+            "dag": panes.dag_pane,
+            "sql": panes.code_pane,
+            "results": panes.results_pane,
+        }
+        return named[pane].region
 
     def send(self, *keys):
         """Without waiting in between, as in a paste or from a fast typist."""
@@ -52,12 +67,11 @@ class Driver:
         await self.settle()
 
     def _is_busy(self):
-        bench = self.bench
-        if bench is None:
+        if self.main_screen is None:
             return False
-        state = bench.state
-        running = state.is_running and not (state.run.paused and not bench.running.is_moving_on)
-        return state.loading or running or bench.cursor.is_ahead or bench.bridge.is_busy()
+        state = self.state
+        running = state.is_running and not (state.run.paused and not state.is_continuing)
+        return state.loading or running or state.cursor_is_ahead or self.main_screen.bridge.is_busy()
 
     @property
     def _is_open(self):
@@ -105,7 +119,7 @@ class Driver:
         strips = self.app.screen._compositor.render_strips()
         if pane is None:
             return strips
-        region = getattr(self.bench, PANES[pane]).region
+        region = self.region(pane)
         return [strip.crop(region.x, region.right) for strip in strips[region.y : region.bottom]]
 
     def text(self, pane=None):
@@ -117,7 +131,7 @@ class Driver:
 
     @property
     def footer(self):
-        return " ".join(strip.text.strip() for strip in self.strips()[self.bench.footer.region.y :])
+        return " ".join(strip.text.strip() for strip in self.strips()[self.main_screen.footer.region.y :])
 
     def line(self, text, pane=None):
         found = [line for line in self.text(pane).splitlines() if text in line]
@@ -126,12 +140,12 @@ class Driver:
 
     def find(self, text, pane=None):
         line = self.line(text, pane)
-        origin = getattr(self.bench, PANES[pane]).region.offset if pane else (0, 0)
+        origin = self.region(pane).offset if pane else (0, 0)
         return origin[0] + line.index(text), origin[1] + self.text(pane).splitlines().index(line)
 
     def styled(self, role, pane):
         """The text that is drawn in a role's colour or, for a role that fills, on it."""
-        style = self.bench.state.palette.style(role)
+        style = self.state.palette.style(role)
         side = "bgcolor" if role in ("cursor", "resting", "marked", "faulty") else "color"
         segments = (segment for strip in self.strips(pane)[1:-1] for segment in strip)
         return "".join(each.text for each in segments if getattr(each.style, side) == getattr(style, side))

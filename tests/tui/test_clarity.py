@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from minidbt_tui.text import shorten
+from minidbt.report.text import shorten
 from tests.tui.driver import ENTER, opened
 from tests.tui.shop import ORDERS, save
 

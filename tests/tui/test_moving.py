@@ -10,6 +10,7 @@ from minidbt.session import Session
 from minidbt_tui.app import MinidbtApp
 from minidbt_tui.bridge import Options
 from minidbt_tui.main import main
+from minidbt_tui.messages import SelectNode
 from minidbt_tui.screens.main_screen import MainScreen
 from tests.tui.driver import ENTER, opened
 from tests.tui.shop import save
@@ -92,8 +93,8 @@ async def test_every_kind_of_node_is_listed_and_can_be_looked_at(sample):
     async with opened(sample, size=(160, 70)) as ui:
         for folder in ("sources", "seeds", "staging", "snapshots", "analyses", "exposures", "hooks"):
             assert f"▾ {folder}" in ui.text("models")
-        for node in {node.kind: node for node in ui.bench.state.index.nodes.values()}.values():
-            ui.bench.cursor.select(node.unique_id)
+        for node in {node.kind: node for node in ui.state.index.nodes.values()}.values():
+            ui.main_screen.bus.send(SelectNode(node.unique_id))
             await ui.press("]")
             assert node.label in ui.text("results")
             assert node.file[-20:] in ui.text("sql")
@@ -105,7 +106,7 @@ async def test_a_fault_in_an_action_is_a_message(shop, monkeypatch):
 
     monkeypatch.setattr(Session, "preview", fail)
     monkeypatch.setattr(Session, "start", fail)
-    monkeypatch.setattr("minidbt_tui.controls.code.editor_command", fail)
+    monkeypatch.setattr("minidbt_tui.features.code.editor.editor_command", fail)
     async with opened(shop) as ui:
         for key in "pBe":
             await ui.press(key)

@@ -5,11 +5,16 @@ import random
 
 import pytest
 
-from minidbt_tui.keys import ACTIONS
-from tests.tui.driver import opened
+from minidbt_tui.keys import Keymap
+from tests.tui.driver import ACTIONS, opened
 
 SEEDS = range(int(os.environ.get("MINIDBT_RANDOM_SEEDS", "2")))
-KEYS = [key for action in ACTIONS.values() for key in action.keys if action.name not in ("quit", "interrupt")]
+KEYS = [
+    key
+    for action in Keymap(ACTIONS, {}).actions
+    for key in action.keys
+    if action.name not in ("quit", "interrupt")
+]
 KEYS += ["enter", "escape", "escape", "j", "k", "f", "w", "4", "backspace", "あ", "'"] * 2
 SIZES = [(80, 24), (200, 55), (120, 30), (40, 10), (8, 3)]
 
@@ -18,8 +23,7 @@ SIZES = [(80, 24), (200, 55), (120, 30), (40, 10), (8, 3)]
 async def test_random_use(shop, monkeypatch, seed):
     monkeypatch.setenv("EDITOR", "true")
     faults = []
-    for module in ("bridge", "screens.main_screen"):
-        monkeypatch.setattr(f"minidbt_tui.{module}.problem_of", _noting(faults))
+    monkeypatch.setattr("minidbt_tui.bridge.problem_of", _noting(faults))
     chance = random.Random(seed)
     async with opened(shop, size=(100, 30)) as ui:
         await ui.press(*"B" * (seed % 2))

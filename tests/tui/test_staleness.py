@@ -86,4 +86,4 @@ async def test_a_save_of_the_env_file_or_the_vars_file_is_taken_up(make_project)
     async with opened(root) as ui:
         for name, text, alias in [(".env", "NAME=b", "b"), ("vars.yml", "vars: {end: c}", "bc")]:
             save(root, name, text)
-            await ui.until(lambda alias=alias: ui.bench.state.index.nodes["model.shop.a"].alias == alias)
+            await ui.until(lambda alias=alias: ui.state.index.nodes["model.shop.a"].alias == alias)

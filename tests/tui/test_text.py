@@ -4,8 +4,8 @@ import random
 
 from rich.cells import cell_len
 
+from minidbt.report.text import clip, clip_middle, line_width, pad, plain, visible, wrap
 from minidbt_tui.features.code.highlight import highlight
-from minidbt_tui.text import clip, clip_middle, line_width, pad, plain, visible, wrap
 
 PIECES = [
     "a",

@@ -6,8 +6,8 @@ import time
 import pytest
 
 from minidbt.report.run_time import limit, measure
+from minidbt.report.units import duration
 from minidbt.resources.findings import TimelineEntry
-from minidbt_tui.text import duration
 from tests.tui.driver import opened
 
 
@@ -62,7 +62,7 @@ async def test_a_pause_is_not_counted_in_the_runs_time(shop):
         await ui.press("s", "T")
         assert "drawn when this run ends" in ui.text("results")
         await ui.press("c")
-        state = ui.bench.state
+        state = ui.state
         assert len(state.pauses) == 2
         assert 0 < state.pauses[1][1] < time.monotonic() - paused
         working = duration(state.run.finished.seconds)

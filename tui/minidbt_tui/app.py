@@ -14,7 +14,9 @@ from textual.app import App
 from minidbt.errors import MinidbtError, Problem, did_you_mean
 from minidbt_tui import palette
 from minidbt_tui.bridge import Options
+from minidbt_tui.features import load_features
 from minidbt_tui.keys import Keymap
+from minidbt_tui.messages import SetTheme
 from minidbt_tui.screens.keyed import KeyedScreen, key_name
 from minidbt_tui.screens.main_screen import MainScreen
 from minidbt_tui.settings import Settings, read_layout, read_settings, settings_path, write_layout
@@ -30,14 +32,16 @@ class MinidbtApp(App[None], inherit_bindings=False):
         # Only with the terminal's own colours does Textual drop all colour, and not turn it to grey.
         super().__init__(ansi_color=True if "NO_COLOR" in os.environ else None)
         self.options = options
-        self.memory = read_layout()
+        self.saved = read_layout()
+        self._features = load_features()
+        actions = [action for feature in self._features for action in feature.actions]
         self.main_screen: MainScreen | None = None
         self._problem: Problem | None = None
         try:
-            self.settings = read_settings()
+            self.settings = read_settings([action.name for action in actions])
         except MinidbtError as error:
             self.settings, self._problem = Settings(), error.problem
-        self.keymap = Keymap(self.settings.key_lists)
+        self.keymap = Keymap(actions, self.settings.key_lists)
         for action in self.keymap.displaced:
             message = f"'{action.keys[0]}' is taken, which leaves {action.name} with no key."
             hint = f"Give it another, or write {action.name} = []."
@@ -47,7 +51,7 @@ class MinidbtApp(App[None], inherit_bindings=False):
         self.theme = self._first_theme()
 
     def _first_theme(self) -> str:
-        name = self.memory.themes.get(self.settings.theme, self.settings.theme)
+        name = self.saved.themes.get(self.settings.theme, self.settings.theme)
         if name not in self.available_themes:
             hint = did_you_mean(name, self.available_themes)
             self._problem = Problem(f"No theme is named '{name}'.", str(settings_path()), hint=hint)
@@ -58,10 +62,7 @@ class MinidbtApp(App[None], inherit_bindings=False):
         if not self.is_headless:
             self.set_interval(1, self._quit_without_a_terminal)
         start = self.options.project_dir.resolve()
-        names = ("dbt_project.yml", "dbt_project.yaml")
-        root = next(
-            (each for each in (start, *start.parents) if any((each / n).is_file() for n in names)), None
-        )
+        root = _project_root(start)
         if root:
             await self._open_project(root)
         else:
@@ -80,17 +81,17 @@ class MinidbtApp(App[None], inherit_bindings=False):
         await self._open_project(root)
 
     async def _open_project(self, root: Path) -> None:
-        state = AppState(root, self.keymap, palette.Palette(self.current_theme))
-        self.main_screen = MainScreen(
-            state, replace(self.options, project_dir=root), self.memory, self._set_theme
-        )
+        themes = {name: theme.dark for name, theme in self.available_themes.items()}
+        state = AppState(root, self.keymap, palette.Palette(self.current_theme), themes, self.saved)
+        self.main_screen = MainScreen(state, replace(self.options, project_dir=root), self._features)
+        self.main_screen.bus.subscribe(SetTheme, lambda message: self._set_theme(message.name))
         await self.push_screen(self.main_screen)
         if self._problem:
-            self.call_after_refresh(self.main_screen.complain, self._problem)
+            self.call_after_refresh(self.main_screen.report_problem, self._problem)
 
     def _set_theme(self, name: str) -> None:
         self.theme = name
-        self.memory.themes = {self.settings.theme: name}
+        self.saved.themes = {self.settings.theme: name}
         if self.main_screen:
             self.main_screen.state.palette = palette.Palette(self.current_theme)
             self.main_screen.restyle()
@@ -110,7 +111,7 @@ class MinidbtApp(App[None], inherit_bindings=False):
             raise SystemExit(1)
 
     def on_unmount(self) -> None:
-        write_layout(self.memory)
+        write_layout(self.saved)
 
     def _fatal_error(self) -> None:
         """Textual's own report prints every local variable, and a profile's secrets are among them.
@@ -118,5 +119,13 @@ class MinidbtApp(App[None], inherit_bindings=False):
         It has no public hook for this, so a test fails if it stops calling this method.
         """
         report = traceback.format_exc()
-        report = self.main_screen.bridge.session.mask(report) if self.main_screen else report
+        if self.main_screen:
+            report = self.main_screen.bridge.mask(report)
         self.panic(Text(f"{report}\nminidbt-tui stopped. This is a bug in minidbt."))
+
+
+def _project_root(start: Path) -> Path | None:
+    for folder in (start, *start.parents):
+        if (folder / "dbt_project.yml").is_file() or (folder / "dbt_project.yaml").is_file():
+            return folder
+    return None

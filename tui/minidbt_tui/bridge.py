@@ -1,4 +1,4 @@
-"""Runs the session off the UI thread, and hands back its answers and, in batches, its events."""
+"""The app's one way to the session: it works off the UI thread, and hands back answers and events."""
 
 from __future__ import annotations
 
@@ -7,13 +7,13 @@ import os
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from contextvars import copy_context
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
 
 from minidbt.errors import Cancelled, MinidbtError, Problem
 from minidbt.events import Event, NodeFinished, Paused, RunFinished, RunStarted
@@ -21,7 +21,6 @@ from minidbt.resources.nodes import Json
 from minidbt.resources.request import Request
 
 if TYPE_CHECKING:
-    from minidbt.runner.run import Run
     from minidbt.session import Session
 
 T = TypeVar("T")
@@ -29,6 +28,34 @@ _BATCH_SECONDS = 0.1
 _RUN_NICENESS = 5
 _CANCEL_SECONDS = 0.1
 _CLOSING_SECONDS = 10
+
+
+class Lane(NamedTuple):
+    """Work of one kind. A lane does one job at a time, and only its latest job is answered."""
+
+    name: str
+    is_query: bool = False  # the cancel key stops it
+
+
+# The lanes that several features use. A feature declares any other in its own folder.
+TAB = Lane("tab", is_query=True)  # the content of a tab
+PAGE = Lane("page", is_query=True)  # a page of the grid
+TOTAL = Lane("total", is_query=True)  # the figure beside the grid
+COLUMN = Lane("column", is_query=True)  # the content of a dialog about columns
+EXPORT = Lane("export", is_query=True)
+FILTER = Lane("filter")
+COMMAND = Lane("command")
+
+
+class RunControls(Protocol):
+    """What the app can tell a run."""
+
+    def step(self) -> None: ...
+    def resume(self) -> None: ...
+    def pause(self) -> None: ...
+    def cancel(self) -> None: ...
+    def set_breakpoints(self, unique_ids: Iterable[str]) -> None: ...
+    def set_pause_on_failure(self, pause: bool) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -44,13 +71,20 @@ class Options:
     env_dir: Path | None = None
     export_env: bool = False
 
-    def open(self) -> Session:
-        from minidbt.session import Session
 
-        return Session(
-            self.project_dir, profiles_dir=self.profiles_dir, profile=self.profile, target=self.target,
-            vars=self.vars, target_path=self.target_path, env_dir=self.env_dir, export_env=self.export_env,
-        )  # fmt: skip
+def _open_session(options: Options) -> Session:
+    from minidbt.session import Session
+
+    return Session(
+        options.project_dir,
+        profiles_dir=options.profiles_dir,
+        profile=options.profile,
+        target=options.target,
+        vars=options.vars,
+        target_path=options.target_path,
+        env_dir=options.env_dir,
+        export_env=options.export_env,
+    )
 
 
 def problem_of(error: Exception, session: Session) -> Problem:
@@ -77,62 +111,87 @@ class Bridge:
         self,
         options: Options,
         deliver: Callable[[Callable[[], object]], object],
-        complain: Callable[[Problem], object],
+        report_problem: Callable[[Problem], object],
     ) -> None:
         self.options = options
-        self._deliver, self._complain = deliver, complain
+        self._deliver, self._report_problem = deliver, report_problem
         self._loop = asyncio.get_running_loop()
         self._context = copy_context()  # Textual finds the app through it
-        self._wanted: dict[str, _Job] = {}
-        self._working: dict[str, _Job] = {}
+        self._wanted: dict[Lane, _Job] = {}
+        self._working: dict[Lane, _Job] = {}
         self._events: deque[Event] = deque()
-        self._run: Run | None = None
+        self._run: RunControls | None = None
         self._pumping: threading.Thread | None = None
-        self._orders: list[Callable[[Run], object]] = []
+        self._orders: list[Callable[[RunControls], object]] = []
         self._drained_at = 0.0
         self._closed = False
 
     @cached_property
-    def session(self) -> Session:
-        return self.options.open()
+    def _session(self) -> Session:
+        return _open_session(self.options)
 
     def post(self, callback: Callable[[], object]) -> None:
         """Call back on the UI thread, from any thread."""
         with suppress(RuntimeError):  # the app has gone
-            self._loop.call_soon_threadsafe(
-                lambda: self._closed or self._deliver(callback), context=self._context
-            )
+            self._loop.call_soon_threadsafe(self._deliver_if_open, callback, context=self._context)
 
-    # Questions
+    def post_later(self, seconds: float, callback: Callable[[], object]) -> asyncio.TimerHandle:
+        """Call back after a while, unless the timer is cancelled or the app has closed."""
+        return self._loop.call_later(seconds, self._deliver_if_open, callback)
+
+    def _deliver_if_open(self, callback: Callable[[], object]) -> None:
+        if not self._closed:
+            self._deliver(callback)
+
+    def mask(self, text: str) -> str:
+        """The text without the project's secrets."""
+        return self._session.mask(text)
+
+    def problem_of(self, error: Exception) -> Problem:
+        return problem_of(error, self._session)
+
+    # Jobs
 
     def ask(
         self,
-        lane: str,
+        lane: Lane,
         work: Callable[[Session], T],
         done: Callable[[T], object],
         failed: Callable[[Problem], object] | None = None,
         delay: float = 0,
     ) -> None:
-        """A lane works on one question at a time, and only its latest question is answered."""
+        """Do `work` on a thread, in place of the lane's earlier job. By default, a failure is reported."""
         self.drop(lane)
-        job = self._wanted[lane] = _Job(work, done, failed or self._complain)
+        job = self._wanted[lane] = _Job(work, done, failed or self._report_problem)
         if delay:
             job.timer = self._loop.call_later(delay, self._release, lane, job)
         else:
             self._begin(lane)
 
-    def drop(self, lane: str) -> None:
+    def ask_new_session(
+        self, lane: Lane, options: Options, work: Callable[[Session], T], done: Callable[[T], object]
+    ) -> None:
+        """`ask`, but of a session that is opened for this job alone."""
+        self.ask(lane, lambda _: work(_open_session(options)), done)
+
+    def drop(self, lane: Lane) -> None:
+        """Forget the lane's job, and let it run to its end."""
         job = self._wanted.pop(lane, None)
         if job and job.timer:
             job.timer.cancel()
 
-    def is_busy(self, *lanes: str) -> bool:
+    def is_busy(self, *lanes: Lane) -> bool:
         """Whether any of these lanes, or any lane at all, has work."""
         busy = self._wanted.keys() | self._working.keys()
         return not busy.isdisjoint(lanes) if lanes else bool(busy)
 
-    def interrupt(self, *lanes: str) -> None:
-        """Drop these lanes' questions, and stop the queries that are under way for them."""
+    @property
+    def query_lanes(self) -> list[Lane]:
+        """The lanes with a query that is waiting or under way."""
+        return [lane for lane in self._wanted.keys() | self._working.keys() if lane.is_query]
+
+    def interrupt(self, *lanes: Lane) -> None:
+        """Drop these lanes' jobs, and stop the queries that are under way for them."""
         for lane in lanes:
             self.drop(lane)
         self._cancel([self._working[lane] for lane in lanes if lane in self._working])
@@ -141,22 +200,22 @@ class Bridge:
         # Again and again, since a job may not have begun its query yet. The session can only cancel all of
         # its queries, so those still wanted are begun again; an export is too long for that.
         if any(not job.ended.is_set() for job in jobs) and not self._closed:
-            if "export" not in self._wanted:
-                self.session.cancel_queries()
+            if EXPORT not in self._wanted:
+                self._session.cancel_queries()
             self._loop.call_later(_CANCEL_SECONDS, self._cancel, jobs)
 
-    def _release(self, lane: str, job: _Job) -> None:
+    def _release(self, lane: Lane, job: _Job) -> None:
         job.timer = None
         self._begin(lane)
 
-    def _begin(self, lane: str) -> None:
+    def _begin(self, lane: Lane) -> None:
         job = self._wanted.get(lane)
         if job and not job.timer and lane not in self._working:
             self._working[lane] = job
             job.ended.clear()
-            threading.Thread(target=self._work, args=(lane, job, self.session), daemon=True).start()
+            threading.Thread(target=self._work, args=(lane, job, self._session), daemon=True).start()
 
-    def _work(self, lane: str, job: _Job, session: Session) -> None:
+    def _work(self, lane: Lane, job: _Job, session: Session) -> None:
         answer: Callable[[], object] | None = None
         try:
             with suppress(Cancelled):
@@ -166,7 +225,7 @@ class Bridge:
         job.ended.set()
         self.post(partial(self._finish, lane, job, answer))
 
-    def _finish(self, lane: str, job: _Job, answer: Callable[[], object] | None) -> None:
+    def _finish(self, lane: Lane, job: _Job, answer: Callable[[], object] | None) -> None:
         del self._working[lane]
         if answer and self._wanted.get(lane) is job:
             del self._wanted[lane]
@@ -180,11 +239,11 @@ class Bridge:
         """Start a run. `receive` gets its events in batches, of which the last ends with `RunFinished`."""
         self._run, self._orders = None, []
         self._pumping = threading.Thread(
-            target=self._pump, args=(self.session, request, receive), daemon=True
+            target=self._pump, args=(self._session, request, receive), daemon=True
         )
         self._pumping.start()
 
-    def order(self, order: Callable[[Run], object]) -> None:
+    def order(self, order: Callable[[RunControls], object]) -> None:
         """Tell the run something, now or as soon as it exists."""
         if self._run:
             order(self._run)
@@ -220,7 +279,7 @@ class Bridge:
             )
             self.post(drain)
 
-    def _adopt(self, run: Run) -> None:
+    def _adopt(self, run: RunControls) -> None:
         self._run = run
         for order in self._orders:
             order(run)
@@ -243,7 +302,7 @@ class Bridge:
     def reopen(self, options: Options) -> None:
         """Use a new session from now on. The old one's answers are dropped."""
         self.interrupt(*self._wanted, *self._working)
-        self.options, self.session = options, options.open()
+        self.options, self._session = options, _open_session(options)
 
     def close(self) -> None:
         """Stop what is under way, and give it a moment to let go of the warehouse."""
@@ -254,6 +313,6 @@ class Bridge:
             self._pumping.join(_CLOSING_SECONDS)
         for job in self._working.values():
             for _ in range(10):
-                self.session.cancel_queries()
+                self._session.cancel_queries()
                 if job.ended.wait(_CANCEL_SECONDS):
                     break

@@ -9,10 +9,9 @@ from datetime import date, time, timedelta
 from decimal import Decimal
 from typing import Any
 
-from minidbt.resources.findings import ColumnProfile
+from minidbt.report.text import Span
 from minidbt.resources.rows import Rows
 from minidbt.resources.spreadsheets import escape_formula
-from minidbt_tui.text import Line, Span, pad, width
 
 _SHOWN_CHARACTERS = 200
 _NEEDS_QUOTES = re.compile(r'["\t\r\n]')
@@ -51,10 +50,6 @@ def cell_span(value: Any) -> Span:
     return (f"'{text}'" if text != text.strip() and len(text) < _SHOWN_CHARACTERS else text), ""
 
 
-def is_number(value: Any) -> bool:
-    return isinstance(value, int | float | Decimal) and not isinstance(value, bool)
-
-
 def type_mark(rows: Rows, index: int) -> str:
     value = next((row[index] for row in rows.data[:50] if row[index] is not None), None)
     return next((mark for mark, kind in _TYPE_MARKS.items() if isinstance(value, kind)), "")
@@ -86,39 +81,3 @@ def copied_cell(value: Any) -> str:
 
 def _quoted(text: str) -> str:
     return '"{}"'.format(text.replace('"', '""'))
-
-
-def arranged(rows: Rows, sort: str | None, descending: bool, search: str) -> Rows:
-    """Sort and search rows that no query can fetch again. Nulls come last."""
-    data = [row for row in rows.data if any(search.lower() in cell_text(value).lower() for value in row)]
-    if sort is not None:
-        index = rows.columns.index(sort)
-        present = [row for row in data if row[index] is not None]
-        numeric = all(is_number(row[index]) for row in present)
-        present.sort(
-            key=lambda row: float(row[index]) if numeric else cell_text(row[index]), reverse=descending
-        )
-        data = present + [row for row in data if row[index] is None]
-    return Rows(rows.columns, rows.types, data, rows.truncated)
-
-
-def profile_lines(profile: ColumnProfile) -> list[Line]:
-    def share(count: int) -> Span:
-        return f"  {count / profile.rows:.1%}" if profile.rows else "", "muted"
-
-    lines: list[Line] = [
-        [("rows      ", "muted"), (f"{profile.rows:,}", "")],
-        [("nulls     ", "muted"), (f"{profile.nulls:,}", ""), share(profile.nulls)],
-        [("distinct  ", "muted"), (f"{profile.distinct:,}", ""), share(profile.distinct)],
-        [("minimum   ", "muted"), cell_span(profile.minimum)],
-        [("maximum   ", "muted"), cell_span(profile.maximum)],
-    ]
-    if profile.top:
-        lines += [[], [("Most frequent", "bold")]]
-        most = max(count for _, count in profile.top)
-        room = min(max(width(cell_span(value)[0]) for value, _ in profile.top), 28)
-        for value, count in profile.top:
-            text, roles = cell_span(value)
-            bar = pad("━" * max(round(20 * count / most), 1), 20)
-            lines.append([(pad(text, room), roles), (f"  {bar}", "primary"), (f"  {count:,}", "")])
-    return lines

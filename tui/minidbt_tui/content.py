@@ -1,27 +1,40 @@
-"""What the results pane can show: some lines, and perhaps rows below them."""
+"""What the panes and dialogs can show. Features make these values, and widgets draw them."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from minidbt.errors import Problem
+from minidbt.report.text import Line
 from minidbt.resources.rows import Rows
-from minidbt_tui.text import Line
 
 SCRATCH_FILE = "query"  # the path in the errors of SQL that is in no file
+PAGE_ROWS = 200
 
 
-@dataclass(frozen=True)
-class FileLine:
+class Tab(Struct, frozen=True):
+    """A tab of the results pane."""
+
+    title: str
+    action: str = ""  # the name of the action that fills it
+    invitation: str = ""  # follows that action's key while the tab is empty
+    redo: str = ""  # follows that action's key once the tab is out of date
+    follows_cursor: bool = False  # it is emptied when the cursor moves
+    grows: bool = False  # it is read as a whole, so the pane grows to fit it
+    text_first: bool = False  # its paragraphs may take all but a few rows of the grid's room
+    has_node_columns: bool = False  # its grid has the columns of the cursor's node
+
+
+class FileLine(Struct, frozen=True):
     file: str
     line: int | None = None
     is_fault: bool = False
 
 
-@dataclass(frozen=True)
-class Link:
-    """Where a line leads: any of a node, a line of a file, and rows."""
+class Link(Struct, frozen=True):
+    """Where a paragraph leads: any of a node, a line of a file, and rows."""
 
     unique_id: str | None = None
     place: FileLine | None = None
@@ -33,8 +46,7 @@ class Link:
     eager: bool = False  # followed as soon as the cursor reaches it
 
 
-@dataclass(frozen=True)
-class Paragraph:
+class Paragraph(Struct, frozen=True):
     text: Line | Callable[[int], Line]  # or what makes it for a width
     link: Link | None = None
     wraps: bool = True
@@ -44,8 +56,9 @@ class Paragraph:
         return self.text(room) if callable(self.text) else self.text
 
 
-@dataclass(frozen=True)
-class GridData:
+class GridData(Struct, frozen=True):
+    """Rows, with how they are sorted, searched and labelled."""
+
     rows: Rows
     title: str = ""
     focus: str | None = None  # the column that matters most
@@ -60,23 +73,54 @@ class GridData:
     whole: Rows | None = None  # the rows as they came, before any sorting and searching
 
 
-@dataclass(frozen=True)
-class TabContent:
-    entries: Sequence[Paragraph] = ()
+class TabContent(Struct, frozen=True):
+    """Some paragraphs, and perhaps rows below them."""
+
+    paragraphs: Sequence[Paragraph] = ()
     table: GridData | None = None
 
 
+class CodeDocument(Struct, frozen=True):
+    """What the SQL pane shows: numbered lines of code, or text to wrap."""
+
+    identity: tuple[str, ...] = ()  # a document with the same one is a newer form of the same text
+    lines: Sequence[Line] = ()
+    text: str = ""
+    file: str = ""
+    caveat: str = ""
+    numbered: bool = False
+    width: int = 0
+    first: int = 1  # the number of the first line
+    start: int = 1  # the line to open at
+    mark: int | None = None
+    is_fault: bool = False
+    notes: Mapping[int, Line] = {}
+    origin: Callable[[int], tuple[str, int] | None] | None = None  # a line's file and line in the project
+
+
+class Choice(Struct, frozen=True):
+    title: str
+    chosen: Callable[[], object]
+    note: str = ""
+
+
 def remark(text: str) -> Paragraph:
+    """Quiet text. If it wraps, it keeps its indentation."""
     return Paragraph([(text, "muted")], indent=len(text) - len(text.lstrip()))
 
 
 def problem_paragraphs(problem: Problem, warning: bool = False, marked: bool = True) -> list[Paragraph]:
     """Not `marked` below a line that has the mark already."""
-    mark = ("! ", "bold warning") if warning else ("✗ ", "bold error")
-    entries = [Paragraph([mark if marked else ("  ", ""), (problem.message.strip(), "")], indent=2)]
+    if not marked:
+        mark = ("  ", "")
+    elif warning:
+        mark = ("! ", "bold warning")
+    else:
+        mark = ("✗ ", "bold error")
+    paragraphs = [Paragraph([mark, (problem.message.strip(), "")], indent=2)]
     if problem.path:
         link = Link(place=FileLine(problem.path, problem.line, not warning))
-        entries.append(Paragraph([("  at ", "muted"), (problem.location, "primary")], link, indent=2))
+        paragraphs.append(Paragraph([("  at ", "muted"), (problem.location, "primary")], link, indent=2))
     if problem.hint:
-        entries.append(Paragraph([("  ", ""), (problem.hint, "muted")], indent=2))
-    return entries
+        paragraphs.append(Paragraph([("  ", ""), (problem.hint, "muted")], indent=2))
+    return paragraphs

@@ -65,8 +65,9 @@ def main(project: Path | None, project_dir: Path | None, **flags: Any) -> None:
 
     env_dir = project or Path.cwd()
     app = MinidbtApp(Options(project or project_dir or Path(), env_dir=env_dir, export_env=True, **flags))
-    for name in ("SIGTERM", "SIGHUP"):  # end as the quit key does: run cancelled, terminal restored
-        if hasattr(signal, name):
-            signal.signal(getattr(signal, name), lambda *_: app.stop())
+    # End as the quit key does, with the run cancelled and the terminal restored.
+    signal.signal(signal.SIGTERM, lambda *_: app.stop())
+    if sys.platform != "win32":
+        signal.signal(signal.SIGHUP, lambda *_: app.stop())
     app.run()
     sys.exit(app.return_code)

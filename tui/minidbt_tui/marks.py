@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Set
 
+from minidbt.report.text import Line, Span
+from minidbt.report.units import duration
 from minidbt.resources.nodes import Node
+from minidbt.resources.results import NodeResult
+from minidbt.resources.words import counted
 from minidbt_tui.state.app_state import AppState
 from minidbt_tui.state.run_state import Phase
-from minidbt_tui.text import Line, Span
 
 PHASES: Mapping[Phase, Span] = {
     "done": ("✓", "success"), "reused": ("↺", "accent"), "warned": ("!", "bold warning"),
@@ -21,6 +24,8 @@ NOTHING_TO_BUILD: Span = ("◇", "faint")
 BREAKPOINT: Span = ("●", "error")
 STALE: Mapping[str, Span] = {"execute": ("*", "bold warning"), "maybe": ("~", "muted")}
 BUILT_KINDS = ("model", "seed", "snapshot", "test", "unit_test", "operation")
+QUERY_KINDS = ("model", "snapshot", "analysis", "test")  # their code is a query
+_STATUS_WORDS = {"success": "built", "pass": "passed", "fail": "failed", "warn": "warning"}
 
 
 def glyph(state: AppState, node: Node) -> Span:
@@ -54,7 +59,18 @@ def short_name(node: Node) -> str:
     return f"{node.test.name} {node.test.column_name or ''}".strip()
 
 
-def kind_words(node: Node) -> str:
-    if node.kind == "model":
-        return f"{node.materialized}{' (Python)' if node.language == 'python' else ''}"
-    return "hook" if node.kind == "operation" else node.kind.replace("_", " ")
+def result_facts(result: NodeResult) -> list[str]:
+    """What came of a node, in a few short phrases."""
+    if result.reused and result.status == "success":
+        return ["reused"]
+    if result.status in ("fail", "warn") and result.failures:
+        facts = [counted(result.failures, "failure") + (" (warning)" if result.status == "warn" else "")]
+    else:
+        facts = [_STATUS_WORDS.get(result.status, result.status)]
+    if result.reused:
+        return [*facts, "reused"]
+    if result.status == "success" and result.rows_affected is not None and result.rows_affected >= 0:
+        facts.append(counted(result.rows_affected, "row"))
+    if result.status != "skipped":
+        facts.append(duration(result.seconds))
+    return facts

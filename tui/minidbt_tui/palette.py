@@ -8,7 +8,7 @@ from textual.color import Color
 from textual.strip import Strip
 from textual.theme import Theme
 
-from minidbt_tui.text import Line, line_width, visible
+from minidbt.report.text import Line, line_width, visible
 
 DARK = Theme(
     "minidbt-dark", primary="#7aa9f0", secondary="#b49cf0", accent="#6cc7cf", success="#86c591",

@@ -16,7 +16,6 @@ import platformdirs
 from textual.keys import Keys
 
 from minidbt.errors import ProjectError, did_you_mean
-from minidbt_tui.keys import ACTIONS
 
 _HISTORY_LENGTH = 100
 _DEFAULTS = "The default settings are in use."
@@ -38,11 +37,13 @@ class Settings(msgspec.Struct, frozen=True):
 
 
 class SavedLayout(msgspec.Struct):
+    """The content of layout.json."""
+
     version: Literal[1] = 1
     themes: dict[str, str] = {}  # picked in the app, under the setting that it overrides
     tree_percent: int = 26
     dag_depth: int | None = None  # None: as deep as fits
-    code_tab: str = "Compiled"
+    code_tab: str = ""  # the title of the SQL pane's tab
     cursors: dict[str, str] = {}  # by project folder
     histories: dict[str, list[str]] = {}
 
@@ -66,17 +67,19 @@ def _folder(usual: Path) -> Path:
     return Path(os.environ.get("MINIDBT_CONFIG_DIR") or usual)
 
 
-def read_settings() -> Settings:
+def read_settings(action_names: Collection[str]) -> Settings:
+    """The defaults if there is no file. A mistake in it is a `ProjectError`."""
     path = settings_path()
     try:
         written = tomllib.loads(path.read_text(encoding="utf-8-sig"))
         _check_names("setting", written, Settings.__struct_fields__)
         settings = msgspec.convert(written, Settings)
-        _check_names("action", settings.keys, ACTIONS)
+        _check_names("action", settings.keys, action_names)
         for key in chain(*settings.key_lists.values()):
             *modifiers, base = re.split(r"\+(?=.)", key)
             _check_names("modifier", modifiers, _MODIFIERS)
-            _check_names("key", [] if modifiers or len(base) == 1 else [base], _NAMED_KEYS)
+            if not modifiers and len(base) != 1:
+                _check_names("key", [base], _NAMED_KEYS)
     except FileNotFoundError:
         return Settings()
     except (OSError, ValueError, msgspec.ValidationError) as error:
@@ -98,11 +101,11 @@ def read_layout() -> SavedLayout:
         return SavedLayout()
 
 
-def write_layout(memory: SavedLayout) -> None:
+def write_layout(layout: SavedLayout) -> None:
     path = _layout_path()
     draft = path.with_suffix(f".{os.getpid()}")
     with suppress(OSError, UnicodeError):  # a forgotten layout is not worth an error on the way out
         path.parent.mkdir(parents=True, exist_ok=True)
         draft.touch(mode=0o600)  # it holds the history of queries
-        draft.write_bytes(msgspec.json.encode(memory))
+        draft.write_bytes(msgspec.json.encode(layout))
         draft.replace(path)

@@ -1,10 +1,9 @@
-"""Boxes that open over the workbench: a list to choose from, and text to read."""
+"""Boxes that open over the main screen: a list to choose from, and text to read."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import NamedTuple
 
 from textual import events
 from textual.app import ComposeResult
@@ -13,9 +12,11 @@ from textual.screen import ModalScreen
 from textual.widget import Widget
 from textual.widgets import Input
 
+from minidbt.report.text import Line, line_width, plain, spread, visible, wrap
+from minidbt_tui.content import Choice
+from minidbt_tui.messages import ShowText
 from minidbt_tui.screens.keyed import KeyedScreen
 from minidbt_tui.state.app_state import AppState
-from minidbt_tui.text import Line, line_width, plain, spread, visible, wrap
 from minidbt_tui.widgets.line_view import LineView
 from minidbt_tui.widgets.prompt import caught_up
 
@@ -44,12 +45,6 @@ class Dialog(KeyedScreen, ModalScreen[None], inherit_bindings=False):
     def on_click(self, event: events.Click) -> None:
         if not self.query_one(".box").region.contains_point(event.screen_offset):
             self.close()
-
-
-class Choice(NamedTuple):
-    title: str
-    chosen: Callable[[], object]
-    note: str = ""
 
 
 class _ChoiceList(LineView, can_focus=False):
@@ -145,17 +140,11 @@ def _needs_wrap(line: Line, room: int) -> bool:
 
 
 class TextDialog(Dialog):
-    def __init__(
-        self,
-        state: AppState,
-        title: str,
-        make: Callable[[int], list[Line]],
-        text: str | None = None,
-        wide: bool = False,
-    ) -> None:
-        """`make` gives the lines for a width. `text` is what the copy key takes, if not those lines."""
-        super().__init__(state, title, f"↑ ↓ scroll · {state.keymap.label('copy')} copies · Esc closes")
-        self._page, self._text, self._widest = _Page(state, make), text, 152 if wide else 76
+    def __init__(self, state: AppState, shown: ShowText) -> None:
+        super().__init__(state, shown.title, f"↑ ↓ scroll · {state.keymap.label('copy')} copies · Esc closes")
+        self._page = _Page(state, shown.lines)
+        self._copied = shown.copied
+        self._widest = 152 if shown.wide else 76
         self._box = self.box(self._page)
 
     def compose(self) -> ComposeResult:
@@ -174,9 +163,9 @@ class TextDialog(Dialog):
         if action in steps:
             page.scroll_at(y=page.scroll_offset.y + steps[action])
         elif action == "copy":
-            text = (
-                "\n".join(plain(line).rstrip() for line in page.lines) if self._text is None else self._text
-            )
+            text = self._copied
+            if text is None:
+                text = "\n".join(plain(line).rstrip() for line in page.lines)
             self.close(partial(self.app.copy_to_clipboard, text))
         elif key in _CLOSING_KEYS or action in ("back", "open", "quit", "help"):
             self.close()

@@ -1,10 +1,8 @@
-"""The four panes under one cursor. It wires the controls to the widgets, and does no work of its own."""
+"""Joins the features to the widgets, hands keys to actions, and opens the prompt and the dialogs."""
 
 from __future__ import annotations
 
-import inspect
-import operator
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from functools import partial
 from typing import TYPE_CHECKING
@@ -13,225 +11,271 @@ from textual.app import ComposeResult
 from textual.widget import Widget
 
 from minidbt.errors import Problem
+from minidbt.report.text import clip
 from minidbt.resources.words import counted
-from minidbt_tui.bridge import Bridge, Options, problem_of
-from minidbt_tui.content import problem_paragraphs
-from minidbt_tui.controls.code import Code
-from minidbt_tui.controls.commands import Commands
-from minidbt_tui.controls.control import Control, NotNow
-from minidbt_tui.controls.cursor import Cursor
-from minidbt_tui.controls.finding import Finding
-from minidbt_tui.controls.journal import Journal
-from minidbt_tui.controls.loading import Loading
-from minidbt_tui.controls.looking import Looking
-from minidbt_tui.controls.paging import Paging
-from minidbt_tui.controls.panes import Panes
-from minidbt_tui.controls.prompting import Prompting
-from minidbt_tui.controls.results import Results
-from minidbt_tui.controls.running import Running
-from minidbt_tui.controls.targets import Targets
-from minidbt_tui.keys import ACTIONS
+from minidbt_tui.bridge import Bridge, Options
+from minidbt_tui.bus import Bus
+from minidbt_tui.feature import Feature, Services
+from minidbt_tui.keys import Action
+from minidbt_tui.messages import (
+    Ask,
+    CatchUp,
+    Choose,
+    Closed,
+    Copy,
+    EditSql,
+    Exit,
+    FirstPainted,
+    LendTerminal,
+    Notify,
+    Opened,
+    RebuildTree,
+    Redraw,
+    ReportProblem,
+    RunAction,
+    ShowText,
+    UserActed,
+)
 from minidbt_tui.screens.keyed import KeyedScreen
-from minidbt_tui.settings import SavedLayout
-from minidbt_tui.state.app_state import AppState
-from minidbt_tui.text import clip
+from minidbt_tui.state.app_state import AppState, NotNow
 from minidbt_tui.widgets.bars import FooterBar, HeaderBar
-from minidbt_tui.widgets.code_view import CodeView
-from minidbt_tui.widgets.dag_view import DagView
-from minidbt_tui.widgets.grid import Grid
 from minidbt_tui.widgets.hints import hints
 from minidbt_tui.widgets.line_view import LineView
-from minidbt_tui.widgets.model_tree import ModelTree
-from minidbt_tui.widgets.notes import dag_note, tree_note
 from minidbt_tui.widgets.pane import Pane
-from minidbt_tui.widgets.report_view import ReportView
+from minidbt_tui.widgets.panes import Panes
 
 if TYPE_CHECKING:
     from minidbt_tui.screens.dialogs import Dialog
+    from minidbt_tui.widgets.prompt import Prompt
 
-_TREE_STEPS = ("up", "down", "page_up", "page_down")
+_PROMPT_KEYS = ("enter", "escape", "ctrl+c", "up", "down", "tab", "shift+tab")  # the others are typed
 
 
 class MainScreen(KeyedScreen):
     AUTO_FOCUS = "#tree"
 
-    def __init__(
-        self, state: AppState, options: Options, memory: SavedLayout, set_theme: Callable[[str], object]
-    ) -> None:
+    def __init__(self, state: AppState, options: Options, features: Iterable[type[Feature]]) -> None:
         super().__init__()
-        self.state, self.memory, self.set_theme = state, memory, set_theme
-        self.bridge = Bridge(options, self.guarded, self.complain)
-        self.last_action: str | None = None
-        self._marks_drawn: tuple[object, ...] = ()
+        self.state = state
+        self.bus = Bus()
+        self.bridge = Bridge(options, self._guarded, self.report_problem)
+        self.header = HeaderBar(state)
+        self.footer = FooterBar(state)
+        self._prompt: Prompt | None = None
+        self._opening: Callable[[], Awaitable[object]] | None = None  # a prompt or a dialog, until it is up
 
-        self.cursor = Cursor(self)
-        self.header, self.footer = HeaderBar(state), FooterBar(state)
-        self.model_tree = ModelTree(state, partial(self.cursor.select, in_tree=True))
-        self.dag = DagView(
-            state, self.cursor.select, lambda node: self.finding.list_neighbours(node), self._draw_notes
-        )
-        self.code_view = CodeView(state)
-        self.report = ReportView(
-            state, lambda link, opened: self.results.follow(link, opened), lambda: self.panes.fit_report()
-        )
-        self.grid = Grid(
-            state,
-            lambda: self.paging.cursor_moved(),
-            lambda: self.paging.show_cell(),
-            lambda: self.paging.do_sort(),
-        )
-        self.tree_pane = Pane(state, 1, "Models", self.model_tree)
-        self.dag_pane = Pane(state, 2, "DAG", self.dag)
-        self.code_pane = Pane(state, 3, "Compiled", self.code_view)
-        self.results_pane = Pane(state, 4, "Status", self.report, self.grid)
+        # The widgets subscribe first, so that they are up to date when a feature gets a message.
+        self.panes = Panes(state, self.bus)
+        self._subscribe(self.bus)
+        services = Services(state, self.bus, self.bridge)
+        self._actions: dict[str, tuple[Action, Feature]] = {}
+        for feature_class in features:
+            feature = feature_class(services)
+            self._actions |= {action.name: (action, feature) for action in feature.actions}
 
-        self.panes = Panes(self)
-        self.code = Code(self)
-        self.results = Results(self)
-        self.journal = Journal(self)
-        self.loader = Loading(self)
-        self.targets = Targets(self)
-        self.running = Running(self)
-        self.finding = Finding(self)
-        self.looking = Looking(self)
-        self.paging = Paging(self)
-        self.prompting = Prompting(self)
-        self.commands = Commands(self)
-        controls = [each for each in vars(self).values() if isinstance(each, Control)]
-        self._actions: dict[str, Callable[[], object]] = {
-            name: getattr(control, f"do_{name}")
-            for control in controls
-            for name in ACTIONS
-            if hasattr(control, f"do_{name}")
-        }
+    def _subscribe(self, bus: Bus) -> None:
+        bus.subscribe(RunAction, lambda message: self._act_next(message.name))
+        bus.subscribe(Notify, lambda message: self._say(message.text, message.roles))
+        bus.subscribe(ReportProblem, lambda message: self._say(f"✗ {message.problem}", "error"))
+        bus.subscribe(Copy, self._copy)
+        bus.subscribe(LendTerminal, self._lend_terminal)
+        bus.subscribe(Exit, lambda _: self.app.exit())
+        bus.subscribe(Ask, self._ask)
+        bus.subscribe(Choose, self._choose)
+        bus.subscribe(ShowText, self._show_text)
+        bus.subscribe(EditSql, self._edit_sql)
 
     def compose(self) -> ComposeResult:
         yield self.header
-        yield Widget(self.tree_pane, self.dag_pane, self.code_pane, self.results_pane, id="panes")
+        yield self.panes
         yield self.footer
 
     def on_mount(self) -> None:
-        self.dag.fixed_depth = self.memory.dag_depth
-        self.model_tree.rebuild()
-        self.results.draw()
-        self.panes.focus(self.model_tree)
-        self.redraw()
-        self.call_after_refresh(self.loader.load)
+        self.bus.send(RebuildTree())
+        self.bus.send(Opened())
+        self.panes.focus_view(self.panes.model_tree)
+        self._redraw()
+        self.call_after_refresh(self.bus.send, FirstPainted())
 
     def on_resize(self) -> None:
-        self.panes.arrange()
+        self.panes.share_room()
 
     def on_unmount(self) -> None:
-        if self.state.cursor:
-            self.memory.cursors[str(self.state.root)] = self.state.index.subject(self.state.cursor)
-        self.cursor.stop_following()
-        self.commands.cancel()
-        self.loader.watcher.close()
+        self.bus.send(Closed())
         self.bridge.close()
 
     # Drawing
 
-    def redraw(self) -> None:
+    def _redraw(self) -> None:
         """After the state has changed. Only lines that differ reach the terminal."""
         self.header.redraw()
-        marks = self.state.marks_version
-        if not (self._marks_drawn and all(map(operator.is_, marks, self._marks_drawn))):
-            self._marks_drawn = marks
-            self.model_tree.redraw()
-            self.dag.redraw()
-        if self.cursor.is_ahead:
+        self.panes.redraw_marks()
+        if self.state.cursor_is_ahead:
             return
-        self.results.redraw()
-        self._draw_notes()
-        self.footer.set_hints(hints(self.state, self.panes.view.id or "", self.report.link is not None))
-
-    def _draw_notes(self) -> None:
-        dag = self.dag
-        self.tree_pane.set_note(tree_note(self.state))
-        self.dag_pane.set_note(dag_note(self.state, dag.depth, dag.fixed_depth is None, dag.unseen))
+        self.bus.send(Redraw())
+        self.panes.redraw_frames()
+        self.footer.set_hints(hints(self.state, can_open=self.panes.report.link is not None))
 
     def restyle(self) -> None:
         for widget in self.query(Widget):
             widget.refresh()
 
-    def say(self, text: str, roles: str = "") -> None:
+    def _say(self, text: str, roles: str = "") -> None:
         self.footer.set_message([(" ".join(text.split()), roles)] if text else [])
 
-    def complain(self, problem: Problem) -> None:
-        self.say(f"✗ {problem}", "error")
-        self.journal.add(problem_paragraphs(problem))
+    def report_problem(self, problem: Problem) -> None:
+        self.bus.send(ReportProblem(problem))
 
-    def copy(self, text: str, what: str = "") -> None:
-        self.app.copy_to_clipboard(text)
-        lines = text.count("\n") + 1
-        self.say(f"Copied {what or (counted(lines, 'line') if lines > 1 else repr(clip(text, 50)))}.")
+    # The terminal
 
-    @contextmanager
-    def handed_over(self) -> Iterator[None]:
-        """Lend the terminal to another program."""
+    def _copy(self, message: Copy) -> None:
+        self.app.copy_to_clipboard(message.text)
+        lines = message.text.count("\n") + 1
+        summary = counted(lines, "line") if lines > 1 else repr(clip(message.text, 50))
+        self._say(f"Copied {message.description or summary}.")
+
+    def _lend_terminal(self, message: LendTerminal) -> None:
+        failure = None
         with nullcontext() if self.app.is_headless else self.app.suspend():
-            yield
+            try:
+                message.work()
+            except Exception as error:  # Textual does not take the terminal back after an exception
+                failure = error
+        if failure:
+            raise failure
 
-    # Keys, clicks and answers. A fault in any of them is a message, and the app lives on.
-
-    def guarded(self, callback: Callable[[], object]) -> None:
-        with self.guard():
-            callback()
+    # Keys, clicks and answers
 
     @contextmanager
-    def guard(self) -> Iterator[None]:
+    def _guard(self) -> Iterator[None]:
+        """Redraw afterwards. A fault becomes a notice, and the app lives on."""
         try:
             try:
                 yield
             finally:
-                self.redraw()
+                self._redraw()
         except NotNow as refusal:
-            self.say(refusal.message, "warning")
+            self._say(refusal.message, "warning")
         except Exception as error:
-            self.complain(problem_of(error, self.bridge.session))
+            self.report_problem(self.bridge.problem_of(error))
 
-    async def act(self, action: str) -> None:
-        self.code.wake()
-        self.say("")
-        with self.guard():
-            if action not in _TREE_STEPS:
-                self.cursor.catch_up()
-            if inspect.iscoroutine(outcome := self._actions[action]()):
-                await outcome
-        self.last_action = action
-
-    def act_soon(self, action: str) -> None:
-        self.app.call_next(self.act, action)
+    def _guarded(self, callback: Callable[[], object]) -> None:
+        with self._guard():
+            callback()
 
     async def press(self, key: str) -> bool:
-        if self.prompting.is_open:
-            return await self.prompting.press(key)
-        if action := self.state.keymap.action(key):
-            await self.act(action)
+        if self._prompt:
+            return await self._press_in_prompt(self._prompt, key)
+        if name := self.state.keymap.action(key):
+            await self._act(name)
         return True
 
+    async def _act(self, name: str) -> None:
+        action, feature = self._actions[name]
+        self.bus.send(UserActed())
+        self._say("")
+        with self._guard():
+            if not action.repeats:
+                self.bus.send(CatchUp())
+            await self._run(action, feature)
+        self.state.last_action = name
+
+    async def _run(self, action: Action, feature: Feature) -> None:
+        """If the action opens a prompt or a dialog, wait for that: the next key is meant for it."""
+        self._opening = None
+        action.run(feature)
+        if self._opening:
+            await self._opening()
+
+    def _act_next(self, name: str) -> None:
+        self.app.call_next(self._act, name)
+
     def _clicked(self, callback: Callable[[], object]) -> None:
-        self.code.wake()
-        self.prompting.close()
-        self.say("")
-        self.guarded(self.cursor.catch_up)
-        self.guarded(callback)
+        self.bus.send(UserActed())
+        self._close_prompt()
+        self._say("")
+        self._guarded(partial(self.bus.send, CatchUp()))
+        self._guarded(callback)
 
     def on_line_view_clicked(self, click: LineView.Clicked) -> None:
-        self._clicked(partial(self.panes.focus, click.view))
-        self.guarded(partial(click.view.click, click.x, click.row, click.double))
+        self._clicked(partial(self.panes.focus_view, click.view))
+        self._guarded(partial(click.view.click, click.x, click.row, click.double))
 
     def on_pane_clicked(self, click: Pane.Clicked) -> None:
-        self._clicked(partial(self.panes.clicked, click.pane, click.tab))
+        self._clicked(partial(self.panes.click_frame, click.pane, click.tab))
 
     def on_footer_bar_clicked(self, click: FooterBar.Clicked) -> None:
-        self.act_soon(click.action)
+        self._act_next(click.action)
+
+    # The prompt
+
+    def _ask(self, question: Ask) -> None:
+        from minidbt_tui.widgets.prompt import Prompt
+
+        prompt = Prompt(question)
+        self._prompt = prompt
+        self.footer.display = False
+        mounted = self.mount(prompt)
+
+        async def take_keys() -> None:
+            await mounted
+            self.set_focus(prompt.input)
+            prompt.input.select_all()
+
+        self._opening = take_keys
+
+    async def _press_in_prompt(self, prompt: Prompt, key: str) -> bool:
+        if key not in _PROMPT_KEYS:
+            return False
+        question = prompt.question
+        text = await prompt.text()
+        with self._guard():
+            if key == "enter":
+                self._close_prompt()
+                question.answered(text)
+            elif key in ("escape", "ctrl+c"):
+                self._close_prompt()
+                if question.abandoned:
+                    question.abandoned()
+            elif key in ("up", "down"):
+                step = -1 if key == "up" else 1
+                if question.changed:
+                    self.panes.model_tree.move(0, step)  # through what the filter shows so far
+                else:
+                    prompt.recall(step)
+        return True
+
+    def on_input_changed(self) -> None:
+        with self._guard():
+            if self._prompt and self._prompt.question.changed:
+                self._prompt.question.changed(self._prompt.input.value)
+
+    def _close_prompt(self) -> None:
+        if prompt := self._prompt:
+            self._prompt = None
+            prompt.display = False
+            self.footer.display = True
+            self.panes.focus_view(self.panes.view)
+            prompt.remove()
 
     # Dialogs
 
-    def show(self, dialog: Dialog) -> Awaitable[None]:
-        dialog.run_outcome = self.guarded
-        return self.app.push_screen(dialog)
+    def _choose(self, message: Choose) -> None:
+        from minidbt_tui.screens.dialogs import ChoiceDialog
 
-    def on_input_changed(self) -> None:
-        self.guarded(self.prompting.typed)
+        self._push(ChoiceDialog(self.state, message.title, message.choices))
+
+    def _show_text(self, message: ShowText) -> None:
+        from minidbt_tui.screens.dialogs import TextDialog
+
+        self._push(TextDialog(self.state, message))
+
+    def _edit_sql(self, message: EditSql) -> None:
+        from minidbt_tui.screens.query_editor import QueryEditor
+
+        self._push(QueryEditor(self.state, message))
+
+    def _push(self, dialog: Dialog) -> None:
+        dialog.run_outcome = self._guarded
+        mounted = self.app.push_screen(dialog)
+        self._opening = lambda: mounted

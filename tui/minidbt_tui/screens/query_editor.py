@@ -2,33 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
 from functools import partial
 
 from textual.app import ComposeResult
 from textual.widgets import TextArea
 
+from minidbt_tui.messages import EditSql
 from minidbt_tui.screens.dialogs import Dialog
 from minidbt_tui.state.app_state import AppState
 from minidbt_tui.widgets.prompt import History, caught_up
 
 
 class QueryEditor(Dialog):
-    def __init__(
-        self,
-        state: AppState,
-        text: str,
-        history: Sequence[str],
-        run: Callable[[str], object],
-        line: int | None = None,
-    ) -> None:
-        """The text starts selected, so that typing replaces it, unless there is a `line` to correct."""
-        super().__init__(
-            state, "Scratch query, read-only", "Enter runs · Ctrl+J new line · ↑ history · Esc closes"
-        )
-        self._history = History(history[:-1] if history and history[-1] == text else history)
-        self._run, self._line = run, line
-        self._area = TextArea(text, compact=True, highlight_cursor_line=False)
+    def __init__(self, state: AppState, edit: EditSql) -> None:
+        super().__init__(state, edit.title, "Enter runs · Ctrl+J new line · ↑ history · Esc closes")
+        is_latest = edit.history and edit.history[-1] == edit.text
+        self._history = History(edit.history[:-1] if is_latest else edit.history)
+        self._run = edit.run
+        self._line = edit.line
+        self._area = TextArea(edit.text, compact=True, highlight_cursor_line=False)
         self._area.cursor_blink = False
 
     def compose(self) -> ComposeResult:

@@ -11,8 +11,8 @@ from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import Input, Static
 
+from minidbt.report.text import visible
 from minidbt_tui.screens.keyed import KeyedScreen
-from minidbt_tui.text import visible
 from minidbt_tui.widgets.prompt import caught_up
 
 _BUILT = shutil.ignore_patterns("target", "logs", "dbt_packages", "*.duckdb*", "*.db*", ".user.yml")

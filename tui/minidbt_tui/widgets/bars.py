@@ -10,8 +10,8 @@ from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
 
+from minidbt.report.text import Line, line_width, wrap
 from minidbt_tui.state.app_state import AppState
-from minidbt_tui.text import Line, line_width, wrap
 from minidbt_tui.widgets.header import header_line
 
 _TALLEST_MESSAGE = 3

@@ -2,62 +2,70 @@
 
 from __future__ import annotations
 
-from minidbt_tui.features.code.render import CodeDocument
+from collections.abc import Sequence
+
+from minidbt.report.text import Line, line_width, plain, spread, wrap
+from minidbt_tui.content import CodeDocument
 from minidbt_tui.state.app_state import AppState
-from minidbt_tui.text import Line, line_width, plain, spread, wrap
 from minidbt_tui.widgets.line_view import LineView
 
 
 class CodeView(LineView):
     def __init__(self, state: AppState) -> None:
         super().__init__(state, id="code")
-        self.listing = CodeDocument()
-        self._lines: list[Line] = []
+        self.document = CodeDocument()
+        self._lines: Sequence[Line] = []
         self._digits = 2
 
-    def show(self, listing: CodeDocument) -> None:
+    def show(self, document: CodeDocument) -> None:
         """The cursor stays where it is if this is only a newer form of the same text."""
-        same = (listing.identity, listing.mark) == (self.listing.identity, self.listing.mark)
-        self.listing = listing
+        same = (document.identity, document.mark) == (self.document.identity, self.document.mark)
+        self.document = document
         self._arrange()
         if not same:
-            self.cursor = min(max((listing.mark or listing.start) - listing.first, 0), max(self.count - 1, 0))
+            self.cursor = min(
+                max((document.mark or document.start) - document.first, 0), max(self.count - 1, 0)
+            )
             self._centre()
+        self.state.code_line = self.line_number
         self.refresh()
+
+    def moved(self) -> None:
+        self.state.code_line = self.line_number
 
     @property
     def line_number(self) -> int:
-        return self.cursor + self.listing.first
+        return self.cursor + self.document.first
 
     def _centre(self) -> None:
-        self.scroll_at(0, self.cursor - (self.size.height // 3 if self.listing.mark else 0))
+        self.scroll_at(0, self.cursor - (self.size.height // 3 if self.document.mark else 0))
 
     def _arrange(self) -> None:
-        listing = self.listing
-        self._digits = max(len(str(len(listing.lines) + listing.first)), 2)
-        if listing.numbered:
-            self._lines = listing.lines
-            self.set_extent(len(self._lines), listing.width + self._digits + 4)
+        document = self.document
+        self._digits = max(len(str(len(document.lines) + document.first)), 2)
+        if document.numbered:
+            self._lines = document.lines
+            self.set_extent(len(self._lines), document.width + self._digits + 4)
         else:
             self._lines = [
-                part for line in listing.lines for part in wrap(line, self.text_room, _hanging(line))
+                part for line in document.lines for part in wrap(line, self.text_room, _hanging(line))
             ]
             self.set_extent(len(self._lines))
 
     def resized(self) -> None:
         self._arrange()
-        if self.line_number == self.listing.mark:
+        if self.line_number == self.document.mark:
             self._centre()
         self.reveal(0)
 
     def line(self, row: int) -> Line:
-        listing, number = self.listing, row + self.listing.first
-        if not listing.numbered:
+        document, number = self.document, row + self.document.first
+        if not document.numbered:
             return [(" ", ""), *self._lines[row]]
-        marked = number == listing.mark
-        pointer = ("▶", "bold error" if listing.is_fault else "bold warning") if marked else (" ", "")
+        marked = number == document.mark
+        pointer = ("▶", "bold error" if document.is_fault else "bold warning") if marked else (" ", "")
         line = [pointer, (f"{number:>{self._digits}}  ", "" if marked else "faint"), *self._lines[row]]
-        if note := listing.notes.get(number):
+        if note := document.notes.get(number):
             note = [("  ", ""), *note, (" ", "")]
             return spread(line, note, max(self.room.width, line_width(line + note)))
         return line
@@ -65,12 +73,12 @@ class CodeView(LineView):
     def shade(self, row: int) -> str:
         if row == self.cursor and self.is_active:
             return "cursor"
-        if self.listing.numbered and row + self.listing.first == self.listing.mark:
-            return "faulty" if self.listing.is_fault else "marked"
+        if self.document.numbered and row + self.document.first == self.document.mark:
+            return "faulty" if self.document.is_fault else "marked"
         return ""
 
     def copied(self) -> str | None:
-        return self.listing.text or "\n".join(map(plain, self.listing.lines))
+        return self.document.text or "\n".join(map(plain, self.document.lines))
 
 
 def _hanging(line: Line) -> int:

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from minidbt.report.text import Line, line_width, shorten
 from minidbt_tui import marks
+from minidbt_tui.bus import Bus
 from minidbt_tui.dag.channel import Cell
 from minidbt_tui.dag.layout import Layout, lay_out
 from minidbt_tui.dag.neighbourhood import (
@@ -14,11 +16,18 @@ from minidbt_tui.dag.neighbourhood import (
     neighbourhood,
     reachable,
 )
+from minidbt_tui.messages import (
+    ChangeDagDepth,
+    CursorMoved,
+    ListNeighbours,
+    PathChanged,
+    ProjectChanged,
+    SelectNode,
+)
 from minidbt_tui.state.app_state import AppState
-from minidbt_tui.text import Line, line_width, shorten
 from minidbt_tui.widgets.line_view import LineView
 
-MAX_DEPTH = 12
+_MAX_DEPTH = 12
 _FITTED_DEPTH = 5
 _NAME_WIDTHS = (40, 28, 24, 20, 18, 16)  # but for the first, only the centre keeps its badge
 _MOST_IN_A_RING = 24
@@ -27,16 +36,10 @@ _MOST_WITH_INPUTS = 8
 
 
 class DagView(LineView):
-    def __init__(
-        self,
-        state: AppState,
-        choose: Callable[[str], object],
-        list_neighbours: Callable[[str], object],
-        laid_out: Callable[[], object],
-    ) -> None:
+    def __init__(self, state: AppState, bus: Bus, laid_out: Callable[[], object]) -> None:
+        """`laid_out` is called when `depth` or `unseen` may have changed."""
         super().__init__(state, id="dag")
-        self._choose, self._list_neighbours = choose, list_neighbours
-        self.fixed_depth: int | None = None
+        self._send = bus.send
         self._depths = (1, 1)
         self._laid_out = laid_out
         self._area: Neighbourhood | None = None
@@ -46,6 +49,17 @@ class DagView(LineView):
         self._origin: Cell = (0, 0)
         self._ink: dict[Cell, str] = {}
         self._pieces: dict[int, list[tuple[int, str | Line]]] = {}  # by row: a node's id, or a run of lines
+        bus.subscribe(CursorMoved, lambda message: self.follow(afresh=message.left_path))
+        bus.subscribe(PathChanged, lambda _: self.follow(afresh=True))
+        bus.subscribe(ProjectChanged, lambda _: self.follow(afresh=True))
+        bus.subscribe(ChangeDagDepth, self._change_depth)
+
+    def _change_depth(self, message: ChangeDagDepth) -> None:
+        if message.by is None:
+            self.state.saved.dag_depth = None
+        else:
+            self.state.saved.dag_depth = max(1, min(self.depth + message.by, _MAX_DEPTH))
+        self.follow(afresh=True)
 
     @property
     def depth(self) -> int:
@@ -78,12 +92,14 @@ class DagView(LineView):
 
     def _lay_out(self) -> None:
         centre = self._subject
-        self._kept = [each for each in self.state.path if each in self.state.index.parents][:_MOST_ON_A_PATH]
+        fixed_depth = self.state.saved.dag_depth
+        on_path = [each for each in self.state.path if each in self.state.index.parents]
+        self._kept = on_path[:_MOST_ON_A_PATH]
         if centre is None or centre not in self.state.index.parents:
             self._area, self._layout = None, Layout()
-        elif self.fixed_depth is not None:
+        elif fixed_depth is not None:
             self._name_width = _NAME_WIDTHS[0]
-            self._try(centre, (self.fixed_depth, self.fixed_depth))
+            self._try(centre, (fixed_depth, fixed_depth))
         else:
             self._fit(centre)
         layout, size = self._layout, self.size
@@ -122,9 +138,9 @@ class DagView(LineView):
 
     def _try(self, centre: str, depths: tuple[int, int]) -> bool:
         """Lay out to these depths, and say whether it fits."""
-        outline, size = self.state.index, self.size
+        index, size = self.state.index, self.size
         room = min(max(size.height, 3), _MOST_IN_A_RING)
-        self._area = neighbourhood(outline.parents, outline.children, centre, depths, room, self._kept)
+        self._area = neighbourhood(index.parents, index.children, centre, depths, room, self._kept)
         self._depths = depths
         self._layout = lay_out(
             self._area.parents, centre, {each: self._width(each) for each in self._area.parents}
@@ -224,15 +240,15 @@ class DagView(LineView):
         goal = self._along(subject, dx) if dx else self._beside(subject, dy)
         if goal == subject:
             return False
-        self._choose(goal)
+        self._send(SelectNode(goal))
         if dx and (area.hidden_parents.get(goal) or area.hidden_children.get(goal)):
             self.follow(afresh=True)
         return True
 
     def _along(self, subject: str, dx: int) -> str:
         """The nearest parent or child."""
-        boxes, outline = self._layout.boxes, self.state.index
-        here, others = boxes[subject], (outline.parents if dx < 0 else outline.children)[subject]
+        boxes, index = self._layout.boxes, self.state.index
+        here, others = boxes[subject], (index.parents if dx < 0 else index.children)[subject]
         drawn = [each for each in others if each in boxes]
         drawn.sort(key=lambda each: (abs(boxes[each].y - here.y), abs(boxes[each].x - here.x)))
         return next(iter(drawn or others), subject)
@@ -250,9 +266,9 @@ class DagView(LineView):
         return column[max(0, min(column.index(subject) + dy, len(column) - 1))]
 
     def _siblings(self, subject: str) -> list[str]:
-        outline = self.state.index
-        families = [outline.children[parent] for parent in outline.parents[subject]]
-        families += [list(outline.parents[child]) for child in outline.children[subject][:1]]
+        index = self.state.index
+        families = [index.children[parent] for parent in index.parents[subject]]
+        families += [list(index.parents[child]) for child in index.children[subject][:1]]
         return next((family for family in families if len(family) > 1), [subject])
 
     def go_to(self, row: int) -> bool:
@@ -260,14 +276,14 @@ class DagView(LineView):
 
     def open(self) -> None:
         if self._subject:
-            self._list_neighbours(self._subject)
+            self._send(ListNeighbours(self._subject))
 
     def click(self, x: int, row: int, double: bool) -> None:
         for key, box in self._layout.boxes.items():
             if self._area and box.y == row - self._origin[1] and 0 <= x - self._origin[0] - box.x < box.width:
                 if key in (MORE_PARENTS, MORE_CHILDREN):
-                    self._list_neighbours(self._area.centre)
+                    self._send(ListNeighbours(self._area.centre))
                 else:
-                    self._choose(key)
+                    self._send(SelectNode(key))
                     self.follow(afresh=double)
                 return

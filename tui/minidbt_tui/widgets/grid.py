@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from itertools import accumulate
 from typing import Any
 
+from minidbt.report.tables import is_number
+from minidbt.report.text import Line, pad, width
 from minidbt.resources.rows import Rows
-from minidbt_tui.cells import cell_span, copied_cell, is_number, row_roles, type_mark
+from minidbt_tui.bus import Bus
+from minidbt_tui.cells import cell_span, copied_cell, row_roles, type_mark
 from minidbt_tui.content import GridData
+from minidbt_tui.messages import GridMoved, ShowCell, SortRows
 from minidbt_tui.state.app_state import AppState
-from minidbt_tui.text import Line, pad, width
 from minidbt_tui.widgets.line_view import LineView
 
 _WIDEST_COLUMN = 36
@@ -20,15 +22,9 @@ _ROWS_MEASURED = 400
 class Grid(LineView):
     pinned = 1
 
-    def __init__(
-        self,
-        state: AppState,
-        moved: Callable[[], object],
-        opened: Callable[[], object],
-        sort: Callable[[], object],
-    ) -> None:
+    def __init__(self, state: AppState, bus: Bus) -> None:
         super().__init__(state, id="grid")
-        self._moved, self._opened, self._sort = moved, opened, sort
+        self._send = bus.send
         self.table = GridData(Rows())
         self.column = 0
         self._widths: list[int] = []
@@ -39,13 +35,14 @@ class Grid(LineView):
     def width(self) -> int:
         return self._starts[-1]
 
-    @property
-    def column_name(self) -> str | None:
+    def _set_column(self, index: int) -> None:
         columns = self.table.rows.columns
-        return columns[self.column] if columns else None
+        self.column = index
+        self.state.grid_column = columns[index] if columns else None
 
     @property
     def cell(self) -> tuple[Any] | None:
+        """The value under the cursor, in a tuple because it may be null."""
         rows = self.table.rows
         return (rows.data[self.cursor - 1][self.column],) if rows.data and rows.columns else None
 
@@ -64,7 +61,7 @@ class Grid(LineView):
         self.set_extent(max(len(rows.data), 1) + 1, self._starts[-1])
         if not same_columns:
             focus = (table.focus or "").lower()
-            self.column = next((at for at, name in enumerate(rows.columns) if name.lower() == focus), 0)
+            self._set_column(next((at for at, name in enumerate(rows.columns) if name.lower() == focus), 0))
             self.scroll_at(x=0)
         if not keep_row:
             self.cursor = 1
@@ -80,7 +77,8 @@ class Grid(LineView):
         line: Line = []
         for index, start in enumerate(self._starts[:-1]):
             if start < right and self._starts[index + 1] > left:
-                line += [] if line else [(" " * start, "")]
+                if not line:
+                    line.append((" " * start, ""))
                 line += self._cell(row, index) if row else self._heading(index)
         return line
 
@@ -127,27 +125,31 @@ class Grid(LineView):
     def move(self, dx: int, dy: int) -> bool:
         if not dx:
             return self.go_to(self.cursor + dy)
-        before, self.column = self.column, max(0, min(self.column + dx, len(self._widths) - 1))
+        before = self.column
+        self._set_column(max(0, min(before + dx, len(self._widths) - 1)))
         self._reveal_column()
         self.redraw()
-        self._moved()
+        self.moved()
         return self.column != before
 
     def moved(self) -> None:
-        self._moved()
+        self._send(GridMoved(max(self.cursor, self.scroll_offset.y + self.size.height)))
 
     def on_mouse_scroll_down(self) -> None:
-        self._moved()
+        self.moved()
 
     def open(self) -> None:
-        self._opened()
+        rows = self.table.rows
+        if self.cell is not None:
+            type_name = rows.types[self.column] if self.column < len(rows.types) else ""
+            self._send(ShowCell(self.cell[0], rows.columns[self.column], type_name))
 
     def click(self, x: int, row: int, double: bool) -> None:
         self.move(sum(start <= x for start in self._starts) - 1 - self.column, 0)
         if row:
             super().click(x, row, double)
         else:
-            self._sort()
+            self._send(SortRows())
 
     def copied(self) -> str | None:
         return None if self.cell is None else copied_cell(self.cell[0])

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import time
 
+from minidbt.report.text import Line, clip, clip_line, line_width, spread
+from minidbt.report.units import duration
 from minidbt_tui import marks
 from minidbt_tui.state.app_state import AppState
-from minidbt_tui.text import Line, clip, clip_line, duration, line_width, spread
 
 _GERUNDS = {"build": "BUILDING", "test": "TESTING", "seed": "SEEDING", "compile": "COMPILING"}
 

@@ -4,16 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from minidbt_tui.features.status.render import has_failing_rows
-from minidbt_tui.state.app_state import AppState
+from minidbt_tui.state.app_state import AppState, Focus
 
 _MOST_HINTS = 7  # the palette has the rest
 
 
-def hints(state: AppState, pane: str, can_open: bool) -> list[tuple[str, str]]:
-    """`pane` is the id of the view that has the keys."""
+def hints(state: AppState, can_open: bool) -> list[tuple[str, str]]:
+    """Actions' names and their words, most useful first. `can_open`: the report's cursor is on a link."""
     found: dict[str, str] = {}
-    for action, words in _hints(state, pane, can_open):
+    for action, words in _hints(state, can_open):
         found.setdefault(action, words)
     return [
         *list(found.items())[:_MOST_HINTS],
@@ -23,7 +22,7 @@ def hints(state: AppState, pane: str, can_open: bool) -> list[tuple[str, str]]:
     ]
 
 
-def _hints(state: AppState, pane: str, can_open: bool) -> Iterator[tuple[str, str]]:
+def _hints(state: AppState, can_open: bool) -> Iterator[tuple[str, str]]:
     node, tally = state.node, state.run.tally
     if state.run.paused:
         yield from (
@@ -34,22 +33,24 @@ def _hints(state: AppState, pane: str, can_open: bool) -> Iterator[tuple[str, st
         )
     elif state.is_running:
         yield from (("cancel", "cancel"), ("step", "pause"))
-    if state.problem or (node and state.run.is_failure(node.unique_id) and not has_failing_rows(state, node)):
+    if state.problem or (node and state.run.is_failure(node.unique_id) and not state.has_failing_rows(node)):
         yield "edit", "edit"
-    if pane == "report" and can_open:
+    if state.focus is Focus.REPORT and can_open:
         yield from (("open", "open"), ("edit", "edit"))
-    elif node and node.kind == "test" and has_failing_rows(state, node):
+    elif node and node.kind == "test" and state.has_failing_rows(node):
         yield "why", "why"
     if tally.get("failed") or tally.get("warned"):
         yield "next_failure", "next failure"
-    if pane == "grid":
+    if state.focus is Focus.GRID:
         yield from (("sort", "order"), ("filter", "search"), ("open", "whole cell"), ("profile", "profile"))
-        yield from (("copy", "copy"), ("export", "export"), *([("next_page", "next page")] * state.metered))
-    elif pane == "dag":
+        yield from (("copy", "copy"), ("export", "export"))
+        if state.metered:
+            yield "next_page", "next page"
+    elif state.focus is Focus.DAG:
         yield from (("deeper", "more"), ("shallower", "less"), ("open", "neighbours"))
-    if pane in ("code", "report", "grid"):
+    if state.focus in (Focus.CODE, Focus.REPORT, Focus.GRID):
         yield "next_tab", "tab"
-    if pane != "tree":
+    if state.focus is not Focus.TREE:
         yield from (("zoom", "zoom"), ("back", "back"))
     elif node:
         if not state.is_running:

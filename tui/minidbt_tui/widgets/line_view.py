@@ -10,8 +10,8 @@ from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
+from minidbt.report.text import Line, line_width
 from minidbt_tui.state.app_state import AppState
-from minidbt_tui.text import Line, line_width
 
 _SIDEWAYS_STEP = 8
 

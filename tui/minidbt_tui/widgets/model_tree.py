@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
+from minidbt.report.text import Line, clip, line_width, shorten, spread, width, wrap
 from minidbt.resources.nodes import Node
 from minidbt_tui import marks
+from minidbt_tui.bus import Bus
+from minidbt_tui.messages import PathChanged, RebuildTree, RevealCursor, SelectNode
 from minidbt_tui.state.app_state import AppState
 from minidbt_tui.state.project_index import Folder
 from minidbt_tui.state.run_state import BAD_NEWS
-from minidbt_tui.text import Line, clip, line_width, shorten, spread, width, wrap
 from minidbt_tui.widgets.line_view import LineView
 
 _MESSAGE_LINES = 3
@@ -18,36 +20,22 @@ _MOST_UNFOLDED = 150  # nodes
 _NEAR_ROWS = 12  # names are sorted, so those most like one are beside it
 
 
-class Row(NamedTuple):
+class TreeRow(NamedTuple):
     key: str
     depth: int
     item: Folder | Node
 
 
 class ModelTree(LineView):
-    def __init__(self, state: AppState, choose: Callable[[str], object]) -> None:
+    def __init__(self, state: AppState, bus: Bus) -> None:
         super().__init__(state, id="tree")
-        self._choose = choose
-        self._rows: list[Row] = []
+        self._send = bus.send
+        self._rows: list[TreeRow] = []
         self._contents: dict[Folder, tuple[set[str], set[str]]] = {}  # ids, without and with tests
         self._opened: dict[str, bool] = {}  # the rows that have been folded or unfolded
-
-    @property
-    def folder(self) -> Folder | None:
-        """The folder under the cursor, if it is on one."""
-        item = self._rows[self.cursor].item if self._rows else None
-        return item if isinstance(item, Folder) else None
-
-    @property
-    def node_id(self) -> str | None:
-        """The node under the cursor; on a folder, its first."""
-        if not self._rows:
-            return None
-        item = self._rows[self.cursor].item
-        return (next(self.shown(item)) if isinstance(item, Folder) else item).unique_id
-
-    def shown(self, folder: Folder) -> Iterator[Node]:
-        return (node for node in folder.members() if self._passes(node))
+        bus.subscribe(RebuildTree, lambda _: self.rebuild())
+        bus.subscribe(RevealCursor, lambda _: self.follow())
+        bus.subscribe(PathChanged, lambda _: self.redraw())
 
     def rebuild(self) -> None:
         key = self._rows[self.cursor].key if self._rows else None
@@ -58,10 +46,10 @@ class ModelTree(LineView):
 
     def follow(self) -> None:
         """Go to the state's cursor, unfolding whatever hides it."""
-        node, outline = self.state.node, self.state.index
+        node, index = self.state.node, self.state.index
         if node and not self._point_at(node.unique_id):
-            subject = outline.nodes[outline.subject(node.unique_id)]
-            self._opened |= dict.fromkeys(outline.folder_keys(subject), True)
+            subject = index.nodes[index.subject(node.unique_id)]
+            self._opened |= dict.fromkeys(index.folder_keys(subject), True)
             if subject is not node:
                 self._opened[subject.unique_id] = True
             self.rebuild()
@@ -72,28 +60,29 @@ class ModelTree(LineView):
         if index is not None:
             self.cursor = index
             self.reveal(2)
+        self._update_tree_item()
         self.redraw()
         return index is not None
 
-    def _passes(self, node: Node) -> bool:
-        return self.state.filter is None or node.unique_id in self.state.filter.ids
+    def _update_tree_item(self) -> None:
+        self.state.tree_item = self._rows[self.cursor].item if self._rows else None
 
-    def _is_open(self, row: Row) -> bool:
+    def _is_open(self, row: TreeRow) -> bool:
         """A large project starts as an overview of its folders."""
         is_short = self.state.filter is not None or len(self.state.index.parents) <= _MOST_UNFOLDED
         return self._opened.get(row.key, is_short and isinstance(row.item, Folder))
 
-    def _walk(self, folder: Folder, depth: int) -> Iterator[Row]:
+    def _walk(self, folder: Folder, depth: int) -> Iterator[TreeRow]:
         for child in folder.folders.values():
-            if next(self.shown(child), None):
-                yield (row := Row(child.key, depth, child))
+            if next(self.state.shown(child), None):
+                yield (row := TreeRow(child.key, depth, child))
                 if self._is_open(row):
                     yield from self._walk(child, depth + 1)
-        for node in filter(self._passes, folder.nodes):
-            yield Row(node.unique_id, depth, node)
+        for node in filter(self.state.passes_filter, folder.nodes):
+            yield TreeRow(node.unique_id, depth, node)
             if self._opened.get(node.unique_id):
                 for test in self.state.index.tests.get(node.unique_id, ()):
-                    yield Row(test.unique_id, depth + 1, test)
+                    yield TreeRow(test.unique_id, depth + 1, test)
 
     def line(self, row: int) -> Line:
         if not self._rows:
@@ -107,12 +96,12 @@ class ModelTree(LineView):
             left += [("▾ " if is_open else "▸ ", "muted"), (shown.item.name, "bold")]
             stale, badge = ([], []) if is_open else self._summary(shown.item)
             return spread([*left, *stale], [(" ", ""), *badge, (" ", "")], room)
-        node, outline = shown.item, self.state.index
+        node = shown.item
         badge = marks.tests_badge(self.state, node)
         stale = marks.stale_mark(self.state, {node.unique_id})
         right = [(" ", ""), *badge, (" ", "")] if badge else [(" ", "")]
         left += [marks.glyph(self.state, node), (" ", "")]
-        name = marks.short_name(node) if node.unique_id in outline.owners else _name(node)
+        name = marks.short_name(node) if node.unique_id in self.state.index.owners else _name(node)
         if width(name) > (spare := room - line_width([*left, *stale, *right])):
             near = (each.item for each in self._rows[max(row - _NEAR_ROWS, 0) : row + _NEAR_ROWS])
             peers = (_name(each) for each in near if isinstance(each, Node) and not each.is_test)
@@ -123,7 +112,7 @@ class ModelTree(LineView):
     def _summary(self, folder: Folder) -> tuple[Line, Line]:
         """The stale mark and the badge of a folded folder. A test counts only if it has bad news."""
         if folder not in self._contents:
-            ids, tests_of = {node.unique_id for node in self.shown(folder)}, self.state.index.tests
+            ids, tests_of = {node.unique_id for node in self.state.shown(folder)}, self.state.index.tests
             self._contents[folder] = (
                 ids,
                 ids | {test.unique_id for each in ids for test in tests_of.get(each, ())},
@@ -141,7 +130,8 @@ class ModelTree(LineView):
         self.refresh_line(self.cursor)
 
     def moved(self) -> None:
-        self._choose(self.node_id or "")
+        self._update_tree_item()
+        self._send(SelectNode(self.state.tree_node_id, from_tree=True))
 
     def move(self, dx: int, dy: int) -> bool:
         if not dx or not self._rows:
@@ -155,7 +145,7 @@ class ModelTree(LineView):
         above = (index for index in range(self.cursor, -1, -1) if self._rows[index].depth < row.depth)
         return self.go_to(next(above, self.cursor))
 
-    def _can_open(self, row: Row) -> bool:
+    def _can_open(self, row: TreeRow) -> bool:
         return isinstance(row.item, Folder) or row.key in self.state.index.tests
 
     def open(self) -> None:
@@ -166,11 +156,11 @@ class ModelTree(LineView):
     def click(self, x: int, row: int, double: bool) -> None:
         if row < len(self._rows):
             self.go_to(row)
-            if double != (self.folder is not None):  # a folder opens on one click, a node on two
+            if double != (self.state.folder is not None):  # a folder opens on one click, a node on two
                 self.open()
 
     def copied(self) -> str | None:
-        return self.folder.name if self.folder else None
+        return self.state.folder.name if self.state.folder else None
 
 
 def _name(node: Node) -> str:

@@ -14,8 +14,9 @@ from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
 
+from minidbt.report.text import Line, clip_line, clip_middle, line_width, width
+from minidbt_tui.messages import PaneId
 from minidbt_tui.state.app_state import AppState
-from minidbt_tui.text import Line, clip_line, clip_middle, line_width, width
 from minidbt_tui.widgets.line_view import LineView
 
 _INDENT = 3  # the corner, a dash and a space
@@ -30,9 +31,9 @@ class Pane(Widget):
         pane: Pane
         tab: int | None
 
-    def __init__(self, state: AppState, number: int, title: str, *views: LineView) -> None:
+    def __init__(self, state: AppState, pane_id: PaneId, title: str, *views: LineView) -> None:
         super().__init__(Widget(*views, classes="inside"))
-        self.state, self.number, self.views = state, number, views
+        self.state, self.pane_id, self.views = state, pane_id, views
         self.placed = Region()
         self._tabs: Sequence[str] = (title,)
         self._current = 0
@@ -67,7 +68,8 @@ class Pane(Widget):
         return max(self.placed.width - 2 * _INDENT, 0)
 
     def render_line(self, y: int) -> Strip:
-        frame, (columns, rows) = "primary" if self._active else "frame", self.placed.size
+        frame = "primary" if self._active else "frame"
+        columns, rows = self.placed.size
         if y == 0:
             title = self._title()
             line = [("╭─ ", frame), *title, (f" {'─' * (columns - 5 - line_width(title))}╮", frame)]
@@ -95,7 +97,7 @@ class Pane(Widget):
         return clip_line(title, self.label_room)
 
     def _tab_line(self, first: int, last: int) -> Line:
-        line: Line = [(f"{self.number} ", "bold primary" if self._active else "muted")]
+        line: Line = [(f"{self.pane_id + 1} ", "bold primary" if self._active else "muted")]
         self._spans = {}
 
         def add(index: int, text: str, roles: str) -> None:
@@ -106,7 +108,8 @@ class Pane(Widget):
         if first:
             add(first - 1, "‹ ", "muted")
         for index in range(first, last + 1):
-            line += [(_DIVIDER, "frame")] if index > first else []
+            if index > first:
+                line.append((_DIVIDER, "frame"))
             chosen = "bold primary" if self._active else "bold"
             add(index, self._tabs[index], chosen if index == self._current else "muted")
         if last < len(self._tabs) - 1:

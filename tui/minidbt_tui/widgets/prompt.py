@@ -3,23 +3,13 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import Input, Static
 
-
-@dataclass(frozen=True)
-class Question:
-    label: str
-    placeholder: str
-    answered: Callable[[str], object]
-    value: str = ""
-    history: Sequence[str] = ()
-    changed: Callable[[str], object] | None = None
-    abandoned: Callable[[], object] | None = None
+from minidbt_tui.messages import Ask
 
 
 class History:
@@ -43,7 +33,7 @@ async def caught_up(widget: Widget) -> None:
 
 
 class Prompt(Widget):
-    def __init__(self, question: Question) -> None:
+    def __init__(self, question: Ask) -> None:
         self.question = question
         self.history = History(question.history)
         self.input = Input(question.value, question.placeholder, select_on_focus=False, compact=True)

@@ -4,27 +4,29 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
+from minidbt.report.text import Line, clip_line, plain, wrap
+from minidbt_tui.bus import Bus
 from minidbt_tui.content import Link, Paragraph
+from minidbt_tui.messages import FollowCurrentLink, FollowLink, ShowParagraphs
 from minidbt_tui.state.app_state import AppState
-from minidbt_tui.text import Line, clip_line, plain, wrap
 from minidbt_tui.widgets.line_view import LineView
 
 _COPIED_WIDTH = 160
 
 
 class ReportView(LineView):
-    def __init__(
-        self, state: AppState, follow: Callable[[Link, bool], object], laid_out: Callable[[], object]
-    ) -> None:
-        """`follow` is told whether the link was opened, or only reached by the cursor."""
+    def __init__(self, state: AppState, bus: Bus, laid_out: Callable[[], object]) -> None:
+        """`laid_out` is called when the number of lines may have changed."""
         super().__init__(state, id="report")
-        self._follow = follow
-        self._entries: Sequence[Paragraph] = ()
+        self._send = bus.send
+        self._paragraphs: Sequence[Paragraph] = ()
         self._lines: list[Paragraph] = []  # one for each row
         self._wrapped_at = 0
         self._is_log = False
-        self._arranged = 0  # how many entries have their lines
+        self._arranged = 0  # how many paragraphs have their lines
         self._laid_out = laid_out
+        bus.subscribe(ShowParagraphs, self._show)
+        bus.subscribe(FollowCurrentLink, lambda _: self.moved())
 
     @property
     def link(self) -> Link | None:
@@ -32,21 +34,22 @@ class ReportView(LineView):
 
     @property
     def has_links(self) -> bool:
-        return any(entry.link for entry in self._entries)
+        return any(paragraph.link for paragraph in self._paragraphs)
 
-    def show(self, entries: Sequence[Paragraph], keep_place: bool = False, is_log: bool = False) -> None:
-        """A log only grows, and is followed at its end unless the user has moved up."""
-        if keep_place and entries == self._entries:
+    def _show(self, message: ShowParagraphs) -> None:
+        paragraphs = message.paragraphs
+        is_log = message.is_log
+        if message.keep_place and paragraphs == self._paragraphs:
             return
-        grown = is_log and entries is self._entries
+        grown = is_log and paragraphs is self._paragraphs
         at_end = self.cursor >= self.count - 1 and self.scroll_offset.y >= self.max_scroll_y
-        self._entries, self._is_log = entries, is_log
+        self._paragraphs, self._is_log = paragraphs, is_log
         self._arrange(self._arranged if grown else 0)
         if is_log and (at_end or not grown):
             self.cursor = max(self.count - 1, 0)
             self.scroll_at(0, self.count)
-        elif not keep_place and not grown:
-            self.cursor = next((row for row, entry in enumerate(self._lines) if entry.link), 0)
+        elif not message.keep_place and not grown:
+            self.cursor = next((row for row, paragraph in enumerate(self._lines) if paragraph.link), 0)
             self.scroll_at(0, 0)
         self.redraw()
 
@@ -54,14 +57,15 @@ class ReportView(LineView):
         room = self._wrapped_at = self.text_room
         if not start:
             self._lines = []
-        for entry in self._entries[start:]:
-            if entry.wraps:
+        for paragraph in self._paragraphs[start:]:
+            if paragraph.wraps:
                 self._lines += [
-                    Paragraph(part, entry.link) for part in wrap(entry.line(room), room, entry.indent)
+                    Paragraph(part, paragraph.link)
+                    for part in wrap(paragraph.line(room), room, paragraph.indent)
                 ]
             else:
-                self._lines.append(entry)
-        self._arranged = len(self._entries)
+                self._lines.append(paragraph)
+        self._arranged = len(self._paragraphs)
         self.set_extent(len(self._lines))
         self._laid_out()
 
@@ -93,11 +97,11 @@ class ReportView(LineView):
 
     def moved(self) -> None:
         if self.link:
-            self._follow(self.link, False)
+            self._send(FollowLink(self.link, opened=False))
 
     def open(self) -> None:
         if self.link:
-            self._follow(self.link, True)
+            self._send(FollowLink(self.link, opened=True))
 
     def click(self, x: int, row: int, double: bool) -> None:
         if row < self.count:
@@ -105,5 +109,5 @@ class ReportView(LineView):
             self.open()
 
     def copied(self) -> str | None:
-        entries = self._lines[self.cursor : self.cursor + 1] if self._is_log else self._entries
-        return "\n".join(plain(entry.line(_COPIED_WIDTH)).rstrip() for entry in entries)
+        paragraphs = self._lines[self.cursor : self.cursor + 1] if self._is_log else self._paragraphs
+        return "\n".join(plain(paragraph.line(_COPIED_WIDTH)).rstrip() for paragraph in paragraphs)

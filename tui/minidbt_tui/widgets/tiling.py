@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from textual.geometry import Region
 
-TREE, DAG, CODE, RESULTS = range(4)
+from minidbt_tui.messages import PaneId
+
 TREE_PERCENTS = range(14, 61)
 _NARROW = 110  # columns; below this the DAG, and the results when they have the keys, take the whole width
 _SHORT = 38  # rows; below this the pane that has the keys grows
 _LEAST_HEIGHT = 5
 
 
-def tile(width: int, height: int, active: int, tree_percent: int, wanted: int = 0) -> list[Region]:
+def tile(width: int, height: int, active: PaneId, tree_percent: int, wanted: int = 0) -> list[Region]:
     """A pane that has no room gets an empty region. The results grow towards a `wanted` height."""
     percent = max(TREE_PERCENTS[0], min(tree_percent, TREE_PERCENTS[-1]))
     left = min(width * percent // 100 + max(0, min((160 - width) // 6, 8)), width * 2 // 3)
@@ -20,7 +21,7 @@ def tile(width: int, height: int, active: int, tree_percent: int, wanted: int = 
         tree = Region(0, 0, left, height)
     else:
         left = left if dag else 0  # beside a few lines of SQL, the tree would only cut them short
-        tree = Region(0, dag, left, code if active == RESULTS else code + results)
+        tree = Region(0, dag, left, code if active == PaneId.RESULTS else code + results)
     dag_left, results_left = 0 if width < _NARROW else left, left if tree.bottom == height else 0
     return [
         tree,
@@ -30,10 +31,14 @@ def tile(width: int, height: int, active: int, tree_percent: int, wanted: int = 
     ]
 
 
-def _heights(height: int, active: int, wanted: int) -> tuple[int, int, int]:
-    shares = [share + 8 * (height < _SHORT and pane == active) for pane, share in enumerate((0, 5, 7, 8))]
+def _heights(height: int, active: PaneId, wanted: int) -> tuple[int, int, int]:
+    shares = {PaneId.DAG: 5, PaneId.CODE: 7, PaneId.RESULTS: 8}
+    if height < _SHORT and active in shares:
+        shares[active] += 8
+    total = sum(shares.values())
     least = min(_LEAST_HEIGHT, height // 3)
-    dag, code = (max(round(height * shares[pane] / sum(shares[DAG:])), least) for pane in (DAG, CODE))
+    dag = max(round(height * shares[PaneId.DAG] / total), least)
+    code = max(round(height * shares[PaneId.CODE] / total), least)
     results = max(height - dag - code, least)
     if wanted > results:
         results = max(results, min(wanted, height - least if height < _SHORT else height * 3 // 5))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from minidbt_tui.text import Line
+from minidbt.report.text import Line
 
 _SQL_WORDS = (
     "all and as asc begin between by case commit create cross delete desc distinct drop else end except "

@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from msgspec.structs import replace
+
 from minidbt.errors import Cancelled, MinidbtError
+from minidbt.report.kinds import kind_words
+from minidbt.report.text import Line, pad, width
 from minidbt.resources.nodes import Node
 from minidbt.resources.results import NodeResult
 from minidbt_tui.cells import cell_text
-from minidbt_tui.content import FileLine, problem_paragraphs
+from minidbt_tui.content import CodeDocument, FileLine, problem_paragraphs
 from minidbt_tui.features.code.highlight import highlight
-from minidbt_tui.marks import kind_words
-from minidbt_tui.text import Line, pad, width
 
 if TYPE_CHECKING:
     from minidbt.session import Session
@@ -23,23 +24,6 @@ if TYPE_CHECKING:
 _COMPILED_KINDS = ("model", "snapshot", "test", "analysis", "operation")
 _CSV_LINES = 1000  # of a seed, on each side of the line asked for
 _DETAILS = ("type", "maturity", "owner", "url", "label", "loader", "loaded_at_field", "freshness", "access")
-
-
-@dataclass(frozen=True)
-class CodeDocument:
-    identity: tuple[str, ...] = ()
-    lines: list[Line] = field(default_factory=list)
-    text: str = ""
-    file: str = ""
-    caveat: str = ""
-    numbered: bool = False
-    width: int = 0
-    first: int = 1  # the number of the first line
-    start: int = 1  # the line to open at
-    mark: int | None = None
-    is_fault: bool = False
-    notes: Mapping[int, Line] = field(default_factory=dict)
-    origin: Callable[[int], tuple[str, int] | None] = lambda line: None  # a line's place in the project
 
 
 def _code(identity: tuple[str, ...], text: str, language: str, file: str) -> CodeDocument:
@@ -69,9 +53,13 @@ def source(
         return CodeDocument((place.file,), [[(f"{place.file}: {error.strerror}", "muted")]], file=place.file)
     return replace(
         _code((place.file, str(start)), text, path.suffix[1:], place.file),
-        first=skipped + 1, start=start, mark=place.line, is_fault=place.is_fault, notes=notes or {},
+        first=skipped + 1,
+        start=start,
+        mark=place.line,
+        is_fault=place.is_fault,
+        notes=notes or {},
         origin=lambda line: (place.file, line),
-    )  # fmt: skip
+    )
 
 
 def compiled(session: Session, root: Path, node: Node, offline: bool) -> CodeDocument:
@@ -92,13 +80,13 @@ def compiled(session: Session, root: Path, node: Node, offline: bool) -> CodeDoc
             return replace(
                 source(root, FileLine(node.file), node.line), caveat="not compiled: no query is run unasked"
             )
-        lines = [entry.line(0) for entry in problem_paragraphs(error.problem)]
+        lines = [each.line(0) for each in problem_paragraphs(error.problem)]
         place = (error.path, error.line or 1) if error.path else None
         return CodeDocument((node.unique_id, "error"), lines, file=node.file, origin=lambda line: place)
-    listing = _code((node.unique_id, "compiled"), session.mask_code(result.sql), _language(node), node.file)
+    document = _code((node.unique_id, "compiled"), session.mask_code(result.sql), _language(node), node.file)
     # Config blocks and comments leave blank lines at the top.
     blank = result.sql[: len(result.sql) - len(result.sql.lstrip())].count("\n")
-    return replace(listing, start=blank + 1, origin=result.origin)
+    return replace(document, start=blank + 1, origin=result.origin)
 
 
 def executed(node: Node, result: NodeResult | None) -> CodeDocument:

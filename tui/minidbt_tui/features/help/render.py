@@ -1,12 +1,12 @@
-"""The help: every key, and what each mark means."""
+"""The help's sections, in as many columns as fit."""
 
 from __future__ import annotations
 
 from itertools import zip_longest
 
+from minidbt.report.text import Line, pad, spread
 from minidbt_tui import marks
-from minidbt_tui.keys import GROUPS, Keymap
-from minidbt_tui.text import Line, pad, spread
+from minidbt_tui.keys import Group, Keymap
 
 _COLUMN_WIDTH = 48
 _LEGEND = (
@@ -31,22 +31,24 @@ _LEGEND = (
 
 
 def help_lines(keymap: Keymap, room: int) -> list[Line]:
-    blocks: list[list[Line]] = [
-        [[(title, "bold")]]
-        + [
-            [(pad(keymap.labels(each.name), 10), "bold primary"), (each.title, "")]
-            for each in actions
-            if keymap.keys(each.name)
-        ]
-        for title, actions in GROUPS.items()
-    ]
-    blocks.append(
-        [[("Marks", "bold")]] + [[(pad(mark, 10), roles), (text, "")] for (mark, roles), text in _LEGEND]
-    )
     columns: list[list[Line]] = [[] for _ in range(max(room // _COLUMN_WIDTH, 1))]
-    for block in blocks:
-        min(columns, key=len).extend([*block, []])
-    each = room // len(columns)
-    return [
-        [span for line in lines for span in spread(line or [], [], each)] for lines in zip_longest(*columns)
-    ][:-1]
+    for section in [*(_keys_section(keymap, group) for group in Group), _marks_section()]:
+        min(columns, key=len).extend([*section, []])
+    column_width = room // len(columns)
+    lines = [
+        [span for part in parts for span in spread(part or [], [], column_width)]
+        for parts in zip_longest(*columns)
+    ]
+    return lines[:-1]  # without the gap below the last section
+
+
+def _keys_section(keymap: Keymap, group: Group) -> list[Line]:
+    lines: list[Line] = [[(group.value, "bold")]]
+    for action in keymap.actions:
+        if action.group is group and keymap.keys(action.name):
+            lines.append([(pad(keymap.labels(action.name), 10), "bold primary"), (action.title, "")])
+    return lines
+
+
+def _marks_section() -> list[Line]:
+    return [[("Marks", "bold")], *([(pad(mark, 10), roles), (text, "")] for (mark, roles), text in _LEGEND)]

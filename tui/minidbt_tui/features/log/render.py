@@ -3,22 +3,22 @@
 from __future__ import annotations
 
 from minidbt.events import Event, Logged, NodeFinished, Paused, RunFinished, Warned
+from minidbt.report.units import duration
 from minidbt.resources.words import counted
 from minidbt_tui import marks
 from minidbt_tui.content import Link, Paragraph, problem_paragraphs, remark
-from minidbt_tui.features.status.render import result_facts
+from minidbt_tui.marks import result_facts
 from minidbt_tui.state.app_state import AppState
 from minidbt_tui.state.run_state import outcome
-from minidbt_tui.text import duration
 
 
-def log_entries(state: AppState, event: Event) -> list[Paragraph]:
+def event_paragraphs(state: AppState, event: Event) -> list[Paragraph]:
     match event:
         case NodeFinished(result):
             label, facts = state.label(result.unique_id), " · ".join(result_facts(result))
             line = [marks.PHASES[outcome(result)], (f" {label}", ""), (f"  {facts}", "muted")]
-            entry = Paragraph(line, Link(result.unique_id), wraps=False)
-            return [entry, *(problem_paragraphs(result.error, marked=False) if result.error else ())]
+            heading = Paragraph(line, Link(result.unique_id), wraps=False)
+            return [heading, *(problem_paragraphs(result.error, marked=False) if result.error else ())]
         case Logged(text, level) if level != "debug":
             return [Paragraph([("  ", ""), (text, "")], indent=2)]
         case Warned(problem, None) if problem in state.index.manifest.warnings:
@@ -26,11 +26,8 @@ def log_entries(state: AppState, event: Event) -> list[Paragraph]:
         case Warned(problem):
             return problem_paragraphs(problem, warning=True)
         case Paused(next=next_id, reason=reason):
-            return [
-                Paragraph(
-                    [marks.PHASES["next"], (f" Paused before {state.label(next_id)} ({reason})", "muted")]
-                )
-            ]
+            words = f" Paused before {state.label(next_id)} ({reason})"
+            return [Paragraph([marks.PHASES["next"], (words, "muted")])]
         case RunFinished(error=error) if error:
             return problem_paragraphs(error)
         case RunFinished():

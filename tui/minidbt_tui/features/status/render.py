@@ -1,20 +1,20 @@
-"""The first tab of the results pane: what came of a node, or what it waits for."""
+"""What came of a node, or what it waits for."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import partial
 
+from minidbt.report.kinds import kind_words
+from minidbt.report.text import Line, clip_middle, pad, width
 from minidbt.resources.nodes import Node
 from minidbt.resources.results import NodeResult
-from minidbt.resources.words import counted
 from minidbt_tui import marks
 from minidbt_tui.content import Link, Paragraph, problem_paragraphs, remark
-from minidbt_tui.marks import kind_words
+from minidbt_tui.marks import result_facts
 from minidbt_tui.state.app_state import AppState
 from minidbt_tui.state.changes import Change
 from minidbt_tui.state.run_state import outcome
-from minidbt_tui.text import Line, clip_middle, duration, pad, width
 
 _PLAN_WORDS = {"execute": "A build would execute it", "maybe": "A build may execute it"}
 _IDLE_WORDS = {
@@ -24,51 +24,44 @@ _IDLE_WORDS = {
 }
 
 
-def status_title(state: AppState) -> str:
+def status_title(state: AppState) -> str | None:
+    """What the tab is called while it has bad news."""
     node = state.node
     if state.problem:
         return "Error"
-    if node is None or not state.run.is_failure(node.unique_id):
-        return "Status"
-    if not has_failing_rows(state, node):
-        return "Error" if state.run.phase(node.unique_id) == "failed" else "Status"
-    return "Expected and actual" if node.kind == "unit_test" else "Failing rows"
+    if node is None:
+        return None
+    if state.has_failing_rows(node):
+        return "Expected and actual" if node.kind == "unit_test" else "Failing rows"
+    return "Error" if state.run.phase(node.unique_id) == "failed" else None
 
 
-def has_failing_rows(state: AppState, node: Node) -> bool:
-    is_failure = node.is_test and state.run.is_failure(node.unique_id)
-    return is_failure and state.run.results[node.unique_id].status in ("fail", "warn")
-
-
-def out_of_date(change: Change, advice: str) -> Paragraph:
-    cause, advice = f"{change.label} was {change.verb}.", "" if change.verb == "removed" else advice
-    return Paragraph([("Out of date: ", "bold warning"), (cause, "warning"), (f" {advice}", "muted")])
-
-
-def change_since_run(state: AppState, test: Node) -> Change | None:
+def _change_since_run(state: AppState, test: Node) -> Change | None:
     ran, inputs = state.run.results[test.unique_id].started, state.index.with_ancestors(test.unique_id)
     return state.changes.since(ran, inputs, edits_only=test.kind == "unit_test")
 
 
-def status_entries(state: AppState) -> list[Paragraph]:
+def status_paragraphs(state: AppState) -> list[Paragraph]:
     node, finished = state.node, state.run.finished
     problem = state.problem or (finished.error if finished and not state.is_running else None)
-    entries = problem_paragraphs(problem) if problem else []
+    paragraphs = problem_paragraphs(problem) if problem else []
     if state.problem and node:
-        entries.append(remark("  The screen shows the project as it last parsed."))
+        paragraphs.append(remark("  The screen shows the project as it last parsed."))
     if node is None:
-        return entries or [remark(state.why_empty)]
-    return [*entries, *([Paragraph([])] if entries else []), *_node_entries(state, node)]
+        return paragraphs or [remark(state.why_empty)]
+    if paragraphs:
+        paragraphs.append(Paragraph([]))
+    return [*paragraphs, *_node_paragraphs(state, node)]
 
 
-def _node_entries(state: AppState, node: Node) -> Iterator[Paragraph]:
+def _node_paragraphs(state: AppState, node: Node) -> Iterator[Paragraph]:
     run, unique_id = state.run, node.unique_id
     result = None if unique_id in run.unfinished else run.results.get(unique_id)
-    if result and has_failing_rows(state, node):
+    if result and state.has_failing_rows(node):
         yield Paragraph(partial(_failure_heading, state, node, result), wraps=False)
-        if change := change_since_run(state, node):
+        if change := _change_since_run(state, node):
             key = state.keymap.label("build")
-            yield out_of_date(change, f"{key} builds and tests it again." if key else "")
+            yield change.notice(f"{key} builds and tests it again." if key else "")
         return
     facts = " · ".join([kind_words(node), *(result_facts(result) if result else _prospects(state, node))])
     yield Paragraph([marks.glyph(state, node), (f" {node.label}", "bold"), (f"  {facts}", "muted")], indent=2)
@@ -99,7 +92,7 @@ def _node_entries(state: AppState, node: Node) -> Iterator[Paragraph]:
     for each in (unique_id, *(node.parents if result and result.error else ())):
         for warning in run.warnings.get(each, ()):
             yield from problem_paragraphs(warning, warning=True)
-    yield from _test_entries(state, state.index.tests.get(unique_id, []))
+    yield from _test_paragraphs(state, state.index.tests.get(unique_id, []))
 
 
 def _failure_heading(state: AppState, test: Node, result: NodeResult, room: int) -> Line:
@@ -114,7 +107,7 @@ def _labelled(label: str, text: str) -> Paragraph:
     return Paragraph([(f"  {label} ", "muted"), (text, "")], indent=2)
 
 
-def _test_entries(state: AppState, tests: list[Node]) -> Iterator[Paragraph]:
+def _test_paragraphs(state: AppState, tests: list[Node]) -> Iterator[Paragraph]:
     room = min(max((width(marks.short_name(test)) for test in tests), default=0), 48)
     for test in tests:
         result = state.run.results.get(test.unique_id)
@@ -122,18 +115,6 @@ def _test_entries(state: AppState, tests: list[Node]) -> Iterator[Paragraph]:
         if result and test.unique_id not in state.run.unfinished:
             line.append((" · ".join(result_facts(result)), "muted"))
         yield Paragraph(line, Link(test.unique_id), wraps=False)
-
-
-def result_facts(result: NodeResult) -> list[str]:
-    words = {"success": "built", "pass": "passed", "fail": "failed", "warn": "warning"}
-    facts = [words.get(result.status, result.status)]
-    if result.status in ("fail", "warn") and result.failures:
-        facts = [counted(result.failures, "failure") + (" (warning)" if result.status == "warn" else "")]
-    if result.reused:
-        return ["reused"] if result.status == "success" else [*facts, "reused"]
-    if result.rows_affected is not None and result.rows_affected >= 0 and result.status == "success":
-        facts.append(counted(result.rows_affected, "row"))
-    return facts if result.status == "skipped" else [*facts, duration(result.seconds)]
 
 
 def _prospects(state: AppState, node: Node) -> list[str]:

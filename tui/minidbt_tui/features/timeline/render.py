@@ -1,4 +1,4 @@
-"""The Timeline tab: what limited the last run, where its time went, and when each node ran."""
+"""A run's limit in words, its totals by kind and folder, and a bar for each node."""
 
 from __future__ import annotations
 
@@ -7,27 +7,27 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from minidbt.report.run_time import Load, covered, limit, measure
+from minidbt.report.kinds import kind_words
+from minidbt.report.run_time import Load, covered, grouped_shares, limit, measure
+from minidbt.report.text import Line, clip_middle, pad, width
+from minidbt.report.units import duration
 from minidbt.resources.findings import TimelineEntry
 from minidbt.resources.nodes import Node
 from minidbt.resources.words import counted
 from minidbt_tui.content import Link, Paragraph, TabContent, remark
-from minidbt_tui.marks import kind_words
 from minidbt_tui.state.app_state import AppState
-from minidbt_tui.text import Line, clip_middle, duration, pad, width
 
 _SLOWEST = 5
 _MOST_GROUPS = 6
 _TIME_WIDTH = 12
 
 
-def timeline_sheet(state: AppState, timeline: Sequence[TimelineEntry]) -> TabContent:
+def timeline_content(state: AppState, timeline: Sequence[TimelineEntry]) -> TabContent:
     if state.is_running:
         return TabContent([remark("The timeline is drawn when this run ends.")])
     if not timeline:
-        return TabContent(
-            [remark("Nothing has run since the app started. `:timeline` reads an earlier run.")]
-        )
+        words = "Nothing has run since the app started. `:timeline` reads an earlier run."
+        return TabContent([remark(words)])
     timeline, run = _without_pauses(state, timeline), state.run
     load = measure(timeline)
     chart = _Chart(state, timeline, load)
@@ -40,15 +40,17 @@ def timeline_sheet(state: AppState, timeline: Sequence[TimelineEntry]) -> TabCon
     )
     critical = [entry for entry in timeline if entry.critical]
     slowest = sorted(timeline, key=lambda entry: -entry.seconds)[:_SLOWEST]
-    shared = [remark("Nodes that shared a scan or a transaction split its time in these totals.")]
-    return TabContent([
-        Paragraph([(limit(timeline, load, seconds, state.label), "bold")]), remark(facts),
-        *chart.bars("Slowest", "◆ is on the critical path", slowest),
-        *chart.totals("By kind", kind_words),
-        *chart.totals("By folder", partial(_folder, state)), *shared * load.is_shared,
-        *chart.bars("Critical path", f"{duration(covered(critical))} of {duration(seconds)}", critical),
-        *chart.bars("In order", counted(len(timeline), "node"), timeline),
-    ])  # fmt: skip
+    paragraphs = [Paragraph([(limit(timeline, load, seconds, state.label), "bold")]), remark(facts)]
+    paragraphs += chart.bars("Slowest", "◆ is on the critical path", slowest)
+    paragraphs += chart.totals("By kind", kind_words)
+    paragraphs += chart.totals("By folder", partial(_folder, state))
+    if load.is_shared:
+        paragraphs.append(remark("Nodes that shared a scan or a transaction split its time in these totals."))
+    paragraphs += chart.bars(
+        "Critical path", f"{duration(covered(critical))} of {duration(seconds)}", critical
+    )
+    paragraphs += chart.bars("In order", counted(len(timeline), "node"), timeline)
+    return TabContent(paragraphs)
 
 
 def _without_pauses(state: AppState, timeline: Sequence[TimelineEntry]) -> Sequence[TimelineEntry]:
@@ -65,8 +67,8 @@ def _without_pauses(state: AppState, timeline: Sequence[TimelineEntry]) -> Seque
 
 
 def _folder(state: AppState, node: Node) -> str:
-    outline = state.index
-    return outline.folder_keys(outline.nodes[outline.subject(node.unique_id)])[-1][1:]
+    index = state.index
+    return index.folder_keys(index.nodes[index.subject(node.unique_id)])[-1][1:]
 
 
 class _Chart:
@@ -84,11 +86,11 @@ class _Chart:
             yield Paragraph(partial(self._bar, entry), Link(entry.unique_id), wraps=False)
 
     def totals(self, title: str, group_of: Callable[[Node], str]) -> Iterator[Paragraph]:
-        groups: dict[str, list[float]] = {}
-        for unique_id, share in self._load.shares.items():
+        def group_of_id(unique_id: str) -> str:
             node = self._state.index.nodes.get(unique_id)
-            groups.setdefault(group_of(node) if node else "other", []).append(share)
-        ranked = sorted(groups.items(), key=lambda group: -sum(group[1]))
+            return group_of(node) if node else "other"
+
+        ranked = grouped_shares(self._load, group_of_id)
         if len(rest := ranked[_MOST_GROUPS - 1 :]) > 1:
             ranked[_MOST_GROUPS - 1 :] = [(f"{len(rest)} others", [s for _, each in rest for s in each])]
         yield from _heading(title, f"of {duration(self.busy)} on all threads")

@@ -1,1 +1,0 @@
-"""What the keys do. Each control asks the session, changes the state, and has the panes redrawn."""
