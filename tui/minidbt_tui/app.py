@@ -40,7 +40,8 @@ class MinidbtApp(App[None], inherit_bindings=False):
         try:
             self.settings = read_settings([action.name for action in actions])
         except MinidbtError as error:
-            self.settings, self._problem = Settings(), error.problem
+            self.settings = Settings()
+            self._problem = error.problem
         self.keymap = Keymap(actions, self.settings.key_lists)
         for action in self.keymap.displaced:
             message = f"'{action.keys[0]}' is taken, which leaves {action.name} with no key."

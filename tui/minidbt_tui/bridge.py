@@ -7,21 +7,22 @@ import os
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
 from contextvars import copy_context
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from minidbt.errors import Cancelled, MinidbtError, Problem
 from minidbt.events import Event, NodeFinished, Paused, RunFinished, RunStarted
 from minidbt.resources.nodes import Json
 from minidbt.resources.request import Request
+from minidbt.session import Session
 
 if TYPE_CHECKING:
-    from minidbt.session import Session
+    from minidbt.session import Run
 
 T = TypeVar("T")
 _BATCH_SECONDS = 0.1
@@ -47,17 +48,6 @@ FILTER = Lane("filter")
 COMMAND = Lane("command")
 
 
-class RunControls(Protocol):
-    """What the app can tell a run."""
-
-    def step(self) -> None: ...
-    def resume(self) -> None: ...
-    def pause(self) -> None: ...
-    def cancel(self) -> None: ...
-    def set_breakpoints(self, unique_ids: Iterable[str]) -> None: ...
-    def set_pause_on_failure(self, pause: bool) -> None: ...
-
-
 @dataclass(frozen=True)
 class Options:
     """What the command line says about the project to open."""
@@ -73,8 +63,6 @@ class Options:
 
 
 def _open_session(options: Options) -> Session:
-    from minidbt.session import Session
-
     return Session(
         options.project_dir,
         profiles_dir=options.profiles_dir,
@@ -114,15 +102,16 @@ class Bridge:
         report_problem: Callable[[Problem], object],
     ) -> None:
         self.options = options
-        self._deliver, self._report_problem = deliver, report_problem
+        self._deliver = deliver
+        self._report_problem = report_problem
         self._loop = asyncio.get_running_loop()
         self._context = copy_context()  # Textual finds the app through it
         self._wanted: dict[Lane, _Job] = {}
         self._working: dict[Lane, _Job] = {}
         self._events: deque[Event] = deque()
-        self._run: RunControls | None = None
+        self._run: Run | None = None
         self._pumping: threading.Thread | None = None
-        self._orders: list[Callable[[RunControls], object]] = []
+        self._orders: list[Callable[[Run], object]] = []
         self._drained_at = 0.0
         self._closed = False
 
@@ -162,7 +151,8 @@ class Bridge:
     ) -> None:
         """Do `work` on a thread, in place of the lane's earlier job. By default, a failure is reported."""
         self.drop(lane)
-        job = self._wanted[lane] = _Job(work, done, failed or self._report_problem)
+        job = _Job(work, done, failed or self._report_problem)
+        self._wanted[lane] = job
         if delay:
             job.timer = self._loop.call_later(delay, self._release, lane, job)
         else:
@@ -237,13 +227,14 @@ class Bridge:
 
     def start(self, request: Request, receive: Callable[[list[Event]], object]) -> None:
         """Start a run. `receive` gets its events in batches, of which the last ends with `RunFinished`."""
-        self._run, self._orders = None, []
+        self._run = None
+        self._orders = []
         self._pumping = threading.Thread(
             target=self._pump, args=(self._session, request, receive), daemon=True
         )
         self._pumping.start()
 
-    def order(self, order: Callable[[RunControls], object]) -> None:
+    def order(self, order: Callable[[Run], object]) -> None:
         """Tell the run something, now or as soon as it exists."""
         if self._run:
             order(self._run)
@@ -274,12 +265,11 @@ class Bridge:
                     self.post(partial(self._drain_soon, drain))
         except Exception as error:
             cancelled = isinstance(error, Cancelled)
-            self._events.append(
-                RunFinished((), 0.0, None if cancelled else problem_of(error, session), cancelled)
-            )
+            problem = None if cancelled else problem_of(error, session)
+            self._events.append(RunFinished((), 0.0, problem, cancelled))
             self.post(drain)
 
-    def _adopt(self, run: RunControls) -> None:
+    def _adopt(self, run: Run) -> None:
         self._run = run
         for order in self._orders:
             order(run)
@@ -289,7 +279,8 @@ class Bridge:
         self._loop.call_later(max(wait, _BATCH_SECONDS / 10), self.post, drain)
 
     def _drain(self, receive: Callable[[list[Event]], object]) -> None:
-        batch, self._drained_at = [], self._loop.time()
+        self._drained_at = self._loop.time()
+        batch = []
         while self._events:
             batch.append(self._events.popleft())
         if batch:
@@ -302,7 +293,8 @@ class Bridge:
     def reopen(self, options: Options) -> None:
         """Use a new session from now on. The old one's answers are dropped."""
         self.interrupt(*self._wanted, *self._working)
-        self.options, self._session = options, _open_session(options)
+        self.options = options
+        self._session = _open_session(options)
 
     def close(self) -> None:
         """Stop what is under way, and give it a moment to let go of the warehouse."""

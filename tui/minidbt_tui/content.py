@@ -98,7 +98,7 @@ class CodeDocument(Struct, frozen=True):
     origin: Callable[[int], tuple[str, int] | None] | None = None  # a line's file and line in the project
 
 
-class Choice(Struct, frozen=True):
+class ChoiceItem(Struct, frozen=True):
     title: str
     chosen: Callable[[], object]
     note: str = ""

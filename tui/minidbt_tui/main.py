@@ -30,7 +30,7 @@ def _variables(context: click.Context, parameter: click.Parameter, text: str | N
 def _with_env_file(context: click.Context, parameter: click.Parameter, project: Path | None) -> Path | None:
     """Before the options are read, since `.env` may set their variables."""
     from minidbt.errors import MinidbtError
-    from minidbt.project.env_file import export_env_file
+    from minidbt.session import export_env_file
 
     try:
         export_env_file(project or Path())

@@ -17,7 +17,7 @@ from minidbt.report.text import Line
 from minidbt.resources.nodes import Node
 from minidbt.resources.request import Request
 from minidbt.resources.rows import Rows
-from minidbt_tui.content import Choice, CodeDocument, FileLine, GridData, Link, Paragraph, Tab
+from minidbt_tui.content import ChoiceItem, CodeDocument, FileLine, GridData, Link, Paragraph, Tab
 
 
 class Message(Struct, frozen=True):
@@ -106,7 +106,7 @@ class Ask(Message, frozen=True):
 
 class Choose(Message, frozen=True):
     title: str
-    choices: Sequence[Choice]
+    choices: Sequence[ChoiceItem]
 
 
 class ShowText(Message, frozen=True):

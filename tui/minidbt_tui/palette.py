@@ -11,15 +11,32 @@ from textual.theme import Theme
 from minidbt.report.text import Line, line_width, visible
 
 DARK = Theme(
-    "minidbt-dark", primary="#7aa9f0", secondary="#b49cf0", accent="#6cc7cf", success="#86c591",
-    warning="#e3b866", error="#f07f88", foreground="#d3d8e2", background="#15181e", surface="#1c2028",
+    "minidbt-dark",
+    primary="#7aa9f0",
+    secondary="#b49cf0",
+    accent="#6cc7cf",
+    success="#86c591",
+    warning="#e3b866",
+    error="#f07f88",
+    foreground="#d3d8e2",
+    background="#15181e",
+    surface="#1c2028",
     panel="#232833",
-)  # fmt: skip
+)
 LIGHT = Theme(
-    "minidbt-light", primary="#2560c4", secondary="#7448c2", accent="#0f7580", success="#247a3b",
-    warning="#9a6200", error="#c42e3e", foreground="#272c35", background="#fbfaf7", surface="#f2f1ec",
-    panel="#e9e8e2", dark=False,
-)  # fmt: skip
+    "minidbt-light",
+    primary="#2560c4",
+    secondary="#7448c2",
+    accent="#0f7580",
+    success="#247a3b",
+    warning="#9a6200",
+    error="#c42e3e",
+    foreground="#272c35",
+    background="#fbfaf7",
+    surface="#f2f1ec",
+    panel="#e9e8e2",
+    dark=False,
+)
 COLOURLESS = "ansi-dark"  # the terminal's own colours, which Textual then leaves out under NO_COLOR
 
 
@@ -48,7 +65,8 @@ class Palette:
 
 def _theme_roles(theme: Theme) -> dict[str, Style]:
     variables = theme.to_color_system().generate()
-    paper, ink = Color.parse(variables["background"]), Color.parse(variables["foreground"])
+    paper = Color.parse(variables["background"])
+    ink = Color.parse(variables["foreground"])
     names = ("primary", "secondary", "accent", "success", "warning", "error")
     colours = {name: Color.parse(variables[name]) for name in names}
     colours |= {

@@ -27,7 +27,7 @@ class Box(NamedTuple):
 
 
 @dataclass
-class Layout:
+class DagLayout:
     boxes: dict[str, Box] = field(default_factory=dict)
     glyphs: dict[Cell, str] = field(default_factory=dict)
     paths: dict[tuple[str, str], list[Cell]] = field(default_factory=dict)  # by parent and child
@@ -35,7 +35,7 @@ class Layout:
     height: int = 0
 
 
-def lay_out(parents: Edges, centre: str, widths: Mapping[str, int]) -> Layout:
+def lay_out(parents: Edges, centre: str, widths: Mapping[str, int]) -> DagLayout:
     column_of = _columns(parents, centre)
     chains = {
         (parent, child): [
@@ -52,17 +52,19 @@ def lay_out(parents: Edges, centre: str, widths: Mapping[str, int]) -> Layout:
         columns[column_of[node]][Slot(node, column_of[node])] = None
     for chain in chains.values():
         for left, right in pairwise(chain):
-            columns[left.column][left] = links[left.column][left, right] = None
+            columns[left.column][left] = None
+            links[left.column][left, right] = None
     rows = _rows([list(slots) for slots in columns], [list(each) for each in links], column_of[centre])
 
-    layout = Layout(height=max(rows.values()) + 1)
+    layout = DagLayout(height=max(rows.values()) + 1)
     cells: dict[tuple[Slot, Slot], list[Cell]] = {}
     x = 0
     for column, slots in enumerate(columns):
         nodes = [slot.node for slot in slots if column_of[slot.node] == column]
         for node in nodes:
             layout.boxes[node] = Box(x, rows[Slot(node, column)], widths[node], column)
-        end = layout.width = x + max((widths[node] for node in nodes), default=0)
+        end = x + max((widths[node] for node in nodes), default=0)
+        layout.width = end
         channel = route((rows[left], rows[right]) for left, right in links[column])
         for left, right in links[column]:
             start = x + widths[left.node] if left.node in nodes else x
@@ -121,7 +123,8 @@ def _stack(neighbours: Mapping[Slot, Sequence[int]], rows: dict[Slot, int]) -> l
     row = -1
     for index, slot in enumerate(order):
         level = min(min(neighbours[slot], default=0), tallest - len(order) + index)
-        row = rows[slot] = max(row + 1, level)
+        row = max(row + 1, level)
+        rows[slot] = row
     return order
 
 

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from itertools import islice
 
 Edges = Mapping[str, Sequence[str]]
-MORE_PARENTS, MORE_CHILDREN = "<more", ">more"  # stand for the centre's neighbours that had no room
+# These stand for the centre's neighbours that had no room.
+MORE_PARENTS = "<more"
+MORE_CHILDREN = ">more"
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,8 @@ def neighbourhood(
 
 
 def reachable(edges: Edges, *starts: str) -> set[str]:
-    found, pending = set(starts), list(starts)
+    found = set(starts)
+    pending = list(starts)
     while pending:
         fresh = set(edges.get(pending.pop(), ())) - found
         found |= fresh

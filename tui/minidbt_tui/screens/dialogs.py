@@ -13,7 +13,7 @@ from textual.widget import Widget
 from textual.widgets import Input
 
 from minidbt.report.text import Line, line_width, plain, spread, visible, wrap
-from minidbt_tui.content import Choice
+from minidbt_tui.content import ChoiceItem
 from minidbt_tui.messages import ShowText
 from minidbt_tui.screens.keyed import KeyedScreen
 from minidbt_tui.state.app_state import AppState
@@ -28,12 +28,14 @@ class Dialog(KeyedScreen, ModalScreen[None], inherit_bindings=False):
     def __init__(self, state: AppState, title: str, note: str = "") -> None:
         super().__init__()
         self.state = state
-        self._title, self._note = title, note
+        self._title = title
+        self._note = note
         self.run_outcome: Callable[[Callable[[], object]], object] = lambda outcome: outcome()
 
     def box(self, *children: Widget) -> Widget:
         box = Widget(*children, classes="box")
-        box.border_title, box.border_subtitle = Content(visible(self._title)), Content(self._note)
+        box.border_title = Content(visible(self._title))
+        box.border_subtitle = Content(self._note)
         return box
 
     def close(self, outcome: Callable[[], object] | None = None) -> None:
@@ -48,7 +50,7 @@ class Dialog(KeyedScreen, ModalScreen[None], inherit_bindings=False):
 
 
 class _ChoiceList(LineView, can_focus=False):
-    choices: Sequence[Choice] = ()
+    choices: Sequence[ChoiceItem] = ()
 
     def line(self, row: int) -> Line:
         if not self.choices:
@@ -61,7 +63,7 @@ class _ChoiceList(LineView, can_focus=False):
 
 
 class ChoiceDialog(Dialog):
-    def __init__(self, state: AppState, title: str, choices: Sequence[Choice]) -> None:
+    def __init__(self, state: AppState, title: str, choices: Sequence[ChoiceItem]) -> None:
         super().__init__(state, title, "Enter chooses · Esc closes")
         self._choices = choices
         self._typed: str | None = None
@@ -83,7 +85,8 @@ class ChoiceDialog(Dialog):
         self._typed = typed
         found = [each for each in self._choices if all(word in each.title.lower() for word in typed.split())]
         found.sort(key=lambda each: (each.title.lower() != typed, not each.title.lower().startswith(typed)))
-        self._list.choices, self._list.cursor = found, 0
+        self._list.choices = found
+        self._list.cursor = 0
         self._list.set_extent(len(found) or 1)
         self._list.reveal()
         self._list.refresh()
@@ -157,7 +160,8 @@ class TextDialog(Dialog):
         self._page.styles.height = max(min(self._page.count, self.size.height - 4), 1)
 
     async def press(self, key: str) -> bool:
-        page, action = self._page, self.state.keymap.action(key) or ""
+        page = self._page
+        action = self.state.keymap.action(key) or ""
         steps = {"up": -1, "down": 1, "page_up": -page.size.height, "page_down": page.size.height}
         steps |= {"first": -page.count, "last": page.count}
         if action in steps:

@@ -21,7 +21,8 @@ _BUILT = shutil.ignore_patterns("target", "logs", "dbt_packages", "*.duckdb*", "
 def copy_sample(folder: Path) -> None:
     """A folder that already holds a project is left as it is."""
     package = Path(__file__).resolve().parents[1]
-    in_wheel, in_checkout = package / "sample_project", package.parents[1] / "sample_project"
+    in_wheel = package / "sample_project"
+    in_checkout = package.parents[1] / "sample_project"
     if (folder / "dbt_project.yml").exists():
         return
     if folder.exists() and any(folder.iterdir()):
@@ -34,7 +35,8 @@ def copy_sample(folder: Path) -> None:
 class Welcome(KeyedScreen):
     def __init__(self, start: Path, open_project: Callable[[Path], Awaitable[None]]) -> None:
         super().__init__()
-        self._start, self._open_project = start, open_project
+        self._start = start
+        self._open_project = open_project
         self._input = Input("minidbt_sample", select_on_focus=False, compact=True)
         self._complaint = Static(id="complaint")
 
@@ -53,7 +55,8 @@ class Welcome(KeyedScreen):
             ),
             classes="box",
         )
-        box.border_title, box.border_subtitle = "minidbt", "Enter opens the sample · Esc quits"
+        box.border_title = "minidbt"
+        box.border_subtitle = "Enter opens the sample · Esc quits"
         yield box
 
     def on_mount(self) -> None:

@@ -7,11 +7,15 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TYPE_CHECKING
 
-from minidbt.graph.listing import Selectors
 from minidbt.resources.manifest import Manifest
 from minidbt.resources.nodes import Node
+from minidbt.session import selectors_for
 from minidbt_tui.dag.neighbourhood import reachable
+
+if TYPE_CHECKING:
+    from minidbt.session import Selectors
 
 # The top folders, in order. Models come between, under their own folders, and packages last.
 _BEFORE_MODELS = {"source": "sources", "seed": "seeds"}
@@ -58,9 +62,8 @@ class ProjectIndex:
     def _owner(self, test: Node) -> str:
         if test.attached_node or len(test.parents) == 1:
             return test.attached_node or test.parents[0]
-        declared_on = (
-            str(test.test.kwargs.get("model")) if test.test else ""
-        )  # a source's tests are not attached
+        # A source's tests are not attached to it.
+        declared_on = str(test.test.kwargs.get("model")) if test.test else ""
         sources = (self.nodes[each] for each in test.parents if self.nodes[each].kind == "source")
         return next((source.unique_id for source in sources if f"'{source.name}')" in declared_on), "")
 
@@ -70,12 +73,12 @@ class ProjectIndex:
 
     def named_in(self, sql: str) -> set[str]:
         """The nodes that a query seems to read, also through views and ephemeral models."""
-        words, found = set(re.findall(r"\w+", sql.lower())), set[str]()
+        words = set(re.findall(r"\w+", sql.lower()))
+        found: set[str] = set()
         for key, node in self.nodes.items():
             if not node.is_test and not words.isdisjoint((node.name.lower(), node.alias.lower())):
-                found.update(
-                    self.with_ancestors(key) if node.materialized in ("view", "ephemeral") else [key]
-                )
+                is_read_through = node.materialized in ("view", "ephemeral")
+                found.update(self.with_ancestors(key) if is_read_through else [key])
         return found
 
     def with_ancestors(self, unique_id: str) -> set[str]:
@@ -117,22 +120,24 @@ class ProjectIndex:
 
     @cached_property
     def selectors(self) -> Selectors:
-        return Selectors(self.manifest)
+        return selectors_for(self.manifest)
 
     def _path(self, node: Node) -> tuple[str, ...]:
         inner = node.path.split("/")[:-1]
         if node.kind == "model":
             path = tuple(inner) or ("models",)
+        elif node.kind == "seed":
+            path = (_BEFORE_MODELS["seed"], *inner)
+        elif node.kind == "source":
+            path = (_BEFORE_MODELS["source"], node.source_name or "")
         else:
-            top = _BEFORE_MODELS.get(node.kind) or _AFTER_MODELS[node.kind]
-            path = (top, *{"seed": inner, "source": [node.source_name or ""]}.get(node.kind, ()))
+            path = (_AFTER_MODELS[node.kind],)
         return path if node.package == self.manifest.project_name else (f"{node.package} (package)", *path)
 
     def _folders(self) -> Folder:
         root = Folder("", "")
-        for node in sorted(
-            (self.nodes[each] for each in self.parents), key=lambda node: _natural(node.label)
-        ):
+        nodes = [self.nodes[each] for each in self.parents]
+        for node in sorted(nodes, key=lambda node: _natural(node.label)):
             folder = root
             for name in self._path(node):
                 if name not in folder.folders:

@@ -55,7 +55,8 @@ class RunState:
 
     def worst(self, ids: Set[str]) -> tuple[Phase, int]:
         """The worst news among these nodes, and how many have it. Quick enough for thousands."""
-        waiting, settled = ids & self.unfinished, ids - self.unfinished
+        waiting = ids & self.unfinished
+        settled = ids - self.unfinished
 
         def ended(*outcomes: Outcome) -> int:
             return sum(len(settled & self.by_outcome.get(each, frozenset())) for each in outcomes)
@@ -73,15 +74,26 @@ class RunState:
 
 
 def fold(state: RunState, events: Iterable[Event]) -> RunState:
-    results, warnings, tally = dict(state.results), dict(state.warnings), Counter(state.tally)
+    results = dict(state.results)
+    warnings = dict(state.warnings)
+    tally = Counter(state.tally)
     by_outcome = defaultdict(set, {each: set(ids) for each, ids in state.by_outcome.items()})
-    unfinished, running = set(state.unfinished), set(state.running)
-    started, paused, finished, last_failure = state.started, state.paused, state.finished, state.last_failure
+    unfinished = set(state.unfinished)
+    running = set(state.running)
+    started = state.started
+    paused = state.paused
+    finished = state.finished
+    last_failure = state.last_failure
     for event in events:
         match event:
             case RunStarted():
-                started, paused, finished, last_failure = event, None, None, None
-                unfinished, running, tally = set(event.nodes), set(), Counter()
+                started = event
+                paused = None
+                finished = None
+                last_failure = None
+                unfinished = set(event.nodes)
+                running = set()
+                tally = Counter()
             case NodeStarted():
                 running.add(event.unique_id)
                 warnings.pop(event.unique_id, None)
@@ -97,7 +109,8 @@ def fold(state: RunState, events: Iterable[Event]) -> RunState:
                 paused = None  # a run that is cancelled in a pause skips the rest, without resuming
                 running.discard(result.unique_id)
                 unfinished.discard(result.unique_id)
-                last_failure = result.unique_id if result.failed else last_failure
+                if result.failed:
+                    last_failure = result.unique_id
             case Paused():
                 paused = event
             case Resumed(added, removed):
@@ -108,9 +121,21 @@ def fold(state: RunState, events: Iterable[Event]) -> RunState:
                     started = replace(started, nodes=(*kept, *added))
             case RunFinished():
                 if finished is not None:  # this one never started
-                    started, tally = None, Counter()
-                finished, paused, unfinished, running = event, None, set(), set()
+                    started = None
+                    tally = Counter()
+                finished = event
+                paused = None
+                unfinished = set()
+                running = set()
     return RunState(
-        results, by_outcome, warnings, started, frozenset(unfinished), frozenset(running), tally,
-        last_failure, paused, finished,
-    )  # fmt: skip
+        results,
+        by_outcome,
+        warnings,
+        started,
+        frozenset(unfinished),
+        frozenset(running),
+        tally,
+        last_failure,
+        paused,
+        finished,
+    )

@@ -59,7 +59,8 @@ class CodeView(LineView):
         self.reveal(0)
 
     def line(self, row: int) -> Line:
-        document, number = self.document, row + self.document.first
+        document = self.document
+        number = row + self.document.first
         if not document.numbered:
             return [(" ", ""), *self._lines[row]]
         marked = number == document.mark

@@ -8,7 +8,7 @@ from minidbt.report.text import Line, line_width, shorten
 from minidbt_tui import marks
 from minidbt_tui.bus import Bus
 from minidbt_tui.dag.channel import Cell
-from minidbt_tui.dag.layout import Layout, lay_out
+from minidbt_tui.dag.layout import DagLayout, lay_out
 from minidbt_tui.dag.neighbourhood import (
     MORE_CHILDREN,
     MORE_PARENTS,
@@ -44,7 +44,7 @@ class DagView(LineView):
         self._laid_out = laid_out
         self._area: Neighbourhood | None = None
         self._kept: list[str] = []  # drawn whatever their distance
-        self._layout = Layout()
+        self._layout = DagLayout()
         self._name_width = _NAME_WIDTHS[0]
         self._origin: Cell = (0, 0)
         self._ink: dict[Cell, str] = {}
@@ -68,7 +68,8 @@ class DagView(LineView):
     @property
     def unseen(self) -> int:
         """How many nodes are laid out beyond the pane's edges, wholly or in part."""
-        (left, top), size = self.scroll_offset, self.size
+        left, top = self.scroll_offset
+        size = self.size
         return sum(
             not (left <= box.x <= left + size.width - box.width and top <= box.y < top + size.height)
             for box in self._layout.boxes.values()
@@ -96,13 +97,15 @@ class DagView(LineView):
         on_path = [each for each in self.state.path if each in self.state.index.parents]
         self._kept = on_path[:_MOST_ON_A_PATH]
         if centre is None or centre not in self.state.index.parents:
-            self._area, self._layout = None, Layout()
+            self._area = None
+            self._layout = DagLayout()
         elif fixed_depth is not None:
             self._name_width = _NAME_WIDTHS[0]
             self._try(centre, (fixed_depth, fixed_depth))
         else:
             self._fit(centre)
-        layout, size = self._layout, self.size
+        layout = self._layout
+        size = self.size
         self._origin = max((size.width - layout.width) // 2, 0), max((size.height - layout.height) // 2, 0)
         self.set_extent(self._origin[1] + max(layout.height, 1), layout.width)
         self._laid_out()
@@ -138,7 +141,8 @@ class DagView(LineView):
 
     def _try(self, centre: str, depths: tuple[int, int]) -> bool:
         """Lay out to these depths, and say whether it fits."""
-        index, size = self.state.index, self.size
+        index = self.state.index
+        size = self.size
         room = min(max(size.height, 3), _MOST_IN_A_RING)
         self._area = neighbourhood(index.parents, index.children, centre, depths, room, self._kept)
         self._depths = depths
@@ -152,13 +156,16 @@ class DagView(LineView):
 
     def _label(self, key: str) -> Line:
         """As wide whatever the statuses are."""
-        area, state = self._area, self.state
+        area = self._area
+        state = self.state
         assert area
         if key in (MORE_PARENTS, MORE_CHILDREN):
             hidden = area.hidden_parents if key == MORE_PARENTS else area.hidden_children
             return [(f" +{hidden[area.centre]:,} more ", "italic muted")]
         node = state.index.nodes[key]
-        roles = "bold warning" if key in state.path else "bold" if key == self._subject else ""
+        roles = "bold" if key == self._subject else ""
+        if key in state.path:
+            roles = "bold warning"
         label: Line = [marks.BREAKPOINT if key in state.breakpoints else (" ", "")]
         peers = (state.index.nodes[each].label for each in area.parents if each in state.index.nodes)
         label += [marks.glyph(state, node), (" " + shorten(node.label, self._name_width, peers), roles)]
@@ -176,12 +183,16 @@ class DagView(LineView):
             return label
         before = 0 if key == area.centre and MORE_PARENTS in area.parents else area.hidden_parents[key]
         after = 0 if key == area.centre and MORE_CHILDREN in area.parents else area.hidden_children[key]
-        beyond = (f" ›{after}" if stale else f"›{after} ") if after else ""
+        beyond = ""
+        if after:
+            beyond = f" ›{after}" if stale else f"›{after} "
         return [(f" {before}‹" if before else "", "faint"), *label, (beyond, "faint")]
 
     def _light(self) -> None:
         """Colour the edges: those of a traced path, or else all that lead to and from the cursor."""
-        layout, subject, path = self._layout, self._subject or "", set(self.state.path)
+        layout = self._layout
+        subject = self._subject or ""
+        path = set(self.state.path)
         self._ink = dict.fromkeys(layout.glyphs, "faint")
         if self._area:
             parents = self._area.parents
@@ -234,7 +245,8 @@ class DagView(LineView):
             self.scroll_at(box.x + (box.width - self.size.width) // 2, box.y - self.size.height // 2)
 
     def move(self, dx: int, dy: int) -> bool:
-        subject, area = self._subject, self._area
+        subject = self._subject
+        area = self._area
         if area is None or subject is None or subject not in self._layout.boxes:
             return False
         goal = self._along(subject, dx) if dx else self._beside(subject, dy)
@@ -247,15 +259,18 @@ class DagView(LineView):
 
     def _along(self, subject: str, dx: int) -> str:
         """The nearest parent or child."""
-        boxes, index = self._layout.boxes, self.state.index
-        here, others = boxes[subject], (index.parents if dx < 0 else index.children)[subject]
+        boxes = self._layout.boxes
+        index = self.state.index
+        here = boxes[subject]
+        others = (index.parents if dx < 0 else index.children)[subject]
         drawn = [each for each in others if each in boxes]
         drawn.sort(key=lambda each: (abs(boxes[each].y - here.y), abs(boxes[each].x - here.x)))
         return next(iter(drawn or others), subject)
 
     def _beside(self, subject: str, dy: int) -> str:
         """Up or down the column; alone in it, round the node's siblings."""
-        boxes, nodes = self._layout.boxes, self.state.index.nodes
+        boxes = self._layout.boxes
+        nodes = self.state.index.nodes
         column = [
             each for each, box in boxes.items() if box.column == boxes[subject].column and each in nodes
         ]

@@ -47,10 +47,12 @@ class Grid(LineView):
         return (rows.data[self.cursor - 1][self.column],) if rows.data and rows.columns else None
 
     def show(self, table: GridData, keep_row: bool = False) -> None:
-        rows, same_columns = table.rows, table.rows.columns == self.table.rows.columns
+        rows = table.rows
+        same_columns = table.rows.columns == self.table.rows.columns
         self.table = table
         sample = [*rows.data[: _ROWS_MEASURED // 2], *rows.data[-_ROWS_MEASURED // 2 :]]
-        self._numeric, self._widths = [], []
+        self._numeric = []
+        self._widths = []
         for index in range(len(rows.columns)):
             values = [row[index] for row in sample]
             self._numeric.append(is_number(next((value for value in values if value is not None), None)))
@@ -73,7 +75,8 @@ class Grid(LineView):
         rows = self.table.rows
         if row and not rows.data:
             return [(" No rows match." if self.table.search else " No rows.", "muted")]
-        left, right = self.scroll_offset.x, self.scroll_offset.x + self.size.width
+        left = self.scroll_offset.x
+        right = self.scroll_offset.x + self.size.width
         line: Line = []
         for index, start in enumerate(self._starts[:-1]):
             if start < right and self._starts[index + 1] > left:
@@ -83,7 +86,8 @@ class Grid(LineView):
         return line
 
     def _heading(self, index: int) -> Line:
-        table, room = self.table, self._widths[index]
+        table = self.table
+        room = self._widths[index]
         name = table.rows.columns[index]
         mark = (type_mark(table.rows, index), "faint")
         if name == table.sort:

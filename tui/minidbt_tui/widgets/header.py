@@ -14,12 +14,14 @@ _GERUNDS = {"build": "BUILDING", "test": "TESTING", "seed": "SEEDING", "compile"
 
 def header_line(state: AppState, room: int) -> Line:
     """The target is always named. The project's name, the bar and the words give way, in that order."""
-    project, run = state.project, state.run
+    project = state.project
+    run = state.run
     name: Line = [(" " + clip(project.name if project else state.root.name, 28), "bold")]
     target: Line = []
     if project:
         facts = [] if project.target.type == project.target.name else [project.target.type]
-        facts += ["metered"] if state.metered else []
+        if state.metered:
+            facts.append("metered")
         target = [
             (" " + project.target.name, "bold primary"),
             (f" ({', '.join(facts)})" if facts else "", "muted"),
@@ -33,9 +35,14 @@ def header_line(state: AppState, room: int) -> Line:
     length = min(room - line_width(left + counts) - 3, 32)
     if run.started and state.is_running and length >= 6:
         done = length * sum(run.tally.values()) // max(len(run.started.nodes), 1)
-        colour = "error" if run.tally.get("failed") else "warning" if run.paused else "primary"
-        counts = [("━" * done, colour), ("─" * (length - done), "faint"), *counts]
+        counts = [("━" * done, _bar_colour(state)), ("─" * (length - done), "faint"), *counts]
     return spread(left, clip_line(counts, max(room - line_width(target), 0)), room)
+
+
+def _bar_colour(state: AppState) -> str:
+    if state.run.tally.get("failed"):
+        return "error"
+    return "warning" if state.run.paused else "primary"
 
 
 def _status(state: AppState) -> Line:

@@ -23,7 +23,8 @@ def hints(state: AppState, can_open: bool) -> list[tuple[str, str]]:
 
 
 def _hints(state: AppState, can_open: bool) -> Iterator[tuple[str, str]]:
-    node, tally = state.node, state.run.tally
+    node = state.node
+    tally = state.run.tally
     if state.run.paused:
         yield from (
             ("step", "step"),

@@ -92,15 +92,18 @@ class LineView(ScrollView, can_focus=True, inherit_bindings=False):
 
     def render_line(self, y: int) -> Strip:
         left, top = self.scroll_offset
-        line, shade = self._drawn[y] = self._content(y, top)
-        palette, room = self.state.palette, self.room.width
+        line, shade = self._content(y, top)
+        self._drawn[y] = (line, shade)
+        palette = self.state.palette
+        room = self.room.width
         if self._widest_line <= room or room < 3:
             return palette.strip(line, left, self.size.width, shade)
         # Text that runs past a side ends in a mark, so that a part is not read as the whole.
         whole = palette.strip(line, 0, max(line_width(line), left + room), shade)
-        before, after = (bool(part.text.strip()) for part in (whole.crop(0, left), whole.crop(left + room)))
         mark = palette.strip([("…", "muted")], 0, 1, shade)
-        return Strip.join([*[mark] * before, whole.crop(left + before, left + room - after), *[mark] * after])
+        before = [mark] if whole.crop(0, left).text.strip() else []
+        after = [mark] if whole.crop(left + room).text.strip() else []
+        return Strip.join([*before, whole.crop(left + len(before), left + room - len(after)), *after])
 
     def redraw(self) -> None:
         top = self.scroll_offset.y
@@ -119,10 +122,8 @@ class LineView(ScrollView, can_focus=True, inherit_bindings=False):
             self.scroll_at(y=min(max(self.scroll_offset.y, row + margin + 1 - height), row - margin))
 
     def scroll_at(self, x: int | None = None, y: int | None = None) -> None:
-        if (x, y) != (
-            None if x is None else self.scroll_offset.x,
-            None if y is None else self.scroll_offset.y,
-        ):
+        """None leaves that axis as it is."""
+        if x not in (None, self.scroll_offset.x) or y not in (None, self.scroll_offset.y):
             self.scroll_to(x, y, animate=False, force=True)
 
     # Moving
@@ -139,7 +140,8 @@ class LineView(ScrollView, can_focus=True, inherit_bindings=False):
         row = max(self.pinned, min(row, self.count - 1))
         if row == self.cursor or row >= self.count:
             return False
-        before, self.cursor = self.cursor, row
+        before = self.cursor
+        self.cursor = row
         self.reveal()
         self.moved()
         self.cursor_left(before)

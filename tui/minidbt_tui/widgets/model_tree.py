@@ -46,7 +46,8 @@ class ModelTree(LineView):
 
     def follow(self) -> None:
         """Go to the state's cursor, unfolding whatever hides it."""
-        node, index = self.state.node, self.state.index
+        node = self.state.node
+        index = self.state.index
         if node and not self._point_at(node.unique_id):
             subject = index.nodes[index.subject(node.unique_id)]
             self._opened |= dict.fromkeys(index.folder_keys(subject), True)
@@ -88,7 +89,8 @@ class ModelTree(LineView):
         if not self._rows:
             lines = wrap([(self.state.why_empty, "muted")], max(self.room.width - 2, 10))
             return [(" ", ""), *lines[row]] if row < len(lines) else []
-        shown, room = self._rows[row], self.room.width
+        shown = self._rows[row]
+        room = self.room.width
         margin = marks.BREAKPOINT if shown.key in self.state.breakpoints else (" ", "")
         left: Line = [margin, ("  " * shown.depth, "")]
         if isinstance(shown.item, Folder):
@@ -106,17 +108,17 @@ class ModelTree(LineView):
             near = (each.item for each in self._rows[max(row - _NEAR_ROWS, 0) : row + _NEAR_ROWS])
             peers = (_name(each) for each in near if isinstance(each, Node) and not each.is_test)
             name = clip(name, spare) if node.is_test else shorten(name, spare, peers)
-        roles = "warning" if node.unique_id in self.state.path else "muted" if node.is_test else ""
+        roles = "muted" if node.is_test else ""
+        if node.unique_id in self.state.path:
+            roles = "warning"
         return spread([*left, (name, roles), *stale], right, room)
 
     def _summary(self, folder: Folder) -> tuple[Line, Line]:
         """The stale mark and the badge of a folded folder. A test counts only if it has bad news."""
         if folder not in self._contents:
-            ids, tests_of = {node.unique_id for node in self.state.shown(folder)}, self.state.index.tests
-            self._contents[folder] = (
-                ids,
-                ids | {test.unique_id for each in ids for test in tests_of.get(each, ())},
-            )
+            ids = {node.unique_id for node in self.state.shown(folder)}
+            tests = {test.unique_id for each in ids for test in self.state.index.tests.get(each, ())}
+            self._contents[folder] = (ids, ids | tests)
         ids, with_tests = self._contents[folder]
         run = self.state.run
         has_bad_news = any(not with_tests.isdisjoint(run.by_outcome.get(each, ())) for each in BAD_NEWS)

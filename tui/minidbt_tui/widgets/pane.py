@@ -33,7 +33,9 @@ class Pane(Widget):
 
     def __init__(self, state: AppState, pane_id: PaneId, title: str, *views: LineView) -> None:
         super().__init__(Widget(*views, classes="inside"))
-        self.state, self.pane_id, self.views = state, pane_id, views
+        self.state = state
+        self.pane_id = pane_id
+        self.views = views
         self.placed = Region()
         self._tabs: Sequence[str] = (title,)
         self._current = 0
@@ -50,7 +52,8 @@ class Pane(Widget):
 
     def set_tabs(self, tabs: Sequence[str], current: int = 0) -> None:
         if (tabs, current) != (self._tabs, self._current):
-            self._tabs, self._current = tabs, current
+            self._tabs = tabs
+            self._current = current
             self.refresh(Region(0, 0, self.placed.width, 1))
 
     def set_note(self, note: Line) -> None:
@@ -88,7 +91,8 @@ class Pane(Widget):
         return clip_line(self._note, self.label_room)
 
     def _title(self) -> Line:
-        first, last = 0, len(self._tabs) - 1
+        first = 0
+        last = len(self._tabs) - 1
         while line_width(title := self._tab_line(first, last)) > self.label_room and first < last:
             if last - self._current > max(self._current - first, 1) or first == self._current:
                 last -= 1

@@ -43,7 +43,8 @@ class ReportView(LineView):
             return
         grown = is_log and paragraphs is self._paragraphs
         at_end = self.cursor >= self.count - 1 and self.scroll_offset.y >= self.max_scroll_y
-        self._paragraphs, self._is_log = paragraphs, is_log
+        self._paragraphs = paragraphs
+        self._is_log = is_log
         self._arrange(self._arranged if grown else 0)
         if is_log and (at_end or not grown):
             self.cursor = max(self.count - 1, 0)
@@ -54,7 +55,8 @@ class ReportView(LineView):
         self.redraw()
 
     def _arrange(self, start: int = 0) -> None:
-        room = self._wrapped_at = self.text_room
+        room = self.text_room
+        self._wrapped_at = room
         if not start:
             self._lines = []
         for paragraph in self._paragraphs[start:]:

@@ -22,7 +22,8 @@ def tile(width: int, height: int, active: PaneId, tree_percent: int, wanted: int
     else:
         left = left if dag else 0  # beside a few lines of SQL, the tree would only cut them short
         tree = Region(0, dag, left, code if active == PaneId.RESULTS else code + results)
-    dag_left, results_left = 0 if width < _NARROW else left, left if tree.bottom == height else 0
+    dag_left = 0 if width < _NARROW else left
+    results_left = left if tree.bottom == height else 0
     return [
         tree,
         Region(dag_left, 0, width - dag_left, dag),

@@ -116,7 +116,7 @@ class BuildingFeature(Feature):
 
     def _start(self, request: Request) -> None:
         """With the project's `flags:` and the DBT_ variables, as the command in the log would have."""
-        from minidbt.cli.parsing import request_from_arguments
+        from minidbt.commands.shared.prompt import request_from_arguments
 
         project = self.state.project
         words: list[str] = ["source", "freshness"] if request.command == "freshness" else [request.command]

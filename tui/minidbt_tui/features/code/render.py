@@ -43,9 +43,11 @@ def source(
         return CodeDocument(
             (place.file,), [[("Profiles hold secrets, so they are not shown.", "muted")]], "", place.file
         )
-    skipped, last = 0, None
+    skipped = 0
+    last = None
     if path.suffix == ".csv":
-        skipped, last = max((place.line or 0) - _CSV_LINES, 0), (place.line or 0) + _CSV_LINES
+        skipped = max((place.line or 0) - _CSV_LINES, 0)
+        last = (place.line or 0) + _CSV_LINES
     try:
         with path.open(encoding="utf-8-sig", errors="replace") as file:
             text = "".join(islice(file, skipped, last))

@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-import json
 import shlex
-import subprocess
-import sys
+from typing import TYPE_CHECKING
 
-from minidbt.errors import UsageError
 from minidbt_tui.bridge import COMMAND
 from minidbt_tui.content import Paragraph
 from minidbt_tui.feature import Feature, Services
@@ -29,16 +26,16 @@ from minidbt_tui.messages import (
 )
 from minidbt_tui.state.app_state import NotNow
 
+if TYPE_CHECKING:
+    from minidbt.commands.shared.prompt import PrintingCommand
+
 _HISTORY = "command"  # its name in layout.json
-# These print text and touch no node, so the command line itself runs them.
-_PRINTED = ("compile", "generate", None)
-_ENDLESS = ("docs serve",)
 
 
 class CommandFeature(Feature):
     def __init__(self, services: Services) -> None:
         super().__init__(services)
-        self._process: subprocess.Popen[str] | None = None
+        self._command: PrintingCommand | None = None
         self.on(CancelCommand, lambda _: self._cancel())
         self.on(Closed, lambda _: self._cancel())
 
@@ -47,68 +44,53 @@ class CommandFeature(Feature):
         self.send(Ask(": minidbt", "build --select +orders", self._run, history=history))
 
     def _run(self, line: str) -> None:
-        from minidbt.cli.parsing import Answer, parse, request_from_arguments
+        from minidbt.commands.shared.prompt import identify, request_from_arguments, split_line
 
         if not line.strip():
             return
         self.state.saved.add_history(_HISTORY, line.strip())
-        try:
-            words = shlex.split(line)
-        except ValueError as error:
-            raise UsageError(f"{error}.") from None
-        if words[0] in ("minidbt", "dbt"):
-            words = words[1:]
+        words = split_line(line)
         if words in (["q"], ["quit"]):
             self.send(Quit())
             return
-        parsed = parse(words)
-        project = self.state.project
-        if isinstance(parsed, Answer):
-            self._print(parsed.text)
-        elif parsed.spec.name in _ENDLESS:
-            raise NotNow(f"`minidbt {parsed.spec.name}` does not end: run it in another terminal.")
+        command = identify(words)
+        if command.kind == "help":
+            self._print(command.text.splitlines())
+        elif command.kind == "endless":
+            raise NotNow(f"`minidbt {command.name}` does not end: run it in another terminal.")
         elif words == ["retry"]:
             self.send(Retry())
-        elif parsed.spec.name == "why" and len(words) == 2:
+        elif command.name == "why" and len(words) == 2:
             self.send(TraceTest(self.state.index.manifest.find(words[1])))
-        elif parsed.spec.runs in _PRINTED:
-            self._spawn(words)
+        elif command.kind == "prints":
+            self._start_printing(words)
         else:
+            project = self.state.project
             self.send(StartRun(request_from_arguments(words, project.flags if project else None)))
 
-    def _spawn(self, words: list[str]) -> None:
+    def _start_printing(self, words: list[str]) -> None:
+        """For a command that shows no progress in the panes. Its lines go to the log when it ends."""
+        from minidbt.commands.shared.prompt import PrintingCommand
+
         self.require_idle()
-        options = self.bridge.options
-        flags = {
-            "--project-dir": options.project_dir,
-            "--profiles-dir": options.profiles_dir,
-            "--profile": options.profile,
-            "--target": options.target,
-            "--target-path": options.target_path,
-            "--vars": options.vars and json.dumps(options.vars, default=str),
-        }
-        given = [f"{flag}={value}" for flag, value in flags.items() if value]
         self.send(LogCommand(shlex.join(["minidbt", *words])))
         self.send(ShowLog())
-        # -P keeps the project's own Python files off the import path.
-        process = self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "minidbt.cli.main", *given, *words],
-            stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
-            encoding="utf-8", errors="replace", start_new_session=True,
-        )  # fmt: skip
+        lines: list[str] = []
+        command = PrintingCommand(words, vars(self.bridge.options), lines.append)
+        self._command = command
 
-        def done(text: str) -> None:
-            self._print(text)
-            self.send(LoadProject())
+        def done(exit_code: int) -> None:
+            self._print(lines)
+            self.send(LoadProject())  # `deps` and `clean` change it
 
-        self.bridge.ask(COMMAND, lambda _: process.communicate()[0], done)
+        self.bridge.ask(COMMAND, lambda _: command.run(), done)
 
     def _cancel(self) -> None:
-        if self._process and self._process.poll() is None:
-            self._process.terminate()
+        if self._command and self.bridge.is_busy(COMMAND):
+            self._command.cancel()
 
-    def _print(self, text: str) -> None:
-        self.send(Log([Paragraph([(line, "")]) for line in text.splitlines()]))
+    def _print(self, lines: list[str]) -> None:
+        self.send(Log([Paragraph([(line, "")]) for line in lines]))
         self.send(ShowLog())
         self.send(RevealPane(PaneId.RESULTS, focus=False))
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 
-from minidbt_tui.content import Choice
+from minidbt_tui.content import ChoiceItem
 from minidbt_tui.feature import Feature
 from minidbt_tui.keys import Action, Group
 from minidbt_tui.messages import Choose, RunAction
@@ -14,7 +14,7 @@ class CommandPaletteFeature(Feature):
     def choose(self) -> None:
         keymap = self.state.keymap
         choices = [
-            Choice(action.title, partial(self.send, RunAction(action.name)), keymap.labels(action.name))
+            ChoiceItem(action.title, partial(self.send, RunAction(action.name)), keymap.labels(action.name))
             for action in keymap.actions
             if action not in self.actions
         ]

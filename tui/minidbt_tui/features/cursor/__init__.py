@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 from functools import partial
 
-from minidbt_tui.content import SCRATCH_FILE, Choice
+from minidbt_tui.content import SCRATCH_FILE, ChoiceItem
 from minidbt_tui.feature import Feature, Services
 from minidbt_tui.messages import (
     CatchUp,
@@ -88,7 +88,7 @@ class CursorFeature(Feature):
         state = self.state
         label = state.label(message.unique_id)
         choices = [
-            Choice(state.label(each), partial(self.send, SelectNode(each)), side)
+            ChoiceItem(state.label(each), partial(self.send, SelectNode(each)), side)
             for side, edges in (("parent", state.index.parents), ("child", state.index.children))
             for each in edges.get(message.unique_id, ())
         ]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from minidbt.resources.nodes import Node
 from minidbt_tui.bridge import COLUMN
-from minidbt_tui.content import Choice, Tab, TabContent
+from minidbt_tui.content import ChoiceItem, Tab, TabContent
 from minidbt_tui.keys import Action, Group
 from minidbt_tui.messages import Choose, HighlightPath, LogCommand
 from minidbt_tui.state.app_state import Focus, NotNow
@@ -41,7 +41,7 @@ class LineageTab(TabFeature):
     def _offer_columns(self, node: Node, columns: list[str]) -> None:
         if not columns:
             raise NotNow(f"The columns of {node.label} are not known. Build it first.")
-        choices = [Choice(column, partial(self._follow, node, column)) for column in columns]
+        choices = [ChoiceItem(column, partial(self._follow, node, column)) for column in columns]
         self.send(Choose(f"Lineage of a column of {node.label}", choices))
 
     def _follow(self, node: Node, column: str) -> None:

@@ -15,7 +15,8 @@ from minidbt_tui.state.run_state import outcome
 def event_paragraphs(state: AppState, event: Event) -> list[Paragraph]:
     match event:
         case NodeFinished(result):
-            label, facts = state.label(result.unique_id), " · ".join(result_facts(result))
+            label = state.label(result.unique_id)
+            facts = " · ".join(result_facts(result))
             line = [marks.PHASES[outcome(result)], (f" {label}", ""), (f"  {facts}", "muted")]
             heading = Paragraph(line, Link(result.unique_id), wraps=False)
             return [heading, *(problem_paragraphs(result.error, marked=False) if result.error else ())]

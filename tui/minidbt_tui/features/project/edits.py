@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from msgspec.structs import replace
 
-from minidbt.graph.macro_calls import macro_calls
 from minidbt.resources.manifest import Manifest
 from minidbt.resources.nodes import Node
 from minidbt.resources.project import Project
+from minidbt.session import macro_calls
 from minidbt_tui.dag.neighbourhood import reachable
 
 

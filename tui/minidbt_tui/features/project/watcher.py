@@ -20,7 +20,8 @@ class Watcher:
     """Calls `saved` and `failed` from threads of its own."""
 
     def __init__(self, saved: Callable[[set[Path]], object], failed: Callable[[Exception], object]) -> None:
-        self._saved, self._failed = saved, failed
+        self._saved = saved
+        self._failed = failed
         self._watched: tuple[list[Path], list[Path]] = ([], [])
         self._stop = threading.Event()
         self._threads: list[threading.Thread] = []
@@ -43,7 +44,8 @@ class Watcher:
         if (shallow, deep) == self._watched:
             return
         self._stop.set()
-        self._watched, self._stop = (shallow, deep), threading.Event()
+        self._watched = (shallow, deep)
+        self._stop = threading.Event()
         for folders, recursive in ((shallow, False), (deep, True)):
             if folders:
                 arguments = (folders, recursive, artifacts, since, self._stop)
@@ -71,9 +73,16 @@ class Watcher:
 
         try:
             batches = watch(
-                *folders, watch_filter=matters, debounce=300, step=10, stop_event=stop, recursive=recursive,
-                ignore_permission_denied=True, rust_timeout=_QUIET_MILLISECONDS, yield_on_timeout=True,
-            )  # fmt: skip
+                *folders,
+                watch_filter=matters,
+                debounce=300,
+                step=10,
+                stop_event=stop,
+                recursive=recursive,
+                ignore_permission_denied=True,
+                rust_timeout=_QUIET_MILLISECONDS,
+                yield_on_timeout=True,
+            )
             for number, changes in enumerate(batches):
                 paths = {Path(name) for _, name in changes}
                 # A folder that is removed and made again is no longer watched.

@@ -40,7 +40,7 @@ class RunsFeature(Feature):
         self.on(ContinueRun, self._continue)
 
     def _start(self, message: StartRun) -> None:
-        from minidbt.cli.spelling import command_line
+        from minidbt.commands.shared.spelling import spell
 
         state = self.state
         self.require_idle()
@@ -57,7 +57,7 @@ class RunsFeature(Feature):
         self.send(RunRequested(self._request))
         self.bridge.start(self._request, self._receive)
         self._tick()
-        self.send(LogCommand(command_line(self._request, state.index.manifest)))
+        self.send(LogCommand(spell(self._request, state.index.manifest)))
 
     def _continue(self, message: ContinueRun) -> None:
         if self._paused_at is not None:

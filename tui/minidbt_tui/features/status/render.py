@@ -37,12 +37,14 @@ def status_title(state: AppState) -> str | None:
 
 
 def _change_since_run(state: AppState, test: Node) -> Change | None:
-    ran, inputs = state.run.results[test.unique_id].started, state.index.with_ancestors(test.unique_id)
+    ran = state.run.results[test.unique_id].started
+    inputs = state.index.with_ancestors(test.unique_id)
     return state.changes.since(ran, inputs, edits_only=test.kind == "unit_test")
 
 
 def status_paragraphs(state: AppState) -> list[Paragraph]:
-    node, finished = state.node, state.run.finished
+    node = state.node
+    finished = state.run.finished
     problem = state.problem or (finished.error if finished and not state.is_running else None)
     paragraphs = problem_paragraphs(problem) if problem else []
     if state.problem and node:
@@ -55,7 +57,8 @@ def status_paragraphs(state: AppState) -> list[Paragraph]:
 
 
 def _node_paragraphs(state: AppState, node: Node) -> Iterator[Paragraph]:
-    run, unique_id = state.run, node.unique_id
+    run = state.run
+    unique_id = node.unique_id
     result = None if unique_id in run.unfinished else run.results.get(unique_id)
     if result and state.has_failing_rows(node):
         yield Paragraph(partial(_failure_heading, state, node, result), wraps=False)
@@ -89,7 +92,8 @@ def _node_paragraphs(state: AppState, node: Node) -> Iterator[Paragraph]:
         if warning.path == node.file and not node.is_test:
             yield from problem_paragraphs(warning, warning=True)
     # An input's notice, such as that a seed's column is text, often explains an error.
-    for each in (unique_id, *(node.parents if result and result.error else ())):
+    inputs = node.parents if result and result.error else ()
+    for each in (unique_id, *inputs):
         for warning in run.warnings.get(each, ()):
             yield from problem_paragraphs(warning, warning=True)
     yield from _test_paragraphs(state, state.index.tests.get(unique_id, []))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 
-from minidbt_tui.content import Choice
+from minidbt_tui.content import ChoiceItem
 from minidbt_tui.feature import Feature
 from minidbt_tui.keys import Action, Group
 from minidbt_tui.messages import Choose, SetTheme
@@ -15,7 +15,7 @@ class ThemeFeature(Feature):
         is_dark = self.state.themes
         names = sorted(is_dark, key=lambda name: (not name.startswith("minidbt"), name))
         choices = [
-            Choice(name, partial(self.send, SetTheme(name)), "dark" if is_dark[name] else "light")
+            ChoiceItem(name, partial(self.send, SetTheme(name)), "dark" if is_dark[name] else "light")
             for name in names
         ]
         self.send(Choose("Theme", choices))

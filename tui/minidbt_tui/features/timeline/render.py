@@ -28,7 +28,8 @@ def timeline_content(state: AppState, timeline: Sequence[TimelineEntry]) -> TabC
     if not timeline:
         words = "Nothing has run since the app started. `:timeline` reads an earlier run."
         return TabContent([remark(words)])
-    timeline, run = _without_pauses(state, timeline), state.run
+    timeline = _without_pauses(state, timeline)
+    run = state.run
     load = measure(timeline)
     chart = _Chart(state, timeline, load)
     seconds = max(run.finished.seconds if run.finished else 0, chart.span)
@@ -58,7 +59,8 @@ def _without_pauses(state: AppState, timeline: Sequence[TimelineEntry]) -> Seque
     if first is None or not state.pauses:
         return timeline
     pauses = [(began - first.started, length) for began, length in state.pauses if began > first.started]
-    moved, lost = [], 0.0
+    moved = []
+    lost = 0.0
     for each in timeline:
         while pauses and pauses[0][0] < each.start:
             lost += pauses.pop(0)[1]
@@ -75,7 +77,8 @@ class _Chart:
     """Its sections share one column of names, and one scale of time."""
 
     def __init__(self, state: AppState, timeline: Sequence[TimelineEntry], load: Load) -> None:
-        self._state, self._load = state, load
+        self._state = state
+        self._load = load
         self._widest_name = max(16, *(width(state.label(entry.unique_id)) for entry in timeline))
         self.span = max(entry.start + entry.seconds for entry in timeline) or 1e-9
         self.busy = sum(load.shares.values())

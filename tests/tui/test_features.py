@@ -1,0 +1,71 @@
+"""What a new feature takes, and how features hear each other."""
+
+from minidbt_tui import features
+from minidbt_tui.bus import Bus
+from minidbt_tui.messages import Notify, Redraw
+from tests.tui.driver import ENTER, opened
+from tests.tui.shop import save
+
+COLUMNS_TAB = '''\
+"""The Columns tab: the names of a node's columns."""
+
+from minidbt_tui.content import Paragraph, Tab, TabContent
+from minidbt_tui.keys import Action, Group
+from minidbt_tui.tab import TabFeature
+
+
+class ColumnsTab(TabFeature):
+    tab = Tab("Columns", action="columns", invitation="lists this node's columns.", follows_cursor=True)
+
+    def list_columns(self) -> None:
+        node = self.state.require_subject()
+        self.open()
+        self.fetch(lambda session: session.column_names(node.unique_id), _render, "Reading the columns…")
+
+    actions = (Action("columns", ("C",), "List the columns", Group.LOOK, list_columns),)
+
+
+def _render(names: list[str]) -> TabContent:
+    return TabContent([Paragraph([("• ", "muted"), (name, "primary")]) for name in names])
+
+
+FEATURE = ColumnsTab
+'''
+
+
+async def test_a_tab_with_a_key_takes_one_folder_and_one_line(shop, tmp_path, settings_folder, monkeypatch):
+    save(tmp_path, "more_features/example_columns/__init__.py", COLUMNS_TAB)
+    monkeypatch.setattr(features, "__path__", [*features.__path__, str(tmp_path / "more_features")])
+    monkeypatch.setattr(features, "FOLDERS", [*features.FOLDERS, "example_columns"])
+
+    async with opened(shop, size=(160, 45)) as ui:
+        await ui.go_to("revenue")
+        await ui.press("C")
+        assert "• total" in ui.text("results")
+        await ui.press("k")
+        assert "C lists this node's columns." in ui.text("results")
+
+        await ui.press("ctrl+p")
+        await ui.type("list the col", ENTER)
+        assert "• order_id" in ui.text("results")
+        await ui.press("4", "[")
+        assert "• order_id" not in ui.text("results")
+        await ui.click("Columns", "results")
+        assert "• order_id" in ui.text("results")
+        await ui.press("?")
+        assert "C         List the columns" in ui.text()
+
+    save(settings_folder, "settings.toml", "[keys]\ncolumns = 'f2'")
+    async with opened(shop) as ui:
+        await ui.press("f2")
+        assert "• order_id" in ui.text("results")
+
+
+def test_a_message_and_all_that_it_causes_are_handled_before_send_returns():
+    bus = Bus()
+    heard = []
+    bus.subscribe(Redraw, lambda _: bus.send(Notify("caused by the first handler")))
+    bus.subscribe(Redraw, lambda _: heard.append("the second handler"))
+    bus.subscribe(Notify, lambda message: heard.append(message.text))
+    bus.send(Redraw())
+    assert heard == ["caused by the first handler", "the second handler"]
