@@ -78,7 +78,9 @@ class Session:
         self._target_path = Path(target_path) if target_path else None
         self._env_dir = Path(env_dir).expanduser().absolute() if env_dir else self._start
         self._read_env_file = export_env_file if export_env else read_env_file
-        self._profile, self._target, self._vars = profile, target, dict(vars or {})
+        self._profile = profile
+        self._target = target
+        self._vars = dict(vars or {})
         self._secrets = Secrets(self._vars)
         self._lock = threading.RLock()
         self._opened: tuple[Project, Adapter] | None = None
@@ -199,10 +201,8 @@ class Session:
         from minidbt.artifacts.docs import generate_docs
 
         with self._look() as inspector:
-            connection, results = (
-                None if empty_catalog else inspector.connection,
-                tuple(self.results.values()),
-            )
+            connection = None if empty_catalog else inspector.connection
+            results = tuple(self.results.values())
             return generate_docs(
                 inspector.project,
                 inspector.manifest,
@@ -346,7 +346,8 @@ class Session:
         flags = flags or Request().as_flags
         with self._lock, self._masking():
             root = find_root(self._start)
-            old, env_file = self._opened, self._read_env_file(self._env_dir)
+            old = self._opened
+            env_file = self._read_env_file(self._env_dir)
             try:
                 project = read_project(
                     root,
@@ -407,7 +408,8 @@ class Session:
     def _prepare(self, invocation: Invocation) -> Prepared:
         from minidbt.runner.execution import Prepared
 
-        request, workspace = invocation.request, self._load(invocation)
+        request = invocation.request
+        workspace = self._load(invocation)
         alone = request.command == "run-operation" or request.inline is not None
         defers = request.defer or request.command == "clone"
         deferred_to = self._state(request.defer_state or request.state) if defers else None
@@ -429,8 +431,10 @@ class Session:
 
         self._invocation_id = invocation.id
         if invocation.request.write_json:
-            workspace, finished = self._loaded, self._secrets.mask(finished)
-            project, manifest = workspace.project, workspace.manifest
+            workspace = self._loaded
+            finished = self._secrets.mask(finished)
+            project = workspace.project
+            manifest = workspace.manifest
             write_run_results(project, manifest, invocation.request, finished, invocation.id, self._secrets)
             write_manifest(project, manifest, finished.results, invocation.id, self._secrets)
 
@@ -466,7 +470,8 @@ class Session:
         try:
             yield
         except MinidbtError as error:
-            error.message, error.hint = self._secrets.mask(error.message), self._secrets.mask(error.hint)
+            error.message = self._secrets.mask(error.message)
+            error.hint = self._secrets.mask(error.hint)
             error.args = (error.message,)
             raise
 

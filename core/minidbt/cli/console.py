@@ -9,14 +9,14 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TextIO
 
 from minidbt.cli.streams import render, write_through
-from minidbt.commands.shared.output import Output
+from minidbt.commands.shared.output import CommandOutput
 
 if TYPE_CHECKING:
     from minidbt.events import Emit
     from minidbt.report.text import Line
 
 
-class Console(Output):
+class Console(CommandOutput):
     may_ask = True
 
     def __init__(self) -> None:

@@ -45,13 +45,13 @@ def run(words: Sequence[str]) -> int:
     from minidbt.cli.console import Console
     from minidbt.cli.signals import Signals
     from minidbt.commands.shared.dispatch import COULD_NOT_RUN, dispatch, reporting_errors
-    from minidbt.commands.shared.options import COMPLETION_VARIABLE, Branch
+    from minidbt.commands.shared.options import COMPLETION_VARIABLE, ClickGroup
     from minidbt.session import export_env_file
 
     if instruction := os.environ.get(COMPLETION_VARIABLE):
         from click.shell_completion import shell_complete
 
-        return shell_complete(Branch(), {}, "minidbt", COMPLETION_VARIABLE, instruction)
+        return shell_complete(ClickGroup(), {}, "minidbt", COMPLETION_VARIABLE, instruction)
     console = Console()
     signals = Signals()
 

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from minidbt.commands.shared import flags
-from minidbt.commands.shared.call import Call, short_path
+from minidbt.commands.shared.call import CommandCall, short_path
 from minidbt.commands.shared.spec import Spec
 from minidbt.session import clean_project
 
 
-def handle(call: Call) -> int:
+def handle(call: CommandCall) -> int:
     cleaned = clean_project(
         call.project_dir,
         call.flag("vars"),

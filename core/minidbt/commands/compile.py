@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from minidbt.commands.shared import flags
-from minidbt.commands.shared.call import Call
+from minidbt.commands.shared.call import CommandCall
 from minidbt.commands.shared.flags import Flag
 from minidbt.commands.shared.running import CANNOT_RENDER, exit_code, follow, rendered_name, selected_words
 from minidbt.commands.shared.spec import Spec
@@ -12,7 +12,7 @@ from minidbt.report.units import compact_duration
 from minidbt.resources.words import counted
 
 
-def handle(call: Call) -> int:
+def handle(call: CommandCall) -> int:
     call.output.results_only = True
     request = call.request()
     finished = follow(call, request, brief=True)
@@ -26,13 +26,13 @@ def handle(call: Call) -> int:
     return exit_code(call, finished, CANNOT_RENDER)
 
 
-def _is_named(call: Call, unique_id: str, words: set[str]) -> bool:
+def _is_named(call: CommandCall, unique_id: str, words: set[str]) -> bool:
     """Whether the node was selected by its own name or file."""
     node = call.session.manifest.nodes.get(unique_id)
     return node is not None and not words.isdisjoint((node.name, node.label, node.file))
 
 
-def _print_sql(call: Call, name: str, sql: str) -> None:
+def _print_sql(call: CommandCall, name: str, sql: str) -> None:
     output = call.output
     data = {"node": name, "compiled": sql}
     if call.flag("output") == "json":

@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-from minidbt.commands.shared.call import Call
-from minidbt.commands.shared.options import COMPLETION_VARIABLE, Branch
+from minidbt.commands.shared.call import CommandCall
+from minidbt.commands.shared.options import COMPLETION_VARIABLE, ClickGroup
 from minidbt.commands.shared.spec import Spec
 from minidbt.errors import MinidbtError
 
 
-def handle(call: Call) -> int:
+def handle(call: CommandCall) -> int:
     from click.shell_completion import get_completion_class
 
     shell = call.flag("argument")
     completion = get_completion_class(shell)
     if completion is None:
         raise MinidbtError(f"There is no completion for '{shell}'.", hint="Use bash, zsh or fish.")
-    call.output.write(completion(Branch(), {}, "minidbt", COMPLETION_VARIABLE).source() + "\n")
+    call.output.write(completion(ClickGroup(), {}, "minidbt", COMPLETION_VARIABLE).source() + "\n")
     return 0
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from minidbt import __version__
-from minidbt.commands.shared.call import Call, short_path
+from minidbt.commands.shared.call import CommandCall, short_path
 from minidbt.commands.shared.flags import Flag
 from minidbt.commands.shared.spec import Spec
 from minidbt.errors import MinidbtError
@@ -21,7 +21,7 @@ _HARMLESS_SETTINGS = (
 _INDENT = " " * 18
 
 
-def handle(call: Call) -> int:
+def handle(call: CommandCall) -> int:
     import platform
 
     output = call.output
@@ -43,7 +43,7 @@ def handle(call: Call) -> int:
     return 0
 
 
-def _passes(call: Call, name: str, check: Callable[[Call], list[str]]) -> bool:
+def _passes(call: CommandCall, name: str, check: Callable[[CommandCall], list[str]]) -> bool:
     """Make a check, and print what it found or its error."""
     output = call.output
     label = (name.ljust(12), "")
@@ -60,12 +60,12 @@ def _passes(call: Call, name: str, check: Callable[[Call], list[str]]) -> bool:
     return True
 
 
-def _project(call: Call) -> list[str]:
+def _project(call: CommandCall) -> list[str]:
     package = read_project_file(call.project_dir, call.flag("vars"))
     return [f"{package.name} in {package.root}"]
 
 
-def _profile(call: Call) -> list[str]:
+def _profile(call: CommandCall) -> list[str]:
     target = call.session.project.target
     settings = call.session.adapter.target_values() | target.settings  # with the defaults that apply
     shown = [f"{key}: {settings[key]}" for key in _HARMLESS_SETTINGS if key in settings]
@@ -76,12 +76,12 @@ def _profile(call: Call) -> list[str]:
     ]
 
 
-def _connection(call: Call) -> list[str]:
+def _connection(call: CommandCall) -> list[str]:
     call.wait_for(call.session.check_connection)
     return ["the warehouse answers"]
 
 
-def _files(call: Call) -> list[str]:
+def _files(call: CommandCall) -> list[str]:
     manifest = call.session.load(call.request("parse"))
     packages = call.session.project.dependencies
     found = [counted(len(manifest.nodes), "node"), counted(len(packages), "package")]

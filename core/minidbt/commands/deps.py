@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from minidbt.commands.shared.call import Call
+from minidbt.commands.shared.call import CommandCall
 from minidbt.commands.shared.flags import Flag
 from minidbt.commands.shared.spec import Spec
 from minidbt.errors import UsageError
@@ -13,7 +13,7 @@ from minidbt.resources.words import counted
 from minidbt.session import install_packages, read_project_file, report_warnings
 
 
-def handle(call: Call) -> int:
+def handle(call: CommandCall) -> int:
     output = call.output
     if call.flag("source") and not call.flag("add_package"):
         raise UsageError("--source needs --add-package.")

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from minidbt.commands.shared import flags
-from minidbt.commands.shared.call import Call, short_path
+from minidbt.commands.shared.call import CommandCall, short_path
 from minidbt.commands.shared.flags import Flag
 from minidbt.commands.shared.running import CANNOT_RENDER, exit_code, follow
 from minidbt.commands.shared.spec import Spec
 
 
-def handle(call: Call) -> int:
+def handle(call: CommandCall) -> int:
     request = call.request()
     code = 0
     if call.flag("compile", True):

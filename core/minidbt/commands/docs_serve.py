@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import threading
 
-from minidbt.commands.shared.call import Call, short_path
+from minidbt.commands.shared.call import CommandCall, short_path
 from minidbt.commands.shared.flags import Flag
 from minidbt.commands.shared.spec import Spec
 from minidbt.errors import UsageError
 from minidbt.resources.times import SIGNAL_CHECK_SECONDS
 
 
-def handle(call: Call) -> int:
+def handle(call: CommandCall) -> int:
     from minidbt.commands.shared.docs_server import DocsServer
 
     call.apply_project_flags()

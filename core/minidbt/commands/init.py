@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import shlex
 
-from minidbt.commands.shared.call import Call, short_path
+from minidbt.commands.shared.call import CommandCall, short_path
 from minidbt.commands.shared.flags import Flag
 from minidbt.commands.shared.spec import Spec
 from minidbt.errors import UsageError
 from minidbt.session import create_project
 
 
-def handle(call: Call) -> int:
+def handle(call: CommandCall) -> int:
     name = call.flag("argument")
     if name is None:
         name = call.output.ask("Name of the project (letters, digits and _): ")

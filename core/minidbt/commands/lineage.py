@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from minidbt.commands.shared import flags
-from minidbt.commands.shared.call import Call
+from minidbt.commands.shared.call import CommandCall
 from minidbt.commands.shared.spec import Spec
 from minidbt.errors import UsageError
 from minidbt.report.lineage import formula, lineage_sides, source_lines
@@ -12,7 +12,7 @@ from minidbt.resources.nodes import Node
 _DEEPEST_INDENT = 20
 
 
-def handle(call: Call) -> int:
+def handle(call: CommandCall) -> int:
     call.output.results_only = True
     manifest = call.session.load(call.request())
     name = call.flag("argument")
@@ -28,7 +28,7 @@ def handle(call: Call) -> int:
     return 0
 
 
-def _print_column(call: Call, node: Node, column: str) -> None:
+def _print_column(call: CommandCall, node: Node, column: str) -> None:
     output = call.output
     lineage = call.wait_for(lambda: call.session.lineage(node.unique_id, column))
     if call.wants_json:
@@ -42,7 +42,7 @@ def _print_column(call: Call, node: Node, column: str) -> None:
     output.say(lines, "result")
 
 
-def _print_all_columns(call: Call, node: Node) -> None:
+def _print_all_columns(call: CommandCall, node: Node) -> None:
     output = call.output
     columns = call.wait_for(lambda: call.session.column_sources(node.unique_id))
     if not columns:

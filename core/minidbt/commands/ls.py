@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from minidbt.commands.shared import flags
-from minidbt.commands.shared.call import Call
+from minidbt.commands.shared.call import CommandCall
 from minidbt.commands.shared.flags import Flag
 from minidbt.commands.shared.spec import Spec
 from minidbt.resources.nodes import Json, Node
@@ -17,7 +17,7 @@ _USUAL_KEYS = frozenset({
 })  # fmt: skip
 
 
-def handle(call: Call) -> int:
+def handle(call: CommandCall) -> int:
     output = call.output
     output.results_only = True
     request = call.request("list")
@@ -34,7 +34,7 @@ def handle(call: Call) -> int:
     return 0
 
 
-def _described(call: Call, nodes: list[Node]) -> list[str]:
+def _described(call: CommandCall, nodes: list[Node]) -> list[str]:
     mask = call.output.mask_code
     match call.flag("output"):
         case "name":
@@ -46,7 +46,7 @@ def _described(call: Call, nodes: list[Node]) -> list[str]:
     return [mask(selector_name(node)) for node in nodes]
 
 
-def _as_json(call: Call, nodes: list[Node]) -> list[str]:
+def _as_json(call: CommandCall, nodes: list[Node]) -> list[str]:
     import json
 
     from minidbt.resources.dbt_shape import node_dict

@@ -6,13 +6,13 @@ import time
 from collections import Counter
 
 from minidbt.commands.shared import flags
-from minidbt.commands.shared.call import Call
+from minidbt.commands.shared.call import CommandCall
 from minidbt.commands.shared.spec import Spec
 from minidbt.report.kinds import counted_kind
 from minidbt.report.units import compact_duration
 
 
-def handle(call: Call) -> int:
+def handle(call: CommandCall) -> int:
     began = time.monotonic()
     request = call.request("parse")
     manifest = call.session.load(request, call.output.warn_of)

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from minidbt.commands.shared import flags
-from minidbt.commands.shared.call import Call
+from minidbt.commands.shared.call import CommandCall
 from minidbt.commands.shared.spec import Spec
 from minidbt.report.plan import plan_lines
 
 
-def handle(call: Call) -> int:
+def handle(call: CommandCall) -> int:
     session = call.session
     output = call.output
     output.results_only = True

@@ -5,12 +5,12 @@ from __future__ import annotations
 from msgspec.structs import replace
 
 from minidbt.commands.shared import flags
-from minidbt.commands.shared.call import Call
+from minidbt.commands.shared.call import CommandCall
 from minidbt.commands.shared.running import exit_code, follow
 from minidbt.commands.shared.spec import Spec
 
 
-def handle(call: Call) -> int:
+def handle(call: CommandCall) -> int:
     earlier = call.session.retry_request(call.flag("state"))
     asked = call.command_line.request_fields()
     call.apply_project_flags()

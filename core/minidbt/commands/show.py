@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from minidbt.commands.shared import flags
-from minidbt.commands.shared.call import Call
+from minidbt.commands.shared.call import CommandCall
 from minidbt.commands.shared.flags import Flag
 from minidbt.commands.shared.running import CANNOT_RENDER, exit_code, follow, rendered_name, selected_words
 from minidbt.commands.shared.spec import Spec
@@ -13,7 +13,7 @@ from minidbt.resources.nodes import Json
 from minidbt.resources.words import counted
 
 
-def handle(call: Call) -> int:
+def handle(call: CommandCall) -> int:
     output = call.output
     output.results_only = True
     request = call.request()

@@ -5,13 +5,13 @@ from __future__ import annotations
 from pathlib import Path
 
 from minidbt.commands.shared import flags
-from minidbt.commands.shared.call import Call
+from minidbt.commands.shared.call import CommandCall
 from minidbt.commands.shared.flags import Flag
 from minidbt.commands.shared.running import exit_code, follow
 from minidbt.commands.shared.spec import Spec
 
 
-def handle(call: Call) -> int:
+def handle(call: CommandCall) -> int:
     request = call.request()
     finished = follow(call, request)
     if call.flag("output") and request.write_json and not (finished.error or finished.cancelled):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from msgspec.structs import asdict
 
 from minidbt.commands.shared import flags
-from minidbt.commands.shared.call import Call
+from minidbt.commands.shared.call import CommandCall
 from minidbt.commands.shared.flags import Flag
 from minidbt.commands.shared.spec import Spec
 from minidbt.errors import UsageError
@@ -16,7 +16,7 @@ from minidbt.report.timeline import run_heading, timeline_sections
 _LISTED_NODES = 10
 
 
-def handle(call: Call) -> int:
+def handle(call: CommandCall) -> int:
     session = call.session
     output = call.output
     output.results_only = True

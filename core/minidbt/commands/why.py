@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from minidbt.commands.shared import flags
-from minidbt.commands.shared.call import Call
+from minidbt.commands.shared.call import CommandCall
 from minidbt.commands.shared.spec import Spec
 from minidbt.errors import UsageError
 from minidbt.report.trace import trace_lines
@@ -12,7 +12,7 @@ from minidbt.session import Session
 _LISTED_TESTS = 10
 
 
-def handle(call: Call) -> int:
+def handle(call: CommandCall) -> int:
     session = call.session
     output = call.output
     output.results_only = True

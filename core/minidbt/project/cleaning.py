@@ -37,9 +37,11 @@ def clean_project(
     paths = []
     for name in names:
         path = _unfollowed(root / name)
-        objection, hint = work_at(path, project, cli_vars, profiles_dir), "Take it out of clean-targets."
+        objection = work_at(path, project, cli_vars, profiles_dir)
+        hint = "Take it out of clean-targets."
         if not objection and not allow_outside and not path.is_relative_to(root):
-            objection, hint = "is outside the project", "To allow that, pass --no-clean-project-files-only."
+            objection = "is outside the project"
+            hint = "To allow that, pass --no-clean-project-files-only."
         if objection:
             file = read_yaml(root / project.file, project.file)
             line = file.line_with(name, file.line_with("clean-targets") or 1)

@@ -71,7 +71,9 @@ def _read(path: Path, shell: Mapping[str, str]) -> EnvFile:
     warnings: list[Problem] = []
     known = ChainMap(dict(shell), values)
     for binding in parse_stream(io.StringIO(read_text(path, str(path)), newline=None)):
-        name, value, written = binding.key, binding.value, binding.original
+        name = binding.key
+        value = binding.value
+        written = binding.original
         if binding.error or "\0" in written.string or "=" in (name or ""):
             blank = written.string.removesuffix(written.string.lstrip())
             line = written.line + blank.count("\n")

@@ -35,9 +35,10 @@ _RENDERED_LATER = frozenset({"vars", "on-run-start", "on-run-end", "query-commen
 
 def find_root(start: Path) -> Path:
     start = start.expanduser().resolve()
-    for folder in (start, *start.parents) if start.exists() else ():
-        if find_yaml(folder, "dbt_project"):
-            return folder
+    if start.exists():
+        for folder in (start, *start.parents):
+            if find_yaml(folder, "dbt_project"):
+                return folder
     hint = "Go to a dbt project, name one with --project-dir, or start one with `minidbt init`."
     raise ProjectError(f"There is no dbt_project.yml in {start} or above it.", hint=hint)
 
@@ -82,7 +83,8 @@ def _read_vars_file(root: Path, cli_vars: Json) -> tuple[Json, list[Problem]]:
         raise ProjectError("This file must have `vars:` with a mapping below it.", file.shown, 1)
     # A file without that key may be meant for `--vars "$(cat vars.yml)"`.
     if "vars" not in data and not data.keys() <= cli_vars.keys():
-        message, hint = "This file sets no vars.", "Indent them under `vars:`."
+        message = "This file sets no vars."
+        hint = "Indent them under `vars:`."
         file.warnings.append(Problem(message, file.shown, 1, hint, "IgnoredKey"))
     return data.get("vars") or {}, file.warnings
 
@@ -140,7 +142,8 @@ def _dependencies(project: Project) -> list[Package]:
             raise ProjectError(message, package.file, hint="Run `minidbt deps` again.")
         found[package.name] = package
     listing = packages_file(project.root)
-    shown, wanted = listing.shown if listing else "", listed_packages(listing)
+    shown = listing.shown if listing else ""
+    wanted = listed_packages(listing)
     if len(found) < len(wanted) and project.flags.get("use_local_packages_in_place"):
         local = [
             os.path.normpath(str(entry["local"]))

@@ -43,7 +43,8 @@ class YamlFile:
             if error.path is None:
                 source = error.source if isinstance(error, TemplateError) else None
                 found = self.line_with(source.strip().splitlines()[0], line or 1) if source else None
-                error.path, error.line = self.shown, found or line
+                error.path = self.shown
+                error.line = found or line
             raise
 
 
@@ -103,7 +104,8 @@ class _Builder:
         return data
 
     def _value(self, event: Any, depth: int) -> Any:
-        kind, before = type(event), self._values
+        kind = type(event)
+        before = self._values
         self._values += 1
         value: Any
         if kind is yaml.ScalarEvent:
@@ -157,9 +159,11 @@ class _Builder:
         inherited: dict[Any, Any] = {}
         event: Any
         while type(event := self._next()) is not yaml.MappingEndEvent:
-            key, value = self._value(event, depth), self._value(self._next(), depth)
+            key = self._value(event, depth)
+            value = self._value(self._next(), depth)
             if key is _MERGE:
-                for other in value if isinstance(value, list) else [value]:
+                merged = value if isinstance(value, list) else [value]
+                for other in merged:
                     if not isinstance(other, dict):
                         raise self._refusal("'<<' needs a mapping, or a list of them.", event)
                     inherited = other | inherited

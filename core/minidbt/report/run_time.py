@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from statistics import median
 
 from minidbt.resources.findings import TimelineEntry
 from minidbt.resources.words import counted
@@ -30,7 +29,8 @@ def measure(timeline: Sequence[TimelineEntry]) -> Load:
     shares = {each.unique_id: 0.0 for each in timeline}
     running: dict[str, int] = {}  # by thread
     clocks: dict[str, float] = {}  # by thread: what a node that had run there all along would have got
-    before = active = 0.0
+    before = 0.0
+    active = 0.0
     most = 1
     for moment, starts, unique_id, thread in sorted(moments):
         for busy, count in running.items():
@@ -65,6 +65,8 @@ def limit(timeline: Sequence[TimelineEntry], load: Load, seconds: float, label: 
     part = sum(share for _, share in slowest) / (sum(load.shares.values()) or 1)
     if part >= 0.5:
         return f"A few nodes limit the run: the slowest {len(slowest)} take {part:.0%} of the nodes' time."
+    from statistics import median  # slow to import, and `--help` imports this file
+
     middle = median(load.shares.values())
     typical = f"{middle * 1000:.0f} ms" if middle < 1 else f"{middle:,.1f} s"
     return (
@@ -83,7 +85,8 @@ def grouped_shares(load: Load, group_of: Callable[[str], str]) -> list[tuple[str
 
 def covered(entries: Iterable[TimelineEntry]) -> float:
     """The seconds in which any of them ran."""
-    seconds = reached = 0.0
+    seconds = 0.0
+    reached = 0.0
     for each in entries:
         end = max(each.start + each.seconds, reached)
         seconds = seconds + end - max(each.start, reached)

@@ -14,17 +14,17 @@ from minidbt.session import Session
 if TYPE_CHECKING:
     from minidbt.commands.shared.cancellation import Cancellation
     from minidbt.commands.shared.command_line import CommandLine
-    from minidbt.commands.shared.output import Output
+    from minidbt.commands.shared.output import CommandOutput
     from minidbt.report.text import Line
     from minidbt.resources.request import Command, Request
 
 T = TypeVar("T")
 
 
-class Call:
+class CommandCall:
     """One use of a command: its flags, a session, somewhere to write, and a way to be cancelled."""
 
-    def __init__(self, command_line: CommandLine, output: Output, cancellation: Cancellation) -> None:
+    def __init__(self, command_line: CommandLine, output: CommandOutput, cancellation: Cancellation) -> None:
         self.command_line = command_line
         self.output = output
         self.cancellation = cancellation

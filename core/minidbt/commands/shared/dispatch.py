@@ -5,29 +5,29 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from minidbt.commands.shared.call import Call
+from minidbt.commands.shared.call import CommandCall
 from minidbt.commands.shared.index import spec_of
 from minidbt.commands.shared.parsing import HelpText, parse
 from minidbt.errors import Cancelled, MinidbtError, Problem
 
 if TYPE_CHECKING:
     from minidbt.commands.shared.cancellation import Cancellation
-    from minidbt.commands.shared.output import Output
+    from minidbt.commands.shared.output import CommandOutput
 
 COULD_NOT_RUN = 2
 
 
-def dispatch(words: Sequence[str], output: Output, cancellation: Cancellation) -> int:
+def dispatch(words: Sequence[str], output: CommandOutput, cancellation: Cancellation) -> int:
     """Do what the words say, and give the exit code."""
     line = parse(words)
     if isinstance(line, HelpText):
         output.write(f"{line.text}\n")
         return 0
     output.configure(line.given)
-    return spec_of(line.name).handle(Call(line, output, cancellation))
+    return spec_of(line.name).handle(CommandCall(line, output, cancellation))
 
 
-def reporting_errors(work: Callable[[], int], output: Output, cancellation: Cancellation) -> int:
+def reporting_errors(work: Callable[[], int], output: CommandOutput, cancellation: Cancellation) -> int:
     """The exit code of `work`, or of its error, which is then written. A bug of ours is raised."""
     try:
         return work()

@@ -74,7 +74,7 @@ def _argument(name: str, shown: str) -> click.Argument:
     return click.Argument([name], required=not shown.startswith("["), metavar=shown, shell_complete=complete)
 
 
-class Leaf(click.Command):
+class ClickCommand(click.Command):
     """One command."""
 
     allow_extra_args = True  # they are refused later, with a better hint than click has
@@ -95,7 +95,7 @@ class Leaf(click.Command):
                 formatter.write(f"  minidbt {self.spec.name} {self.spec.example}\n")
 
 
-class Branch(click.Group):
+class ClickGroup(click.Group):
     """The top level, `docs` or `source`. It serves only `--help` and completion."""
 
     def __init__(self, name: str = "") -> None:
@@ -110,8 +110,8 @@ class Branch(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         name = self.prefix + cmd_name
         if name in GROUPS:
-            return Branch(name)
-        return Leaf(spec_of(name)) if name in NAMES else None
+            return ClickGroup(name)
+        return ClickCommand(spec_of(name)) if name in NAMES else None
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for heading, names in SECTIONS.items():

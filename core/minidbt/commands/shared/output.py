@@ -23,7 +23,7 @@ Level = Literal["debug", "info", "warn", "error", "result"]
 _RANKS = {"debug": 0, "info": 1, "warn": 2, "error": 3, "none": 4, "result": 4}
 
 
-class Output(ABC):
+class CommandOutput(ABC):
     """Applies the flags for level and format. A front end supplies `write`, and may override the rest of
     its section; as they are, they behave as a pipe does.
     """

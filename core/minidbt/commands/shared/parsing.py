@@ -14,7 +14,7 @@ from minidbt import __version__
 from minidbt.commands.shared.command_line import CommandLine
 from minidbt.commands.shared.flags import EVERYWHERE, Flag
 from minidbt.commands.shared.index import GROUPS, NAMES, all_specs, spec_of
-from minidbt.commands.shared.options import Branch, Leaf
+from minidbt.commands.shared.options import ClickCommand, ClickGroup
 from minidbt.errors import UsageError, did_you_mean
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ def parse(words: Sequence[str]) -> CommandLine | HelpText:
     if name not in NAMES:
         return _general_help(name, rest)
     spec = spec_of(name)
-    command = Leaf(spec)
+    command = ClickCommand(spec)
     program = f"minidbt {name}"
     arguments = list(_one_word_each(rest, spec.all_flags))
     if not _HELP.isdisjoint(arguments):
@@ -77,7 +77,7 @@ def _general_help(group: str, rest: list[str]) -> HelpText:
         return HelpText(f"minidbt {__version__}")
     if rest and _HELP.isdisjoint(rest):
         raise UsageError("A command is missing.", hint="`minidbt --help` lists the commands.")
-    branch = Branch(group)
+    branch = ClickGroup(group)
     context = click.Context(branch, info_name=f"minidbt {group}".strip(), **branch.context_settings)
     return HelpText(context.get_help())
 

@@ -13,7 +13,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 from minidbt.commands.shared.dispatch import dispatch, reporting_errors
 from minidbt.commands.shared.flags import PROJECT
 from minidbt.commands.shared.index import all_specs
-from minidbt.commands.shared.output import Output
+from minidbt.commands.shared.output import CommandOutput
 from minidbt.commands.shared.parsing import HelpText, parse
 from minidbt.errors import Cancelled, UsageError
 from minidbt.resources.request import Request
@@ -125,7 +125,7 @@ def _project_words(settings: Mapping[str, Any]) -> Iterator[str]:
             yield f"{flag.names[0]}={text}"
 
 
-class _LineOutput(Output):
+class _LineOutput(CommandOutput):
     def __init__(self, on_line: Callable[[str], object]) -> None:
         super().__init__()
         self._on_line = on_line

@@ -20,7 +20,7 @@ from minidbt.resources.nodes import REFABLE_KINDS
 from minidbt.resources.words import counted
 
 if TYPE_CHECKING:
-    from minidbt.commands.shared.call import Call
+    from minidbt.commands.shared.call import CommandCall
     from minidbt.commands.shared.output import Level
     from minidbt.resources.nodes import Node
     from minidbt.resources.results import NodeResult
@@ -37,7 +37,7 @@ _TEST_IDS = ("test.", "unit_test.")
 class Reporter:
     """With `brief`, only what went wrong is told: the command prints its own result."""
 
-    def __init__(self, call: Call, brief: bool = False) -> None:
+    def __init__(self, call: CommandCall, brief: bool = False) -> None:
         self._call = call
         self._output = call.output
         self._brief = brief

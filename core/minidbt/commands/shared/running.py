@@ -9,14 +9,14 @@ from minidbt.events import RunFinished
 from minidbt.report.tables import table
 
 if TYPE_CHECKING:
-    from minidbt.commands.shared.call import Call
+    from minidbt.commands.shared.call import CommandCall
     from minidbt.resources.request import Request
 
 CANNOT_RENDER = 2  # as in dbt, where the commands that only render stop at the first error
 _SEED_ROWS = 10
 
 
-def run_nodes(call: Call) -> int:
+def run_nodes(call: CommandCall) -> int:
     """The handler of a command that does no more than run its request."""
     finished = follow(call, call.request())
     if call.flag("show") and not finished.cancelled:
@@ -24,7 +24,7 @@ def run_nodes(call: Call) -> int:
     return exit_code(call, finished)
 
 
-def follow(call: Call, request: Request, brief: bool = False) -> RunFinished:
+def follow(call: CommandCall, request: Request, brief: bool = False) -> RunFinished:
     """Start a run, and tell of it until it has ended. With `brief`, tell only what went wrong."""
     reporter = Reporter(call, brief)
     with call.output.progress(reporter.label, lambda: call.cancellation.requested) as show_progress:
@@ -44,7 +44,7 @@ def follow(call: Call, request: Request, brief: bool = False) -> RunFinished:
             return run.wait()
 
 
-def exit_code(call: Call, finished: RunFinished, on_failure: int = 1) -> int:
+def exit_code(call: CommandCall, finished: RunFinished, on_failure: int = 1) -> int:
     if finished.cancelled:
         return call.cancellation.exit_code
     if finished.success:
@@ -58,18 +58,18 @@ def selected_words(request: Request) -> set[str]:
     return {word for text in request.select for word in text.split()}
 
 
-def rendered_name(call: Call, unique_id: str) -> str:
+def rendered_name(call: CommandCall, unique_id: str) -> str:
     node = call.session.manifest.nodes.get(unique_id)
     return node.label if node else "inline query"
 
 
-def _nothing_was_readable(call: Call, finished: RunFinished) -> bool:
+def _nothing_was_readable(call: CommandCall, finished: RunFinished) -> bool:
     """Then the command could not run at all, which is not the same as a failure among its nodes."""
     nodes = (call.session.manifest.nodes.get(result.unique_id) for result in finished.results)
     return all(node and node.unreadable for node in nodes)
 
 
-def _show_seeds(call: Call, finished: RunFinished) -> None:
+def _show_seeds(call: CommandCall, finished: RunFinished) -> None:
     output = call.output
     for result in finished.results:
         if result.unique_id.startswith("seed.") and result.status == "success":

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from minidbt.commands.shared.flags import EVERYWHERE, Flag
 
 if TYPE_CHECKING:
-    from minidbt.commands.shared.call import Call
+    from minidbt.commands.shared.call import CommandCall
     from minidbt.resources.nodes import Json
     from minidbt.resources.request import Command
 
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 class Spec(NamedTuple):
     name: str  # as typed: "source freshness"
     help: str
-    handle: Callable[[Call], int]  # gives the exit code
+    handle: Callable[[CommandCall], int]  # gives the exit code
     flags: tuple[Flag, ...] = ()  # those that `--help` lists first
     runs: Command | None = None  # the command of its `Request`, if the flags alone make one
     arguments: tuple[str, ...] = ()  # one or two, each in brackets if it may be left out

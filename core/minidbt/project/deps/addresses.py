@@ -30,7 +30,8 @@ def scrubbed(message: str, address: str, shown: str) -> str:
     """Another program's message about `address`, which may repeat any part of it."""
     login = _LOGIN.search(address)
     message = message.replace(address, shown).replace(public(address), shown)
-    for part in login[2].split(":") if login else ():
+    credentials = login[2].split(":") if login else []
+    for part in credentials:
         if len(part) > 3:
             message = message.replace(part, MASK).replace(unquote(part), MASK)
     return public(message)

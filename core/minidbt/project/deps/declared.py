@@ -81,7 +81,8 @@ def read_entries(
     if file is None:
         return []
     warnings += file.warnings
-    renderer, entries = ValueRenderer(variables, os.environ, secrets_allowed=True), []
+    renderer = ValueRenderer(variables, os.environ, secrets_allowed=True)
+    entries = []
     for written in listed_packages(file):
         line = file.line_of(written)
         with file.blamed(line):

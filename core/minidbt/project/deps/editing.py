@@ -17,7 +17,8 @@ def new_entry(argument: str, source: str) -> Json:
     name, at, version = argument.rpartition("@")
     # In `git@host:repo` and `https://token@host/repo`, the @ belongs to the address.
     if not at or ":" in version or ("://" in name and "/" not in name.partition("://")[2]):
-        name, version = argument, ""
+        name = argument
+        version = ""
     if source == "git":
         if public(name) != name:
             hint = "Use {{ env_var('DBT_ENV_SECRET_TOKEN') }} in its place, or git's credential helper."
@@ -63,7 +64,8 @@ def with_entry(text: str, entry: Json) -> str:
         return text[: item.start_mark.index] + written + text[end:]
     if listed.flow_style:
         return f"{text[:end]}, {written}{text[end:]}"
-    head, tail = text[:end], text[end:]
+    head = text[:end]
+    tail = text[end:]
     comment, _, tail = tail.partition(newline)
     dash = " " * listed.start_mark.column + "-".ljust(item.start_mark.column - listed.start_mark.column)
     return f"{head}{comment}{newline}{dash}{written}{newline}{tail}"

@@ -75,7 +75,8 @@ def _request(url: str, shown: str) -> urllib.request.Request:
 
 def unpack(content: bytes, into: Path, shown: str) -> list[str]:
     """Writes only plain files and folders, so nothing can lead outside. Gives the names that it left out."""
-    left_out, size = [], 0
+    left_out = []
+    size = 0
     try:
         with tarfile.open(fileobj=io.BytesIO(content)) as archive:
             for number, member in enumerate(archive):

@@ -35,7 +35,7 @@ class _Listing(msgspec.Struct):
     redirectname: str | None = None
 
 
-class Choice(NamedTuple):
+class ChosenRelease(NamedTuple):
     version: str
     release: Release
     newer: str | None
@@ -47,7 +47,7 @@ class Hub:
         self._listings: dict[str, _Listing] = {}
         self._warnings = warnings
 
-    def choose(self, entries: list[PackageEntry], locked: str | None) -> Choice:
+    def choose(self, entries: list[PackageEntry], locked: str | None) -> ChosenRelease:
         """The locked version if every entry allows it, else the newest that they do."""
         first = entries[0]
         releases = self._listing(first).versions
@@ -66,7 +66,7 @@ class Hub:
             hint = f"The newest versions are: {', '.join(list(known)[:8]) or 'none'}."
             raise first.error(f"No version of {first.shown} fits.{asked}", hint)
         newer = suited[0] if suited and known[suited[0]] > known[chosen] else None
-        return Choice(chosen, releases[chosen], newer)
+        return ChosenRelease(chosen, releases[chosen], newer)
 
     def _listing(self, entry: PackageEntry) -> _Listing:
         name = entry.address

@@ -47,8 +47,10 @@ def read_pins(root: Path, digest: str) -> Pins:
         return {}
     if not isinstance(lock, dict) or not isinstance(lock.get("packages"), list):
         raise ProjectError("This is not a lock file.", LOCK_FILE, 1, "Run `minidbt deps --upgrade`.")
+    if lock.get("sha1_hash") != digest:
+        return {}
     pins: Pins = {}
-    for entry in lock["packages"] if lock.get("sha1_hash") == digest else ():
+    for entry in lock["packages"]:
         if isinstance(entry, dict) and (pin := entry.get("version") or entry.get("revision")):
             pins[public(str(entry.get("package") or entry.get("git"))), entry.get("subdirectory")] = str(pin)
     return pins
