@@ -14,6 +14,13 @@ def test_pages_cover_the_rows_once(session):
     assert session.count(NUMBERS) == session.count("select * from (" + NUMBERS + "\n);\n") == 25
 
 
+def test_a_comment_may_follow_the_final_semicolon(session):
+    sql = "select 2 as i union all select 1; -- the end"
+    assert session.count(sql) == 2
+    assert session.page(sql, offset=1).data == [(1,)]
+    assert session.page(sql, sort="i").data == [(1,), (2,)]
+
+
 def test_equal_values_keep_one_order_across_pages(session):
     pages = [session.page(NUMBERS, offset, 5, sort="rest", descending=True) for offset in range(0, 25, 5)]
     expected = sorted(range(1, 26), key=lambda i: (-(i % 3), i))

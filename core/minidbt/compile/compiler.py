@@ -11,7 +11,7 @@ from minidbt.context.test_arguments import call_test
 from minidbt.errors import DatabaseError, MinidbtError, did_you_mean
 from minidbt.resources.compiled import Compiled
 from minidbt.resources.nodes import EPHEMERAL_PREFIX, Node
-from minidbt.sql.dialects import GENERIC, Syntax
+from minidbt.sql.dialects import Syntax
 
 _UNDEFINED = re.compile(r"'(\w+)' is undefined")
 
@@ -79,7 +79,7 @@ def _rendered_code(context: RunContext) -> tuple[str, Callable[[int], int]]:
     return rendered.text, rendered.source_line
 
 
-def with_ctes(own: Compiled, ctes: Sequence[Compiled], syntax: Syntax = GENERIC) -> Compiled:
+def with_ctes(own: Compiled, ctes: Sequence[Compiled], syntax: Syntax) -> Compiled:
     """The query with `ctes` put first, and a map from its lines to each one's source."""
     before, after = split_for_ctes(own.body, syntax)
     definitions = ", ".join(f"{EPHEMERAL_PREFIX}{cte.node.alias} as (\n{cte.body}\n)" for cte in ctes)

@@ -11,6 +11,7 @@ from msgspec import structs
 from minidbt.analysis.outline import FromItem, QueryOutline
 from minidbt.analysis.resolver import ProjectResolver
 from minidbt.analysis.rowsets import Scope
+from minidbt.compile.sql_text import without_final_semicolon
 from minidbt.errors import DatabaseError, UsageError
 from minidbt.query.paging import count
 from minidbt.resources.findings import CteStep
@@ -47,7 +48,7 @@ def ctes(inspector: Inspector, node: Node) -> list[CteStep]:
         steps.append(counter.counted(step, replace(scope, ctes=scope.ctes[: at + 1]), cte.query))
     final = CteStep(
         name=FINAL,
-        sql=compiled.sql.strip().rstrip(";"),
+        sql=without_final_semicolon(compiled.sql.strip(), inspector.adapter.syntax),
         compiled_line=whole.line,
         source_line=compiled.source_line(query.line),
         row_count=None,

@@ -24,7 +24,10 @@ _JSON = msgspec.json.Encoder(decimal_format="number", enc_hook=str)
 
 
 def export(inspector: Inspector, sql: str, path: Path) -> int:
-    """The format follows the path's ending. The file appears whole or not at all."""
+    """Gives the number of rows written. The format follows the path's ending.
+
+    The file appears whole or not at all.
+    """
     write = _writer(path)
     path = path.expanduser().resolve()
     seeds = (node for node in inspector.manifest.nodes.values() if node.kind == "seed")
@@ -64,7 +67,9 @@ def _write_csv(batches: Iterator[Rows], draft: Path) -> int:
     written = 0
     with draft.open("w", encoding="utf-8", newline="") as file:
         for number, batch in enumerate(batches):
-            file.writelines(map(_csv_line, batch.data if number else [batch.columns, *batch.data]))
+            if number == 0:
+                file.write(_csv_line(batch.columns))
+            file.writelines(map(_csv_line, batch.data))
             written += len(batch.data)
     return written
 
@@ -75,10 +80,14 @@ def _csv_line(row: Sequence[Any]) -> str:
 
 
 def _csv_cell(value: Any) -> str:
-    if value is None or type(value) in (int, float):
-        return "" if value is None else str(value)
+    if value is None:
+        return ""
+    if type(value) in (int, float):
+        return str(value)
     text = escape_formula(_as_text(value))
-    return '"{}"'.format(text.replace('"', '""')) if _NEEDS_QUOTES.search(text) else text
+    if _NEEDS_QUOTES.search(text):
+        return '"' + text.replace('"', '""') + '"'
+    return text
 
 
 def _as_text(value: Any) -> str:
@@ -86,7 +95,9 @@ def _as_text(value: Any) -> str:
         return value
     if isinstance(value, bool | list | tuple | dict):
         return _JSON.encode(_json_value(value)).decode()
-    return value.hex() if isinstance(value, bytes | bytearray | memoryview) else str(value)
+    if isinstance(value, bytes | bytearray | memoryview):
+        return value.hex()
+    return str(value)
 
 
 def _write_json(batches: Iterator[Rows], draft: Path) -> int:
@@ -110,8 +121,10 @@ def _json_value(value: Any) -> Any:
         return list(map(_json_value, value))
     if isinstance(value, dict):
         return {_as_text(key): _json_value(item) for key, item in value.items()}
-    # JSON has no NaN or infinity, and a null would hide them.
-    return str(value) if hasattr(value, "as_integer_ratio") and not math.isfinite(value) else value
+    is_number = hasattr(value, "as_integer_ratio")  # a float or a Decimal
+    if is_number and not math.isfinite(value):
+        return str(value)  # JSON has no NaN or infinity, and a null would hide them
+    return value
 
 
 def _write_parquet(batches: Iterator[Rows], draft: Path) -> int:
@@ -123,9 +136,11 @@ def _write_parquet(batches: Iterator[Rows], draft: Path) -> int:
 
 def _distinct_names(columns: Sequence[str]) -> tuple[str, ...]:
     """A repeated name gets a number that no other column has."""
-    taken, names = set(columns), dict[str, None]()
+    taken = set(columns)
+    names: dict[str, None] = {}
     for column in columns:
-        name, number = column, 0
+        name = column
+        number = 0
         while name in names or (number and name in taken):
             number += 1
             name = f"{column}_{number}"

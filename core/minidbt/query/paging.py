@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from minidbt.compile.sql_text import without_final_semicolon
 from minidbt.errors import DatabaseError, UsageError, did_you_mean
 from minidbt.resources.findings import ColumnProfile
 from minidbt.resources.rows import Rows
@@ -23,13 +24,13 @@ _COMPOSITE = re.compile(
 
 
 @dataclass(frozen=True, slots=True)
-class _Source:
+class _Selectable:
     """A query as something to select from, with a way to name each of its columns."""
 
     select: str  # "select * from ..."
     names: list[str]
-    references: list[str]
-    composite: list[bool]
+    references: list[str]  # the SQL for each column
+    composite: list[bool]  # whether each column's type matches _COMPOSITE
 
     def place_of(self, column: str) -> int:
         if column not in self.names:
@@ -52,9 +53,9 @@ def page(
     if sort is None and not search:
         if not offset:
             return inspector.query(sql, limit)
-        rows = _fetch(inspector, f"select * from {_subquery(sql)}", offset, limit)
+        rows = _fetch(inspector, f"select * from {_subquery(_bare(inspector, sql))}", offset, limit)
         return Rows(rows.columns, rows.types, rows.data, rows.truncated, sql)
-    source = _source(inspector, sql)
+    source = _selectable(inspector, sql)
     place = None if sort is None else source.place_of(sort)
     # Where a warehouse refuses a composite, it is sorted as text; failing that, it is not searched.
     wheres = [_where(inspector, source, search, composites) for composites in (True, False)]
@@ -66,17 +67,19 @@ def page(
     return _page_of(inspector, source, last, offset, limit)
 
 
-def _page_of(inspector: Inspector, source: _Source, arranged: str, offset: int, limit: int) -> Rows:
+def _page_of(inspector: Inspector, source: _Selectable, arranged: str, offset: int, limit: int) -> Rows:
     rows = _fetch(inspector, arranged, offset, limit)
     return Rows(tuple(source.names), rows.types, rows.data, rows.truncated, arranged)
 
 
 def count(inspector: Inspector, sql: str) -> int:
-    return int(inspector.query(f"select count(*) from {_subquery(sql)}").data[0][0])
+    rows = _subquery(_bare(inspector, sql))
+    return int(inspector.query(f"select count(*) from {rows}").data[0][0])
 
 
 def profile(inspector: Inspector, sql: str, column: str) -> ColumnProfile:
-    source = _source(inspector, sql)
+    """One column's numbers of rows, nulls and distinct values, its range, and its commonest values."""
+    source = _selectable(inspector, sql)
     place = source.place_of(column)
     try:
         return _profile(inspector, source, column, source.references[place])
@@ -86,44 +89,51 @@ def profile(inspector: Inspector, sql: str, column: str) -> ColumnProfile:
         return _profile(inspector, source, column, _as_text(inspector, source.references[place]))
 
 
-def _profile(inspector: Inspector, source: _Source, column: str, value: str) -> ColumnProfile:
+def _profile(inspector: Inspector, source: _Selectable, column: str, value: str) -> ColumnProfile:
     counted = f"select {value} as v, count(*) as n from {_subquery(source.select)} group by 1"
     # Not min and max, which some warehouses lack for booleans and UUIDs.
-    end = "(select v from minidbt_counts where v is not null order by v {} limit 1)".format
+    least = "(select v from minidbt_counts where v is not null order by v asc limit 1)"
+    greatest = "(select v from minidbt_counts where v is not null order by v desc limit 1)"
     rows, nulls, distinct, minimum, maximum = inspector.query(
         f"with minidbt_counts as ({counted})\n"
-        f"select sum(n), sum(case when v is null then n else 0 end), count(v), {end('asc')}, {end('desc')}\n"
+        f"select sum(n), sum(case when v is null then n else 0 end), count(v), {least}, {greatest}\n"
         "from minidbt_counts"
     ).data[0]
     top = inspector.query(
         f"select v, n from {_subquery(counted)} where v is not null order by n desc, v limit {TOP_VALUES}"
     )
     return ColumnProfile(
-        column=column, rows=int(rows or 0), nulls=int(nulls or 0), distinct=int(distinct),
-        minimum=minimum, maximum=maximum, top=tuple((value, int(n)) for value, n in top.data),
-    )  # fmt: skip
+        column=column,
+        rows=int(rows or 0),
+        nulls=int(nulls or 0),
+        distinct=int(distinct),
+        minimum=minimum,
+        maximum=maximum,
+        top=tuple((value, int(n)) for value, n in top.data),
+    )
 
 
-def _bare(sql: str) -> str:
-    return sql.rstrip("; \t\r\n")
+def _bare(inspector: Inspector, sql: str) -> str:
+    """The user's query, fit to stand in brackets."""
+    return without_final_semicolon(sql, inspector.adapter.syntax).rstrip()
 
 
 def _subquery(sql: str) -> str:
-    return f"(\n{_bare(sql)}\n) as minidbt_rows"
+    return f"(\n{sql}\n) as minidbt_rows"
 
 
-def _source(inspector: Inspector, sql: str) -> _Source:
-    columns = inspector.query_columns(_bare(sql))
+def _selectable(inspector: Inspector, sql: str) -> _Selectable:
+    sql = _bare(inspector, sql)
+    columns = inspector.query_columns(sql)
     names = [column.name for column in columns]
     composite = [bool(_COMPOSITE.search(column.dtype)) for column in columns]
     if all(names) and len({name.lower() for name in names}) == len(names):
         references = [f"minidbt_rows.{inspector.adapter.quote(name)}" for name in names]
-        return _Source(f"select * from {_subquery(sql)}", names, references, composite)
+        return _Selectable(f"select * from {_subquery(sql)}", names, references, composite)
+    # A name is empty or repeated, so the columns are named again by their positions.
     references = [f"column_{place}" for place in range(1, len(names) + 1)]
-    select = (
-        f"with minidbt_named ({', '.join(references)}) as (\n{_bare(sql)}\n)\nselect * from minidbt_named"
-    )
-    return _Source(select, names, references, composite)
+    select = f"with minidbt_named ({', '.join(references)}) as (\n{sql}\n)\nselect * from minidbt_named"
+    return _Selectable(select, names, references, composite)
 
 
 def _as_text(inspector: Inspector, reference: str) -> str:
@@ -131,11 +141,12 @@ def _as_text(inspector: Inspector, reference: str) -> str:
     return functions.cast(reference, functions.type_string())
 
 
-def _where(inspector: Inspector, source: _Source, search: str | None, composites: bool) -> str:
+def _where(inspector: Inspector, source: _Selectable, search: str | None, composites: bool) -> str:
     if not search:
         return ""
     # `position` has no wildcards to escape; and a `case` is flat, where a chain of `or` nests too deeply.
-    needle, position = f"lower({inspector.adapter.literal(search)})", inspector.adapter.functions.position
+    needle = f"lower({inspector.adapter.literal(search)})"
+    position = inspector.adapter.functions.position
     branches = " ".join(
         f"when {position(needle, f'lower({_as_text(inspector, reference)})')} > 0 then 1"
         for reference, composite in zip(source.references, source.composite, strict=True)
@@ -144,15 +155,18 @@ def _where(inspector: Inspector, source: _Source, search: str | None, composites
     return f"\nwhere case {branches} else 0 end = 1" if branches else "\nwhere 1 = 0"
 
 
-def _order(inspector: Inspector, source: _Source, place: int | None, descending: bool, as_text: bool) -> str:
+def _order(
+    inspector: Inspector, source: _Selectable, place: int | None, descending: bool, as_text: bool
+) -> str:
     if place is None:
         return ""
-    first = (
-        _as_text(inspector, source.references[place]) if as_text and source.composite[place] else place + 1
-    )
+    first = str(place + 1)
+    if as_text and source.composite[place]:
+        first = _as_text(inspector, source.references[place])
+    direction = "desc" if descending else "asc"
     # Without an order among equal values, a row could be on two pages or on none.
     ties = [other + 1 for other, composite in enumerate(source.composite) if other != place and not composite]
-    return ", ".join([f"\norder by {first} {'desc' if descending else 'asc'} nulls last", *map(str, ties)])
+    return ", ".join([f"\norder by {first} {direction} nulls last", *map(str, ties)])
 
 
 def _fetch(inspector: Inspector, select: str, offset: int, limit: int) -> Rows:

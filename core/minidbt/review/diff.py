@@ -26,6 +26,7 @@ ROWS_SHOWN = 2_000
 
 
 def diff(inspector: Inspector, node: Node, result: NodeResult | None) -> Diff:
+    """Compares a node's table with the rows that `result` kept from before its last build."""
     if node.kind not in REFABLE_KINDS or node.is_ephemeral:
         return Diff(unavailable=f"{node.label} has no table or view of its own to compare.")
     if result is None:
@@ -34,14 +35,15 @@ def diff(inspector: Inspector, node: Node, result: NodeResult | None) -> Diff:
         return Diff(unavailable=f"{node.label} was reused, so the last build did not change it.")
     if result.status in ("error", "skipped"):
         return Diff(unavailable=f"{node.label} was not rebuilt, so the last build did not change it.")
-    if (before := result.previous_rows) is None:
+    before = result.previous_rows
+    if before is None:
         return Diff(unavailable=f"{node.label} is new, or the rows that it had before were not kept.")
     if not before.columns:
         reason = (
             "reading them would be billed" if inspector.adapter.metered else "the run had too many in all"
         )
         return Diff(unavailable=f"The rows that {node.label} had before were not kept: {reason}.")
-    limit = 0 if before.truncated else ROWS_COMPARED
+    limit = 0 if before.truncated else ROWS_COMPARED  # with 0, only the columns are compared
     after = inspector.query(
         f"select * from {inspector.adapter.relation_of(node).render()} limit {limit + 1}", limit
     )
@@ -53,7 +55,8 @@ def diff(inspector: Inspector, node: Node, result: NodeResult | None) -> Diff:
 def compare(before: Rows, after: Rows, own: Iterable[Key], borrowed: Iterable[Key] = ()) -> Diff:
     """Rows are compared in the columns that both have, and paired by the first key among those.
 
-    A `borrowed` key counts only if it tells apart the rows of one side.
+    `own` has the keys that are declared for this node. `borrowed` has those of other nodes, and one of them
+    counts only if it is in fact unique before or after.
     """
     old_types = dict(zip(before.columns, before.types, strict=True))
     new_types = dict(zip(after.columns, after.types, strict=True))
@@ -68,7 +71,8 @@ def compare(before: Rows, after: Rows, own: Iterable[Key], borrowed: Iterable[Ke
     if before.truncated or after.truncated:
         return replace(found, unavailable="There are too many rows to keep and compare.")
     columns = (*after.columns, *found.removed_columns)
-    old, new = _laid_out(before, columns), _laid_out(after, columns)
+    old = _laid_out(before, columns)
+    new = _laid_out(after, columns)
     place = {name: index for index, name in enumerate(columns)}
     retyped = {place[name] for name, _, _ in found.retyped_columns}
     content = _identity([place[name] for name in shared], retyped)
@@ -78,16 +82,13 @@ def compare(before: Rows, after: Rows, own: Iterable[Key], borrowed: Iterable[Ke
     pairs: list[tuple[Row, Row]] = []
     if key:
         pairs, old, new = _paired(old, new, _identity([place[name] for name in key], retyped))
-    changes = [[("before", *earlier), ("after", *later)] for earlier, later in pairs]
-    changes += [[("removed", *row)] for row in old] + [[("added", *row)] for row in new]
-    # So that a row stands beside the one that replaced it, even without a key.
-    changes.sort(key=lambda change: _sort_order(change[0][place[name] + 1] for name in key or shared))
-    shown = list(chain.from_iterable(changes))
+    shown = _labelled(pairs, old, new, sort_by=[place[name] for name in key or shared])
     altered = tuple(name for name in shared if _differs(pairs, _identity([place[name]], retyped)))
     # In a wide table, what changed would otherwise be off the screen.
     order = tuple(dict.fromkeys((*key, *altered, *columns))) if altered else columns
-    data = [(row[0], *(row[place[name] + 1] for name in order)) for row in shown[:ROWS_SHOWN]]
-    types = ("", *map((old_types | new_types).__getitem__, order))
+    data = [(label, *(row[place[name]] for name in order)) for label, row in shown[:ROWS_SHOWN]]
+    latest_types = old_types | new_types
+    types = ("", *(latest_types[name] for name in order))
     rows = Rows(("change", *order), types, data, len(shown) > ROWS_SHOWN)
     return replace(
         found,
@@ -100,11 +101,27 @@ def compare(before: Rows, after: Rows, own: Iterable[Key], borrowed: Iterable[Ke
     )
 
 
+def _labelled(
+    pairs: list[tuple[Row, Row]], removed: list[Row], added: list[Row], sort_by: list[int]
+) -> list[tuple[str, Row]]:
+    """Each row with what happened to it. Sorting puts a row beside its replacement, even without a key."""
+    changes = [[("before", earlier), ("after", later)] for earlier, later in pairs]
+    changes += [[("removed", row)] for row in removed]
+    changes += [[("added", row)] for row in added]
+
+    def position(change: list[tuple[str, Row]]) -> list[tuple[bool, float, str]]:
+        _, row = change[0]
+        return [_sortable(row[place]) for place in sort_by]
+
+    return list(chain.from_iterable(sorted(changes, key=position)))
+
+
 def _differs(pairs: list[tuple[Row, Row]], content: Callable[[Row], Hashable]) -> bool:
     return any(content(earlier) != content(later) for earlier, later in pairs)
 
 
 def _choose_key(before: Rows, after: Rows, own: Iterable[Key], borrowed: Iterable[Key]) -> tuple[str, ...]:
+    """The first own key that both sides have, or else the leftmost borrowed one that is unique in either."""
     spelt = {name.lower(): name for name in after.columns if name in before.columns}
 
     def usable(keys: Iterable[Key]) -> list[tuple[str, ...]]:
@@ -119,15 +136,15 @@ def _choose_key(before: Rows, after: Rows, own: Iterable[Key], borrowed: Iterabl
     return next(chain(usable(own), proved), ())
 
 
-def _sort_order(values: Iterable[Any]) -> list[tuple[bool, float, str]]:
-    """One column can hold nulls, numbers and text."""
-    return [
-        (False, float(value), "") if isinstance(value, int | float | Decimal) else (True, 0, str(value))
-        for value in values
-    ]
+def _sortable(value: Any) -> tuple[bool, float, str]:
+    """Numbers by size, then all else as text: one column can hold nulls, numbers and text."""
+    if isinstance(value, int | float | Decimal):
+        return False, float(value), ""
+    return True, 0, str(value)
 
 
 def _laid_out(rows: Rows, columns: tuple[str, ...]) -> list[Row]:
+    """The rows with these columns in this order, and nulls for those that they lack."""
     if rows.columns == columns:
         return list(rows.data)
     own = {name: index for index, name in enumerate(rows.columns)}
@@ -136,6 +153,7 @@ def _laid_out(rows: Rows, columns: tuple[str, ...]) -> list[Row]:
 
 
 def _identity(places: list[int], retyped: set[int]) -> Callable[[Row], Hashable]:
+    """A function that gives equal results for rows that are equal in the columns at `places`."""
     return lambda row: tuple(_comparable(row[place], place in retyped) for place in places)
 
 
@@ -146,7 +164,7 @@ def _comparable(value: Any, retyped: bool = False) -> Hashable:
         return tuple(map(_comparable, value))
     if isinstance(value, dict):
         return frozenset((key, _comparable(item)) for key, item in value.items())
-    if value != value:
+    if value != value:  # only NaN
         return ("not a number",)
     if retyped and isinstance(value, float):
         return Decimal(repr(value))  # so that 0.1 equals the decimal that it became
@@ -158,7 +176,8 @@ def _unmatched(rows: list[Row], others: list[Row], content: Callable[[Row], Hash
     available = Counter(map(content, others))
     left = []
     for row in rows:
-        if available[identity := content(row)]:
+        identity = content(row)
+        if available[identity]:
             available[identity] -= 1
         else:
             left.append(row)
@@ -172,7 +191,8 @@ def _paired(
     waiting: defaultdict[Hashable, deque[Row]] = defaultdict(deque)
     for row in old:
         waiting[key(row)].append(row)
-    pairs, added = [], []
+    pairs = []
+    added = []
     for row in new:
         if earlier := waiting.get(key(row)):
             pairs.append((earlier.popleft(), row))
