@@ -1,1 +1,5 @@
-"""Reading a seed's CSV file: its table, and the type of each column."""
+"""Reads a seed's CSV file.
+
+`reader.py` is the way in. `layout.py` and `header.py` find the table in the file, `column.py` holds one
+column's cells, and `column_types/` decides each column's type.
+"""

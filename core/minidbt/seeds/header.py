@@ -11,13 +11,16 @@ from minidbt.seeds.column_types.numbers import is_amount
 
 Record = tuple[str, ...]
 
-_LONGEST_TITLE = 10
+_LONGEST_TITLE = 10  # in lines
+# A year or a date.
 _PERIOD = re.compile(r"(?:19|20)\d\d(?:[-./]\d[-+\d.:/ TZ]*)?|\d\d?([-./])\d\d?\1\d\d[\d: ]*")
 _IDENTIFIER = re.compile(r"[a-z][a-z0-9_]*")
+# What people write for a missing value.
 STAND_INS = frozenset({"n/a", "na", "nan", "none", "null", "unknown", "tbd", "-", "–", "—", "?"})
 
 
 def filled(record: Sequence[str]) -> list[str]:
+    """The cells that are not blank, without the spaces round them."""
     return [cell.strip() for cell in record if cell.strip()]
 
 
@@ -32,7 +35,11 @@ def _shape(cell: str) -> str:
 
 
 def header_position(sample: list[Record], declared: Collection[str]) -> int | None:
-    """`sample` is the file's first records, and `declared` the names in `column_types`."""
+    """The header's place among the file's first records, or None if they are all blank.
+
+    It is the first line, unless a later row of names shows that it is the header: by comments above it, or by
+    a blank line or a phrase above it and data below. `declared` has the names in `column_types`.
+    """
     if not any(map(filled, sample)):
         return None
     first = next(place for place, record in enumerate(sample) if not is_blank_line(record))
@@ -50,7 +57,7 @@ def header_position(sample: list[Record], declared: Collection[str]) -> int | No
     above_figures = any("word" not in map(_shape, cells) for _, cells in columns)
     if above_figures and (set_apart or is_phrase):
         return candidate
-    # Names in snake case, above a column that has no such values.
+    # Such as `city,land` above `New York,US`: names in snake case, and a column with no such value.
     unlike_data = all(map(_IDENTIFIER.fullmatch, names)) and any(
         not any(map(_IDENTIFIER.fullmatch, cells)) for _, cells in columns
     )
@@ -83,7 +90,10 @@ def _columns(sample: list[Record], start: int) -> Iterator[tuple[str, list[str]]
 
 
 def check_header(sample: list[Record], start: int, line: int, declared: Collection[str]) -> Problem | None:
-    """Refuse the file if the row at `start` may well be no header. A slighter doubt gives a notice."""
+    """Refuses the file if the row at `start` looks like a title or like data.
+
+    A row that is odd but can be a header, such as `id,,` or `size,10,20`, gives a notice instead.
+    """
     header = sample[start]
     headings = filled(header)
     if any(heading in declared for heading in headings):

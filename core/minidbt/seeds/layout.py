@@ -18,6 +18,7 @@ from minidbt.seeds.header import Record, check_header, filled, header_position, 
 
 _SEPARATORS = ",;\t|"
 _SAMPLE_RECORDS = 40
+_HEAD_CHARACTERS = 2**18  # in which to look for those records
 _SAMPLE_CHARACTERS = 2000  # for the sniffer, whose patterns are quadratic
 _LONGEST_CELL = 2**31 - 1
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?(?=[\r\n])')  # Excel's way to name the separator
@@ -27,6 +28,8 @@ _QUOTE_HINT = 'A value that starts with " must end with one, and a " inside it i
 
 @dataclass(frozen=True, slots=True)
 class CsvText:
+    """A file's text, and one way to read it as CSV."""
+
     text: str
     delimiter: str
     skip_spaces: bool = False
@@ -35,19 +38,25 @@ class CsvText:
 
     def reader(self, strict: bool = True) -> Any:
         return csv.reader(
-            io.StringIO(self.text, newline=""), delimiter=self.delimiter, quotechar=self.quote,
-            escapechar=self.escape, skipinitialspace=self.skip_spaces, strict=strict,
-        )  # fmt: skip
+            io.StringIO(self.text, newline=""),
+            delimiter=self.delimiter,
+            quotechar=self.quote,
+            escapechar=self.escape,
+            skipinitialspace=self.skip_spaces,
+            strict=strict,
+        )
 
     def records(self) -> list[Record]:
         return list(map(tuple, self.reader()))
 
     def sample(self) -> list[Record]:
+        """The first records, however they are quoted."""
         return list(map(tuple, islice(self.reader(strict=False), _SAMPLE_RECORDS)))
 
     def line_of(self, record: int | None) -> int:
         """Where a record starts; without one, where the first unreadable record does."""
-        reader, line = self.reader(), 1
+        reader = self.reader()
+        line = 1
         with suppress(csv.Error):
             for _ in islice(reader, record):
                 line = reader.line_num + 1
@@ -55,7 +64,9 @@ class CsvText:
 
 
 @dataclass(frozen=True, slots=True)
-class Layout:
+class CsvLayout:
+    """The table that was found in a file."""
+
     source: CsvText
     header: Record
     rows: list[Record]  # each as wide as the header
@@ -68,11 +79,12 @@ class Layout:
 
 def find_layout(
     text: str, delimiter: str | None, declared: Collection[str], bare_apostrophes: bool
-) -> Layout:
-    """`declared` has the names in `column_types`, which settle a doubt about the header."""
+) -> CsvLayout:
+    """A missing `delimiter` is guessed. `declared`, the names in `column_types`, helps find the header."""
     csv.field_size_limit(_LONGEST_CELL)
     if named := _SEPARATOR_LINE.match(text):
-        text, delimiter = text[named.end() :], named[1]
+        text = text[named.end() :]
+        delimiter = named[1]
     if delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n'):
         hint = 'For a tab, write "\\t" in double quotes.'
         raise ProjectError(f"The delimiter must be one character, not {delimiter!r}.", hint=hint)
@@ -81,7 +93,9 @@ def find_layout(
     start = header_position(sample, declared)
     if start is None:
         raise ProjectError("The file has no header.", line=1, hint="Its first line must name the columns.")
-    header, line, notices = records[start], source.line_of(start), []
+    header = records[start]
+    line = source.line_of(start)
+    notices = []
     if delimiter is None and source.delimiter != ",":
         message = f"The columns are separated by {source.delimiter!r}, and were read so."
         hint = f"Give the seed `delimiter: {json.dumps(source.delimiter)}`, which dbt needs."
@@ -98,10 +112,11 @@ def find_layout(
     if notice := check_header(sample, start, line, declared):
         notices.append(notice)
     rows, positions = _rectangle(source, records, start, notices)
-    return Layout(source, header, rows, positions, notices)
+    return CsvLayout(source, header, rows, positions, notices)
 
 
 def _read(source: CsvText, bare_apostrophes: bool) -> tuple[CsvText, list[Record]]:
+    """The records, and the way of quoting that gave them: the standard's, else backslashes, else none."""
     if _quotes_with_apostrophes(source, bare_apostrophes):
         source = replace(source, quote="'")
     spaced_quote = source.delimiter + ' "'
@@ -127,18 +142,25 @@ def _read(source: CsvText, bare_apostrophes: bool) -> tuple[CsvText, list[Record
 
 
 def _quotes_with_apostrophes(source: CsvText, bare: bool) -> bool:
-    """Only if they enclose the header's names too or, if `bare`, nothing at all: else they may be content."""
+    """Whether the file quotes with ' in the place of ", which takes proof: an apostrophe is often content.
+
+    Every apostrophe must be at the edge of a quoted cell. Either the header is quoted so too, as in
+    `'id','name'`, or `bare` is set and the only such cells are `''`.
+    """
     if "'" not in source.text or '"' in source.text:
         return False
     mark = re.escape(source.delimiter)
-    inside = "(?:[^']|'')*" if re.match(rf"'[^']+'{mark}'", source.text) else ""
-    if not (inside or bare):
+    header_is_quoted = re.match(rf"'[^']+'{mark}'", source.text)
+    if not (header_is_quoted or bare):
         return False
-    return "'" not in re.sub(rf"(?<![^{mark}\r\n])'{inside}'(?![^{mark}\r\n])", "", source.text)
+    inside = "(?:[^']|'')*" if header_is_quoted else ""
+    quoted_cell = rf"(?<![^{mark}\r\n])'{inside}'(?![^{mark}\r\n])"
+    return "'" not in re.sub(quoted_cell, "", source.text)
 
 
 def _separator(text: str) -> str:
-    head = text[: 1 << 18]
+    """The separator that gives the widest header, preferring those under which most rows are as wide."""
+    head = text[:_HEAD_CHARACTERS]
     samples = {mark: CsvText(head, mark).sample() for mark in _SEPARATORS if mark in head}
     widths = {mark: width for mark, sample in samples.items() if (width := _width(sample)) > 1}
     even = [mark for mark in widths if _is_even(samples[mark], widths[mark])] or list(widths)
@@ -161,7 +183,9 @@ def _is_even(sample: list[Record], width: int) -> bool:
 def _rectangle(
     source: CsvText, records: list[Record], start: int, notices: list[Problem]
 ) -> tuple[list[Record], Sequence[int]]:
-    header, end = records[start], len(records)
+    """The rows below the header at `start`, each made as wide as it, and their places among the records."""
+    header = records[start]
+    end = len(records)
     width = len(header)
     while end > start + 1 and is_blank_line(records[end - 1]):
         end -= 1
@@ -169,7 +193,9 @@ def _rectangle(
     if set(map(len, rows)) <= {width}:
         return rows, range(start + 1, end)
     named = max((place for place, name in enumerate(header, 1) if name.strip()), default=0)
-    rows, positions, short = [], [], []
+    rows = []
+    positions = []
+    short = []
     for position in range(start + 1, end):
         record = records[position]
         if len(record) != width:
@@ -193,9 +219,14 @@ def _rectangle(
 
 
 def _short_rows(source: CsvText, records: list[Record], start: int, short: list[int]) -> Problem:
-    """Spreadsheets leave out a row's last empty cells. A row that lost another cell is refused."""
+    """The notice for rows with too few cells, which is how spreadsheets write a row that ends in empty ones.
+
+    If such a row has a word where whole rows have figures, or the reverse, it lost a cell further left, and
+    is refused.
+    """
     width = len(records[start])
     whole = islice((record for record in islice(records, start + 1, None) if len(record) >= width), 1000)
+    # For each column, whether its cells are figures: {True}, {False}, or both.
     shapes = [
         {bool(_FIGURE.fullmatch(cell)) for cell in column if cell.strip()}
         for column in zip(*whole, strict=False)
@@ -203,11 +234,8 @@ def _short_rows(source: CsvText, records: list[Record], start: int, short: list[
     for position in short:
         record = records[position]
         for cell, seen in zip(record, shapes, strict=False):
-            if (
-                seen
-                and cell.strip().lower() not in ("", "null")
-                and bool(_FIGURE.fullmatch(cell)) not in seen
-            ):
+            is_null = cell.strip().lower() in ("", "null")
+            if seen and not is_null and bool(_FIGURE.fullmatch(cell)) not in seen:
                 message = (
                     f"This row has {len(record)} of the header's {width} values, and they do not line up."
                 )

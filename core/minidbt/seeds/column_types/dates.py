@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Collection
 from datetime import UTC, date, datetime
 
-from minidbt.seeds.column_types.readings import Notice, Reading, UnclearCell, kept_as_text
+from minidbt.seeds.column_types.readings import CellNotice, Reading, UnclearCell, kept_as_text
 
 _DAY = "([0-9]{4})-([0-9]{1,2})-([0-9]{1,2})"
 _DATE = re.compile(_DAY)
@@ -33,7 +33,7 @@ _ISO_HINT = "Write dates as YYYY-MM-DD, or declare the column as text."
 _OFFSET_HINT = "Declare it in `column_types`, as a timestamp with a time zone or as text."
 
 
-def read_times(cells: Collection[str]) -> Reading | None:
+def read_dates(cells: Collection[str]) -> Reading | None:
     """The forms that dbt takes for dates and timestamps; a column must keep to one of them."""
     try:
         if all(map(_DATE.fullmatch, cells)):
@@ -48,27 +48,30 @@ def read_times(cells: Collection[str]) -> Reading | None:
 
 
 def _padded(cells: Collection[str], form: re.Pattern[str], kind: type[date], length: int) -> dict[str, str]:
+    """Turns 2024-1-5 into 2024-01-05. Raises ValueError for a date that does not exist."""
     changes = {}
     for cell in cells:
         if len(cell) == length:
-            kind.fromisoformat(cell)
+            kind.fromisoformat(cell)  # only to check it
         elif parts := form.fullmatch(cell):
             changes[cell] = str(kind(*map(int, parts.groups())))
     return changes
 
 
 def _read_iso(cells: Collection[str]) -> Reading:
+    """For timestamps with a T. The usual form, to the second and with no offset, takes a faster way."""
     if set(map(len, cells)) == {len("2000-01-01T00:00:00")} and all(map(_TO_THE_SECOND.match, cells)):
         deque(map(datetime.fromisoformat, cells), maxlen=0)  # only to check them
         return Reading("timestamp", {cell: cell.replace("T", " ") for cell in cells})
     if fine := next(filter(_BEYOND_MICROSECONDS.search, cells), None):
         return kept_as_text(fine, "a timestamp holds only microseconds")
-    changes, notice = {}, None
+    changes = {}
+    notice = None
     for cell in cells:
         moment = datetime.fromisoformat(cell)
         if moment.tzinfo:
             if moment.utcoffset() and not notice:
-                notice = Notice(cell, "has offsets from UTC, and was converted to UTC", _OFFSET_HINT)
+                notice = CellNotice(cell, "has offsets from UTC, and was converted to UTC", _OFFSET_HINT)
             moment = moment.astimezone(UTC).replace(tzinfo=None)
         changes[cell] = str(moment)
     return Reading("timestamp", changes, notice=notice)
@@ -89,9 +92,11 @@ def read_declared_dates(cells: Collection[str]) -> Reading:
             if int(parts[1]) != int(parts[2]):
                 raise UnclearCell(cell, "may have the day or the month first", _ISO_HINT)
     day, month = (1, 2) if day_first else (2, 1)
-    changes = {c: f"{_year(p[3])}-{p[month]:0>2}-{p[day]:0>2}{_time_of_day(p)}" for c, p in found.items()}
+    changes = {}
+    for cell, parts in found.items():
+        changes[cell] = f"{_year(parts[3])}-{parts[month]:0>2}-{parts[day]:0>2}{_time_of_day(parts)}"
     if short:
-        notice = Notice(short, f"was read as {changes[short]}", "Write the year with four digits.")
+        notice = CellNotice(short, f"was read as {changes[short]}", "Write the year with four digits.")
         return Reading("date", changes, notice=notice)
     return Reading("date", changes)
 
@@ -101,7 +106,11 @@ def _year(digits: str) -> int | str:
 
 
 def _time_of_day(parts: re.Match[str]) -> str:
+    """On the 24-hour clock, after a space. Empty if the cell has only a date."""
     hour, rest, half = parts.group(4, 5, 6)
-    if hour and half:
-        hour = f"{int(hour) % 12 + 12 * (half.upper() == 'PM'):02}"
-    return f" {hour}{rest}" if hour else ""
+    if not hour:
+        return ""
+    if half:
+        start = 12 if half.upper() == "PM" else 0
+        hour = f"{start + int(hour) % 12:02}"
+    return f" {hour}{rest}"

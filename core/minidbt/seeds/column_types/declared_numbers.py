@@ -7,8 +7,8 @@ from collections.abc import Collection
 from decimal import Decimal
 
 from minidbt.seeds.column_types import numbers
-from minidbt.seeds.column_types.numbers import Notation, first_with
-from minidbt.seeds.column_types.readings import Notice, Reading, UnclearCell
+from minidbt.seeds.column_types.numbers import NumberNotation, first_with
+from minidbt.seeds.column_types.readings import CellNotice, Reading, UnclearCell
 
 NUMBER_TYPE = re.compile(
     r"(?:(?P<whole>u?(tiny|small|big|huge)?int(eger|\d+)?)|(?P<double>double|real|float\d*)"
@@ -21,17 +21,19 @@ _PLAIN_HINT = "Write it with a decimal point and no separators, or declare the c
 
 
 def read_declared_numbers(
-    cells: Collection[str], declared: re.Match[str], notation: Notation, exact_decimals: bool
+    cells: Collection[str], declared: re.Match[str], notation: NumberNotation, exact_decimals: bool
 ) -> Reading:
     """`declared` is a match of NUMBER_TYPE. Words, such as NaN, are left to the warehouse."""
-    scale = None
+    scale = None  # the digits that the type keeps after the point, if it says
     if declared["whole"] or (declared["precision"] and not declared["double"]):
         scale = int(declared["scale"] or 0)
-    reading, notice = None, None
-    if not numbers.with_two_readings(cells, notation):
+    reading = None
+    notice = None
+    if not numbers.ambiguous_cell(cells, notation):
         reading = numbers.read_plain_numbers(cells, keep_codes=False)
     if reading is None:
-        bare = _without_units([cell for cell in cells if _FIGURES.fullmatch(cell) or numbers.is_amount(cell)])
+        figures = [cell for cell in cells if _FIGURES.fullmatch(cell) or numbers.is_amount(cell)]
+        bare = _without_units(figures)
         if not bare:
             return Reading("float")
         mark, notice = _decimal_mark(bare, scale, notation)
@@ -43,12 +45,12 @@ def read_declared_numbers(
         if scale == 0 and "," in rounded:
             raise UnclearCell(rounded, "is not a whole number", "Declare the column as a decimal or as text.")
         hint = "Declare a type that holds all its digits, or round it in the file."
-        notice = Notice(rounded, f"is rounded to fit {declared.string}", hint)
+        notice = CellNotice(rounded, f"is rounded to fit {declared.string}", hint)
     return Reading("float", reading.changes, notice=notice)
 
 
 def _without_units(cells: list[str]) -> dict[str, str]:
-    """A currency or percent sign is dropped, provided that the column has only the one."""
+    """Each cell without its currency or percent sign. A column with two different signs is refused."""
     if not any(first_with(unit, cells) for unit in numbers.UNITS):
         return dict(zip(cells, cells, strict=True))
     units = {numbers.unit_of(cell): cell for cell in reversed(cells)}
@@ -60,7 +62,14 @@ def _without_units(cells: list[str]) -> dict[str, str]:
     return {cell: numbers.without_unit(cell) for cell in cells}
 
 
-def _decimal_mark(bare: dict[str, str], scale: int | None, notation: Notation) -> tuple[str, Notice | None]:
+def _decimal_mark(
+    bare: dict[str, str], scale: int | None, notation: NumberNotation
+) -> tuple[str, CellNotice | None]:
+    """The column's decimal mark: the one that its cells prove, or else that its type and its file allow.
+
+    `bare` maps each cell to its text without a unit. 1,234 is a thousand in an integer column, and is refused
+    in a `decimal(18,3)` column of a file with decimal points, where it could be either.
+    """
     written = {text: cell for cell, text in bare.items()}
     marks = numbers.decimal_marks(written)
     if not marks:
@@ -71,7 +80,7 @@ def _decimal_mark(bare: dict[str, str], scale: int | None, notation: Notation) -
                 raise _two_numbers(cell, text, ".")
     if len(marks) == 1:
         return marks[0], None
-    unclear = numbers.with_two_readings(written, notation)
+    unclear = numbers.ambiguous_cell(written, notation)
     if unclear is None:
         return notation.mark or ".", None
     sign = "," if "," in unclear else "."
@@ -81,13 +90,14 @@ def _decimal_mark(bare: dict[str, str], scale: int | None, notation: Notation) -
         if scale is None and notation.mark == ",":
             # dbt and the warehouse read a fraction too, but the file's other columns speak against it.
             hint = "Declare `decimal(18,3)` if that is right, or an integer if the points separate thousands."
-            return sign, Notice(written[unclear], "is read as fractions, beside decimal commas", hint)
+            return sign, CellNotice(written[unclear], "is read as fractions, beside decimal commas", hint)
         if (scale is None or scale >= 3) and notation.mark != ".":
             return sign, None
     raise _two_numbers(written[unclear], unclear, sign)
 
 
 def _first_misfit(written: dict[str, str]) -> UnclearCell:
+    """The error for a column that no one decimal mark fits, at the first cell that shows it."""
     possible = {".", ","}
     for text, cell in written.items():
         marks = numbers.decimal_marks([text])
@@ -100,12 +110,13 @@ def _first_misfit(written: dict[str, str]) -> UnclearCell:
 
 
 def _two_numbers(cell: str, text: str, sign: str) -> UnclearCell:
-    whole, fraction = numbers.respelled(text, _OTHER[sign]), numbers.respelled(text, sign)
+    whole = numbers.respelled(text, _OTHER[sign])
+    fraction = numbers.respelled(text, sign)
     hint = f"Write such values as {whole} or as {fraction}0, or declare the column as text."
     return UnclearCell(cell, f"may be {whole} or {fraction}", hint)
 
 
-def _means_thousands(cells: Collection[str], sign: str, scale: int | None, notation: Notation) -> bool:
+def _means_thousands(cells: Collection[str], sign: str, scale: int | None, notation: NumberNotation) -> bool:
     """Whether the declared type rules out that the three digits after `sign` are a fraction."""
     if scale == 0:
         # 1.000 is whole in both readings.
@@ -116,6 +127,7 @@ def _means_thousands(cells: Collection[str], sign: str, scale: int | None, notat
 def _first_rounded(
     cells: Collection[str], reading: Reading, scale: int | None, as_double: bool
 ) -> str | None:
+    """The first cell that loses digits in a type with this scale, or in a double."""
     if reading.kind in ("integer", "bigint"):
         return None
     if as_double and reading.kind != "float":

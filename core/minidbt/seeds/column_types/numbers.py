@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
-from minidbt.seeds.column_types.readings import Notice, Reading, kept_as_text
+from minidbt.seeds.column_types.readings import CellNotice, Reading, kept_as_text
 
 _DECIMAL_DIGITS = 38  # the most that every warehouse's decimal type holds
 _SMALL_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,8}")
@@ -22,10 +22,10 @@ _DIALLING_CODE = re.compile(r"\+[0-9]+")
 _PHONE = re.compile(r"\+[0-9]{7,}\Z")
 _CODE = re.compile(r"[0-9]+(?:[eE][0-9]+)?")
 _VERSION = re.compile(r"[0-9]+(?:\.(?:0|[1-9][0-9]*))?")
-_GAP = "[ \u00a0\u202f'’]"
+_GAP = "[ \u00a0\u202f'’]"  # between thousands, as in 1 234 and 1'234
 UNITS = "$€£¥₹%"
 _UNIT = re.compile(r"(?:^|(?<=^[-+−]))[$€£¥₹]\s?|\s?[$€£¥₹%]$")
-_START = "[1-9][0-9]{0,2}"
+_START = "[1-9][0-9]{0,2}"  # the digits before the first thousands separator
 
 # Each of these is keyed by the decimal mark.
 _NUMBER = {
@@ -37,6 +37,7 @@ _NUMBER = {
         rf"|{_START}(?:(?:\.[0-9]{{3}})+|(?:{_GAP}[0-9]{{3}})+)(?:,[0-9]+)?)"
     ),
 }
+# 101,205,310 may be one number or three.
 _LIST_OF_IDS = {
     ".": re.compile(r"[1-9][0-9]{2}(?:[, ][1-9][0-9]{2})+"),
     ",": re.compile(r"[1-9][0-9]{2}(?:[. ][1-9][0-9]{2})+"),
@@ -45,16 +46,21 @@ _THOUSANDS = {".": re.compile(f",|{_GAP}"), ",": re.compile(rf"\.|{_GAP}")}
 
 
 @dataclass(frozen=True, slots=True)
-class Notation:
+class NumberNotation:
     """How a file writes its numbers."""
 
     mark: str | None  # the decimal mark, if it is known
-    semicolons: bool  # the separator of places that write decimal commas
+    semicolons: bool  # its delimiter is ";", as is usual where the decimal mark is a comma
 
 
-def file_notation(columns: Iterable[Collection[str]], delimiter: str) -> Notation:
+def file_notation(columns: Iterable[Collection[str]], delimiter: str) -> NumberNotation:
+    """The decimal mark of a whole file, for the columns that do not show their own.
+
+    With commas between its cells, it is a point. Otherwise it is the mark that its columns prove, as 1,5
+    proves a comma. It is unknown if they disagree, or if none proves one and the delimiter is a semicolon.
+    """
     if delimiter == ",":
-        return Notation(".", semicolons=False)
+        return NumberNotation(".", semicolons=False)
     shown = set()
     for cells in columns:
         signs = [sign for sign in ".," if first_with(sign, cells)]
@@ -63,27 +69,44 @@ def file_notation(columns: Iterable[Collection[str]], delimiter: str) -> Notatio
             shown.add(marks[0])
     semicolons = delimiter == ";"
     if len(shown) == 1:
-        return Notation(shown.pop(), semicolons)
-    return Notation(None if shown or semicolons else ".", semicolons)
+        return NumberNotation(shown.pop(), semicolons)
+    if shown or semicolons:
+        return NumberNotation(None, semicolons)
+    return NumberNotation(".", semicolons)
 
 
-def read_numbers(cells: Collection[str], notation: Notation) -> Reading | None:
-    """Numbers, or text with the reason. None if the cells do not look like numbers."""
-    if cell := with_two_readings(cells, notation):
-        return kept_as_text(cell, "the last three digits may be a fraction or a group of their own")
-    return read_plain_numbers(cells, keep_codes=True) or _read_formatted(cells, notation)
+def read_numbers(cells: Collection[str], notation: NumberNotation) -> Reading | None:
+    """The type of an undeclared column whose cells look like numbers. None if they do not.
+
+    The answer is text, with a notice, where a number might not be what was written: 1,234 has two values, and
+    007 would lose its zeros.
+    """
+    ambiguous = ambiguous_cell(cells, notation)
+    if ambiguous:
+        return kept_as_text(ambiguous, "the last three digits may be a fraction or a group of their own")
+    plain = read_plain_numbers(cells, keep_codes=True)
+    if plain:
+        return plain
+    return _read_formatted(cells, notation)
 
 
-def with_two_readings(cells: Collection[str], notation: Notation) -> str | None:
+def ambiguous_cell(cells: Collection[str], notation: NumberNotation) -> str | None:
     """A cell such as 1,234 or 1.234, if neither its column nor its file shows that it is a fraction."""
     for sign in ".,":
-        if sign != notation.mark and (cell := first_with(sign, cells)) and len(decimal_marks(cells)) == 2:
+        if sign == notation.mark:
+            continue
+        cell = first_with(sign, cells)
+        if cell and len(decimal_marks(cells)) == 2:  # every cell is a number with either mark
             return cell
     return None
 
 
 def read_plain_numbers(cells: Collection[str], keep_codes: bool) -> Reading | None:
-    """For cells with no separators but a decimal point. None if there is any other."""
+    """For cells with no separators but a decimal point. None if there is any other.
+
+    With `keep_codes`, a column of what may be codes (007, +46, 1.10) is text.
+    """
+    # The first three tests settle most columns without making a Decimal of each cell.
     if all(map(_SMALL_INTEGER.fullmatch, cells)):
         return Reading("integer")
     if all(map(_LONG_INTEGER.fullmatch, cells)):
@@ -111,25 +134,31 @@ def _first_version(cells: Collection[str]) -> str | None:
 
 
 def _read_codes(cells: Collection[str]) -> Reading | None:
-    if cell := next(filter(_LEADING_ZERO.match, cells), None):
-        return kept_as_text(cell, "its leading zeros would be lost")
-    if cell := first_with("+", cells):
+    """Text, if the cells are such as 007, +4670123456 or 12E3."""
+    padded = next(filter(_LEADING_ZERO.match, cells), None)
+    if padded:
+        return kept_as_text(padded, "its leading zeros would be lost")
+    signed = first_with("+", cells)
+    if signed:
         phone = next(filter(_PHONE.match, cells), None)
         if phone or all(map(_DIALLING_CODE.fullmatch, cells)):
-            return kept_as_text(phone or cell, "its plus signs would be lost")
-    if (cell := first_with("E", cells) or first_with("e", cells)) and all(map(_CODE.fullmatch, cells)):
-        return kept_as_text(cell, "it may be a code or a number with an exponent")
+            return kept_as_text(phone or signed, "its plus signs would be lost")
+    lettered = first_with("E", cells) or first_with("e", cells)
+    if lettered and all(map(_CODE.fullmatch, cells)):
+        return kept_as_text(lettered, "it may be a code or a number with an exponent")
     return None
 
 
 def _narrowest_type(numbers: dict[str, Decimal]) -> Reading:
+    """The first of integer, bigint, float and decimal that holds every number exactly, or else text."""
     largest = max(number.copy_abs() for number in numbers.values())
     whole = all(number == number.to_integral_value() for number in numbers.values())
     if whole and largest < 2**63:
         changes = {cell: text for cell, number in numbers.items() if (text := str(int(number))) != cell}
-        kind, notice = _integer_kind(numbers.values()), None
+        kind = _integer_kind(numbers.values())
+        notice = None
         if kind == "bigint" and (cell := first_with("E+", changes)):
-            notice = Notice(cell, "may hold a long code whose last digits a spreadsheet has dropped")
+            notice = CellNotice(cell, "may hold a long code whose last digits a spreadsheet has dropped")
         return Reading(kind, changes, notice=notice)
     only_digits = whole and all(cell.lstrip("+-").isdigit() for cell in numbers)
     if not only_digits and all(map(fits_a_double, numbers)):
@@ -155,27 +184,43 @@ def fits_a_double(text: str) -> bool:
     return Decimal(repr(double)) == number or Decimal(f"{double:.{digits - 1}e}") == number
 
 
-def _read_formatted(cells: Collection[str], notation: Notation) -> Reading | None:
+def _read_formatted(cells: Collection[str], notation: NumberNotation) -> Reading | None:
+    """For cells with thousands separators, decimal commas or units, such as 1,234.50 and 1,5."""
     marks = decimal_marks(cells)
     if not marks:
-        if not all(map(is_amount, cells)):
-            return None
-        if cell := next(filter(unit_of, cells), None):
-            return kept_as_text(cell, f"its sign {unit_of(cell)} would be lost")
-        cell = next(cell for cell in cells if not _NUMBER["."].fullmatch(cell))
-        return kept_as_text(cell, "its cells do not agree on a decimal mark")
-    mark = "," if "," in marks and first_with(",", cells) else marks[0]
-    if not shows_thousands(cells, mark):
-        decimal_commas = mark == "," and notation.semicolons
-        if not decimal_commas and (cell := first_with(",", cells)):
-            return kept_as_text(cell, "its commas may separate items or be part of one number")
-        if mark == "," and (cell := first_with(".", cells)):
-            return kept_as_text(cell, "its points may or may not separate thousands")
-        if not first_with(mark, cells) and (cell := first_with(" ", cells)):
-            return kept_as_text(cell, "its spaces may separate items or thousands")
-    elif cell := next(filter(_LIST_OF_IDS[mark].fullmatch, cells), None):
-        return kept_as_text(cell, "it may be a list, although other cells separate thousands so")
+        return _read_misfits(cells)
+    has_decimal_commas = "," in marks and first_with(",", cells)
+    mark = "," if has_decimal_commas else marks[0]
+    if text := _unclear_separators(cells, mark, notation):
+        return text
     return read_respelled({cell: respelled(cell, mark) for cell in cells}, keep_codes=True)
+
+
+def _read_misfits(cells: Collection[str]) -> Reading | None:
+    """Text with the reason, if each cell is an amount but no one notation fits them all."""
+    if not all(map(is_amount, cells)):
+        return None
+    with_unit = next(filter(unit_of, cells), None)
+    if with_unit:
+        return kept_as_text(with_unit, f"its sign {unit_of(with_unit)} would be lost")
+    misfit = next(cell for cell in cells if not _NUMBER["."].fullmatch(cell))
+    return kept_as_text(misfit, "its cells do not agree on a decimal mark")
+
+
+def _unclear_separators(cells: Collection[str], mark: str, notation: NumberNotation) -> Reading | None:
+    """Text with the reason, if a comma, point or space in the cells may not be part of a number."""
+    if shows_thousands(cells, mark):
+        if cell := next(filter(_LIST_OF_IDS[mark].fullmatch, cells), None):
+            return kept_as_text(cell, "it may be a list, although other cells separate thousands so")
+        return None
+    decimal_commas = mark == "," and notation.semicolons
+    if not decimal_commas and (cell := first_with(",", cells)):
+        return kept_as_text(cell, "its commas may separate items or be part of one number")
+    if mark == "," and (cell := first_with(".", cells)):
+        return kept_as_text(cell, "its points may or may not separate thousands")
+    if not first_with(mark, cells) and (cell := first_with(" ", cells)):
+        return kept_as_text(cell, "its spaces may separate items or thousands")
+    return None
 
 
 def shows_thousands(cells: Collection[str], mark: str) -> bool:
@@ -189,7 +234,7 @@ def respelled(number: str, mark: str) -> str:
 
 
 def read_respelled(plain: dict[str, str], keep_codes: bool) -> Reading:
-    """`plain` maps each cell to its `respelled` form. The reading speaks of the cells."""
+    """`plain` maps each cell to its `respelled` form. The answer's changes and notice name the cells."""
     written = {text: cell for cell, text in plain.items()}
     reading = read_plain_numbers(written, keep_codes)
     assert reading
@@ -221,6 +266,7 @@ def without_unit(cell: str) -> str:
 
 
 def first_with(part: str, cells: Collection[str]) -> str | None:
+    """The first cell that contains `part`."""
     if part not in "\n".join(cells):  # far quicker than asking each cell
         return None
     return next((cell for cell in cells if part in cell), None)
