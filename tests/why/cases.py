@@ -17,6 +17,8 @@ PARENTS = {
     "moved_people": "select case when id = 2 then 20 else id end as id from @people",
     "one_person": "select id from @people where id <> 2\nand id < 2",
     "others": "select id from @people\n{{ except() }}\nselect 1",
+    "townspeople": "select p.id from @people p\ninner join @towns t on t.code = p.town_code",
+    "good_buyers": "select person_id from @sales group by person_id\nhaving sum(amount) > 10",
     "totals_by_state": "select person_id, state, sum(amount) as total from @sales group by 1, 2",
     "numbers": f"{{{{ config(materialized='table') }}}}with digits as ({DIGITS}) "
     "select 1 + a.d + 10 * b.d + 100 * c.d + 1000 * e.d as id "

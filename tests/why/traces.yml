@@ -807,3 +807,26 @@ value_of_the_whole_expression:
   test: {accepted_values: {values: [1], quote: false}}
   finds: {origin: value_of_the_whole_expression, cause: expression, line: 1}
   says: gives 1000 where
+
+parent_lost_in_a_join:
+  sql: select * from @people
+  column: id
+  test: {relationships: {to: ref('townspeople'), field: id}}
+  finds: {origin: townspeople, cause: filter, line: 2}
+  says: the inner join to towns drops the keys
+
+parent_lost_in_having:
+  sql: select * from @people where id < 3
+  column: id
+  test: {relationships: {to: ref('good_buyers'), field: person_id}}
+  finds: {origin: good_buyers, cause: filter, line: 2}
+  says: '`having sum(amount) > 10` drops the key 2'
+
+key_from_a_column_that_no_join_is_on:
+  sql: |
+    select s.state as k
+    from @people p join @sales s on s.person_id = p.id
+  column: k
+  test: unique
+  finds: {origin: key_from_a_column_that_no_join_is_on, cause: expression, line: 1}
+  says: k comes from state of sales, which is the same in several rows
