@@ -1,7 +1,6 @@
 """Moments and periods as dbt takes them."""
 
 import re
-from calendar import monthrange
 from datetime import UTC, datetime, timedelta
 
 Window = tuple[datetime, datetime]  # from its start up to, and without, its end
@@ -21,6 +20,8 @@ def in_utc(written: object) -> datetime:
 def shifted(moment: datetime, period: str, count: int) -> datetime:
     if period in ("hour", "day"):
         return moment + timedelta(**{f"{period}s": count})
+    from calendar import monthrange  # slow to import, and few runs need it
+
     year, month = divmod(moment.year * 12 + moment.month - 1 + count * (12 if period == "year" else 1), 12)
     return moment.replace(year, month + 1, min(moment.day, monthrange(year, month + 1)[1]))
 
