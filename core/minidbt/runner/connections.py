@@ -18,7 +18,7 @@ from minidbt.resources.secrets import Secrets
 if TYPE_CHECKING:
     from minidbt.runner.reuse.decisions import Reuse
 
-Access = Literal["read", "trial", "write"]  # what a dry run writes is undone
+Access = Literal["read", "dry_run", "write"]  # what a dry run writes is undone
 _RESTART_SECONDS = 15.0  # how long a server that dropped a connection has to come back
 
 
@@ -104,7 +104,7 @@ class Connections:
     def _connect(self) -> Connection:
         if self.access != "write":
             reader = self._connector.connect(read_only=True)
-            return self._adapter.dry_run_connection(reader) if self.access == "trial" else reader
+            return self._adapter.dry_run_connection(reader) if self.access == "dry_run" else reader
         if self._reuse and self._watcher is None:
             self._watcher = self._connector.connect()
             self._reuse.watch(self._watcher)

@@ -39,7 +39,7 @@ from minidbt.runner.sql_files import SqlFiles
 _EXECUTED_KINDS = (*REFABLE_KINDS, "test", "unit_test")
 _COMPILING_COMMANDS = ("compile", "generate")
 _RECORDED_COMMANDS = (*WRITING_COMMANDS, "run-operation", "freshness")  # the reuse record follows these
-_ACCESS: dict[str, Access] = {"show": "read", "compile": "trial", "generate": "trial"}
+_ACCESS: dict[str, Access] = {"show": "read", "compile": "dry_run", "generate": "dry_run"}
 _TEST_WARNING = Problem("", name="LogTestResult")  # dbt's name for it in `warn_error_options`
 Action = Callable[[RunContext, Compiled | None], Outcome]
 

@@ -52,7 +52,7 @@ class NodeSession:
             return
         self._has_begun = False
         connection.end_node()
-        if self._connections.access == "trial" and context.activity.template_sql:
+        if self._connections.access == "dry_run" and context.activity.template_sql:
             context.invocation.relations.clear()  # it may list what has just been undone
         if _needs_renewal(context, connection):
             self._collect_writes(connection)

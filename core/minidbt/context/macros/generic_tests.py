@@ -10,6 +10,7 @@ from minidbt.adapters.base.adapter import Adapter
 from minidbt.context.column_test import ColumnTest
 from minidbt.context.node_context import NodeContext
 from minidbt.context.run_context import RunContext
+from minidbt.context.run_time_macros import while_parsing
 from minidbt.errors import TemplateError
 from minidbt.templating.macros import builtins
 
@@ -52,10 +53,10 @@ def test_accepted_values(
     return query
 
 
-def _note(context: NodeContext, test: ColumnTest) -> None:
+@while_parsing(gives=None)
+def _note(context: RunContext, test: ColumnTest) -> None:
     """So that the runner can combine it with the relation's other tests."""
-    if isinstance(context, RunContext):
-        context.activity.note_column_test(test)
+    context.activity.note_column_test(test)
 
 
 def listed_values(adapter: Adapter, values: Sequence[Any], quote: bool) -> str:
