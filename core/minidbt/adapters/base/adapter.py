@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager
 from datetime import date, datetime, time
 from decimal import Decimal
 from pathlib import Path
@@ -370,7 +370,7 @@ class Adapter(ABC):
 
     def run_together(self, connection: Connection, statements: Sequence[str]) -> Reply:
         """Change rows by several statements, all or none. Gives the last one's reply."""
-        with nullcontext() if connection.in_transaction else connection.transaction():
+        with connection.atomically():
             return [connection.execute(statement) for statement in statements][-1]
 
     def swap(self, connection: Connection, built: Relation, target: Relation, old: Relation | None) -> None:

@@ -6,7 +6,7 @@ import threading
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from typing import Any
 
 from msgspec import Struct
@@ -111,6 +111,10 @@ class Connection(ABC):
             self.commit()
         finally:
             self.rollback()
+
+    def atomically(self) -> AbstractContextManager[None]:
+        """Within the open transaction, which stays open, or else within one of its own."""
+        return nullcontext() if self.in_transaction else self.transaction()
 
     @contextmanager
     def names_only(self) -> Iterator[None]:

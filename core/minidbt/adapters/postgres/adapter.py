@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -215,7 +215,7 @@ class Postgres(ServerAdapter):
         super().drop_schema(connection, schema.include(database=False))
 
     def drop(self, connection: Connection, relation: Relation) -> None:
-        with nullcontext() if connection.in_transaction else connection.transaction():
+        with connection.atomically():
             Replacement(self, _own(connection), relation).drop()
 
     @contextmanager
@@ -228,7 +228,7 @@ class Postgres(ServerAdapter):
         if old is None:
             connection.execute(self.rename_sql(built, target))
             return
-        with nullcontext() if connection.in_transaction else connection.transaction():
+        with connection.atomically():
             Replacement(self, _own(connection), old).swap(built, target)
 
     def insert_rows(

@@ -192,18 +192,17 @@ class SQLite(EmbeddedAdapter):
             connection.execute(self.drop_sql(relation))
 
     def swap(self, connection: Connection, built: Relation, target: Relation, old: Relation | None) -> None:
-        if not connection.in_transaction:
-            with connection.transaction():
-                self.swap(connection, built, target, old)
-        elif built.is_view:  # which SQLite cannot rename
+        with connection.atomically():
+            if not built.is_view:
+                super().swap(connection, built, target, old)
+                return
+            # SQLite cannot rename a view.
             where = f"{self._listing(built)} and lower(name) = lower({self.literal(built.identifier)})"
             ((definition,),) = connection.query(f"select sql from {where}").data
             for relation in filter(None, (old, built)):
                 connection.execute(self.drop_sql(relation))
             _, after_name = split_at_name(definition, "view", self.syntax)
             connection.execute(f"create view {target.render()}{after_name}")
-        else:
-            super().swap(connection, built, target, old)
 
     def insert_rows(
         self,
@@ -218,11 +217,8 @@ class SQLite(EmbeddedAdapter):
             (truth if re.match("int|bool", sql_type, re.IGNORECASE) else "?{0}").format(number)
             for number, sql_type in enumerate(types, 1)
         )
-        if connection.in_transaction:
+        with connection.atomically():
             _own(connection).insert_many(f"insert into {relation.render()} values ({marks})", rows)
-        else:
-            with connection.transaction():
-                self.insert_rows(connection, relation, types, rows)
 
 
 def _one_query(sql: str) -> str:
