@@ -1,4 +1,4 @@
-"""How Snowflake changes a table's rows: merge, delete and insert."""
+"""How Snowflake changes a table's rows. Its `merge` and `delete` are those of `base/changes.py`."""
 
 from __future__ import annotations
 
