@@ -3,8 +3,8 @@ from datetime import UTC, datetime
 
 import pytest
 
+from minidbt.materialize.incremental.microbatch import period_start
 from minidbt.materialize.keys import key_parts
-from minidbt.materialize.microbatch import period_start
 from tests.support.databases import execute_script, query, relations
 
 

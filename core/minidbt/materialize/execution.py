@@ -7,8 +7,8 @@ from minidbt.context.run_context import RunContext
 from minidbt.errors import ProjectError, did_you_mean
 from minidbt.materialize.data_tests import verdict
 from minidbt.materialize.foreign_keys import turn_to_rebuild
+from minidbt.materialize.incremental.microbatch import is_microbatch, run_batches
 from minidbt.materialize.lifecycle import define_sql
-from minidbt.materialize.microbatch import is_microbatch, run_batches
 from minidbt.materialize.mistakes import refuse_mistakes
 from minidbt.materialize.outcome import Outcome
 from minidbt.materialize.own_table import refuse_to_replace_named_table

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from minidbt.context.macros.relations import is_incremental, should_full_refresh
 from minidbt.context.run_context import RunContext
-from minidbt.materialize.microbatch import is_microbatch
+from minidbt.materialize.incremental.microbatch import is_microbatch
 from minidbt.resources.nodes import Occasion
 
 

@@ -1,10 +1,10 @@
-"""Every built-in macro: this layer's, and those below it."""
+"""Every built-in macro: this layer's, and those of `context/macros`."""
 
 from __future__ import annotations
 
 from types import MappingProxyType
 
-from minidbt.context.macros import registry
+from minidbt.context.macros import registry as context_macros
 from minidbt.materialize import (
     clones,
     contracts,
@@ -12,19 +12,33 @@ from minidbt.materialize import (
     external,
     freshness,
     grants_and_docs,
-    incremental,
     lifecycle,
     models,
-    schema_changes,
     seeds,
-    snapshot_sql,
-    snapshot_strategies,
-    snapshots,
-    strategies,
 )
+from minidbt.materialize.incremental import materialization as incremental
+from minidbt.materialize.incremental import schema_changes
+from minidbt.materialize.incremental import strategies as incremental_strategies
+from minidbt.materialize.snapshots import materialization as snapshots
+from minidbt.materialize.snapshots import queries as snapshot_queries
+from minidbt.materialize.snapshots import strategies as snapshot_strategies
 
 _MODULES = (
-    registry, lifecycle, models, seeds, data_tests, freshness, incremental, strategies, schema_changes,
-    snapshots, snapshot_sql, snapshot_strategies, contracts, grants_and_docs, external, clones,
-)  # fmt: skip
+    context_macros,
+    lifecycle,
+    models,
+    seeds,
+    data_tests,
+    freshness,
+    incremental,
+    incremental_strategies,
+    schema_changes,
+    snapshots,
+    snapshot_queries,
+    snapshot_strategies,
+    contracts,
+    grants_and_docs,
+    external,
+    clones,
+)
 MACROS = MappingProxyType({name: macro for module in _MODULES for name, macro in module.MACROS.items()})

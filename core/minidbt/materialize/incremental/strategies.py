@@ -12,6 +12,8 @@ from minidbt.context.node_context import NodeContext
 from minidbt.context.run_context import RunContext
 from minidbt.context.run_time_macros import while_parsing
 from minidbt.errors import ProjectError, did_you_mean
+from minidbt.materialize.incremental.merge_checks import check_merge, merge_keys
+from minidbt.materialize.incremental.schema_changes import diff_columns
 from minidbt.materialize.keys import (
     any_null,
     any_row,
@@ -22,8 +24,6 @@ from minidbt.materialize.keys import (
     refuse_unknown_columns,
 )
 from minidbt.materialize.lifecycle import RowChanges
-from minidbt.materialize.merge_checks import check_merge, merge_keys
-from minidbt.materialize.schema_changes import diff_columns
 from minidbt.resources.config import as_list
 from minidbt.resources.nodes import Json
 from minidbt.templating.macros import builtins

@@ -9,12 +9,12 @@ from minidbt.adapters.base.relation import Relation
 from minidbt.context.run_context import RunContext
 from minidbt.context.run_time_macros import fails_while_parsing
 from minidbt.errors import DatabaseError, ProjectError
+from minidbt.materialize.incremental.merge_checks import check_merge, merge_keys
+from minidbt.materialize.incremental.schema_changes import diff_columns
+from minidbt.materialize.incremental.strategies import incremental_strategy_macro, merges
 from minidbt.materialize.lifecycle import advise, rebuilding, run_main
-from minidbt.materialize.merge_checks import check_merge, merge_keys
 from minidbt.materialize.models import replace_table
-from minidbt.materialize.schema_changes import diff_columns
 from minidbt.materialize.staging import own_query, own_sql, staged
-from minidbt.materialize.strategies import incremental_strategy_macro, merges
 from minidbt.materialize.widening import make_room
 from minidbt.resources.nodes import Json
 from minidbt.templating.macros import builtins

@@ -13,7 +13,7 @@ from minidbt.compile.compiler import Compiler, place_error
 from minidbt.context.run_context import Overrides, RunContext
 from minidbt.errors import Cancelled, DatabaseError, MinidbtError, Problem, ProjectError
 from minidbt.events import Logged
-from minidbt.materialize.incremental import add_rows, first_rows, has_rows_to_keep
+from minidbt.materialize.incremental.materialization import add_rows, first_rows, has_rows_to_keep
 from minidbt.materialize.lifecycle import advise, define_sql, rebuilding, replace_relation, run_main
 from minidbt.materialize.outcome import Outcome
 from minidbt.resources.compiled import Compiled

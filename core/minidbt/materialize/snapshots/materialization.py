@@ -7,6 +7,7 @@ from minidbt.context.node_context import NodeContext
 from minidbt.context.run_context import RunContext
 from minidbt.context.run_time_macros import fails_while_parsing
 from minidbt.errors import ProjectError
+from minidbt.materialize.incremental.schema_changes import diff_columns
 from minidbt.materialize.keys import (
     any_null,
     any_row,
@@ -17,9 +18,8 @@ from minidbt.materialize.keys import (
 )
 from minidbt.materialize.lifecycle import advise, rebuilding, run_main
 from minidbt.materialize.models import replace_table
-from minidbt.materialize.schema_changes import diff_columns
-from minidbt.materialize.snapshot_sql import CHANGE, NEW, OLD, hard_deletes_of, meta_columns
-from minidbt.materialize.snapshot_strategies import get_snapshot_table_column_names
+from minidbt.materialize.snapshots.queries import CHANGE, NEW, OLD, hard_deletes_of, meta_columns
+from minidbt.materialize.snapshots.strategies import get_snapshot_table_column_names
 from minidbt.materialize.staging import staged
 from minidbt.materialize.widening import make_room
 from minidbt.resources.nodes import Json

@@ -12,7 +12,7 @@ from minidbt.context.run_context import RunContext
 from minidbt.context.run_time_macros import fails_while_parsing
 from minidbt.materialize.keys import any_null, any_row, column_named, key_parts, never_null
 from minidbt.materialize.lifecycle import RowChanges
-from minidbt.materialize.snapshot_strategies import get_snapshot_table_column_names
+from minidbt.materialize.snapshots.strategies import get_snapshot_table_column_names
 from minidbt.resources.nodes import Json
 from minidbt.templating.macros import builtins
 

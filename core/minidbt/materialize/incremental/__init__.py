@@ -1,0 +1,1 @@
+"""Incremental models: the first build, the strategies that add rows, and microbatches."""
