@@ -19,7 +19,9 @@ class Problem(msgspec.Struct, frozen=True):
 
     @property
     def location(self) -> str:
-        return f"{self.path}:{self.line}" if self.path and self.line else self.path or ""
+        if self.path and self.line:
+            return f"{self.path}:{self.line}"
+        return self.path or ""
 
     def __str__(self) -> str:
         text = f"{self.location}: {self.message}" if self.path else self.message
@@ -27,20 +29,35 @@ class Problem(msgspec.Struct, frozen=True):
 
 
 class MinidbtError(Exception):
+    """An error for the user to mend. When loading a project finds several, the first is raised."""
+
+    further_problems: tuple[Problem, ...] = ()  # those that the same load found after this one
+    # What raised it, if many nodes may share that: a macro's line, say. A load reports such an error once.
+    shared_cause: str | None = None
+
     def __init__(
         self, message: str, path: str | None = None, line: int | None = None, hint: str | None = None
     ) -> None:
         super().__init__(message)
-        self.message, self.path, self.line, self.hint = message, path, line, hint
+        self.message = message
+        self.path = path
+        self.line = line
+        self.hint = hint
 
     @property
     def problem(self) -> Problem:
         return Problem(self.message, self.path, self.line, self.hint)
 
+    @property
+    def problems(self) -> tuple[Problem, ...]:
+        """Its own problem, then the further ones."""
+        return (self.problem, *self.further_problems)
+
     def at(self, path: str | None, line: int | None = None) -> Self:
         """Add a place, unless the error already has one."""
         if self.path is None:
-            self.path, self.line = path, self.line or line
+            self.path = path
+            self.line = self.line or line
         return self
 
     def __str__(self) -> str:
@@ -72,7 +89,8 @@ class DatabaseError(MinidbtError):
         self, message: str, sql: str | None = None, sql_line: int | None = None, hint: str | None = None
     ) -> None:
         super().__init__(message, hint=hint)
-        self.sql, self.sql_line = sql, sql_line
+        self.sql = sql
+        self.sql_line = sql_line
 
 
 class Cancelled(MinidbtError):
@@ -81,6 +99,7 @@ class Cancelled(MinidbtError):
 
 
 def did_you_mean(word: str, known: Iterable[str], cutoff: float = 0.7) -> str | None:
+    """A hint that names the closest of the `known` words, if any is close."""
     from difflib import get_close_matches
 
     close = get_close_matches(word, list(known), n=1, cutoff=cutoff)

@@ -69,6 +69,12 @@ class RunFinished(Struct, frozen=True, tag=True):
     seconds: float  # without its pauses
     error: Problem | None = None  # what stopped the run as a whole
     cancelled: bool = False
+    further_problems: tuple[Problem, ...] = ()  # if the project does not parse, those found after `error`
+
+    @property
+    def problems(self) -> tuple[Problem, ...]:
+        """`error`, then the further ones."""
+        return (self.error, *self.further_problems) if self.error else ()
 
     @property
     def success(self) -> bool:

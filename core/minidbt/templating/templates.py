@@ -63,15 +63,29 @@ class Code:
         context.vars = names
         return list(self._namespace["root"](context, missing, environment))
 
+    def raised(self, error: BaseException) -> bool:
+        """Whether the error arose while this code ran. A call with wrong arguments fails before that."""
+        return self._python_line(error) > 0
+
     def failing_line(self, error: BaseException) -> int:
-        python_line = 0
+        """The line of the template that was running when the error arose, or else 1."""
+        failed_at = self._python_line(error)
+        # Jinja pairs the lines as "template=python&template=python", in ascending order.
+        pairs = [pair.split("=") for pair in self._namespace["debug_info"].split("&") if pair]
+        for template_line, python_line in reversed(pairs):
+            if int(python_line) <= failed_at:
+                return int(template_line)
+        return 1
+
+    def _python_line(self, error: BaseException) -> int:
+        """The innermost line of the generated Python in the error's traceback, or 0."""
+        line = 0
         entry = error.__traceback__
         while entry:
             if entry.tb_frame.f_globals is self._namespace:
-                python_line = entry.tb_lineno
+                line = entry.tb_lineno
             entry = entry.tb_next
-        pairs = [pair.split("=") for pair in self._namespace["debug_info"].split("&") if pair]
-        return next((int(ours) for ours, theirs in reversed(pairs) if int(theirs) <= python_line), 1)
+        return line
 
 
 class Rendered(NamedTuple):
