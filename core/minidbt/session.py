@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from minidbt.context.workspace import Invocation, Workspace
     from minidbt.errors import Problem
     from minidbt.events import Emit, Event
-    from minidbt.graph.listing import Selectors as Selectors
     from minidbt.graph.state import PreviousState
     from minidbt.parse.loader import Loader
     from minidbt.resources.cleaned import Cleaned
@@ -37,6 +36,7 @@ if TYPE_CHECKING:
         TimelineEntry,
         Trace,
     )
+    from minidbt.resources.listing import Selectors as Selectors
     from minidbt.resources.manifest import Manifest
     from minidbt.resources.nodes import Json, Node
     from minidbt.resources.packages import Installation, InstallOptions
@@ -556,21 +556,21 @@ def parse_yaml(text: str) -> Any:
 
 def selector_name(node: Node) -> str:
     """A node's full selector, as `minidbt ls` prints it."""
-    from minidbt.graph import listing
+    from minidbt.resources import listing
 
     return listing.selector_name(node)
 
 
 def selectors_for(manifest: Manifest) -> Selectors:
     """Its `of(node)` is the shortest selector that names that node and no other."""
-    from minidbt.graph.listing import Selectors
+    from minidbt.resources.listing import Selectors
 
     return Selectors(manifest)
 
 
 def macro_calls(manifest: Manifest) -> dict[str, list[str]]:
     """For each macro's id, the ids of the macros that it may call."""
-    from minidbt.graph import macro_calls
+    from minidbt.resources import macro_calls
 
     return macro_calls.macro_calls(manifest)
 

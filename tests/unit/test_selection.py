@@ -7,10 +7,10 @@ import pytest
 from msgspec.structs import replace
 
 from minidbt.errors import UsageError
-from minidbt.graph.listing import selector_name
 from minidbt.graph.ordering import prerequisites
 from minidbt.graph.selection import select
 from minidbt.parse.typed_configs import typed_config
+from minidbt.resources.listing import selector_name
 from minidbt.resources.manifest import Manifest
 from minidbt.resources.nodes import (
     Analysis,

@@ -13,9 +13,9 @@ from minidbt.artifacts.derived import add_derived
 from minidbt.artifacts.files import encode, metadata, write_file
 from minidbt.artifacts.secret_args import withheld
 from minidbt.errors import UsageError
-from minidbt.graph.macro_calls import macro_calls
 from minidbt.graph.named_selectors import definition_dict, named_selector
 from minidbt.resources.dbt_shape import SECTIONS, node_dict
+from minidbt.resources.macro_calls import macro_calls
 from minidbt.resources.manifest import Manifest
 from minidbt.resources.nodes import DocBlock, Json, Macro
 from minidbt.resources.project import Project

@@ -9,10 +9,10 @@ from typing import Any
 
 from minidbt.errors import Problem, ProjectError, UsageError, did_you_mean
 from minidbt.graph.contracts import check_removed, contract_changed
-from minidbt.graph.macro_calls import macro_calls
 from minidbt.graph.state import PreviousState
 from minidbt.resources.config import merge
 from minidbt.resources.dbt_shape import SECTIONS, node_dict
+from minidbt.resources.macro_calls import macro_calls
 from minidbt.resources.manifest import Manifest
 from minidbt.resources.nodes import Json, Node
 

@@ -10,11 +10,11 @@ from minidbt.adapters.base.evidence import Evidence
 from minidbt.context.macros import registry as rendering
 from minidbt.context.run_context import RunContext
 from minidbt.context.workspace import Workspace
-from minidbt.graph.macro_calls import macro_calls
 from minidbt.materialize import registry as materializing
 from minidbt.materialize.data_tests import get_test_sql
 from minidbt.resources.compiled import Compiled
 from minidbt.resources.config import with_defaults
+from minidbt.resources.macro_calls import macro_calls
 from minidbt.resources.nodes import Node
 from minidbt.runner.reuse.files import files_version
 from minidbt.runner.reuse.record import fingerprint
