@@ -12,7 +12,7 @@ from minidbt.graph.contracts import check_removed, contract_changed
 from minidbt.graph.state import PreviousState
 from minidbt.resources.config import merge
 from minidbt.resources.dbt_shape import SECTIONS, node_dict
-from minidbt.resources.macro_calls import macro_calls
+from minidbt.resources.macro_calls import with_callers
 from minidbt.resources.manifest import Manifest
 from minidbt.resources.nodes import Json, Node
 
@@ -152,14 +152,7 @@ class Differences:
             if prefix in ("default", self._manifest.adapter_type):
                 changed.add(f"macro.dbt.{name}")
         changed.update(key for key in macros.keys() & old_macros.keys() if _uses(old_macros[key], removed))
-        callers: dict[str, list[str]] = {}
-        for caller, calls in macro_calls(self._manifest).items():
-            for called in calls:
-                callers.setdefault(called, []).append(caller)
-        edge = set(changed)
-        while edge:
-            edge = {caller for key in edge for caller in callers.get(key, ())} - changed
-            changed |= edge
+        changed = with_callers(self._manifest, changed)
         return {
             node.unique_id
             for node in self._nodes

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from minidbt.resources.manifest import Manifest
 from minidbt.resources.nodes import Macro
@@ -40,3 +40,24 @@ def macro_calls(manifest: Manifest) -> dict[str, list[str]]:
         key: [called for called in dict.fromkeys(called_by(macro)) if called != key]
         for key, macro in manifest.macros.items()
     }
+
+
+def with_callers(manifest: Manifest, macros: Iterable[str]) -> set[str]:
+    """These macros' ids, and the id of each macro that may call one of them, however indirectly."""
+    callers: dict[str, list[str]] = {}
+    for caller, calls in macro_calls(manifest).items():
+        for called in calls:
+            callers.setdefault(called, []).append(caller)
+    return set(reached(callers, macros))
+
+
+def reached(links: Mapping[str, Sequence[str]], starts: Iterable[str]) -> list[str]:
+    """The ids in `starts`, then those that `links` leads to from them: the nearest first, and each once."""
+    found = list(dict.fromkeys(starts))
+    seen = set(found)
+    for macro in found:  # which grows meanwhile
+        for linked in links.get(macro, ()):
+            if linked not in seen:
+                seen.add(linked)
+                found.append(linked)
+    return found

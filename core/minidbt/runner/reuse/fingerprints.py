@@ -14,7 +14,7 @@ from minidbt.materialize import registry as materializing
 from minidbt.materialize.data_tests import get_test_sql
 from minidbt.resources.compiled import Compiled
 from minidbt.resources.config import with_defaults
-from minidbt.resources.macro_calls import macro_calls
+from minidbt.resources.macro_calls import macro_calls, reached
 from minidbt.resources.nodes import Node
 from minidbt.runner.reuse.files import files_version
 from minidbt.runner.reuse.record import fingerprint
@@ -92,10 +92,7 @@ class Fingerprints:
     def _of_macro(self, unique_id: str) -> dict[str, str]:
         """Of the macro, and of each that it calls, however indirectly."""
         if unique_id not in self._of_macros:
-            reached = [unique_id]
-            for caller in reached:  # which grows meanwhile
-                reached += [called for called in self._calls.get(caller, ()) if called not in reached]
-            macros = [self._workspace.manifest.macros[each] for each in reached]
+            macros = [self._workspace.manifest.macros[each] for each in reached(self._calls, [unique_id])]
             self._of_macros[unique_id] = {
                 f"macro `{macro.name}`": fingerprint(macro.source)[:12] for macro in macros
             }
