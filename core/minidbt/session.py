@@ -187,7 +187,7 @@ class Session:
 
         invocation = _invocation(request)
         with self._look(loading=invocation) as inspector:
-            return plan(inspector, invocation.request, self._select(inspector.workspace, invocation))
+            return plan(inspector, invocation.request, self._select(inspector.workspace, invocation), None)
 
     def write_manifest(self) -> Path:
         from minidbt.artifacts.manifest import write_manifest

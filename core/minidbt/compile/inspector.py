@@ -7,6 +7,7 @@ from minidbt.adapters.base.connection import Connection
 from minidbt.adapters.base.connector import Connector
 from minidbt.adapters.base.relation import Relation
 from minidbt.compile.compiler import Compiler, place_error
+from minidbt.context.deferral import relation_to_read
 from minidbt.context.run_context import RunContext
 from minidbt.context.test_arguments import rendered_arguments
 from minidbt.context.workspace import Invocation, Workspace
@@ -20,13 +21,16 @@ from minidbt.resources.rows import Rows
 class Inspector:
     """Connects on first need. If `offline`, never."""
 
-    def __init__(self, workspace: Workspace, offline: bool = False) -> None:
+    def __init__(
+        self, workspace: Workspace, offline: bool = False, invocation: Invocation | None = None
+    ) -> None:
+        """`invocation` says what is deferred. By default, nothing is."""
         self.project = workspace.project
         self.manifest = workspace.manifest
         self.adapter = workspace.adapter
         self.workspace = workspace
         self._offline = offline
-        self._invocation = Invocation(Request("compile"))
+        self._invocation = invocation or Invocation(Request("compile"))
         self._compiler = Compiler()
         self._compiled: dict[str, Compiled] = {}
         self._connection: Connection | None = None
@@ -35,9 +39,13 @@ class Inspector:
     @property
     def connection(self) -> Connection:
         self._connection = self._connection or self._connector.connect(read_only=True)
+        self.raise_if_cancelled()
+        return self._connection
+
+    def raise_if_cancelled(self) -> None:
+        """For work that may go on for long without a query."""
         if self._connector.cancelled:
             raise Cancelled
-        return self._connection
 
     def cancel(self) -> None:
         self._connector.cancel()
@@ -57,6 +65,7 @@ class Inspector:
 
     def compile(self, node: Node) -> Compiled:
         if node.unique_id not in self._compiled:
+            self.raise_if_cancelled()
             self._compiled[node.unique_id] = self._compiler.compile(self.context(node))
         return self._compiled[node.unique_id]
 
@@ -82,10 +91,11 @@ class Inspector:
             return self.rows_of(self.compile(node), limit)
         if not node.relation_name:
             raise UsageError(f"'{node.label}' has no rows to show.")
+        name = self.relation_of(node).render()
         if not self.exists(node):
             hint = None if node.kind == "source" else "Build it first."
-            raise UsageError(f"{node.relation_name} is not in the warehouse.", node.file, hint=hint)
-        return self.query(f"select * from {node.relation_name}", limit)
+            raise UsageError(f"{name} is not in the warehouse.", node.file, hint=hint)
+        return self.query(f"select * from {name}", limit)
 
     def query_columns(self, sql: str) -> list[Column]:
         return self.adapter.query_columns(self.connection, sql)
@@ -93,8 +103,14 @@ class Inspector:
     def columns(self, relation: Relation) -> list[Column]:
         return self.adapter.columns(self.connection, relation)
 
+    def relation_of(self, node: Node) -> Relation:
+        """Where a node's rows are read from: in the other environment, if the node is deferred."""
+        if not self._invocation.deferred:
+            return self.adapter.relation_of(node)
+        return relation_to_read(self.context(node), node)
+
     def exists(self, node: Node) -> bool:
-        relation = self.adapter.relation_of(node)
+        relation = self.relation_of(node)
         return bool(relation.external or self.context(node).existing(relation))
 
 

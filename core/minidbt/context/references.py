@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from typing import Any
 
 from minidbt.adapters.base.relation import Relation
+from minidbt.context.deferral import relation_to_read
 from minidbt.context.node_context import NodeContext
 from minidbt.context.parse_context import ParseContext
 from minidbt.context.run_context import RunContext
@@ -121,10 +122,7 @@ def relation_for(context: RunContext, target: Node) -> Relation:
             identifier=False
         )
     else:
-        relation = adapter.relation_of(target)
-        deferred = context.invocation.deferred.get(target.unique_id)
-        if deferred and (context.request.favor_state or not context.existing(relation)):
-            relation = deferred
+        relation = relation_to_read(context, target)
     # A snapshot of no rows would close all of its history.
     if context.request.empty and context.node.kind not in ("snapshot", "operation"):
         relation = relation.filtered("false limit 0")

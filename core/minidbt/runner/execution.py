@@ -8,6 +8,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from minidbt.compile.inspector import inline_node
+from minidbt.context.deferral import deferred_relations
 from minidbt.context.run_context import RunContext
 from minidbt.context.workspace import Invocation, Workspace
 from minidbt.errors import MinidbtError, Problem
@@ -24,8 +25,8 @@ from minidbt.runner.connections import Connections
 from minidbt.runner.node_runner import NodeRunner
 from minidbt.runner.node_session import WRITING_COMMANDS
 from minidbt.runner.operations import EndOfRun, find_operation, hooks, run_hook
-from minidbt.runner.preparation import create_schemas, deferred_relations
 from minidbt.runner.previous_rows import PreviousRows
+from minidbt.runner.schemas import create_schemas
 from minidbt.runner.worker import WorkerPool
 from minidbt.templating.templates import explained
 
@@ -76,7 +77,9 @@ class Execution:
         self._workspace = workspace = prepared.workspace
         self._nodes = {node.unique_id: node for node in prepared.nodes}
         self._invocation.selected = dict.fromkeys(self._nodes)
-        self._invocation.deferred = deferred_relations(workspace, self._invocation, prepared.deferred_to)
+        self._invocation.deferred = deferred_relations(
+            workspace, self._request, prepared.deferred_to, self._nodes
+        )
         self._invocation.relations.clear()
         self._runner = NodeRunner(workspace, self._invocation, prepared.secrets, self._previous)
         self._connections = self._runner.connections

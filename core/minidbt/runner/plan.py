@@ -8,9 +8,11 @@ from contextlib import suppress
 from minidbt.adapters.base.evidence import Evidence
 from minidbt.compile.compiler import Compiler
 from minidbt.compile.inspector import Inspector
+from minidbt.context.deferral import deferred_relations
 from minidbt.context.run_context import RunContext
 from minidbt.context.workspace import Invocation, Workspace
 from minidbt.errors import Cancelled, MinidbtError
+from minidbt.graph.state import PreviousState
 from minidbt.resources.nodes import REFABLE_KINDS, TEST_KINDS, Node
 from minidbt.resources.request import Request
 from minidbt.resources.results import PlanStep
@@ -20,14 +22,19 @@ from minidbt.runner.reuse.ledger import display_name
 from minidbt.runner.reuse.rules import NO_RECORDED_RUN, NodeRules, why_forced, why_target_has_no_reuse
 
 
-def plan(inspector: Inspector, request: Request, nodes: Sequence[Node]) -> list[PlanStep]:
+def plan(
+    inspector: Inspector, request: Request, nodes: Sequence[Node], deferred_to: PreviousState | None
+) -> list[PlanStep]:
+    """A step for each of the selected `nodes` that a build would execute or reuse."""
     workspace = inspector.workspace
+    selected = dict.fromkeys(node.unique_id for node in nodes)
+    deferred = deferred_relations(workspace, request, deferred_to, selected)
     executed = [n for n in nodes if n.kind in (*REFABLE_KINDS, *TEST_KINDS) and not n.is_ephemeral]
     evidence = workspace.adapter.evidence()
     reason = why_target_has_no_reuse(workspace, evidence) or why_forced(request)
     if reason or evidence is None:
         return [PlanStep(node.unique_id, "execute", reason or "") for node in executed]
-    invocation = Invocation(request, selected=tuple(node.unique_id for node in nodes))
+    invocation = Invocation(request, selected=selected, deferred=deferred)
     return _Planner(workspace, invocation, evidence, inspector).steps(executed)
 
 
@@ -56,6 +63,7 @@ class _Planner:
         return RunContext(self._workspace, self._invocation, node, lambda: self._inspector.connection)
 
     def _step(self, context: RunContext) -> PlanStep:
+        self._inspector.raise_if_cancelled()
         node = context.node
         key = self._evidence.key(context.this) if node.kind in REFABLE_KINDS else ""
         if reason := self._rules.why_always_executed(context):

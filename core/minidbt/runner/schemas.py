@@ -1,4 +1,4 @@
-"""What a run works out before its first node: the selection, deferral and the schemas to create."""
+"""Creates the schemas that a run needs, before its first node."""
 
 from __future__ import annotations
 
@@ -6,32 +6,9 @@ from collections.abc import Sequence
 
 from minidbt.adapters.base.adapter import Adapter
 from minidbt.adapters.base.connection import Connection
-from minidbt.adapters.base.relation import Relation
-from minidbt.context.workspace import Invocation, Workspace
-from minidbt.errors import DatabaseError, UsageError
-from minidbt.graph.state import PreviousState
-from minidbt.resources.nodes import REFABLE_KINDS, Node
+from minidbt.errors import DatabaseError
+from minidbt.resources.nodes import Node
 from minidbt.resources.request import Request
-
-
-def deferred_relations(
-    workspace: Workspace, invocation: Invocation, state: PreviousState | None
-) -> dict[str, Relation]:
-    """Where the other environment has each node: for `clone` all of them, for --defer those not selected."""
-    request = invocation.request
-    if not (request.defer or request.command == "clone"):
-        return {}
-    if state is None or state.manifest is None:
-        what = "clone" if request.command == "clone" else "--defer"
-        raise UsageError(
-            f"{what} needs another environment's manifest.json.", hint="Name its folder with --state."
-        )
-    selected = set() if request.command == "clone" else set(invocation.selected)
-    return {
-        key: workspace.adapter.relation(*place)
-        for key, node in workspace.manifest.nodes.items()
-        if node.kind in REFABLE_KINDS and key not in selected and (place := state.relation(key))
-    }
 
 
 def create_schemas(adapter: Adapter, connection: Connection, nodes: Sequence[Node], request: Request) -> None:
