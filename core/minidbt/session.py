@@ -472,6 +472,7 @@ class Session:
         except MinidbtError as error:
             error.message = self._secrets.mask(error.message)
             error.hint = self._secrets.mask(error.hint)
+            error.further_problems = self._secrets.mask(error.further_problems)
             error.args = (error.message,)
             raise
 

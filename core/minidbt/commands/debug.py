@@ -52,6 +52,9 @@ def _passes(call: CommandCall, name: str, check: Callable[[CommandCall], list[st
     except MinidbtError as error:
         lines = problem_lines(output.masked(error.problem), label, _INDENT)
         lines[0].insert(0, ("ERROR ", "error"))
+        if error.further_problems:
+            more = counted(len(error.further_problems), "more error")
+            lines.append([(_INDENT, ""), (f"`minidbt parse` lists {more}.", "muted")])
         output.say(lines, "error", "Checked", {"check": name, "ok": False})
         return False
     lines = [[("ok    ", "success"), label, (first, "")]]

@@ -68,6 +68,8 @@ class BoundMacro:
                 raise error from None
             line = self._code.failing_line(raised)
             trail = f"in macro {self._macro.name} ({self._macro.file}:{self._macro.line + line - 1})"
+            if error.shared_cause is None and self._code.raised(raised):
+                error.shared_cause = trail
             if error.message.count("\n  in macro ") < _TRAIL_LENGTH and trail not in error.message:
                 error.message += f"\n  {trail}"
             raise error from None

@@ -5,10 +5,12 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from minidbt.report.text import Line, Span, paragraph
+from minidbt.resources.words import counted
 
 if TYPE_CHECKING:
     from minidbt.errors import Problem
 
+MOST_PROBLEMS_SHOWN = 20
 _LONGEST_QUOTE = 200
 
 
@@ -22,6 +24,12 @@ def problem_lines(problem: Problem, label: Span, indent: str = "  ") -> list[Lin
     if problem.hint:
         lines += paragraph(problem.hint, indent, "muted")
     return lines
+
+
+def unshown_problems(total: int) -> str | None:
+    """What to say after the first `MOST_PROBLEMS_SHOWN`, if there are more."""
+    unshown = total - MOST_PROBLEMS_SHOWN
+    return f"… and {counted(unshown, 'more error')}." if unshown > 0 else None
 
 
 def quoted_line(text: str, number: int, indent: str) -> Line:

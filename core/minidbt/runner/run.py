@@ -87,29 +87,33 @@ class Run:
         started = time.perf_counter()
         execution = self._execution
 
-        def summary(error: Problem | None) -> RunFinished:
+        def summary(problems: tuple[Problem, ...]) -> RunFinished:
             seconds = time.perf_counter() - started - self._gate.seconds_waited
-            return RunFinished(tuple(execution.results), seconds, error, execution.cancelled)
+            error = problems[0] if problems else None
+            return RunFinished(tuple(execution.results), seconds, error, execution.cancelled, problems[1:])
 
-        error = self._attempt(execution.run)
+        problems = self._attempt(execution.run)
         if execution.started and not self._crash:
-            error = self._attempt(lambda: self._host.record(self._invocation, summary(error))) or error
-        finished = self._host.observe(summary(error))
+            unrecorded = summary(problems)
+            problems = self._attempt(lambda: self._host.record(self._invocation, unrecorded)) or problems
+        finished = self._host.observe(summary(problems))
         assert isinstance(finished, RunFinished)
         self._finished = finished
         self._events.put(finished)
         self._events.put(None)
 
-    def _attempt(self, step: Callable[[], None]) -> Problem | None:
+    def _attempt(self, step: Callable[[], None]) -> tuple[Problem, ...]:
+        """What stopped the step, if anything."""
         try:
             step()
         except Cancelled:
             pass
         except MinidbtError as error:
-            return error.problem
+            return error.problems
         except OSError as error:
-            return Problem(f"{error.strerror or error}.", str(error.filename) if error.filename else None)
+            path = str(error.filename) if error.filename else None
+            return (Problem(f"{error.strerror or error}.", path),)
         except BaseException as crash:
             self._crash = crash
-            return Problem(f"minidbt failed unexpectedly: {crash!r}")
-        return None
+            return (Problem(f"minidbt failed unexpectedly: {crash!r}"),)
+        return ()

@@ -35,7 +35,7 @@ def reporting_errors(work: Callable[[], int], output: CommandOutput, cancellatio
         output.cancelled()
         return cancellation.exit_code
     except MinidbtError as error:
-        output.error(error.problem)
+        output.errors(error.problems)
     except OSError as error:
         if not error.strerror:
             raise

@@ -12,7 +12,7 @@ import msgspec
 from msgspec.structs import replace
 
 from minidbt.events import Emit, Event, Warned
-from minidbt.report.problems import problem_lines
+from minidbt.report.problems import MOST_PROBLEMS_SHOWN, problem_lines, unshown_problems
 from minidbt.report.text import Line, Span, escaped, plain
 
 if TYPE_CHECKING:
@@ -121,6 +121,16 @@ class CommandOutput(ABC):
         problem = self.masked(problem)
         lines = [*problem_lines(problem, ("Error: ", "error")), *quoted]
         self.say(lines, "error", "Error", {"problem": problem}, aside=True)
+
+    def errors(
+        self, problems: Sequence[Problem], quote: Callable[[Problem], Sequence[Line]] = lambda problem: ()
+    ) -> None:
+        """A program gets them all, and a person the first ones. `quote` gives the code that one is about."""
+        shown = problems if self.json else problems[:MOST_PROBLEMS_SHOWN]
+        for problem in shown:
+            self.error(problem, quote(problem))
+        if not self.json and (rest := unshown_problems(len(problems))):
+            self.say([[(rest, "error")]], "error", aside=True)
 
     def cancelled(self) -> None:
         self.say([[("Cancelled.", "warning")]], "error", "Cancelled", aside=True)

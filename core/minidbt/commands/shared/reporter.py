@@ -139,8 +139,7 @@ class Reporter:
                 lines.insert(0, [])
             output.say(lines, _level(result), "NodeTrouble", {"unique_id": result.unique_id})
             needs_gap = needs_gap or output.shows(_level(result))
-        if event.error:
-            output.error(event.error, self._call.quote(event.error.path, event.error.line, "  "))
+        output.errors(event.problems, lambda problem: self._call.quote(problem.path, problem.line, "  "))
 
     def _tell_summary(self, event: events.RunFinished) -> None:
         statuses: Counter[str] = Counter(result.status for result in event.results)
