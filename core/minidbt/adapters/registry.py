@@ -1,28 +1,72 @@
-"""From a profile's `type:` to its adapter."""
+"""From a profile's `type:` to its adapter, which an installed package declares as an entry point."""
 
 from __future__ import annotations
 
 from importlib import import_module
+from inspect import isabstract
 
 from minidbt.adapters.base.adapter import Adapter
 from minidbt.adapters.base.profile_keys import refuse_misspelt_keys
 from minidbt.errors import ProjectError, did_you_mean
 from minidbt.resources.project import Project
 
-_CLASSES = {
-    "duckdb": "DuckDB", "sqlite": "SQLite", "postgres": "Postgres",
-    "trino": "Trino", "snowflake": "Snowflake", "bigquery": "BigQuery",
-}  # fmt: skip
+ENTRY_POINT_GROUP = "minidbt.adapters"
+# The entry points of pyproject.toml once more, since reading installed metadata would slow every start.
+BUILT_IN = {
+    "duckdb": "minidbt.adapters.duckdb.adapter:DuckDB",
+    "sqlite": "minidbt.adapters.sqlite.adapter:SQLite",
+    "postgres": "minidbt.adapters.postgres.adapter:Postgres",
+    "trino": "minidbt.adapters.trino.adapter:Trino",
+    "snowflake": "minidbt.adapters.snowflake.adapter:Snowflake",
+    "bigquery": "minidbt.adapters.bigquery.adapter:BigQuery",
+}
 
 
 def create_adapter(project: Project) -> Adapter:
+    """The adapter of the project's target. Raises `ProjectError` for a wrong type or profile."""
     target = project.target
-    if target.type not in _CLASSES:
-        hint = did_you_mean(target.type, _CLASSES) or f"The types are: {', '.join(_CLASSES)}."
-        raise ProjectError(
-            f"Unknown warehouse type '{target.type}'.", target.profiles_file.name, target.line, hint
+    try:
+        adapter_class = _built_in(target.type) if target.type in BUILT_IN else _plugin(target.type)
+    except ProjectError as error:
+        raise error.at(target.profiles_file.name, target.line) from None
+    adapter = adapter_class(target, project.root, project.quoting)
+    refuse_misspelt_keys(adapter)
+    return adapter
+
+
+def _built_in(name: str) -> type[Adapter]:
+    module, _, class_name = BUILT_IN[name].partition(":")
+    adapter_class: type[Adapter] = getattr(import_module(module), class_name)
+    return adapter_class
+
+
+def _plugin(name: str) -> type[Adapter]:
+    from importlib.metadata import entry_points
+
+    installed = entry_points(group=ENTRY_POINT_GROUP)
+    if name not in installed.names:
+        types = [*BUILT_IN, *sorted(installed.names - BUILT_IN.keys())]
+        hint = did_you_mean(name, types) or f"The types are: {', '.join(types)}."
+        raise ProjectError(f"Unknown warehouse type '{name}'.", hint=hint)
+    entry = installed[name]
+
+    def unusable(reason: str) -> ProjectError:
+        package = entry.dist.name if entry.dist else entry.module
+        return ProjectError(
+            f"The adapter for '{name}' ({entry.value}) cannot be used: {reason}.",
+            hint=f"It comes from the package {package}. Install that again, or tell its authors.",
         )
-    adapter = getattr(import_module(f"minidbt.adapters.{target.type}.adapter"), _CLASSES[target.type])
-    created: Adapter = adapter(target, project.root, project.quoting)
-    refuse_misspelt_keys(created)
-    return created
+
+    try:
+        loaded = entry.load()
+    except Exception as error:  # importing runs the package's code, which may raise anything
+        raise unusable(f"importing it failed with {type(error).__name__}: {error}") from None
+    if not (isinstance(loaded, type) and issubclass(loaded, Adapter)):
+        raise unusable("it is no subclass of Adapter")
+    if isabstract(loaded):
+        raise unusable(f"it does not define {', '.join(sorted(loaded.__abstractmethods__))}")
+    if getattr(loaded, "type", None) != name:
+        raise unusable(f"its `type` must be '{name}'")
+    if not hasattr(loaded, "dialect"):
+        raise unusable("it does not define dialect")
+    return loaded

@@ -149,7 +149,7 @@ class Differences:
         # A node that calls a built-in reaches the project's implementation of it by dispatch.
         for key in changed | removed:
             prefix, _, name = key.split(".", 2)[2].partition("__")
-            if prefix in ("default", self._manifest.adapter_type):
+            if prefix in self._manifest.dispatch_prefixes:
                 changed.add(f"macro.dbt.{name}")
         changed.update(key for key in macros.keys() & old_macros.keys() if _uses(old_macros[key], removed))
         changed = with_callers(self._manifest, changed)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from minidbt.adapters.base.configs import WrongConfig
 from minidbt.adapters.base.relation import Relation
 from minidbt.context.run_context import RunContext
 from minidbt.errors import ProjectError, did_you_mean
@@ -34,6 +35,14 @@ def compiles_itself(context: RunContext) -> bool:
 
 
 def execute(context: RunContext, compiled: Compiled | None) -> Outcome:
+    try:
+        return _execute(context, compiled)
+    except WrongConfig as error:
+        context.node.refuse_wrong_config(error.key)  # the same problem, with its file and line
+        raise
+
+
+def _execute(context: RunContext, compiled: Compiled | None) -> Outcome:
     node = context.node
     refuse_mistakes(context)
     if node.kind == "unit_test":
@@ -82,7 +91,7 @@ def find_materialization(context: RunContext) -> Macro | Builtin:
         "require_explicit_package_overrides_for_builtin_materializations", True
     )
     name = "clone" if context.request.command == "clone" else node.materialized
-    found = workspace.macros.materialization(name, name in context.adapter.own_materializations, not strict)
+    found = workspace.macros.materialization(name, context.adapter.materialization_owner(name), not strict)
     if found is None:
         hint = did_you_mean(node.materialized, ["ephemeral", *workspace.macros.materialization_names()])
         raise ProjectError(f"There is no materialization '{node.materialized}'.", hint=hint)

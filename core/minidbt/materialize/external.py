@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from contextlib import ExitStack
-from typing import TYPE_CHECKING
 
+from minidbt.adapters.base.external_files import ExternalFiles
 from minidbt.adapters.base.relation import Relation
 from minidbt.context.run_context import RunContext
 from minidbt.context.run_time_macros import fails_while_parsing, while_parsing
@@ -14,9 +14,6 @@ from minidbt.materialize.preconditions import sources_behind
 from minidbt.materialize.staging import own_query
 from minidbt.resources.nodes import Json
 from minidbt.templating.macros import builtins
-
-if TYPE_CHECKING:
-    from minidbt.adapters.duckdb.external_files import ExternalFiles
 
 
 @fails_while_parsing
@@ -74,11 +71,10 @@ def register_upstream_external_models(context: RunContext) -> str:
 
 
 def _files(context: RunContext) -> ExternalFiles:
-    from minidbt.adapters.duckdb.external_files import ExternalFiles
+    def render(text: str) -> str:
+        return context.render(text).text if "{" in text else text
 
-    return ExternalFiles(
-        context.adapter, context.node, lambda text: context.render(text).text if "{" in text else text
-    )
+    return context.adapter.external_files(context.node, render)
 
 
 MACROS = builtins(materialization_external_default, register_upstream_external_models, dispatched=False)

@@ -35,7 +35,7 @@ def materialization_seed_default(context: RunContext) -> Json:
     config = context.node.raw_config
     table = seed_table(context)
     types = table.sql_types(adapter.seed_types)
-    if context.workspace.project.flags.get("duckdb_float_as_double"):
+    if adapter.widens_floats(context.workspace.project.flags):
         types = [context.call("type_float") if name.lower() == "float" else name for name in types]
     quote = context.lookup("adapter").quote_seed_column
     definitions = [

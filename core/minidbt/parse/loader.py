@@ -33,7 +33,7 @@ from minidbt.resources.manifest import Manifest
 from minidbt.resources.nodes import Json, Macro
 from minidbt.resources.project import Project
 from minidbt.resources.secrets import Secrets
-from minidbt.templating.cache_file import cache_folder
+from minidbt.templating.cache_file import cache_folder, engine_stamp
 from minidbt.templating.functions import plain
 from minidbt.templating.macros import Builtin, MacroTable
 from minidbt.templating.templates import Templates
@@ -106,8 +106,12 @@ class Loader:
             for rule in project.package.settings.get("dispatch", ())
         }
         packages = [package.name for package in project.packages]
-        table = MacroTable(project.name, packages, macros.values(), self._built_in, adapter.type, orders)
-        manifest = Manifest(project.name, adapter.type, {}, macros, read_docs(files["docs"], self._templates))
+        docs = read_docs(files["docs"], self._templates)
+        manifest = Manifest(
+            project.name, adapter.type, {}, macros, docs, adapter_parents=adapter.parent_types()
+        )
+        prefixes = manifest.dispatch_prefixes
+        table = MacroTable(project.name, packages, macros.values(), self._built_in, prefixes, orders)
         return Workspace(project, adapter, self._templates, table, NAMES, manifest)
 
 
@@ -200,6 +204,7 @@ def _conditions(
 ) -> str:
     settings = (project.packages, project.cli_vars, adapter.target_values(), overrides)
     digest = sha256(repr(settings).encode(errors="replace"))
+    digest.update(engine_stamp(*adapter.plugin_sources()).encode())
     digest.update(project.package.text.encode())  # nodes keep the lines of their hooks and configs there
     for file in shared:
         digest.update(f"\0{file.shown}\0{file.mistake}\0{file.text}".encode())

@@ -89,6 +89,8 @@ class Parser:
             tags=tuple(dict.fromkeys((*node.tags, *typed.tags))),
             group=node.group or typed.group,
         )
+        if config:
+            problems |= self.adapter.config_class(config).problems()
         if problems:
             node = self._with_wrong_configs(node, layers, problems)
         if isinstance(node, (Seed, Snapshot, DataTest)) and node.enabled and node.materialized != node.kind:
@@ -113,6 +115,8 @@ class Parser:
         for key, problem in problems.items():
             file, line = self._location(node, layers, key, node.raw_config[key])
             located[key] = replace(problem, path=file, line=line)
+            if key in self.adapter.config_class.keys:
+                continue  # it fails the node when the adapter reads it
             if occasion := occasion_of_wrong_value(context, key):
                 node = with_mistake(node, Mistake(located[key], occasion, key))
         return replace(node, wrong_configs=located)

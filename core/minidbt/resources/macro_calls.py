@@ -32,7 +32,7 @@ def macro_calls(manifest: Manifest) -> dict[str, list[str]]:
             yield from implementations(name)
 
     def implementations(name: str) -> Iterator[str]:
-        for prefix in (manifest.adapter_type, "default"):
+        for prefix in manifest.dispatch_prefixes:
             for owner in packages_with.get(f"{prefix}__{name}", ()):
                 yield f"macro.{owner}.{prefix}__{name}"
 

@@ -21,6 +21,12 @@ class Manifest:
     selectors: dict[str, Json] = field(default_factory=dict)  # the entries of selectors.yml, by name
     warnings: tuple[Problem, ...] = ()
     own_package_first: bool = False  # where a name is looked for
+    adapter_parents: tuple[str, ...] = ()  # the types that its adapter extends, the nearest first
+
+    @property
+    def dispatch_prefixes(self) -> tuple[str, ...]:
+        """The prefixes of a dispatched macro, in order: `redshift`, `postgres`, `default`."""
+        return (self.adapter_type, *self.adapter_parents, "default")
 
     @cached_property
     def children(self) -> dict[str, list[str]]:

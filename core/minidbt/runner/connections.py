@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Literal
 from minidbt.adapters.base.adapter import Adapter
 from minidbt.adapters.base.connection import Connection
 from minidbt.adapters.base.connector import Connector
-from minidbt.adapters.base.embedded import EmbeddedConnection
 from minidbt.errors import Cancelled, DatabaseError
 from minidbt.resources.secrets import Secrets
 
@@ -68,7 +67,7 @@ class Connections:
             self._discard()
         elif old.reset_session() or old is self._watcher:
             return
-        elif isinstance(old, EmbeddedConnection):
+        elif self._adapter.in_process:
             # The new one first: an embedded database closes with its last connection.
             with closing(self._open.pop(self._owner())), suppress(DatabaseError, Cancelled):
                 self._open[self._owner()] = self._connect()

@@ -6,7 +6,6 @@ import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 
-from minidbt.adapters.base.embedded import EmbeddedAdapter, EmbeddedConnection
 from minidbt.context.workspace import Invocation, Workspace
 from minidbt.errors import MinidbtError
 from minidbt.events import NodeStarted
@@ -40,8 +39,7 @@ class WorkerPool:
         self.report = report
         self.unseen = unseen
         self.emit = invocation.emit
-        # Elsewhere a round trip costs more than a commit, and a long transaction blocks other clients.
-        self.shares = isinstance(workspace.adapter, EmbeddedAdapter) and not invocation.request.fail_fast
+        self.shares = workspace.adapter.groups_nodes and not invocation.request.fail_fast
         self.wary_until = 0.0
         self.maintenance = MaintenanceBarrier()
         self.siblings: dict[tuple[str, ...], list[str]] = {}
@@ -56,7 +54,7 @@ class WorkerPool:
         self.maintenance.hold_if_due(self._free_memory)
 
     def _free_memory(self) -> None:
-        if isinstance(connection := self.connections.current(), EmbeddedConnection):
+        if connection := self.connections.current():
             connection.free_memory()
 
 
@@ -67,7 +65,7 @@ class _Turn:
         self._runner = pool.runner
         self._group: list[NodeRun] = []  # executed in the open transaction, so not yet reported
         self._began = 0.0
-        self._relax: Callable[[], None] | None = None
+        self._lift_time_limit: Callable[[], None] | None = None
         self._board_tick = 0
         self._ledger_tick = 0
 
@@ -123,14 +121,13 @@ class _Turn:
             self._ledger_tick = self._runner.ledger_tick
         try:
             connection = self._pool.connections.get()
-            assert isinstance(connection, EmbeddedConnection)
             connection.begin_group()
         except MinidbtError:
             self._group.append(job)
             self._replay()
             return
-        if self._group and self._relax is None:
-            self._relax = connection.impatient(PATIENCE_SECONDS)
+        if self._group and self._lift_time_limit is None:
+            self._lift_time_limit = connection.limit_time(PATIENCE_SECONDS)
         self._runner.execute(job)
         self._group.append(job)
         if job.outcome and job.outcome.status != "success":
@@ -162,10 +159,10 @@ class _Turn:
             self._finish(job)
 
     def _end_group(self, commit: bool) -> None:
-        relax, self._relax = self._relax, None
-        if relax:
-            relax()
-        if isinstance(connection := self._pool.connections.current(), EmbeddedConnection):
+        lift, self._lift_time_limit = self._lift_time_limit, None
+        if lift:
+            lift()
+        if connection := self._pool.connections.current():
             connection.end_group(commit)
 
     # Tests

@@ -28,9 +28,23 @@ def cache_folder(project_root: Path) -> Path:
 
 
 @cache
-def engine_stamp() -> str:
-    """Changes with the engine's code, which an install from git does without a new version."""
-    return f"{__version__} {source_fingerprint(Path(__file__).parents[1])}"
+def engine_stamp(*plugin_sources: Path) -> str:
+    """Changes with the engine's code, which an install from git does without a new version.
+
+    `plugin_sources` are the packages and modules of an outside adapter, whose code counts too.
+    """
+    if not plugin_sources:
+        return f"{__version__} {source_fingerprint(Path(__file__).parents[1])}"
+    return " ".join([engine_stamp(), *map(_plugin_fingerprint, plugin_sources)])
+
+
+def _plugin_fingerprint(source: Path) -> str:
+    if source.is_dir():
+        return source_fingerprint(source)
+    # A module that is no file of its own is within an archive.
+    file = next(path for path in (source, *source.parents) if path.exists())
+    status = file.stat()
+    return f"{status.st_size} {status.st_mtime_ns}"
 
 
 def source_fingerprint(folder: str | Path) -> str:

@@ -51,13 +51,14 @@ class MacroTable:
         packages: Iterable[str],
         macros: Iterable[Macro],
         built_in: Mapping[str, Builtin],
-        adapter_type: str,
+        prefixes: Sequence[str],
         search_orders: Mapping[str, Sequence[str]],
     ) -> None:
+        """`prefixes` are the adapter's type, the types of its parents, and "default"."""
         self._root = root
         self._builtins = built_in
         self._search_orders = search_orders
-        self.prefixes = (adapter_type, "default")
+        self.prefixes = prefixes
         self._packages: dict[str, dict[str, Macro]] = {package: {} for package in packages}
         for macro in macros:
             self._packages[macro.package][macro.name] = macro
@@ -82,8 +83,8 @@ class MacroTable:
     def in_package(self, package: str, name: str) -> Found | None:
         if package != DBT:
             return self._packages.get(package, {}).get(name)
-        if name.startswith("materialization_") and name.endswith(f"_{self.prefixes[0]}"):
-            name = f"{name.rpartition('_')[0]}_default"
+        if name.startswith("materialization_"):
+            name = self._as_default(name)
         if builtin := self._builtins.get(name):
             chosen = self.dispatch(name, DBT, self._root) if builtin.dispatched else None
             return Override(builtin, chosen) if isinstance(chosen, Macro) else builtin
@@ -91,7 +92,15 @@ class MacroTable:
         builtin = self._builtins.get(bare) if prefix in self.prefixes else None
         return builtin if builtin and builtin.dispatched else None
 
+    def _as_default(self, materialization: str) -> str:
+        """A built-in materialization also answers to the name that it has in each adapter of the chain."""
+        for prefix in self.prefixes:
+            if materialization.endswith(f"_{prefix}"):
+                return f"{materialization.removesuffix(prefix)}default"
+        return materialization
+
     def dispatch(self, name: str, namespace: str | None, package: str) -> Found | None:
+        """The implementation of `name`. As in dbt, a package is tried with every prefix before the next."""
         candidates = [f"{prefix}__{name}" for prefix in self.prefixes]
         if namespace is None or not (self.is_package(namespace) or namespace in self._search_orders):
             own = (self.own(candidate, package) for candidate in candidates)
@@ -101,12 +110,15 @@ class MacroTable:
         return next(filter(None, found), None)
 
     def materialization(
-        self, name: str, adapter_has_own: bool, packages_may_override: bool
+        self, name: str, builtin_owner: str, packages_may_override: bool
     ) -> Macro | Builtin | None:
-        """One for the adapter beats a default one; among equals the root project wins."""
+        """The one for the nearest prefix; among equals the root project wins.
+
+        The built-in one counts as written for the prefix `builtin_owner`.
+        """
         builtin = self._builtins.get(f"materialization_{name}_default")
         others = [] if builtin and not packages_may_override else self._packages
-        prefixes = self.prefixes[:1] if adapter_has_own else self.prefixes
+        prefixes = self.prefixes[: self.prefixes.index(builtin_owner) + 1]
         found = (
             self._packages[package].get(f"materialization_{name}_{prefix}")
             for prefix in prefixes

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import builtins
+import sys
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from datetime import date, datetime, time
 from decimal import Decimal
@@ -13,31 +15,36 @@ from zlib import crc32
 
 from minidbt.adapters.base.changes import Changes
 from minidbt.adapters.base.column import Column
+from minidbt.adapters.base.configs import WarehouseConfig
 from minidbt.adapters.base.connection import Connection, Reply
 from minidbt.adapters.base.functions import Functions
 from minidbt.adapters.base.relation import Policy, Relation
 from minidbt.adapters.base.scratch_names import unique_suffix
 from minidbt.errors import Problem, ProjectError
-from minidbt.resources.config import as_list
-from minidbt.resources.nodes import Json, Node
+from minidbt.resources.nodes import Json, Node, Source
 from minidbt.resources.project import Target
 from minidbt.sql.dialects import Syntax
 from minidbt.sql.quoting import is_quoted, quoted, unquoted
 
 if TYPE_CHECKING:
     from minidbt.adapters.base.evidence import Evidence
+    from minidbt.adapters.base.external_files import ExternalFiles
     from minidbt.adapters.base.sql_effects import Name
 
 
 class Adapter(ABC):
-    """Creating one imports no driver and touches no warehouse."""
+    """One kind of warehouse, as its differences from standard SQL. The class attributes are its capabilities.
 
-    type: ClassVar[str]
+    Creating one imports no driver and touches no warehouse. A `config` argument is a node's `raw_config`.
+    """
+
+    type: ClassVar[str]  # a profile's `type:`, and the prefix of the macros that are written for it
     dialect: ClassVar[str]  # sqlglot's name for it
     syntax: ClassVar[Syntax] = Syntax()  # how it writes comments, strings and quoted names
     functions: ClassVar[Functions] = Functions()
     changes: ClassVar[Changes] = Changes()
     column_class: ClassVar[Any] = Column
+    config_class: ClassVar[builtins.type[WarehouseConfig]] = WarehouseConfig  # its own config keys
     quote_character: ClassVar[str] = '"'
     default_quoting: ClassVar[Policy] = Policy()
     include_policy: ClassVar[Policy] = Policy()
@@ -45,6 +52,11 @@ class Adapter(ABC):
     transactional: ClassVar[bool] = True  # DDL can be rolled back
     replaces_in_place: ClassVar[bool] = True  # `create or replace` is atomic, for tables and views
     metered: ClassVar[bool] = False  # queries cost money, so none is run unasked
+    # The engine runs in this process: connecting is quick, and the database closes with its last connection.
+    in_process: ClassVar[bool] = False
+    # Quick models share a transaction, and tests share a scan. On a server that does not pay:
+    # a round trip costs more than a commit, and a long transaction blocks other clients.
+    groups_nodes: ClassVar[bool] = False
     max_threads: ClassVar[int | None] = None
     max_identifier_length: ClassVar[int | None] = None
     # Its dbt adapter has its own of these, which a project's `default` materialization does not displace.
@@ -71,6 +83,9 @@ class Adapter(ABC):
     }  # fmt: skip
     instant_type: ClassVar[str] = "timestamp with time zone"
     public_settings: ClassVar[tuple[str, ...]] = ()  # the profile's keys that templates and logs may see
+    # The profile's optional keys that decide where, or with whose rights, a run builds.
+    # A misspelling of one is an error, since its default would be taken in silence.
+    decisive_keys: ClassVar[tuple[str, ...]] = ()
 
     database: str | None
     schema: str
@@ -80,6 +95,47 @@ class Adapter(ABC):
         self.target = target
         self.root = root
         self.quoting = self.default_quoting.updated(quoting)
+
+    # The parent chain. An adapter that extends another also gets the macros that are written for that one.
+
+    @classmethod
+    def _chain(cls) -> list[builtins.type[Adapter]]:
+        return [base for base in cls.__mro__ if issubclass(base, Adapter) and "type" in vars(base)]
+
+    @classmethod
+    def parent_types(cls) -> tuple[str, ...]:
+        """The types of the adapters that this one extends, the nearest first."""
+        return tuple(parent.type for parent in cls._chain()[1:])
+
+    @classmethod
+    def materialization_owner(cls, name: str) -> str:
+        """The type that the built-in materialization counts as written for: one of the chain, or "default".
+
+        A project's own displaces it only if that is written for the same type, or for a nearer one.
+        """
+        *children, eldest = cls._chain()
+        for child in children:
+            if name in vars(child).get("own_materializations", ()):
+                return child.type
+        return eldest.type if name in eldest.own_materializations else "default"
+
+    @classmethod
+    def plugin_sources(cls) -> tuple[Path, ...]:
+        """The packages, or lone modules, outside minidbt that hold this adapter's code."""
+        sources = []
+        for base in cls.__mro__:
+            if issubclass(base, Adapter) and not base.__module__.startswith("minidbt."):
+                source = Path(str(sys.modules[base.__module__].__file__))
+                while (source.parent / "__init__.py").exists():
+                    source = source.parent
+                sources.append(source)
+        return tuple(dict.fromkeys(sources))
+
+    def widens_floats(self, flags: Json) -> bool:
+        """Whether the project's flags ask for `double` in place of `float`."""
+        return any(flags.get(f"{name}_float_as_double") for name in (self.type, *self.parent_types()))
+
+    # Connections and the profile
 
     @abstractmethod
     def connect(self, read_only: bool = False) -> Connection:
@@ -149,9 +205,10 @@ class Adapter(ABC):
         )
 
     def relation_of(self, node: Node) -> Relation:
-        # The project's quoting does not apply to sources.
-        base = self.default_quoting if node.kind == "source" else self.quoting
-        quoting = base.updated(node.details.get("quoting") or node.raw_config.get("quoting"))
+        if isinstance(node, Source):  # the project's quoting does not apply to it
+            quoting = self.default_quoting.updated(node.quoting or node.config.quoting)
+        else:
+            quoting = self.quoting.updated(node.config.quoting)
         return self.relation(node.database, node.schema, node.alias, None, quoting)
 
     def temporary_relation(self, beside: Relation, suffix: str = "__dbt_tmp") -> Relation:
@@ -399,15 +456,10 @@ class Adapter(ABC):
         """Run a Python model, and keep what it returns as the table `into`."""
         raise ProjectError(f"Python models are not supported on {self.type}.")
 
+    def external_files(self, node: Node, render: Callable[[str], str]) -> ExternalFiles:
+        """The files of an `external` model. `render` expands the Jinja that a config's text may hold."""
+        raise ProjectError(f"There is no materialization 'external' on {self.type}.")
+
 
 def sql_kind(relation: Relation) -> str:
     return (relation.type or "table").replace("_", " ")
-
-
-def configured_indexes(config: Json) -> Iterator[tuple[str, str, Json]]:
-    """For each entry of `indexes`: the words that create it, its columns, and the entry."""
-    for index in as_list(config.get("indexes")):
-        if not isinstance(index, dict) or not index.get("columns"):
-            raise ProjectError(f"Each of 'indexes' needs a list of 'columns', which {index!r} lacks.")
-        create = "create unique index" if index.get("unique") else "create index"
-        yield create, ", ".join(as_list(index["columns"])), index

@@ -7,7 +7,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
-from typing import Any
+from typing import Any, Self, cast
 
 from msgspec import Struct
 
@@ -42,10 +42,16 @@ class Connection(ABC):
         self.cancelled = False
         self.lost = False  # the server is gone, so later work needs a new connection
         self.tell: Callable[[str], None] | None = None  # takes news for the user, such as a wait for a lock
+        self._grouped = False  # between `begin_group` and `end_group`
         self._shielded = False
         self._working = False  # within `cancellable`
         # Held while an interrupt is sent, so that it cannot land on a statement that is shielded.
         self._interrupting = threading.Lock()
+
+    @classmethod
+    def of(cls, connection: Connection) -> Self:
+        """For an adapter to reach its own class's methods: it is handed only connections that it made."""
+        return cast(Self, connection)
 
     @abstractmethod
     def _send(self, sql: str, fetch: bool, limit: int | None) -> Reply:
@@ -92,12 +98,12 @@ class Connection(ABC):
             self.in_transaction = True
 
     def commit(self) -> None:
-        if self.in_transaction:
+        if self.in_transaction and not self._grouped:
             self.execute("commit")
             self.in_transaction = False
 
     def rollback(self) -> None:
-        if self.in_transaction:
+        if self.in_transaction and not self._grouped:
             self.in_transaction = False
             # The warehouse may have ended the transaction itself, or be gone.
             with self.uninterrupted(), suppress(DatabaseError):
@@ -120,6 +126,42 @@ class Connection(ABC):
     def names_only(self) -> Iterator[None]:
         """Within this, every statement is taken as `Adapter.names_only` gives it."""
         yield
+
+    # Several nodes in one transaction, where `Adapter.groups_nodes` is set
+
+    def begin_group(self) -> None:
+        """Open a transaction that `commit` and `rollback` leave open, until `end_group`."""
+        self.begin()
+        self._grouped = True
+
+    def end_group(self, commit: bool) -> None:
+        self._grouped = False
+        if commit:
+            with self.uninterrupted():
+                self.commit()
+        self.rollback()
+
+    def limit_time(self, seconds: float) -> Callable[[], None]:
+        """Interrupt every statement once that time is up. Gives the function that lifts the limit."""
+        lifted = threading.Event()
+
+        def watch() -> None:
+            pause = seconds
+            while not lifted.wait(pause):
+                pause = _FIRST_PAUSE_SECONDS
+                self._interrupt()
+
+        watcher = threading.Thread(target=watch, daemon=True)
+        watcher.start()
+
+        def lift() -> None:
+            lifted.set()
+            watcher.join()
+
+        return lift
+
+    def free_memory(self) -> None:  # noqa: B027
+        """Called now and then in a long run, while no connection is in a transaction."""
 
     # A session serves one node after another
 

@@ -3,11 +3,19 @@
 from __future__ import annotations
 
 import threading
+from dataclasses import dataclass
 
 from minidbt.adapters.base.adapter import Adapter
 from minidbt.adapters.base.connection import Connection
-from minidbt.adapters.base.embedded import EmbeddedAdapter
 from minidbt.errors import Cancelled
+
+
+@dataclass
+class _Attempt:
+    """What the thread that signs in hands over. Both are None until it has finished."""
+
+    connection: Connection | None = None
+    error: BaseException | None = None
 
 
 class Connector:
@@ -26,29 +34,29 @@ class Connector:
     def connect(self, read_only: bool = False) -> Connection:
         if self.cancelled:
             raise Cancelled
-        if isinstance(self._adapter, EmbeddedAdapter):
+        if self._adapter.in_process:
             # It waits for a locked file only briefly, and must not open the file after we have gone.
             return self._adapter.connect(read_only)
-        outcome: list[Connection | BaseException] = []
-        threading.Thread(target=self._sign_in, args=(read_only, outcome), name="connect", daemon=True).start()
+        attempt = _Attempt()
+        threading.Thread(target=self._sign_in, args=(read_only, attempt), name="connect", daemon=True).start()
         with self._changed:
-            self._changed.wait_for(lambda: outcome or self.cancelled)
-        if not outcome:
-            raise Cancelled
-        if isinstance(outcome[0], BaseException):
-            raise outcome[0]
-        return outcome[0]
+            self._changed.wait_for(lambda: attempt.connection or attempt.error or self.cancelled)
+        if attempt.connection:
+            return attempt.connection
+        raise attempt.error or Cancelled
 
-    def _sign_in(self, read_only: bool, outcome: list[Connection | BaseException]) -> None:
-        result: Connection | BaseException
+    def _sign_in(self, read_only: bool, attempt: _Attempt) -> None:
+        connection = None
+        error = None
         try:
-            result = self._adapter.connect(read_only)
-        except BaseException as error:
-            result = error
+            connection = self._adapter.connect(read_only)
+        except BaseException as raised:
+            error = raised
         with self._changed:
             if not self.cancelled:
-                outcome.append(result)
+                attempt.connection = connection
+                attempt.error = error
                 self._changed.notify_all()
                 return
-        if isinstance(result, Connection):
-            result.close()
+        if connection:  # nobody waits for it any more
+            connection.close()

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import os
-import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
-from minidbt.adapters.base.adapter import Adapter, configured_indexes
+from minidbt.adapters.base.adapter import Adapter
+from minidbt.adapters.base.configs import Key, WarehouseConfig, indexes
 from minidbt.adapters.base.connection import Connection
 from minidbt.adapters.base.relation import Relation
 from minidbt.errors import DatabaseError, Problem, did_you_mean
@@ -22,7 +22,14 @@ LOCK_WAIT_SECONDS = 2.0
 _Value = TypeVar("_Value")
 
 
+class EmbeddedConfig(WarehouseConfig):
+    indexes = Key(indexes)
+
+
 class EmbeddedAdapter(Adapter):
+    config_class = EmbeddedConfig
+    in_process = True
+    groups_nodes = True
     profile_keys: ClassVar[tuple[str, ...]]
 
     def __init__(self, target: Target, root: Path, quoting: Mapping[str, bool] | None = None) -> None:
@@ -45,11 +52,15 @@ class EmbeddedAdapter(Adapter):
         return here if above and here.exists() and not in_project.exists() else in_project
 
     def after_create_sql(self, relation: Relation, config: Json) -> list[str]:
+        if not relation.is_table:
+            return []
         statements = []
-        for create, columns, _ in configured_indexes(config) if relation.is_table else ():
+        for index in EmbeddedConfig(config).indexes:
             # A table that was renamed keeps its indexes, and so their names.
             name = relation.replace_path(identifier=f"{relation.identifier}_{os.urandom(4).hex()}")
-            statements.append(f"{create} {self.index_on(name, relation)} ({columns})")
+            statements.append(
+                f"{index.create_words} {self.index_on(name, relation)} ({', '.join(index.columns)})"
+            )
         return statements
 
     def index_on(self, index: Relation, table: Relation) -> str:
@@ -78,54 +89,11 @@ class EmbeddedAdapter(Adapter):
 
 
 class EmbeddedConnection(Connection):
-    """Its nodes can share a transaction, and its statements can be given a time limit."""
+    """Each use of the driver says how it can be stopped."""
 
     def __init__(self, read_only: bool) -> None:
         super().__init__(read_only)
         self._stop: Callable[[], None] | None = None
-        self._grouped = False
-
-    def free_memory(self) -> None:
-        """Called now and then in a long run, while no writer is in a transaction."""
-
-    def begin_group(self) -> None:
-        """Until `end_group`, the transactions that are asked for are all one."""
-        self.begin()
-        self._grouped = True
-
-    def end_group(self, commit: bool) -> None:
-        self._grouped = False
-        if commit:
-            with self.uninterrupted():
-                self.commit()
-        self.rollback()
-
-    def commit(self) -> None:
-        if not self._grouped:
-            super().commit()
-
-    def rollback(self) -> None:
-        if not self._grouped:
-            super().rollback()
-
-    def impatient(self, seconds: float) -> Callable[[], None]:
-        """Make statements fail once that time is up, until the function that this gives is called."""
-        done = threading.Event()
-
-        def watch() -> None:
-            pause = seconds
-            while not done.wait(pause):
-                pause = 0.02
-                self._interrupt()
-
-        watcher = threading.Thread(target=watch, daemon=True)
-        watcher.start()
-
-        def relax() -> None:
-            done.set()
-            watcher.join()
-
-        return relax
 
     @contextmanager
     def interruptible(self, stop: Callable[[], None] | None) -> Iterator[None]:

@@ -232,14 +232,22 @@ class ServerConnection(Connection):
                 raise Cancelled
             last = statement is statements[-1]
             try:
-                with self._answer(statement, page if last else None) as answer:
+                with self._noting_loss(), self._answer(statement, page if last else None) as answer:
                     if last:
                         yield answer
             except DatabaseError as error:
                 error.sql = sql
-                error.sql_line = error.sql_line and error.sql_line + statement.lines_before
-                self.lost = self.lost or isinstance(error, ConnectionLost)
+                if error.sql_line:
+                    error.sql_line += statement.lines_before
                 raise
+
+    @contextmanager
+    def _noting_loss(self) -> Iterator[None]:
+        try:
+            yield
+        except ConnectionLost:
+            self.lost = True
+            raise
 
 
 def grouped_grants(rows: Rows, fold: bool = True) -> dict[str, list[str]]:

@@ -17,11 +17,11 @@ from minidbt.adapters.base.relation import Relation
 from minidbt.adapters.base.server import ServerAdapter, WarehouseError, grouped_grants
 from minidbt.adapters.bigquery.changes import BigQueryChanges
 from minidbt.adapters.bigquery.column import BigQueryColumn, type_name
+from minidbt.adapters.bigquery.configs import BigQueryConfig
 from minidbt.adapters.bigquery.connection import BigQueryConnection, credentials
 from minidbt.adapters.bigquery.functions import BigQueryFunctions
 from minidbt.adapters.bigquery.partitions import Partitioning
 from minidbt.errors import ProjectError
-from minidbt.resources.config import as_list
 from minidbt.resources.nodes import Json, Node
 from minidbt.resources.project import Target
 from minidbt.sql.dialects import BIGQUERY
@@ -40,6 +40,7 @@ class BigQuery(ServerAdapter):
     functions = BigQueryFunctions()
     changes = BigQueryChanges()
     column_class = BigQueryColumn
+    config_class = BigQueryConfig
     quote_character = "`"
     transactional = False
     temporary_tables = False
@@ -60,6 +61,7 @@ class BigQuery(ServerAdapter):
     }  # fmt: skip
     required = ("method", "schema")
     instant_type = "timestamp"
+    decisive_keys = ("impersonate_service_account",)
     public_settings = (
         "method", "execution_project", "location", "priority", "maximum_bytes_billed",
         "impersonate_service_account", "job_retries", "job_execution_timeout_seconds",
@@ -96,8 +98,8 @@ class BigQuery(ServerAdapter):
 
     @contextmanager
     def configured(self, connection: Connection, config: Json) -> Iterator[None]:
-        jobs = _jobs(connection)
-        before, jobs.node_config = jobs.node_config, config
+        jobs = BigQueryConnection.of(connection)
+        before, jobs.node_config = jobs.node_config, BigQueryConfig(config)
         try:
             yield
         finally:
@@ -139,7 +141,9 @@ class BigQuery(ServerAdapter):
     # Looking. The API's lists and dry runs are free, where INFORMATION_SCHEMA is billed.
 
     def list_schemas(self, connection: Connection, database: str | None) -> list[str]:
-        datasets = _jobs(connection).ask("list_datasets", database or self.database, include_all=True)
+        datasets = BigQueryConnection.of(connection).ask(
+            "list_datasets", database or self.database, include_all=True
+        )
         return [dataset.dataset_id for dataset in datasets]
 
     def list_relations(self, connection: Connection, schema: Relation) -> list[Relation]:
@@ -157,11 +161,12 @@ class BigQuery(ServerAdapter):
 
     def query_columns(self, connection: Connection, sql: str) -> list[Column]:
         return [
-            BigQueryColumn.of_field(described) for described in _jobs(connection).dry_run(sql).schema or ()
+            BigQueryColumn.of_field(described)
+            for described in BigQueryConnection.of(connection).dry_run(sql).schema or ()
         ]
 
     def estimate_bytes(self, connection: Connection, sql: str) -> int | None:
-        estimate: int | None = _jobs(connection).dry_run(sql).total_bytes_processed
+        estimate: int | None = BigQueryConnection.of(connection).dry_run(sql).total_bytes_processed
         return estimate
 
     def catalog(self, connection: Connection, schema: Relation) -> list[Json]:
@@ -177,7 +182,11 @@ class BigQuery(ServerAdapter):
 
     def grants(self, connection: Connection, relation: Relation) -> dict[str, list[str]]:
         relation = relation.without_own_quotes()
-        location = _jobs(connection).ask("get_dataset", self._id(relation.without_identifier())).location
+        location = (
+            BigQueryConnection.of(connection)
+            .ask("get_dataset", self._id(relation.without_identifier()))
+            .location
+        )
         region = f"{self.quote(str(relation.database))}.{self.quote(f'region-{location}')}"
         return grouped_grants(connection.query(
             f"select privilege_type, grantee from {region}.INFORMATION_SCHEMA.OBJECT_PRIVILEGES "
@@ -194,8 +203,8 @@ class BigQuery(ServerAdapter):
         if old.type != kind:
             return False
         table = None if old.is_view else self._table(connection, old)
-        wanted = Partitioning.of_config(config)
-        clustering = [name.lower() for name in as_list(config.get("cluster_by"))]
+        wanted = BigQueryConfig(config).partition_by
+        clustering = [name.lower() for name in BigQueryConfig(config).cluster_by]
         return table is None or _layout(table) == (wanted and wanted.spec, clustering)
 
     def _table(self, connection: Connection, relation: Relation) -> Any:
@@ -212,7 +221,11 @@ class BigQuery(ServerAdapter):
     def create_table_sql(self, relation: Relation, sql: str, config: Json, temporary: bool = False) -> str:
         clauses = self._clauses(_staging_config(config) if temporary else config)
         create = f"create or replace table {relation.render()}{clauses} as (\n{sql}\n)"
-        if temporary and "_dbt_max_partition" in sql and (partitioning := Partitioning.of_config(config)):
+        if (
+            temporary
+            and "_dbt_max_partition" in sql
+            and (partitioning := BigQueryConfig(config).partition_by)
+        ):
             # An incremental model may read this variable, about the table that its rows are bound for.
             table = relation.replace_path(identifier=str(relation.identifier).rpartition("__dbt_")[0])
             field = partitioning.field
@@ -257,26 +270,28 @@ class BigQuery(ServerAdapter):
 
     def _clauses(self, config: Json, keys: Sequence[str] = _TABLE_OPTIONS) -> str:
         clauses = ""
-        if partitioning := Partitioning.of_config(config):
+        if partitioning := BigQueryConfig(config).partition_by:
             clauses = f" partition by {partitioning.definition}"
             keys = (*keys, *_PARTITION_OPTIONS)
-        if clustering := as_list(config.get("cluster_by")):
+        if clustering := BigQueryConfig(config).cluster_by:
             clauses += f" cluster by {', '.join(clustering)}"
         return clauses + self._options(config, keys)
 
     def _options(self, config: Json, keys: Sequence[str]) -> str:
-        options = {
-            key: config[key] if key == "max_staleness" else self.literal(config[key])
-            for key in keys
-            if config.get(key) is not None
-        }
-        if (hours := config.get("hours_to_expiration")) is not None:
+        own = BigQueryConfig(config)
+        options = {}
+        for key in keys:
+            value = getattr(own, key)
+            if value is not None:
+                options[key] = value if key == "max_staleness" else self.literal(value)
+        if (hours := own.hours_to_expiration) is not None:
             options["expiration_timestamp"] = f"timestamp_add(current_timestamp(), interval {hours} hour)"
-        for name, key in (("labels", "labels"), ("tags", "resource_tags")):
-            if pairs := config.get(key):
-                items = (f"({self.literal(str(k))}, {self.literal(str(v))})" for k, v in pairs.items())
+        for name, pairs in (("labels", own.labels), ("tags", own.resource_tags)):
+            if pairs:
+                items = (f"({self.literal(key)}, {self.literal(str(value))})" for key, value in pairs.items())
                 options[name] = f"[{', '.join(items)}]"
-        return f" options ({', '.join(f'{k} = {v}' for k, v in options.items())})" if options else ""
+        settings = ", ".join(f"{name} = {value}" for name, value in options.items())
+        return f" options ({settings})" if settings else ""
 
     # Changes
 
@@ -286,10 +301,10 @@ class BigQuery(ServerAdapter):
             dataset.location = self.settings["location"]
         # Asking to create one takes a right that reading and writing it do not.
         if _found(connection, "get_dataset", dataset) is None:
-            _jobs(connection).change("create_dataset", dataset, exists_ok=True)
+            BigQueryConnection.of(connection).change("create_dataset", dataset, exists_ok=True)
 
     def drop_schema(self, connection: Connection, schema: Relation) -> None:
-        _jobs(connection).change(
+        BigQueryConnection.of(connection).change(
             "delete_dataset", self._id(schema.without_identifier()), delete_contents=True, not_found_ok=True
         )
 
@@ -306,13 +321,15 @@ class BigQuery(ServerAdapter):
     def _move(self, connection: Connection, relation: Relation, to: Relation) -> None:
         """Views cannot be renamed, nor can every table. A copy is free."""
         if relation.is_table:
-            _jobs(connection).copy(self._id(relation), self._id(to))
+            BigQueryConnection.of(connection).copy(self._id(relation), self._id(to))
         else:
             definition = self._table(connection, relation).to_api_repr()
             definition["tableReference"] = definition["tableReference"] | {"tableId": to.identifier}
             for key in ("id", "etag", "selfLink", "schema"):
                 definition.pop(key, None)
-            _jobs(connection).change("create_table", self.import_driver().Table.from_api_repr(definition))
+            BigQueryConnection.of(connection).change(
+                "create_table", self.import_driver().Table.from_api_repr(definition)
+            )
         self.drop(connection, relation)
 
     def insert_rows(
@@ -322,12 +339,7 @@ class BigQuery(ServerAdapter):
         types: Sequence[str],
         rows: Iterable[Sequence[str | None]],
     ) -> None:
-        _jobs(connection).load(self._table(connection, relation), rows)
-
-
-def _jobs(connection: Connection) -> BigQueryConnection:
-    assert isinstance(connection, BigQueryConnection)
-    return connection
+        BigQueryConnection.of(connection).load(self._table(connection, relation), rows)
 
 
 def _staging_config(config: Json) -> Json:
@@ -343,7 +355,7 @@ def _layout(table: Any) -> tuple[object, list[str]]:
 def _found(connection: Connection, method: str, what: Any, **options: Any) -> Any:
     """None if there is no such thing."""
     try:
-        return _jobs(connection).ask(method, what, **options)
+        return BigQueryConnection.of(connection).ask(method, what, **options)
     except WarehouseError as error:
         if error.code != "notFound":
             raise

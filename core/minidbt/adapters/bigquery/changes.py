@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from minidbt.adapters.base.changes import DEST, SOURCE, MergingChanges, insert_clause
-from minidbt.adapters.bigquery.partitions import Partitioning
+from minidbt.adapters.bigquery.configs import BigQueryConfig
 from minidbt.errors import ProjectError
-from minidbt.resources.config import as_list
 from minidbt.resources.nodes import Json
 
 
@@ -22,13 +21,13 @@ class BigQueryChanges(MergingChanges):
         return [_overwrite(target, source, columns, " and ".join(f"({p})" for p in predicates))]
 
     def insert_overwrite(self, target: str, source: str, columns: Sequence[str], config: Json) -> list[str]:
-        partitioning = Partitioning.of_config(config)
+        partitioning = BigQueryConfig(config).partition_by
         if partitioning is None:
             raise ProjectError("The 'insert_overwrite' strategy needs the config 'partition_by'.")
         column = f"{DEST}.{partitioning.field}"
         start = partitioning.start_of(column)
-        if listed := as_list(config.get("partitions")):
-            return [_overwrite(target, source, columns, f"{start} in ({', '.join(map(str, listed))})")]
+        if listed := BigQueryConfig(config).partitions:
+            return [_overwrite(target, source, columns, f"{start} in ({', '.join(listed)})")]
         # Only a variable lets BigQuery skip the other partitions; a subquery has it read them all.
         field = partitioning.field
         starts = (

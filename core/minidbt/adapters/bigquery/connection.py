@@ -21,8 +21,8 @@ from minidbt.adapters.base.server import (
     WarehouseError,
 )
 from minidbt.adapters.bigquery.column import type_name
+from minidbt.adapters.bigquery.configs import BigQueryConfig
 from minidbt.errors import DatabaseError
-from minidbt.resources.nodes import Json
 from minidbt.sql.dialects import BIGQUERY
 from minidbt.sql.statements import Statement, split_statements
 
@@ -77,7 +77,7 @@ class BigQueryConnection(ServerConnection):
         self._driver = driver
         self._client = client
         self._job: Any = None
-        self.node_config: Json = {}
+        self.node_config = BigQueryConfig({})
         # The client's own limit is ten minutes of silent retries.
         self._retry = driver.DEFAULT_RETRY.with_timeout(adapter.number("job_retry_deadline_seconds", 60))
 
@@ -206,7 +206,7 @@ class BigQueryConnection(ServerConnection):
 
     def _job_options(self) -> Any:
         def chosen(key: str) -> Any:
-            return self.node_config.get(key) or self._adapter.settings.get(key)
+            return getattr(self.node_config, key) or self._adapter.settings.get(key)
 
         options = self._driver.QueryJobConfig(priority=str(chosen("priority") or "interactive").upper())
         try:
@@ -214,7 +214,7 @@ class BigQueryConnection(ServerConnection):
                 options.maximum_bytes_billed = int(most)
             if seconds := chosen("job_execution_timeout_seconds"):
                 options.job_timeout_ms = int(seconds) * 1000
-        except ValueError as error:
+        except (TypeError, ValueError) as error:
             raise DatabaseError(f"A job's limits must be whole numbers: {error}") from None
         if reservation := chosen("reservation"):
             options.reservation = reservation

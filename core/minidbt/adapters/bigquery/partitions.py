@@ -6,8 +6,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from minidbt.errors import ProjectError
-from minidbt.resources.nodes import Json
+from minidbt.adapters.base.configs import WrongConfig
 
 
 class Range(msgspec.Struct, frozen=True):
@@ -23,26 +22,6 @@ class Partitioning(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     range: Range | None = None
     time_ingestion_partitioning: bool = False
     copy_partitions: bool = False  # a cheaper way to the same rows, so a merge serves too
-
-    @classmethod
-    def of_config(cls, config: Json) -> Partitioning | None:
-        written = config.get("partition_by")
-        if not written:
-            return None
-        if isinstance(written, dict):
-            written = {k: v.lower() if k in ("data_type", "granularity") else v for k, v in written.items()}
-        try:
-            partitioning = msgspec.convert(written, cls, strict=False)
-        except msgspec.ValidationError as error:
-            hint = "For example: {'field': 'created_at', 'data_type': 'timestamp', 'granularity': 'day'}"
-            raise ProjectError(f"The config 'partition_by' is wrong: {error}", hint=hint) from None
-        if partitioning.time_ingestion_partitioning:
-            raise ProjectError(
-                "'time_ingestion_partitioning' is not supported. Partition by the column itself."
-            )
-        if (partitioning.data_type == "int64") != (partitioning.range is not None):
-            raise ProjectError("In 'partition_by', the data type int64 and a 'range' go together.")
-        return partitioning
 
     @staticmethod
     def spec_of_table(table: Any) -> tuple[object, ...] | None:
@@ -71,3 +50,24 @@ class Partitioning(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         if (self.data_type, self.granularity) == ("date", "day"):
             return column
         return f"{self.data_type}_trunc({column}, {self.granularity})"
+
+
+def partitioning(key: str, written: Any) -> Partitioning | None:
+    """The typed form of the config."""
+    if not written:
+        return None
+    if isinstance(written, dict):
+        words = {name: str(written[name]).lower() for name in ("data_type", "granularity") if name in written}
+        written = written | words
+    try:
+        found = msgspec.convert(written, Partitioning, strict=False)
+    except msgspec.ValidationError as error:
+        hint = "For example: {'field': 'created_at', 'data_type': 'timestamp', 'granularity': 'day'}"
+        raise WrongConfig(key, f"The config '{key}' is wrong: {error}", hint) from None
+    if found.time_ingestion_partitioning:
+        raise WrongConfig(
+            key, "'time_ingestion_partitioning' is not supported. Partition by the column itself."
+        )
+    if (found.data_type == "int64") != (found.range is not None):
+        raise WrongConfig(key, f"In '{key}', the data type int64 and a 'range' go together.")
+    return found

@@ -3,32 +3,33 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
 from itertools import islice
 from pathlib import Path
 from string import Template
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
 from minidbt.adapters.base.column import Column
 from minidbt.adapters.base.connection import Connection
 from minidbt.adapters.base.embedded import EmbeddedAdapter
+from minidbt.adapters.base.external_files import ExternalFiles
 from minidbt.adapters.base.relation import Relation
 from minidbt.adapters.base.sql_effects import Name, in_lower_case
 from minidbt.adapters.duckdb.column import DuckDBColumn
+from minidbt.adapters.duckdb.configs import DuckDBConfig
 from minidbt.adapters.duckdb.functions import DuckDBFunctions
-from minidbt.adapters.duckdb.profile import is_remote, read_profile
+from minidbt.adapters.duckdb.profile import read_profile
 from minidbt.errors import DatabaseError, ProjectError
-from minidbt.resources.nodes import Json, Node
+from minidbt.resources.nodes import Json, Node, Source
 from minidbt.resources.project import Target
 from minidbt.sql.dialects import DUCKDB
 from minidbt.sql.quoting import text_literal
 
 if TYPE_CHECKING:
     from minidbt.adapters.base.evidence import Evidence
-    from minidbt.adapters.duckdb.connection import Writer
     from minidbt.adapters.duckdb.instance import Handle
 
 _ROWS_PER_INSERT = 50_000
@@ -40,8 +41,10 @@ class DuckDB(EmbeddedAdapter):
     syntax = DUCKDB
     functions = DuckDBFunctions()
     column_class = DuckDBColumn
+    config_class = DuckDBConfig
     own_materializations = ("table", "view", "incremental", "external", "table_function")
     seeds_take_bare_apostrophes = True
+    decisive_keys = ("path", "schema", "database", "attach", "external_root")
     public_settings = ("path", "external_root", "extensions", "disable_transactions")
     profile_keys = (*public_settings, "attach", "config_options", "module_paths", "secrets", "settings")
 
@@ -83,21 +86,19 @@ class DuckDB(EmbeddedAdapter):
     def target_values(self) -> Json:
         return {"path": self.profile.location, "external_root": self.external_root} | super().target_values()
 
-    def writable_location(self, written: str) -> str:
-        """What to give COPY TO, which knows only the working folder."""
-        return written if is_remote(written) else str(self.local_path(written))
+    def external_files(self, node: Node, render: Callable[[str], str]) -> ExternalFiles:
+        from minidbt.adapters.duckdb.external_files import DuckDBFiles
+
+        return DuckDBFiles(self, node, self.external_root, render)
 
     def relation_of(self, node: Node) -> Relation:
         relation = super().relation_of(node)
-        external = self._external_location(node) if node.kind == "source" else None
+        external = self._external_location(node) if isinstance(node, Source) else None
         return relation.replace(external=external) if external else relation
 
-    def _external_location(self, node: Node) -> str | None:
-        config = node.raw_config
-        details = node.details
-        values: Json = {}
-        for layer in (details.get("source_meta"), details.get("meta"), config.get("meta"), config):
-            values |= layer or {}
+    def _external_location(self, node: Source) -> str | None:
+        """The SQL that reads a source's files. Its pattern may name any key of its meta or config."""
+        values = node.source_meta | node.config.meta | node.raw_config
         if "plugin" in values:
             raise ProjectError(
                 f"Source {node.label} needs a plugin, and none is supported.", node.file, node.line
@@ -154,9 +155,10 @@ class DuckDB(EmbeddedAdapter):
         return [DuckDBColumn(*column) for column in zip(rows.columns, rows.types, strict=True)]
 
     def tables_named(self, connection: Connection, sql: str) -> set[Name]:
+        from minidbt.adapters.duckdb.connection import Writer
         from minidbt.adapters.duckdb.reads import parse_reads
 
-        reads = parse_reads(cast("Writer", connection).cursor, sql)
+        reads = parse_reads(Writer.of(connection).cursor, sql)
         if not reads.complete:
             return super().tables_named(connection, sql)
         return set(map(in_lower_case, reads.tables))
@@ -210,6 +212,8 @@ class DuckDB(EmbeddedAdapter):
         types: Sequence[str],
         rows: Iterable[Sequence[str | None]],
     ) -> None:
+        from minidbt.adapters.duckdb.connection import Writer
+
         # One JSON literal is read far faster than a VALUES list, and needs no file and no Arrow.
         cells = ", ".join(f"cast(cells[{n}] as {sql_type})" for n, sql_type in enumerate(types, 1))
         into = f"insert into {relation.render()}"
@@ -218,7 +222,7 @@ class DuckDB(EmbeddedAdapter):
             text = text_literal(msgspec.json.encode(chunk).decode())
             source = f"""select unnest(from_json({text}, '[["varchar"]]')) as cells"""
             try:
-                cast("Writer", connection).load(into, f" select {cells} from ({source})")
+                Writer.of(connection).load(into, f" select {cells} from ({source})")
             except DatabaseError as error:
                 raise DatabaseError(error.message) from None
 
@@ -226,9 +230,8 @@ class DuckDB(EmbeddedAdapter):
         from minidbt.adapters.duckdb.connection import Writer
         from minidbt.adapters.duckdb.python_models import returned_rows
 
-        assert isinstance(connection, Writer)
         folders = [str(self.local_path(path)) for path in self.profile_value("module_paths", list[str]())]
-        with returned_rows(connection, node, dbt, folders) as sql:
+        with returned_rows(Writer.of(connection), node, dbt, folders) as sql:
             connection.execute(self.create_table_sql(into, sql, node.raw_config, temporary=not into.schema))
 
 

@@ -6,7 +6,6 @@ import re
 from functools import partial
 from hashlib import sha256
 from pathlib import Path
-from typing import cast
 
 import duckdb
 
@@ -57,7 +56,7 @@ class DuckDBEvidence(Evidence):
         return stamp_files(self._files.values(), ".wal")
 
     def watch(self, connection: Connection) -> Stamp:
-        self._parser = QueryParser(cast(Writer, connection).cursor)
+        self._parser = QueryParser(Writer.of(connection).cursor)
         if len(self._files) > 1:
             # DuckDB also attaches a SQLite file without being told, and holds no lock on that.
             others = connection.query(
@@ -76,11 +75,11 @@ class DuckDBEvidence(Evidence):
                     backdate(Path(file))
             sealed.append(self.stamp())
 
-        cast(Writer, connection).close(seal)
+        Writer.of(connection).close(seal)
         return sealed[0] if sealed and same_files(self._watched, sealed[0]) else None
 
     def take_writes(self, connection: Connection) -> list[Write]:
-        return cast(Writer, connection).take_writes()
+        return Writer.of(connection).take_writes()
 
     def writes_in(self, connection: Connection, sql: str) -> list[Write]:
         return scan_writes(sql)

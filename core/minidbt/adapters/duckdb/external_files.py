@@ -7,11 +7,14 @@ import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
-from typing import Any, cast
+from typing import Any
 
-from minidbt.adapters.base.adapter import Adapter
 from minidbt.adapters.base.connection import Connection
+from minidbt.adapters.base.embedded import EmbeddedAdapter
+from minidbt.adapters.base.external_files import ExternalFiles
+from minidbt.adapters.duckdb.configs import DuckDBConfig
 from minidbt.adapters.duckdb.connection import Writer
+from minidbt.adapters.duckdb.profile import is_remote
 from minidbt.adapters.duckdb.reads import parse_reads
 from minidbt.errors import DatabaseError, ProjectError
 from minidbt.resources.nodes import Node
@@ -30,32 +33,29 @@ _CSV_READING = {
 }  # fmt: skip
 
 
-class ExternalFiles:
-    """`render` expands the Jinja that a config's text may hold."""
-
-    def __init__(self, adapter: Adapter, node: Node, render: Callable[[str], str]) -> None:
-        from minidbt.adapters.duckdb.adapter import DuckDB
-
-        if not isinstance(adapter, DuckDB):
-            raise ProjectError(f"There is no materialization 'external' on {adapter.type}.")
+class DuckDBFiles(ExternalFiles):
+    def __init__(
+        self, adapter: EmbeddedAdapter, node: Node, external_root: str, render: Callable[[str], str]
+    ) -> None:
         self._adapter = adapter
-        self._config = node.raw_config
-        given = node.raw_config.get("options") or {}
-        if not isinstance(given, dict):
-            raise ProjectError(f"The config 'options' must be a mapping, not {given!r}.")
-        given = given | {
-            key: node.raw_config[key] for key in ("format", "delimiter") if node.raw_config.get(key)
-        }
+        self._config = config = DuckDBConfig(node.raw_config)
+        given = config.options
+        if config.format:
+            given["format"] = config.format
+        if config.delimiter:
+            given["delimiter"] = config.delimiter
         options = self._options = {key.lower(): render(_option(value)) for key, value in given.items()}
         partition_by = options.get("partition_by", "").strip("()")
         self._partitions = [name.strip('"') for name in split_at_commas(partition_by, DUCKDB)]
         ending = "" if self._partitions else f".{options.get('format', 'parquet')}"
-        self.location = render(
-            node.raw_config.get("location") or f"{adapter.external_root}/{node.alias}{ending}"
-        )
-        self.path = adapter.writable_location(self.location)
+        self.location = render(config.location or f"{external_root}/{node.alias}{ending}")
+        self.path = self._resolved(self.location)
         self._infer_options()
         self._is_folder = bool(self._partitions) or _is_true(options.get("per_thread_output", "false"))
+
+    def _resolved(self, location: str) -> str:
+        """What to give `copy ... to`, which knows only the working folder."""
+        return location if is_remote(location) else str(self._adapter.local_path(location))
 
     def _infer_options(self) -> None:
         options = self._options
@@ -77,22 +77,18 @@ class ExternalFiles:
             options["partition_by"] = f"({options['partition_by'].strip('()')})"
 
     def is_read_by(self, external: str) -> bool:
-        """Whether a source's location, a path, a pattern or a function of them, takes in these files."""
         own = Path(os.path.abspath(self.path))
-        patterns = (
-            os.path.abspath(self._adapter.writable_location(text)) for text in external.split("'")[1::2]
-        )
+        patterns = (os.path.abspath(self._resolved(text)) for text in external.split("'")[1::2])
         return any(own.match(p) or (self._is_folder and Path(p).is_relative_to(own)) for p in patterns)
 
     def is_read_in(self, connection: Connection, sql: str) -> bool:
-        """Whether a query names these files, alone or by a pattern."""
-        reads = parse_reads(cast(Writer, connection).cursor, sql)
+        reads = parse_reads(Writer.of(connection).cursor, sql)
         paths = [*reads.files, *(".".join(name) for name in reads.tables)]  # `from 'a.csv'` parses as a table
         return any(self.is_read_by(text_literal(path)) for path in paths)
 
     @contextmanager
     def replaced(self, connection: Connection, sql: str) -> Iterator[str]:
-        """Write the query's rows, and give a query that reads them. A local file changes all at once."""
+        """A single local file changes all at once, and comes back if the block fails."""
         if self._is_folder or "://" in self.path:
             yield self._write(connection, sql, self.path)
             return
@@ -109,7 +105,10 @@ class ExternalFiles:
             try:
                 yield reading
             except BaseException:
-                os.replace(kept, path) if existed else path.unlink()
+                if existed:
+                    os.replace(kept, path)
+                else:
+                    path.unlink()
                 raise
         except OSError as error:
             raise ProjectError(f"{self.location} cannot be written: {error.strerror}.") from None
@@ -150,7 +149,7 @@ class ExternalFiles:
         compression = text_of(options.get("compression", "")) if self._format != "parquet" else ""
         if compression:
             reading["compression"] = compression
-        reading |= self._config.get(f"{self._format}_read_options") or {}
+        reading |= getattr(self._config, f"{self._format}_read_options")
         location = self.location
         literal = self._adapter.literal
         if self._is_folder:
@@ -160,7 +159,6 @@ class ExternalFiles:
         return f"select * from read_{self._format}({', '.join([literal(location), *given])})"
 
     def existing_sql(self, connection: Connection) -> str:
-        """A query for files that an earlier run wrote."""
         sql = self.reading_sql()
         if self._is_folder or self._format == "json":
             try:

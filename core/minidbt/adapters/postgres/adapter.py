@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, ClassVar
 
-from minidbt.adapters.base.adapter import configured_indexes
 from minidbt.adapters.base.column import Column
 from minidbt.adapters.base.connection import Connection
 from minidbt.adapters.base.relation import Relation
@@ -18,6 +17,7 @@ from minidbt.adapters.base.server import (
 )
 from minidbt.adapters.postgres.catalog import KINDS, in_schema_sql, is_relation_sql
 from minidbt.adapters.postgres.column import PostgresColumn
+from minidbt.adapters.postgres.configs import PostgresConfig
 from minidbt.adapters.postgres.connection import PostgresConnection
 from minidbt.adapters.postgres.dependents import Replacement
 from minidbt.adapters.postgres.driver import Backend
@@ -39,6 +39,7 @@ class Postgres(ServerAdapter):
     driver = "psycopg"
     functions = PostgresFunctions()
     column_class = PostgresColumn
+    config_class = PostgresConfig
     subquery_needs_alias = True
     replaces_in_place = False
     max_identifier_length = 63
@@ -49,6 +50,7 @@ class Postgres(ServerAdapter):
     refills_seeds = True
     aliases: ClassVar[Mapping[str, str]] = {"dbname": "database", "pass": "password"}
     required = ("host", "user", "database", "schema")
+    decisive_keys = ("host", "port", "role", "search_path", "sslmode")
     public_settings = (
         "host", "port", "user", "connect_timeout", "role", "search_path", "keepalives_idle", "sslmode",
         "sslcert", "sslkey", "sslrootcert", "application_name", "retries",
@@ -66,7 +68,7 @@ class Postgres(ServerAdapter):
     def dry_run_connection(self, reader: Connection) -> Connection:
         from minidbt.adapters.postgres.dry_run import PostgresDryRun
 
-        return PostgresDryRun(self, _own(reader).backend, read_only=False)
+        return PostgresDryRun(self, PostgresConnection.of(reader).backend, read_only=False)
 
     def _sign_in(self, driver: Any) -> tuple[Any, int]:
         """The driver's connection, and the id of the server's process behind it."""
@@ -163,12 +165,11 @@ class Postgres(ServerAdapter):
     # Statements
 
     def create_table_sql(self, relation: Relation, sql: str, config: Json, temporary: bool = False) -> str:
-        kind = "temporary " if temporary else "unlogged " * bool(config.get("unlogged"))
-        return f"create {kind}table {_whole_name(relation)} as (\n{sql}\n)"
+        kind = "temporary table" if temporary else _table_kind(config)
+        return f"create {kind} {_whole_name(relation)} as (\n{sql}\n)"
 
     def create_empty_table_sql(self, relation: Relation, definitions: Sequence[str], config: Json) -> str:
-        kind = "unlogged " * bool(config.get("unlogged"))
-        return f"create {kind}table {_whole_name(relation)} ({', '.join(definitions)})"
+        return f"create {_table_kind(config)} {_whole_name(relation)} ({', '.join(definitions)})"
 
     def create_view_sql(self, relation: Relation, sql: str, config: Json) -> str:
         return f"create view {_whole_name(relation)} as (\n{sql}\n)"
@@ -177,13 +178,15 @@ class Postgres(ServerAdapter):
         return f"{super().retype_column_sql(relation, name, sql_type)} using {self.quote(name)}::{sql_type}"
 
     def after_create_sql(self, relation: Relation, config: Json) -> list[str]:
-        return [
-            f"{create} on {relation.render()} using {index.get('type') or 'btree'} ({columns})"
-            for create, columns, index in configured_indexes(config)
-        ]
+        statements = []
+        for index in PostgresConfig(config).indexes:
+            method = index.type or "btree"
+            columns = ", ".join(index.columns)
+            statements.append(f"{index.create_words} on {relation.render()} using {method} ({columns})")
+        return statements
 
     def can_refresh(self, connection: Connection, view: Relation, sql: str) -> bool:
-        return Replacement(self, _own(connection), view).has_query(sql)
+        return Replacement(self, PostgresConnection.of(connection), view).has_query(sql)
 
     def refresh_sql(self, relation: Relation, config: Json) -> list[str]:
         # A refresh rebuilds every index in any case, so following the config costs nothing more.
@@ -193,7 +196,7 @@ class Postgres(ServerAdapter):
             "loop execute 'drop index ' || name; end loop; end"
         )
         refresh = super().refresh_sql(relation, config)
-        if "indexes" not in config or config.get("on_configuration_change", "apply") != "apply":
+        if "indexes" not in config or PostgresConfig(config).on_configuration_change != "apply":
             return refresh
         lock = lock_sql(relation.render(), relation.include(False, True, False).render())
         return [lock, f"do {self.literal(drop_indexes)}", *refresh, *self.after_create_sql(relation, config)]
@@ -216,11 +219,11 @@ class Postgres(ServerAdapter):
 
     def drop(self, connection: Connection, relation: Relation) -> None:
         with connection.atomically():
-            Replacement(self, _own(connection), relation).drop()
+            Replacement(self, PostgresConnection.of(connection), relation).drop()
 
     @contextmanager
     def altering_columns(self, connection: Connection, relation: Relation) -> Iterator[None]:
-        with Replacement(self, _own(connection), relation).views_set_aside():
+        with Replacement(self, PostgresConnection.of(connection), relation).views_set_aside():
             yield
 
     def swap(self, connection: Connection, built: Relation, target: Relation, old: Relation | None) -> None:
@@ -229,7 +232,7 @@ class Postgres(ServerAdapter):
             connection.execute(self.rename_sql(built, target))
             return
         with connection.atomically():
-            Replacement(self, _own(connection), old).swap(built, target)
+            Replacement(self, PostgresConnection.of(connection), old).swap(built, target)
 
     def insert_rows(
         self,
@@ -238,12 +241,11 @@ class Postgres(ServerAdapter):
         types: Sequence[str],
         rows: Iterable[Sequence[str | None]],
     ) -> None:
-        _own(connection).copy(f"copy {relation.render()} from stdin", rows)
+        PostgresConnection.of(connection).copy(f"copy {relation.render()} from stdin", rows)
 
 
-def _own(connection: Connection) -> PostgresConnection:
-    assert isinstance(connection, PostgresConnection)
-    return connection
+def _table_kind(config: Json) -> str:
+    return "unlogged table" if PostgresConfig(config).unlogged else "table"
 
 
 def _whole_name(relation: Relation) -> str:

@@ -16,11 +16,11 @@ from minidbt.adapters.base.scratch_names import is_scratch
 from minidbt.adapters.base.server import ServerAdapter, WarehouseError, catalog_entries
 from minidbt.adapters.snowflake.changes import SnowflakeChanges
 from minidbt.adapters.snowflake.column import SnowflakeColumn
+from minidbt.adapters.snowflake.configs import SnowflakeConfig
 from minidbt.adapters.snowflake.connection import SnowflakeConnection
 from minidbt.adapters.snowflake.functions import SnowflakeFunctions
 from minidbt.errors import DatabaseError, ProjectError
-from minidbt.resources.config import as_list
-from minidbt.resources.nodes import Json, Node
+from minidbt.resources.nodes import Json, Node, Seed
 from minidbt.sql.dialects import SNOWFLAKE
 
 _MISSING = (2003, 2043)
@@ -37,6 +37,7 @@ class Snowflake(ServerAdapter):
     functions = SnowflakeFunctions()
     changes = SnowflakeChanges()
     column_class = SnowflakeColumn
+    config_class = SnowflakeConfig
     default_quoting = Policy(False, False, False)
     quote_seed_columns = False
     transactional = False
@@ -51,6 +52,7 @@ class Snowflake(ServerAdapter):
     supports_grants = True
     required = ("account", "database", "schema")
     refills_seeds = True
+    decisive_keys = ("role",)
     public_settings = (
         "account", "user", "warehouse", "role", "authenticator", "query_tag", "client_session_keep_alive",
         "host", "port", "proxy_host", "proxy_port", "protocol", "connect_retries", "connect_timeout",
@@ -137,20 +139,20 @@ class Snowflake(ServerAdapter):
 
     @contextmanager
     def configured(self, connection: Connection, config: Json) -> Iterator[None]:
-        assert isinstance(connection, SnowflakeConnection)
+        session = SnowflakeConnection.of(connection)
         with ExitStack() as stack:
-            if tag := config.get("query_tag"):
+            if tag := SnowflakeConfig(config).query_tag:
                 restore_tag = self._tag_sql(self.settings.get("query_tag"))
-                stack.enter_context(connection.setting(self._tag_sql(tag), restore_tag))
-            if warehouse := config.get("snowflake_warehouse"):
+                stack.enter_context(session.setting(self._tag_sql(tag), restore_tag))
+            if warehouse := SnowflakeConfig(config).snowflake_warehouse:
                 [(before,)] = connection.query("select current_warehouse()").data
                 restore_warehouse = f"use warehouse {self.quote(before)}" if before else None
-                stack.enter_context(connection.setting(f"use warehouse {warehouse}", restore_warehouse))
+                stack.enter_context(session.setting(f"use warehouse {warehouse}", restore_warehouse))
             yield
 
     def refuse_unsupported(self, node: Node) -> None:
         self._refuse_other_catalogs(node)
-        if node.kind == "seed":
+        if isinstance(node, Seed):
             self._refuse_configs(node, dict.fromkeys(_PROTECTIONS, "Apply it in a post-hook."))
 
     def _tag_sql(self, tag: str | None) -> str:
@@ -202,7 +204,7 @@ class Snowflake(ServerAdapter):
         return grants
 
     def copies_grants(self, relation: Relation, config: Json) -> bool:
-        return bool(config.get("copy_grants"))
+        return SnowflakeConfig(config).copy_grants
 
     def needs_one_statement(self, config: Json) -> bool:
         return bool(_copies(config) or _protections(config))
@@ -246,7 +248,7 @@ class Snowflake(ServerAdapter):
         return f"create or replace {kind} table {relation.render()} as (\n{sql}\n)"
 
     def create_declared_table_sql(self, relation: Relation, columns: str, sql: str, config: Json) -> str:
-        keys = ", ".join(as_list(config.get("cluster_by")))
+        keys = ", ".join(SnowflakeConfig(config).cluster_by)
         # Rows that arrive sorted need no reclustering.
         query = f"select * from (\n{sql}\n) order by {keys}" if keys else f"\n{sql}\n"
         head = f"{_create_table(relation, config)} {columns}".rstrip()
@@ -256,38 +258,42 @@ class Snowflake(ServerAdapter):
         return f"{_create_table(relation, config)} ({', '.join(definitions)})"
 
     def create_view_sql(self, relation: Relation, sql: str, config: Json) -> str:
-        secure = "secure " * bool(config.get("secure"))
+        kind = "secure view" if SnowflakeConfig(config).secure else "view"
         clauses = _copy_grants(config) + _protections(config)
-        return f"create or replace {secure}view {relation.render()}{clauses} as (\n{sql}\n)"
+        return f"create or replace {kind} {relation.render()}{clauses} as (\n{sql}\n)"
 
     def create_materialized_view_sql(self, relation: Relation, sql: str, config: Json) -> str:
         options = self._dynamic_options(config)
-        options += "".join(
-            f" {key} = {config[key]}" for key in ("refresh_mode", "initialize") if config.get(key)
-        )
+        own = SnowflakeConfig(config)
+        if own.refresh_mode:
+            options += f" refresh_mode = {own.refresh_mode}"
+        if own.initialize:
+            options += f" initialize = {own.initialize}"
         options += _protections(config) + _copy_grants(config)
         return f"create or replace dynamic table {relation.render()} {options} as (\n{sql}\n)"
 
     def refresh_sql(self, relation: Relation, config: Json) -> list[str]:
         """A dynamic table refreshes itself."""
-        if config.get("on_configuration_change", "apply") != "apply":
+        if SnowflakeConfig(config).on_configuration_change != "apply":
             return []
         return [f"alter dynamic table {relation.render()} set {self._dynamic_options(config)}"]
 
     def _dynamic_options(self, config: Json) -> str:
-        lag = config.get("target_lag")
-        warehouse = config.get("snowflake_warehouse")
+        lag = SnowflakeConfig(config).target_lag
+        warehouse = SnowflakeConfig(config).snowflake_warehouse
         if not lag or not warehouse:
             raise ProjectError("A dynamic table needs the configs 'target_lag' and 'snowflake_warehouse'.")
         return f"target_lag = {self.literal(lag)} warehouse = {warehouse}"
 
     def after_create_sql(self, relation: Relation, config: Json) -> list[str]:
-        keys = ", ".join(as_list(config.get("cluster_by")))
+        keys = ", ".join(SnowflakeConfig(config).cluster_by)
         if not keys or relation.is_view:
             return []
         alter = f"alter {_kind(relation)} {relation.render()}"
-        resume = [f"{alter} resume recluster"] * bool(config.get("automatic_clustering"))
-        return [f"{alter} cluster by ({keys})", *resume]
+        statements = [f"{alter} cluster by ({keys})"]
+        if SnowflakeConfig(config).automatic_clustering:
+            statements.append(f"{alter} resume recluster")
+        return statements
 
     def clone_sql(self, source: Relation, target: Relation, config: Json) -> str:
         return f"{_create_table(target, config)} clone {source.render()}{_copies(config)}"
@@ -355,27 +361,30 @@ def _pauses(driver: Any) -> Iterator[int]:
 
 
 def _kind(relation: Relation) -> str:
-    return "dynamic table" if relation.is_materialized_view else "view" if relation.is_view else "table"
+    if relation.is_materialized_view:
+        return "dynamic table"
+    return "view" if relation.is_view else "table"
 
 
 def _create_table(relation: Relation, config: Json) -> str:
-    return f"create or replace {'transient ' * bool(config.get('transient', True))}table {relation.render()}"
+    kind = "transient table" if SnowflakeConfig(config).transient else "table"
+    return f"create or replace {kind} {relation.render()}"
 
 
 def _copy_grants(config: Json) -> str:
-    return " copy grants" * bool(config.get("copy_grants"))
+    return " copy grants" if SnowflakeConfig(config).copy_grants else ""
 
 
 def _copies(config: Json) -> str:
     """Only a table can copy tags."""
-    return _copy_grants(config) + " copy tags" * bool(config.get("copy_tags"))
+    copy_tags = " copy tags" if SnowflakeConfig(config).copy_tags else ""
+    return _copy_grants(config) + copy_tags
 
 
 def _protections(config: Json) -> str:
-    """Both configs are SQL: `policy on (column)`, and `tag = 'value'`."""
     clauses = ""
-    if policy := config.get("row_access_policy"):
+    if policy := SnowflakeConfig(config).row_access_policy:
         clauses += f" with row access policy {policy}"
-    if tags := config.get("table_tag"):
+    if tags := SnowflakeConfig(config).table_tag:
         clauses += f" with tag ({tags})"
     return clauses

@@ -45,6 +45,7 @@ class SQLite(EmbeddedAdapter):
         "integer": "INT", "bigint": "INT", "float": "REAL", "boolean": "INT",
         "date": "TEXT", "timestamp": "TEXT", "text": "TEXT", "decimal": "TEXT",
     }  # fmt: skip
+    decisive_keys = ("schema", "schema_directory")
     public_settings = ("schemas_and_paths", "schema_directory")
     profile_keys = (*public_settings, "extensions")
 
@@ -117,10 +118,10 @@ class SQLite(EmbeddedAdapter):
 
     def list_schemas(self, connection: Connection, database: str | None) -> list[str]:
         others = (file.stem for file in sorted(self.folder.glob("*.db")) if file not in self.files.values())
-        return list(dict.fromkeys([*_own(connection).files, *others]))
+        return list(dict.fromkeys([*SQLiteConnection.of(connection).files, *others]))
 
     def list_relations(self, connection: Connection, schema: Relation) -> list[Relation]:
-        if not _own(connection).reach(str(schema.schema)):
+        if not SQLiteConnection.of(connection).reach(str(schema.schema)):
             return []
         rows = connection.query(f"select name, type from {self._listing(schema)}")
         return [self.relation(schema.database, schema.schema, name, kind) for name, kind in rows.data]
@@ -130,7 +131,7 @@ class SQLite(EmbeddedAdapter):
         return f"{table} where type in ('table', 'view') and name not glob 'sqlite_*'"
 
     def columns(self, connection: Connection, relation: Relation) -> list[Column]:
-        if relation.schema and not _own(connection).reach(relation.schema):
+        if relation.schema and not SQLiteConnection.of(connection).reach(relation.schema):
             return []
         schema = f"{self.quote(relation.schema)}." if relation.schema else ""
         try:
@@ -146,7 +147,7 @@ class SQLite(EmbeddedAdapter):
         # Only a view tells the declared types. The plain query goes first, to be judged and to attach files.
         wrapped = f"select * from (\n{sql}\n) limit 0"
         connection.query(wrapped)
-        with _own(connection).unguarded():
+        with SQLiteConnection.of(connection).unguarded():
             connection.execute(f"create temp view __minidbt_columns as {wrapped}")
             try:
                 return self.columns(connection, self.relation(None, "temp", "__minidbt_columns"))
@@ -154,12 +155,12 @@ class SQLite(EmbeddedAdapter):
                 connection.execute("drop view temp.__minidbt_columns")
 
     def tables_named(self, connection: Connection, sql: str) -> set[Name]:
-        reads = query_reads(sql, _own(connection).column_names)
+        reads = query_reads(sql, SQLiteConnection.of(connection).column_names)
         names = set(map(in_lower_case, reads.tables))
         return names if reads.complete else names | super().tables_named(connection, sql)
 
     def search_path(self, connection: Connection) -> list[Relation]:
-        return [self.relation(self.database, schema) for schema in _own(connection).files]
+        return [self.relation(self.database, schema) for schema in SQLiteConnection.of(connection).files]
 
     # Statements
 
@@ -184,7 +185,7 @@ class SQLite(EmbeddedAdapter):
         return None
 
     def create_schema(self, connection: Connection, schema: Relation) -> None:
-        if not _own(connection).reach(str(schema.schema), create=True):
+        if not SQLiteConnection.of(connection).reach(str(schema.schema), create=True):
             raise DatabaseError(f"'{schema.schema}' cannot be a schema: on SQLite it is a file's name.")
 
     def drop_schema(self, connection: Connection, schema: Relation) -> None:
@@ -218,7 +219,9 @@ class SQLite(EmbeddedAdapter):
             for number, sql_type in enumerate(types, 1)
         )
         with connection.atomically():
-            _own(connection).insert_many(f"insert into {relation.render()} values ({marks})", rows)
+            SQLiteConnection.of(connection).insert_many(
+                f"insert into {relation.render()} values ({marks})", rows
+            )
 
 
 def _one_query(sql: str) -> str:
@@ -226,8 +229,3 @@ def _one_query(sql: str) -> str:
     if len(whole_statements(sql)) > 1:
         raise ProjectError("A model must be one query, but this has more after a semicolon.")
     return sql
-
-
-def _own(connection: Connection) -> SQLiteConnection:
-    assert isinstance(connection, SQLiteConnection)
-    return connection

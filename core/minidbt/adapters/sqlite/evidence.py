@@ -7,7 +7,6 @@ from collections.abc import Mapping
 from functools import partial
 from hashlib import sha256
 from pathlib import Path
-from typing import cast
 
 from minidbt.adapters.base.connection import Connection
 from minidbt.adapters.base.evidence import (
@@ -68,7 +67,7 @@ class SQLiteEvidence(Evidence):
         return stamp_files(self._files().values(), "-wal")
 
     def watch(self, connection: Connection) -> Stamp:
-        own = cast(SQLiteConnection, connection)
+        own = SQLiteConnection.of(connection)
         self._versions = {schema: own.data_version(schema) for schema in own.files}
         self._watched = self.stamp()
 
@@ -84,14 +83,14 @@ class SQLiteEvidence(Evidence):
         return stamp_files([file], "-wal").get(str(file)) != self._watched.get(str(file))
 
     def undisturbed(self, connection: Connection) -> bool:
-        own = cast(SQLiteConnection, connection)
+        own = SQLiteConnection.of(connection)
         attached = [str(file) for file in own.files.values()]
         return all(
             own.data_version(schema) == version for schema, version in self._versions.items()
         ) and not any(self._changed(Path(file)) for file in self._watched if file not in attached)
 
     def release(self, connection: Connection) -> Stamp | None:
-        own = cast(SQLiteConnection, connection)
+        own = SQLiteConnection.of(connection)
         try:
             own.rollback()
             for schema, file in own.files.items():
@@ -106,10 +105,10 @@ class SQLiteEvidence(Evidence):
             own.close()
 
     def take_writes(self, connection: Connection) -> list[Write]:
-        return cast(SQLiteConnection, connection).writes.take()
+        return SQLiteConnection.of(connection).writes.take()
 
     def writes_in(self, connection: Connection, sql: str) -> list[Write]:
-        return cast(SQLiteConnection, connection).writes_in(sql)
+        return SQLiteConnection.of(connection).writes_in(sql)
 
     def keys(self, name: Name, within: str | None = None) -> list[str]:
         if len(name) > 1:
@@ -118,15 +117,15 @@ class SQLiteEvidence(Evidence):
         return [f"{schema}.{name[0]}" for schema in schemas]
 
     def reads(self, connection: Connection, sql: str) -> Reads:
-        return query_reads(sql, cast(SQLiteConnection, connection).column_names)
+        return query_reads(sql, SQLiteConnection.of(connection).column_names)
 
     def definition_reads(self, connection: Connection, key: str, definition: str) -> Reads:
         schema, _, name = key.partition(".")
-        columns_of = partial(cast(SQLiteConnection, connection).column_names, schema=schema)
+        columns_of = partial(SQLiteConnection.of(connection).column_names, schema=schema)
         return view_reads(name, definition, columns_of)
 
     def listing(self, connection: Connection, key: str) -> Listing:
-        own = cast(SQLiteConnection, connection)
+        own = SQLiteConnection.of(connection)
         wanted = key.partition(".")[0]
         own.reach(wanted)
         relations: dict[str, str | None] = {}

@@ -20,6 +20,7 @@ from minidbt.adapters.base.server import (
 )
 from minidbt.adapters.trino.changes import TrinoChanges
 from minidbt.adapters.trino.column import TrinoColumn
+from minidbt.adapters.trino.configs import TrinoConfig
 from minidbt.adapters.trino.connection import TrinoConnection
 from minidbt.adapters.trino.functions import TrinoFunctions
 from minidbt.errors import ProjectError
@@ -40,6 +41,7 @@ class Trino(ServerAdapter):
     functions = TrinoFunctions()
     changes = TrinoChanges()
     column_class = TrinoColumn
+    config_class = TrinoConfig
     transactional = False
     temporary_tables = False
     default_strategy = "append"
@@ -121,11 +123,12 @@ class Trino(ServerAdapter):
     def literal(self, value: Any) -> str:
         """Trino compares text with nothing but text."""
         text = super().literal(value)
-        if isinstance(value, date | time):
-            kind = (
-                "timestamp" if isinstance(value, datetime) else "date" if isinstance(value, date) else "time"
-            )
-            return f"{kind} {text}"
+        if isinstance(value, datetime):
+            return f"timestamp {text}"
+        if isinstance(value, date):
+            return f"date {text}"
+        if isinstance(value, time):
+            return f"time {text}"
         if isinstance(value, float):
             return f"double '{str(value).replace('inf', 'Infinity').replace('nan', 'NaN')}'"
         if isinstance(value, bytes):
@@ -194,7 +197,7 @@ class Trino(ServerAdapter):
     def _replaces_tables(self, relation: Relation, config: Json) -> bool:
         catalog = self.stored_name(str(relation.database), relation.quote_policy.database)
         connector = self._connectors.get(catalog)
-        return connector in _REPLACING_CONNECTORS or config.get("on_table_exists") == "replace"
+        return connector in _REPLACING_CONNECTORS or TrinoConfig(config).on_table_exists == "replace"
 
     def _names(self, schema: Relation) -> tuple[str, str]:
         schema = schema.without_own_quotes()
@@ -216,14 +219,13 @@ class Trino(ServerAdapter):
         return super().create_empty_table_sql(relation, definitions, config) + _properties(config)
 
     def create_view_sql(self, relation: Relation, sql: str, config: Json) -> str:
-        security = config.get("view_security", "definer")
-        if security not in ("definer", "invoker"):
-            raise ProjectError(f"'view_security' must be 'definer' or 'invoker', not {security!r}.")
+        security = TrinoConfig(config).view_security
         return f"create or replace view {relation.render()} security {security} as\n{sql}\n"
 
     def create_materialized_view_sql(self, relation: Relation, sql: str, config: Json) -> str:
         name = relation.render()
-        grace = f" grace period {config['grace_period']}" if config.get("grace_period") else ""
+        period = TrinoConfig(config).grace_period
+        grace = f" grace period {period}" if period else ""
         create = f"create or replace materialized view {name}{grace}{_properties(config)} as\n{sql}\n"
         return f"{create};\nrefresh materialized view {name}"
 
@@ -274,13 +276,15 @@ def _from_text(column: str, sql_type: str) -> str:
 
 
 def _properties(config: Json, staging_name: str | None = None) -> str:
-    """The `with` clause. Values are SQL, as in dbt-trino."""
-    properties = dict(config.get("properties") or {})
-    for key, name in (("file_format", "format"), ("table_format", "type")):
-        if config.get(key):
+    """The `with` clause of a table, or of the staging table of that name."""
+    own = TrinoConfig(config)
+    properties = own.properties
+    shorthands = (("file_format", "format", own.file_format), ("table_format", "type", own.table_format))
+    for key, name, value in shorthands:
+        if value:
             if name in properties:
                 raise ProjectError(f"Give either '{key}' or 'properties.{name}', not both.")
-            properties[name] = f"'{config[key]}'"
+            properties[name] = f"'{value}'"
     if staging_name and "location" in properties:
         # A folder beside the table's, which is this run's alone since the name is.
         folder = properties["location"][:-1].rstrip("/")

@@ -31,7 +31,7 @@ def equals(context: NodeContext, expr1: Any, expr2: Any) -> str:
 
 
 def type_float(context: NodeContext) -> str:
-    wide = context.workspace.project.flags.get(f"{context.adapter.type}_float_as_double")
+    wide = context.adapter.widens_floats(context.workspace.project.flags)
     return "double" if wide else context.adapter.functions.type_float()
 
 

@@ -28,9 +28,8 @@ def environment_fingerprint(workspace: Workspace, evidence: Evidence) -> str:
     """If any of this differs, nothing in a record holds."""
     settings = {key: value for key, value in workspace.project.target.settings.items() if key != "threads"}
     zone = os.environ.get("TZ"), time.tzname, time.timezone, os.path.realpath("/etc/localtime")
-    return fingerprint(
-        repr((engine_stamp(), evidence.engine_version(), settings, workspace.project.flags, zone))
-    )
+    code = engine_stamp(*workspace.adapter.plugin_sources())
+    return fingerprint(repr((code, evidence.engine_version(), settings, workspace.project.flags, zone)))
 
 
 def query_sent(context: RunContext, sql: str) -> str:
