@@ -94,6 +94,8 @@ def test_a_cancel_ends_the_wait_for_a_sign_in_and_the_late_connection_is_closed(
     signing_in, answer, closed = threading.Event(), threading.Event(), threading.Event()
 
     class Slow:
+        in_process = False
+
         def connect(self, read_only):
             signing_in.set()
             answer.wait()
