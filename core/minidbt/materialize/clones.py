@@ -1,4 +1,4 @@
-"""`clone`: another environment's relation, as a free copy where the warehouse has them, or as a view."""
+"""`clone`: another environment's relation, as a zero-copy clone if the warehouse has them, or as a view."""
 
 from __future__ import annotations
 
@@ -19,11 +19,11 @@ def materialization_clone_default(context: RunContext) -> Json:
     config = context.node.raw_config
     other = context.invocation.deferred.get(context.node.unique_id)
     if other is None:
-        return _nothing(context, "Not in the other environment")
+        return _not_cloned(context, "Not in the other environment")
     if other.matches(context.this.database, context.this.schema, context.this.identifier):
-        return _nothing(context, "The other environment has the same relation")
+        return _not_cloned(context, "The other environment has the same relation")
     if context.existing(context.this) and not context.call("should_full_refresh"):
-        return _nothing(context, "Already exists")
+        return _not_cloned(context, "Already exists")
     found = context.existing(other)
     target = context.this.incorporate(type="table")
     if found and found.is_table and adapter.clone_sql(found, target, config):
@@ -32,7 +32,7 @@ def materialization_clone_default(context: RunContext) -> Json:
             run_main(context, str(adapter.clone_sql(found, relation, config)))
 
         with context.connection.transaction():
-            replace_relation(context, target, create, direct=True)
+            replace_relation(context, target, create, one_statement=True)
             describe_and_grant(context, target)
     else:
         target = target.incorporate(type="view")
@@ -41,7 +41,7 @@ def materialization_clone_default(context: RunContext) -> Json:
     return {"relations": [target]}
 
 
-def _nothing(context: RunContext, why: str) -> Json:
+def _not_cloned(context: RunContext, why: str) -> Json:
     store_raw_result(context, MAIN, why)
     return {"relations": []}
 

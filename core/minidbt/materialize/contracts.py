@@ -10,22 +10,42 @@ from minidbt.adapters.base.relation import Relation
 from minidbt.context.node_context import NodeContext
 from minidbt.context.run_context import RunContext
 from minidbt.context.run_time_macros import while_parsing
-from minidbt.errors import Problem, ProjectError, did_you_mean
+from minidbt.errors import ProjectError, did_you_mean
+from minidbt.materialize.configs import config_as
 from minidbt.materialize.keys import column_named
+from minidbt.materialize.lifecycle import advise
+from minidbt.materialize.macro_results import is_list_of
 from minidbt.resources.config import as_list
-from minidbt.resources.nodes import ColumnInfo, Json
+from minidbt.resources.node_configs import (
+    CodeConfig,
+)
+from minidbt.resources.nodes import (
+    ColumnInfo,
+    Json,
+    RefableNode,
+)
 from minidbt.templating.macros import builtins
 
 _KEYWORDS = {
-    "not_null": "not null", "unique": "unique", "primary_key": "primary key", "foreign_key": "foreign key",
-    "check": "check", "custom": "",
-}  # fmt: skip
+    "not_null": "not null",
+    "unique": "unique",
+    "primary_key": "primary key",
+    "foreign_key": "foreign key",
+    "check": "check",
+    "custom": "",
+}
 
 
 def columns_of_query(context: RunContext, sql: str) -> list[Column]:
-    if header := context.node.raw_config.get("sql_header"):
-        context.connection.execute(header)
+    """The columns that the node's query would give. Its `sql_header` is run first."""
+    run_sql_header(context)
     return context.adapter.query_columns(context.connection, sql)
+
+
+def run_sql_header(context: RunContext) -> None:
+    header = config_as(CodeConfig, context.node).sql_header
+    if header:
+        context.connection.execute(header)
 
 
 @while_parsing(gives=[])
@@ -35,7 +55,7 @@ def get_column_schema_from_query(
     return context.adapter.query_columns(context.connection, select_sql)
 
 
-def promised_columns(context: RunContext) -> list[Column]:
+def declared_columns(context: RunContext) -> list[Column]:
     """The declared columns, as the warehouse describes them."""
     adapter = context.adapter
     declared = context.node.columns.values()
@@ -44,12 +64,15 @@ def promised_columns(context: RunContext) -> list[Column]:
     if untyped := [column.name for column in declared if not column.data_type]:
         raise ProjectError(f"The contract is enforced, but these have no data_type: {', '.join(untyped)}.")
     # The warehouse knows which spellings mean the same name or type.
-    nulls = (f"{adapter.functions.cast('null', _type(context, c))} as {_name(context, c)}" for c in declared)
+    nulls = []
+    for column in declared:
+        typed_null = adapter.functions.cast("null", _type(context, column))
+        nulls.append(f"{typed_null} as {_name(context, column)}")
     return adapter.query_columns(context.connection, f"select {', '.join(nulls)}")
 
 
 def with_declared_type(context: NodeContext, column: Column) -> Column:
-    """A column of the query, as it has to be added to the table."""
+    """The query's column with the type that an enforced contract gives it, if there is one."""
     if context.node.has_contract:
         adapter = context.adapter
         for declared in context.node.columns.values():
@@ -61,9 +84,9 @@ def with_declared_type(context: NodeContext, column: Column) -> Column:
 @while_parsing(gives="")
 def get_assert_columns_equivalent(context: RunContext, sql: str) -> str:
     adapter = context.adapter
-    wanted = {adapter.stored_name(column.name): column for column in promised_columns(context)}
+    wanted = {adapter.stored_name(column.name): column for column in declared_columns(context)}
     given = {adapter.stored_name(column.name): column for column in columns_of_query(context, sql)}
-    faults = [f"{c.name} is not in the contract" for key, c in given.items() if key not in wanted]
+    faults = [f"{column.name} is not in the contract" for key, column in given.items() if key not in wanted]
     for key, column in wanted.items():
         if key not in given:
             faults.append(f"{column.name} is not in the query")
@@ -75,14 +98,15 @@ def get_assert_columns_equivalent(context: RunContext, sql: str) -> str:
 
 
 def contracted_table_sql(context: RunContext, relation: Relation, sql: str) -> str:
+    """SQL that creates the table with its declared columns and constraints, and fills it from `sql`."""
     adapter = context.adapter
     config = context.node.raw_config
     definitions = _definitions(context)
     if adapter.typed_columns:
-        pairs = paired_columns(adapter.query_columns(context.connection, sql), promised_columns(context))
-        # This runs the query a second time, so it is kept to what the insert might not refuse itself.
-        doubtful = [(column, into) for column, into in pairs if insert_may_alter(adapter, column, into)]
-        refuse_altered_values(context, f"(\n{sql}\n)", doubtful)
+        pairs = paired_columns(adapter.query_columns(context.connection, sql), declared_columns(context))
+        # This runs the query again, so it checks only columns that an insert could alter silently.
+        at_risk = [(column, into) for column, into in pairs if insert_may_alter(adapter, column, into)]
+        refuse_altered_values(context, f"(\n{sql}\n)", at_risk)
     fill = context.call("get_select_subquery", sql)
     if adapter.needs_one_statement(config):
         return adapter.create_declared_table_sql(relation, f"({', '.join(definitions)})", fill, config)
@@ -90,9 +114,14 @@ def contracted_table_sql(context: RunContext, relation: Relation, sql: str) -> s
     return f"{create};\ninsert into {relation.render()} ({get_column_names(context)})\n{fill}"
 
 
-def paired_columns(given: Sequence[Column], promised: Sequence[Column]) -> list[tuple[Column, Column]]:
+def paired_columns(given: Sequence[Column], declared: Sequence[Column]) -> list[tuple[Column, Column]]:
     """Each column of the query, with the contract's column of that name."""
-    return [(column, into) for column in given if (into := column_named(column.name, promised))]
+    pairs = []
+    for column in given:
+        into = column_named(column.name, declared)
+        if into:
+            pairs.append((column, into))
+    return pairs
 
 
 def refuse_altered_values(context: RunContext, rows: str, pairs: Sequence[tuple[Column, Column]]) -> None:
@@ -106,7 +135,8 @@ def refuse_altered_values(context: RunContext, rows: str, pairs: Sequence[tuple[
     cases = " ".join(f"when {condition} then {place}" for place, condition in enumerate(conditions))
     altered = " or ".join(f"({condition})" for condition in conditions)
     found = context.connection.query(f"select case {cases} end from {rows} as probed where {altered} limit 1")
-    for (place,) in found.data:
+    if found.data:
+        (place,) = found.data[0]
         into = list(conditions.values())[int(place)]
         raise ProjectError(
             f"The model breaks its contract: values of {into.name} would be altered to fit {into.sql_type}.",
@@ -128,33 +158,46 @@ def get_table_columns_and_constraints(context: RunContext) -> str:
 
 
 def _definitions(context: RunContext) -> list[str]:
+    """What stands between the brackets of `create table`: each column, then the table's constraints."""
+    node = context.node
     definitions = []
-    for column in context.node.columns.values():
-        own = [_constraint(context, c, on_column=True) for c in column.constraints if _supported(context, c)]
-        definitions.append(" ".join([_name(context, column), _type(context, column), *own]))
-    shared = context.node.details.get("constraints", ())
-    return definitions + [_constraint(context, c, on_column=False) for c in shared if _supported(context, c)]
+    for column in node.columns.values():
+        constraints = _clauses(context, column.constraints, on_column=True)
+        definitions.append(" ".join([_name(context, column), _type(context, column), *constraints]))
+    if isinstance(node, RefableNode):
+        definitions += _clauses(context, node.table_constraints, on_column=False)
+    return definitions
 
 
-def _supported(context: RunContext, constraint: Json) -> bool:
+def _clauses(context: RunContext, constraints: Sequence[Json], on_column: bool) -> list[str]:
+    return [_clause(context, each, on_column) for each in constraints if _check_support(context, each)]
+
+
+def _check_support(context: RunContext, constraint: Json) -> bool:
+    """Whether the warehouse accepts the constraint. Warns unless it also enforces it."""
     kind = str(constraint["type"])
     adapter = context.adapter
     if kind not in _KEYWORDS:
         raise ProjectError(f"There is no constraint '{kind}'.", hint=did_you_mean(kind, _KEYWORDS))
     if kind == "custom" or kind in adapter.enforced_constraints:
         return True
-    declared = kind in adapter.unenforced_constraints
-    if constraint.get("warn_unenforced" if declared else "warn_unsupported", True):
-        name = "ConstraintNotEnforced" if declared else "ConstraintNotSupported"
-        message = f"{adapter.type} does not {'enforce' if declared else 'support'} the constraint '{kind}'."
-        context.warn(Problem(message, context.node.file, hint="A data test can check it.", name=name))
-    return declared
+    hint = "A data test can check it."
+    if kind in adapter.unenforced_constraints:
+        if constraint.get("warn_unenforced", True):
+            message = f"{adapter.type} does not enforce the constraint '{kind}'."
+            advise(context, "ConstraintNotEnforced", message, hint)
+        return True
+    if constraint.get("warn_unsupported", True):
+        message = f"{adapter.type} does not support the constraint '{kind}'."
+        advise(context, "ConstraintNotSupported", message, hint)
+    return False
 
 
-def _constraint(context: RunContext, constraint: Json, on_column: bool) -> str:
+def _clause(context: RunContext, constraint: Json, on_column: bool) -> str:
     kind = constraint["type"]
     expression = str(constraint.get("expression") or "")
-    columns = ", ".join(as_list(constraint.get("columns")))
+    names = _column_list(constraint, "columns")
+    columns = ", ".join(names)
     if kind in ("check", "custom"):
         if not expression:
             raise ProjectError(f"A '{kind}' constraint needs an 'expression'.")
@@ -162,16 +205,26 @@ def _constraint(context: RunContext, constraint: Json, on_column: bool) -> str:
     elif not (on_column or columns):
         raise ProjectError(f"A model's '{kind}' constraint needs 'columns'.")
     elif kind == "foreign_key":
-        own = "" if on_column else f"foreign key ({columns}) "
-        clause = f"{own}references {_referenced(context, constraint)}"
+        clause = f"references {_referenced(context, constraint)}"
+        if not on_column:
+            clause = f"foreign key ({columns}) {clause}"
     elif on_column:
         clause = f"{_KEYWORDS[kind]} {expression}"
     elif kind == "not_null":
-        clause = f"check ({' and '.join(f'{c} is not null' for c in as_list(constraint['columns']))})"
+        all_set = " and ".join(f"{name} is not null" for name in names)
+        clause = f"check ({all_set})"
     else:
         clause = f"{_KEYWORDS[kind]} {expression} ({columns})"
-    named = constraint.get("name") and not on_column
-    return f"constraint {constraint['name']} {clause}" if named else clause.strip()
+    if constraint.get("name") and not on_column:
+        return f"constraint {constraint['name']} {clause}"
+    return clause.strip()
+
+
+def _column_list(constraint: Json, key: str) -> list[str]:
+    names = as_list(constraint.get(key))
+    if not is_list_of(str, names):
+        raise ProjectError(f"A constraint's '{key}' must be a list of columns, not {constraint[key]!r}.")
+    return names
 
 
 def _referenced(context: RunContext, constraint: Json) -> str:
@@ -180,7 +233,7 @@ def _referenced(context: RunContext, constraint: Json) -> str:
             raise ProjectError("A 'foreign_key' constraint needs 'to' and 'to_columns'.")
         return str(constraint["expression"])
     table = context.adapter.referenced_name(context.evaluate(f"{{{{ {constraint['to']} }}}}"))
-    columns = ", ".join(as_list(constraint.get("to_columns")))
+    columns = ", ".join(_column_list(constraint, "to_columns"))
     return f"{table} ({columns})" if columns else table
 
 
@@ -189,10 +242,12 @@ def _name(context: NodeContext, column: ColumnInfo) -> str:
 
 
 def _type(context: NodeContext, column: ColumnInfo) -> str:
-    aliased = context.node.raw_config.get("contract", {}).get("alias_types", True)
-    return str(context.adapter.column_class.translate_type(column.data_type) if aliased else column.data_type)
+    if config_as(CodeConfig, context.node).contract.alias_types:
+        return str(context.adapter.column_class.translate_type(column.data_type))
+    return str(column.data_type)
 
 
 MACROS = builtins(
     get_assert_columns_equivalent, get_column_names, get_select_subquery, get_table_columns_and_constraints
-) | builtins(get_column_schema_from_query, dispatched=False)
+)
+MACROS |= builtins(get_column_schema_from_query, dispatched=False)

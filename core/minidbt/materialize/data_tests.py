@@ -11,9 +11,12 @@ from minidbt.context.results import Response, StoredResult, stored_rows
 from minidbt.context.run_context import RunContext
 from minidbt.context.run_time_macros import fails_while_parsing
 from minidbt.errors import TemplateError
+from minidbt.materialize.configs import as_written, config_as
 from minidbt.materialize.lifecycle import replace_relation
 from minidbt.materialize.outcome import Outcome
-from minidbt.resources.config import with_defaults
+from minidbt.resources.node_configs import (
+    DataTestConfig,
+)
 from minidbt.resources.nodes import Json
 from minidbt.resources.rows import Rows
 from minidbt.templating.macros import builtins
@@ -33,21 +36,17 @@ def get_test_sql(
 
 @fails_while_parsing
 def materialization_test_default(context: RunContext) -> Json:
-    config = with_defaults(context.node)
+    config = config_as(DataTestConfig, context.node)
     sql = context.lookup("sql")
-    limit = config["limit"]
+    limit = config.limit
     relations = []
     if context.call("should_store_failures"):
-        relations.append(
-            _store(
-                context, _limited(sql, limit), "view" if config["store_failures_as"] == "view" else "table"
-            )
-        )
-        sql = f"select * from {relations[0]}"
+        stored = _store_failures(context, _limited(sql, limit), as_view=config.store_failures_as == "view")
+        relations.append(stored)
+        sql = f"select * from {stored}"
         limit = None
-    counting = context.call(
-        "get_test_sql", sql, config["fail_calc"], config["warn_if"], config["error_if"], limit
-    )
+    warn_if, error_if = _thresholds(context)
+    counting = str(context.call("get_test_sql", sql, config.fail_calc, warn_if, error_if, limit))
     context.activity.note_main_statement(counting)
     context.activity.store(MAIN, StoredResult(context, Response(), context.connection.query(counting)))
     return {"relations": relations}
@@ -56,23 +55,38 @@ def materialization_test_default(context: RunContext) -> Json:
 def verdict(context: RunContext, sql: str) -> Outcome:
     """The outcome of a test whose materialization has run."""
     result = context.activity.results.get(MAIN)
-    counted = stored_rows(result).data if result else ()
-    if len(counted) != 1 or len(counted[0]) != 3:
+    counts = stored_rows(result).data if result else ()
+    if len(counts) != 1 or len(counts[0]) != 3:
         raise TemplateError(
             "A test must give one row of failures, should_warn and should_error.", hint="Check its fail_calc."
         )
-    failures, should_warn, should_error = counted[0]
+    failures, should_warn, should_error = counts[0]
     try:
         failures = int(failures or 0)
     except (TypeError, ValueError):
         raise TemplateError(f"The test's fail_calc gave {failures!r}, which is not a number.") from None
-    config = with_defaults(context.node)
-    failed = str(config["severity"]).lower() == "error" and bool(should_error)
-    if not (failed or should_warn):
-        return Outcome("pass", failures=0)
-    word, threshold = ("fail", config["error_if"]) if failed else ("warn", config["warn_if"])
-    message = f"Got {failures} result{'s' * (failures != 1)}, configured to {word} if {threshold}"
-    return Outcome("fail" if failed else "warn", message, failures, rows=_first_rows(context, sql))
+    warn_if, error_if = _thresholds(context)
+    if should_error and config_as(DataTestConfig, context.node).severity == "error":
+        message = f"Got {_results(failures)}, configured to fail if {error_if}"
+        return Outcome("fail", message, failures, rows=_first_rows(context, sql))
+    if should_warn:
+        message = f"Got {_results(failures)}, configured to warn if {warn_if}"
+        return Outcome("warn", message, failures, rows=_first_rows(context, sql))
+    return Outcome("pass", failures=0)
+
+
+def _results(count: int) -> str:
+    """As dbt words it, with no separators in the number."""
+    return "1 result" if count == 1 else f"{count} results"
+
+
+def _thresholds(context: RunContext) -> tuple[Any, Any]:
+    """`warn_if` and `error_if`, as `get_test_sql` is given them."""
+    config = config_as(DataTestConfig, context.node)
+    written = as_written(context.node)
+    warn_if = config.warn_if if written.warn_if is None else written.warn_if
+    error_if = config.error_if if written.error_if is None else written.error_if
+    return warn_if, error_if
 
 
 def _first_rows(context: RunContext, sql: str) -> Rows | None:
@@ -82,17 +96,17 @@ def _first_rows(context: RunContext, sql: str) -> Rows | None:
     return Rows(rows.columns, rows.types, rows.data, rows.truncated, sql)
 
 
-def _store(context: RunContext, sql: str, kind: str) -> Relation:
-    target = context.this.incorporate(type=kind)
-    macro, arguments = (
-        ("get_create_view_as_sql", ()) if kind == "view" else ("get_create_table_as_sql", (False,))
-    )
-
+def _store_failures(context: RunContext, sql: str, as_view: bool) -> Relation:
     def create(relation: Relation) -> None:
-        context.connection.execute(context.call(macro, *arguments, relation, sql))
+        if as_view:
+            statement = context.call("get_create_view_as_sql", relation, sql)
+        else:
+            statement = context.call("get_create_table_as_sql", False, relation, sql)
+        context.connection.execute(str(statement))
 
+    target = context.this.incorporate(type="view" if as_view else "table")
     with context.connection.transaction():
-        replace_relation(context, target, create, direct=False)
+        replace_relation(context, target, create, one_statement=False)
     context.invocation.relations.add(context.adapter, target)
     return target
 

@@ -7,8 +7,8 @@ from minidbt.adapters.base.relation import Relation
 from minidbt.context.run_context import RunContext
 from minidbt.errors import ProjectError, did_you_mean
 from minidbt.materialize.data_tests import verdict
-from minidbt.materialize.foreign_keys import turn_to_rebuild
-from minidbt.materialize.incremental.microbatch import is_microbatch, run_batches
+from minidbt.materialize.foreign_keys import foreign_key_lock
+from minidbt.materialize.incremental.microbatch import run_batches
 from minidbt.materialize.lifecycle import define_sql
 from minidbt.materialize.mistakes import refuse_mistakes
 from minidbt.materialize.outcome import Outcome
@@ -18,23 +18,30 @@ from minidbt.materialize.preconditions import (
     refuse_unsupported_configs,
 )
 from minidbt.resources.compiled import Compiled
-from minidbt.resources.nodes import Macro
+from minidbt.resources.config import as_list
+from minidbt.resources.nodes import (
+    DataTest,
+    Macro,
+    Model,
+    Snapshot,
+    UnitTest,
+)
 from minidbt.templating.macros import Builtin
-from minidbt.templating.templates import explained
+
+_EXPLICIT_OVERRIDES_FLAG = "require_explicit_package_overrides_for_builtin_materializations"
 
 
 def compiles_itself(context: RunContext) -> bool:
     """Whether `execute` is to be called without SQL, because the node needs more than one rendering."""
     node = context.node
     command = context.request.command
-    return (
-        node.kind == "unit_test"
-        or command == "clone"
-        or (command in ("run", "build") and is_microbatch(node))
-    )
+    if isinstance(node, UnitTest) or command == "clone":
+        return True
+    return node.is_microbatch and command in ("run", "build")
 
 
 def execute(context: RunContext, compiled: Compiled | None) -> Outcome:
+    """Build or test the context's node. A fault in the project raises a `MinidbtError`."""
     try:
         return _execute(context, compiled)
     except WrongConfig as error:
@@ -45,17 +52,17 @@ def execute(context: RunContext, compiled: Compiled | None) -> Outcome:
 def _execute(context: RunContext, compiled: Compiled | None) -> Outcome:
     node = context.node
     refuse_mistakes(context)
-    if node.kind == "unit_test":
+    if isinstance(node, UnitTest):
         from minidbt.materialize.unit_tests import run_unit_test
 
-        return run_unit_test(context)
-    if node.kind != "test" or context.call("should_store_failures"):
+        return run_unit_test(context, node)
+    if not isinstance(node, DataTest) or context.call("should_store_failures"):
         context.adapter.refuse_unsupported(node)
-    if node.kind in ("model", "snapshot"):
+    if isinstance(node, Model | Snapshot):
         refuse_unsupported_configs(node)
         refuse_to_replace_input(context)
         refuse_to_replace_named_table(context, compiled.sql if compiled else "")
-    if is_microbatch(node) and context.request.command != "clone":
+    if node.is_microbatch and context.request.command != "clone":
         return run_batches(context, _materialize)
     return _materialize(context, compiled)
 
@@ -66,32 +73,25 @@ def _materialize(context: RunContext, compiled: Compiled | None) -> Outcome:
     found = find_materialization(context)
     if isinstance(found, Macro):
         context.lookup("model").update(compiled=True, compiled_code=sql, compiled_sql=sql)
-    with context.adapter.configured(context.connection, context.node.raw_config), turn_to_rebuild(context):
-        try:
-            returned = context.callable(found)()
-        except (TypeError, ValueError, LookupError, AttributeError) as error:
-            # Configs come in any shape, and one of the wrong shape must fail only its own node.
-            problem = explained(error).message
-            raise ProjectError(
-                f"It cannot be built ({problem}).", hint="Check the types of its configs."
-            ) from error
-        if context.node.kind == "test":
+    with context.adapter.configured(context.connection, context.node.raw_config), foreign_key_lock(context):
+        returned = context.callable(found)()
+        if isinstance(context.node, DataTest):
             return verdict(context, sql)
-    built = returned.get("relations", ()) if isinstance(returned, dict) else ()
-    for relation in built:
-        if isinstance(relation, Relation):
-            context.invocation.relations.add(context.adapter, relation)
+    if isinstance(returned, dict):
+        for relation in as_list(returned.get("relations")):
+            if isinstance(relation, Relation):
+                context.invocation.relations.add(context.adapter, relation)
     return Outcome(message=context.activity.message, rows_affected=context.activity.rows_affected)
 
 
 def find_materialization(context: RunContext) -> Macro | Builtin:
+    """The macro that builds the context's node under the current command."""
     node = context.node
     workspace = context.workspace
-    strict = workspace.project.flags.get(
-        "require_explicit_package_overrides_for_builtin_materializations", True
-    )
+    packages_may_override = not workspace.project.flags.get(_EXPLICIT_OVERRIDES_FLAG, True)
     name = "clone" if context.request.command == "clone" else node.materialized
-    found = workspace.macros.materialization(name, context.adapter.materialization_owner(name), not strict)
+    owner = context.adapter.materialization_owner(name)
+    found = workspace.macros.materialization(name, owner, packages_may_override)
     if found is None:
         hint = did_you_mean(node.materialized, ["ephemeral", *workspace.macros.materialization_names()])
         raise ProjectError(f"There is no materialization '{node.materialized}'.", hint=hint)

@@ -9,6 +9,7 @@ from minidbt.adapters.base.relation import Relation
 from minidbt.context.run_context import RunContext
 from minidbt.context.run_time_macros import fails_while_parsing, while_parsing
 from minidbt.errors import ProjectError
+from minidbt.materialize.contracts import run_sql_header
 from minidbt.materialize.lifecycle import rebuilding, replace_relation, run_main
 from minidbt.materialize.preconditions import sources_behind
 from minidbt.materialize.staging import own_query
@@ -36,14 +37,14 @@ def materialization_external_default(context: RunContext) -> Json:
         with own_query(context) as sql:
             if context.node.has_contract:
                 context.call("get_assert_columns_equivalent", sql)
-            elif header := context.node.raw_config.get("sql_header"):
-                context.connection.execute(header)
+            else:
+                run_sql_header(context)
             reading = until_committed.enter_context(files.replaced(context.connection, sql))
 
         def create(relation: Relation) -> None:
             run_main(context, adapter.create_view_sql(relation, reading, {}))
 
-        replace_relation(context, target, create, direct=True)
+        replace_relation(context, target, create, one_statement=True)
     return {"relations": [target]}
 
 

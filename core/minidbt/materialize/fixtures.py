@@ -9,7 +9,10 @@ from typing import Any
 from minidbt.adapters.base.adapter import Adapter
 from minidbt.adapters.base.column import Column
 from minidbt.errors import ProjectError, did_you_mean
-from minidbt.resources.nodes import Json
+from minidbt.resources.nodes import (
+    Fixture,
+    Json,
+)
 
 NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?")
 _ROWS_PER_UNION = 200  # warehouses limit how many selects one union may have
@@ -26,22 +29,34 @@ def named_columns(rows: Sequence[Json], columns: Sequence[Column], owner: str) -
     return [known[name] for name in names]
 
 
-def fixture_sql(adapter: Adapter, fixture: Json, columns: Sequence[Column]) -> str:
-    """A column that a row leaves out is null."""
-    selects = []
-    for row in fixture["rows"] or [{}]:
-        values = {str(name).lower(): value for name, value in row.items()}
-        cells = (_cell(adapter, values.get(c.name.lower()), c, fixture["format"]) for c in columns)
-        named = (f"{cell} as {column.quoted}" for cell, column in zip(cells, columns, strict=True))
-        selects.append(f"select {', '.join(named)}")
+def listed_rows(fixture: Fixture) -> list[Json]:
+    """Empty for a fixture that is a query, or that leaves `rows` out."""
+    return fixture.rows if isinstance(fixture.rows, list) else []
+
+
+def fixture_sql(adapter: Adapter, fixture: Fixture, columns: Sequence[Column]) -> str:
+    """A query that gives the fixture's listed rows. A column that a row leaves out is null."""
+    rows = listed_rows(fixture)
+    if not rows:
+        return f"{_select(adapter, {}, columns, fixture.format)} limit 0"
+    selects = [_select(adapter, row, columns, fixture.format) for row in rows]
     while len(selects) > _ROWS_PER_UNION:
         groups = (selects[at : at + _ROWS_PER_UNION] for at in range(0, len(selects), _ROWS_PER_UNION))
         selects = [f"select * from ({' union all '.join(group)}) as some_rows" for group in groups]
-    return "\nunion all ".join(selects) + ("" if fixture["rows"] else " limit 0")
+    return "\nunion all ".join(selects)
+
+
+def _select(adapter: Adapter, row: Json, columns: Sequence[Column], form: str) -> str:
+    values = {str(name).lower(): value for name, value in row.items()}
+    cells = []
+    for column in columns:
+        cell = _cell(adapter, values.get(column.name.lower()), column, form)
+        cells.append(f"{cell} as {column.quoted}")
+    return f"select {', '.join(cells)}"
 
 
 def _cell(adapter: Adapter, value: Any, column: Column, form: str) -> str:
-    # A list or a mapping is written as SQL's own, where it has them.
+    # Python's text for a list or a mapping is also DuckDB's literal for one.
     literal = str(value) if isinstance(value, list | dict) else adapter.literal(value)
     if adapter.typed_columns:
         return adapter.functions.cast(literal, column.unbounded_type)

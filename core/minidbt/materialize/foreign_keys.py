@@ -1,4 +1,7 @@
-"""Where a table cannot be dropped while a foreign key names it, the tables that refer to it step aside."""
+"""Rebuilding a table that foreign keys refer to, on a warehouse that refuses to drop such a table.
+
+The tables that refer to it are set aside first, and put back afterwards, all in one transaction.
+"""
 
 from __future__ import annotations
 
@@ -12,32 +15,39 @@ from minidbt.events import Noticed
 from minidbt.resources.nodes import Node
 
 
-def is_replaced_under_its_name(context: RunContext) -> bool:
-    """Keys hold on to a table's name there, so it is dropped first. A rollback brings it back."""
+def is_dropped_before_rebuild(context: RunContext) -> bool:
+    """Whether the old table is dropped and the new one created under its name, with no rename.
+
+    Such a warehouse cannot rename a table that has keys. A rollback brings the old one back.
+    """
     return context.node.has_contract and context.adapter.transactional and context.adapter.replaces_in_place
 
 
-def turn_to_rebuild(context: RunContext) -> AbstractContextManager[object]:
-    """Making or dropping a foreign key alters both of its tables, so two such transactions can conflict."""
+def foreign_key_lock(context: RunContext) -> AbstractContextManager[object]:
+    """A lock for a node at either end of a foreign key.
+
+    Making or dropping the key alters both of its tables, so two such transactions can conflict.
+    """
     node = context.node
-    takes_turns = is_replaced_under_its_name(context) and (
-        _has_foreign_key(node) or _referrers(context, node)
-    )
-    return context.invocation.one_at_a_time if takes_turns else nullcontext()
+    if is_dropped_before_rebuild(context) and (_has_foreign_key(node) or _referrers(context, node)):
+        return context.invocation.one_at_a_time
+    return nullcontext()
 
 
 @contextmanager
 def referrers_set_aside(context: RunContext) -> Iterator[None]:
-    """They come back whole. One that is about to be rebuilt may lack a key that its old rows break."""
+    """Within this, no table refers to the node's. Afterwards each is back, with its rows and keys.
+
+    Fails if a table's rows no longer meet its key, unless this run is about to rebuild that table too.
+    """
     adapter = context.adapter
     lost_keys: list[tuple[Node, list[str]]] = []
     with ExitStack() as restoring:
-        for child in _lowest_first(context, context.node, set()):
+        for child in _referrers_deepest_first(context, context.node, set()):
             table = context.existing(adapter.relation_of(child))
             if table and table.is_table:
-                lost_keys.append(
-                    (child, restoring.enter_context(adapter.set_aside(context.connection, table)))
-                )
+                keys = restoring.enter_context(adapter.set_aside(context.connection, table))
+                lost_keys.append((child, keys))  # the list is filled when the table is put back
         yield
     for child, keys in lost_keys:
         for key in keys:
@@ -49,11 +59,11 @@ def referrers_set_aside(context: RunContext) -> Iterator[None]:
             context.invocation.emit(Noticed(text, "info", context.node.unique_id))
 
 
-def _lowest_first(context: RunContext, node: Node, seen: set[str]) -> Iterator[Node]:
+def _referrers_deepest_first(context: RunContext, node: Node, seen: set[str]) -> Iterator[Node]:
     for child in _referrers(context, node):
         if child.unique_id not in seen:
             seen.add(child.unique_id)
-            yield from _lowest_first(context, child, seen)
+            yield from _referrers_deepest_first(context, child, seen)
             yield child
 
 

@@ -10,7 +10,12 @@ from minidbt.context.results import Response, StoredResult, stored_rows
 from minidbt.context.run_context import RunContext
 from minidbt.context.run_time_macros import fails_while_parsing
 from minidbt.errors import ProjectError
+from minidbt.materialize.configs import as_written
 from minidbt.materialize.outcome import Outcome
+from minidbt.resources.node_configs import (
+    MaxAge,
+)
+from minidbt.resources.nodes import Source
 from minidbt.resources.results import Freshness, Status
 from minidbt.resources.times import in_utc
 from minidbt.resources.words import counted
@@ -24,46 +29,46 @@ def collect_freshness(
 ) -> Any:
     where = f" where {filter}" if filter else ""
     now = context.call("current_timestamp")
-    return _ask(
-        context,
-        f"select max({loaded_at_field}) as max_loaded_at, {now} as snapshotted_at from {source}{where}",
-    )
+    sql = f"select max({loaded_at_field}) as max_loaded_at, {now} as snapshotted_at from {source}{where}"
+    return _query(context, sql)
 
 
 def collect_freshness_custom_sql(context: NodeContext, source: Any, loaded_at_query: str) -> Any:
     now = context.call("current_timestamp")
-    return _ask(context, f"select (\n{loaded_at_query}\n) as max_loaded_at, {now} as snapshotted_at")
+    return _query(context, f"select (\n{loaded_at_query}\n) as max_loaded_at, {now} as snapshotted_at")
 
 
 def check_freshness(context: RunContext) -> Outcome:
-    details = context.node.details
-    criteria = details["freshness"]
-    if query := details.get("loaded_at_query"):
-        result = context.call("collect_freshness_custom_sql", context.this, context.render(query).text)
-    elif field := details.get("loaded_at_field"):
-        result = context.call("collect_freshness", context.this, field, criteria.get("filter"))
+    """Compare the age of the context's source with its limits."""
+    source = context.node
+    assert isinstance(source, Source)
+    config = source.config
+    limits = config.freshness
+    if config.loaded_at_query:
+        query = context.render(config.loaded_at_query).text
+        result = context.call("collect_freshness_custom_sql", context.this, query)
+    elif config.loaded_at_field:
+        result = context.call("collect_freshness", context.this, config.loaded_at_field, limits.filter)
     else:
         raise ProjectError("This source has freshness limits, but no loaded_at_field or loaded_at_query.")
-    loaded, now = (stored_rows(result).data if isinstance(result, StoredResult) else result)[0]
-    freshness = Freshness(_moment(loaded), _moment(now), criteria)
-    limits: tuple[tuple[Status, str], ...] = (("error", "error_after"), ("warn", "warn_after"))
-    for status, key in limits:
-        limit = criteria.get(key) or {}
-        if limit.get("period") and freshness.age_seconds > limit["count"] * _SECONDS[limit["period"]]:
-            return Outcome(
-                status, f"Older than {counted(limit['count'], limit['period'])}", freshness=freshness
-            )
+    rows = stored_rows(result).data if isinstance(result, StoredResult) else result
+    loaded_at, now = rows[0]
+    freshness = Freshness(_timestamp(loaded_at), _timestamp(now), as_written(source).freshness)
+    checks: list[tuple[Status, MaxAge | None]] = [("error", limits.error_after), ("warn", limits.warn_after)]
+    for status, limit in checks:
+        if limit and freshness.age_seconds > limit.count * _SECONDS[limit.period]:
+            return Outcome(status, f"Older than {counted(limit.count, limit.period)}", freshness=freshness)
     return Outcome("pass", freshness=freshness)
 
 
 @fails_while_parsing
-def _ask(context: RunContext, sql: str) -> StoredResult:
+def _query(context: RunContext, sql: str) -> StoredResult:
     context.activity.note_main_statement(sql)
     return StoredResult(context, Response(), context.connection.query(sql))
 
 
-def _moment(value: Any) -> datetime:
-    """A table with no rows is as old as can be."""
+def _timestamp(value: Any) -> datetime:
+    """Null, which a table with no rows gives, counts as the earliest time."""
     try:
         return in_utc(datetime.min if value is None else value)
     except ValueError:

@@ -9,18 +9,22 @@ from minidbt.adapters.base.relation import Relation
 from minidbt.context.node_context import NodeContext
 from minidbt.context.run_context import RunContext
 from minidbt.context.run_time_macros import while_parsing
-from minidbt.errors import Problem
+from minidbt.materialize.configs import config_as
 from minidbt.materialize.lifecycle import advise
+from minidbt.materialize.macro_results import columns_from
 from minidbt.resources.config import as_list
+from minidbt.resources.node_configs import (
+    CodeConfig,
+)
 from minidbt.resources.nodes import Json
 from minidbt.templating.macros import builtins
 
 
 def should_revoke(context: NodeContext, existing_relation: Any, full_refresh_mode: bool = True) -> bool:
-    """Only grants that carry over from an earlier build are revoked. A new relation's are its defaults."""
+    """Whether the relation may still have an earlier build's grants. A new one keeps its default grants."""
     if not existing_relation:
         return False
-    return bool(context.call("copy_grants")) if full_refresh_mode else True
+    return not full_refresh_mode or bool(context.call("copy_grants"))
 
 
 def copy_grants(context: NodeContext) -> bool:
@@ -38,29 +42,36 @@ def apply_grants(
         advise(context, "IgnoredKey", f"{adapter.type} has no grants, so the config 'grants' does nothing.")
         return ""
     held = adapter.grants(context.connection, relation) if should_revoke else {}
-    revoking = [adapter.revoke_sql(relation, *pair) for pair in _beyond(held, grant_config)]
-    for sql in (*revoking, *(adapter.grant_sql(relation, *pair) for pair in _beyond(grant_config, held))):
+    revoking = [adapter.revoke_sql(relation, *grant) for grant in _difference(held, grant_config)]
+    granting = [adapter.grant_sql(relation, *grant) for grant in _difference(grant_config, held)]
+    for sql in revoking + granting:
         context.connection.execute(sql)
     return ""
 
 
-def _beyond(grants: Mapping[str, Any], others: Mapping[str, Any]) -> list[tuple[str, str]]:
-    def pairs(given: Mapping[str, Any]) -> dict[tuple[str, ...], tuple[str, str]]:
-        listed = ((privilege, str(who)) for privilege, names in given.items() for who in as_list(names))
-        return {tuple(part.strip('"`').lower() for part in pair): pair for pair in listed}
+def _difference(grants: Mapping[str, Any], others: Mapping[str, Any]) -> list[tuple[str, str]]:
+    """Each (privilege, grantee) of `grants` that `others` lacks. Case and quotes do not count."""
+    known = _by_plain_names(others)
+    return [grant for key, grant in _by_plain_names(grants).items() if key not in known]
 
-    known = pairs(others)
-    return [pair for key, pair in pairs(grants).items() if key not in known]
+
+def _by_plain_names(grants: Mapping[str, Any]) -> dict[tuple[str, ...], tuple[str, str]]:
+    found = {}
+    for privilege, grantees in grants.items():
+        for grantee in as_list(grantees):
+            grant = (privilege, str(grantee))
+            found[tuple(name.strip('"`').lower() for name in grant)] = grant
+    return found
 
 
 @while_parsing(gives="")
 def persist_docs(
     context: RunContext, relation: Relation, model: Json, for_relation: bool = True, for_columns: bool = True
 ) -> str:
-    wanted = context.node.raw_config.get("persist_docs") or {}
-    if for_relation and wanted.get("relation") and model.get("description"):
+    wanted = config_as(CodeConfig, context.node).persist_docs
+    if for_relation and wanted.relation and model.get("description"):
         _run(context, context.call("alter_relation_comment", relation, model["description"]))
-    if for_columns and wanted.get("columns") and model.get("columns"):
+    if for_columns and wanted.columns and model.get("columns"):
         _run(context, context.call("alter_column_comment", relation, model["columns"]))
     return ""
 
@@ -72,19 +83,20 @@ def alter_relation_comment(context: NodeContext, relation: Relation, relation_co
 @while_parsing(gives="")
 def alter_column_comment(context: RunContext, relation: Relation, column_dict: Mapping[str, Json]) -> str:
     adapter = context.adapter
-    names = [column.name for column in context.call("get_columns_in_relation", relation)]
+    names = [column.name for column in columns_from(context, "get_columns_in_relation", relation)]
     stored = {name.lower(): name for name in names} | {name: name for name in names}
     statements = []
     absent = []
     for name, column in column_dict.items():
-        if found := stored.get(name) or stored.get(name.lower()):
+        found = stored.get(name) or stored.get(name.lower())
+        if found:
             if column.get("description"):
                 statements.append(adapter.comment_sql(relation, found, column["description"]))
-        elif "." not in name:  # a field within a column
+        elif "." not in name:  # "a.b" describes a field of a struct
             absent.append(name)
     if absent:
         message = f"These columns are described, but are not in the relation: {', '.join(absent)}."
-        context.warn(Problem(message, context.node.file, name="JinjaLogWarning"))
+        advise(context, "JinjaLogWarning", message)
     return ";\n".join(filter(None, statements))
 
 

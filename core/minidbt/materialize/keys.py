@@ -71,7 +71,17 @@ def unknown_column(config: str, name: str, columns: Sequence[Column]) -> Project
     return ProjectError(f"{config} names {name}, which is not a column of the query.", hint=hint)
 
 
-def never_null(context: NodeContext, value: str, like: Column | None) -> list[str]:
+def null_safe_keys(
+    context: NodeContext, keys: Sequence[str], columns: Sequence[Column], prefix: str = ""
+) -> list[str]:
+    """Expressions to join by in place of `keys`, under which a null equals a null."""
+    expressions = []
+    for key in keys:
+        expressions += _never_null(context, prefix + key, column_named(key, columns))
+    return expressions
+
+
+def _never_null(context: NodeContext, value: str, like: Column | None) -> list[str]:
     """Two expressions that are equal for equal values and for nulls.
 
     `is not distinct from` says the same, but some warehouses join by it one pair of rows at a time.

@@ -14,12 +14,16 @@ from minidbt.context.run_context import RunContext
 from minidbt.context.run_time_macros import fails_while_parsing, while_parsing
 from minidbt.context.statements import store_result
 from minidbt.errors import DatabaseError, MinidbtError, Problem
+from minidbt.materialize.configs import as_written, config_as
+from minidbt.resources.node_configs import (
+    CodeConfig,
+)
 from minidbt.resources.nodes import Json
 from minidbt.templating.macros import builtins
 
 
 class RowChanges(str):
-    """SQL as a macro gives it, which remembers its statements so that they can be run all or none."""
+    """Statements that must all succeed or all fail. To a template it is one string of SQL."""
 
     _statements: Sequence[str]
 
@@ -30,18 +34,22 @@ class RowChanges(str):
 
 
 def run_hooks(context: NodeContext, hooks: Sequence[Json], inside_transaction: bool = True) -> str:
+    """Run those of `hooks` whose `transaction` is `inside_transaction`."""
     begin = inside_transaction
     for hook in hooks:
         if hook.get("transaction", True) != inside_transaction:
             continue
+        template = str(hook["sql"])
         try:
             if not inside_transaction:
                 _commit(context)
-            if sql := context.render(hook["sql"]).text.strip():
+            sql = context.render(template).text.strip()
+            if sql:
                 begin = _send_hook(context, sql, begin)
         except MinidbtError as error:
-            error.hint = error.hint or f"In the hook: {hook['sql'].strip()[:200]}"
-            error.line = error.line if error.path else None
+            error.hint = error.hint or f"In the hook: {template.strip()[:200]}"
+            if not error.path:
+                error.line = None  # it counts within the hook, not within the node's file
             raise
     return ""
 
@@ -53,7 +61,7 @@ def _commit(context: RunContext) -> None:
 
 @fails_while_parsing
 def _send_hook(context: RunContext, sql: str, begin: bool) -> bool:
-    """Gives `begin` for the next hook. A hook of `commit` is there so that a `vacuum` has no transaction."""
+    """Gives `begin` for the next hook. After a hook of `commit` it is false, so that `vacuum` can follow."""
     context.send(sql, begin=begin)
     return begin and context.connection.in_transaction
 
@@ -62,11 +70,15 @@ def _send_hook(context: RunContext, sql: str, begin: bool) -> bool:
 def rebuilding(
     context: RunContext, target: Relation | None, committed: Callable[[], None] = lambda: None
 ) -> Iterator[None]:
-    """Hooks, grants, comments and one transaction round the body, which leaves `target` in the warehouse."""
-    config = context.node.raw_config
+    """Run the body in one transaction with the node's hooks, grants and comments.
+
+    The body must leave `target` in the warehouse. `committed` is called before the hooks that follow
+    the commit.
+    """
+    written = as_written(context.node)
     relations = context.invocation.relations
-    before = config.get("pre-hook", [])
-    after = config.get("post-hook", [])
+    before = written.pre_hooks
+    after = written.post_hooks
     if before:
         context.call("run_hooks", before, inside_transaction=False)
     try:
@@ -77,7 +89,7 @@ def rebuilding(
             if target:
                 describe_and_grant(context, target)
             if after:
-                # As in dbt, `is_incremental()` answers a post-hook as it answered the model.
+                # Not an incremental table: as in dbt, a post-hook's `is_incremental()` is the model's.
                 if target and context.node.materialized != "incremental":
                     relations.add(context.adapter, target)
                 context.call("run_hooks", after, inside_transaction=True)
@@ -95,22 +107,25 @@ def rebuilding(
 
 
 def _drop_abandoned(context: RunContext, beside: Relation) -> None:
+    """Drop the scratch tables that killed runs left in the schema."""
     for relation in context.invocation.relations.take_abandoned(context.adapter, beside):
         with suppress(DatabaseError):  # it may be another role's
             context.adapter.drop(context.connection, relation)
 
 
 def describe_and_grant(context: RunContext, target: Relation) -> None:
-    config = context.node.raw_config
-    if config.get("grants") or context.is_overridden("apply_grants"):
+    """Apply the configs `grants` and `persist_docs`. A project's own macro for either is always called."""
+    config = config_as(CodeConfig, context.node)
+    if config.grants or context.is_overridden("apply_grants"):
         replaced = context.invocation.relations.replaced
         node_id = context.node.unique_id
         if node_id in replaced:
             revoke = context.call("should_revoke", replaced[node_id], full_refresh_mode=True)
         else:
             revoke = context.call("should_revoke", target, full_refresh_mode=False)
-        context.call("apply_grants", target, config.get("grants", {}), should_revoke=revoke)
-    if config.get("persist_docs") or context.is_overridden("persist_docs"):
+        grants = as_written(context.node).grants or {}
+        context.call("apply_grants", target, grants, should_revoke=revoke)
+    if config.persist_docs.relation or config.persist_docs.columns or context.is_overridden("persist_docs"):
         context.call("persist_docs", target, context.lookup("model"))
 
 
@@ -120,12 +135,13 @@ def define_sql(context: RunContext, sql: str) -> None:
     context.define("compiled_code", sql)
 
 
-def run_main(context: RunContext, sql: str) -> None:
+def run_main(context: RunContext, sql: object) -> None:
+    """Run the node's main statement, whose text and row count are reported. `sql` may be a macro's result."""
     context.activity.note_main_statement(str(sql))
     if isinstance(sql, RowChanges):
         reply = context.adapter.run_together(context.connection, sql._statements)
     else:
-        reply = context.connection.execute(sql)
+        reply = context.connection.execute(str(sql))
     store_result(context, MAIN, Response(rows_affected=reply.rows_affected))
 
 
@@ -133,20 +149,22 @@ def replace_relation(
     context: RunContext,
     target: Relation,
     create: Callable[[Relation], None],
-    direct: bool,
+    one_statement: bool,
     refill: bool = False,
 ) -> None:
-    """Have `create` make the relation. A `direct` one is one statement, which can replace the old.
+    """Have `create` make `target`, or a scratch relation that then takes its place.
 
+    `one_statement` says that `create` is atomic, so that it may be able to replace the old relation itself.
     With `refill`, an old table that has the same columns stays, and takes the new rows.
     """
     adapter = context.adapter
     connection = context.connection
     old = context.existing(target)
     if old is None:
-        in_place = direct or adapter.transactional
+        in_place = one_statement or adapter.transactional
     else:
-        in_place = direct and adapter.can_replace(connection, old, str(target.type), context.node.raw_config)
+        config = context.node.raw_config
+        in_place = one_statement and adapter.can_replace(connection, old, str(target.type), config)
     if in_place:
         create(target)
     else:
@@ -156,7 +174,7 @@ def replace_relation(
             context.invocation.relations.remove(adapter, leftover)
         with dropped_on_failure(context, built):
             create(built)
-            if refill and old and old.is_table and _refilled(context, old, built):
+            if refill and old and old.is_table and _try_refill(context, old, built):
                 return
             _publish(context, built, target, old)
     context.invocation.relations.replaced[context.node.unique_id] = old
@@ -167,10 +185,10 @@ def _publish(context: RunContext, built: Relation, target: Relation, old: Relati
     adapter = context.adapter
     connection = context.connection
     config = context.node.raw_config
-    if not (old and adapter.transactional and config.get("grants")):
+    if not (old and adapter.transactional and config_as(CodeConfig, context.node).grants):
         adapter.publish(connection, built, target, old, config)
         return
-    # PostgreSQL refills the old table where others' views hold on to it. It must end with a new one's grants.
+    # PostgreSQL keeps and refills a table that others' views depend on. Revoke what a new one would lack.
     defaults = adapter.grants(connection, built)
     adapter.publish(connection, built, target, old, config)
     for privilege, grantees in adapter.grants(connection, target).items():
@@ -179,7 +197,8 @@ def _publish(context: RunContext, built: Relation, target: Relation, old: Relati
                 connection.execute(adapter.revoke_sql(target, privilege, grantee))
 
 
-def _refilled(context: RunContext, old: Relation, built: Relation) -> bool:
+def _try_refill(context: RunContext, old: Relation, built: Relation) -> bool:
+    """Move the rows of `built` into `old`, unless their columns differ."""
     adapter = context.adapter
     connection = context.connection
     if adapter.columns(connection, old) != adapter.columns(connection, built):
@@ -195,7 +214,7 @@ def dropped_on_failure(context: RunContext, relation: Relation) -> Iterator[None
         yield
     except MinidbtError:
         connection = context.connection
-        if not connection.in_transaction:  # or the rollback takes it away
+        if not connection.in_transaction:  # within one, the rollback drops it
             with connection.uninterrupted(), suppress(DatabaseError):
                 context.adapter.drop(connection, relation)
         raise

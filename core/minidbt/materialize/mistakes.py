@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from minidbt.context.macros.relations import is_incremental, should_full_refresh
 from minidbt.context.run_context import RunContext
-from minidbt.materialize.incremental.microbatch import is_microbatch
 from minidbt.resources.nodes import Occasion
 
 
@@ -13,7 +12,7 @@ def refuse_mistakes(context: RunContext) -> None:
     for mistake in node.mistakes:
         if _is_now(context, mistake.occasion):
             raise mistake.error()
-    if is_microbatch(node):
+    if node.is_microbatch:
         # Without its parent's event_time, every batch would read all of that parent's rows.
         for parent in node.parents:
             for mistake in context.workspace.manifest.nodes[parent].mistakes:
@@ -32,7 +31,7 @@ def _is_now(context: RunContext, occasion: Occasion) -> bool:
         case "full refresh":
             return _has_table(context) and should_full_refresh(context)
         case "batches":
-            return is_microbatch(context.node)
+            return context.node.is_microbatch
 
 
 def _has_table(context: RunContext) -> bool:

@@ -9,11 +9,15 @@ from minidbt.context.node_context import NodeContext
 from minidbt.context.run_context import RunContext
 from minidbt.context.run_time_macros import fails_while_parsing, while_parsing
 from minidbt.errors import ProjectError
+from minidbt.materialize.configs import config_as
 from minidbt.materialize.contracts import contracted_table_sql
-from minidbt.materialize.foreign_keys import is_replaced_under_its_name, referrers_set_aside
+from minidbt.materialize.foreign_keys import is_dropped_before_rebuild, referrers_set_aside
 from minidbt.materialize.lifecycle import create_indexes, rebuilding, replace_relation, run_main
 from minidbt.materialize.staging import own_query
-from minidbt.resources.config import as_list
+from minidbt.resources.node_configs import (
+    CodeConfig,
+    ModelConfig,
+)
 from minidbt.resources.nodes import Json
 from minidbt.templating.macros import builtins
 
@@ -23,8 +27,10 @@ def create_table_as(
 ) -> str:
     if language != "sql":
         raise ProjectError("A project's own materialization cannot build a Python model.")
-    if context.node.has_contract and (sql := _under_contract(context, temporary, relation, compiled_code)):
-        return _with_header(context, sql)
+    if context.node.has_contract:
+        sql = _under_contract(context, temporary, relation, compiled_code)
+        if sql:
+            return _with_header(context, sql)
     sql = context.adapter.create_table_sql(relation, compiled_code, context.node.raw_config, bool(temporary))
     return _with_header(context, sql)
 
@@ -58,10 +64,12 @@ def get_create_materialized_view_as_sql(context: NodeContext, relation: Relation
 
 
 def replace_table(context: RunContext, target: Relation, sql: str) -> None:
+    """Make `target` a table of the query's rows, whatever it was before."""
+
     def create(relation: Relation) -> None:
         run_main(context, context.call("get_create_table_as_sql", False, relation, sql))
 
-    if is_replaced_under_its_name(context):
+    if is_dropped_before_rebuild(context):
         with referrers_set_aside(context):
             if old := context.existing(target):
                 context.adapter.drop(context.connection, old)
@@ -70,17 +78,19 @@ def replace_table(context: RunContext, target: Relation, sql: str) -> None:
         return
     overridden = any(map(context.is_overridden, ("get_create_table_as_sql", "create_table_as")))
     is_plain = not (overridden or context.node.has_contract)
-    direct = is_plain or context.adapter.needs_one_statement(context.node.raw_config)
-    replace_relation(context, target, create, direct)
+    one_statement = is_plain or context.adapter.needs_one_statement(context.node.raw_config)
+    replace_relation(context, target, create, one_statement)
 
 
 def replace_view(context: RunContext, target: Relation, sql: str) -> None:
+    """Make `target` a view of the query, whatever it was before."""
+
     def create(relation: Relation) -> None:
         run_main(context, context.call("get_create_view_as_sql", relation, sql))
 
     overridden = any(map(context.is_overridden, ("get_create_view_as_sql", "create_view_as")))
-    direct = not overridden or context.adapter.needs_one_statement(context.node.raw_config)
-    replace_relation(context, target, create, direct)
+    one_statement = not overridden or context.adapter.needs_one_statement(context.node.raw_config)
+    replace_relation(context, target, create, one_statement)
 
 
 @fails_while_parsing
@@ -104,10 +114,12 @@ def materialization_materialized_view_default(context: RunContext) -> Json:
     adapter = context.adapter
     node = context.node
     if adapter.materialized_view_name != node.materialized or node.language != "sql":
-        other = adapter.materialized_view_name if node.language == "sql" else None
+        possible = "table"
+        if node.language == "sql" and adapter.materialized_view_name:
+            possible = adapter.materialized_view_name
         raise ProjectError(
             f"This model cannot be a '{node.materialized}' on {adapter.type}.",
-            hint=f"Materialize it as '{other or 'table'}'.",
+            hint=f"Materialize it as '{possible}'.",
         )
 
     def create(relation: Relation) -> None:
@@ -122,7 +134,7 @@ def materialization_materialized_view_default(context: RunContext) -> Json:
             for statement in adapter.refresh_sql(target, node.raw_config):
                 run_main(context, statement)
         else:
-            replace_relation(context, target, create, direct=True)
+            replace_relation(context, target, create, one_statement=True)
     return {"relations": [target]}
 
 
@@ -134,7 +146,7 @@ def materialization_dynamic_table_default(context: RunContext) -> Json:
 @fails_while_parsing
 def materialization_table_function_default(context: RunContext) -> Json:
     """A view with parameters. It is no relation, so it has no grants or comments."""
-    parameters = as_list(context.node.raw_config.get("parameters"))
+    parameters = list(config_as(ModelConfig, context.node, strict="parameters").parameters)
     create = context.adapter.create_table_function_sql(context.this, parameters, context.lookup("sql"))
     with rebuilding(context, None):
         run_main(context, _with_header(context, create))
@@ -142,14 +154,22 @@ def materialization_table_function_default(context: RunContext) -> Json:
 
 
 def _with_header(context: NodeContext, sql: Any) -> str:
-    header = context.node.raw_config.get("sql_header")
+    header = config_as(CodeConfig, context.node).sql_header
     return f"{header}\n{sql}" if header else str(sql)
 
 
 MACROS = builtins(
-    create_table_as, get_create_table_as_sql, create_view_as, get_create_view_as_sql,
+    create_table_as,
+    get_create_table_as_sql,
+    create_view_as,
+    get_create_view_as_sql,
     get_create_materialized_view_as_sql,
-) | builtins(
-    materialization_table_default, materialization_view_default, materialization_materialized_view_default,
-    materialization_dynamic_table_default, materialization_table_function_default, dispatched=False,
-)  # fmt: skip
+)
+MACROS |= builtins(
+    materialization_table_default,
+    materialization_view_default,
+    materialization_materialized_view_default,
+    materialization_dynamic_table_default,
+    materialization_table_function_default,
+    dispatched=False,
+)

@@ -12,8 +12,15 @@ from minidbt.context.macros.relations import is_incremental
 from minidbt.context.run_context import RunContext
 from minidbt.context.workspace import Invocation, Workspace
 from minidbt.errors import MinidbtError, ProjectError
+from minidbt.materialize.configs import config_as
 from minidbt.materialize.preconditions import RENAME_HINT, ancestors, place_of
-from minidbt.resources.nodes import Node
+from minidbt.resources.node_configs import (
+    CodeConfig,
+)
+from minidbt.resources.nodes import (
+    Model,
+    Node,
+)
 from minidbt.templating.tags import TAG
 
 _REPLACING = ("table", "view", "external", "materialized_view", "dynamic_table", "incremental")
@@ -21,7 +28,7 @@ _WORD = re.compile(r"\w+")
 
 
 def refuse_to_replace_named_table(context: RunContext, sql: str) -> None:
-    """For example, `orders.sql` selects from plain `orders`, or from a staging model that does."""
+    """Fail if, say, `orders.sql` selects from `orders` with no `ref`, or from a staging model that does."""
     node = context.node
     if node.materialized not in _REPLACING or not context.existing(context.this) or is_incremental(context):
         return
@@ -37,7 +44,10 @@ def refuse_to_replace_named_table(context: RunContext, sql: str) -> None:
 
 
 def _ancestors_that_mention_it(context: RunContext) -> Iterator[tuple[Node, str]]:
-    """Each with its SQL, unless its template has to ask the warehouse."""
+    """The ancestors whose code has the node's alias in it, each with its SQL.
+
+    One whose template has to ask the warehouse is left out.
+    """
     workspace = context.workspace
     mentioning = _models_by_word(workspace, context.invocation).get(context.node.alias.lower(), set())
     if mentioning <= {context.node.unique_id}:
@@ -53,11 +63,11 @@ def _ancestors_that_mention_it(context: RunContext) -> Iterator[tuple[Node, str]
 
 @lru_cache(maxsize=1)
 def _models_by_word(workspace: Workspace, invocation: Invocation) -> dict[str, set[str]]:
-    """For the models above the selected ones, the words outside their Jinja tags."""
+    """From each word outside Jinja tags to the models that have it, among the selected nodes' ancestors."""
     nodes = workspace.manifest.nodes
     models: dict[str, set[str]] = {}
     for node in ancestors(workspace, [nodes[unique_id] for unique_id in invocation.selected]):
-        if node.kind == "model" and node.language == "sql":
+        if isinstance(node, Model) and node.language == "sql":
             for word in set(_WORD.findall(TAG.sub(" ", node.raw_code).lower())):
                 models.setdefault(word, set()).add(node.unique_id)
     return models
@@ -72,9 +82,11 @@ def _reads_this(context: RunContext, sql: str) -> bool:
 
 
 def _means_this(context: RunContext, name: Name) -> bool:
+    """Whether the warehouse would resolve `name`, of one to three parts, to the node's relation."""
     adapter = context.adapter
     this = context.this
-    database, schema, identifier = place = place_of(adapter, this)
+    place = place_of(adapter, this)
+    database, schema, identifier = place
     if name[-1] != identifier:
         return False
     if len(name) > 2:
@@ -94,8 +106,8 @@ def _means_this(context: RunContext, name: Name) -> bool:
 
 def _may_mean_another(context: RunContext, name: str) -> bool:
     """Whether the node makes a temporary table of that name first, or changes where names are looked up."""
-    config = context.node.raw_config
-    hooks = (hook["sql"] for hook in config.get("pre-hook", []))
-    before = " ".join([str(config.get("sql_header") or ""), *hooks, *context.activity.template_sql]).lower()
+    config = config_as(CodeConfig, context.node)
+    hooks = [hook.sql for hook in config.pre_hooks]
+    before = " ".join([config.sql_header or "", *hooks, *context.activity.template_sql]).lower()
     temporary = rf'temp(orary)?\s+(table|view)\s+(if\s+not\s+exists\s+)?"?{re.escape(name)}\b'
     return bool(re.search(rf"{temporary}|\bset\s+(search_path|schema)\b", before))

@@ -10,7 +10,10 @@ from minidbt.adapters.base.relation import Relation
 from minidbt.context.run_context import RunContext
 from minidbt.context.workspace import Workspace
 from minidbt.errors import ProjectError
-from minidbt.resources.nodes import Node
+from minidbt.resources.nodes import (
+    Node,
+    Source,
+)
 
 _UNSUPPORTED_CONFIGS = {
     "plugin": "Write the file without it, and hand it on in a later step.",
@@ -28,21 +31,23 @@ def refuse_unsupported_configs(node: Node) -> None:
 
 
 def refuse_to_replace_input(context: RunContext) -> None:
-    """A source may name a node's table, but then it cannot be what that node is made from."""
+    """Fail if the node's relation is also a source that the node is built from, however indirectly."""
     workspace = context.workspace
     node = context.node
-    if namesakes := _sources_by_place(workspace).get(_place(workspace, node)):
-        for source in sources_behind(context):
-            if source.unique_id in namesakes:
-                raise ProjectError(
-                    f"'{node.label}' would replace {node.relation_name}, the source {source.label} "
-                    "that it is made from.",
-                    hint=RENAME_HINT,
-                )
+    in_same_place = _sources_by_place(workspace).get(_place(workspace, node))
+    if not in_same_place:
+        return
+    for source in sources_behind(context):
+        if source.unique_id in in_same_place:
+            raise ProjectError(
+                f"'{node.label}' would replace {node.relation_name}, the source {source.label} "
+                "that it is made from.",
+                hint=RENAME_HINT,
+            )
 
 
 def sources_behind(context: RunContext) -> Iterator[Node]:
-    return (node for node in ancestors(context.workspace, [context.node]) if node.kind == "source")
+    return (node for node in ancestors(context.workspace, [context.node]) if isinstance(node, Source))
 
 
 def ancestors(workspace: Workspace, below: list[Node]) -> Iterator[Node]:
@@ -61,7 +66,7 @@ def ancestors(workspace: Workspace, below: list[Node]) -> Iterator[Node]:
 def _sources_by_place(workspace: Workspace) -> dict[_Place, set[str]]:
     places: dict[_Place, set[str]] = {}
     for node in workspace.manifest.nodes.values():
-        if node.kind == "source":
+        if isinstance(node, Source):
             places.setdefault(_place(workspace, node), set()).add(node.unique_id)
     return places
 
@@ -72,8 +77,11 @@ def _place(workspace: Workspace, node: Node) -> _Place:
 
 
 def place_of(adapter: Adapter, relation: Relation) -> _Place:
+    """Its database, schema and name as the warehouse stores them, so that two spellings compare equal."""
     quoted = relation.quote_policy
-    database = (relation.database or adapter.database or "") if relation.include_policy.database else ""
+    database = ""
+    if relation.include_policy.database:
+        database = relation.database or adapter.database or ""
     return (
         adapter.stored_name(database, quoted.database),
         adapter.stored_name(str(relation.schema), quoted.schema),

@@ -9,7 +9,9 @@ from minidbt.resources.config import with_defaults
 from minidbt.resources.nodes import Json
 
 
-class _Config:
+class PythonConfig:
+    """`dbt.config`."""
+
     def __init__(self, values: Json) -> None:
         self._values = values
 
@@ -27,7 +29,7 @@ class _Config:
 class PythonDbt:
     def __init__(self, context: RunContext) -> None:
         self._context = context
-        self.config = _Config(with_defaults(context.node))
+        self.config = PythonConfig(with_defaults(context.node))
         self.this = context.this
         self.is_incremental = bool(context.call("is_incremental"))
 

@@ -15,8 +15,15 @@ from minidbt.context.run_context import RunContext
 from minidbt.context.run_time_macros import fails_while_parsing
 from minidbt.context.statements import store_result
 from minidbt.errors import TemplateError
+from minidbt.materialize.configs import config_as
 from minidbt.materialize.lifecycle import rebuilding, replace_relation
-from minidbt.resources.nodes import Json
+from minidbt.resources.node_configs import (
+    SeedConfig,
+)
+from minidbt.resources.nodes import (
+    Json,
+    Seed,
+)
 from minidbt.resources.rows import Rows
 from minidbt.templating.macros import builtins
 
@@ -24,26 +31,32 @@ if TYPE_CHECKING:
     from minidbt.seeds.reader import SeedTable
 
 _READERS: Mapping[str, Callable[[str], Any]] = {
-    "integer": int, "bigint": int, "float": Decimal, "decimal": Decimal, "boolean": "true".__eq__,
-    "date": date.fromisoformat, "timestamp": datetime.fromisoformat,
-}  # fmt: skip
+    "integer": int,
+    "bigint": int,
+    "float": Decimal,
+    "decimal": Decimal,
+    "boolean": "true".__eq__,
+    "date": date.fromisoformat,
+    "timestamp": datetime.fromisoformat,
+}
 
 
 @fails_while_parsing
 def materialization_seed_default(context: RunContext) -> Json:
     adapter = context.adapter
-    config = context.node.raw_config
+    config = config_as(SeedConfig, context.node)
     table = seed_table(context)
     types = table.sql_types(adapter.seed_types)
     if adapter.widens_floats(context.workspace.project.flags):
-        types = [context.call("type_float") if name.lower() == "float" else name for name in types]
+        types = [str(context.call("type_float")) if name.lower() == "float" else name for name in types]
     quote = context.lookup("adapter").quote_seed_column
     definitions = [
-        f"{quote(c, config.get('quote_columns'))} {t}" for c, t in zip(table.columns, types, strict=True)
+        f"{quote(name, config.quote_columns)} {sql_type}"
+        for name, sql_type in zip(table.columns, types, strict=True)
     ]
 
     def create(relation: Relation) -> None:
-        sql = adapter.create_empty_table_sql(relation, definitions, config)
+        sql = adapter.create_empty_table_sql(relation, definitions, context.node.raw_config)
         context.activity.note_main_statement(sql)
         context.connection.execute(sql)
         adapter.insert_rows(context.connection, relation, types, table.rows)
@@ -51,15 +64,14 @@ def materialization_seed_default(context: RunContext) -> Json:
     target = context.this.incorporate(type="table")
     with rebuilding(context, target):
         refill = adapter.refills_seeds and not context.call("should_full_refresh")
-        replace_relation(context, target, create, direct=False, refill=refill)
+        replace_relation(context, target, create, one_statement=False, refill=refill)
     store_result(context, MAIN, Response(f"INSERT {len(table.rows)}", "INSERT", len(table.rows)))
     return {"relations": [target]}
 
 
 def load_agate_table(context: NodeContext) -> Any:
     """The seed's rows, for a project's own seed materialization."""
-    node = context.node
-    if node.kind != "seed":
+    if not isinstance(context.node, Seed):
         raise TemplateError("load_agate_table() is for seeds.")
     table = seed_table(context)
     readers = [_READERS.get(kind, str) for kind in table.kinds]
@@ -71,18 +83,18 @@ def load_agate_table(context: NodeContext) -> Any:
 
 
 def seed_table(context: NodeContext) -> SeedTable:
+    """Read the file of the context's seed, and give its warnings."""
     from minidbt.seeds.reader import read_seed
 
     node = context.node
     adapter = context.adapter
     path = context.workspace.project.root / node.file
-    delimiter = node.raw_config.get("delimiter")
-    typed = node.raw_config.get("column_types", {})
+    config = config_as(SeedConfig, node, strict="delimiter")
     table = read_seed(
         path,
         node.file,
-        delimiter,
-        typed,
+        config.delimiter,
+        config.column_types,
         adapter.seeds_take_bare_apostrophes,
         adapter.typed_columns,
         adapter.seed_types,

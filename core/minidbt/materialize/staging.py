@@ -34,7 +34,10 @@ def staged(context: RunContext, sql: str | None, suffix: str = "__dbt_rows") -> 
 
 
 def _run_python(context: RunContext, into: Relation) -> None:
-    """Its code expects each statement to commit, unless that would commit a hook or an earlier batch."""
+    """Run a Python model outside the transaction, since its code expects each statement to commit.
+
+    It stays inside if a hook or a batch has already written there, which a commit would make permanent.
+    """
     connection = context.connection
     suspends = connection.in_transaction and not (context.activity.template_sql or context.stand_in)
     if suspends:
@@ -45,13 +48,15 @@ def _run_python(context: RunContext, into: Relation) -> None:
 
 
 def own_sql(context: RunContext) -> str | None:
+    """The node's compiled query, or None for a Python model."""
     return None if context.node.language == "python" else str(context.lookup("sql"))
 
 
 @contextmanager
 def own_query(context: RunContext) -> Iterator[str]:
     """A query for the node's rows, whatever its language."""
-    if (sql := own_sql(context)) is not None:
+    sql = own_sql(context)
+    if sql is not None:
         yield sql
     else:
         with staged(context, None) as rows:

@@ -18,17 +18,24 @@ from minidbt.context.references import relation_for
 from minidbt.context.run_context import Overrides, RunContext
 from minidbt.errors import DatabaseError, ProjectError
 from minidbt.materialize.contracts import columns_of_query
-from minidbt.materialize.fixtures import NUMBER, fixture_sql, named_columns
+from minidbt.materialize.fixtures import NUMBER, fixture_sql, listed_rows, named_columns
 from minidbt.materialize.outcome import Outcome
 from minidbt.materialize.seeds import seed_table
 from minidbt.resources.compiled import Compiled
-from minidbt.resources.nodes import EPHEMERAL_PREFIX, Json, Node
+from minidbt.resources.nodes import (
+    EPHEMERAL_PREFIX,
+    Fixture,
+    Node,
+    Seed,
+    Source,
+    UnitTest,
+)
 from minidbt.resources.rows import Rows
 from minidbt.resources.words import counted
 
 
-def run_unit_test(context: RunContext) -> Outcome:
-    test = context.node
+def run_unit_test(context: RunContext, test: UnitTest) -> Outcome:
+    """`context` is the test's. Below, `tested` is that of its model."""
     model = context.workspace.manifest.nodes[str(test.attached_node)]
     if model.language != "sql":
         raise ProjectError(f"'{model.label}' is a Python model, which a unit test cannot run.")
@@ -37,7 +44,7 @@ def run_unit_test(context: RunContext) -> Outcome:
     context.activity.note_main_statement(compiled.sql)
     try:
         with context.adapter.configured(context.connection, model.raw_config):
-            columns, expected = _expected(tested, test.details["expect"], compiled.sql)
+            columns, expected = _expected(tested, test.expect, compiled.sql)
             names = ", ".join(column.quoted for column in columns)
             # One union gives both sides the same types.
             comparison = (
@@ -54,15 +61,16 @@ def run_unit_test(context: RunContext) -> Outcome:
     return replace(_compare(both, context.adapter.typed_columns), compiled_sql=compiled.sql)
 
 
-def _with_given_rows(test: Node, tested: RunContext) -> Compiled:
+def _with_given_rows(test: UnitTest, tested: RunContext) -> Compiled:
+    """The model's query, reading a CTE of given rows in place of each input."""
     fixtures: dict[str, Compiled] = {}
-    for given in test.details["given"]:
-        node = _input_node(tested, given["input"])
-        alias = f"{node.source_name}__{node.name}" if node.source_name else node.alias
+    for given in test.given:
+        node = _input_node(tested, given.input)
+        alias = f"{node.source_name}__{node.name}" if isinstance(node, Source) else node.alias
         if any(alias.lower() == other.node.alias.lower() for other in fixtures.values()):
             alias += f"_{len(fixtures)}"
         sql = _given_sql(tested, node, given)
-        fixtures[node.unique_id] = Compiled(replace(node, alias=_plain(alias)), sql, sql)
+        fixtures[node.unique_id] = Compiled(replace(node, alias=_identifier(alias)), sql, sql)
 
     def stand_in(node: Node, relation: Relation) -> Relation:
         if node.unique_id not in fixtures:
@@ -82,13 +90,13 @@ def _with_given_rows(test: Node, tested: RunContext) -> Compiled:
     return with_ctes(own, list(fixtures.values()), tested.adapter.syntax) if fixtures else own
 
 
-def _overrides(test: Node) -> Overrides:
-    written = test.details["overrides"] or {}
+def _overrides(test: UnitTest) -> Overrides:
+    written = test.overrides or {}
     macros = {"is_incremental": False} | (written.get("macros") or {})
     return Overrides(macros, written.get("vars") or {}, written.get("env_vars") or {})
 
 
-def _plain(name: str) -> str:
+def _identifier(name: str) -> str:
     return "".join(letter if letter.isalnum() else "_" for letter in name)
 
 
@@ -107,14 +115,15 @@ def _input_node(tested: RunContext, written: str) -> Node:
     return found[0]
 
 
-def _given_sql(tested: RunContext, node: Node, given: Json) -> str:
-    if given["format"] == "sql":
-        return without_final_semicolon(given["rows"], tested.adapter.syntax)
-    if given["rows"] is None and node.kind == "seed":
+def _given_sql(tested: RunContext, node: Node, given: Fixture) -> str:
+    if given.format == "sql":
+        return without_final_semicolon(str(given.rows), tested.adapter.syntax)
+    if given.rows is None and isinstance(node, Seed):
         table = seed_table(tested.for_node(node))
-        given = {"format": "csv", "rows": [dict(zip(table.columns, row, strict=True)) for row in table.rows]}
+        rows = [dict(zip(table.columns, row, strict=True)) for row in table.rows]
+        given = Fixture(rows, "csv")
     columns = _columns_of(tested, node)
-    named_columns(given["rows"] or (), columns, f"'{node.label}'")
+    named_columns(listed_rows(given), columns, f"'{node.label}'")  # fails on an unknown name
     return fixture_sql(tested.adapter, given, columns)
 
 
@@ -133,50 +142,56 @@ def _columns_of(tested: RunContext, node: Node) -> list[Column]:
     )
 
 
-def _expected(tested: RunContext, expect: Json, sql: str) -> tuple[list[Column], str]:
+def _expected(tested: RunContext, expect: Fixture, sql: str) -> tuple[list[Column], str]:
     """The columns to compare, and a query for the rows that they should have."""
     columns = columns_of_query(tested, sql)
-    if expect["format"] == "sql":
-        query = without_final_semicolon(expect["rows"], tested.adapter.syntax)
+    if expect.format == "sql":
+        query = without_final_semicolon(str(expect.rows), tested.adapter.syntax)
         names = [column.name for column in tested.adapter.query_columns(tested.connection, query)]
         return named_columns([dict.fromkeys(names)], columns, "the model"), query
-    compared = named_columns(expect["rows"] or (), columns, "the model") or columns
+    compared = named_columns(listed_rows(expect), columns, "the model") or columns
     return compared, fixture_sql(tested.adapter, expect, compared)
 
 
 def _compare(both: Rows, typed: bool) -> Outcome:
-    """Order does not count, and repeats do."""
-    keyed = [(row[0], tuple(_comparable(value, typed) for value in row[1:]), row[1:]) for row in both.data]
+    """Compare the two sides as multisets. The first column of `both` says which side a row is of."""
+    keyed = []
+    for side, *values in both.data:
+        key = tuple(_comparable(value, typed) for value in values)
+        keyed.append((side, key, values))
     actual = Counter(key for side, key, _ in keyed if side == "actual")
     expected = Counter(key for side, key, _ in keyed if side == "expected")
     if actual == expected:
         return Outcome("pass", failures=0)
-    lone = {"expected": expected - actual, "actual": actual - expected}
-    counts = {side: rows.total() for side, rows in lone.items()}
+    unmatched = {"expected": expected - actual, "actual": actual - expected}
+    counts = {side: rows.total() for side, rows in unmatched.items()}
     differing: list[tuple[Any, ...]] = []
     matching: list[tuple[Any, ...]] = []
     for side, key, values in keyed:
-        if lone[side][key]:
-            lone[side][key] -= 1
+        if unmatched[side][key]:
+            unmatched[side][key] -= 1
             differing.append((side, *values))
         elif side == "actual":
             matching.append(("both", *values))
+    # By the first column, so that an expected row stands just above the actual one that it was meant for.
     differing.sort(key=lambda row: (_sortable(row[1:2]), row[0] == "actual", _sortable(row[2:])))
     missing = counted(counts["expected"], "row")
     message = f"{missing} expected but not returned, {counts['actual']} returned but not expected"
-    return Outcome(
-        "fail", message, 1, rows=Rows(("row is", *both.columns[1:]), both.types, differing + matching)
-    )
+    shown = Rows(("row is", *both.columns[1:]), both.types, differing + matching)
+    return Outcome("fail", message, 1, rows=shown)
 
 
 def _comparable(value: Any, typed: bool) -> Hashable:
-    number = isinstance(value, int | float | Decimal) and not isinstance(value, bool) and value == value
-    if number or (not typed and isinstance(value, str) and NUMBER.fullmatch(value)):
+    """A form in which 1 equals 1.0, NaN equals NaN, and lists and structs can be counted."""
+    if value != value or type(value) is tuple or not isinstance(value, Hashable):
+        return repr(value)
+    is_number = isinstance(value, int | float | Decimal) and not isinstance(value, bool)
+    is_number_as_text = not typed and isinstance(value, str) and NUMBER.fullmatch(value)
+    if is_number or is_number_as_text:
         return Decimal(str(value))
-    return (
-        value if isinstance(value, Hashable) and value == value and type(value) is not tuple else repr(value)
-    )
+    return value
 
 
 def _sortable(values: Sequence[Any]) -> list[tuple[int, str]]:
+    """A sort key for values of any types, in which 9 comes before 10."""
     return [(len(str(value)) if isinstance(value, int) else 0, str(value)) for value in values]

@@ -9,59 +9,83 @@ from minidbt.adapters.base.conversions import altered_sql, can_widen, moved_fiel
 from minidbt.adapters.base.relation import Relation
 from minidbt.context.run_context import RunContext
 from minidbt.errors import DatabaseError, ProjectError
-from minidbt.materialize.contracts import paired_columns, promised_columns, refuse_altered_values
+from minidbt.materialize.contracts import declared_columns, paired_columns, refuse_altered_values
 from minidbt.materialize.keys import any_row, column_named
 from minidbt.materialize.lifecycle import advise
 
 
-def make_room(
+def widen_columns(
     context: RunContext, rows: str, new: Sequence[Column], target: Relation, old: Sequence[Column]
 ) -> None:
-    """`rows` is a table or a subquery, whose columns are `new`. Those of `target` are `old`."""
-    adapter = context.adapter
-    stored = {column.name.lower(): column for column in old}
-    promised = []
-    if context.node.has_contract and adapter.typed_columns:
-        promised = promised_columns(context)
-        refuse_altered_values(context, rows, paired_columns(new, promised))
+    """Widen each column of `target` that would alter a value of `rows`. Fails if no type holds both.
+
+    `rows` is a table or a subquery, whose columns are `new`. Those of `target` are `old`.
+    """
+    stored_by_name = {column.name.lower(): column for column in old}
+    declared = []
+    if context.node.has_contract and context.adapter.typed_columns:
+        declared = declared_columns(context)
+        refuse_altered_values(context, rows, paired_columns(new, declared))
     for column in new:
-        kept = stored.get(column.name.lower())
-        if kept and (field := moved_field(column, kept)):
+        stored = stored_by_name.get(column.name.lower())
+        if stored is None:
+            continue
+        if field := moved_field(column, stored):
             raise ProjectError(
-                f"The field {field} of {column.name} has another place in the table's {kept.sql_type}.",
+                f"The field {field} of {column.name} has another place in the table's {stored.sql_type}.",
                 hint="Fields are stored by position. Give them in the table's order, or use --full-refresh.",
             )
-        if kept is None or not would_alter(context, rows, column, kept):
+        if not would_alter(context, rows, column, stored):
             continue
-        if not can_widen(adapter, kept, column):
-            wider = None
-        elif promised:  # the contract has grown since the table was made
-            wider = column_named(column.name, promised)
-        else:
-            both = (
-                f"select {kept.quoted} from {target} union all select {column.quoted} from {rows} as new_rows"
-            )
-            (wider,) = adapter.query_columns(context.connection, both)
-        if (
-            wider is None
-            or would_alter(context, rows, column, wider)
-            or would_alter(context, str(target), kept, wider)
-        ):
+        wider = _wider_column(context, rows, column, target, stored, declared)
+        if wider is None:
             raise ProjectError(
-                f"New values of {column.name} would be altered to fit the table's {kept.sql_type} column.",
+                f"New values of {column.name} would be altered to fit the table's {stored.sql_type} column.",
                 hint="Cast the column in the query, or change its type in the table.",
             )
-        if not promised:
+        if not declared:
             advise(
                 context,
                 "ColumnTypeDiffers",
-                f"Widened {kept.name} from {kept.sql_type} to {wider.sql_type}, to hold the new values.",
+                f"Widened {stored.name} from {stored.sql_type} to {wider.sql_type}, to hold the new values.",
                 "To choose the type yourself, cast the column in the query and change it in the table.",
             )
-        context.call("alter_column_type", target, kept.name, wider.sql_type)
+        context.call("alter_column_type", target, stored.name, wider.sql_type)
+
+
+def _wider_column(
+    context: RunContext, rows: str, new: Column, target: Relation, stored: Column, declared: Sequence[Column]
+) -> Column | None:
+    """A column whose type holds both the new and the stored values unaltered, if there is one."""
+    if not can_widen(context.adapter, stored, new):
+        return None
+    if declared:  # the contract's type has been widened since the table was made
+        wider = column_named(new.name, declared)
+    else:  # the warehouse chooses a type for the union
+        both = f"select {stored.quoted} from {target} union all select {new.quoted} from {rows} as new_rows"
+        (wider,) = context.adapter.query_columns(context.connection, both)
+    if wider is None:
+        return None
+    if would_alter(context, rows, new, wider) or would_alter(context, str(target), stored, wider):
+        return None
+    return wider
+
+
+def lengthen_text_columns(
+    context: RunContext, rows: Relation, target: Relation, old: Sequence[Column]
+) -> bool:
+    """Make the text columns of `target`, which are among `old`, as long as those of `rows`.
+
+    False if none has a length, so that nothing can have changed.
+    """
+    if not any(column.is_string() and column.char_size for column in old):
+        return False
+    context.lookup("adapter").expand_target_column_types(rows, target)
+    return True
 
 
 def would_alter(context: RunContext, rows: str, held: Column, into: Column) -> bool:
+    """Whether any value of the column `held` of `rows` would change in the type of `into`."""
     condition = altered_sql(context.adapter, held, into)
     # A bare null gets an arbitrary type, which may not even cast to the other.
     if condition is None or not any_row(context, rows, f"{held.quoted} is not null"):

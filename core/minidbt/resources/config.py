@@ -12,6 +12,7 @@ _MERGED = frozenset({"meta", "quoting", "column_types", "docs", "contract", "sna
 _SPELLINGS = {"pre_hook": "pre-hook", "post_hook": "post-hook", "project": "database", "dataset": "schema"}
 
 BUILT_SECTIONS = frozenset({"models", "seeds", "snapshots"})
+SNAPSHOT_META_COLUMNS = ("dbt_valid_to", "dbt_valid_from", "dbt_scd_id", "dbt_updated_at", "dbt_is_deleted")
 
 # These decide where a node is, whether it is built, and which rows it keeps.
 # `identifier` is a source's, and `path` a profile's.
@@ -40,9 +41,7 @@ DEFAULTS: dict[str, Json] = {
     "snapshot": {
         **_BUILT, "materialized": "snapshot", "strategy": None, "target_schema": None,
         "target_database": None, "updated_at": None, "check_cols": None, "dbt_valid_to_current": None,
-        "snapshot_meta_column_names": dict.fromkeys(
-            ["dbt_valid_to", "dbt_valid_from", "dbt_scd_id", "dbt_updated_at", "dbt_is_deleted"]
-        ),
+        "snapshot_meta_column_names": dict.fromkeys(SNAPSHOT_META_COLUMNS),
     },
     "test": {
         **_PLACED, "schema": "dbt_test__audit", "materialized": "test", "severity": "ERROR",

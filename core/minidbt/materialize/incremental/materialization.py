@@ -1,21 +1,27 @@
-"""Incremental models."""
+"""The first build of an incremental model, and the steps by which later builds add rows."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from minidbt.adapters.base.column import Column
 from minidbt.adapters.base.relation import Relation
 from minidbt.context.run_context import RunContext
 from minidbt.context.run_time_macros import fails_while_parsing
 from minidbt.errors import DatabaseError, ProjectError
+from minidbt.materialize.configs import as_written, config_as
 from minidbt.materialize.incremental.merge_checks import check_merge, merge_keys
 from minidbt.materialize.incremental.schema_changes import diff_columns
 from minidbt.materialize.incremental.strategies import incremental_strategy_macro, merges
 from minidbt.materialize.lifecycle import advise, rebuilding, run_main
+from minidbt.materialize.macro_results import columns_from
 from minidbt.materialize.models import replace_table
 from minidbt.materialize.staging import own_query, own_sql, staged
-from minidbt.materialize.widening import make_room
+from minidbt.materialize.widening import lengthen_text_columns, widen_columns
+from minidbt.resources.node_configs import (
+    ModelConfig,
+)
 from minidbt.resources.nodes import Json
 from minidbt.templating.macros import builtins
 
@@ -25,13 +31,12 @@ _REMEDY = "Use --full-refresh, or set on_schema_change."
 @fails_while_parsing
 def materialization_incremental_default(context: RunContext) -> Json:
     target = context.this.incorporate(type="table")
-    config = context.node.raw_config
-    # Refused now, not on the second run.
-    incremental_strategy_macro(context, config.get("incremental_strategy"))
-    context.call("incremental_validate_on_schema_change", config.get("on_schema_change"))
-    carries_on = has_rows_to_keep(context)
+    # A first build uses neither of these two, but should already fail if one is wrong.
+    _strategy_macro(context)
+    _schema_change_mode(context)
+    keeps_rows = has_rows_to_keep(context)
     with rebuilding(context, target):
-        if carries_on:
+        if keeps_rows:
             add_rows(context, target)
         else:
             first_rows(context, target, lambda sql: replace_table(context, target, sql))
@@ -45,9 +50,10 @@ def has_rows_to_keep(context: RunContext) -> bool:
 
 def first_rows(context: RunContext, target: Relation, create: Callable[[str], None]) -> None:
     """Have `create` make `target` from a query. Rows that a later merge would refuse are refused now."""
-    config = context.node.raw_config
     connection = context.connection
-    keys = merge_keys(context, config.get("unique_key")) if merges(context) else []
+    keys = []
+    if merges(context):
+        keys = merge_keys(context, config_as(ModelConfig, context.node).unique_key)
 
     def check(rows: Relation) -> None:
         if keys:
@@ -64,41 +70,56 @@ def first_rows(context: RunContext, target: Relation, create: Callable[[str], No
 
 
 def add_rows(context: RunContext, target: Relation) -> None:
-    config = context.node.raw_config
+    """Stage the query's rows, fit the columns of `target` to them, and run the strategy's SQL."""
     adapter = context.adapter
     connection = context.connection
-    mode = context.call("incremental_validate_on_schema_change", config.get("on_schema_change"))
+    mode = _schema_change_mode(context)
     with staged(context, own_sql(context)) as rows, connection.names_only():
         new = adapter.columns(connection, rows)
-        old = adapter.columns(connection, target)
+        stored = adapter.columns(connection, target)
         if mode == "ignore":
-            _report_left_out(context, diff_columns(context, new, old))
-        if not context.node.has_contract and any(column.is_string() and column.char_size for column in old):
-            context.lookup("adapter").expand_target_column_types(rows, target)
-        written = context.call("process_schema_changes", mode, rows, target)
-        differs = new != old  # only then can the table's columns be changed
-        old = adapter.columns(connection, target) if differs else old
+            _report_left_out(context, diff_columns(context, new, stored))
+        if not context.node.has_contract:
+            lengthen_text_columns(context, rows, target, stored)
+        to_write = columns_from(context, "process_schema_changes", mode, rows, target)
+        may_change = new != stored  # otherwise no step alters the table, and it need not be read again
+        if may_change:
+            stored = adapter.columns(connection, target)
         if context.request.empty and context.node.parents:
             return  # what a query makes of no rows, such as a count of 0, must not replace real ones
-        make_room(context, str(rows), new, target, old)
-        old = adapter.columns(connection, target) if differs else old
-        names = {column.name.lower() for column in written or old}
-        arguments: Json = {
-            "target_relation": target,
-            "temp_relation": rows,
-            "unique_key": config.get("unique_key"),
-            "dest_columns": [column for column in old if column.name.lower() in names],
-            "incremental_predicates": config.get("predicates") or config.get("incremental_predicates"),
-        }
-        sql = incremental_strategy_macro(context, config.get("incremental_strategy"))(arguments)
+        widen_columns(context, str(rows), new, target, stored)
+        if may_change:
+            stored = adapter.columns(connection, target)
+        names = {column.name.lower() for column in to_write or stored}
+        dest_columns = [column for column in stored if column.name.lower() in names]
+        sql = _strategy_sql(context, target, rows, dest_columns)
         try:
-            run_main(context, sql if isinstance(sql, str) else str(sql))
+            run_main(context, sql)
         except DatabaseError as error:
-            if lost := ", ".join(
-                column.name for column in diff_columns(context, arguments["dest_columns"], new)
-            ):
+            lost = ", ".join(column.name for column in diff_columns(context, dest_columns, new))
+            if lost:
                 error.hint = f"The table has {lost}, which the query no longer gives. {_REMEDY}"
             raise
+
+
+def _schema_change_mode(context: RunContext) -> Any:
+    return context.call("incremental_validate_on_schema_change", as_written(context.node).on_schema_change)
+
+
+def _strategy_macro(context: RunContext) -> Callable[[Json], Any]:
+    return incremental_strategy_macro(context, config_as(ModelConfig, context.node).incremental_strategy)
+
+
+def _strategy_sql(context: RunContext, target: Relation, rows: Relation, dest_columns: list[Column]) -> Any:
+    written = as_written(context.node)
+    arg_dict = {
+        "target_relation": target,
+        "temp_relation": rows,
+        "unique_key": written.unique_key,
+        "dest_columns": dest_columns,
+        "incremental_predicates": written.predicates or written.incremental_predicates,
+    }
+    return _strategy_macro(context)(arg_dict)
 
 
 def _report_left_out(context: RunContext, columns: Sequence[Column]) -> None:
@@ -107,7 +128,7 @@ def _report_left_out(context: RunContext, columns: Sequence[Column]) -> None:
     message = f"The table has no column for {', '.join(column.name for column in columns)}."
     if context.node.has_contract:
         raise ProjectError(f"{message} That breaks the model's contract.", hint=_REMEDY)
-    if "on_schema_change" not in context.node.raw_config:
+    if config_as(ModelConfig, context.node).on_schema_change is None:
         advise(context, "ColumnLeftOut", message, _REMEDY)
 
 

@@ -9,6 +9,7 @@ from minidbt.adapters.base.column import Column
 from minidbt.context.node_context import NodeContext
 from minidbt.context.run_context import RunContext
 from minidbt.errors import ProjectError, did_you_mean
+from minidbt.materialize.configs import config_as
 from minidbt.materialize.keys import (
     any_value,
     column_named,
@@ -17,22 +18,29 @@ from minidbt.materialize.keys import (
     repeated_key,
     unknown_column,
 )
+from minidbt.resources.node_configs import (
+    ModelConfig,
+)
 
-_NEAR_MISS = 0.75  # 'lable' is one of 'label', and 'created_at' is none of 'updated_at'
+_NEAR_MISS = 0.75  # makes 'lable' a misspelt 'label', but not 'created_at' a misspelt 'updated_at'
 
 
 def merge_keys(context: NodeContext, unique_key: Any) -> list[str]:
-    return key_parts(context.node.raw_config.get("merge_on_using_columns") or unique_key)
+    """The expressions by which a merge pairs new rows with stored ones."""
+    return key_parts(config_as(ModelConfig, context.node).merge_on_using_columns or unique_key)
 
 
 def check_merge(context: RunContext, rows: Any, keys: Sequence[str], columns: Sequence[Column]) -> None:
-    """`rows` is a table or a subquery. `columns` are its own, and those that only the target has."""
+    """Fail if a merge config names no column, or if a key repeats.
+
+    `rows` is a table or a subquery. `columns` are its own, and those that only the target has.
+    """
     if not keys:  # the merge only inserts
         return
-    config = context.node.raw_config
+    config = config_as(ModelConfig, context.node)
     refuse_unknown_columns("unique_key", keys, columns)
-    refuse_unknown_columns("merge_update_columns", key_parts(config.get("merge_update_columns")), columns)
-    _check_excluded(context, columns)
+    refuse_unknown_columns("merge_update_columns", key_parts(config.merge_update_columns), columns)
+    _check_excluded(context, key_parts(config.merge_exclude_columns), columns)
     if repeat := repeated_key(context, rows, keys, any_value(keys)):
         raise ProjectError(
             repeat,
@@ -41,15 +49,15 @@ def check_merge(context: RunContext, rows: Any, keys: Sequence[str], columns: Se
         )
 
 
-def _check_excluded(context: RunContext, columns: Sequence[Column]) -> None:
-    """A list that a whole folder shares may name columns that only some of its models have."""
-    excluded = {
-        name: column_named(name, columns)
-        for name in key_parts(context.node.raw_config.get("merge_exclude_columns"))
-    }
+def _check_excluded(context: RunContext, names: Sequence[str], columns: Sequence[Column]) -> None:
+    """Fail on a name that is no column, if the model's own file has it or it looks misspelt.
+
+    A list that a whole folder shares may name columns that only some of its models have.
+    """
+    excluded = {name: column_named(name, columns) for name in names}
     updated = [column.name.lower() for column in columns if column not in excluded.values()]
     for name, column in excluded.items():
-        if column is None and (
-            name in context.node.raw_code or did_you_mean(name.lower(), updated, _NEAR_MISS)
-        ):
+        if column is not None:
+            continue
+        if name in context.node.raw_code or did_you_mean(name.lower(), updated, _NEAR_MISS):
             raise unknown_column("merge_exclude_columns", name, columns)

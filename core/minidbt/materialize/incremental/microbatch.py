@@ -13,47 +13,61 @@ from minidbt.compile.compiler import Compiler, place_error
 from minidbt.context.run_context import Overrides, RunContext
 from minidbt.errors import Cancelled, DatabaseError, MinidbtError, Problem, ProjectError
 from minidbt.events import Logged
+from minidbt.materialize.configs import config_as
 from minidbt.materialize.incremental.materialization import add_rows, first_rows, has_rows_to_keep
 from minidbt.materialize.lifecycle import advise, define_sql, rebuilding, replace_relation, run_main
 from minidbt.materialize.outcome import Outcome
 from minidbt.resources.compiled import Compiled
-from minidbt.resources.nodes import Json, Node
-from minidbt.resources.results import Batches
+from minidbt.resources.node_configs import (
+    BatchSize,
+    ModelConfig,
+)
+from minidbt.resources.nodes import Node
+from minidbt.resources.results import Batches, Status
 from minidbt.resources.times import Window, in_utc, period_start
 
 Materialize = Callable[[RunContext, Compiled], Outcome]
 _ID_FORMATS = {"hour": "%Y%m%dT%H", "day": "%Y%m%d", "month": "%Y%m", "year": "%Y"}
 
 
-def is_microbatch(node: Node) -> bool:
-    return node.materialized == "incremental" and node.raw_config.get("incremental_strategy") == "microbatch"
-
-
 def run_batches(context: RunContext, materialize: Materialize) -> Outcome:
-    config = context.node.raw_config
-    carries_on = has_rows_to_keep(context)
+    """Build each batch that is due. After the first, one that fails does not stop the others."""
+    config = config_as(ModelConfig, context.node)
+    keeps_rows = has_rows_to_keep(context)
     retried = context.request.failed_batches.get(context.node.unique_id)
-    if retried and (old := context.existing(context.this)) and old.is_table:
+    old = context.existing(context.this)
+    if retried and old and old.is_table:
         windows = [(in_utc(start), in_utc(end)) for start, end in retried]
-        carries_on = True
+        keeps_rows = True
     else:
-        windows = _windows(context, carries_on)
+        windows = _windows(context, keeps_rows)
     if not windows:
         raise ProjectError("There is no batch to build: the model's 'begin' is not before the end.")
-    if config.get("unique_key") and context.adapter.microbatch_strategy != "merge":
+    if config.unique_key and context.adapter.microbatch_strategy != "merge":
         advise(context, "IgnoredKey", "A batch replaces its whole period, so unique_key is not used.")
-    if not carries_on and context.existing(context.this):
-        return _refresh(context, windows)
+    if old and not keeps_rows:
+        return _rebuild(context, windows)
+    return _run_separately(context, windows, keeps_rows, materialize)
+
+
+def _run_separately(
+    context: RunContext, windows: list[Window], keeps_rows: bool, materialize: Materialize
+) -> Outcome:
+    """Commit each batch on its own."""
     done: list[Window] = []
     failed: list[Window] = []
-    problem = sql = None
+    problem = None
+    sql = None
     rows = 0
     for window in windows:
-        hooks = {"pre-hook": window is windows[0], "post-hook": window is windows[-1] and not failed}
-        node = replace(context.node, raw_config={k: v for k, v in config.items() if hooks.get(k, True)})
-        batch = _batch_context(context, node, window, carries_on or bool(done))
+        node = context.node
+        if window is not windows[0]:
+            node = _without_config(node, "pre-hook", pre_hooks=())
+        if window is not windows[-1] or failed:
+            node = _without_config(node, "post-hook", post_hooks=())
+        batch = _batch_context(context, node, window, keeps_rows or bool(done))
         try:
-            outcome = _in_batch(context, batch, materialize)
+            outcome = _run_batch(context, batch, materialize)
         except Cancelled:
             raise
         except MinidbtError as error:
@@ -65,12 +79,16 @@ def run_batches(context: RunContext, materialize: Materialize) -> Outcome:
             failed.append(window)
         else:
             done.append(window)
-            rows = rows + (outcome.rows_affected or 0)
+            rows += outcome.rows_affected or 0
             sql = outcome.compiled_sql
         context.end_batch()
-    message = f"{len(done)} of {len(windows)} batches" + (f". {problem.message}" if problem else "")
+    message = f"{len(done)} of {len(windows)} batches"
+    status: Status = "success"
+    if problem:
+        message += f". {problem.message}"
+        status = "partial success" if done else "error"
     return Outcome(
-        "success" if not failed else "partial success" if done else "error",
+        status,
         message,
         error=problem,
         rows_affected=rows,
@@ -79,8 +97,14 @@ def run_batches(context: RunContext, materialize: Materialize) -> Outcome:
     )
 
 
-def _refresh(context: RunContext, windows: list[Window]) -> Outcome:
-    """The old table stays until every batch is in the new one."""
+def _without_config(node: Node, key: str, **defaults: object) -> Node:
+    """The node as if `key` were not set. `defaults` are the typed fields that go with it."""
+    raw_config = {name: value for name, value in node.raw_config.items() if name != key}
+    return replace(node, raw_config=raw_config, config=replace(node.config, **defaults))
+
+
+def _rebuild(context: RunContext, windows: list[Window]) -> Outcome:
+    """Build every batch into a new table. The old one stays until the last batch has succeeded."""
     outcomes: list[Outcome] = []
 
     def create(built: Relation) -> None:
@@ -98,19 +122,18 @@ def _refresh(context: RunContext, windows: list[Window]) -> Outcome:
         for window in windows:
             batch = _batch_context(context, context.node, window, bool(outcomes))
             batch.define("this", built if outcomes else context.this)
-            outcomes.append(_in_batch(context, batch, fill))
+            outcomes.append(_run_batch(context, batch, fill))
 
     target = context.this.incorporate(type="table")
     with context.adapter.configured(context.connection, context.node.raw_config), rebuilding(context, target):
-        replace_relation(context, target, create, direct=False)
+        replace_relation(context, target, create, one_statement=False)
     message = f"{len(windows)} of {len(windows)} batches"
     return replace(outcomes[-1], message=message, batches=Batches(tuple(windows)))
 
 
-def _in_batch(context: RunContext, batch: RunContext, materialize: Materialize) -> Outcome:
-    context.invocation.emit(
-        Logged(f"Batch {batch.lookup('model')['batch']['id']}", "debug", batch.node.unique_id)
-    )
+def _run_batch(context: RunContext, batch: RunContext, materialize: Materialize) -> Outcome:
+    batch_id = batch.lookup("model")["batch"]["id"]
+    context.invocation.emit(Logged(f"Batch {batch_id}", "debug", batch.node.unique_id))
     compiled = Compiler().compile(batch)
     try:
         return replace(materialize(batch, compiled), compiled_sql=compiled.sql)
@@ -120,47 +143,55 @@ def _in_batch(context: RunContext, batch: RunContext, materialize: Materialize) 
         context.activity.note_main_statement(batch.activity.executed_sql)
 
 
-def _batch_context(context: RunContext, node: Node, window: Window, carries_on: bool) -> RunContext:
-    def within_window(read: Node, relation: Relation) -> Relation:
-        column = read.raw_config.get("event_time")
+def _batch_context(context: RunContext, node: Node, window: Window, keeps_rows: bool) -> RunContext:
+    """A context in which each parent that has an `event_time` gives only the window's rows."""
+
+    def within_window(parent: Node, relation: Relation) -> Relation:
+        column = parent.config.event_time
         return relation.filtered(context.adapter.window_sql(column, *window)) if column else relation
 
-    macros = {"is_incremental": True, "should_full_refresh": False} if carries_on else {}
+    macros = {"is_incremental": True, "should_full_refresh": False} if keeps_rows else {}
     batch = context.for_node(node, overrides=Overrides(macros), stand_in=within_window)
     model = batch.lookup("model")
     bounds = {"event_time_start": window[0], "event_time_end": window[1]}
-    model["batch"] = {"id": _batch_id(node.raw_config, window), **bounds}
-    model["config"] = model["config"] | {f"__dbt_internal_microbatch_{k}": v for k, v in bounds.items()}
+    model["batch"] = {"id": _batch_id(node, window), **bounds}
+    internal = {f"__dbt_internal_microbatch_{name}": time for name, time in bounds.items()}
+    model["config"] = model["config"] | internal
     return batch
 
 
 def _labelled(context: RunContext, window: Window, error: MinidbtError) -> Problem:
     problem = error.at(context.node.file).problem
-    return replace(problem, message=f"Batch {_batch_id(context.node.raw_config, window)}: {problem.message}")
+    return replace(problem, message=f"Batch {_batch_id(context.node, window)}: {problem.message}")
 
 
-def _batch_id(config: Json, window: Window) -> str:
-    return window[0].strftime(_ID_FORMATS[config["batch_size"]])
+def _batch_id(node: Node, window: Window) -> str:
+    return window[0].strftime(_ID_FORMATS[_batch_size(config_as(ModelConfig, node))])
 
 
-def _windows(context: RunContext, carries_on: bool) -> list[Window]:
-    config = context.node.raw_config
+def _batch_size(config: ModelConfig) -> BatchSize:
+    """Fails unless the model has all the configs that batches need."""
+    if config.event_time and config.begin and config.batch_size:
+        return config.batch_size
+    needed = {"event_time": config.event_time, "begin": config.begin, "batch_size": config.batch_size}
+    missing = [key for key, value in needed.items() if not value]
+    raise ProjectError(f"A microbatch model needs the config {' and '.join(missing)}.")
+
+
+def _windows(context: RunContext, keeps_rows: bool) -> list[Window]:
+    """The periods to build, in order: those asked for, or the latest few, or all since `begin`."""
+    config = config_as(ModelConfig, context.node)
     request = context.request
-    if missing := [key for key in ("event_time", "begin", "batch_size") if not config.get(key)]:
-        raise ProjectError(f"A microbatch model needs the config {' and '.join(missing)}.")
-    size = config["batch_size"]
-    lookback = config.get("lookback", 1)
-    if size not in tuple(_ID_FORMATS):
-        raise ProjectError(f"batch_size cannot be '{size}'.", hint=f"Use one of: {', '.join(_ID_FORMATS)}.")
-    if not isinstance(lookback, int) or lookback < 0:
-        raise ProjectError(f"lookback must be a number of batches, not {lookback!r}.")
+    size = _batch_size(config)
     since, until = request.sample or (request.event_time_start, request.event_time_end)
     until = in_utc(until or context.invocation.started_at)
-    end = until if until == period_start(until, size) else period_start(until, size, 1)
+    end = period_start(until, size)
+    if end < until:  # the period that has only begun is built too
+        end = period_start(until, size, 1)
     if since:
         start = period_start(in_utc(since), size)
-    elif carries_on:
-        start = period_start(end, size, -lookback - 1)
+    elif keeps_rows:
+        start = period_start(end, size, -config.lookback - 1)
     else:
         start = period_start(_begin(config), size)
     bounds = [start]
@@ -169,8 +200,8 @@ def _windows(context: RunContext, carries_on: bool) -> list[Window]:
     return list(pairwise(bounds))
 
 
-def _begin(config: Json) -> datetime:
+def _begin(config: ModelConfig) -> datetime:
     try:
-        return in_utc(config["begin"])
+        return in_utc(config.begin)
     except ValueError:
-        raise ProjectError(f"begin must be a date such as 2024-01-31, not {config['begin']!r}.") from None
+        raise ProjectError(f"begin must be a date such as 2024-01-31, not {config.begin!r}.") from None

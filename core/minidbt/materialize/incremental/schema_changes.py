@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, get_args
 
 from minidbt.adapters.base.column import Column
 from minidbt.adapters.base.relation import Relation
@@ -13,11 +13,16 @@ from minidbt.context.run_time_macros import while_parsing
 from minidbt.errors import ProjectError, did_you_mean
 from minidbt.materialize.contracts import with_declared_type
 from minidbt.materialize.lifecycle import advise
+from minidbt.materialize.macro_results import columns_from, is_list_of, wrong_result
 from minidbt.materialize.widening import would_alter
+from minidbt.resources.node_configs import (
+    OnSchemaChange,
+)
 from minidbt.resources.nodes import Json
 from minidbt.templating.macros import builtins
 
-_MODES = ("ignore", "fail", "append_new_columns", "sync_all_columns")
+_MODES = get_args(OnSchemaChange)
+_COLUMN_LISTS = ("source_not_in_target", "target_not_in_source", "target_columns")
 
 
 def incremental_validate_on_schema_change(
@@ -42,12 +47,15 @@ def diff_column_data_types(
     context: NodeContext, source_columns: Sequence[Column], target_columns: Sequence[Column]
 ) -> list[Json]:
     adapter = context.adapter
-    stored = {adapter.stored_name(column.name): column for column in target_columns if adapter.typed_columns}
-    return [
-        {"column_name": old.name, "new_type": with_declared_type(context, new).sql_type}
-        for new in source_columns
-        if (old := stored.get(adapter.stored_name(new.name))) and _is_retyped(context, old, new)
-    ]
+    if not adapter.typed_columns:
+        return []
+    stored = {adapter.stored_name(column.name): column for column in target_columns}
+    changes = []
+    for new in source_columns:
+        old = stored.get(adapter.stored_name(new.name))
+        if old and _is_retyped(context, old, new):
+            changes.append({"column_name": old.name, "new_type": with_declared_type(context, new).sql_type})
+    return changes
 
 
 def _is_retyped(context: NodeContext, old: Column, new: Column) -> bool:
@@ -61,12 +69,12 @@ def _is_retyped(context: NodeContext, old: Column, new: Column) -> bool:
 def check_for_schema_changes(
     context: NodeContext, source_relation: Relation, target_relation: Relation
 ) -> Json:
-    new = context.call("get_columns_in_relation", source_relation)
-    old = context.call("get_columns_in_relation", target_relation)
+    new = columns_from(context, "get_columns_in_relation", source_relation)
+    old = columns_from(context, "get_columns_in_relation", target_relation)
     changes = {
-        "source_not_in_target": context.call("diff_columns", new, old),
-        "target_not_in_source": context.call("diff_columns", old, new),
-        "new_target_types": context.call("diff_column_data_types", new, old),
+        "source_not_in_target": columns_from(context, "diff_columns", new, old),
+        "target_not_in_source": columns_from(context, "diff_columns", old, new),
+        "new_target_types": context.call("diff_column_data_types", new, old) or [],
     }
     return changes | {"schema_changed": any(changes.values()), "source_columns": new, "target_columns": old}
 
@@ -76,13 +84,15 @@ def sync_column_schemas(
     context: RunContext, on_schema_change: str, target_relation: Relation, schema_changes_dict: Json
 ) -> str:
     changes = schema_changes_dict
-    everything = on_schema_change == "sync_all_columns"
+    syncs_all = on_schema_change == "sync_all_columns"
     stored = {column.name: column for column in changes["target_columns"]}
     retyped = []
-    new_types = changes["new_target_types"] if everything else []
+    new_types = changes["new_target_types"] if syncs_all else []
     for change in new_types:
-        old = stored[change["column_name"]]
-        new = context.adapter.column_class.from_description(old.name, change["new_type"])
+        old = stored.get(change["column_name"])
+        if old is None:
+            raise ProjectError(f"{target_relation} has no column {change['column_name']} to give a new type.")
+        new = context.adapter.column_class.from_description(old.name, str(change["new_type"]))
         if would_alter(context, str(target_relation), old, new):
             advise(
                 context,
@@ -93,7 +103,7 @@ def sync_column_schemas(
         else:
             retyped.append(change)
     added = [with_declared_type(context, column) for column in changes["source_not_in_target"]]
-    removed = changes["target_not_in_source"] if everything else []
+    removed = changes["target_not_in_source"] if syncs_all else []
     if added or removed:
         context.call("alter_relation_add_remove_columns", target_relation, added, removed)
     for change in retyped:
@@ -108,14 +118,14 @@ def process_schema_changes(
     """The columns to write, or none if they are the table's."""
     if on_schema_change == "ignore":
         return []
-    changes = context.call("check_for_schema_changes", source_relation, target_relation)
+    changes = _schema_changes(context, source_relation, target_relation)
     if not changes["source_columns"]:
         raise ProjectError(f"The columns of {source_relation} cannot be read, so the table's are left alone.")
     if changes["schema_changed"] and on_schema_change == "fail":
         differences = [
             *(f"{column.name} is new" for column in changes["source_not_in_target"]),
             *(f"{column.name} is gone" for column in changes["target_not_in_source"]),
-            *(f"{c['column_name']} is now {c['new_type']}" for c in changes["new_target_types"]),
+            *(f"{each['column_name']} is now {each['new_type']}" for each in changes["new_target_types"]),
         ]
         raise ProjectError(
             f"The query's columns are not the table's: {'; '.join(differences)}.",
@@ -126,6 +136,29 @@ def process_schema_changes(
     return list(changes["source_columns"])
 
 
+def _schema_changes(context: RunContext, source: Relation, target: Relation) -> Json:
+    changes: Json = context.call("check_for_schema_changes", source, target)
+    if not _has_dbts_shape(changes):
+        raise wrong_result("check_for_schema_changes", "dbt's dictionary of changes", changes)
+    if changes["schema_changed"] and not _are_new_types(changes.get("new_target_types")):
+        expected = "a list of dictionaries with column_name and new_type"
+        raise wrong_result("diff_column_data_types", expected, changes.get("new_target_types"))
+    return changes
+
+
+def _has_dbts_shape(changes: Any) -> bool:
+    if not (isinstance(changes, dict) and "schema_changed" in changes):
+        return False
+    if changes["schema_changed"] and not all(is_list_of(Column, changes.get(key)) for key in _COLUMN_LISTS):
+        return False
+    return is_list_of(Column, changes.get("source_columns"))
+
+
+def _are_new_types(types: Any) -> bool:
+    return is_list_of(dict, types) and all({"column_name", "new_type"} <= each.keys() for each in types)
+
+
 MACROS = builtins(
     diff_column_data_types, check_for_schema_changes, sync_column_schemas, process_schema_changes
-) | builtins(incremental_validate_on_schema_change, diff_columns, dispatched=False)
+)
+MACROS |= builtins(incremental_validate_on_schema_change, diff_columns, dispatched=False)

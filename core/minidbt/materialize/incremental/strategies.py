@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from minidbt.adapters.base.changes import DEST, SOURCE
 from minidbt.adapters.base.column import Column
@@ -12,6 +12,7 @@ from minidbt.context.node_context import NodeContext
 from minidbt.context.run_context import RunContext
 from minidbt.context.run_time_macros import while_parsing
 from minidbt.errors import ProjectError, did_you_mean
+from minidbt.materialize.configs import as_written, config_as
 from minidbt.materialize.incremental.merge_checks import check_merge, merge_keys
 from minidbt.materialize.incremental.schema_changes import diff_columns
 from minidbt.materialize.keys import (
@@ -20,11 +21,16 @@ from minidbt.materialize.keys import (
     any_value,
     column_named,
     key_parts,
-    never_null,
+    null_safe_keys,
     refuse_unknown_columns,
 )
 from minidbt.materialize.lifecycle import RowChanges
+from minidbt.materialize.macro_results import names_from
 from minidbt.resources.config import as_list
+from minidbt.resources.node_configs import (
+    CodeConfig,
+    ModelConfig,
+)
 from minidbt.resources.nodes import Json
 from minidbt.templating.macros import builtins
 from minidbt.templating.templates import MISSING
@@ -32,13 +38,23 @@ from minidbt.templating.templates import MISSING
 _BUILT_IN = ("append", "delete+insert", "merge", "insert_overwrite", "microbatch")
 
 
+class _Arguments(NamedTuple):
+    """What is in a strategy's `arg_dict`, in the order in which `get_merge_sql` takes it."""
+
+    target: Any
+    source: Any
+    unique_key: Any
+    dest_columns: Any
+    predicates: Any
+
+
 def incremental_strategy_macro(context: NodeContext, strategy: str | None) -> Callable[[Json], Any]:
+    """The macro that gives a strategy's SQL. Fails if neither the warehouse nor the project has it."""
     name = f"get_incremental_{(strategy or 'default').replace('+', '_')}_sql"
     macro: Callable[[Json], Any] = context.lookup(name)
     known = context.adapter.incremental_strategies
-    if macro is MISSING or (
-        strategy in _BUILT_IN and strategy not in known and not context.is_overridden(name)
-    ):
+    is_unsupported = strategy in _BUILT_IN and strategy not in known and not context.is_overridden(name)
+    if macro is MISSING or is_unsupported:
         hint = f"It has {', '.join(known)}. A macro named {name} adds this one."
         raise ProjectError(
             f"There is no incremental strategy '{strategy}' on {context.adapter.type}.",
@@ -50,8 +66,7 @@ def incremental_strategy_macro(context: NodeContext, strategy: str | None) -> Ca
 def merges(context: RunContext) -> bool:
     """Whether the node's strategy comes down to the built-in `merge`."""
     adapter = context.adapter
-    config = context.node.raw_config
-    strategy = config.get("incremental_strategy") or "default"
+    strategy = config_as(ModelConfig, context.node).incremental_strategy or "default"
     if strategy in ("default", "microbatch"):
         if context.is_overridden(f"get_incremental_{strategy}_sql"):
             return False
@@ -64,8 +79,8 @@ def get_incremental_default_sql(context: NodeContext, arg_dict: Json) -> Any:
 
 
 def get_incremental_append_sql(context: NodeContext, arg_dict: Json) -> Any:
-    target, source, _, columns, _ = _arguments(arg_dict)
-    return context.call("get_insert_into_sql", target, source, columns)
+    given = _arguments(arg_dict)
+    return context.call("get_insert_into_sql", given.target, given.source, given.dest_columns)
 
 
 def get_incremental_delete_insert_sql(context: NodeContext, arg_dict: Json) -> Any:
@@ -73,15 +88,17 @@ def get_incremental_delete_insert_sql(context: NodeContext, arg_dict: Json) -> A
 
 
 def get_incremental_merge_sql(context: NodeContext, arg_dict: Json) -> Any:
+    given = _arguments(arg_dict)
     if context.is_overridden("get_merge_sql"):  # the built-in one checks for itself
-        _, source, unique_key, columns, _ = _arguments(arg_dict)
-        _check_merge_source(context, source, merge_keys(context, unique_key), columns)
-    return context.call("get_merge_sql", *_arguments(arg_dict))
+        _check_merge_source(context, given.source, merge_keys(context, given.unique_key), given.dest_columns)
+    return context.call("get_merge_sql", *given)
 
 
 def get_incremental_insert_overwrite_sql(context: NodeContext, arg_dict: Json) -> Any:
-    target, source, _, columns, predicates = _arguments(arg_dict)
-    return context.call("get_insert_overwrite_merge_sql", target, source, columns, predicates)
+    given = _arguments(arg_dict)
+    return context.call(
+        "get_insert_overwrite_merge_sql", given.target, given.source, given.dest_columns, given.predicates
+    )
 
 
 def get_incremental_microbatch_sql(context: NodeContext, arg_dict: Json) -> Any:
@@ -92,14 +109,13 @@ def get_incremental_microbatch_sql(context: NodeContext, arg_dict: Json) -> Any:
     batch = context.lookup("model").get("batch")
     if not batch:
         raise ProjectError("The microbatch strategy was called outside a batch.")
-    event_time = context.node.raw_config["event_time"]
+    event_time = str(context.node.config.event_time)  # no batch is planned without one
     window = adapter.window_sql(event_time, batch["event_time_start"], batch["event_time_end"])
     # A row of another period would be added again by every batch.
     within = f"(select * from {source} where {window})"
-    conditions = [window, *as_list(predicates)]
-    return RowChanges(
-        adapter.changes.delete_and_insert(str(target), within, _quoted(columns), (), conditions)
-    )
+    conditions = [window, *map(str, as_list(predicates))]
+    statements = adapter.changes.delete_and_insert(str(target), within, _quoted(columns), (), conditions)
+    return RowChanges(statements)
 
 
 def get_insert_into_sql(
@@ -117,11 +133,11 @@ def get_delete_insert_merge_sql(
     incremental_predicates: Any = None,
 ) -> str:
     keys = key_parts(unique_key)
-    predicates = as_list(incremental_predicates or None) if keys else []
+    predicates = _conditions(incremental_predicates) if keys else []
     given = _source_columns(context, source, keys)
     if _has_partly_null_keys(context, source, keys, given):
         predicates.append(any_value(keys))
-        keys = [form for key in keys for form in never_null(context, key, column_named(key, dest_columns))]
+        keys = null_safe_keys(context, keys, dest_columns)
     changes = context.adapter.changes
     columns = _quoted(dest_columns)
     return RowChanges(changes.delete_and_insert(str(target), str(source), columns, keys, predicates))
@@ -135,29 +151,31 @@ def get_merge_sql(
     dest_columns: Sequence[Column],
     incremental_predicates: Any = None,
 ) -> str:
-    config = context.node.raw_config
+    config = config_as(ModelConfig, context.node)
     keys = merge_keys(context, unique_key)
     given = _check_merge_source(context, source, keys, dest_columns)
-    pairs = [(f"{SOURCE}.{key}", f"{DEST}.{key}") for key in keys]
-    conditions = as_list(incremental_predicates or None)
+    new_keys = [f"{SOURCE}.{key}" for key in keys]
+    old_keys = [f"{DEST}.{key}" for key in keys]
+    conditions = _conditions(incremental_predicates)
     if _has_partly_null_keys(context, source, keys, given):
-        conditions.append(any_value([new for new, _ in pairs]))
-        pairs = [
-            (new_form, old_form)
-            for key, sides in zip(keys, pairs, strict=True)
-            for new_form, old_form in zip(
-                *(never_null(context, side, column_named(key, dest_columns)) for side in sides), strict=True
-            )
-        ]
-    on = " and ".join([*(f"{new} = {old}" for new, old in pairs), *(f"({c})" for c in conditions)])
+        conditions.append(any_value(new_keys))
+        new_keys = null_safe_keys(context, keys, dest_columns, f"{SOURCE}.")
+        old_keys = null_safe_keys(context, keys, dest_columns, f"{DEST}.")
+    same_key = [f"{new} = {old}" for new, old in zip(new_keys, old_keys, strict=True)]
+    if keys:
+        on = " and ".join(same_key + [f"({condition})" for condition in conditions])
+        assignments = _assignments(context, dest_columns)
+    else:  # no row matches, so every row is inserted
+        on = "false"
+        assignments = {}
     return context.adapter.changes.merge(
         str(target),
         str(source),
         _quoted(dest_columns),
-        on if keys else "false",
-        _assignments(context, dest_columns) if keys else {},
-        _all_of(config.get("merge_update_condition")),
-        _all_of(config.get("merge_insert_condition")),
+        on,
+        assignments,
+        _all_of(config.merge_update_condition),
+        _all_of(config.merge_insert_condition),
     )
 
 
@@ -189,14 +207,21 @@ def get_merge_update_columns(
 
 
 def _assignments(context: NodeContext, columns: Sequence[Column]) -> dict[str, str]:
-    config = context.node.raw_config
-    updated = context.call(
+    """From each column that a merge updates to its new value."""
+    node = context.node
+    computed = config_as(
+        ModelConfig, node, strict="merge_update_set_expressions"
+    ).merge_update_set_expressions
+    if not context.is_overridden("get_merge_update_columns"):
+        config_as(ModelConfig, node, strict="merge_update_columns")
+    written = as_written(node)
+    updated = names_from(
+        context,
         "get_merge_update_columns",
-        config.get("merge_update_columns"),
-        config.get("merge_exclude_columns"),
+        written.merge_update_columns,
+        written.merge_exclude_columns,
         columns,
     )
-    computed = config.get("merge_update_set_expressions") or {}
     taken = {name.strip('"`').lower() for name in computed}
     copied = {name: f"{SOURCE}.{name}" for name in updated if name.strip('"`').lower() not in taken}
     return copied | computed
@@ -204,9 +229,10 @@ def _assignments(context: NodeContext, columns: Sequence[Column]) -> dict[str, s
 
 @while_parsing(gives=[])
 def _source_columns(context: RunContext, source: Any, keys: Sequence[str]) -> list[Column]:
-    """Empty if there is no key to check, or if the new rows cannot be read yet.
+    """The columns of the new rows, after a check that the keys are among them.
 
-    A project's own materialization may pass SQL that names what it has still to create.
+    Empty if there is no key to check, or if the rows cannot be read yet:
+    a project's own materialization may pass SQL that names what it has still to create.
     """
     if not keys:
         return []
@@ -236,34 +262,55 @@ def _is_own_query(context: RunContext, source: str) -> bool:
     sql = str(context.lookup("sql") or "").strip()
     source = source.strip()
     in_brackets = source.startswith("(") and source.endswith(")")
-    return in_brackets and source[1:-1].strip() == sql and not context.node.raw_config.get("sql_header")
+    header = config_as(CodeConfig, context.node).sql_header
+    return in_brackets and source[1:-1].strip() == sql and not header
 
 
 @while_parsing(gives=False)
 def _has_partly_null_keys(
     context: RunContext, source: Any, keys: Sequence[str], columns: Sequence[Column]
 ) -> bool:
-    """Asking also fails on a key that only the old table has, which would otherwise match every row."""
+    """Whether some new row has a null in one part of its key and a value in another.
+
+    The query also fails on a key that only the old table has, which would otherwise match every row.
+    """
     if not columns or (len(keys) == 1 and column_named(keys[0], columns)):
         return False
     return any_row(context, source, f"{any_null(keys)} and {any_value(keys)}")
 
 
-def _arguments(arg_dict: Json) -> list[Any]:
-    names = ("target_relation", "temp_relation", "unique_key", "dest_columns", "incremental_predicates")
-    return [arg_dict.get(name) for name in names]
+def _arguments(arg_dict: Json) -> _Arguments:
+    return _Arguments(
+        arg_dict.get("target_relation"),
+        arg_dict.get("temp_relation"),
+        arg_dict.get("unique_key"),
+        arg_dict.get("dest_columns"),
+        arg_dict.get("incremental_predicates"),
+    )
 
 
 def _quoted(columns: Sequence[Column]) -> list[str]:
     return [column.quoted for column in columns]
 
 
-def _all_of(conditions: Any) -> str | None:
-    return " and ".join(f"({condition})" for condition in as_list(conditions or None)) or None
+def _conditions(predicates: Any) -> list[str]:
+    return [str(predicate) for predicate in as_list(predicates or None)]
+
+
+def _all_of(conditions: Sequence[str]) -> str | None:
+    return " and ".join(f"({condition})" for condition in conditions) or None
 
 
 MACROS = builtins(
-    get_incremental_default_sql, get_incremental_append_sql, get_incremental_delete_insert_sql,
-    get_incremental_merge_sql, get_incremental_insert_overwrite_sql, get_incremental_microbatch_sql,
-    get_delete_insert_merge_sql, get_merge_sql, get_insert_overwrite_merge_sql, get_merge_update_columns,
-) | builtins(incremental_strategy_macro, get_insert_into_sql, dispatched=False)  # fmt: skip
+    get_incremental_default_sql,
+    get_incremental_append_sql,
+    get_incremental_delete_insert_sql,
+    get_incremental_merge_sql,
+    get_incremental_insert_overwrite_sql,
+    get_incremental_microbatch_sql,
+    get_delete_insert_merge_sql,
+    get_merge_sql,
+    get_insert_overwrite_merge_sql,
+    get_merge_update_columns,
+)
+MACROS |= builtins(incremental_strategy_macro, get_insert_into_sql, dispatched=False)

@@ -7,6 +7,7 @@ from minidbt.context.node_context import NodeContext
 from minidbt.context.run_context import RunContext
 from minidbt.context.run_time_macros import fails_while_parsing
 from minidbt.errors import ProjectError
+from minidbt.materialize.configs import as_written, config_as
 from minidbt.materialize.incremental.schema_changes import diff_columns
 from minidbt.materialize.keys import (
     any_null,
@@ -17,13 +18,19 @@ from minidbt.materialize.keys import (
     repeated_key,
 )
 from minidbt.materialize.lifecycle import advise, rebuilding, run_main
+from minidbt.materialize.macro_results import wrong_result
 from minidbt.materialize.models import replace_table
 from minidbt.materialize.snapshots.queries import CHANGE, NEW, OLD, hard_deletes_of, meta_columns
 from minidbt.materialize.snapshots.strategies import get_snapshot_table_column_names
 from minidbt.materialize.staging import staged
-from minidbt.materialize.widening import make_room
+from minidbt.materialize.widening import lengthen_text_columns, widen_columns
+from minidbt.resources.node_configs import (
+    SnapshotConfig,
+)
 from minidbt.resources.nodes import Json
 from minidbt.templating.macros import builtins
+
+_STRATEGY_KEYS = {"unique_key", "updated_at", "row_changed", "scd_id"}
 
 
 @fails_while_parsing
@@ -33,16 +40,16 @@ def materialization_snapshot_default(context: RunContext) -> Json:
     old = context.existing(target)
     if old and not old.is_table:
         raise ProjectError(f"{target} is a {old.type}, and a snapshot needs a table.", hint="Drop it first.")
-    choose = context.call("strategy_dispatch", context.node.raw_config["strategy"])
+    strategy_macro = context.call("strategy_dispatch", as_written(context.node).strategy)
+    if not callable(strategy_macro):
+        raise wrong_result("strategy_dispatch", "a macro", strategy_macro)
     if context.request.empty:
         sql = f"select * from (\n{sql}\n) as dry_run where false limit 0"
     with rebuilding(context, target), staged(context, sql) as rows, context.connection.names_only():
         query = f"select * from {rows}"
         model = context.lookup("model") | {"compiled_code": query, "compiled_sql": query}
-        strategy = choose(model, OLD, NEW, model["config"], old is not None)
-        if not isinstance(strategy, dict) or {"unique_key", "updated_at", "row_changed", "scd_id"} - set(
-            strategy
-        ):
+        strategy = strategy_macro(model, OLD, NEW, model["config"], old is not None)
+        if not isinstance(strategy, dict) or not strategy.keys() >= _STRATEGY_KEYS:
             raise ProjectError(
                 "A snapshot strategy must return unique_key, updated_at, row_changed and scd_id."
             )
@@ -51,7 +58,7 @@ def materialization_snapshot_default(context: RunContext) -> Json:
             replace_table(context, target, context.call("build_snapshot_table", strategy, query))
         else:
             _refuse_other_table(context, target, strategy)
-            if not context.request.empty:  # a dry run has no rows, which would look like their deletion
+            if not context.request.empty:  # under --empty every row would look deleted
                 _fit_columns(context, target, rows, strategy)
                 _record_changes(context, target, rows, strategy)
     return {"relations": [target]}
@@ -69,7 +76,7 @@ def _check_rows(context: RunContext, rows: Relation, strategy: Json) -> None:
             )
     if repeat := repeated_key(context, rows, keys):
         raise ProjectError(repeat, hint="The history is as it was. Make the query give one row for each key.")
-    updated_at = context.node.raw_config.get("updated_at")
+    updated_at = config_as(SnapshotConfig, context.node).updated_at
     if updated_at and any_row(context, rows, any_null([updated_at])):
         advise(
             context,
@@ -80,9 +87,11 @@ def _check_rows(context: RunContext, rows: Relation, strategy: Json) -> None:
 
 
 def _refuse_other_table(context: RunContext, target: Relation, strategy: Json) -> None:
+    """Fail unless `target` has the snapshot's meta columns and its key."""
     adapter = context.adapter
     stored = {column.name.lower() for column in adapter.columns(context.connection, target)}
-    if absent := [name for name in meta_columns(context, strategy) if name.strip('"`').lower() not in stored]:
+    absent = [name for name in meta_columns(context, strategy) if name.strip('"`').lower() not in stored]
+    if absent:
         raise ProjectError(
             f"{target} is not this snapshot's table: it has no {', '.join(absent)}.",
             hint="Add or rename those columns, or give the snapshot another alias.",
@@ -93,21 +102,22 @@ def _refuse_other_table(context: RunContext, target: Relation, strategy: Json) -
 
 
 def _fit_columns(context: RunContext, target: Relation, rows: Relation, strategy: Json) -> None:
+    """Add and widen columns of `target`, so that it can hold `rows` and their times."""
     adapter = context.adapter
     connection = context.connection
     old = adapter.columns(connection, target)
-    if any(column.is_string() and column.char_size for column in old):
-        context.lookup("adapter").expand_target_column_types(rows, target)
+    if lengthen_text_columns(context, rows, target, old):
         old = adapter.columns(connection, target)
     if added := diff_columns(context, adapter.columns(connection, rows), old):
         context.call("create_columns", target, added)
     names = get_snapshot_table_column_names(context)
-    times = (names[key] for key in ("dbt_updated_at", "dbt_valid_from", "dbt_valid_to"))
-    timed = f"select *, {', '.join(f'''{strategy['updated_at']} as {name}''' for name in times)} from {rows}"
+    time_columns = [names["dbt_updated_at"], names["dbt_valid_from"], names["dbt_valid_to"]]
+    times = ", ".join(f"{strategy['updated_at']} as {name}" for name in time_columns)
+    timed = f"select *, {times} from {rows}"
     new = adapter.query_columns(connection, timed)
-    if context.node.raw_config.get("updated_at") is None:
-        new = new[:-3]  # the clock's precision is nobody's data
-    make_room(context, f"({timed})", new, target, old)
+    if config_as(SnapshotConfig, context.node).updated_at is None:
+        new = new[: -len(time_columns)]  # they come from the clock, so rounding them loses nothing
+    widen_columns(context, f"({timed})", new, target, old)
 
 
 def _record_changes(context: RunContext, target: Relation, rows: Relation, strategy: Json) -> None:
@@ -119,8 +129,8 @@ def _record_changes(context: RunContext, target: Relation, rows: Relation, strat
                 f"A changed row's {strategy['updated_at']} is null, so its last version cannot be closed.",
                 hint="The history is as it was. Give every row a time, or leave updated_at out.",
             )
-        deletes = hard_deletes_of(strategy) != "ignore"
-        if deletes and not any_row(context, rows, "true") and any_row(context, changes, "true"):
+        records_deletes = hard_deletes_of(strategy) != "ignore"
+        if records_deletes and not any_row(context, rows, "true") and any_row(context, changes, "true"):
             advise(
                 context,
                 "SnapshotEmptied",

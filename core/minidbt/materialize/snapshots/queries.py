@@ -10,35 +10,42 @@ from minidbt.adapters.base.relation import Relation
 from minidbt.context.node_context import NodeContext
 from minidbt.context.run_context import RunContext
 from minidbt.context.run_time_macros import fails_while_parsing
-from minidbt.materialize.keys import any_null, any_row, column_named, key_parts, never_null
+from minidbt.materialize.configs import config_as
+from minidbt.materialize.keys import any_null, any_row, column_named, key_parts, null_safe_keys
 from minidbt.materialize.lifecycle import RowChanges
+from minidbt.materialize.macro_results import columns_from
 from minidbt.materialize.snapshots.strategies import get_snapshot_table_column_names
+from minidbt.resources.node_configs import (
+    CodeConfig,
+    SnapshotConfig,
+)
 from minidbt.resources.nodes import Json
 from minidbt.templating.macros import builtins
 
-# Strategies' conditions name the two sides so.
+# dbt's names for the stored and the new rows, which a strategy's condition uses.
 OLD = "snapshotted_data"
 NEW = "source_data"
 CHANGE = "dbt_change_type"
 
 
 def hard_deletes_of(strategy: Json) -> str:
-    return str(
-        strategy.get("hard_deletes")
-        or ("invalidate" if strategy.get("invalidate_hard_deletes") else "ignore")
-    )
+    """A project's own strategy may give only the older key, `invalidate_hard_deletes`."""
+    if strategy.get("hard_deletes"):
+        return str(strategy["hard_deletes"])
+    return "invalidate" if strategy.get("invalidate_hard_deletes") else "ignore"
 
 
 def meta_columns(context: NodeContext, strategy: Json) -> dict[str, str]:
     """From each meta column's name to its value in a new version."""
     names = get_snapshot_table_column_names(context)
     changed_at = strategy["updated_at"]
-    open_end = context.node.raw_config.get("dbt_valid_to_current") or "null"
+    open_end = config_as(SnapshotConfig, context.node).dbt_valid_to_current or "null"
     values = {
         "dbt_scd_id": strategy["scd_id"],
         "dbt_updated_at": changed_at,
         "dbt_valid_from": changed_at,
-        "dbt_valid_to": f"coalesce(nullif({changed_at}, {changed_at}), {open_end})",  # typed like the start
+        # The nullif is a null of the same type as dbt_valid_from.
+        "dbt_valid_to": f"coalesce(nullif({changed_at}, {changed_at}), {open_end})",
     }
     if hard_deletes_of(strategy) == "new_record":
         values["dbt_is_deleted"] = "'False'"
@@ -60,46 +67,46 @@ def snapshot_staging_table(
     meta = meta_columns(context, strategy)
     given = adapter.query_columns(context.connection, source_sql)
     keys = _comparable_keys(context, strategy, source, target_relation)
-    paired = " and ".join(f"{OLD}.{name} = {NEW}.{name}" for name in keys)
-    marked = keys | {"dbt_present": "1"}
+    same_key = " and ".join(f"{OLD}.{name} = {NEW}.{name}" for name in keys)
     changed = f"coalesce({strategy['row_changed']}, false)"
-    alive = "true"
-    if (mode := hard_deletes_of(strategy)) == "new_record":
-        alive = f"coalesce({OLD}.{names['dbt_is_deleted']}, '') <> 'True'"
-        changed = f"({changed} or not ({alive}))"
-    columns = [*(column.quoted for column in given), *meta]
+    not_deleted = "true"
+    hard_deletes = hard_deletes_of(strategy)
+    if hard_deletes == "new_record":
+        not_deleted = f"coalesce({OLD}.{names['dbt_is_deleted']}, '') <> 'True'"
+        changed = f"({changed} or not ({not_deleted}))"  # a row that comes back has changed
+    columns = [column.quoted for column in given] + list(meta)
     identity = [names["dbt_scd_id"], *(column.quoted for column in _key_columns(context, given))]
 
-    def select(change: str, side: str, copied: Sequence[str], values: dict[str, str], rest: str) -> str:
+    def select(change: str, side: str, copied: Sequence[str], values: dict[str, str], rows: str) -> str:
+        """`copied` columns come from `side`, unless `values` has them. The others are null."""
         values = {name: f"{side}.{name}" for name in copied} | values
         cells = ", ".join(f"{values.get(name, 'null')} as {name}" for name in columns)
-        return f"select '{change}' as {CHANGE}, {cells}\nfrom {rest}"
+        return f"select '{change}' as {CHANGE}, {cells}\nfrom {rows}"
 
     end = names["dbt_valid_to"]
-    unmatched = f"{NEW} left join {OLD} on {paired} and not {changed} where {OLD}.dbt_present is null"
+    new_or_changed = f"{NEW} left join {OLD} on {same_key} and not {changed} where {OLD}.dbt_present is null"
+    superseded = f"{NEW} join {OLD} on {same_key} where {changed}"
     selects = [
-        select("insert", NEW, columns, {}, unmatched),
-        select(
-            "update",
-            OLD,
-            identity,
-            {end: f"{NEW}.{names['dbt_valid_from']}"},
-            f"{NEW} join {OLD} on {paired} where {changed}",
-        ),
+        select("insert", NEW, columns, {}, new_or_changed),
+        select("update", OLD, identity, {end: f"{NEW}.{names['dbt_valid_from']}"}, superseded),
     ]
-    if mode != "ignore":
+    if hard_deletes != "ignore":
         now = context.call("snapshot_get_time")
-        gone = f"{OLD} left join {NEW} on {paired} where {NEW}.dbt_present is null and {alive}"
+        gone = f"{OLD} left join {NEW} on {same_key} where {NEW}.dbt_present is null and {not_deleted}"
         selects.append(select("delete", OLD, identity, {end: now}, gone))
-        if mode == "new_record":
+        if hard_deletes == "new_record":
             version = context.call("snapshot_hash_arguments", [f"{OLD}.{names['dbt_scd_id']}", now])
-            marker = {names["dbt_scd_id"]: version, names["dbt_is_deleted"]: "'True'"}
-            marker |= {names["dbt_updated_at"]: now, names["dbt_valid_from"]: now}
-            selects.append(select("insert", OLD, columns, marker, gone))
-    return (
-        f"with {NEW} as (\n{_with_columns(meta | marked, f'{source} as snapshot_query')}\n),\n"
-        f"{OLD} as (\n{_with_columns(marked, str(target_relation))} where {_is_open(context, end)}\n)\n"
-    ) + "\nunion all\n".join(selects)
+            tombstone = {
+                names["dbt_scd_id"]: version,
+                names["dbt_is_deleted"]: "'True'",
+                names["dbt_updated_at"]: now,
+                names["dbt_valid_from"]: now,
+            }
+            selects.append(select("insert", OLD, columns, tombstone, gone))
+    join_columns = keys | {"dbt_present": "1"}  # null after a left join that found no row
+    new_rows = _with_columns(meta | join_columns, f"{source} as snapshot_query")
+    current_rows = f"{_with_columns(join_columns, str(target_relation))} where {_is_open(context, end)}"
+    return f"with {NEW} as (\n{new_rows}\n),\n{OLD} as (\n{current_rows}\n)\n" + "\nunion all\n".join(selects)
 
 
 def snapshot_merge_sql(
@@ -108,47 +115,51 @@ def snapshot_merge_sql(
     names = get_snapshot_table_column_names(context)
     version = names["dbt_scd_id"]
     end = names["dbt_valid_to"]
-    closes = f"{SOURCE}.{CHANGE} <> 'insert'"
-    # Ids alone are not enough: ('a|b', 'c') and ('a', 'b|c') hash alike, as do null and ''.
-    same_key = [
-        "({0} = {1} or ({0} is null and {1} is null))".format(f"{DEST}.{c.quoted}", f"{SOURCE}.{c.quoted}")
-        for c in _key_columns(context, context.call("get_columns_in_relation", source))
-        if not context.is_overridden("snapshot_staging_table")
-    ]
-    on = " and ".join([f"{DEST}.{version} = {SOURCE}.{version}", closes, *same_key])
-    return RowChanges(
-        context.adapter.changes.update_and_insert(
-            str(target),
-            str(source),
-            insert_cols,
-            on,
-            {end: f"{SOURCE}.{end}"},
-            _is_open(context, f"{DEST}.{end}"),
-            f"{SOURCE}.{CHANGE} = 'insert'",
-        )
+    conditions = [f"{DEST}.{version} = {SOURCE}.{version}", f"{SOURCE}.{CHANGE} <> 'insert'"]
+    key_columns = _key_columns(context, columns_from(context, "get_columns_in_relation", source))
+    if not context.is_overridden("snapshot_staging_table"):  # a project's own may leave the keys null
+        # Ids alone are not enough: ('a|b', 'c') and ('a', 'b|c') hash alike, as do null and ''.
+        for column in key_columns:
+            old = f"{DEST}.{column.quoted}"
+            new = f"{SOURCE}.{column.quoted}"
+            conditions.append(f"({old} = {new} or ({old} is null and {new} is null))")
+    statements = context.adapter.changes.update_and_insert(
+        str(target),
+        str(source),
+        insert_cols,
+        " and ".join(conditions),
+        {end: f"{SOURCE}.{end}"},
+        _is_open(context, f"{DEST}.{end}"),
+        f"{SOURCE}.{CHANGE} = 'insert'",
     )
+    return RowChanges(statements)
 
 
 def _comparable_keys(context: RunContext, strategy: Json, source: str, target: Relation) -> dict[str, str]:
+    """The expressions that pair a new row with its last version, each under a column name."""
     keys = key_parts(strategy["unique_key"])
-    if any_row(context, source, any_null(keys)):  # which would never find its last version
+    if any_row(context, source, any_null(keys)):  # `=` would never pair such a row
         stored = context.adapter.columns(context.connection, target)
-        keys = [form for key in keys for form in never_null(context, key, column_named(key, stored))]
+        keys = null_safe_keys(context, keys, stored)
     return {f"dbt_unique_key_{number}": key for number, key in enumerate(keys, 1)}
 
 
 def _key_columns(context: NodeContext, columns: Sequence[Column]) -> list[Column]:
-    found = (column_named(key, columns) for key in key_parts(context.node.raw_config.get("unique_key")))
+    """The parts of the unique key that are columns, not expressions."""
+    keys = key_parts(config_as(CodeConfig, context.node).unique_key)
+    found = (column_named(key, columns) for key in keys)
     return [column for column in found if column]
 
 
 def _is_open(context: NodeContext, end: str) -> str:
-    open_end = context.node.raw_config.get("dbt_valid_to_current")
+    """A condition that holds for current versions. `end` is their dbt_valid_to column."""
+    open_end = config_as(SnapshotConfig, context.node).dbt_valid_to_current
     return f"({end} is null or {end} = {open_end})" if open_end else f"{end} is null"
 
 
 def _with_columns(added: dict[str, str], table: str) -> str:
-    return f"select *, {', '.join(f'{value} as {name}' for name, value in added.items())}\nfrom {table}"
+    columns = ", ".join(f"{value} as {name}" for name, value in added.items())
+    return f"select *, {columns}\nfrom {table}"
 
 
 MACROS = builtins(build_snapshot_table, snapshot_staging_table, snapshot_merge_sql)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from minidbt.adapters.base.conversions import has_offset_sql
@@ -11,23 +11,29 @@ from minidbt.context.node_context import NodeContext
 from minidbt.context.run_context import RunContext
 from minidbt.context.run_time_macros import fails_while_parsing
 from minidbt.errors import ProjectError, did_you_mean
+from minidbt.materialize.configs import as_written, config_as
 from minidbt.materialize.keys import any_row, column_named, key_parts, unknown_column
-from minidbt.resources.config import DEFAULTS, as_list
+from minidbt.materialize.macro_results import is_list_of, wrong_result
+from minidbt.resources.config import SNAPSHOT_META_COLUMNS, as_list
+from minidbt.resources.node_configs import (
+    SnapshotConfig,
+)
 from minidbt.resources.nodes import Json
 from minidbt.templating.macros import builtins
 from minidbt.templating.templates import MISSING
 
-_HARD_DELETES = ("ignore", "invalidate", "new_record")
 _TWO_NAMES = re.compile(r"\w+\s+\w+")
 
 
 def get_snapshot_table_column_names(context: NodeContext) -> dict[str, str]:
-    known = DEFAULTS["snapshot"]["snapshot_meta_column_names"]
-    renamed = context.node.raw_config.get("snapshot_meta_column_names", {})
-    for name in renamed.keys() - known:
-        raise ProjectError(f"A snapshot has no meta column '{name}'.", hint=did_you_mean(name, known))
-    names = {name: renamed.get(name) or name for name in known}
-    taken = [str(name).lower() for name in names.values()]
+    """From dbt's name for each meta column to its name in this snapshot's table."""
+    renamed = config_as(SnapshotConfig, context.node).snapshot_meta_column_names
+    for name in renamed:
+        if name not in SNAPSHOT_META_COLUMNS:
+            hint = did_you_mean(name, SNAPSHOT_META_COLUMNS)
+            raise ProjectError(f"A snapshot has no meta column '{name}'.", hint=hint)
+    names = {name: renamed.get(name, name) for name in SNAPSHOT_META_COLUMNS}
+    taken = [name.lower() for name in names.values()]
     for name in taken:
         if taken.count(name) > 1:
             raise ProjectError(f"snapshot_meta_column_names gives two columns the name {name}.")
@@ -35,20 +41,17 @@ def get_snapshot_table_column_names(context: NodeContext) -> dict[str, str]:
 
 
 def snapshot_hard_deletes(context: NodeContext) -> str:
-    config = context.node.raw_config
-    mode = config.get("hard_deletes")
-    invalidates = config.get("invalidate_hard_deletes")
-    if mode and invalidates is not None:
+    config = config_as(SnapshotConfig, context.node, strict="hard_deletes")
+    if config.hard_deletes is None:
+        return "invalidate" if config.invalidate_hard_deletes else "ignore"
+    if config.invalidate_hard_deletes is not None:
         raise ProjectError("Set hard_deletes or invalidate_hard_deletes, not both.")
-    if mode and mode not in _HARD_DELETES:
-        raise ProjectError(
-            f"hard_deletes cannot be '{mode}'.", hint=f"Use one of: {', '.join(_HARD_DELETES)}."
-        )
-    return str(mode or ("invalidate" if invalidates else "ignore"))
+    return config.hard_deletes
 
 
 def strategy_dispatch(context: NodeContext, name: str) -> Callable[..., Json]:
-    package, _, bare = name.rpartition(".")
+    """The macro for a strategy's name, which may begin with a package: "check", "my_package.scd"."""
+    package, _, bare = str(name).rpartition(".")
     macro = f"snapshot_{bare}_strategy"
     if package:
         found = context.workspace.macros.in_package(package, macro)
@@ -71,33 +74,43 @@ def snapshot_timestamp_strategy(
     target_exists: bool,
 ) -> Json:
     names = get_snapshot_table_column_names(context)
-    updated_at = context.node.raw_config["updated_at"]
-    functions = context.adapter.functions
+    updated_at = config_as(SnapshotConfig, context.node).updated_at
+    if not updated_at:
+        raise ProjectError("The timestamp strategy needs the config updated_at.")
     old = f"{snapshotted_rel}.{names['dbt_valid_from']}"
     new = f"{current_rel}.{names['dbt_updated_at']}"
     rows = f"(\n{node['compiled_code']}\n)"
     newer = f"{old} < {new}"
     if _is_sortable_text(context, updated_at, rows):
-        texts = (functions.cast(side, functions.type_string()) for side in (old, new))
-        old, new = (functions.replace(text, "'T'", "' '") for text in texts)
+        old = _time_as_text(context, old)
+        new = _time_as_text(context, new)
         newer = f"{old} < {new}"
-        if any_row(context, rows, has_offset_sql(updated_at)):  # the text goes back when summer time ends
-            then, now = map(context.adapter.instant_sql, (old, new))
+        if any_row(context, rows, has_offset_sql(updated_at)):
+            # When summer time ends, a later instant has text that sorts earlier.
+            then = context.adapter.instant_sql(old)
+            now = context.adapter.instant_sql(new)
             newer = f"case when {then} <> {now} then {then} < {now} else {newer} end"
     # A row that came with no time has changed once it has one.
     return _strategy(context, updated_at, f"({newer} or ({old} is null and {new} is not null))")
 
 
+def _time_as_text(context: RunContext, time: str) -> str:
+    """With a space between its date and its time, whether it was written with a space or a T."""
+    functions = context.adapter.functions
+    return functions.replace(functions.cast(time, functions.type_string()), "'T'", "' '")
+
+
 def _is_sortable_text(context: RunContext, time: str, rows: str) -> bool:
-    """False if it is not text. Text that starts with the day or the month would hide changes."""
+    """Whether `time` is text. Fails if it starts with the day or the month, which would hide changes."""
     select = f"select {time} from {rows} as timed where ({time}) is not null"
     if not any(isinstance(value, str) for (value,) in context.connection.query(f"{select} limit 1").data):
         return False
-    marks = (f"substr({time}, {place}, 1) in ('/', '.', '-', ' ')" for place in (2, 3, 4))
-    unsorted = f"{select} and length({time}) >= 8 and ({' or '.join(marks)}) limit 1"
-    for (value,) in context.connection.query(unsorted).data:
+    # A year has four digits, so an earlier separator follows a day or a month.
+    separators = " or ".join(f"substr({time}, {place}, 1) in ('/', '.', '-', ' ')" for place in (2, 3, 4))
+    unsortable = context.connection.query(f"{select} and length({time}) >= 8 and ({separators}) limit 1").data
+    if unsortable:
         raise ProjectError(
-            f"{time} is text such as '{value}', which does not sort by time.",
+            f"{time} is text such as '{unsortable[0][0]}', which does not sort by time.",
             hint="The history is as it was. Cast it to a timestamp, or write it as YYYY-MM-DD.",
         )
     return True
@@ -111,38 +124,50 @@ def snapshot_check_strategy(
     model_config: Any,
     target_exists: bool,
 ) -> Json:
-    config = context.node.raw_config
-    added, checked = context.call(
-        "snapshot_check_all_get_existing_columns", node, target_exists, config["check_cols"]
-    )
-    pairs = [(f"{snapshotted_rel}.{column}", f"{current_rel}.{column}") for column in checked]
-    differs = " or ".join(f"{old} <> {new} or ({old} is null) <> ({new} is null)" for old, new in pairs)
-    updated_at = config.get("updated_at") or context.call("snapshot_get_time")
-    return _strategy(context, updated_at, "true" if added or not pairs else f"({differs})")
+    macro = "snapshot_check_all_get_existing_columns"
+    result = context.call(macro, node, target_exists, as_written(context.node).check_cols)
+    if not (isinstance(result, list | tuple) and len(result) == 2 and isinstance(result[1], Iterable)):
+        raise wrong_result(macro, "whether a column is new, and a list of columns", result)
+    has_new_column, checked = result
+    differences = []
+    for column in checked:
+        old = f"{snapshotted_rel}.{column}"
+        new = f"{current_rel}.{column}"
+        differences.append(f"{old} <> {new} or ({old} is null) <> ({new} is null)")
+    row_changed = "true"
+    if differences and not has_new_column:
+        row_changed = f"({' or '.join(differences)})"
+    updated_at = config_as(SnapshotConfig, context.node).updated_at or context.call("snapshot_get_time")
+    return _strategy(context, updated_at, row_changed)
 
 
 @fails_while_parsing
 def snapshot_check_all_get_existing_columns(
     context: RunContext, node: Json, target_exists: bool, check_cols_config: Any
 ) -> tuple[bool, list[str]]:
-    """Whether a checked column is new, and those that are not."""
+    """Whether the table lacks one of the checked columns, and the quoted names of those that it has."""
     adapter = context.adapter
     checked = _checked_columns(context, node["compiled_code"], check_cols_config)
     if not target_exists:
         return False, []
-    stored = {
-        adapter.stored_name(column.name) for column in adapter.columns(context.connection, context.this)
-    }
+    columns = adapter.columns(context.connection, context.this)
+    stored = {adapter.stored_name(column.name) for column in columns}
     kept = [adapter.quote(name) for name in checked if adapter.stored_name(name) in stored]
     return len(kept) < len(checked), kept
 
 
 def _checked_columns(context: RunContext, sql: str, check_cols: str | Sequence[str]) -> list[str]:
-    """Only the query's own columns are stored. Anything else would look new, and so changed, on each run."""
+    """The names of the columns that `check_cols` means. Fails on anything but a column of the query.
+
+    Only those are stored, so an expression would look new, and so changed, on each run.
+    """
     adapter = context.adapter
     columns = adapter.query_columns(context.connection, sql)
     if check_cols == "all":
         return [column.name for column in columns]
+    if not (check_cols and is_list_of(str, check_cols)):
+        context.node.refuse_wrong_config("check_cols")
+        raise ProjectError(f"check_cols must be a list of columns, or 'all', not {check_cols!r}.")
     for written in key_parts(check_cols):
         if written.lower() == "all":
             raise ProjectError("check_cols has 'all' in a list.", hint="Write check_cols: all, with no list.")
@@ -157,8 +182,11 @@ def _checked_columns(context: RunContext, sql: str, check_cols: str | Sequence[s
 
 
 def _strategy(context: NodeContext, updated_at: str, row_changed: str) -> Json:
-    unique_key = context.node.raw_config["unique_key"]
+    unique_key = as_written(context.node).unique_key
+    if not unique_key:
+        raise ProjectError("A snapshot strategy needs the config unique_key.")
     hard_deletes = snapshot_hard_deletes(context)
+    # Stored ids depend on this: a string is split at its commas, and the items of a list are not.
     hashed = key_parts(unique_key) if isinstance(unique_key, str) else as_list(unique_key)
     return {
         "unique_key": unique_key,
@@ -171,6 +199,11 @@ def _strategy(context: NodeContext, updated_at: str, row_changed: str) -> Json:
 
 
 MACROS = builtins(
-    get_snapshot_table_column_names, snapshot_hard_deletes, strategy_dispatch, snapshot_timestamp_strategy,
-    snapshot_check_strategy, snapshot_check_all_get_existing_columns, dispatched=False,
-)  # fmt: skip
+    get_snapshot_table_column_names,
+    snapshot_hard_deletes,
+    strategy_dispatch,
+    snapshot_timestamp_strategy,
+    snapshot_check_strategy,
+    snapshot_check_all_get_existing_columns,
+    dispatched=False,
+)

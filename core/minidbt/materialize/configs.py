@@ -1,0 +1,57 @@
+"""How materializations and built-in macros read a node's config."""
+
+from __future__ import annotations
+
+from typing import Any, TypeVar
+
+from msgspec import Struct, field
+
+from minidbt.errors import ProjectError
+from minidbt.resources.node_configs import CodeConfig
+from minidbt.resources.nodes import Node
+
+ConfigT = TypeVar("ConfigT", bound=CodeConfig)
+
+
+def config_as(config_class: type[ConfigT], node: Node, *, strict: str | None = None) -> ConfigT:
+    """The node's typed config. That of another kind of node is converted.
+
+    A project's own materialization may call any built-in macro, such as `get_merge_sql` for a snapshot, and
+    parsing cannot foresee which keys it then reads. So a wrong value for the key `strict` fails here.
+    """
+    if isinstance(node.config, config_class):
+        if strict:
+            node.refuse_wrong_config(strict)
+        return node.config
+    from minidbt.parse.typed_configs import typed_config
+
+    config, problems = typed_config(config_class, node.raw_config)
+    if strict in problems:
+        raise ProjectError(problems[strict].message, hint=problems[strict].hint)
+    return config
+
+
+class WrittenConfig(Struct, frozen=True, gc=False):
+    """The configs that are passed to macros which a project may replace. None if one is not set.
+
+    Such a macro expects what the user wrote: a string stays a string, and a list a list.
+    """
+
+    pre_hooks: Any = field(default=None, name="pre-hook")
+    post_hooks: Any = field(default=None, name="post-hook")
+    grants: Any = None
+    unique_key: Any = None
+    on_schema_change: Any = None
+    predicates: Any = None
+    incremental_predicates: Any = None
+    merge_update_columns: Any = None
+    merge_exclude_columns: Any = None
+    strategy: Any = None
+    check_cols: Any = None
+    warn_if: Any = None
+    error_if: Any = None
+    freshness: Any = None
+
+
+def as_written(node: Node) -> WrittenConfig:
+    return WrittenConfig(*map(node.raw_config.get, WrittenConfig.__struct_encode_fields__))
