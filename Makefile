@@ -4,6 +4,8 @@ BIN := .venv/bin
 DBT ?= $(CURDIR)/.venv-dbt/bin/dbt
 # A dbt named with DBT=... is used as it is.
 REFERENCE := $(if $(filter file,$(origin DBT)),.venv-dbt/installed)
+# An adapter in a package of its own, which the tests find by its entry point.
+PLUGIN := tests/warehouses/plugin
 PIP := -m pip install --quiet --disable-pip-version-check
 
 .PHONY: run test lint bench test-reference test-warehouses clean
@@ -41,8 +43,9 @@ clean:
 	$(BIN)/python $(PIP) --editable .
 	@touch $@
 
-.venv/installed-dev: pyproject.toml | .venv/bin/pip
+.venv/installed-dev: pyproject.toml $(PLUGIN)/pyproject.toml | .venv/bin/pip
 	$(BIN)/python $(PIP) --editable '.[dev]'
+	$(BIN)/python $(PIP) --no-deps --editable $(PLUGIN)
 	@touch .venv/installed $@
 
 .venv-dbt/installed: | .venv-dbt/bin/pip

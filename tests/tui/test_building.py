@@ -206,10 +206,10 @@ async def test_b_builds_only_the_model_when_a_folder_has_its_name(make_project):
 
 
 async def test_a_wait_for_a_lock_is_said_in_the_footer(make_project, monkeypatch):
-    from minidbt.adapters.duckdb.connection import Writer
+    from minidbt.adapters.duckdb.connection import WritingConnection
 
     monkeypatch.setattr(
-        Writer, "start_node", lambda connection, builds: connection.tell("Waiting for pid 7.")
+        WritingConnection, "start_node", lambda connection, builds: connection.tell("Waiting for pid 7.")
     )
     async with opened(make_project({"models/endless.sql": ENDLESS})) as ui:
         ui.send("r")

@@ -10,8 +10,9 @@ from minidbt.adapters.registry import create_adapter
 from minidbt.resources.project import Package, Project, Target
 from tests.support.projects import OUTPUTS, PROJECT_FILE, write_files
 
-STARTED = os.environ.get("WAREHOUSES", "duckdb sqlite").split()
+STARTED = os.environ.get("WAREHOUSES", "duckdb sqlite tiny").split()
 SERVERS = ("postgres", "trino", "snowflake", "bigquery")
+PLUGIN = "tiny"  # the adapter in plugin/. It needs no server, so its cases are part of `make test`
 
 LACKS = {
     "sqlite": {"checked views": "SQLite looks for a view's tables only when it is read"},
@@ -33,10 +34,11 @@ LACKS = {
 }
 
 
-def output(name, schema):
+def output(name, schema, folder=Path()):
     port = int(os.environ.get(f"{name.upper()}_PORT", 0))
     local = {"host": "127.0.0.1", "port": port, "schema": schema}
     servers = {
+        PLUGIN: {"path": str(folder / "tiny.duckdb"), "database": "tiny", "schema": schema},
         "postgres": {**local, "user": "postgres", "password": "unchecked", "dbname": "postgres"},
         "trino": {**local, "user": "test", "catalog": "lake"},
         "snowflake": {
@@ -62,8 +64,8 @@ def adapter_for(settings, root=Path()):
 class Warehouse:
     """A project folder, with a schema of its own in one warehouse."""
 
-    def __init__(self, name, root, schema):
-        self.name, self.root, self.output = name, root, output(name, schema)
+    def __init__(self, name, root, schema, settings=None):
+        self.name, self.root, self.output = name, root, settings or output(name, schema, root)
         self.write({"dbt_project.yml": PROJECT_FILE})
         self.write_profile("shop")
         self.adapter = adapter_for(self.output, root)
@@ -84,7 +86,7 @@ class Warehouse:
         """Another project folder that builds into the same schema."""
         root = self.root.with_name("elsewhere")
         root.mkdir()
-        return Warehouse(self.name, root, self.adapter.schema)
+        return Warehouse(self.name, root, self.adapter.schema, self.output)
 
     def session(self):
         from minidbt.session import Session
@@ -135,11 +137,16 @@ def only(*names):
     """Run a test on these warehouses alone."""
 
     def decorate(test):
-        started = [name for name in names if name in STARTED]
+        started = [
+            pytest.param(name, marks=[pytest.mark.plugin] if name == PLUGIN else [])
+            for name in names
+            if name in STARTED
+        ]
         test.__test__ = bool(started)
         return pytest.mark.parametrize("warehouse", started, indirect=True)(test)
 
     return decorate
 
 
-everywhere = only("duckdb", "sqlite", *SERVERS)
+everywhere = only("duckdb", "sqlite", *SERVERS, PLUGIN)
+through_a_driver = only(*SERVERS, PLUGIN)

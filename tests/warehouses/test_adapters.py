@@ -8,7 +8,7 @@ import pytest
 
 from minidbt.adapters.base.changes import DEST, SOURCE
 from minidbt.errors import Cancelled, DatabaseError
-from tests.warehouses.targets import SERVERS, everywhere, only
+from tests.warehouses.targets import everywhere, through_a_driver
 
 pytestmark = pytest.mark.warehouse
 
@@ -61,7 +61,7 @@ def test_text_survives_as_a_literal_and_in_a_bulk_load(warehouse):
     assert sorted(warehouse.rows("words")) == rows
 
 
-@only(*SERVERS)
+@through_a_driver
 def test_times_compare_with_their_literals(warehouse):
     adapter = warehouse.adapter
     day, moment = date(2024, 2, 29), datetime(2024, 2, 29, 1, 2, 3)
@@ -117,7 +117,7 @@ def test_a_read_only_connection_refuses_writes(warehouse, sql):
     assert warehouse.rows("a") == [(1,)]
 
 
-@only(*SERVERS)
+@through_a_driver
 @pytest.mark.parametrize("read_only", [False, True])
 def test_an_error_gives_its_line(warehouse, read_only):
     warehouse.needs("error positions")
@@ -141,7 +141,7 @@ def test_cancel_stops_a_long_query(warehouse):
                 read(connection)
 
 
-@only(*SERVERS)
+@through_a_driver
 def test_changes_of_rows(warehouse):
     changes, target, source = warehouse.adapter.changes, warehouse["a"], warehouse["b"]
     table(warehouse, "a", "select 1 as id, 10 as n union all select 2, 20 union all select 2, 21")
@@ -159,7 +159,7 @@ def test_changes_of_rows(warehouse):
     assert warehouse.rows("a") == [(1, 12), (3, 30), (4, 40), (5, 50)]
 
 
-@only(*SERVERS)
+@through_a_driver
 def test_a_failed_insert_takes_back_the_delete(warehouse):
     table(warehouse, "a", "select 1 as id, 10 as n")
     table(warehouse, "b", "select 1 as id, 'ten' as n")
@@ -169,7 +169,7 @@ def test_a_failed_insert_takes_back_the_delete(warehouse):
     assert warehouse.rows("a") == [(1, 10)]
 
 
-@only(*SERVERS)
+@through_a_driver
 def test_cross_database_macros(warehouse):
     f = warehouse.adapter.functions
     before, after = (f.cast(f"'{t}'", "timestamp") for t in ("2023-12-31 23:59:59", "2024-01-01 00:00:01"))
@@ -193,7 +193,7 @@ def test_cross_database_macros(warehouse):
     assert dict(zip(expected, found, strict=True)) == expected
 
 
-@only(*SERVERS)
+@through_a_driver
 def test_datediff_counts_the_starts_of_weeks(warehouse):
     warehouse.needs("weeks")
     f = warehouse.adapter.functions
@@ -202,7 +202,7 @@ def test_datediff_counts_the_starts_of_weeks(warehouse):
     ]
 
 
-@only(*SERVERS)
+@through_a_driver
 def test_aggregate_macros(warehouse):
     warehouse.needs("list aggregates")
     f = warehouse.adapter.functions

@@ -6,11 +6,11 @@ import pytest
 
 from minidbt.adapters.base.connection import Connection
 from tests.warehouses.recording import record
-from tests.warehouses.targets import everywhere, only
+from tests.warehouses.targets import PLUGIN, everywhere, only
 from tests.warehouses.test_projects import model
 
 pytestmark = pytest.mark.warehouse
-without_transactions = only("snowflake", "bigquery", "trino")
+without_transactions = only("snowflake", "bigquery", "trino", PLUGIN)
 
 
 def incremental(number, **config):

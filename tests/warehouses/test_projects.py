@@ -1,4 +1,4 @@
-"""One suite for all six warehouses, through the same session that both front ends use."""
+"""One suite for all warehouses, through the same session that both front ends use."""
 
 import json
 from datetime import date, datetime
@@ -7,7 +7,7 @@ import pytest
 
 from minidbt.errors import MinidbtError
 from tests.support.projects import copy_sample
-from tests.warehouses.targets import SERVERS, everywhere, only
+from tests.warehouses.targets import PLUGIN, SERVERS, everywhere, only, through_a_driver
 
 pytestmark = pytest.mark.warehouse
 
@@ -38,7 +38,7 @@ def test_an_ephemeral_model_is_inlined(warehouse):
     assert (warehouse.kinds(), warehouse.rows("below")) == ({"below": "view"}, [(2,)])
 
 
-@only(*SERVERS)
+@through_a_driver
 def test_a_seed_has_its_types(warehouse):
     csv = "id,zip,price,ok,born,seen\n1,007,1.5,true,2024-02-29,2024-02-29 01:02:03\n2,,,,,\n"
     warehouse.build({"seeds/s.csv": csv})
@@ -56,7 +56,7 @@ def test_a_seed_follows_its_file(warehouse):
     assert (warehouse.column_names("people"), warehouse.rows("people")) == (["id", "age"], [(1, "old")])
 
 
-@only("duckdb", *SERVERS)
+@only("duckdb", *SERVERS, PLUGIN)
 def test_a_failed_load_leaves_the_old_seed(warehouse):
     warehouse.build({"seeds/people.csv": "id,age\n1,old\n"})
     warehouse.write({"seeds/s.yml": "seeds: [{name: people, config: {column_types: {age: date}}}]"})
@@ -101,7 +101,7 @@ def test_an_incremental_model_gains_and_loses_columns(warehouse):
     assert (warehouse.column_names("m"), warehouse.rows("m")) == (["id", "new_one"], [(1, None), (2, "x")])
 
 
-@only(*SERVERS)
+@through_a_driver
 def test_a_batch_replaces_its_own_day(warehouse):
     files = model(
         "select id, seen from {{ ref('events') }}",
@@ -162,7 +162,7 @@ def test_a_unit_test_passes_and_fails(warehouse):
     assert warehouse.attempt()["doubles"].status == "fail"
 
 
-@only(*SERVERS)
+@through_a_driver
 def test_a_contract_is_enforced(warehouse):
     integer = warehouse.adapter.seed_types["integer"]
     column = f"{{name: id, data_type: {integer}, constraints: [{{type: not_null}}]}}"
@@ -186,11 +186,13 @@ def test_freshness(warehouse):
     assert (result.status, result.freshness.max_loaded_at.year) == ("warn", 2020)
 
 
-@only(*SERVERS)
+@through_a_driver
 def test_descriptions_reach_the_catalog(warehouse):
     described = "models:\n- name: m\n  description: A table\n  columns: [{name: id, description: A key}]"
     persisted = {"relation": True, "columns": True}
     warehouse.needs("comments")
+    if warehouse.adapter.comment_sql(warehouse.relation("m", "table"), None, "") is None:
+        pytest.skip("the adapter keeps no comments")
     warehouse.build(
         model("select 1 as id", materialized="table", persist_docs=persisted) | {"models/s.yml": described}
     )
@@ -200,9 +202,11 @@ def test_descriptions_reach_the_catalog(warehouse):
     assert [column["comment"] for column in entry["columns"].values()] == ["A key"]
 
 
-@only(*SERVERS)
+@through_a_driver
 def test_a_materialized_view_is_refreshed(warehouse):
     warehouse.needs("materialized views")
+    if warehouse.adapter.materialized_view_name is None:
+        pytest.skip("the adapter has no materialized views")
     warehouse.execute("create table {numbers} as select 1 as id")
     kind = warehouse.adapter.materialized_view_name
     warehouse.build(model(f"select id from {warehouse['numbers']}", materialized=kind))

@@ -6,12 +6,12 @@ from decimal import Decimal
 
 import pytest
 
-from tests.warehouses.targets import SERVERS, only
+from tests.warehouses.targets import PLUGIN, SERVERS, only
 from tests.warehouses.test_projects import model
 
 pytestmark = pytest.mark.warehouse
 postgres = only("postgres")
-merging = only("duckdb", *SERVERS)
+merging = only("duckdb", *SERVERS, PLUGIN)
 MERGE = {"materialized": "incremental", "incremental_strategy": "merge", "unique_key": "id"}
 TWICE = "select {0} as id, 20 as level union all select {0}, 30"
 

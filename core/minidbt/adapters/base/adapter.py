@@ -323,7 +323,8 @@ class Adapter(ABC):
 
     def create_table_sql(self, relation: Relation, sql: str, config: Json, temporary: bool = False) -> str:
         verb = "create or replace" if self.replaces_in_place else "create"
-        return f"{verb} {'temporary ' * temporary}table {relation.render()} as (\n{sql}\n)"
+        kind = "temporary table" if temporary and self.temporary_tables else "table"
+        return f"{verb} {kind} {relation.render()} as (\n{sql}\n)"
 
     def create_empty_table_sql(self, relation: Relation, definitions: Sequence[str], config: Json) -> str:
         return f"create table {relation.render()} ({', '.join(definitions)})"

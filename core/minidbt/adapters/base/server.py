@@ -30,7 +30,12 @@ _REPORTS = frozenset({"show", "describe", "desc", "explain"})
 
 
 class ServerAdapter(Adapter):
-    driver: ClassVar[str]  # the module that the extra installs
+    """For a warehouse that is reached through a driver, one statement at a time."""
+
+    driver: ClassVar[str]  # the driver's module, which is imported at the first connection
+    # As `ServerConnection` begins no transaction for a node. An adapter whose connection does sets both.
+    transactional = False
+    temporary_tables = False
     aliases: ClassVar[Mapping[str, str]] = {}  # other spellings of the profile's keys
     required: ClassVar[tuple[str, ...]] = ("database", "schema")
 
@@ -43,7 +48,8 @@ class ServerAdapter(Adapter):
         self.schema = str(self.settings["schema"])
 
     @abstractmethod
-    def _open(self, driver: Any, read_only: bool) -> Connection: ...
+    def _open(self, driver: Any, read_only: bool) -> Connection:
+        """Sign in with the `driver` module. Any error is reported as a failure to connect."""
 
     def _worth_retrying(self, driver: Any, error: Exception) -> int:
         """How many more times to try connecting after this error."""
@@ -71,12 +77,18 @@ class ServerAdapter(Adapter):
         try:
             return import_module(self.driver)
         except ImportError as error:
+            if self.plugin_sources():  # its driver is no extra of ours
+                raise ProjectError(
+                    f"The warehouse type '{self.type}' needs the module {self.driver} ({error}).",
+                    hint="Install the package that has it.",
+                ) from None
             raise ProjectError(
                 f"The warehouse type '{self.type}' needs minidbt's '{self.type}' extra ({error}).",
                 hint=f'In your clone of minidbt, run: pip install ".[{self.type}]"',
             ) from None
 
     def setting(self, key: str) -> Any:
+        """A key of the profile that must be given."""
         if self.settings.get(key, "") == "":
             names = " or ".join(f"'{name}'" for name, to in [(key, key), *self.aliases.items()] if to == key)
             raise self.profile_error(f"{names} is missing.")
@@ -90,6 +102,7 @@ class ServerAdapter(Adapter):
             raise self.profile_error(f"'{key}' must be a whole number.") from None
 
     def given(self, *keys: str) -> Json:
+        """Those of these keys that the profile gives a value, to hand on to the driver."""
         return {key: self.settings[key] for key in keys if self.settings.get(key, "") != ""}
 
     def without_secrets(self, text: str) -> str:
@@ -110,6 +123,15 @@ class ServerAdapter(Adapter):
                 self._move(connection, aside, old)
                 raise
             self.drop(connection, aside)
+
+    def run_together(self, connection: Connection, statements: Sequence[str]) -> Reply:
+        if self.transactional:
+            return super().run_together(connection, statements)
+        if len(statements) == 1:
+            return connection.execute(statements[0])
+        Connection.begin(connection)  # changes of rows, unlike DDL, can share a transaction
+        with connection.transaction():
+            return super().run_together(connection, statements)
 
     def _refuse_configs(self, node: Node, configs: Mapping[str, str]) -> None:
         """`configs` gives a hint for each key."""
@@ -133,6 +155,16 @@ class ServerAdapter(Adapter):
 
     def _move(self, connection: Connection, relation: Relation, to: Relation) -> None:
         connection.execute(self.rename_sql(relation, to))
+
+    def insert_rows(
+        self,
+        connection: Connection,
+        relation: Relation,
+        types: Sequence[str],
+        rows: Iterable[Sequence[str | None]],
+    ) -> None:
+        for values in self.value_lists(rows):
+            connection.execute(f"insert into {relation.render()} values {values}")
 
     def value_lists(self, rows: Iterable[Sequence[str | None]]) -> Iterator[str]:
         """Rows as the text after `values`, in pieces that fit into a statement."""
@@ -165,7 +197,9 @@ class ConnectionLost(DatabaseError):
         )
 
 
-class Answer(NamedTuple):
+class OpenResult(NamedTuple):
+    """The result of one statement, while its cursor is still open."""
+
     columns: Sequence[str] = ()
     types: Sequence[str] = ()
     rows: Iterable[Sequence[Any]] = ()  # fetched as they are taken
@@ -175,13 +209,13 @@ class Answer(NamedTuple):
 class ServerConnection(Connection):
     """Sends one statement at a time. DDL commits at once, so a node as a whole gets no transaction."""
 
-    syntax: ClassVar[Syntax]
+    syntax: ClassVar[Syntax] = Syntax()
     # A pattern for what lets a statement write although it starts like a query. The default is for
     # warehouses with no read-only mode, in case their grammar comes to allow a change within a query.
     hidden_writes: ClassVar[str] = r"^\s*explain\s+analyze|\b(?:insert\s+into|delete\s+from|merge\s+into)\b"
 
     @abstractmethod
-    def _answer(self, statement: Statement, page: int | None) -> AbstractContextManager[Answer]:
+    def _run_statement(self, statement: Statement, page: int | None) -> AbstractContextManager[OpenResult]:
         """Run it. `page` is how many rows are wanted at a time. `sql_line` counts within the statement."""
 
     def _statements(self, sql: str) -> list[Statement]:
@@ -207,34 +241,34 @@ class ServerConnection(Connection):
         pass
 
     def batches(self, sql: str, size: int = 10_000) -> Iterator[Rows]:
-        with self.cancellable(), self._last_answer(sql, size) as answer:
-            rows = map(tuple, answer.rows)
-            names = tuple(answer.columns)
-            types = tuple(answer.types)
+        with self.cancellable(), self._run_script(sql, size) as result:
+            rows = map(tuple, result.rows)
+            names = tuple(result.columns)
+            types = tuple(result.types)
             yield from self._fetched(lambda most: list(islice(rows, most)), size, names, types)
 
     def _send(self, sql: str, fetch: bool, limit: int | None) -> Reply:
         page = limit + 1 if fetch and limit is not None else None  # one more shows whether there are more
-        with self._last_answer(sql, page) as answer:
+        with self._run_script(sql, page) as result:
             if not fetch:
-                return Reply(Rows(), answer.rows_affected)
-            data = list(islice(map(tuple, answer.rows), page))
-            rows = Rows(tuple(answer.columns), tuple(answer.types), data[:limit], len(data) == page)
-            return Reply(rows, answer.rows_affected)
+                return Reply(Rows(), result.rows_affected)
+            data = list(islice(map(tuple, result.rows), page))
+            rows = Rows(tuple(result.columns), tuple(result.types), data[:limit], len(data) == page)
+            return Reply(rows, result.rows_affected)
 
     @contextmanager
-    def _last_answer(self, sql: str, page: int | None) -> Iterator[Answer]:
+    def _run_script(self, sql: str, page: int | None) -> Iterator[OpenResult]:
         statements = self.reading_statements(sql) if self.read_only else self._statements(sql)
         if not statements:
-            yield Answer()
+            yield OpenResult()
         for statement in statements:
             if self.cancelled and not self._shielded and statement is not statements[0]:
                 raise Cancelled
             last = statement is statements[-1]
             try:
-                with self._noting_loss(), self._answer(statement, page if last else None) as answer:
+                with self._noting_loss(), self._run_statement(statement, page if last else None) as result:
                     if last:
-                        yield answer
+                        yield result
             except DatabaseError as error:
                 error.sql = sql
                 if error.sql_line:

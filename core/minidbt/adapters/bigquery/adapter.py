@@ -42,8 +42,6 @@ class BigQuery(ServerAdapter):
     column_class = BigQueryColumn
     config_class = BigQueryConfig
     quote_character = "`"
-    transactional = False
-    temporary_tables = False
     metered = True
     max_identifier_length = 1024
     incremental_strategies = ("merge", "insert_overwrite", "microbatch")

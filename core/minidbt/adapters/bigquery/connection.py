@@ -14,8 +14,8 @@ from pathlib import Path
 from typing import Any
 
 from minidbt.adapters.base.server import (
-    Answer,
     ConnectionLost,
+    OpenResult,
     ServerAdapter,
     ServerConnection,
     WarehouseError,
@@ -182,7 +182,7 @@ class BigQueryConnection(ServerConnection):
         return [Statement(sql)] if split_statements(sql, self.syntax) else []
 
     @contextmanager
-    def _answer(self, statement: Statement, page: int | None) -> Iterator[Answer]:
+    def _run_statement(self, statement: Statement, page: int | None) -> Iterator[OpenResult]:
         attempts = self._adapter.number("job_retries", 1) or 0
         for attempt in count():
             try:
@@ -196,7 +196,9 @@ class BigQueryConnection(ServerConnection):
                 time.sleep(2**attempt)
         with self._translated():
             fields = rows.schema or ()
-            yield Answer([f.name for f in fields], [*map(type_name, fields)], rows, job.num_dml_affected_rows)
+            yield OpenResult(
+                [f.name for f in fields], [*map(type_name, fields)], rows, job.num_dml_affected_rows
+            )
 
     def _query(self, sql: str, page: int | None) -> tuple[Any, Any]:
         # The client names the job, so a request that is repeated cannot start a second one.

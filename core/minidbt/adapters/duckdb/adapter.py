@@ -30,7 +30,7 @@ from minidbt.sql.quoting import text_literal
 
 if TYPE_CHECKING:
     from minidbt.adapters.base.evidence import Evidence
-    from minidbt.adapters.duckdb.instance import Handle
+    from minidbt.adapters.duckdb.instance import SharedDatabase
 
 _ROWS_PER_INSERT = 50_000
 
@@ -60,23 +60,23 @@ class DuckDB(EmbeddedAdapter):
                 "Leave 'database' out: DuckDB names a database after its file.",
             )
         self.external_root = self.profile_value("external_root", ".")
-        self._handle: Handle | None = None
+        self._shared: SharedDatabase | None = None
         self._creating = threading.Lock()
 
     def connect(self, read_only: bool = False) -> Connection:
-        from minidbt.adapters.duckdb.connection import Reader, Writer
-        from minidbt.adapters.duckdb.instance import Handle
+        from minidbt.adapters.duckdb.connection import ReadOnlyConnection, WritingConnection
+        from minidbt.adapters.duckdb.instance import SharedDatabase
 
         with self._creating:
-            self._handle = self._handle or Handle(self.profile)
-        return Reader(self._handle) if read_only else Writer(self._handle)
+            self._shared = self._shared or SharedDatabase(self.profile)
+        return ReadOnlyConnection(self._shared) if read_only else WritingConnection(self._shared)
 
     def dry_run_connection(self, reader: Connection) -> Connection:
         from minidbt.adapters.duckdb.dry_run import DuckDBDryRun
 
-        assert self._handle  # the reader has it
+        assert self._shared  # the reader has it
         with closing(reader):
-            return DuckDBDryRun(self._handle)
+            return DuckDBDryRun(self._shared)
 
     def evidence(self) -> Evidence:
         from minidbt.adapters.duckdb.evidence import DuckDBEvidence
@@ -155,10 +155,10 @@ class DuckDB(EmbeddedAdapter):
         return [DuckDBColumn(*column) for column in zip(rows.columns, rows.types, strict=True)]
 
     def tables_named(self, connection: Connection, sql: str) -> set[Name]:
-        from minidbt.adapters.duckdb.connection import Writer
+        from minidbt.adapters.duckdb.connection import WritingConnection
         from minidbt.adapters.duckdb.reads import parse_reads
 
-        reads = parse_reads(Writer.of(connection).cursor, sql)
+        reads = parse_reads(WritingConnection.of(connection).cursor, sql)
         if not reads.complete:
             return super().tables_named(connection, sql)
         return set(map(in_lower_case, reads.tables))
@@ -212,7 +212,7 @@ class DuckDB(EmbeddedAdapter):
         types: Sequence[str],
         rows: Iterable[Sequence[str | None]],
     ) -> None:
-        from minidbt.adapters.duckdb.connection import Writer
+        from minidbt.adapters.duckdb.connection import WritingConnection
 
         # One JSON literal is read far faster than a VALUES list, and needs no file and no Arrow.
         cells = ", ".join(f"cast(cells[{n}] as {sql_type})" for n, sql_type in enumerate(types, 1))
@@ -222,16 +222,16 @@ class DuckDB(EmbeddedAdapter):
             text = text_literal(msgspec.json.encode(chunk).decode())
             source = f"""select unnest(from_json({text}, '[["varchar"]]')) as cells"""
             try:
-                Writer.of(connection).load(into, f" select {cells} from ({source})")
+                WritingConnection.of(connection).load(into, f" select {cells} from ({source})")
             except DatabaseError as error:
                 raise DatabaseError(error.message) from None
 
     def run_python(self, connection: Connection, node: Node, dbt: Any, into: Relation) -> None:
-        from minidbt.adapters.duckdb.connection import Writer
+        from minidbt.adapters.duckdb.connection import WritingConnection
         from minidbt.adapters.duckdb.python_models import returned_rows
 
         folders = [str(self.local_path(path)) for path in self.profile_value("module_paths", list[str]())]
-        with returned_rows(Writer.of(connection), node, dbt, folders) as sql:
+        with returned_rows(WritingConnection.of(connection), node, dbt, folders) as sql:
             connection.execute(self.create_table_sql(into, sql, node.raw_config, temporary=not into.schema))
 
 

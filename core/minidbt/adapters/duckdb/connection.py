@@ -13,7 +13,7 @@ from minidbt.adapters.base.connection import Reply, Standing
 from minidbt.adapters.base.embedded import EmbeddedConnection, only_queries
 from minidbt.adapters.base.relation import Relation
 from minidbt.adapters.base.sql_effects import Write
-from minidbt.adapters.duckdb.instance import Handle, short_message
+from minidbt.adapters.duckdb.instance import SharedDatabase, short_message
 from minidbt.adapters.duckdb.read_only import only_reads
 from minidbt.adapters.duckdb.settings import NodeSettings
 from minidbt.adapters.duckdb.writes import scan_writes
@@ -23,16 +23,16 @@ from minidbt.resources.rows import Rows
 _RENAME_HINT = "DuckDB cannot tell a schema from a database file of the same name. Rename one of them."
 
 
-class Writer(EmbeddedConnection):
+class WritingConnection(EmbeddedConnection):
     """Keeps a journal of its statements, for whoever needs to know what they changed."""
 
-    def __init__(self, handle: Handle) -> None:
+    def __init__(self, shared: SharedDatabase) -> None:
         super().__init__(read_only=False)
-        self._handle: Handle | None = handle
-        self.cursor = handle.add_writer()
+        self._shared: SharedDatabase | None = shared
+        self.cursor = shared.add_writer()
         self.stop = stopper(self.cursor)
         self.journal: list[str | Write] = []
-        self._settings = NodeSettings(handle.global_settings)
+        self._settings = NodeSettings(shared.global_settings)
         self._serves_nodes = False  # as in dbt, a global option that on-run-start sets lasts for the run
 
     def start_node(self, builds: Relation | None) -> Standing | None:
@@ -71,21 +71,21 @@ class Writer(EmbeddedConnection):
             raise database_error(error, sql) from None
 
     def free_memory(self) -> None:
-        if self._handle:
-            self._handle.free_memory(self.cursor)
+        if self._shared:
+            self._shared.free_memory(self.cursor)
 
     def close(self, when_flushed: Callable[[], None] | None = None) -> None:
-        handle, self._handle = self._handle, None
-        if handle:
-            handle.remove_writer(self.cursor, when_flushed)
+        shared, self._shared = self._shared, None
+        if shared:
+            shared.remove_writer(self.cursor, when_flushed)
 
 
-class Reader(EmbeddedConnection):
-    def __init__(self, handle: Handle) -> None:
+class ReadOnlyConnection(EmbeddedConnection):
+    def __init__(self, shared: SharedDatabase) -> None:
         super().__init__(read_only=True)
-        self._handle = handle
+        self._shared = shared
         self._closed = False
-        handle.add_reader()
+        shared.add_reader()
 
     def begin(self) -> None:
         """Each query is a transaction of its own."""
@@ -117,7 +117,7 @@ class Reader(EmbeddedConnection):
 
     @contextmanager
     def _querying(self, sql: str) -> Iterator[Cursor]:
-        with self._handle.reading() as cursor, self.interruptible(stopper(cursor)):
+        with self._shared.reading() as cursor, self.interruptible(stopper(cursor)):
             if not only_reads(cursor, sql):
                 raise only_queries(sql)
             cursor.execute("begin transaction read only")
@@ -126,7 +126,7 @@ class Reader(EmbeddedConnection):
     def close(self) -> None:
         if not self._closed:
             self._closed = True
-            self._handle.remove_reader()
+            self._shared.remove_reader()
 
 
 def database_error(error: Exception, sql: str) -> DatabaseError:

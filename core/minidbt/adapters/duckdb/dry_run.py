@@ -13,8 +13,8 @@ from duckdb import DuckDBPyConnection as Cursor
 from minidbt.adapters.base.connection import Reply
 from minidbt.adapters.base.dry_run import DryRun, cannot_be_undone
 from minidbt.adapters.base.embedded import MEMORY, OnlyQueries
-from minidbt.adapters.duckdb.connection import Reader, database_error, run_on, stopper
-from minidbt.adapters.duckdb.instance import Handle
+from minidbt.adapters.duckdb.connection import ReadOnlyConnection, database_error, run_on, stopper
+from minidbt.adapters.duckdb.instance import SharedDatabase
 from minidbt.adapters.duckdb.read_only import nothing_inside_writes, only_reads
 from minidbt.adapters.duckdb.settings import NodeSettings
 from minidbt.adapters.duckdb.tokens import tokens
@@ -28,13 +28,13 @@ _UNDONE_BY_ROLLBACK = frozenset({
 _SETS_AN_OUTPUT_FILE = re.compile(r"log_query_path|logging_storage|\w+_output")
 
 
-class DuckDBDryRun(DryRun, Reader):
-    def __init__(self, handle: Handle) -> None:
-        super().__init__(handle)
+class DuckDBDryRun(DryRun, ReadOnlyConnection):
+    def __init__(self, shared: SharedDatabase) -> None:
+        super().__init__(shared)
         self._writer: Cursor | None = None  # keeps the file open for writing, from node to node
         self._cursor: Cursor | None = None  # has the node's transaction
         self._held = ExitStack()
-        self._settings = NodeSettings(handle.global_settings)
+        self._settings = NodeSettings(shared.global_settings)
 
     def _send(self, sql: str, fetch: bool, limit: int | None) -> Reply:
         if self._cursor is None:
@@ -67,12 +67,12 @@ class DuckDBDryRun(DryRun, Reader):
 
     def _open(self) -> Cursor:
         if self._cursor is None:
-            handle = self._handle
-            if self._writer is None and not handle.lacks_its_file:  # which has a stand-in in memory
-                self._writer = handle.add_writer()
+            shared = self._shared
+            if self._writer is None and not shared.lacks_its_file:  # which has a stand-in in memory
+                self._writer = shared.add_writer()
             with ExitStack() as held:
-                held.enter_context(handle.one_dry_run)  # two that write the same table would conflict
-                cursor = held.enter_context(handle.reading())  # closing it rolls back
+                held.enter_context(shared.one_dry_run)  # two that write the same table would conflict
+                cursor = held.enter_context(shared.reading())  # closing it rolls back
                 held.callback(self._settings.restore, cursor)
                 held.callback(_roll_back, cursor)
                 cursor.execute("begin")
@@ -92,7 +92,7 @@ class DuckDBDryRun(DryRun, Reader):
         self._undo()
         writer, self._writer = self._writer, None
         if writer:
-            self._handle.remove_writer(writer)
+            self._shared.remove_writer(writer)
         super().close()
 
 

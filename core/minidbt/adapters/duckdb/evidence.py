@@ -22,7 +22,7 @@ from minidbt.adapters.base.evidence import (
 from minidbt.adapters.base.relation import Relation
 from minidbt.adapters.base.sql_effects import Name, Reads, Write
 from minidbt.adapters.duckdb.callables import DuckDBCallables
-from minidbt.adapters.duckdb.connection import Writer
+from minidbt.adapters.duckdb.connection import WritingConnection
 from minidbt.adapters.duckdb.profile import DATA_FILE, Profile
 from minidbt.adapters.duckdb.reads import QueryParser
 from minidbt.adapters.duckdb.tokens import tokens
@@ -56,7 +56,7 @@ class DuckDBEvidence(Evidence):
         return stamp_files(self._files.values(), ".wal")
 
     def watch(self, connection: Connection) -> Stamp:
-        self._parser = QueryParser(Writer.of(connection).cursor)
+        self._parser = QueryParser(WritingConnection.of(connection).cursor)
         if len(self._files) > 1:
             # DuckDB also attaches a SQLite file without being told, and holds no lock on that.
             others = connection.query(
@@ -75,11 +75,11 @@ class DuckDBEvidence(Evidence):
                     backdate(Path(file))
             sealed.append(self.stamp())
 
-        Writer.of(connection).close(seal)
+        WritingConnection.of(connection).close(seal)
         return sealed[0] if sealed and same_files(self._watched, sealed[0]) else None
 
     def take_writes(self, connection: Connection) -> list[Write]:
-        return Writer.of(connection).take_writes()
+        return WritingConnection.of(connection).take_writes()
 
     def writes_in(self, connection: Connection, sql: str) -> list[Write]:
         return scan_writes(sql)

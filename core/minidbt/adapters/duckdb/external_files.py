@@ -13,7 +13,7 @@ from minidbt.adapters.base.connection import Connection
 from minidbt.adapters.base.embedded import EmbeddedAdapter
 from minidbt.adapters.base.external_files import ExternalFiles
 from minidbt.adapters.duckdb.configs import DuckDBConfig
-from minidbt.adapters.duckdb.connection import Writer
+from minidbt.adapters.duckdb.connection import WritingConnection
 from minidbt.adapters.duckdb.profile import is_remote
 from minidbt.adapters.duckdb.reads import parse_reads
 from minidbt.errors import DatabaseError, ProjectError
@@ -82,7 +82,7 @@ class DuckDBFiles(ExternalFiles):
         return any(own.match(p) or (self._is_folder and Path(p).is_relative_to(own)) for p in patterns)
 
     def is_read_in(self, connection: Connection, sql: str) -> bool:
-        reads = parse_reads(Writer.of(connection).cursor, sql)
+        reads = parse_reads(WritingConnection.of(connection).cursor, sql)
         paths = [*reads.files, *(".".join(name) for name in reads.tables)]  # `from 'a.csv'` parses as a table
         return any(self.is_read_by(text_literal(path)) for path in paths)
 

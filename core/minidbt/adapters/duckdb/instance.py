@@ -23,7 +23,7 @@ _HOLDER = re.compile(r"lock is held in (.+?) \(PID (\d+)\)")
 _OPEN_OTHERWISE = "different configuration"
 
 
-class Handle:
+class SharedDatabase:
     """Open for writing exactly while a writer is connected.
 
     Readers borrow a cursor for one query at a time, so the instance can be reopened under them.

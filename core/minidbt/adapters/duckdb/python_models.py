@@ -14,7 +14,7 @@ from typing import Any
 import duckdb
 
 from minidbt.adapters.base.sql_effects import Write
-from minidbt.adapters.duckdb.connection import Writer
+from minidbt.adapters.duckdb.connection import WritingConnection
 from minidbt.adapters.duckdb.instance import short_message
 from minidbt.errors import Cancelled, DatabaseError, MinidbtError, ProjectError
 from minidbt.resources.nodes import Node
@@ -42,7 +42,9 @@ class _ReadingDbt:
 
 
 @contextmanager
-def returned_rows(writer: Writer, node: Node, dbt: Any, module_paths: Sequence[str]) -> Iterator[str]:
+def returned_rows(
+    writer: WritingConnection, node: Node, dbt: Any, module_paths: Sequence[str]
+) -> Iterator[str]:
     """Call the model, and give a query for what it returned."""
     sys.path.extend(path for path in module_paths if path not in sys.path)
     session = writer.cursor
@@ -72,7 +74,7 @@ def returned_rows(writer: Writer, node: Node, dbt: Any, module_paths: Sequence[s
             session.unregister(_RETURNED)
 
 
-def _until_cancelled(call: Callable[[], Any], writer: Writer) -> Any:
+def _until_cancelled(call: Callable[[], Any], writer: WritingConnection) -> Any:
     """On a thread of its own, since a model that sleeps or waits for a server cannot be interrupted."""
     outcome: Future[Any] = Future()
 

@@ -40,6 +40,8 @@ class Postgres(ServerAdapter):
     functions = PostgresFunctions()
     column_class = PostgresColumn
     config_class = PostgresConfig
+    transactional = True
+    temporary_tables = True
     subquery_needs_alias = True
     replaces_in_place = False
     max_identifier_length = 63

@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext, supp
 from typing import Any, NamedTuple
 
 from minidbt.adapters.base.connection import Connection, Reply
-from minidbt.adapters.base.server import Answer, ConnectionLost, ServerConnection, WarehouseError
+from minidbt.adapters.base.server import ConnectionLost, OpenResult, ServerConnection, WarehouseError
 from minidbt.adapters.postgres.waits import Wait, WaitWatcher
 from minidbt.resources.rows import Rows
 from minidbt.sql.dialects import POSTGRES
@@ -118,7 +118,7 @@ class DriverConnection(ServerConnection):
         return [Statement(sql)]  # the server splits scripts itself
 
     @contextmanager
-    def _answer(self, statement: Statement, page: int | None) -> Iterator[Answer]:
+    def _run_statement(self, statement: Statement, page: int | None) -> Iterator[OpenResult]:
         from minidbt.adapters.postgres.values import keep_values_whole
 
         is_lock_attempt = self._wait is not None  # whose set_config ends with it
@@ -138,7 +138,7 @@ class DriverConnection(ServerConnection):
                 with suppress(self._driver.Error):
                     self._handle.rollback()
 
-    def _look(self, cursor: Any, statement: Statement, page: int | None) -> Answer:
+    def _look(self, cursor: Any, statement: Statement, page: int | None) -> OpenResult:
         """Each statement has a transaction of its own, so none can make it writable for the next."""
 
         def pages() -> Iterator[Any]:
@@ -156,11 +156,13 @@ class DriverConnection(ServerConnection):
                 cursor.execute(f"fetch {page} from look")
         return self._described(cursor, pages() if page else cursor)
 
-    def _described(self, cursor: Any, rows: Iterable[Any]) -> Answer:
+    def _described(self, cursor: Any, rows: Iterable[Any]) -> OpenResult:
         affected = cursor.rowcount if cursor.rowcount >= 0 else None
         if (columns := cursor.description) is None:
-            return Answer(rows_affected=affected)
-        return Answer([column.name for column in columns], [*map(self._type_name, columns)], rows, affected)
+            return OpenResult(rows_affected=affected)
+        return OpenResult(
+            [column.name for column in columns], [*map(self._type_name, columns)], rows, affected
+        )
 
     def _type_name(self, column: Any) -> str:
         known = self._handle.adapters.types.get(column.type_code)

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 from base64 import b64decode
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
 from minidbt.adapters.base.column import Column
-from minidbt.adapters.base.connection import Connection, Reply
+from minidbt.adapters.base.connection import Connection
 from minidbt.adapters.base.relation import Policy, Relation
 from minidbt.adapters.base.scratch_names import is_scratch
 from minidbt.adapters.base.server import ServerAdapter, WarehouseError, catalog_entries
@@ -40,8 +40,6 @@ class Snowflake(ServerAdapter):
     config_class = SnowflakeConfig
     default_quoting = Policy(False, False, False)
     quote_seed_columns = False
-    transactional = False
-    temporary_tables = False
     metered = True
     max_identifier_length = 255
     incremental_strategies = ("append", "merge", "delete+insert", "microbatch", "insert_overwrite")
@@ -315,13 +313,6 @@ class Snowflake(ServerAdapter):
 
     # Changes
 
-    def run_together(self, connection: Connection, statements: Sequence[str]) -> Reply:
-        if len(statements) == 1:
-            return connection.execute(statements[0])
-        Connection.begin(connection)  # changes of rows, unlike DDL, can share a transaction
-        with connection.transaction():
-            return super().run_together(connection, statements)
-
     def publish(
         self, connection: Connection, built: Relation, target: Relation, old: Relation | None, config: Json
     ) -> None:
@@ -342,16 +333,6 @@ class Snowflake(ServerAdapter):
                 self.drop(connection, built)
                 return
         super().swap(connection, built, target, old)
-
-    def insert_rows(
-        self,
-        connection: Connection,
-        relation: Relation,
-        types: Sequence[str],
-        rows: Iterable[Sequence[str | None]],
-    ) -> None:
-        for values in self.value_lists(rows):
-            connection.execute(f"insert into {relation.render()} values {values}")
 
 
 def _pauses(driver: Any) -> Iterator[int]:

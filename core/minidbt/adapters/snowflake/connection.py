@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from minidbt.adapters.base.server import Answer, ConnectionLost, ServerConnection, WarehouseError
+from minidbt.adapters.base.server import ConnectionLost, OpenResult, ServerConnection, WarehouseError
 from minidbt.errors import DatabaseError
 from minidbt.sql.dialects import SNOWFLAKE
 from minidbt.sql.statements import Statement
@@ -80,7 +80,7 @@ class SnowflakeConnection(ServerConnection):
         return statements
 
     @contextmanager
-    def _answer(self, statement: Statement, page: int | None) -> Iterator[Answer]:
+    def _run_statement(self, statement: Statement, page: int | None) -> Iterator[OpenResult]:
         if not _LEAVES_NOTHING.match(statement.code) or re.search(_OTHER_STATEMENTS, statement.code):
             self._session_changed = True
         self._busy = True
@@ -90,7 +90,9 @@ class SnowflakeConnection(ServerConnection):
                 cursor.execute(statement.text)
                 columns = cursor.description or ()
                 affected = cursor.rowcount if statement.verb in _CHANGES_ROWS else None
-                yield Answer([c.name for c in columns], [*map(self._type_name, columns)], cursor, affected)
+                yield OpenResult(
+                    [c.name for c in columns], [*map(self._type_name, columns)], cursor, affected
+                )
         except self._driver.Error as error:
             message = _message(error)
             if isinstance(error, self._driver.OperationalError) or error.errno in _SESSION_GONE:

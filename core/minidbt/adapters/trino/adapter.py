@@ -8,9 +8,9 @@ from datetime import date, datetime, time
 from functools import cached_property
 from typing import Any, ClassVar
 
-from minidbt.adapters.base.adapter import sql_kind
+from minidbt.adapters.base.adapter import Adapter, sql_kind
 from minidbt.adapters.base.column import Column
-from minidbt.adapters.base.connection import Connection
+from minidbt.adapters.base.connection import Connection, Reply
 from minidbt.adapters.base.relation import Relation
 from minidbt.adapters.base.server import (
     ServerAdapter,
@@ -42,8 +42,6 @@ class Trino(ServerAdapter):
     changes = TrinoChanges()
     column_class = TrinoColumn
     config_class = TrinoConfig
-    transactional = False
-    temporary_tables = False
     default_strategy = "append"
     materialized_view_name = "materialized_view"
     enforced_constraints = frozenset({"not_null"})
@@ -236,6 +234,10 @@ class Trino(ServerAdapter):
         if relation.is_materialized_view and column is None:
             return None  # it can be given only when the view is made
         return super().comment_sql(relation, column, text)
+
+    def run_together(self, connection: Connection, statements: Sequence[str]) -> Reply:
+        """With no transaction, which cannot hold two writes: `TrinoChanges` gives single statements."""
+        return Adapter.run_together(self, connection, statements)
 
     def _move(self, connection: Connection, relation: Relation, to: Relation) -> None:
         if not relation.is_view:

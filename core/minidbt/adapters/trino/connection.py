@@ -8,8 +8,8 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from minidbt.adapters.base.server import (
-    Answer,
     ConnectionLost,
+    OpenResult,
     ServerConnection,
     WarehouseError,
 )
@@ -37,7 +37,7 @@ class TrinoConnection(ServerConnection):
                 cursor.cancel()
 
     @contextmanager
-    def _answer(self, statement: Statement, page: int | None) -> Iterator[Answer]:
+    def _run_statement(self, statement: Statement, page: int | None) -> Iterator[OpenResult]:
         errors = self._driver.exceptions
         cursor = self._cursor = self._handle.cursor()
 
@@ -53,7 +53,7 @@ class TrinoConnection(ServerConnection):
             taken = rows() if page and not cursor.update_type else list(rows())
             columns = cursor.description or ()
             affected = cursor.rowcount if cursor.rowcount >= 0 else None
-            yield Answer([c.name for c in columns], [c.type_code for c in columns], taken, affected)
+            yield OpenResult([c.name for c in columns], [c.type_code for c in columns], taken, affected)
         except errors.TrinoQueryError as error:
             place = re.match(r"line (\d+):\d+: ", error.message)
             message = error.message[place.end() :] if place else error.message

@@ -1,0 +1,1 @@
+"""Adapters that minidbt finds by their entry points."""
