@@ -32,7 +32,7 @@ FOLDERS = [
     "layout",
     "command",
     "command_palette",
-    "target",
+    "target_switch",
     "theme",
     "help",
     "quit",
