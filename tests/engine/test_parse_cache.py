@@ -33,11 +33,12 @@ FORMS = {
         None,
         "{% macro generate_schema_name(custom, node) %}{{ env_var('PLACE', 'x') }}{% endmacro %}",
     ],
-    "models/docs.md": ["{% docs d %}one{% enddocs %}", "{% docs d %}two{% enddocs %}"],
+    "models/docs.md": ["{% docs d %}one{% enddocs %}", "{% docs d %}two{% enddocs %}", "{% docs d %}"],
     "models/p.yml": [
         None,
         "models: [{name: a, description: \"{{ doc('d') }}\", columns: [{name: id, tests: [unique]}]}]",
         "models: [{name: c, config: {alias: \"{{ env_var('PLACE', 'c') }}_\", meta: {day: 2024-01-01}}}]",
+        "models: [{name: a, config: {enabled: false}}, {name: b, columns: 1}]",
         "models: [{name: c, columns: [{name: id, tests: [{relationships: {to: ref('b'), field: id}}]}]}]",
     ],
     "models/sources.yml": [
@@ -60,7 +61,7 @@ def outcome(session):
     try:
         manifest = session.load()
     except MinidbtError as error:
-        return error.problem
+        return error.problems
     return (
         manifest.nodes,
         manifest.disabled,

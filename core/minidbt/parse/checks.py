@@ -13,7 +13,9 @@ from msgspec.structs import replace
 from minidbt.adapters.base.adapter import Adapter
 from minidbt.errors import Problem, ProjectError, did_you_mean
 from minidbt.parse.configs import KNOWN_KEYS, SECTIONS, is_config
+from minidbt.parse.load_errors import LoadErrors
 from minidbt.parse.misspellings import meant_config, unknown_key
+from minidbt.parse.naming import NAMING_MACROS
 from minidbt.project.loading import RESOURCE_SECTIONS
 from minidbt.resources.nodes import Group, Json, Model, Node, RefableNode
 from minidbt.resources.project import Package
@@ -21,48 +23,79 @@ from minidbt.resources.project import Package
 _NO_SPACE = re.compile(r"\+?([\w-]+):\S+")
 
 
-def check_graph(nodes: Mapping[str, Node], adapter: Adapter) -> None:
+def check_graph(nodes: Mapping[str, Node], adapter: Adapter, errors: LoadErrors) -> None:
     built = [node for node in nodes.values() if isinstance(node, RefableNode)]
-    _check_one_node_each(built, adapter)
+    _check_one_node_each(built, adapter, errors)
     groups = {node.name for node in nodes.values() if isinstance(node, Group)}
-    for node in built:
-        if (group := node.config.group) and group not in groups:
-            raise ProjectError(f"There is no group '{group}'.", node.file, hint=did_you_mean(group, groups))
-    try:
-        TopologicalSorter(
-            {node.unique_id: node.parents for node in nodes.values() if not node.is_test}
-        ).prepare()
-    except CycleError as error:
-        cycle = [nodes[unique_id] for unique_id in error.args[1]]
-        message = f"These depend on each other in a circle: {' → '.join(node.label for node in cycle)}."
-        raise ProjectError(message, cycle[0].file) from None
+    _check_groups(built, groups, errors)
+    _check_cycles(nodes, errors)
 
 
-def _check_one_node_each(built: Iterable[Node], adapter: Adapter) -> None:
+def _check_one_node_each(built: Iterable[Node], adapter: Adapter, errors: LoadErrors) -> None:
     """`ref` could not tell two nodes of one name apart. With one relation, one would replace the other."""
-    owners: dict[tuple[Any, ...], Node] = {}
+    by_name: dict[tuple[str, str], Node] = {}
+    by_relation: dict[tuple[str, str, str], Node] = {}
     quoted = adapter.quoting.identifier
     for node in built:
-        if (other := owners.setdefault((node.package, node.label), node)) is not node:
-            raise ProjectError(
-                f"Two nodes are named '{node.label}'.", node.file, hint=f"The other is {other.file}."
-            )
-        place = (node.database or "").lower(), node.schema.lower(), adapter.stored_name(node.alias, quoted)
-        if node.relation_name and (other := owners.setdefault(place, node)) is not node:
+        other = by_name.setdefault((node.package, node.label), node)
+        if other is not node:
+            if not errors.may_be_in_gap("properties", node.name, "enabled"):
+                message = f"Two nodes are named '{node.label}'."
+                errors.report(ProjectError(message, node.file, hint=f"The other is {other.file}."))
+            continue
+        if not node.relation_name:
+            continue
+        relation = (node.database or "").lower(), node.schema.lower(), adapter.stored_name(node.alias, quoted)
+        other = by_relation.setdefault(relation, node)
+        if other is not node and not (_may_move(node, errors) or _may_move(other, errors)):
             message = f"'{node.label}' and '{other.label}' would both be built as {node.relation_name}."
-            raise ProjectError(
-                message, node.file, hint=f"The other is {other.file}. Give one another alias or schema."
-            )
+            hint = f"The other is {other.file}. Give one another alias or schema."
+            errors.report(ProjectError(message, node.file, hint=hint))
+
+
+def _may_move(node: Node, errors: LoadErrors) -> bool:
+    """Whether something that could not be read may give the node another relation, or none."""
+    if errors.needs_lost_macro(" ".join((node.raw_code, *NAMING_MACROS))):
+        return True
+    keys = ("database", "schema", "alias", "enabled", "ephemeral", "versions")
+    return any(errors.may_be_in_gap("properties", node.name, key) for key in keys)
+
+
+def _check_groups(built: Iterable[Node], groups: set[str], errors: LoadErrors) -> None:
+    for node in built:
+        group = node.config.group
+        if group and group not in groups and not errors.may_be_in_gap("properties", group):
+            error = ProjectError(f"There is no group '{group}'.", node.file, hint=did_you_mean(group, groups))
+            error.shared_cause = group
+            errors.report(error)
+
+
+def _check_cycles(nodes: Mapping[str, Node], errors: LoadErrors) -> None:
+    """Report cycles that share no node. One wrong `ref` may close many, and is then reported once."""
+    parents = {node.unique_id: node.parents for node in nodes.values() if not node.is_test}
+    while True:
+        try:
+            TopologicalSorter(parents).prepare()
+        except CycleError as error:
+            cycle = [nodes[unique_id] for unique_id in error.args[1]]
+        else:
+            return
+        if not any(errors.may_be_in_gap("properties", node.name, "enabled") for node in cycle):
+            message = f"These depend on each other in a circle: {' → '.join(node.label for node in cycle)}."
+            errors.report(ProjectError(message, cycle[0].file))
+        for node in cycle:
+            parents[node.unique_id] = ()
 
 
 def unreadable_files(nodes: Mapping[str, Node]) -> Iterator[Problem]:
-    """Also said when the node is not selected, since what selects it may be in the part that was lost."""
+    """A warning for each file that is not UTF-8, selected or not: its tags may be in the lost part."""
     for node in nodes.values():
-        if node.mistakes and (unreadable := node.unreadable):
-            yield replace(unreadable.problem, name="UnreadableFile")
+        if node.mistakes and node.unreadable:
+            yield replace(node.unreadable.problem, name="UnreadableFile")
 
 
-def deprecation_warnings(nodes: Mapping[str, Node]) -> Iterator[Problem]:
+def deprecation_warnings(nodes: Mapping[str, Node], errors: LoadErrors) -> Iterator[Problem]:
+    """For each model whose `deprecation_date` has passed, and each that reads a model with such a date."""
     ending: dict[str, tuple[str, bool]] = {}  # the date, and whether it has passed
     for node in nodes.values():
         if not isinstance(node, RefableNode) or not node.deprecation_date:
@@ -71,7 +104,8 @@ def deprecation_warnings(nodes: Mapping[str, Node]) -> Iterator[Problem]:
         try:
             has_passed = datetime.fromisoformat(date).astimezone() < datetime.now(UTC)
         except ValueError:
-            raise ProjectError(f"The deprecation_date {date!r} is not a date.", node.file) from None
+            errors.report(ProjectError(f"The deprecation_date {date!r} is not a date.", node.file))
+            continue
         ending[node.unique_id] = date, has_passed
         if has_passed:
             yield Problem(f"'{node.label}' is deprecated since {date}.", node.file, name="DeprecatedModel")
@@ -87,33 +121,52 @@ def deprecation_warnings(nodes: Mapping[str, Node]) -> Iterator[Problem]:
             yield Problem(message, node.file, name=name)
 
 
-def project_file_warnings(package: Package, nodes: Iterable[Node]) -> Iterator[Problem]:
-    """Misspelt configs in dbt_project.yml, and paths there that lead to no node."""
+def project_file_warnings(package: Package, nodes: Iterable[Node] | None) -> Iterator[Problem]:
+    """Misspelt configs in dbt_project.yml, and, given all the `nodes`, paths there that lead to none."""
     sections = [name for name in RESOURCE_SECTIONS if package.settings.get(name)]
-    kinds = {kind for kind, names in SECTIONS.items() if set(names).intersection(sections)}
-    fqns = {(node.kind, node.fqn) for node in nodes if node.kind in kinds}
-    used = {
-        (name, fqn[: end + 1]) for kind, fqn in fqns for name in SECTIONS[kind] for end in range(len(fqn))
-    }
+    used = _config_paths_of(nodes or (), sections)
     for section in sections:
         for path, configs in _levels(package.settings[section], ()):
-            keys = configs.keys()
-            for value in (str(configs[key]) for key in keys - KNOWN_KEYS):
-                if (joined := _NO_SPACE.match(value)) and joined[1] in KNOWN_KEYS:
-                    message, hint = f"'{joined[0]}' sets nothing.", "Put a space after the colon."
-                    yield Problem(message, package.file, package.line_with(joined[0]), hint, "IgnoredKey")
-            for key in sorted(keys - KNOWN_KEYS):
-                if meant := meant_config(key, configs[key]):
-                    yield unknown_key("config", key, meant, package.file, package.line_with(key))
-            if keys and path and (section, path) not in used:
+            yield from _unknown_key_warnings(package, configs)
+            if nodes is not None and configs and path and (section, path) not in used:
                 message = f"The config for {'.'.join((section, *path))} applies to nothing."
                 line = package.line_with(f"{path[-1]}:")
                 yield Problem(message, package.file, line, name="UnusedResourceConfigPath")
 
 
+def _config_paths_of(nodes: Iterable[Node], sections: list[str]) -> set[tuple[str, tuple[str, ...]]]:
+    """Each section and path under it whose configs would reach one of the nodes."""
+    kinds = {kind for kind, names in SECTIONS.items() if set(names).intersection(sections)}
+    paths = set()
+    for node in nodes:
+        if node.kind not in kinds:
+            continue
+        for section in SECTIONS[node.kind]:
+            path = node.fqn
+            while path and (section, path) not in paths:  # with a path, all that lead to it are there
+                paths.add((section, path))
+                path = path[:-1]
+    return paths
+
+
+def _unknown_key_warnings(package: Package, configs: Json) -> Iterator[Problem]:
+    unknown = sorted(configs.keys() - KNOWN_KEYS)
+    for key in unknown:
+        joined = _NO_SPACE.match(str(configs[key]))  # as in `staging: +materialized:table`
+        if joined and joined[1] in KNOWN_KEYS:
+            message = f"'{joined[0]}' sets nothing."
+            hint = "Put a space after the colon."
+            yield Problem(message, package.file, package.line_with(joined[0]), hint, "IgnoredKey")
+    for key in unknown:
+        if meant := meant_config(key, configs[key]):
+            yield unknown_key("config", key, meant, package.file, package.line_with(key))
+
+
 def _levels(level: Any, path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], Json]]:
-    if isinstance(level, dict):
-        yield path, {str(key).lstrip("+ "): value for key, value in level.items() if is_config(key, value)}
-        for key, value in level.items():
-            if not is_config(key, value):
-                yield from _levels(value, (*path, str(key)))
+    """Each path at or below a level of dbt_project.yml, with the configs that are set right there."""
+    if not isinstance(level, dict):
+        return
+    yield path, {str(key).lstrip("+ "): value for key, value in level.items() if is_config(key, value)}
+    for key, value in level.items():
+        if not is_config(key, value):
+            yield from _levels(value, (*path, str(key)))

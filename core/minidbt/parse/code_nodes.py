@@ -30,7 +30,7 @@ from minidbt.resources.nodes import (
 )
 from minidbt.resources.positions import line_with
 from minidbt.resources.project import Package
-from minidbt.templating.tags import find_blocks
+from minidbt.templating.tags import JinjaBlock, find_blocks
 from minidbt.templating.undefined import undefined_error, undefined_name_in, watching
 
 _NEVER_BESIDE = ("unique_key", "on_schema_change", "incremental_strategy")
@@ -44,32 +44,50 @@ _CLASSES: dict[str, type[CodeNode]] = {
 
 
 def declared_names(file: SourceFile) -> list[str]:
+    """The names of the file's nodes, found without rendering it."""
     if file.role == "snapshot":
-        return [block.name for block in find_blocks(file.text, file.shown) if block.kind == "snapshot"]
+        return [block.name for block in _snapshot_blocks(file)]
     return [file.stem]
 
 
 def parse_code_file(parser: Parser, file: SourceFile, patches: Mapping[str, Patch]) -> Parsed:
+    """The file's nodes. One that has an error is reported and left out."""
     parsed = Parsed()
     for node in _outlines(parser, file):
         patch = patches.get(node.name)
-        node = with_mistake(node, file.mistake)
         try:
-            parsed.nodes.append(complete(parser, file.package, node, patch, parsed))
-        except MinidbtError:
-            if not file.mistake:
-                raise
-            # What could not be decoded is no code either. The node stays, so that it can fail alone.
-            empty = replace(node, raw_code="-- unreadable", language="sql")
-            parsed.nodes.append(complete(parser, file.package, empty, patch, parsed))
+            if file.mistake:
+                node = _complete_undecodable(parser, file, node, patch, parsed)
+            else:
+                node = complete(parser, file.package, node, patch, parsed)
+        except MinidbtError as error:
+            parser.errors.report(error, node.raw_code)
+            parser.errors.note_gap("node", patch.name if patch else node.name)  # versions share a name
+            parsed.incomplete = True
+        else:
+            parsed.nodes.append(node)
     return parsed
 
 
+def _complete_undecodable(
+    parser: Parser, file: SourceFile, node: CodeNode, patch: Patch | None, parsed: Parsed
+) -> CodeNode:
+    """The node of a file that is not UTF-8 stays in the project, so that it can fail alone."""
+    node = with_mistake(node, file.mistake)
+    try:
+        return complete(parser, file.package, node, patch, parsed)
+    except MinidbtError:
+        without_code = replace(node, raw_code="-- unreadable", language="sql")
+        return complete(parser, file.package, without_code, patch, parsed)
+
+
 def parse_hooks(parser: Parser, package: Package) -> Parsed:
+    """A node for each on-run-start and on-run-end hook of the package."""
     parsed = Parsed()
     for moment in ("on-run-start", "on-run-end"):
         for index, hook in enumerate(as_list(package.settings.get(moment))):
             name = f"{package.name}-{moment}-{index}"
+            sql = hook.get("sql", "") if isinstance(hook, dict) else hook
             node = Operation(
                 unique_id=f"operation.{package.name}.{name}",
                 name=name,
@@ -79,13 +97,17 @@ def parse_hooks(parser: Parser, package: Package) -> Parsed:
                 original_file_path="./dbt_project.yml",
                 file=package.file,
                 line=package.line_with(moment) or 1,
-                raw_code=str(hook.get("sql", "") if isinstance(hook, dict) else hook),
+                raw_code=str(sql),
                 tags=(moment,),
                 schema=parser.adapter.schema,
                 alias=name,
                 index=index,
             )
-            parsed.nodes.append(complete(parser, package, node, None, parsed))
+            try:
+                parsed.nodes.append(complete(parser, package, node, None, parsed))
+            except MinidbtError as error:
+                parser.errors.report(error, node.raw_code)
+                parsed.incomplete = True
     return parsed
 
 
@@ -104,6 +126,7 @@ def outline(
         file=file.shown,
         line=line,
         raw_code=code,
+        checksum=file.checksum,
         language="python" if file.path.endswith(".py") else "sql",
         database=parser.adapter.database,
         schema=parser.adapter.schema,
@@ -115,7 +138,8 @@ def complete(
     parser: Parser, package: Package, node: CodeNode, patch: Patch | None, parsed: Parsed
 ) -> CodeNode:
     """Render the node for its edges and config, then name its relation."""
-    node = _patched(node, patch) if patch else node
+    if patch:
+        node = _patched(node, patch)
     context = parser.context(node)
     capture = context.capture
     with watching() as printed:
@@ -125,8 +149,9 @@ def complete(
     try:
         if printed:
             _refuse_undefined_configs(parser, node, capture)
-        # What a folder says of its models' materialization is meant for those in SQL.
-        layers = [Layer({"materialized": "table"})] if node.language == "python" else []
+        layers = []
+        if node.language == "python":  # a folder's `materialized` is meant for its SQL models
+            layers.append(Layer({"materialized": "table"}))
         if patch:
             misspellings = patch.misspellings | misspellings
             layers.append(Layer(patch.config, (patch.file, patch.line)))
@@ -138,30 +163,43 @@ def complete(
             parsed.volatile |= any(key in patch.config for key in node.wrong_configs)
         if "primary_key" in node.raw_config:
             parsed.warnings.extend(_unused_primary_key(parser, node))
-        _refuse_unbuildable(node)
+        _refuse_unbuildable(parser, node, parsed)
         for hook in (*node.config.pre_hooks, *node.config.post_hooks):
-            context.render(hook.sql)
+            _read_hook(context, hook.sql)
         for target in _foreign_keys(node):
             context.render(f"{{{{ {target} }}}}")
-        node = parser.placed(with_edges(node, capture), parsed, patch.unrendered_config if patch else {})
+        entry_config = patch.unrendered_config if patch else {}
+        node = parser.placed(with_edges(node, capture), parsed, entry_config)
     except MinidbtError as error:
-        error.line = error.line if error.path else None
+        if not error.path:
+            error.line = None  # it counts within a hook or a value, not the file
         raise error.at(node.file, line_with(node.raw_code, "config(", node.line)) from None
-    if patch and (fault := patch.fault) and node.enabled:
-        raise TemplateError(fault.message, fault.path, fault.line, fault.hint)
+    if patch and patch.description_error and node.enabled:
+        problem = patch.description_error
+        raise TemplateError(problem.message, problem.path, problem.line, problem.hint)
     absorb(capture, parsed)
     return node
 
 
+def _read_hook(context: ParseContext, sql: str) -> None:
+    try:
+        context.render(sql)
+    except MinidbtError as error:
+        if sql not in context.node.raw_code:  # a folder's hook fails for each of its nodes
+            error.shared_cause = error.shared_cause or sql
+        raise
+
+
 def _with_misplaced(node: CodeNode, patch: Patch, own: Sequence[Layer]) -> CodeNode:
+    """Add a mistake for each config that is outside `config` in the entry, if its lack would do harm."""
     for key, misplaced in patch.misplaced.items():
         if any(sets(layer.values, key) for layer in own) or node.raw_config.get(key) == misplaced.value:
             continue
         occasion = occasion_of(node, key, misplaced.value)
         # Working projects have `schema` and the like beside `config`, where dbt ignores them.
-        if misplaced.beside and (
-            occasion != "increment" or key not in _NEVER_BESIDE or key in node.raw_config
-        ):
+        # So only the keys that decide an increment's rows count there.
+        spoils_increments = occasion == "increment" and key in _NEVER_BESIDE and key not in node.raw_config
+        if misplaced.beside and not spoils_increments:
             continue
         if occasion:
             node = with_mistake(node, as_mistake(misplaced.warning, key, occasion))
@@ -178,6 +216,8 @@ def _unused_primary_key(parser: Parser, node: CodeNode) -> Iterator[Problem]:
 
 
 def _refuse_undefined_configs(parser: Parser, node: Node, capture: Capture) -> None:
+    """Raise if an undefined name was printed into a config that decides where or how the node is built."""
+
     def render_again() -> list[Any]:
         context = parser.context(node, quiet=True)  # its logs have been shown
         _read_code(context)
@@ -204,22 +244,24 @@ def _misspellings(parser: Parser, node: Node, configs: Sequence[Json]) -> dict[s
 
 
 def _outlines(parser: Parser, file: SourceFile) -> Iterator[CodeNode]:
-    code = file.text.strip()
-    checksum = file.checksum
+    name = file.stem
     if file.role == "snapshot":
-        for block in find_blocks(file.text, file.shown):
-            if block.kind == "snapshot":
-                line = block.line + block.opening.count("\n")
-                node = outline(
-                    parser, file, "snapshot", block.name, file.fqn(file.stem, block.name), block.body, line
-                )
-                yield replace(node, checksum=checksum)
+        for block in _snapshot_blocks(file):
+            line = block.line + block.opening.count("\n")
+            fqn = file.fqn(name, block.name)
+            yield outline(parser, file, "snapshot", block.name, fqn, block.body, line)
         return
-    line = 1 + file.text.count("\n", 0, len(file.text) - len(file.text.lstrip()))
-    fqn = file.fqn(file.stem)
-    fqn = (fqn[0], "analysis", *fqn[1:]) if file.role == "analysis" else fqn
-    node = outline(parser, file, file.role, file.stem, fqn, "" if file.role == "seed" else code, line)
-    yield replace(node, checksum=checksum)
+    blank_start = len(file.text) - len(file.text.lstrip())
+    line = 1 + file.text.count("\n", 0, blank_start)
+    code = "" if file.role == "seed" else file.text.strip()
+    fqn = file.fqn(name)
+    if file.role == "analysis":
+        fqn = (fqn[0], "analysis", *fqn[1:])
+    yield outline(parser, file, file.role, name, fqn, code, line)
+
+
+def _snapshot_blocks(file: SourceFile) -> list[JinjaBlock]:
+    return [block for block in find_blocks(file.text, file.shown) if block.kind == "snapshot"]
 
 
 def _patched(node: CodeNode, patch: Patch) -> CodeNode:
@@ -253,14 +295,19 @@ def _read_code(context: ParseContext) -> None:
             context.render(node.raw_code)
     except MinidbtError as error:
         if error.path is None:
-            error.path, error.line = node.file, node.line + (error.line or 1) - 1
+            error.path = node.file
+            error.line = node.line + (error.line or 1) - 1
         raise
 
 
-def _refuse_unbuildable(node: Node) -> None:
+def _refuse_unbuildable(parser: Parser, node: Node, parsed: Parsed) -> None:
     if node.language == "python" and node.materialized in ("view", "ephemeral"):
         raise ProjectError(f"A Python model cannot be materialized as {node.materialized}.")
-    if isinstance(node, Snapshot) and node.enabled:
+    if not isinstance(node, Snapshot) or not node.enabled:
+        return
+    if parser.errors.may_be_in_gap("properties", node.name):  # and with it, its config
+        parsed.incomplete = True
+    else:
         _refuse_incomplete_snapshot(node)
 
 
@@ -279,6 +326,9 @@ def _refuse_incomplete_snapshot(node: Snapshot) -> None:
 
 
 def _foreign_keys(node: Node) -> Iterator[str]:
-    for target in (str(constraint.get("to") or "") for constraint in node.constraints):
-        if target.startswith(("ref(", "source(")) and target.replace('"', "'") != f"ref('{node.name}')":
+    """The `ref(...)` or `source(...)` of each other node that one of its constraints points to."""
+    for constraint in node.constraints:
+        target = str(constraint.get("to") or "")
+        is_itself = target.replace('"', "'") == f"ref('{node.name}')"
+        if target.startswith(("ref(", "source(")) and not is_itself:
             yield target

@@ -26,7 +26,10 @@ def add_declared(entries: Entries, entry: Json, node: AnyNode, references: Itera
     context.capture.refs += node.refs
     context.capture.metrics += node.metrics
     for reference in references:
-        context.render(str(reference) if "{{" in str(reference) else f"{{{{ {reference} }}}}")
+        template = str(reference)
+        if "{{" not in template:
+            template = f"{{{{ {template} }}}}"
+        context.render(template)
     absorb(context.capture, entries.parsed)
     layer = entries.layer(entry, entries.config(entry, ("meta", "tags")))
     node = entries.parser.configured(with_edges(node, context.capture), entries.file.package, [layer])
@@ -61,14 +64,14 @@ def add_exposure(entries: Entries, entry: Json) -> None:
 
 def add_group(entries: Entries, entry: Json) -> None:
     owner = entries.mapping_of(entry, "owner")
-    add_declared(
-        entries, entry, entries.node(Group, "group", entry, entries.text(entry, "name"), owner=owner)
-    )
+    node = entries.node(Group, "group", entry, entries.text(entry, "name"), owner=owner)
+    add_declared(entries, entry, node)
 
 
 def add_unit_test(entries: Entries, entry: Json) -> None:
     entries.check_keys(entry, entry, _UNIT_TEST_KEYS)
-    name, model = entries.text(entry, "name"), entries.text(entry, "model")
+    name = entries.text(entry, "name")
+    model = entries.text(entry, "model")
     if not model or not isinstance(entry.get("expect"), dict):
         raise ProjectError(f"The unit test '{name}' needs a 'model' and an 'expect'.")
     mistakes: list[Mistake] = []
@@ -102,13 +105,18 @@ def _fixture(entries: Entries, item: Json, mistakes: list[Mistake]) -> Fixture:
 
     A file that cannot be read is added to `mistakes`.
     """
-    form, name, rows = item.get("format", "dict"), item.get("fixture"), entries.value(item, "rows")
+    form = item.get("format", "dict")
+    name = item.get("fixture")
+    rows = entries.value(item, "rows")
     if name:
         fixtures = entries.parser.fixtures
         file = fixtures.get((entries.file.package.name, name))
+        if file is None and entries.parser.errors.may_be_in_gap("fixture", str(name)):
+            entries.parsed.incomplete = True
+            return Fixture()
         if file is None:
             hint = did_you_mean(str(name), (known for _, known in fixtures)) or "Put it in tests/fixtures/."
-            raise entries.refusal(item, "fixture", f"There is no fixture '{name}'.", hint)
+            raise entries.error(item, "fixture", f"There is no fixture '{name}'.", hint)
         rows = file.text
         if file.mistake:
             rows = ""
@@ -116,9 +124,16 @@ def _fixture(entries: Entries, item: Json, mistakes: list[Mistake]) -> Fixture:
     if form == "csv" and isinstance(rows, str):
         read = csv.DictReader(io.StringIO(rows.strip("\r\n"), newline=""))
         rows = [{key: value or None for key, value in row.items()} for row in read]
-    listed = isinstance(rows, list) and all(isinstance(row, dict) for row in rows)
-    if not (isinstance(rows, str) if form == "sql" else form in ("dict", "csv") and (rows is None or listed)):
-        raise entries.refusal(
-            item, "", f"These rows do not fit the format '{form}'.", "The formats are dict, csv and sql."
-        )
+    if not _rows_fit(rows, form):
+        message = f"These rows do not fit the format '{form}'."
+        hint = "The formats are dict, csv and sql."
+        raise ProjectError(message, entries.file.shown, entries.line(item), hint)
     return Fixture(plain(rows), form, name or None)
+
+
+def _rows_fit(rows: Any, form: Any) -> bool:
+    if form == "sql":
+        return isinstance(rows, str)
+    if form not in ("dict", "csv"):
+        return False
+    return rows is None or (isinstance(rows, list) and all(isinstance(row, dict) for row in rows))

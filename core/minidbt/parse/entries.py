@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
-from minidbt.errors import Problem, ProjectError, TemplateError
+from minidbt.errors import MinidbtError, Problem, ProjectError, TemplateError
 from minidbt.parse.configs import KNOWN_KEYS, Layer
 from minidbt.parse.files import SourceFile
 from minidbt.parse.misspellings import meant_config, meant_key, unknown_key
@@ -29,40 +29,69 @@ class Entries:
     """One properties file while it is parsed."""
 
     def __init__(self, parser: Parser, file: SourceFile) -> None:
-        self.parser, self.file = parser, file
-        self.yaml = parse_yaml(file.text.rstrip(), file.shown)  # as dbt does; it shows in a last `>` block
-        self._faults: list[Problem] | None = None
+        """Raises if the file is not YAML."""
+        self.parser = parser
+        self.file = file
+        # dbt strips the file too, which changes the value of a `>` block at its end.
+        self.yaml = parse_yaml(file.text.rstrip(), file.shown)
+        self.parsed = Parsed(warnings=self.yaml.warnings)
+        self.renderer = parser.renderer(file.package, self.parsed)
+        self.parsed.environment = self.renderer.environment_reads
+        self._description_errors: list[Problem] | None = None
         self._derived: list[Json] = []
-        self.renderer = parser.renderer(file.package)
-        self.parsed = Parsed(warnings=self.yaml.warnings, environment=self.renderer.environment_reads)
 
     def line(self, entry: Any) -> int:
         return self.yaml.line_of(entry)
 
     def derived(self, made: Json, written: Any) -> Json:
-        """A mapping of our own, to be blamed on the line of one that the user wrote."""
+        """Give a mapping that we made the line of the one that the user wrote."""
         self.yaml.lines[id(made)] = self.line(written)
-        self._derived.append(made)  # lines go by id(), which a freed mapping would pass on
+        self._derived.append(made)  # lines go by id(), which Python reuses once a mapping is freed
         return made
 
-    def blamed(self, entry: Any) -> AbstractContextManager[None]:
-        return self.yaml.blamed(self.line(entry))
-
-    def refusal(self, owner: Json, key: str, message: str, hint: str | None = None) -> ProjectError:
+    def error(self, owner: Json, key: str, message: str, hint: str | None = None) -> ProjectError:
+        """An error at the line of `key` within the mapping `owner`."""
         line = self.yaml.line_with(key, self.line(owner)) or self.line(owner)
         return ProjectError(message, self.file.shown, line, hint)
+
+    def leave_out(self, unread: Any, error: MinidbtError) -> None:
+        """Report the error that keeps a part of the file from being read."""
+        self.parser.errors.report(error)
+        self.parser.errors.note_gap("properties", repr(unread))
+        self.parsed.incomplete = True
+
+    def read_each(self, owner: Json, key: str, read: Callable[[Json], None], owner_name: str = "") -> None:
+        """Call `read` with each entry of a list. An error leaves out only the entry that has it."""
+        try:
+            listed = self.list_of(owner, key)
+        except ProjectError as error:
+            self.leave_out((owner_name, owner[key]), error)
+            return
+        for entry in listed:
+            try:
+                self._require_key(owner, key, entry, "name")
+            except ProjectError as error:
+                self.leave_out((owner_name, entry), error)
+                if key in ("sources", "tables"):  # it may be the one that any `source()` asks for
+                    self.parser.errors.note_gap("properties", None)
+                continue
+            try:
+                read(entry)
+            except MinidbtError as error:
+                self.yaml.locate(error, self.line(entry))
+                self.leave_out((owner_name, entry), error)
 
     def list_of(self, owner: Json, key: str) -> list[Any]:
         value = owner.get(key)
         if not isinstance(value, list | None):
-            raise self.refusal(owner, key, f"'{key}' must be a list.", "Start each item with '- '.")
+            raise self.error(owner, key, f"'{key}' must be a list.", "Start each item with '- '.")
         return value or []
 
     def mapping_of(self, owner: Json, key: str) -> Json:
         """Rendered."""
         value = self.value(owner, key)
         if not isinstance(value, dict | None):
-            raise self.refusal(owner, key, f"'{key}' must be a mapping.")
+            raise self.error(owner, key, f"'{key}' must be a mapping.")
         return value or {}
 
     def optional_mapping(self, owner: Json, key: str) -> Json | None:
@@ -70,16 +99,22 @@ class Entries:
         return self.mapping_of(owner, key) if self.value(owner, key) else None
 
     def named(self, owner: Json, key: str, by: str = "name") -> Iterator[Json]:
+        """The entries of a list, each of which must be a mapping with the key `by`."""
         for entry in self.list_of(owner, key):
-            if not isinstance(entry, dict) or not isinstance(entry.get(by), str | int | float):
-                raise self.refusal(
-                    entry if isinstance(entry, dict) else owner, "", f"Each of '{key}' needs a '{by}'."
-                )
+            self._require_key(owner, key, entry, by)
             yield entry
+
+    def _require_key(self, owner: Json, key: str, entry: Any, needed: str) -> None:
+        is_mapping = isinstance(entry, dict)
+        if is_mapping and isinstance(entry.get(needed), (str, int, float)):
+            return
+        line = self.line(entry if is_mapping else owner)
+        raise ProjectError(f"Each of '{key}' needs a '{needed}'.", self.file.shown, line)
 
     def value(
         self, owner: Json, key: str, default: Any = None, unrendered: Collection[str] = _RENDERED_LATER
     ) -> Any:
+        """Rendered, but for what stands under a key in `unrendered`."""
         if key not in owner:
             return default
         if key in unrendered:
@@ -87,36 +122,36 @@ class Entries:
         return plain(self.renderer.render_entry(key, owner[key], unrendered.__contains__))
 
     def text(self, owner: Json, key: str) -> str:
+        """Rendered. Empty if the key is missing."""
         value = owner.get(key)
         if not isinstance(value, str) or not has_tags(value):
             return "" if value is None else str(value)
         try:
-            with self.blamed(owner):
+            with self.yaml.locating(self.line(owner)):
                 rendered = self.renderer.render_entry(key, value)
             return "" if rendered is None else str(rendered)
         except TemplateError as error:
-            if key != "description" or self._faults is None:
+            if key != "description" or self._description_errors is None:
                 raise
-            self._faults.append(error.problem)
+            self._description_errors.append(error.problem)
             return ""
 
     @contextmanager
-    def holding_faults(self) -> Iterator[list[Problem]]:
+    def deferring_description_errors(self) -> Iterator[list[Problem]]:
         """Within this, a description that cannot be rendered is listed and not raised."""
-        self._faults = []
+        self._description_errors = []
         try:
-            yield self._faults
+            yield self._description_errors
         finally:
-            self._faults = None
+            self._description_errors = None
 
     def values(self, owner: Json, but: Iterable[str], unrendered: Collection[str] = _RENDERED_LATER) -> Json:
         return {str(key): self.value(owner, key, None, unrendered) for key in owner if key not in but}
 
     def config(self, entry: Json, lifted: Iterable[str] = ()) -> Json:
         """An entry's `config`, with the keys that may also stand beside it."""
-        config = {key: self.value(entry, key) for key in lifted if key in entry} | self.mapping_of(
-            entry, "config"
-        )
+        config = {key: self.value(entry, key) for key in lifted if key in entry}
+        config |= self.mapping_of(entry, "config")
         self.check_keys(entry, config, KNOWN_KEYS, "config")
         return config
 
@@ -124,11 +159,13 @@ class Entries:
         return Layer(config, (self.file.shown, self.line(entry)))
 
     def check_keys(self, owner: Json, keys: Json, known: frozenset[str], what: str = "property") -> None:
+        """Warn of each of `keys` that is a near miss of a `known` one."""
         self.parsed.warnings.extend(self.misspellings(owner, keys, known, what).values())
 
     def misspellings(
         self, owner: Json, keys: Json, known: frozenset[str] = KNOWN_KEYS, what: str = "config"
     ) -> dict[str, Problem]:
+        """The warning for each of `keys` that is a near miss of a `known` one. They stand within `owner`."""
         found = {}
         for key, value in keys.items():
             if key in known:
@@ -166,16 +203,18 @@ class Entries:
             return ColumnInfo(self.text(entry, "name"), self.text(entry, "description"))
         self.check_keys(entry, entry, _COLUMN_KEYS)
         config = self.mapping_of(entry, "config")
-        return ColumnInfo(
-            self.text(entry, "name"),
-            self.text(entry, "description"),
-            self.text(entry, "data_type") or None,
-            None if entry.get("quote") is None else bool(self.value(entry, "quote")),
-            self.mapping_of(entry, "meta") | dict(config.get("meta") or {}),
-            tuple(dict.fromkeys(map(str, as_list(self.value(entry, "tags")) + as_list(config.get("tags"))))),
-            tuple(self.constraints(entry)),
-            self.values(entry, but=_COLUMN_KEYS),
-        )
+        name = self.text(entry, "name")
+        description = self.text(entry, "description")
+        data_type = self.text(entry, "data_type") or None
+        quote = None
+        if entry.get("quote") is not None:
+            quote = bool(self.value(entry, "quote"))
+        meta = self.mapping_of(entry, "meta") | dict(config.get("meta") or {})
+        written_tags = as_list(self.value(entry, "tags")) + as_list(config.get("tags"))
+        tags = tuple(dict.fromkeys(map(str, written_tags)))
+        constraints = tuple(self.constraints(entry))
+        extra = self.values(entry, but=_COLUMN_KEYS)
+        return ColumnInfo(name, description, data_type, quote, meta, tags, constraints, extra)
 
     def constraints(self, entry: Json) -> list[Json]:
         return [self.values(constraint, but=()) for constraint in self.named(entry, "constraints", by="type")]

@@ -8,34 +8,38 @@ from hashlib import sha256
 from typing import Literal, NamedTuple
 
 from minidbt.errors import EncodingError, ProjectError
-from minidbt.files import read_text
+from minidbt.files import FileSource, read_text
+from minidbt.parse.load_errors import GapKind, LoadErrors
 from minidbt.resources.nodes import Mistake
 from minidbt.resources.project import Package
 from minidbt.templating.tags import has_tags
 
 Role = Literal["model", "snapshot", "analysis", "test", "seed", "macro", "docs", "properties", "fixture"]
 _FOLDER_KINDS = ("macro", "model", "seed", "snapshot", "analysis", "test", "docs")
+# What a .sql file is, by the kind of folder that it is in.
 _SQL_ROLES: dict[str, Role] = {
-    "model": "model", "snapshot": "snapshot", "analysis": "analysis", "test": "test", "macro": "macro",
-}  # fmt: skip
+    "model": "model",
+    "snapshot": "snapshot",
+    "analysis": "analysis",
+    "test": "test",
+    "macro": "macro",
+}
 _JINJA_SUFFIXES = (".j2", ".jinja", ".jinja2")
+_EDITORS_MARKS = ".#~"  # the first letters of editors' locks and backups
 
 
 class SourceFile(NamedTuple):
     package: Package
     role: Role
     path: str  # within its resource folder
-    original_file_path: str
+    original_file_path: str  # within its package
+    shown: str  # from the root project's folder
     text: str  # of a seed, only its checksum: its rows are read when it is loaded
     mistake: Mistake | None = None  # if it is not UTF-8; `text` then has what could be decoded
 
     @property
-    def shown(self) -> str:
-        return self.package.prefix + self.original_file_path
-
-    @property
     def stem(self) -> str:
-        return _plain_path(self.path).rpartition("/")[2].rpartition(".")[0]
+        return _stem(self.path)
 
     @property
     def checksum(self) -> str:
@@ -45,89 +49,146 @@ class SourceFile(NamedTuple):
         return (self.package.name, *self.path.split("/")[:-1], *names)
 
 
-def read_files(package: Package) -> list[SourceFile]:
-    ignored = _ignore_rules(package)
-    root = str(package.root)
-    files: dict[tuple[str, Role], SourceFile] = {}
+def read_files(package: Package, source: FileSource, errors: LoadErrors) -> list[SourceFile]:
+    """In a fixed order. A file that cannot be read is reported and left out."""
+    try:
+        is_ignored = _ignore_rules(package, source)
+    except ProjectError as error:
+        errors.report(error)
+        _note_unread_folder(errors)  # any file that was read now might be one to ignore
+        return []
+    root = os.path.join(package.root, "")
+    seen: set[tuple[str, Role]] = set()  # folders may overlap
+    files = []
     for kind in _FOLDER_KINDS:
         for folder in package.folders(kind):
             folder = os.path.normpath(folder).replace(os.sep, "/")
-            for path in _walk(os.path.join(root, folder)):
+            base = "" if os.path.isabs(folder) else root
+            for path in _walk(source, base + folder, errors):
                 original = path if folder == "." else f"{folder}/{path}"
                 role = _role(kind, path)
-                if role and (original, role) not in files and not ignored(original):
-                    text, mistake = _read(os.path.join(root, original), package.prefix + original, role)
-                    if text.strip() or not path.endswith(".py"):  # such as a package's __init__.py
-                        files[original, role] = SourceFile(package, role, path, original, text, mistake)
-    return list(files.values())
+                if role is None or (original, role) in seen or is_ignored(original):
+                    continue
+                seen.add((original, role))
+                shown = package.prefix + original
+                try:
+                    text, mistake = _read(source, base + original, shown, role)
+                except ProjectError as error:
+                    errors.report(error)
+                    _note_unread_file(errors, role, path, None)
+                    continue
+                if mistake and _stops_the_project(role, text):
+                    problem = mistake.problem
+                    errors.report(EncodingError(problem.message, problem.path, problem.line, problem.hint))
+                    _note_unread_file(errors, role, path, text.replace("\0", ""))  # UTF-16 has many
+                elif not path.endswith(".py") or text.strip():  # an empty __init__.py is no model
+                    files.append(SourceFile(package, role, path, original, shown, text, mistake))
+    return files
 
 
-def _read(path: str, shown: str, role: Role) -> tuple[str, Mistake | None]:
+def _read(source: FileSource, path: str, shown: str, role: Role) -> tuple[str, Mistake | None]:
     encoding = "utf-8" if role == "seed" else "utf-8-sig"  # dbt's checksum of a seed covers a byte-order mark
+    mistake = None
     try:
-        text, mistake = read_text(path, shown, encoding), None
+        text = read_text(path, shown, source, encoding)
     except EncodingError as error:
-        # The rest still gives the node its name, config and parents.
-        text, mistake = read_text(path, shown, encoding, "replace"), Mistake(error.problem, "compile")
-        if _stops_the_project(role, text):
-            raise
-    return _checksum(text) if role == "seed" else text, mistake
+        # What can be decoded still gives the node its name, config and parents.
+        text = read_text(path, shown, source, encoding, "replace")
+        mistake = Mistake(error.problem, "compile")
+    if role == "seed":
+        text = _checksum(text)
+    return text, mistake
 
 
 def _stops_the_project(role: Role, decoded: str) -> bool:
-    """Whether a file that is not UTF-8 matters, and has no one node that could fail for it."""
+    """Whether a file that is not UTF-8 fails the load. Otherwise only its own node fails, when it is run."""
     if role == "docs":
-        return has_tags(decoded)  # a README does not
+        return has_tags(decoded)  # a README has no doc blocks, and does not matter
     if role == "snapshot":
         return not has_tags(decoded)  # its blocks, which name its nodes, were lost
     return role in ("macro", "properties")
+
+
+def _note_unread_file(errors: LoadErrors, role: Role, path: str, text: str | None) -> None:
+    match role:
+        case "properties" | "macro" | "docs":
+            errors.note_gap(role, text)
+        case "snapshot":
+            errors.note_gap("node", text)
+        case "fixture":
+            errors.note_gap("fixture", _stem(path))
+        case _:
+            errors.note_gap("node", _stem(path))
+
+
+def _note_unread_folder(errors: LoadErrors) -> None:
+    kinds: tuple[GapKind, ...] = ("node", "properties", "macro", "docs", "fixture")
+    for kind in kinds:
+        errors.note_gap(kind, None)
 
 
 def _checksum(text: str) -> str:
     return sha256(text.strip().encode()).hexdigest()
 
 
-def _walk(folder: str) -> Iterator[str]:
-    for parent, folders, names in os.walk(folder, onerror=_refuse_unreadable):
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        inner = parent[len(folder) + 1 :].replace(os.sep, "/")
-        # Editors keep their locks and backups beside the file, under such names.
-        yield from (f"{inner}/{name}" if inner else name for name in sorted(names) if name[0] not in ".#~")
+def _walk(source: FileSource, folder: str, errors: LoadErrors, inner: str = "") -> Iterator[str]:
+    """The paths of the files below `folder`, each after `inner`. Links to folders are not followed."""
+    try:
+        entries = sorted(source.list_folder(folder).items())
+    except (FileNotFoundError, NotADirectoryError):
+        return
+    except OSError as error:
+        errors.report(ProjectError(f"This folder cannot be read: {error.strerror}.", folder))
+        _note_unread_folder(errors)
+        return
+    for name, kind in entries:
+        if kind == "file" and name[0] not in _EDITORS_MARKS:
+            yield inner + name
+    for name, kind in entries:
+        if kind == "folder" and not name.startswith("."):
+            yield from _walk(source, os.path.join(folder, name), errors, f"{inner}{name}/")
 
 
-def _refuse_unreadable(error: OSError) -> None:
-    if not isinstance(error, FileNotFoundError | NotADirectoryError):
-        raise ProjectError(f"This folder cannot be read: {error.strerror}.", error.filename) from None
-
-
-def _plain_path(path: str) -> str:
+def _without_jinja_suffix(path: str) -> str:
     return path.rpartition(".")[0] if path.endswith(_JINJA_SUFFIXES) else path
 
 
+def _stem(path: str) -> str:
+    name = _without_jinja_suffix(path).rpartition("/")[2]
+    return name.rpartition(".")[0]
+
+
 def _role(kind: str, path: str) -> Role | None:
-    suffix = _plain_path(path).rpartition(".")[2].lower()
+    """What a file is, in a folder of that kind. None if it is no part of the project."""
+    suffix = _without_jinja_suffix(path).rpartition(".")[2].lower()
     if suffix == "md":
         return "docs"
     if suffix in ("yml", "yaml"):
         return None if kind == "docs" else "properties"
     if kind == "test" and path.startswith("fixtures/"):
         return "fixture" if suffix in ("csv", "sql") else None
+    if kind == "test" and path.startswith("generic/"):
+        return "macro" if suffix == "sql" else None
     if suffix == "sql":
-        return "macro" if kind == "test" and path.startswith("generic/") else _SQL_ROLES.get(kind)
-    if (kind, suffix) == ("seed", "csv"):
+        return _SQL_ROLES.get(kind)
+    if kind == "seed" and suffix == "csv":
         return "seed"
-    return "model" if (kind, suffix) == ("model", "py") else None
+    if kind == "model" and suffix == "py":
+        return "model"
+    return None
 
 
-def _ignore_rules(package: Package) -> Callable[[str], bool]:
+def _ignore_rules(package: Package, source: FileSource) -> Callable[[str], bool]:
+    """A test of whether .dbtignore leaves out a path."""
     path = package.root / ".dbtignore"
-    if not path.exists():
+    if not source.is_file(path):
         return lambda file: False
     from pathspec import GitIgnoreSpec, PathSpec
 
     shown = f"{package.prefix}.dbtignore"
+    lines = read_text(path, shown, source).splitlines()
     try:
-        patterns = GitIgnoreSpec.from_lines(read_text(path, shown).splitlines()).patterns
+        patterns = GitIgnoreSpec.from_lines(lines).patterns
     except ValueError as error:
         raise ProjectError(f"{error}.", shown) from None
     # As in dbt, and unlike git, the last matching line decides: `!models/` lets in all that is below it.

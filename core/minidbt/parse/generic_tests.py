@@ -11,16 +11,17 @@ from minidbt.context.capture import Capture
 from minidbt.context.test_arguments import call_test, find_test, model_argument
 from minidbt.errors import ProjectError, TemplateError
 from minidbt.parse.configs import KNOWN_KEYS, Layer
-from minidbt.parse.entries import TEST_KEYS, Entries
+from minidbt.parse.entries import Entries
 from minidbt.parse.parser import absorb, with_edges
 from minidbt.resources.nodes import CodeNode, ColumnInfo, DataTest, GenericTest, Json, Ref
 from minidbt.templating.functions import plain
 from minidbt.templating.macros import Builtin
 
-_CONFIG_KEYS = (
-    "severity", "tags", "enabled", "where", "limit", "warn_if", "error_if", "fail_calc", "store_failures",
-    "store_failures_as", "meta", "database", "schema", "alias",
-)  # fmt: skip
+_CONFIG_WORDS = """
+    severity tags enabled where limit warn_if error_if fail_calc store_failures store_failures_as
+    meta database schema alias
+"""
+_CONFIG_KEYS = tuple(_CONFIG_WORDS.split())  # those that may also stand beside a test's `config`
 _TEST_NAME = re.compile(r"(?:([^\W\d]\w*)\.)?([^\W\d]\w*)")
 _NOT_WORD = re.compile(r"[^0-9a-zA-Z_]+")
 _LONGEST_NAME = 63
@@ -29,61 +30,75 @@ _LONGEST_NAME = 63
 class Subject(NamedTuple):
     """What a test is declared on."""
 
-    name: str
-    reference: str
-    file_key_name: str
+    name: str  # as it is spelt in the names of its tests
+    reference: str  # the call that gives it: "ref('orders')"
+    file_key_name: str  # "models.orders", "sources.raw"
     ref: Ref | None = None
     source: tuple[str, str] | None = None
     tags: tuple[str, ...] = ()
     quote_columns: bool = False
 
     @classmethod
-    def of_ref(cls, section: str, ref: Ref) -> Subject:
-        if ref.version is None:
-            return cls(ref.name, f"ref('{ref.name}')", f"{section}.{ref.name}", ref)
-        reference = f"ref('{ref.name}', version='{ref.version}')"
-        return cls(f"{ref.name}_v{ref.version}", reference, f"{section}.{ref.name}", ref)
+    def of_ref(cls, section: str, ref: Ref, quote_columns: bool) -> Subject:
+        name = ref.name
+        reference = f"ref('{ref.name}')"
+        if ref.version is not None:
+            name = f"{ref.name}_v{ref.version}"
+            reference = f"ref('{ref.name}', version='{ref.version}')"
+        return cls(name, reference, f"{section}.{ref.name}", ref, quote_columns=quote_columns)
 
 
 def add_tests(entries: Entries, subject: Subject, entry: Json, columns: Sequence[ColumnInfo]) -> None:
-    """`columns` are the entry's, in their order. A test takes tags and quoting from the one that lists it."""
-    for owner, column in (*zip(entries.list_of(entry, "columns"), columns, strict=True), (entry, None)):
-        if all(key in owner for key in TEST_KEYS):
-            raise entries.refusal(owner, "tests", "Use 'data_tests' or 'tests' here, not both.")
-        for declared in entries.list_of(owner, "tests" if "tests" in owner else "data_tests"):
-            line = entries.yaml.line_of(declared, entries.line(owner))
-            try:
-                entries.parsed.nodes.append(_test(entries, subject, column, declared, line))
-            except (ProjectError, TemplateError) as error:
-                raise error.at(entries.file.shown, line) from None
+    """Add the tests of the entry's `columns`, then its own. One with an error is reported and left out."""
+    for column_entry, column in zip(entries.list_of(entry, "columns"), columns, strict=True):
+        _add_listed_tests(entries, subject, column_entry, column)
+    _add_listed_tests(entries, subject, entry, None)
+
+
+def _add_listed_tests(entries: Entries, subject: Subject, owner: Json, column: ColumnInfo | None) -> None:
+    if "tests" in owner and "data_tests" in owner:
+        raise entries.error(owner, "tests", "Use 'data_tests' or 'tests' here, not both.")
+    key = "tests" if "tests" in owner else "data_tests"
+    for declared in entries.list_of(owner, key):
+        line = entries.yaml.line_of(declared, entries.line(owner))
+        try:
+            entries.parsed.nodes.append(_test(entries, subject, column, declared, line))
+        except (ProjectError, TemplateError) as error:
+            entries.parser.errors.report(error.at(entries.file.shown, line), repr(declared))
+            entries.parsed.incomplete = True
 
 
 def _test(
     entries: Entries, subject: Subject, column: ColumnInfo | None, declared: Any, line: int
 ) -> CodeNode:
-    parser, file = entries.parser, entries.file
+    parser = entries.parser
+    file = entries.file
     namespace, macro, kwargs = _split(declared)
     kwargs |= _arguments(kwargs.pop("arguments", None))
     config = _take_config(entries, declared, kwargs)
-    custom_name, description = kwargs.pop("name", None), entries.text(kwargs, "description")
+    custom_name = kwargs.pop("name", None)
+    description = entries.text(kwargs, "description")
     kwargs.pop("description", None)
     column_name = None
     if column:
         quoted = subject.quote_columns if column.quote is None else column.quote
-        column_name = kwargs["column_name"] = parser.adapter.quote(column.name) if quoted else column.name
+        column_name = parser.adapter.quote(column.name) if quoted else column.name
+        kwargs["column_name"] = column_name
     if "model" in kwargs:
         raise ProjectError("A test gets its 'model' by itself; remove that argument.")
-    prefix = (
-        f"{namespace + '_' if namespace else ''}{'source_' if subject.source else ''}{macro}_{subject.name}"
-    )
-    name, short_name = (str(custom_name),) * 2 if custom_name else _names(prefix, kwargs)
+    if custom_name:
+        name = short_name = str(custom_name)
+    else:
+        name, short_name = _names(namespace, macro, subject, kwargs)
     if short_name != name:
         config.setdefault("alias", short_name)
     kwargs["model"] = model_argument(subject.reference)
     identity = {"kwargs": _hashable(kwargs), "name": macro, "namespace": str(namespace)}
+    id_suffix = _md5(f"{name}{identity!r}")[-10:]
+    column_tags = column.tags if column else ()
     called = f"{namespace}.test_{macro}" if namespace else f"test_{macro}"
     node = DataTest(
-        unique_id=f"test.{file.package.name}.{name}.{_md5(f'{name}{identity!r}')[-10:]}",
+        unique_id=f"test.{file.package.name}.{name}.{id_suffix}",
         name=name,
         package=file.package.name,
         fqn=file.fqn(name),
@@ -93,7 +108,7 @@ def _test(
         line=line,
         description=description,
         raw_code=f"{{{{ {called}(**_dbt_generic_test_kwargs) }}}}{_config_call(config)}",
-        tags=(*subject.tags, *(column.tags if column else ())),
+        tags=(*subject.tags, *column_tags),
         database=parser.adapter.database,
         schema=parser.adapter.schema,
         alias=name,
@@ -109,7 +124,8 @@ def _test(
 def _read_edges(entries: Entries, node: DataTest, subject: Subject) -> Capture:
     """Call the test's macro for what it refers to and configures. The subject comes last."""
     context = entries.parser.context(node)
-    capture, test = context.capture, node.test
+    capture = context.capture
+    test = node.test
     assert test
     try:
         found = find_test(context, test)
@@ -122,18 +138,18 @@ def _read_edges(entries: Entries, node: DataTest, subject: Subject) -> Capture:
             call_test(context, test)
     if subject.ref:
         own = (subject.ref.name, None, str(subject.ref.version))
-        capture.refs[:] = [
-            *(r for r in capture.refs if (r.name, r.package, str(r.version)) != own),
-            subject.ref,
-        ]
+        others = [ref for ref in capture.refs if (ref.name, ref.package, str(ref.version)) != own]
+        capture.refs[:] = [*others, subject.ref]
     elif subject.source and subject.source not in capture.sources:
         capture.sources.append(subject.source)
     return capture
 
 
 def _split(declared: Any) -> tuple[str | None, str, Json]:
+    """A declared test's package (if it names one), its name, and its arguments."""
     if isinstance(declared, dict) and "test_name" in declared:
-        written, kwargs = declared["test_name"], {k: v for k, v in declared.items() if k != "test_name"}
+        kwargs = dict(declared)
+        written = kwargs.pop("test_name")
     elif isinstance(declared, dict) and len(declared) == 1:
         [(written, kwargs)] = declared.items()
     elif isinstance(declared, dict):
@@ -141,8 +157,9 @@ def _split(declared: Any) -> tuple[str | None, str, Json]:
             "A test must be one name, with its settings under it.", hint="Indent the settings further."
         )
     else:
-        written, kwargs = declared, {}
-    match = _TEST_NAME.fullmatch(str(written)) if isinstance(written, str) else None
+        written = declared
+        kwargs = {}
+    match = _TEST_NAME.fullmatch(written) if isinstance(written, str) else None
     if not match:
         raise ProjectError(f"'{written}' is not the name of a test.")
     return match[1], match[2], _arguments(kwargs)
@@ -155,6 +172,7 @@ def _arguments(value: Any) -> Json:
 
 
 def _take_config(entries: Entries, declared: Any, kwargs: Json) -> Json:
+    """Remove the configs from among a test's arguments, and give them rendered."""
     if not kwargs:
         return {}
     nested = _arguments(kwargs.pop("config", None))
@@ -168,27 +186,46 @@ def _take_config(entries: Entries, declared: Any, kwargs: Json) -> Json:
     return {key: value for key, value in plain(rendered).items() if value is not None}
 
 
-def _names(prefix: str, kwargs: Json) -> tuple[str, str]:
+def _names(namespace: str | None, macro: str, subject: Subject, kwargs: Json) -> tuple[str, str]:
     """The test's name, and a form of it that is short enough for a file or a table."""
-    parts: list[Any] = []
+    prefix = f"{macro}_{subject.name}"
+    if subject.source:
+        prefix = f"source_{prefix}"
+    if namespace:
+        prefix = f"{namespace}_{prefix}"
+    values: list[Any] = []
     for _, value in sorted(kwargs.items()):
-        parts.extend(
-            value.values() if isinstance(value, dict) else value if isinstance(value, list) else [value]
-        )
-    name = f"{prefix}_{'__'.join(_NOT_WORD.sub('_', str(part)) for part in parts)}"
-    return name, name if len(name) <= _LONGEST_NAME else f"{prefix[:30]}_{_md5(name)}"
+        if isinstance(value, dict):
+            values += value.values()
+        elif isinstance(value, list):
+            values += value
+        else:
+            values.append(value)
+    words = [_NOT_WORD.sub("_", str(value)) for value in values]
+    name = f"{prefix}_{'__'.join(words)}"
+    if len(name) <= _LONGEST_NAME:
+        return name, name
+    return name, f"{prefix[:30]}_{_md5(name)}"
 
 
 def _hashable(value: Any) -> Any:
+    """The form of the arguments that dbt hashes for a test's id: keys sorted, and every value as text."""
     if isinstance(value, dict):
         return {key: _hashable(value[key]) for key in sorted(value, key=str)}
     return [_hashable(item) for item in value] if isinstance(value, list) else str(value)
 
 
 def _config_call(config: Json) -> str:
-    """Only `state:modified` reads this text."""
-    shown = {k: '"{}"'.format(v.replace('"', '\\"')) if isinstance(v, str) else v for k, v in config.items()}
-    return f"{{{{ config({','.join(f'{key}={value}' for key, value in shown.items())}) }}}}" if config else ""
+    """The config as dbt appends it to a test's code. Only `state:modified` reads this text."""
+    if not config:
+        return ""
+    arguments = []
+    for key, value in config.items():
+        if isinstance(value, str):
+            escaped = value.replace('"', '\\"')
+            value = f'"{escaped}"'
+        arguments.append(f"{key}={value}")
+    return "{{ config(" + ",".join(arguments) + ") }}"
 
 
 def _md5(text: str) -> str:

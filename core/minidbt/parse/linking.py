@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
 from minidbt.errors import Problem, ProjectError, did_you_mean
+from minidbt.parse.load_errors import LoadErrors
 from minidbt.resources.config import as_list
 from minidbt.resources.manifest import NameIndex
 from minidbt.resources.nodes import (
@@ -22,19 +24,24 @@ from minidbt.resources.nodes import (
 )
 from minidbt.resources.project import Project
 
+_HINTED_PROBLEMS = 20  # finding a near name reads every name
+
 
 class _Unresolved(Exception):
-    def __init__(self, problem: Problem, disabled: bool) -> None:
-        self.problem, self.disabled = problem, disabled
+    """A test, or the node of an undecodable file, names something that is not there. That is no error."""
+
+    def __init__(self, warning: Problem | None) -> None:
+        self.warning = warning  # None if what it names is disabled, or may be in a file that has an error
 
 
 class Linker:
-    def __init__(self, project: Project, nodes: Sequence[Node]) -> None:
+    def __init__(self, project: Project, nodes: Sequence[Node], errors: LoadErrors) -> None:
         self._project = project
+        self._errors = errors
         self._enabled = [node for node in nodes if node.config.enabled]
         self.disabled = [node for node in nodes if not node.config.enabled]
         self.warnings: list[Problem] = []
-        self._told: set[tuple[str | None, str]] = set()
+        self._warned: set[tuple[str | None, str]] = set()
         self.own_package_first = bool(project.flags.get("require_ref_searches_node_package_before_root"))
         self._names = NameIndex(project.name, self._enabled, self.own_package_first)
         self._disabled_names = NameIndex(project.name, self.disabled)
@@ -47,135 +54,175 @@ class Linker:
         }
 
     def link(self) -> dict[str, Node]:
+        """The enabled nodes by id, with their parents. A missing parent is reported and left out."""
         linked: dict[str, Node] = {}
         for node in self._enabled:
             try:
                 nodes = self._unit_tests(node) if isinstance(node, UnitTest) else [self._linked(node)]
             except _Unresolved as unresolved:
                 if not node.unreadable:
-                    self._give_up(node, unresolved)
+                    self._disable_test(node, unresolved.warning)
                     continue
                 nodes = [node]  # the name may be what could not be decoded
             for done in nodes:
-                if (other := linked.setdefault(done.unique_id, done)) is not done:
-                    message = f"Two {done.kind.replace('_', ' ')}s are named '{done.label}'."
-                    hint = f"The other is at {other.file}:{other.line}. Rename or remove one."
-                    raise ProjectError(message, done.file, done.line, hint)
+                other = linked.setdefault(done.unique_id, done)
+                if other is not done:
+                    self._report_duplicate(done, other)
         return linked
 
-    def _give_up(self, node: Node, unresolved: _Unresolved) -> None:
-        """A test of something that is not there is switched off. Anything else cannot go on."""
-        problem = unresolved.problem
-        if not node.is_test:
-            raise ProjectError(problem.message, problem.path, problem.line, problem.hint) from None
+    def _report_duplicate(self, node: Node, other: Node) -> None:
+        if is_generic_test(node):
+            subject = node.refs[-1].name if node.attached_node else ".".join(node.sources[-1])
+            if self._errors.may_be_in_gap("duplicate", subject):
+                return  # it came with the second entry for its subject
+        if self._may_be_disabled(node):
+            return
+        message = f"Two {node.kind.replace('_', ' ')}s are named '{node.label}'."
+        hint = f"The other is at {other.file}:{other.line}. Rename or remove one."
+        self._errors.report(ProjectError(message, node.file, node.line, hint))
+        self._errors.note_gap("duplicate", node.label)
+
+    def _disable_test(self, node: Node, warning: Problem | None) -> None:
         config = replace(node.config, enabled=False)
         self.disabled.append(replace(node, config=config, raw_config=node.raw_config | {"enabled": False}))
-        if not unresolved.disabled and (problem.path, problem.message) not in self._told:
-            self._told.add((problem.path, problem.message))
-            message = f"{problem.message} The tests that need it are left out."
-            self.warnings.append(replace(problem, message=message, name="NodeNotFoundOrDisabled"))
+        if warning and (warning.path, warning.message) not in self._warned:
+            self._warned.add((warning.path, warning.message))
+            message = f"{warning.message} The tests that need it are left out."
+            self.warnings.append(replace(warning, message=message, name="NodeNotFoundOrDisabled"))
 
     def _linked(self, node: Node) -> Node:
         parents = []
         for source in node.sources:
-            parents.append(self._named(node, "source", ".".join(source)))
+            if parent := self._named(node, "source", ".".join(source)):
+                parents.append(parent)
         for ref in node.refs:
-            parents.append(self._ref(node, ref))
+            if parent := self._ref(node, ref):
+                parents.append(parent)
         if isinstance(node, DataTest) and node.test and not node.test.file_key_name.startswith("sources."):
             subject = parents[-1]
             node = replace(node, attached_node=subject.unique_id, group=subject.group or node.group)
         for parent in parents:
             if parent.config.access or parent.package != node.package:
                 self._check_access(node, parent)
-        if node.metrics:
-            parents += [self._named(node, "metric", name) for name in node.metrics]
+        for name in node.metrics:
+            if parent := self._named(node, "metric", name):
+                parents.append(parent)
         if isinstance(node, Metric):
             parents += self._semantic_models(node)
-        return (
-            replace(node, parents=tuple({parent.unique_id: None for parent in parents})) if parents else node
-        )
+        if not parents:
+            return node
+        distinct_ids = {parent.unique_id: None for parent in parents}
+        return replace(node, parents=tuple(distinct_ids))
 
     def _semantic_models(self, metric: Metric) -> Iterator[Node]:
         yield from (self._measures[name] for name in metric.measures if name in self._measures)
         if metric.semantic_model:
-            yield self._named(metric, "semantic_model", metric.semantic_model)
+            declaring = self._named(metric, "semantic_model", metric.semantic_model)
+            if declaring:
+                yield declaring
 
     def _unit_tests(self, node: UnitTest) -> Sequence[Node]:
         """One for each version of the model that the test is for."""
         model = self._ref(node, node.refs[0])
+        assert model  # for a test, a missing one raises
         if not isinstance(model, Model) or model.version is None:
-            return [
-                replace(node, parents=(model.unique_id,), attached_node=model.unique_id, schema=model.schema)
-            ]
-        rule = {key: list(map(str, as_list(listed))) for key, listed in (node.versions or {}).items()}
-        versions = [
-            other
-            for other in self._enabled
-            if isinstance(other, Model) and (other.package, other.name) == (model.package, model.name)
-        ]
-        tests = [
-            replace(
-                node,
-                unique_id=f"{node.unique_id}_v{other.version}",
-                version=other.version,
-                parents=(other.unique_id,),
-                attached_node=other.unique_id,
-                schema=other.schema,
-            )
-            for other in versions
-            if str(other.version) in rule.get("include", [str(other.version)])
-            and str(other.version) not in rule.get("exclude", ())
-        ]
-        if not tests:
-            raise ProjectError(
-                f"The 'versions' of '{node.name}' leave no version to test.", node.file, node.line
-            )
+            return [_attached(node, model)]
+        tests = []
+        for other in self._enabled:
+            is_namesake = other.name == model.name and other.package == model.package
+            if is_namesake and isinstance(other, Model) and _covers(node, other):
+                unique_id = f"{node.unique_id}_v{other.version}"
+                tests.append(replace(_attached(node, other), unique_id=unique_id, version=other.version))
+        if not tests and not self._may_be_unread(model.name):
+            message = f"The 'versions' of '{node.name}' leave no version to test."
+            self._errors.report(ProjectError(message, node.file, node.line))
         return tests
 
-    def _ref(self, node: Node, ref: Ref) -> Node:
+    def _ref(self, node: Node, ref: Ref) -> Node | None:
         question = node.package, ref.package, ref.name, str(ref.version)
-        if found := self._resolved.get(question) or self._names.ref(ref, node.package):
+        found = self._resolved.get(question) or self._names.ref(ref, node.package)
+        if found:
             self._resolved[question] = found
             return found
         version = "" if ref.version is None else f" of version {ref.version}"
         package = f" in the package '{ref.package}'" if ref.package else ""
-        disabled = self._disabled_names.ref(ref, node.package) is not None
-        raise self._unresolved(node, f"model '{ref.name}'{version}{package}", ref.name, "ref", disabled)
+        is_disabled = self._disabled_names.ref(ref, node.package) is not None
+        self._report_missing(node, f"model '{ref.name}'{version}{package}", ref.name, "ref", is_disabled)
+        return None
 
-    def _named(self, node: Node, kind: str, label: str) -> Node:
-        if found := self._names.named(kind, label, node.package):
-            return found
-        disabled = self._disabled_names.named(kind, label, node.package) is not None
-        raise self._unresolved(node, f"{kind} '{label}'", label, kind, disabled)
+    def _named(self, node: Node, kind: str, label: str) -> Node | None:
+        found = self._names.named(kind, label, node.package)
+        if found is None:
+            is_disabled = self._disabled_names.named(kind, label, node.package) is not None
+            self._report_missing(node, f"{kind} '{label}'", label, kind, is_disabled)
+        return found
 
-    def _unresolved(self, node: Node, what: str, label: str, space: str, disabled: bool) -> _Unresolved:
-        line = _line_naming(node, label.rpartition(".")[2])
-        if disabled:
-            return _Unresolved(Problem(f"The {what} is disabled.", node.file, line), True)
-        hint = (
-            did_you_mean(label, set(self._names.labels(space)) - {label}) if len(self.warnings) < 20 else None
-        )
-        return _Unresolved(Problem(f"There is no {what}.", node.file, line, hint), False)
+    def _report_missing(self, node: Node, what: str, label: str, namespace: str, is_disabled: bool) -> None:
+        """Report that `node` names what is not there, or raise `_Unresolved` if that is no error."""
+        is_error = not (node.is_test or node.unreadable)
+        # An unread entry may declare what is missing, or disable the node that needs it.
+        may_be_right = self._may_be_unread(label) or self._may_be_disabled(node)
+        if not is_error and (is_disabled or may_be_right):
+            raise _Unresolved(None)
+        if may_be_right:
+            return
+        message = f"The {what} is disabled." if is_disabled else f"There is no {what}."
+        hint = None
+        if not is_disabled and len(self.warnings) + len(self._errors.found) < _HINTED_PROBLEMS:
+            hint = did_you_mean(label, set(self._names.labels(namespace)) - {label})
+        name = label.rpartition(".")[2]
+        error = ProjectError(message, node.file, _line_naming(node, name), hint)
+        if not is_error:
+            raise _Unresolved(error.problem)
+        self._report_edge(node, name, error)
+
+    def _report_edge(self, node: Node, name: str, error: ProjectError) -> None:
+        if node.raw_code and name not in node.raw_code:  # a macro or a hook names it, perhaps for many nodes
+            error.shared_cause = name
+        self._errors.report(error, node.raw_code)
+
+    def _may_be_unread(self, label: str) -> bool:
+        return self._errors.may_be_in_gap("node", label) or self._errors.may_be_in_gap("properties", label)
+
+    def _may_be_disabled(self, node: Node) -> bool:
+        return self._errors.may_be_in_gap("properties", node.name, "enabled")
 
     def _check_access(self, node: Node, parent: Node) -> None:
-        access, group = parent.config.access or "protected", parent.config.group
+        access = parent.config.access or "protected"
+        group = parent.config.group
         if access == "private" and node.group != group and not isinstance(node, Operation):
             message = f"'{parent.label}' is private to the group '{group}', which '{node.label}' is not in."
-        elif access != "public" and parent.package != node.package and self._restricts(parent):
+        elif access != "public" and parent.package != node.package and self._restricts_access(parent):
             message = f"'{parent.label}' is {access}, and the package '{parent.package}' restricts access."
         else:
             return
-        raise ProjectError(message, node.file, _line_naming(node, parent.name))
-
-    def _restricts(self, model: Node) -> bool:
-        packages = self._project.packages
-        return isinstance(model, Model) and any(
-            p.name == model.package and p.settings.get("restrict-access") for p in packages
+        for name, key in ((node.name, "group"), (parent.name, "group"), (parent.name, "access")):
+            if self._errors.may_be_in_gap("properties", name, key):
+                return
+        self._report_edge(
+            node, parent.name, ProjectError(message, node.file, _line_naming(node, parent.name))
         )
+
+    def _restricts_access(self, node: Node) -> bool:
+        """Whether it is a model of a package that lets others read only its public ones."""
+        package = self._project.package_named(node.package)
+        return isinstance(node, Model) and bool(package.settings.get("restrict-access"))
+
+
+def _attached(test: UnitTest, model: Node) -> UnitTest:
+    return replace(test, parents=(model.unique_id,), attached_node=model.unique_id, schema=model.schema)
+
+
+def _covers(test: UnitTest, model: Model) -> bool:
+    """Whether the test's `versions` let in this version of its model."""
+    rule = {key: list(map(str, as_list(listed))) for key, listed in (test.versions or {}).items()}
+    version = str(model.version)
+    return version in rule.get("include", [version]) and version not in rule.get("exclude", ())
 
 
 def _line_naming(node: Node, name: str) -> int:
-    positions = [position for mark in "'\"" if (position := node.raw_code.find(f"{mark}{name}{mark}")) >= 0]
-    if is_generic_test(node) or not positions:
+    """The first line of the node's code that has the name in quotes, or else the node's own."""
+    quoted = re.search(rf"""(['"]){re.escape(name)}\1""", node.raw_code)
+    if is_generic_test(node) or quoted is None:
         return node.line
-    return node.line + node.raw_code.count("\n", 0, min(positions))
+    return node.line + node.raw_code.count("\n", 0, quoted.start())

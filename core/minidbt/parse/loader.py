@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from hashlib import sha256
 from itertools import chain
 from pathlib import Path
@@ -15,109 +14,143 @@ import msgspec
 from minidbt.adapters.base.adapter import Adapter
 from minidbt.context.names import NAMES
 from minidbt.context.workspace import Invocation, Workspace
-from minidbt.errors import Problem, ProjectError
+from minidbt.errors import Problem
+from minidbt.files import DISK, FileSource
 from minidbt.parse.checks import check_graph, deprecation_warnings, project_file_warnings, unreadable_files
 from minidbt.parse.code_nodes import parse_code_file, parse_hooks
 from minidbt.parse.definitions import read_docs, read_macros
 from minidbt.parse.files import SourceFile, read_files
 from minidbt.parse.linking import Linker
+from minidbt.parse.load_errors import LoadErrors
 from minidbt.parse.parsed import ParseCache, Parsed, Patch
 from minidbt.parse.parser import Parser, SourceOverrides
 from minidbt.parse.patches import Patches
 from minidbt.parse.properties import parse_properties
+from minidbt.parse.selectors import read_selectors
 from minidbt.parse.sources import source_overrides
 from minidbt.parse.uncalled import uncalled_overrides
 from minidbt.project.env_file import unread_env_file
-from minidbt.project.yaml_files import find_yaml, read_yaml
 from minidbt.resources.manifest import Manifest
 from minidbt.resources.nodes import Json, Macro
 from minidbt.resources.project import Project
 from minidbt.resources.secrets import Secrets
 from minidbt.templating.cache_file import cache_folder, engine_stamp
-from minidbt.templating.functions import plain
 from minidbt.templating.macros import Builtin, MacroTable
 from minidbt.templating.templates import Templates
-from minidbt.templating.values import ValueRenderer
 
-_ADVICE = ("MisspeltKey", "RepeatedKey", "IgnoredKey")
+_ADVICE = ("MisspeltKey", "RepeatedKey", "IgnoredKey")  # warnings that only a file's author can act on
 _CODE_ROLES = ("seed", "model", "snapshot", "analysis", "test")
+
+FilesByRole = dict[str, list[SourceFile]]
 
 
 class Loader:
-    """Keeps what it parsed, in memory and in the user's cache folder."""
+    """Parses one project, again and again. It keeps what it parsed, in memory and in the user's cache folder.
 
-    def __init__(self, root: Path, target_name: str, built_in: Mapping[str, Builtin]) -> None:
-        folder = cache_folder(root)
+    The `project` that its methods are given must have been read from the same `source`.
+    """
+
+    def __init__(
+        self, root: Path, target_name: str, built_in: Mapping[str, Builtin], source: FileSource = DISK
+    ) -> None:
+        folder = cache_folder(root, source.cache_name)
+        self._source = source
         self._built_in = built_in
         self._templates = Templates(folder)
         self._cache = ParseCache(folder, target_name)
-        self._last: Workspace | None = None
+        self._last: Workspace | None = None  # that of the last load, if it had no errors
 
     def load(self, project: Project, adapter: Adapter, invocation: Invocation, secrets: Secrets) -> Workspace:
-        """The same workspace as last time, if nothing has changed."""
-        files: dict[str, list[SourceFile]] = defaultdict(list)
-        for package in project.packages:
-            for file in read_files(package):
-                files[file.role].append(file)
-        selectors = _read_selectors(project, adapter)
-        # What other files may read.
-        shared = [*files["macro"], *files["docs"], *files["fixture"]]
-        overrides = source_overrides(files["properties"]) if project.dependencies else {}
-        conditions = _conditions(project, adapter, shared, overrides)
-        last, self._last = self._last, None
-        if last and (last.adapter is not adapter or last.project.env_file != project.env_file):
-            last = None
-        if conditions != self._cache.conditions:
-            last = None
-        workspace = last or self._definitions(project, adapter, files)
-        parser = Parser(workspace, invocation, files, overrides)
-        self._cache.open(conditions, project.environment)
-        parts = [
-            self._cache.get(_key(file), partial(parse_properties, parser, file))
-            for file in files["properties"]
-        ]
-        patches = Patches(parts, [file for role in _CODE_ROLES for file in files[role]])
-        code = self._parse_code(parser, patches)
-        parts += self._parse_code(parser, patches) if patches.pass_on_from_disabled(code) else code
-        parts += [
-            self._cache.get(package.file, partial(parse_hooks, parser, package))
-            for package in project.packages
-        ]
-        secrets.note_project_text(_project_text(project, files, parts))
-        self._cache.close(secrets)
-        self._templates.save()
-        if not last or self._cache.changed or selectors != last.manifest.selectors:
-            workspace = replace(workspace, manifest=_link(workspace, parts, patches, selectors))
-        self._last = workspace
+        """A workspace to build from: the same one as last time, if nothing has changed.
+
+        Raises the project's first error, with the others as its `further_problems`.
+        """
+        workspace, errors = self.read(project, adapter, invocation, secrets)
+        errors.raise_if_any()
+        adapter.managed = workspace.manifest.built_relations
         return workspace
 
-    def _parse_code(self, parser: Parser, patches: Patches) -> list[Parsed]:
-        return [
-            self._cache.get(_key(file, own), partial(parse_code_file, parser, file, own))
-            for file, own in patches.by_file()
-        ]
+    def read(
+        self, project: Project, adapter: Adapter, invocation: Invocation, secrets: Secrets
+    ) -> tuple[Workspace, LoadErrors]:
+        """What could be read, and all errors, with no secret hidden yet. It leaves the adapter as it is.
 
-    def _definitions(
-        self, project: Project, adapter: Adapter, files: Mapping[str, list[SourceFile]]
+        With errors, the manifest may lack nodes and edges or have cycles: it is to look at, not to build.
+        """
+        errors = LoadErrors()
+        files: FilesByRole = defaultdict(list)
+        for package in project.packages:
+            for file in read_files(package, self._source, errors):
+                files[file.role].append(file)
+        selectors = read_selectors(project, adapter.target_values(), self._source, errors)
+        overrides = source_overrides(files["properties"], errors) if project.dependencies else {}
+        conditions = _conditions(project, adapter, files, overrides)
+        last = self._take_last(project, adapter, conditions)
+        workspace = last or self._without_nodes(project, adapter, files, errors)
+        errors.note_lost_macros(workspace.manifest.macros.values())
+
+        self._cache.open(conditions, project.environment)
+        parser = Parser(workspace, invocation, files, overrides, errors)
+        parts, patches = self._parse(parser, files)
+        secrets.note_project_text(_project_text(project, files, parts))
+        self._cache.close(secrets, keep_unused=bool(errors.found))
+        self._templates.save()
+
+        is_unchanged = last and not self._cache.changed and selectors == last.manifest.selectors
+        if errors.found or not is_unchanged:
+            workspace = replace(workspace, manifest=_link(workspace, parts, patches, selectors, errors))
+        if not errors.found:
+            self._last = workspace
+        return workspace, errors
+
+    def _take_last(self, project: Project, adapter: Adapter, conditions: str) -> Workspace | None:
+        """The last workspace, if its macros, docs and settings still hold. It is forgotten either way."""
+        last = self._last
+        self._last = None
+        if last is None or conditions != self._cache.conditions:
+            return None
+        if last.adapter is not adapter or last.project.env_file != project.env_file:
+            return None
+        return last
+
+    def _without_nodes(
+        self, project: Project, adapter: Adapter, files: FilesByRole, errors: LoadErrors
     ) -> Workspace:
-        macros = read_macros(files["macro"])
+        """A workspace with only the macros and docs, which is what nodes are parsed in."""
+        macros = read_macros(files["macro"], errors)
+        docs = read_docs(files["docs"], self._templates, errors)
         orders = {
             rule["macro_namespace"]: rule["search_order"]
             for rule in project.package.settings.get("dispatch", ())
         }
         packages = [package.name for package in project.packages]
-        docs = read_docs(files["docs"], self._templates)
-        manifest = Manifest(
-            project.name, adapter.type, {}, macros, docs, adapter_parents=adapter.parent_types()
-        )
+        parents = adapter.parent_types()
+        manifest = Manifest(project.name, adapter.type, {}, macros, docs, adapter_parents=parents)
         prefixes = manifest.dispatch_prefixes
         table = MacroTable(project.name, packages, macros.values(), self._built_in, prefixes, orders)
         return Workspace(project, adapter, self._templates, table, NAMES, manifest)
 
+    def _parse(self, parser: Parser, files: FilesByRole) -> tuple[list[Parsed], Patches]:
+        """Properties files come first, since their entries configure the nodes of the code files."""
+        parts = [self._cache.get(_key(file), parse_properties, parser, file) for file in files["properties"]]
+        code_files = [file for role in _CODE_ROLES for file in files[role]]
+        patches = Patches(parts, code_files, parser.errors)
+        code = self._parse_code(parser, patches)
+        if patches.pass_on_from_disabled(code):
+            code = self._parse_code(parser, patches)
+        parts += code
+        for package in parser.project.packages:
+            parts.append(self._cache.get(package.file, parse_hooks, parser, package))
+        return parts, patches
 
-def _project_text(
-    project: Project, files: Mapping[str, list[SourceFile]], parts: Sequence[Parsed]
-) -> Iterator[str]:
+    def _parse_code(self, parser: Parser, patches: Patches) -> list[Parsed]:
+        return [
+            self._cache.get(_key(file, own), parse_code_file, parser, file, own)
+            for file, own in patches.by_file()
+        ]
+
+
+def _project_text(project: Project, files: FilesByRole, parts: Sequence[Parsed]) -> Iterator[str]:
     """What the project's authors wrote, and the names that its nodes get."""
     for package in project.packages:
         yield package.text
@@ -129,41 +162,41 @@ def _project_text(
 
 
 def _link(
-    workspace: Workspace, parts: Sequence[Parsed], patches: Patches, selectors: dict[str, Json]
+    workspace: Workspace,
+    parts: Sequence[Parsed],
+    patches: Patches,
+    selectors: dict[str, Json],
+    errors: LoadErrors,
 ) -> Manifest:
     project = workspace.project
     parsed = [node for part in parts for node in part.nodes]
-    linker = Linker(project, parsed)
+    has_all_nodes = not errors.found
+    linker = Linker(project, parsed, errors)
     nodes = linker.link()
-    check_graph(nodes, workspace.adapter)
-    workspace.adapter.managed = frozenset(
-        (node.schema.lower(), node.alias.lower())
-        for node in nodes.values()
-        if node.relation_name and node.kind != "source"
-    )
+    check_graph(nodes, workspace.adapter, errors)
+    of_files = [warning for part in parts for warning in part.warnings]
     warnings = (
         *project.env_file.warnings,
         *unread_env_file(project.root, project.env_file),
         *project.package.warnings,
         *workspace.adapter.profile_warnings(),
-        *(
-            warning
-            for part in parts
-            for warning in part.warnings
-            if not _is_about_a_package(warning, project)
-        ),
+        *(warning for warning in of_files if not _is_about_a_package(warning, project)),
         *patches.warnings,
         *linker.warnings,
         *unreadable_files(nodes),
-        *deprecation_warnings(nodes),
+        *deprecation_warnings(nodes, errors),
         *uncalled_overrides(project, workspace.macros),
-        *project_file_warnings(project.package, parsed),
+        *project_file_warnings(project.package, parsed if has_all_nodes else None),
     )
-    macros = _described(workspace.manifest.macros, patches.macros)
     return replace(
-        workspace.manifest, nodes=nodes, macros=macros, disabled=tuple(linker.disabled), selectors=selectors,
-        warnings=tuple(dict.fromkeys(warnings)), own_package_first=linker.own_package_first,
-    )  # fmt: skip
+        workspace.manifest,
+        nodes=nodes,
+        macros=_described(workspace.manifest.macros, patches.macros),
+        disabled=tuple(linker.disabled),
+        selectors=selectors,
+        warnings=tuple(dict.fromkeys(warnings)),
+        own_package_first=linker.own_package_first,
+    )
 
 
 def _is_about_a_package(warning: Problem, project: Project) -> bool:
@@ -182,42 +215,24 @@ def _described(macros: Mapping[str, Macro], patches: Sequence[Patch]) -> dict[st
     return described
 
 
-def _read_selectors(project: Project, adapter: Adapter) -> dict[str, Json]:
-    path = find_yaml(project.root, "selectors")
-    if path is None:
-        return {}
-    file = read_yaml(path, path.name)
-    listed = file.data.get("selectors") or [] if isinstance(file.data, dict) else file.data or []
-    variables = project.package.file_vars | project.cli_vars
-    renderer = ValueRenderer(variables, project.environment, names={"target": adapter.target_values()})
-    selectors: dict[str, Json] = {}
-    for entry in listed if isinstance(listed, list) else [listed]:
-        with file.blamed(file.line_of(entry)):
-            if not isinstance(entry, dict) or "name" not in entry or "definition" not in entry:
-                raise ProjectError("Each of 'selectors' needs a name and a definition.")
-            selectors[str(entry["name"])] = plain(renderer.render(entry))
-    return selectors
-
-
-def _conditions(
-    project: Project, adapter: Adapter, shared: Sequence[SourceFile], overrides: SourceOverrides
-) -> str:
+def _conditions(project: Project, adapter: Adapter, files: FilesByRole, overrides: SourceOverrides) -> str:
+    """A digest of all that any file may read while it is parsed. When it changes, every file is parsed."""
     settings = (project.packages, project.cli_vars, adapter.target_values(), overrides)
     digest = sha256(repr(settings).encode(errors="replace"))
     digest.update(engine_stamp(*adapter.plugin_sources()).encode())
     digest.update(project.package.text.encode())  # nodes keep the lines of their hooks and configs there
-    for file in shared:
+    for file in (*files["macro"], *files["docs"], *files["fixture"]):
         digest.update(f"\0{file.shown}\0{file.mistake}\0{file.text}".encode())
     return digest.hexdigest()
 
 
 def _key(file: SourceFile, patches: Mapping[str, Patch] | None = None) -> str:
+    """What a file's result is cached under: its path, its text, and the YAML entries for its nodes."""
     digest = sha256(file.text.encode())
     if file.mistake:
         digest.update(repr(file.mistake).encode())
     if patches:
-        # Where an entry stands in its file is nothing to the node, and changes with every edit above it.
-        digest.update(
-            msgspec.json.encode([msgspec.structs.replace(patch, line=0) for patch in patches.values()])
-        )
+        # Without their lines, or an edit of one entry would void the nodes of all entries below it.
+        unplaced = [msgspec.structs.replace(patch, line=0) for patch in patches.values()]
+        digest.update(msgspec.json.encode(unplaced))
     return f"{file.role} {file.shown} {digest.hexdigest()[:32]}"

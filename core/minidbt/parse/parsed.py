@@ -46,60 +46,78 @@ class Patch(Struct, frozen=True, omit_defaults=True, gc=False):
     version: Version | None = None
     latest_version: Version | None = None
     unrendered_config: Json = {}
-    fault: Problem | None = None  # in a description, which matters only if the node is there and enabled
+    description_error: Problem | None = None  # it is raised only if the node is there and enabled
 
 
 class Parsed(Struct, omit_defaults=True):
+    """What one file gave, and what besides its own text that depends on."""
+
     nodes: list[AnyNode] = []
     patches: list[Patch] = []
     warnings: list[Problem] = []
     environment: EnvironmentReads = {}
-    volatile: bool = False
+    volatile: bool = False  # it depends on something that the cache cannot compare, such as the clock
+    incomplete: bool = False  # an error, in this file or another, left part of it out
 
 
 class ParseCache:
-    """Keeps each file's values under its content and all that it read. An entry not asked for is dropped."""
+    """What each file parsed to, in memory and on the disk. A load calls `open`, then `get`, then `close`.
+
+    An incomplete result is never kept, so a broken file is parsed again, and reports its errors again.
+    """
 
     def __init__(self, folder: Path | None, target: str) -> None:
-        self._folder, self._name = folder, f"parsed-{target.encode().hex()[:100]}"
-        self.conditions: str | None = None
-        self._environment: Mapping[str, str] = {}
+        self._folder = folder
+        self._name = f"parsed-{target.encode().hex()[:100]}"
         self._file = CacheFile(None, "", "")
-        self._old: dict[str, Parsed] = {}
-        self._new: dict[str, Parsed] = {}
-        self.changed = False
+        self._environment: Mapping[str, str] = {}
+        self._kept: dict[str, Parsed] = {}  # from earlier loads
+        self._used: dict[str, Parsed] = {}  # by this load
+        self.conditions: str | None = None
+        self.changed = False  # whether this load's results differ from those kept
 
     def open(self, conditions: str, environment: Mapping[str, str]) -> None:
-        """`conditions` is what every file may have read: macros, docs, settings, vars and the target."""
+        """`conditions` is a digest of what any file may read: macros, docs, settings, vars and the target."""
         self._environment = environment
         if conditions != self.conditions:
-            self.conditions, self._file = conditions, CacheFile(self._folder, self._name, conditions)
+            self.conditions = conditions
+            self._file = CacheFile(self._folder, self._name, conditions)
             content = self._file.read()
-            self._new = msgspec.msgpack.decode(content, type=dict[str, Parsed]) if content else {}
-            self._old = {}
-        self._old, self._new, self.changed = self._old | self._new, {}, False
+            self._kept = msgspec.msgpack.decode(content, type=dict[str, Parsed]) if content else {}
+        self._used = {}
+        self.changed = False
 
-    def get(self, key: str, parse: Callable[[], Parsed]) -> Parsed:
-        if key in self._new:
-            return self._new[key]
-        parsed = self._old.get(key)
-        if (
-            parsed is None
-            or parsed.volatile
-            or any(self._environment.get(k) != v for k, v in parsed.environment.items())
-        ):
-            stale, parsed = parsed, parse()
-            self.changed = self.changed or parsed != stale
-        self._new[key] = parsed
+    def get(self, key: str, parse: Callable[..., Parsed], *arguments: Any) -> Parsed:
+        """What is kept under the key, if it still holds; else `parse(*arguments)`."""
+        if key in self._used:
+            return self._used[key]
+        kept = self._kept.get(key)
+        if kept is not None and self._still_holds(kept):
+            self._used[key] = kept
+            return kept
+        parsed = parse(*arguments)
+        if not parsed.incomplete:
+            self._used[key] = parsed
+            self.changed = self.changed or parsed != kept
         return parsed
 
-    def close(self, secrets: Secrets) -> None:
-        self.changed = self.changed or len(self._new) != len(self._old)
-        self._old = {}
-        if self.changed:
-            try:
-                content = msgspec.msgpack.encode(self._new)
-            except (OverflowError, UnicodeError):  # a value that the format cannot hold; parse it each time
-                return
-            if not secrets.found_in(content):
-                self._file.write(content)
+    def close(self, secrets: Secrets, keep_unused: bool) -> None:
+        """Save the results. After an error, `keep_unused` keeps those that hold again once it is mended."""
+        entries = self._kept | self._used if keep_unused else self._used
+        self.changed = self.changed or len(entries) != len(self._kept)
+        self._kept = entries
+        if not self.changed:
+            return
+        try:
+            content = msgspec.msgpack.encode(entries)
+        except (OverflowError, UnicodeError):  # a value that the format cannot hold; parse it each time
+            return
+        if not secrets.found_in(content):
+            self._file.write(content)
+
+    def _still_holds(self, parsed: Parsed) -> bool:
+        if parsed.volatile:
+            return False
+        if not parsed.environment:
+            return True
+        return all(self._environment.get(name) == value for name, value in parsed.environment.items())

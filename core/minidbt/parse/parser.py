@@ -14,6 +14,7 @@ from minidbt.errors import Problem, ProjectError, TemplateError, did_you_mean
 from minidbt.parse import config_places, configs
 from minidbt.parse.configs import Layer
 from minidbt.parse.files import SourceFile
+from minidbt.parse.load_errors import LoadErrors
 from minidbt.parse.misspellings import as_mistake, is_read_by, misspelt_configs, occasion_of, unknown_key
 from minidbt.parse.naming import NAMING_MACROS, checked_names, has_relation, printed_none, relation_names
 from minidbt.parse.parsed import Parsed
@@ -34,25 +35,30 @@ class Parser:
         invocation: Invocation,
         files: Mapping[str, Sequence[SourceFile]],
         source_overrides: SourceOverrides,
+        errors: LoadErrors,
     ) -> None:
         """`files` are the project's, by their role."""
-        self.workspace, self._invocation = workspace, invocation
-        self.project, self.adapter = workspace.project, workspace.adapter
+        self.workspace = workspace
+        self.project = workspace.project
+        self.adapter = workspace.adapter
+        self.errors = errors
         self.fixtures = {(file.package.name, file.stem): file for file in files["fixture"]}
-        self._properties = files["properties"]
         self.source_overrides = source_overrides
+        self._invocation = invocation
+        self._properties = files["properties"]
+        # For each package, the context that runs the naming macros, and whether it has any of its own.
         self._namers: dict[str, tuple[ParseContext, bool]] = {}
 
     def context(self, node: Node, quiet: bool = False) -> ParseContext:
         return ParseContext(self.workspace, self._invocation, node, quiet=quiet)
 
-    def renderer(self, package: Package) -> ValueRenderer:
-        """For the values of a properties file."""
+    def renderer(self, package: Package, parsed: Parsed) -> ValueRenderer:
+        """For the values of the properties file that is being parsed into `parsed`."""
         names = {
             "target": self.workspace.target_values,
             "project_name": self.project.name,
             "flags": self._invocation.request.as_flags,
-            "doc": lambda *names: self._doc(package.name, *names),
+            "doc": lambda *names: self._doc(parsed, package.name, *names),
         }
         variables = self.workspace.variables[package.name]
         return ValueRenderer(variables, self.project.environment, False, names, self.workspace.templates)
@@ -80,7 +86,10 @@ class Parser:
             _settle_stored_failures(config)
         if settle:
             settle(config)
-        typed, problems = typed_config(type(node.config), config) if config else (node.config, {})
+        typed = node.config
+        problems: dict[str, Problem] = {}
+        if config:
+            typed, problems = typed_config(type(typed), config)
         node = replace(
             node,
             config=typed,
@@ -140,6 +149,7 @@ class Parser:
         return config_places.in_code(node, self.workspace.manifest.macros.values(), key)
 
     def reads_config(self, node: Node, key: str) -> bool:
+        """Whether the node's code, or any macro, asks `config` for this key."""
         macros = self.workspace.manifest.macros.values()
         return is_read_by(key, [node.raw_code, *(macro.source for macro in macros)])
 
@@ -163,18 +173,23 @@ class Parser:
         node = with_mistake(node, printed_none(self.workspace, node, names, entry_config))
         database, schema, alias = names
         if not alias or not schema:
-            raise ProjectError(f"The naming macros gave '{node.name}' no {'schema' if alias else 'alias'}.")
+            lacking = "schema" if alias else "alias"
+            raise ProjectError(f"The naming macros gave '{node.name}' no {lacking}.")
         node = replace(node, database=database, schema=schema, alias=alias)
         if has_relation(node) and not node.is_ephemeral:
             return replace(node, relation_name=self.adapter.relation_of(node).render())
         return node
 
-    def _doc(self, asker: str, *names: str) -> str:
+    def _doc(self, parsed: Parsed, asker: str, *names: str) -> str:
+        """`doc('name')` or `doc('package', 'name')`, called in the package `asker`."""
         docs = self.workspace.manifest.docs
         packages = names[:-1] or (self.project.name, asker, *(p.name for p in self.project.dependencies))
         for package in packages:
             if doc := docs.get(f"doc.{package}.{names[-1]}"):
                 return doc.contents
+        if self.errors.may_be_in_gap("docs", str(names[-1])):
+            parsed.incomplete = True
+            return ""
         hint = did_you_mean(names[-1], (doc.name for doc in docs.values()))
         raise TemplateError(f"There is no doc block '{names[-1]}'.", hint=hint)
 
@@ -188,6 +203,7 @@ def absorb(capture: Capture, parsed: Parsed) -> None:
 
 
 def with_edges(node: NodeT, capture: Capture) -> NodeT:
+    """The node with what its templates named. Linking turns those names into `parents`."""
     return replace(
         node,
         refs=tuple(capture.refs),

@@ -4,59 +4,87 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from minidbt.errors import Problem, ProjectError, did_you_mean
+from minidbt.errors import MinidbtError, Problem, ProjectError, did_you_mean
 from minidbt.parse.code_nodes import declared_names
 from minidbt.parse.files import SourceFile
+from minidbt.parse.load_errors import LoadErrors
 from minidbt.parse.parsed import Parsed, Patch
 
 _HINTED_WARNINGS = 20  # finding a near name reads every name
 
 
 class Patches:
-    def __init__(self, parts: Sequence[Parsed], files: Sequence[SourceFile]) -> None:
-        self._declared = [(file, declared_names(file)) for file in files]
-        self._packages: dict[tuple[str, str], list[str]] = {}  # by kind and name
-        for file, names in self._declared:
-            for name in names:
-                self._packages.setdefault((file.role, name), []).append(file.package.name)
+    def __init__(self, parts: Sequence[Parsed], files: Sequence[SourceFile], errors: LoadErrors) -> None:
+        """`parts` are those of the properties files, and `files` the code files."""
+        self._errors = errors
+        self._declared: list[tuple[SourceFile, list[str]]] = []  # each code file, with its nodes' names
+        self._packages: dict[tuple[str, str], list[str]] = {}  # by kind and name, those that have such a node
         self._patches: dict[tuple[str, str, str], Patch] = {}  # by package, kind and name
         self.macros: list[Patch] = []
         self.warnings: list[Problem] = []
-        for patch in (patch for part in parts for patch in part.patches):
-            if patch.kind == "macro":
-                self.macros.append(patch)
-            else:
-                self._place(patch)
+        for file in files:
+            self._declare(file)
+        for part in parts:
+            for patch in part.patches:
+                if patch.kind == "macro":
+                    self.macros.append(patch)
+                else:
+                    self._pair(patch)
 
     def by_file(self) -> Iterator[tuple[SourceFile, dict[str, Patch]]]:
+        """Each code file, with the entries for its nodes by name."""
         for file, names in self._declared:
-            found = ((name, self._patches.get((file.package.name, file.role, name))) for name in names)
-            yield file, {name: patch for name, patch in found if patch}
+            own = {}
+            for name in names:
+                if patch := self._patches.get((file.package.name, file.role, name)):
+                    own[name] = patch
+            yield file, own
 
     def pass_on_from_disabled(self, parts: Sequence[Parsed]) -> bool:
-        """A project replaces a package's node by disabling it, and its own then gets the entry."""
+        """Give a disabled node's entry to its namesakes in other packages, and tell whether any got one.
+
+        A project replaces a package's model by disabling it, and its own model then gets that entry.
+        """
         before = len(self._patches)
-        for node in (node for part in parts for node in part.nodes if not node.enabled):
+        disabled = [node for part in parts for node in part.nodes if not node.config.enabled]
+        for node in disabled:
             patch = self._patches.get((node.package, node.kind, node.name))
             if patch and "enabled" not in patch.config:
                 for package in self._packages[node.kind, node.name]:
                     self._patches.setdefault((package, node.kind, node.name), patch)
         return len(self._patches) > before
 
-    def _place(self, patch: Patch) -> None:
-        # The latest version may be in a file with no suffix.
-        names = [patch.key, patch.name] if str(patch.version) == str(patch.latest_version) else [patch.key]
-        name = next((name for name in names if (patch.kind, name) in self._packages), None)
-        if name is None:
-            self.warnings.append(self._orphan(patch))
+    def _declare(self, file: SourceFile) -> None:
+        try:
+            names = declared_names(file)
+        except MinidbtError as error:
+            self._errors.report(error)
+            self._errors.note_gap("node", file.text)
             return
-        packages = self._packages[patch.kind, name]
-        key = patch.package if patch.package in packages else packages[0], patch.kind, name
-        if (other := self._patches.setdefault(key, patch)) is not patch:
-            hint = f"The other entry is at {other.file}:{other.line}."
-            raise ProjectError(f"The {patch.kind} '{name}' is described twice.", patch.file, patch.line, hint)
+        self._declared.append((file, names))
+        for name in names:
+            self._packages.setdefault((file.role, name), []).append(file.package.name)
 
-    def _orphan(self, patch: Patch) -> Problem:
+    def _pair(self, patch: Patch) -> None:
+        name = patch.key
+        is_latest = str(patch.version) == str(patch.latest_version)
+        if is_latest and (patch.kind, name) not in self._packages:
+            name = patch.name  # the latest version may be in a file with no suffix
+        packages = self._packages.get((patch.kind, name))
+        if packages is None:
+            if not self._errors.may_be_in_gap("node", patch.key):
+                self.warnings.append(self._describes_nothing(patch))
+            return
+        package = patch.package if patch.package in packages else packages[0]
+        other = self._patches.setdefault((package, patch.kind, name), patch)
+        if other is not patch:
+            message = f"The {patch.kind} '{name}' is described twice."
+            hint = f"The other entry is at {other.file}:{other.line}."
+            self._errors.report(ProjectError(message, patch.file, patch.line, hint))
+            self._errors.note_gap("duplicate", patch.name)
+            self._errors.note_gap("properties", f"{name} {patch.config!r}")
+
+    def _describes_nothing(self, patch: Patch) -> Problem:
         hint = None
         if len(self.warnings) < _HINTED_WARNINGS:
             kinds = [kind for kind, name in self._packages if name == patch.key]

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
@@ -21,10 +22,16 @@ from minidbt.resources.config import BUILT_SECTIONS, as_list
 from minidbt.resources.nodes import ColumnInfo, Json, Ref
 from minidbt.templating.functions import plain
 
+# The sections that describe what other files define, with the kind of that.
 _PATCHED = {
-    "models": "model", "seeds": "seed", "snapshots": "snapshot", "analyses": "analysis",
-    "data_tests": "test", "macros": "macro",
-}  # fmt: skip
+    "models": "model",
+    "seeds": "seed",
+    "snapshots": "snapshot",
+    "analyses": "analysis",
+    "data_tests": "test",
+    "macros": "macro",
+}
+# The sections that define nodes themselves.
 _DEFINED = {
     "sources": add_source,
     "exposures": declarations.add_exposure,
@@ -35,11 +42,12 @@ _DEFINED = {
     "saved_queries": semantic.add_saved_query,
 }
 _BESIDE_CONFIG = ("meta", "docs", "access", "group", "contract")
-_ENTRY_KEYS = frozenset({
-    "name", "description", "config", "columns", "constraints", "versions", "latest_version", "relation",
-    "arguments", "metrics", "semantic_model", "quote_columns", *TEST_KEYS, *_BESIDE_CONFIG,
-    "deprecation_date", "time_spine",
-})  # fmt: skip
+_ENTRY_WORDS = """
+    name description config columns constraints versions latest_version relation arguments metrics
+    semantic_model quote_columns deprecation_date time_spine
+"""
+_ENTRY_KEYS = frozenset({*_ENTRY_WORDS.split(), *TEST_KEYS, *_BESIDE_CONFIG})
+_TOP_KEYS = frozenset({"version", "anchors", *_PATCHED, *_DEFINED})
 
 
 class _Described(NamedTuple):
@@ -49,31 +57,42 @@ class _Described(NamedTuple):
 
 
 def parse_properties(parser: Parser, file: SourceFile) -> Parsed:
-    entries = Entries(parser, file)
-    data = entries.yaml.data or {}
-    if not isinstance(data, dict):
-        raise ProjectError("A properties file must be a mapping, with keys such as 'models'.", file.shown, 1)
-    if data.get("functions"):
-        raise entries.refusal(data, "functions", "User-defined functions ('functions') are not supported.")
-    entries.check_keys(data, data, frozenset({"version", "anchors", *_PATCHED, *_DEFINED}))
-    if file.package.name == parser.project.name:
-        _refuse_misspelt_sections(entries, data)
-    if "tests" in data:
-        message, hint = (
-            "A 'tests' key at the top of a file is ignored.",
-            "Indent it under a model or a column.",
-        )
-        line = f"\n{file.text}".partition("\ntests:")[0].count("\n") + 1
-        entries.parsed.warnings.append(Problem(message, file.shown, line, hint, "IgnoredKey"))
+    """The file's nodes and patches. An entry that has an error is reported and left out."""
+    try:
+        entries = Entries(parser, file)
+        data = entries.yaml.data or {}
+        if not isinstance(data, dict):
+            message = "A properties file must be a mapping, with keys such as 'models'."
+            raise ProjectError(message, file.shown, 1)
+    except ProjectError as error:
+        parser.errors.report(error)
+        parser.errors.note_gap("properties", file.text)
+        return Parsed(incomplete=True)
+    _check_top_keys(entries, data)
     for section in data:
-        for entry in entries.named(data, section) if section in _PATCHED or section in _DEFINED else ():
-            with entries.blamed(entry):
-                if section in _DEFINED:
-                    _DEFINED[section](entries, entry)
-                else:
-                    _add_patches(entries, section, entry)
+        if section in _DEFINED:
+            entries.read_each(data, section, partial(_DEFINED[section], entries))
+        elif section in _PATCHED:
+            entries.read_each(data, section, partial(_add_patches, entries, section))
     entries.parsed.volatile |= entries.renderer.volatile
     return entries.parsed
+
+
+def _check_top_keys(entries: Entries, data: Json) -> None:
+    file = entries.file
+    if data.get("functions"):
+        error = entries.error(data, "functions", "User-defined functions ('functions') are not supported.")
+        entries.leave_out(data["functions"], error)
+    entries.check_keys(data, data, _TOP_KEYS)
+    if file.package.name == entries.parser.project.name:
+        _refuse_misspelt_sections(entries, data)
+    if "tests" in data:
+        message = "A 'tests' key at the top of a file is ignored."
+        hint = "Indent it under a model or a column."
+        above = f"\n{file.text}".partition("\ntests:")[0]
+        entries.parsed.warnings.append(
+            Problem(message, file.shown, above.count("\n") + 1, hint, "IgnoredKey")
+        )
 
 
 def _refuse_misspelt_sections(entries: Entries, data: Json) -> None:
@@ -83,34 +102,38 @@ def _refuse_misspelt_sections(entries: Entries, data: Json) -> None:
             continue
         if any(isinstance(entry, dict) and entry.get("config") for entry in as_list(listed)):
             message = f"Unknown property '{key}'. The configs under it would be left out."
-            raise entries.refusal(data, f"{key}:", message, f"Did you mean '{meant}'?")
+            entries.leave_out(listed, entries.error(data, f"{key}:", message, f"Did you mean '{meant}'?"))
 
 
 def _add_patches(entries: Entries, section: str, entry: Json) -> None:
     entries.check_keys(entry, entry, _ENTRY_KEYS)
     name = entries.text(entry, "name")
     described = _versions(entries, entry, name) if entry.get("versions") else [_read(entries, section, entry)]
-    for patch, source, columns in described:
-        if "relation" in entry and section == "snapshots":
-            code = f"select * from {{{{ {entry['relation']} }}}}"
-            node = outline(
-                entries.parser, entries.file, "snapshot", name, entries.file.fqn(name), code, patch.line
-            )
-            node = replace(node, path=f"{node.path}/{name}.sql", checksum=entries.file.checksum)
-            entries.parsed.nodes.append(
-                complete(entries.parser, entries.file.package, node, patch, entries.parsed)
-            )
+    for patch, own_entry, columns in described:
+        if section == "snapshots" and "relation" in entry:
+            _add_snapshot(entries, name, entry["relation"], patch)
         else:
             entries.parsed.patches.append(patch)
         if section in BUILT_SECTIONS:
-            subject = Subject.of_ref(section, Ref(name, None, patch.version))
-            subject = subject._replace(quote_columns=bool(entries.value(entry, "quote_columns")))
-            add_tests(entries, subject, source, columns)
+            quote_columns = bool(entries.value(entry, "quote_columns"))
+            subject = Subject.of_ref(section, Ref(name, None, patch.version), quote_columns)
+            add_tests(entries, subject, own_entry, columns)
     semantic.add_inline(entries, entry, name)
 
 
+def _add_snapshot(entries: Entries, name: str, relation: Any, patch: Patch) -> None:
+    """A snapshot that has no SQL file. `relation` is what it reads, such as `ref('orders')`."""
+    parser = entries.parser
+    file = entries.file
+    code = f"select * from {{{{ {relation} }}}}"
+    node = outline(parser, file, "snapshot", name, file.fqn(name), code, patch.line)
+    node = replace(node, path=f"{node.path}/{name}.sql")
+    entries.parsed.nodes.append(complete(parser, file.package, node, patch, entries.parsed))
+
+
 def _read(entries: Entries, section: str, entry: Json) -> _Described:
-    file, name = entries.file, entries.text(entry, "name")
+    file = entries.file
+    name = entries.text(entry, "name")
     deprecation_date = entries.value(entry, "deprecation_date")
     time_spine = entries.optional_mapping(entry, "time_spine") if section == "models" else None
     constraints = tuple(entries.constraints(entry))
@@ -122,7 +145,7 @@ def _read(entries: Entries, section: str, entry: Json) -> _Described:
         }
         for item in entries.named(entry, "arguments")
     )
-    with entries.holding_faults() as faults:
+    with entries.deferring_description_errors() as description_errors:
         description = entries.text(entry, "description")
         columns = entries.columns(entry)
     config = entries.config(entry, _BESIDE_CONFIG)
@@ -145,46 +168,57 @@ def _read(entries: Entries, section: str, entry: Json) -> _Described:
         time_spine=time_spine,
         arguments=arguments,
         unrendered_config=plain(entry.get("config") or {}),
-        fault=next(iter(faults), None),
+        description_error=next(iter(description_errors), None),
     )
     return _Described(patch, entry, columns)
 
 
 def _versions(entries: Entries, entry: Json, name: str) -> Iterator[_Described]:
+    """Each version of a model. It inherits from the model's entry whatever it does not say itself."""
     versions = list(entries.named(entry, "versions", by="v"))
-    numbers = [version["v"] for version in versions]
-    numeric = all(str(number).replace(".", "", 1).isdecimal() for number in numbers)
-    latest = entries.value(entry, "latest_version", max(numbers, key=float if numeric else str))
-    if str(latest) not in map(str, numbers):
-        raise entries.refusal(
-            entry, "latest_version", f"The latest_version of '{name}' is not one of its versions."
-        )
+    latest = _latest_version(entries, entry, name, [version["v"] for version in versions])
     for version in versions:
         own = {key: value for key, value in version.items() if key not in ("config", "columns")}
-        merged = {
-            key: value for key, value in entry.items() if not (key in TEST_KEYS and own.keys() & TEST_KEYS)
-        }
-        merged |= own | {"columns": _version_columns(entries, entry, version)}
+        inherited = entry
+        if own.keys() & TEST_KEYS:  # its tests replace the model's, under whichever key those are
+            inherited = {key: value for key, value in entry.items() if key not in TEST_KEYS}
+        merged = inherited | own | {"columns": _version_columns(entries, entry, version)}
         entries.derived(merged, version)
         patch, _, columns = _read(entries, "models", merged)
         key = entries.text(version, "defined_in") or f"{name}_v{version['v']}"
         config = patch.config | entries.config(version)
-        misspellings = entries.misspellings(entry, config)
-        patch = replace(patch, key=key, config=config, misspellings=misspellings)
-        unrendered = patch.unrendered_config | plain(version.get("config") or {})
-        patch = replace(patch, unrendered_config=unrendered, version=version["v"], latest_version=latest)
+        patch = replace(
+            patch,
+            key=key,
+            config=config,
+            misspellings=entries.misspellings(entry, config),
+            unrendered_config=patch.unrendered_config | plain(version.get("config") or {}),
+            version=version["v"],
+            latest_version=latest,
+        )
         yield _Described(patch, merged, columns)
 
 
+def _latest_version(entries: Entries, entry: Json, name: str, numbers: list[Any]) -> Any:
+    all_numeric = all(str(number).replace(".", "", 1).isdecimal() for number in numbers)
+    highest = max(numbers, key=float) if all_numeric else max(numbers, key=str)
+    latest = entries.value(entry, "latest_version", highest)
+    if str(latest) not in map(str, numbers):
+        message = f"The latest_version of '{name}' is not one of its versions."
+        raise entries.error(entry, "latest_version", message)
+    return latest
+
+
 def _version_columns(entries: Entries, entry: Json, version: Json) -> list[Json]:
+    """The model's columns that the version's `include` and `exclude` let in, and then its own."""
     listed = [column for column in entries.list_of(version, "columns") if isinstance(column, dict)]
     rule = next((column for column in listed if "include" in column), {"include": "all"})
     own = [column for column in listed if "include" not in column]
     left_out = [*(rule.get("exclude") or ()), *(column.get("name") for column in own)]
+    includes_all = rule["include"] in ("all", "*")
     inherited = [
         column
         for column in entries.named(entry, "columns")
-        if column["name"] not in left_out
-        and (rule["include"] in ("all", "*") or column["name"] in rule["include"])
+        if column["name"] not in left_out and (includes_all or column["name"] in rule["include"])
     ]
     return inherited + own

@@ -13,9 +13,14 @@ from minidbt.resources.config import as_list
 from minidbt.resources.nodes import Json, Kind, Metric, SavedQuery, SemanticModel, SemanticNode
 
 _METRIC_INPUTS = (
-    "metrics", "numerator", "denominator", "input_metrics", "input_metric", "base_metric",
+    "metrics",
+    "numerator",
+    "denominator",
+    "input_metrics",
+    "input_metric",
+    "base_metric",
     "conversion_metric",
-)  # fmt: skip
+)
 _QUERY_TEMPLATES = ("filter", "where")  # their Jinja is the semantic layer's own
 _MEASURE_INPUTS = ("measure", "base_measure", "conversion_measure")
 
@@ -30,9 +35,13 @@ def add_semantic_model(entries: Entries, entry: Json) -> None:
     for measure in entries.named(entry, "measures"):
         if measure.get("create_metric"):
             name = measure["name"]
-            metric = {"name": name, "label": measure.get("label", name), "type": "simple"}
-            metric["description"] = measure.get("description") or f"Metric created from measure {name}"
-            metric["type_params"] = {"measure": {"name": name}, "expr": str(measure.get("expr") or name)}
+            metric = {
+                "name": name,
+                "label": measure.get("label", name),
+                "type": "simple",
+                "description": measure.get("description") or f"Metric created from measure {name}",
+                "type_params": {"measure": {"name": name}, "expr": str(measure.get("expr") or name)},
+            }
             add_metric(entries, entries.derived(metric, measure))
 
 
@@ -51,10 +60,10 @@ def add_saved_query(entries: Entries, entry: Json) -> None:
     node = _node(entries, SavedQuery, "saved_query", entry)
     adapter = entries.parser.adapter
     query = node.definition.get("query_params")
-    inputs = tuple(map(str, as_list(query.get("metrics") if isinstance(query, dict) else None)))
-    add_declared(
-        entries, entry, replace(node, metrics=inputs, database=adapter.database, schema=adapter.schema)
-    )
+    listed = query.get("metrics") if isinstance(query, dict) else None
+    metrics = tuple(map(str, as_list(listed)))
+    node = replace(node, metrics=metrics, database=adapter.database, schema=adapter.schema)
+    add_declared(entries, entry, node)
 
 
 def add_inline(entries: Entries, model: Json, name: str) -> None:
@@ -71,13 +80,19 @@ def add_inline(entries: Entries, model: Json, name: str) -> None:
 
 def _node(entries: Entries, node_class: type[_SemanticT], kind: Kind, entry: Json) -> _SemanticT:
     definition = entries.values(entry, COMMON_KEYS, _QUERY_TEMPLATES)
-    name, group = entries.text(entry, "name"), optional_text(definition, "group")
+    name = entries.text(entry, "name")
+    group = optional_text(definition, "group")
     return entries.node(node_class, kind, entry, name, definition=definition, group=group)
 
 
 def _input_names(value: Any, keys: tuple[str, ...]) -> Iterator[str]:
-    for key, inner in value.items() if isinstance(value, dict) else ():
+    """What a metric's definition names under these keys, at its top or within its `type_params`."""
+    if not isinstance(value, dict):
+        return
+    for key, inner in value.items():
         if key in keys:
-            yield from (str(item.get("name") if isinstance(item, dict) else item) for item in as_list(inner))
+            for item in as_list(inner):
+                name = item.get("name") if isinstance(item, dict) else item
+                yield str(name)
         elif key.endswith("type_params"):
             yield from _input_names(inner, keys)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -12,6 +12,7 @@ from minidbt.errors import ProjectError
 from minidbt.parse.entries import TEST_KEYS, Entries
 from minidbt.parse.files import SourceFile
 from minidbt.parse.generic_tests import Subject, add_tests
+from minidbt.parse.load_errors import LoadErrors
 from minidbt.parse.misspellings import as_mistake, meant_key
 from minidbt.parse.parser import SourceOverrides
 from minidbt.project.yaml_files import parse_yaml
@@ -36,12 +37,19 @@ _PLACES = {
 _PERIODS = ("minute", "hour", "day")
 
 
-def source_overrides(files: Iterable[SourceFile]) -> SourceOverrides:
+def source_overrides(files: list[SourceFile], errors: LoadErrors) -> SourceOverrides:
+    """The entries that override a package's source. A file that is not YAML is reported, and removed."""
     overrides: SourceOverrides = {}
-    for file in files:
+    for file in list(files):
         if "overrides" not in file.text or "sources" not in file.text:
             continue  # parsing every file on every load would undo the parse cache
-        data = parse_yaml(file.text, file.shown).data
+        try:
+            data = parse_yaml(file.text, file.shown).data
+        except ProjectError as error:
+            errors.report(error)
+            errors.note_gap("properties", file.text)
+            files.remove(file)
+            continue
         if not isinstance(data, dict):
             continue
         for source in as_list(data.get("sources")):
@@ -54,23 +62,21 @@ def add_source(entries: Entries, source: Json) -> None:
     if package := source.get("overrides"):
         if not entries.parser.workspace.macros.is_package(str(package)):
             message = f"There is no package '{package}' to override a source of."
-            problem = entries.refusal(source, "overrides", message).problem
+            problem = entries.error(source, "overrides", message).problem
             entries.parsed.warnings.append(replace(problem, name="UnusedTables"))
         return  # the package's own entry takes it in
     source = _overridden(entries, source)
     entries.check_keys(source, source, _SOURCE_KEYS)
     name = entries.text(source, "name")
+    database = entries.text(source, "database") or entries.text(source, "project")
+    schema = entries.text(source, "schema") or entries.text(source, "dataset")
     shared = {
-        "database": entries.text(source, "database")
-        or entries.text(source, "project")
-        or entries.parser.adapter.database,
-        "schema": entries.text(source, "schema") or entries.text(source, "dataset") or name,
+        "database": database or entries.parser.adapter.database,
+        "schema": schema or name,
         "source_name": name,
     }
-    config = _config(entries, source)
-    for table in entries.named(source, "tables"):
-        with entries.blamed(table):
-            _add_table(entries, source, shared, config, table)
+    add_table = partial(_add_table, entries, source, shared, _config(entries, source))
+    entries.read_each(source, "tables", add_table, name)
 
 
 def _overridden(entries: Entries, source: Json) -> Json:
@@ -87,14 +93,16 @@ def _overridden(entries: Entries, source: Json) -> Json:
 
 
 def _add_table(entries: Entries, source: Json, shared: Json, source_config: Json, table: Json) -> None:
+    """`shared` has the fields that all the source's nodes get."""
     entries.check_keys(table, table, _TABLE_KEYS)
-    parser, name, own_config = entries.parser, entries.text(table, "name"), _config(entries, table)
+    parser = entries.parser
+    source_name = shared["source_name"]
+    name = entries.text(table, "name")
+    own_config = _config(entries, table)
     listed_columns = entries.columns(table)
     columns = {column.name: column for column in listed_columns}
     alias = entries.text(table, "identifier") or name
-    node = entries.node(
-        Source, "source", table, shared["source_name"], name, alias=alias, columns=columns, **shared
-    )
+    node = entries.node(Source, "source", table, source_name, name, alias=alias, columns=columns, **shared)
     mistakes = (
         *_misspelt_places(entries, node, source, _SOURCE_KEYS),
         *_misspelt_places(entries, node, table, _TABLE_KEYS),
@@ -117,18 +125,23 @@ def _add_table(entries: Entries, source: Json, shared: Json, source_config: Json
         unrendered_schema=plain(source.get("schema")),
     )
     entries.parsed.nodes.append(replace(node, relation_name=parser.adapter.relation_of(node).render()))
-    pair = shared["source_name"], name
-    reference = f"source('{pair[0]}', '{name}')"
     subject = Subject(
-        "_".join(pair), reference, f"sources.{pair[0]}", None, pair, node.tags, bool(quoting.get("column"))
+        name=f"{source_name}_{name}",
+        reference=f"source('{source_name}', '{name}')",
+        file_key_name=f"sources.{source_name}",
+        source=(source_name, name),
+        tags=node.tags,
+        quote_columns=bool(quoting.get("column")),
     )
     add_tests(entries, subject, table, listed_columns)
 
 
 def _misspelt_places(entries: Entries, node: Node, entry: Json, known: frozenset[str]) -> Iterator[Mistake]:
+    """A mistake for each misspelt key, such as `shema`, without which the wrong relation would be read."""
     given = {_PLACES[key] for key in entry.keys() & _PLACES}
     for key, warning in entries.misspellings(entry, entry, known, "property").items():
-        meant, value = meant_key(key, known), entry.get(key)
+        meant = meant_key(key, known)
+        value = entry.get(key)
         if meant not in _PLACES or _PLACES[meant] in given:
             continue
         if isinstance(value, str) and value != getattr(node, _PLACES[meant]):
@@ -148,7 +161,12 @@ def _config(entries: Entries, entry: Json) -> Json:
 
 def _settle_freshness(source: Json, table: Json, merged: Json) -> None:
     """A table's own way of telling when it was loaded replaces its source's other way."""
-    merged["freshness"] = _freshness(merged, source, table)
+    try:
+        merged["freshness"] = _freshness(merged, source, table)
+    except ProjectError as error:
+        if not table.get("freshness"):  # what it inherits is as wrong for the source's other tables
+            error.shared_cause = repr(merged["freshness"])
+        raise
     for key, other in (("loaded_at_field", "loaded_at_query"), ("loaded_at_query", "loaded_at_field")):
         if table.get(key) and other not in table:
             merged[other] = None

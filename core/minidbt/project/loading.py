@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from minidbt.errors import Problem, ProjectError, did_you_mean
+from minidbt.files import DISK, FileSource
 from minidbt.project.deps.declared import listed_packages, packages_file
 from minidbt.project.profiles import find_profiles, read_target
 from minidbt.project.yaml_files import YamlFile, find_yaml, read_yaml
@@ -34,6 +35,7 @@ _RENDERED_LATER = frozenset({"vars", "on-run-start", "on-run-end", "query-commen
 
 
 def find_root(start: Path) -> Path:
+    """The nearest folder at or above `start` that has a project file on the disk."""
     start = start.expanduser().resolve()
     if start.exists():
         for folder in (start, *start.parents):
@@ -44,40 +46,50 @@ def find_root(start: Path) -> Path:
 
 
 def read_package(
-    root: Path, cli_vars: Json, prefix: str = "", environment: Mapping[str, str] = os.environ
+    root: Path,
+    cli_vars: Json,
+    prefix: str = "",
+    environment: Mapping[str, str] = os.environ,
+    source: FileSource = DISK,
 ) -> Package:
-    """Without a profile. The sections that may read `target` wait for `with_packages`."""
-    path = find_yaml(root, "dbt_project")
+    """One dbt_project.yml. `prefix` is the package's folder as shown, and is empty for the root project.
+
+    It needs no profile: the sections that may read `target` are left for `with_packages` to render.
+    """
+    path = find_yaml(root, "dbt_project", source)
     if path is None:
         raise ProjectError(f"There is no dbt_project.yml in {root}.")
-    file = read_yaml(path, prefix + path.name)
-    data = {_RENAMED.get(key, key): value for key, value in _checked(file).items() if value is not None}
-    # As in dbt, a package's vars.yml is not read.
-    file_vars, vars_warnings = ({}, []) if prefix else _read_vars_file(root, cli_vars)
+    file = read_yaml(path, prefix + path.name, source)
+    _check_types(file)
+    data = {_RENAMED.get(key, key): value for key, value in file.data.items() if value is not None}
+    is_root = not prefix
+    file_vars: Json = {}
+    vars_warnings: list[Problem] = []
+    if is_root:  # as in dbt, a package's vars.yml is not read
+        file_vars, vars_warnings = _read_vars_file(root, cli_vars, source)
     if file_vars:
         if data.get("vars"):
             message = "Vars are set both here and in vars.yml."
             raise ProjectError(message, file.shown, file.line_with("vars:"), "Keep them in one of the two.")
         data["vars"] = file_vars
-    with file.blamed():
-        settings = ValueRenderer(file_vars | cli_vars, environment).render(
-            data, lambda key: _is_deferred(key) or key in RESOURCE_SECTIONS
-        )
+    renderer = ValueRenderer(file_vars | cli_vars, environment)
+    with file.locating():
+        settings = renderer.render(data, lambda key: _is_deferred(key) or key in RESOURCE_SECTIONS)
     name = settings.get("name")
     if not isinstance(name, str) or not name.isidentifier():
         hint = "Use letters, digits and underscores, as in `name: my_project`."
         raise ProjectError("The project needs a valid name.", file.shown, file.line_with("name:") or 1, hint)
-    if not prefix:
+    if is_root:
         _refuse_misspelt_sections(file)
     warnings = (*file.warnings, *_misspellings(file), *vars_warnings)
     return Package(name, root, prefix, file.shown, settings, data, warnings, file.text, file_vars)
 
 
-def _read_vars_file(root: Path, cli_vars: Json) -> tuple[Json, list[Problem]]:
-    path = find_yaml(root, "vars")
+def _read_vars_file(root: Path, cli_vars: Json, source: FileSource) -> tuple[Json, list[Problem]]:
+    path = find_yaml(root, "vars", source)
     if path is None:
         return {}, []
-    file = read_yaml(path, path.name)
+    file = read_yaml(path, path.name, source)
     data = file.data or {}
     if not isinstance(data, dict) or not isinstance(data.get("vars"), dict | None):
         raise ProjectError("This file must have `vars:` with a mapping below it.", file.shown, 1)
@@ -98,10 +110,14 @@ def read_project(
     target: str | None = None,
     target_path: Path | None = None,
     flags: Json | None = None,
+    source: FileSource = DISK,
 ) -> Project:
-    """The root project and its profile. `with_packages` completes it."""
+    """The root project and its profile. `with_packages` completes it.
+
+    The profile, like `.env`, belongs to the machine, so it is read from the disk whatever the `source`.
+    """
     environment = env_file.environment
-    package = read_package(root, cli_vars, environment=environment)
+    package = read_package(root, cli_vars, "", environment, source)
     profile = profile or package.settings.get("profile")
     if not profile:
         raise ProjectError("The project names no profile.", package.file, hint="Add `profile: NAME`.")
@@ -111,10 +127,14 @@ def read_project(
     return Project(package, (), chosen, cli_vars, artifacts, env_file)
 
 
-def with_packages(project: Project, names: Json) -> Project:
-    """Add the packages, and render the configs, which may read the `names` `target` and `flags`."""
-    packages = [_with_configs(p, project, names) for p in (project.package, *_dependencies(project))]
-    return replace(project, package=packages[0], dependencies=tuple(packages[1:]))
+def with_packages(project: Project, names: Json, source: FileSource = DISK) -> Project:
+    """Add the packages, and render all configs. `names` has the `target` and `flags` that those may read."""
+    dependencies = _dependencies(project, source)
+    return replace(
+        project,
+        package=_with_configs(project.package, project, names),
+        dependencies=tuple(_with_configs(package, project, names) for package in dependencies),
+    )
 
 
 def _with_configs(package: Package, project: Project, names: Json) -> Package:
@@ -122,52 +142,68 @@ def _with_configs(package: Package, project: Project, names: Json) -> Package:
     # As in dbt, the file cannot read the vars that it sets itself.
     renderer = ValueRenderer(package.file_vars | project.cli_vars, project.environment, names=names)
     sections = {key: value for key, value in package.settings.items() if key in RESOURCE_SECTIONS}
-    try:
+    with YamlFile(package.file, package.text).locating():
         rendered = renderer.render(sections, _is_deferred)
-    except Exception:
-        with read_yaml(project.root / package.file, package.file).blamed():
-            raise
     return replace(package, settings=package.settings | rendered)
 
 
-def _dependencies(project: Project) -> list[Package]:
+def _dependencies(project: Project, source: FileSource) -> list[Package]:
+    found = _installed_packages(project, source)
+    listing = packages_file(project.root, source=source)
+    if listing is None:
+        return list(found.values())
+    wanted = len(listed_packages(listing))
+    if len(found) < wanted and project.flags.get("use_local_packages_in_place"):
+        found = _local_packages(project, listing, source) | found
+    if len(found) < wanted:
+        message = f"{wanted - len(found)} of the project's {wanted} packages are not installed."
+        raise ProjectError(message, listing.shown, hint="Run `minidbt deps`.")
+    return list(found.values())
+
+
+def _installed_packages(project: Project, source: FileSource) -> dict[str, Package]:
     folder = project.root / project.package.install_path
-    roots = sorted(p for p in folder.iterdir() if find_yaml(p, "dbt_project")) if folder.is_dir() else []
+    try:
+        names = sorted(source.list_folder(folder))
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
     found: dict[str, Package] = {}
-    for root in roots:
+    for name in names:
+        root = folder / name
+        if not find_yaml(root, "dbt_project", source):
+            continue
         prefix = f"{os.path.relpath(root, project.root)}/"
-        package = read_package(root, project.cli_vars, prefix, project.environment)
+        package = read_package(root, project.cli_vars, prefix, project.environment, source)
         if package.name in found or package.name == project.name:
             message = f"Two packages are named '{package.name}'."
             raise ProjectError(message, package.file, hint="Run `minidbt deps` again.")
         found[package.name] = package
-    listing = packages_file(project.root)
-    shown = listing.shown if listing else ""
-    wanted = listed_packages(listing)
-    if len(found) < len(wanted) and project.flags.get("use_local_packages_in_place"):
-        local = [
-            os.path.normpath(str(entry["local"]))
-            for entry in wanted
-            if isinstance(entry, dict) and "local" in entry
-        ]
-        if absent := [path for path in local if not find_yaml(project.root / path, "dbt_project")]:
-            raise ProjectError(f"There is no dbt_project.yml in {absent[0]}.", shown)
-        in_place = [
-            read_package(project.root / path, project.cli_vars, f"{path}/", project.environment)
-            for path in local
-        ]
-        found = {package.name: package for package in in_place} | found
-    if len(found) < len(wanted):
-        message = f"{len(wanted) - len(found)} of the project's {len(wanted)} packages are not installed."
-        raise ProjectError(message, shown, hint="Run `minidbt deps`.")
-    return list(found.values())
+    return found
+
+
+def _local_packages(project: Project, listing: YamlFile, source: FileSource) -> dict[str, Package]:
+    """The `local:` packages, read where they are and not from the packages' folder."""
+    paths = [
+        os.path.normpath(str(entry["local"]))
+        for entry in listed_packages(listing)
+        if isinstance(entry, dict) and "local" in entry
+    ]
+    for path in paths:
+        if not find_yaml(project.root / path, "dbt_project", source):
+            raise ProjectError(f"There is no dbt_project.yml in {path}.", listing.shown)
+    packages = [
+        read_package(project.root / path, project.cli_vars, f"{path}/", project.environment, source)
+        for path in paths
+    ]
+    return {package.name: package for package in packages}
 
 
 def _is_deferred(key: Any) -> bool:
+    """Whether the key's value is rendered only when it is used, as a hook's is."""
     return str(key).lstrip("+ ") in _RENDERED_LATER
 
 
-def _checked(file: YamlFile) -> Json:
+def _check_types(file: YamlFile) -> None:
     if not isinstance(file.data, dict):
         raise ProjectError("The project file must be a mapping with a name.", file.shown, 1)
     for key, value in file.data.items():
@@ -183,7 +219,6 @@ def _checked(file: YamlFile) -> Json:
             continue
         if value is not None:
             raise ProjectError(f"'{key}' must be {expected}.", file.shown, file.line_with(f"{key}:"))
-    return file.data
 
 
 def _is_search_order(entry: Any) -> bool:
@@ -204,5 +239,7 @@ def _refuse_misspelt_sections(file: YamlFile) -> None:
 
 def _misspellings(file: YamlFile) -> Iterator[Problem]:
     for key in file.data:
-        if key not in _KEYS and key not in _RENAMED and (hint := did_you_mean(str(key), _KEYS, 0.8)):
+        if key in _KEYS or key in _RENAMED:
+            continue
+        if hint := did_you_mean(str(key), _KEYS, 0.8):
             yield Problem(f"Unknown key '{key}'.", file.shown, file.line_with(f"{key}:"), hint, "MisspeltKey")

@@ -37,12 +37,12 @@ def read_target(
     profile = _entry(file, file.data, profile_name, "profile")
     if not target_name and "target" not in profile:
         _refuse_misspelt_target(file, profile)
-    with file.blamed(file.line_of(profile)):
+    with file.locating(file.line_of(profile)):
         name = target_name or str(renderer.render(profile.get("target", "default")))
         if not isinstance(profile.get("outputs"), dict):
             raise ProjectError(f"The profile '{profile_name}' has no 'outputs'.")
         output = _entry(file, profile["outputs"], name, "target")
-    with file.blamed(file.line_of(output)):
+    with file.locating(file.line_of(output)):
         settings = _rendered(renderer, output)
         if not isinstance(settings.get("type"), str):
             raise ProjectError(f"The target '{name}' has no 'type'.", hint="For example, type: duckdb")

@@ -12,7 +12,7 @@ from typing import Any
 import yaml
 
 from minidbt.errors import MinidbtError, Problem, ProjectError, TemplateError
-from minidbt.files import read_text
+from minidbt.files import DISK, FileSource, read_text
 
 MAX_DEPTH = 100
 MAX_ALIASED_VALUES = 500_000
@@ -28,28 +28,45 @@ class YamlFile:
     lines: dict[int, int] = field(default_factory=dict)  # by the id() of each mapping
 
     def line_of(self, mapping: Any, default: int = 1) -> int:
+        """Where a mapping of `data` starts. Any other value gets the `default`."""
         return self.lines.get(id(mapping), default)
 
     def line_with(self, text: str, start: int = 1) -> int | None:
+        """The first line from `start` on that has this text."""
         lines = enumerate(self.text.splitlines()[start - 1 :], start)
         return next((number for number, line in lines if text in line), None)
 
+    def locate(self, error: MinidbtError, line: int | None = None) -> None:
+        """Place an error that has no file in this one: at the value that failed, or else at `line`."""
+        if error.path is not None:
+            return
+        error.path = self.shown
+        error.line = line
+        if isinstance(error, TemplateError) and error.source:
+            first_line_of_value = error.source.strip().splitlines()[0]
+            error.line = self.line_with(first_line_of_value, line or 1) or line
+
     @contextmanager
-    def blamed(self, line: int | None = None) -> Iterator[None]:
-        """Errors within are this file's."""
+    def locating(self, line: int | None = None) -> Iterator[None]:
+        """Apply `locate` to an error that is raised within."""
         try:
             yield
         except MinidbtError as error:
-            if error.path is None:
-                source = error.source if isinstance(error, TemplateError) else None
-                found = self.line_with(source.strip().splitlines()[0], line or 1) if source else None
-                error.path = self.shown
-                error.line = found or line
+            self.locate(error, line)
             raise
 
 
-def read_yaml(path: Path, shown: str) -> YamlFile:
-    return parse_yaml(read_text(path, shown), shown)
+def find_yaml(folder: Path, stem: str, source: FileSource = DISK) -> Path | None:
+    """The folder's STEM.yml, or else its STEM.yaml."""
+    for suffix in ("yml", "yaml"):
+        path = folder / f"{stem}.{suffix}"
+        if source.is_file(path):
+            return path
+    return None
+
+
+def read_yaml(path: Path, shown: str, source: FileSource = DISK) -> YamlFile:
+    return parse_yaml(read_text(path, shown, source), shown)
 
 
 def parse_yaml(text: str, shown: str) -> YamlFile:
@@ -99,7 +116,7 @@ class _Builder:
             if type(event) is yaml.DocumentStartEvent:
                 found = self._value(self._next(), 0)
                 if data is not None and found is not None:
-                    raise self._refusal("A second YAML document starts here.", event, "Remove the '---'.")
+                    raise self._error("A second YAML document starts here.", event, "Remove the '---'.")
                 data = data if found is None else found
         return data
 
@@ -113,7 +130,7 @@ class _Builder:
         elif kind is yaml.AliasEvent:
             return self._alias(event)
         elif depth > MAX_DEPTH:
-            raise self._refusal(f"This YAML is nested more than {MAX_DEPTH} deep.", event)
+            raise self._error(f"This YAML is nested more than {MAX_DEPTH} deep.", event)
         elif kind is yaml.MappingStartEvent:
             value = self._mapping(event, depth + 1)
         else:
@@ -134,7 +151,7 @@ class _Builder:
                 value = self._loader.construct_object(yaml.ScalarNode(tag, text, event.start_mark))
             except yaml.constructor.ConstructorError:  # its message quotes the tag
                 message = "Invalid YAML: this tag cannot be read."
-                raise self._refusal(message, event, "Quote a value that starts with !.") from None
+                raise self._error(message, event, "Quote a value that starts with !.") from None
             except (ValueError, KeyError, AttributeError):
                 value = text  # it only looked like a date or a number
             if event.tag:
@@ -144,14 +161,14 @@ class _Builder:
 
     def _alias(self, event: Any) -> Any:
         if event.anchor not in self._anchors:
-            raise self._refusal(
+            raise self._error(
                 "This alias has no anchor above it.", event, "Quote a value that starts with *."
             )
         value, size = self._anchors[event.anchor]
         self._values += size
         self._aliased += size
         if self._aliased > MAX_ALIASED_VALUES:
-            raise self._refusal(f"Aliases expand to more than {MAX_ALIASED_VALUES:,} values.", event)
+            raise self._error(f"Aliases expand to more than {MAX_ALIASED_VALUES:,} values.", event)
         return deepcopy(value)
 
     def _mapping(self, start: Any, depth: int) -> dict[Any, Any]:
@@ -165,10 +182,10 @@ class _Builder:
                 merged = value if isinstance(value, list) else [value]
                 for other in merged:
                     if not isinstance(other, dict):
-                        raise self._refusal("'<<' needs a mapping, or a list of them.", event)
+                        raise self._error("'<<' needs a mapping, or a list of them.", event)
                     inherited = other | inherited
             elif isinstance(key, dict | list):
-                raise self._refusal(
+                raise self._error(
                     "A key must be text.", event, "Put quotes around a value that starts with {{."
                 )
             else:
@@ -181,9 +198,5 @@ class _Builder:
         self._file.lines[id(mapping)] = start.start_mark.line + 1
         return mapping
 
-    def _refusal(self, message: str, event: Any, hint: str | None = None) -> ProjectError:
+    def _error(self, message: str, event: Any, hint: str | None = None) -> ProjectError:
         return ProjectError(message, self._file.shown, event.start_mark.line + 1, hint)
-
-
-def find_yaml(folder: Path, stem: str) -> Path | None:
-    return next((p for p in (folder / f"{stem}.yml", folder / f"{stem}.yaml") if p.is_file()), None)

@@ -20,7 +20,7 @@ class Manifest:
     disabled: tuple[Node, ...] = ()
     selectors: dict[str, Json] = field(default_factory=dict)  # the entries of selectors.yml, by name
     warnings: tuple[Problem, ...] = ()
-    own_package_first: bool = False  # where a name is looked for
+    own_package_first: bool = False  # a name is looked for in the asker's package before the root project
     adapter_parents: tuple[str, ...] = ()  # the types that its adapter extends, the nearest first
 
     @property
@@ -39,6 +39,12 @@ class Manifest:
     @cached_property
     def names(self) -> NameIndex:
         return NameIndex(self.project_name, self.nodes.values(), self.own_package_first)
+
+    @cached_property
+    def built_relations(self) -> frozenset[tuple[str, str]]:
+        """The schema and name, in lower case, of each relation that the project builds."""
+        built = (node for node in self.nodes.values() if node.relation_name and node.kind != "source")
+        return frozenset((node.schema.lower(), node.alias.lower()) for node in built)
 
     def find(self, name: str) -> Node:
         """The node with this id or label."""
@@ -61,7 +67,8 @@ class NameIndex:
     """Answers `ref`, `source` and `metric`: from the root project or the asker's package, or else any."""
 
     def __init__(self, root: str, nodes: Iterable[Node], own_package_first: bool = False) -> None:
-        self._root, self._own_package_first = root, own_package_first
+        self._root = root
+        self._own_package_first = own_package_first
         self._named: dict[tuple[str, str], list[Node]] = {}
         for node in nodes:
             if isinstance(node, Source):
@@ -85,14 +92,19 @@ class NameIndex:
     def named(self, kind: str, label: str, asker: str) -> Node | None:
         return self._nearest(self._named.get((kind, label), []), asker)
 
-    def labels(self, space: str) -> list[str]:
-        return [label for kind, label in self._named if kind == space]
+    def labels(self, namespace: str) -> list[str]:
+        """All that can be named there. `namespace` is a kind, or "ref" for models, seeds and snapshots."""
+        return [label for kind, label in self._named if kind == namespace]
 
     def _nearest(self, found: list[Node], asker: str) -> Node | None:
         if len(found) < 2:
             return found[0] if found else None
-        first, second = (asker, self._root) if self._own_package_first else (self._root, asker)
-        return min(found, key=lambda node: (node.package != first, node.package != second))
+        preferred = (asker, self._root) if self._own_package_first else (self._root, asker)
+        for package in preferred:
+            for node in found:
+                if node.package == package:
+                    return node
+        return found[0]
 
 
 def _has_version(node: Node, ref: Ref) -> bool:

@@ -51,7 +51,7 @@ class Package:
     root: Path
     prefix: str  # its folder as seen from the root project: "" or "dbt_packages/kit/"
     file: str
-    settings: Json  # rendered, but for vars and hooks
+    settings: Json  # rendered, except for vars and hooks
     unrendered: Json
     warnings: tuple[Problem, ...] = ()
     text: str = field(default="", repr=False)
@@ -95,6 +95,9 @@ class Project:
     def packages(self) -> tuple[Package, ...]:
         return (self.package, *self.dependencies)
 
+    def package_named(self, name: str) -> Package:
+        return next(package for package in self.packages if package.name == name)
+
     @property
     def flags(self) -> Json:
         return dict(self.package.settings.get("flags") or {})
@@ -109,12 +112,15 @@ class Project:
         for owner in (package, self.package):
             declared = owner.settings.get("vars") or {}
             scoped = declared.get(package.name)
-            merged |= declared | (scoped if isinstance(scoped, dict) else {})
+            merged |= declared
+            if isinstance(scoped, dict):
+                merged |= scoped
         return merged | self.cli_vars
 
     def custom_environment(self) -> dict[str, str]:
         """What the user has set to be recorded with each run."""
-        prefix, environment = "DBT_ENV_CUSTOM_ENV_", self.environment
+        prefix = "DBT_ENV_CUSTOM_ENV_"
+        environment = self.environment
         return {
             name.removeprefix(prefix): environment[name] for name in environment if name.startswith(prefix)
         }

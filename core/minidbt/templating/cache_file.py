@@ -23,8 +23,10 @@ def cache_home() -> Path:
     return user_cache_path("minidbt")
 
 
-def cache_folder(project_root: Path) -> Path:
-    return cache_home() / sha256(os.fsencode(project_root)).hexdigest()[:16]
+def cache_folder(project_root: Path, source_name: str) -> Path:
+    """The folder for one project's caches, with its files read from the source of that name."""
+    digest = sha256(os.fsencode(project_root)).hexdigest()[:16]
+    return cache_home() / f"{digest}-{source_name}"
 
 
 @cache

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from minidbt.errors import Problem, ProjectError, did_you_mean
+from minidbt.files import DISK, FileSource
 from minidbt.project.deps.addresses import public
 from minidbt.project.deps.versions import parse_bound, range_texts
 from minidbt.project.yaml_files import YamlFile, find_yaml, read_yaml
@@ -55,9 +56,12 @@ class PackageEntry:
         return ProjectError(message, self.file, self.line, hint)
 
 
-def packages_file(folder: Path, prefix: str = "") -> YamlFile | None:
-    paths = filter(None, (find_yaml(folder, stem) for stem in ("packages", "dependencies")))
-    files = [read_yaml(path, prefix + path.name) for path in paths]
+def packages_file(folder: Path, prefix: str = "", source: FileSource = DISK) -> YamlFile | None:
+    """The one of packages.yml and dependencies.yml that lists packages, or else the first that exists."""
+    files = []
+    for stem in ("packages", "dependencies"):
+        if path := find_yaml(folder, stem, source):
+            files.append(read_yaml(path, prefix + path.name, source))
     for file in files:
         if not isinstance(file.data, dict | None) or not isinstance(listed_packages(file), list):
             raise ProjectError("This file must have `packages:` with a list below it.", file.shown, 1)
@@ -72,7 +76,9 @@ def packages_file(folder: Path, prefix: str = "") -> YamlFile | None:
 
 
 def listed_packages(file: YamlFile | None) -> Any:
-    return ((file and file.data) or {}).get("packages") or []
+    if file is None or not file.data:
+        return []
+    return file.data.get("packages") or []
 
 
 def read_entries(
@@ -85,7 +91,7 @@ def read_entries(
     entries = []
     for written in listed_packages(file):
         line = file.line_of(written)
-        with file.blamed(line):
+        with file.locating(line):
             entry = make_entry(renderer.render(written), written, file.shown, line, folder)
         known = (entry.source, "name", *_KEYS[entry.source])
         for key in (key for key in written if key not in known):
