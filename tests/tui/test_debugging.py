@@ -100,6 +100,20 @@ async def test_a_project_that_does_not_parse_opens_and_a_broken_save_blanks_noth
         assert "orders" in ui.text("dag")
 
 
+async def test_all_the_errors_of_a_project_that_does_not_parse_are_shown(shop):
+    save(shop, "models/marts/orders.sql", "select {{ 1 +")
+    save(shop, "models/extra.sql", "from {{ ref('nowhere') }}")
+    async with opened(shop) as ui:
+        assert "models/marts/orders.sql:1 and 1 more" in ui.header
+        assert "Invalid Jinja" in ui.text("results")
+        assert "There is no model 'nowhere'." in ui.text("results")
+
+        save(shop, "models/extra.sql", "select 1 as id")
+        await ui.until(lambda: "1 more" not in ui.header)
+        await ui.settle()
+        assert "nowhere" not in ui.text("results")
+
+
 async def test_a_broken_profile_is_named_but_not_shown(shop):
     save(shop, "profiles.yml", "shop:\n  outputs:\n    dev:\n      password: correct-horse\n   type: [\n")
     async with opened(shop) as ui:

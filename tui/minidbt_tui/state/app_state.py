@@ -56,6 +56,7 @@ class AppState(Struct, eq=False):
     metered: bool = False
     loading: bool = True
     problem: Problem | None = None  # why the project does not parse; `index` is then the last good one
+    further_problems: tuple[Problem, ...] = ()  # those found after `problem`
     index: ProjectIndex = field(default_factory=lambda: ProjectIndex(Manifest("", "", {})))
     changes: ChangeLog = field(default_factory=ChangeLog)
     plan: Mapping[str, PlanStep] = {}
@@ -153,7 +154,8 @@ class AppState(Struct, eq=False):
     @property
     def marks_version(self) -> tuple[object, ...]:
         """All that a node's marks depend on. Each is replaced, never changed, so `is` compares them."""
-        return self.index, self.run, self.plan, self.breakpoints, self.path, self.problem, self.loading
+        problems = (self.problem, self.further_problems)
+        return self.index, self.run, self.plan, self.breakpoints, self.path, problems, self.loading
 
     def label(self, unique_id: str) -> str:
         node = self.index.nodes.get(unique_id)

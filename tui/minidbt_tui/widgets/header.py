@@ -53,7 +53,8 @@ def _status(state: AppState) -> Line:
         command = run.started.command if run.started and not run.finished else ""
         return [(_GERUNDS.get(command, "RUNNING") if command else "STARTING", "bold primary")]
     if state.problem:
-        return [("✗ does not parse ", "bold error"), (state.problem.location, "error")]
+        more = f" and {len(state.further_problems):,} more" if state.further_problems else ""
+        return [("✗ does not parse ", "bold error"), (state.problem.location + more, "error")]
     if state.loading:
         return [("loading…", "muted")]
     if run.finished is None:

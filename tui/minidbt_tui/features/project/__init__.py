@@ -47,6 +47,7 @@ class _Loaded(NamedTuple):
     new_index: ProjectIndex | None = None
     edited: Sequence[Node] = ()
     problem: Problem | None = None
+    further_problems: tuple[Problem, ...] = ()
 
 
 class ProjectFeature(Feature):
@@ -83,6 +84,8 @@ class ProjectFeature(Feature):
         old_problem = state.problem
         state.loading = False
         state.problem = loaded.problem
+        further_changed = loaded.further_problems != state.further_problems
+        state.further_problems = loaded.further_problems
         if old_problem and not state.problem and state.run.started is None:
             state.run = replace(state.run, finished=None)  # that run ended on the fault that is now mended
         if loaded.project:
@@ -92,7 +95,7 @@ class ProjectFeature(Feature):
             state.index = loaded.new_index
             removed = (before.nodes[each] for each in before.nodes.keys() - state.index.nodes.keys())
             state.changes.saved(as_of, loaded.edited, removed)
-        if state.index is not before or state.problem != old_problem:
+        if state.index is not before or state.problem != old_problem or further_changed:
             self._log_problems(before, old_problem)
             self._announce_change()
         self._watch(as_of)
@@ -168,7 +171,7 @@ def _read(
         index = None if manifest is known.manifest else ProjectIndex(manifest)
         loaded = _Loaded(new_index=index, edited=edited)
     except MinidbtError as error:
-        loaded = _Loaded(problem=error.problem)
+        loaded = _Loaded(problem=error.problem, further_problems=error.further_problems)
     try:
         return loaded._replace(project=session.project, metered=session.adapter.metered)
     except MinidbtError:

@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import partial
 
+from minidbt.errors import Problem
 from minidbt.report.kinds import kind_words
+from minidbt.report.problems import MOST_PROBLEMS_SHOWN, unshown_problems
 from minidbt.report.text import Line, clip_middle, pad, width
 from minidbt.resources.nodes import Node
 from minidbt.resources.results import NodeResult
@@ -45,8 +47,14 @@ def _change_since_run(state: AppState, test: Node) -> Change | None:
 def status_paragraphs(state: AppState) -> list[Paragraph]:
     node = state.node
     finished = state.run.finished
-    problem = state.problem or (finished.error if finished and not state.is_running else None)
-    paragraphs = problem_paragraphs(problem) if problem else []
+    problems: tuple[Problem, ...] = ()
+    if state.problem:
+        problems = (state.problem, *state.further_problems)
+    elif finished and not state.is_running:
+        problems = finished.problems
+    paragraphs = [each for problem in problems[:MOST_PROBLEMS_SHOWN] for each in problem_paragraphs(problem)]
+    if rest := unshown_problems(len(problems)):
+        paragraphs.append(remark(f"  {rest}"))
     if state.problem and node:
         paragraphs.append(remark("  The screen shows the project as it last parsed."))
     if node is None:
