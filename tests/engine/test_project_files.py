@@ -2,6 +2,7 @@
 
 import pytest
 
+from minidbt.resources.nodes import DataTest
 from minidbt.session import Session
 from tests.support.projects import PROJECT_FILE, write_files
 
@@ -40,5 +41,6 @@ def test_a_source_override_counts_in_any_spelling_and_after_an_edit(make_project
 def test_each_entry_of_a_repeated_column_gives_its_own_tests_its_tags_and_quoting(make_project, owner):
     columns = "columns: [{name: id, tags: [x], quote: true, tests: [unique]}, {name: id, tests: [not_null]}]"
     nodes = Session(make_project({"models/a.sql": "select 1", "models/p.yml": owner % columns})).load().nodes
-    tests = {node.test.name: (node.tags, node.test.column_name) for node in nodes.values() if node.test}
+    data_tests = [node for node in nodes.values() if isinstance(node, DataTest)]
+    tests = {node.test.name: (node.tags, node.test.column_name) for node in data_tests}
     assert tests == {"unique": (("x",), '"id"'), "not_null": ((), "id")}

@@ -1,12 +1,13 @@
 from minidbt.resources.manifest import Manifest
-from minidbt.resources.nodes import Node
+from minidbt.resources.nodes import DataTest, Model, Operation, UnitTest
 from minidbt.resources.results import NodeResult
 from minidbt.runner.timeline import timeline
 
 
 def node(name, parents=(), kind="model", **fields):
-    return Node(
-        unique_id=name, kind=kind, name=name, package="p", fqn=("p", name), path=name,
+    node_class = {each.kind: each for each in (Model, DataTest, UnitTest, Operation)}[kind]
+    return node_class(
+        unique_id=name, name=name, package="p", fqn=("p", name), path=name,
         original_file_path=name, file=name, parents=tuple(parents), **fields,
     )  # fmt: skip
 

@@ -9,7 +9,7 @@ import pytest
 from minidbt.adapters.duckdb.adapter import DuckDB
 from minidbt.adapters.sqlite.adapter import SQLite
 from minidbt.errors import Cancelled, DatabaseError, ProjectError
-from minidbt.resources.nodes import Node
+from minidbt.resources.nodes import Model
 from minidbt.resources.project import Target
 
 ENDLESS = "with recursive n(i) as (select 1 union all select i + 1 from n) select count(*) from n"
@@ -202,8 +202,8 @@ def test_a_python_model_fails_at_its_own_line(tmp_path):
     adapter = make(DuckDB, tmp_path, ":memory:")
 
     def run(body):
-        node = Node(
-            unique_id="m", kind="model", name="m", package="p", fqn=(), path="", original_file_path="",
+        node = Model(
+            unique_id="m", name="m", package="p", fqn=(), path="", original_file_path="",
             file="models/m.py", raw_code=f"def model(dbt, session):\n    {body}",
         )  # fmt: skip
         with adapter.connection() as connection, connection.transaction():

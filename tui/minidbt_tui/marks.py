@@ -6,7 +6,10 @@ from collections.abc import Mapping, Set
 
 from minidbt.report.text import Line, Span
 from minidbt.report.units import duration
-from minidbt.resources.nodes import Node
+from minidbt.resources.nodes import (
+    Node,
+    generic_test_of,
+)
 from minidbt.resources.results import NodeResult
 from minidbt.resources.words import counted
 from minidbt_tui.state.app_state import AppState
@@ -54,9 +57,10 @@ def tests_badge(state: AppState, node: Node) -> Line:
 
 def short_name(node: Node) -> str:
     """A test's name below its model, which need not be said again."""
-    if node.test is None or node.test.name not in node.name:
+    test = generic_test_of(node)
+    if test is None or test.name not in node.name:
         return node.label
-    return f"{node.test.name} {node.test.column_name or ''}".strip()
+    return f"{test.name} {test.column_name or ''}".strip()
 
 
 def result_facts(result: NodeResult) -> list[str]:

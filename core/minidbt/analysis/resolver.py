@@ -15,8 +15,13 @@ from minidbt.analysis.rowsets import NodeTable, RowSet, Scope, SetOperation, Unr
 from minidbt.analysis.select import Select
 from minidbt.compile.compiler import Compiler
 from minidbt.errors import DatabaseError, ProjectError, TemplateError
+from minidbt.materialize.configs import config_as
 from minidbt.resources.compiled import Compiled
-from minidbt.resources.nodes import EPHEMERAL_PREFIX, Node
+from minidbt.resources.node_configs import SeedConfig
+from minidbt.resources.nodes import (
+    EPHEMERAL_PREFIX,
+    Node,
+)
 
 if TYPE_CHECKING:
     from minidbt.compile.inspector import Inspector
@@ -74,7 +79,8 @@ class ProjectResolver:
     def compile(self, node: Node) -> Compiled:
         """SQL for every row that the node can hold: as for a full refresh, and with no TABLESAMPLE."""
         if node.materialized == "incremental":
-            whole = structs.replace(node, raw_config=node.raw_config | {"full_refresh": True})
+            config = structs.replace(node.config, full_refresh=True)
+            whole = structs.replace(node, config=config, raw_config=node.raw_config | {"full_refresh": True})
             compiled = Compiler().compile(self.inspector.context(whole))
         else:
             compiled = self.inspector.compile(node)
@@ -254,8 +260,8 @@ class ProjectResolver:
         from minidbt.seeds.reader import read_seed
 
         path = self.inspector.project.root / node.file
-        types = node.raw_config.get("column_types") or {}
-        return read_seed(path, node.file, node.raw_config.get("delimiter"), types)
+        config = config_as(SeedConfig, node, strict="delimiter")
+        return read_seed(path, node.file, config.delimiter, config.column_types)
 
 
 def _is_named(node: Node, name: tuple[str, ...]) -> bool:

@@ -8,7 +8,11 @@ from minidbt.commands.shared import flags
 from minidbt.commands.shared.call import CommandCall
 from minidbt.commands.shared.flags import Flag
 from minidbt.commands.shared.spec import Spec
-from minidbt.resources.nodes import Json, Node
+from minidbt.resources.nodes import (
+    Json,
+    Node,
+    is_generic_test,
+)
 from minidbt.session import selector_name
 
 _USUAL_KEYS = frozenset({
@@ -38,7 +42,7 @@ def _described(call: CommandCall, nodes: list[Node]) -> list[str]:
     mask = call.output.mask_code
     match call.flag("output"):
         case "name":
-            return [mask(node.name if node.test else node.label) for node in nodes]
+            return [mask(node.name if is_generic_test(node) else node.label) for node in nodes]
         case "path":
             return [mask(node.original_file_path) for node in nodes]
         case "json":

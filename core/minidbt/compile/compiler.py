@@ -10,7 +10,13 @@ from minidbt.context.run_context import RunContext
 from minidbt.context.test_arguments import call_test
 from minidbt.errors import DatabaseError, MinidbtError, did_you_mean
 from minidbt.resources.compiled import Compiled
-from minidbt.resources.nodes import EPHEMERAL_PREFIX, Node
+from minidbt.resources.nodes import (
+    EPHEMERAL_PREFIX,
+    DataTest,
+    Node,
+    generic_test_of,
+    is_generic_test,
+)
 from minidbt.sql.dialects import Syntax
 
 _UNDEFINED = re.compile(r"'(\w+)' is undefined")
@@ -56,7 +62,8 @@ def render(context: RunContext) -> Compiled:
             error.hint = error.hint or did_you_mean(unknown[1], context.known_names())
         if error.path is None:
             error.path = node.file
-            error.line = node.line + (0 if node.test else (error.line or 1) - 1)
+            lines_down = 0 if is_generic_test(node) else (error.line or 1) - 1
+            error.line = node.line + lines_down
         raise
     sql = text
     if node.kind != "analysis" and node.language != "python":
@@ -71,7 +78,7 @@ def render(context: RunContext) -> Compiled:
 def _rendered_code(context: RunContext) -> tuple[str, Callable[[int], int]]:
     """The text, and for each of its lines, the line of the node's code that gave it."""
     node = context.node
-    if node.test:
+    if isinstance(node, DataTest) and node.test:
         return str(call_test(context, node.test)), lambda line: 1
     if node.language == "python":
         return node.raw_code, lambda line: line
@@ -108,7 +115,7 @@ def place_error(error: DatabaseError, compiled: Compiled) -> DatabaseError:
         )
         if line and (place := compiled.origin(min(max(line, 1), compiled.sql.rstrip().count("\n") + 1))):
             error.path, error.line = place
-    test = compiled.node.test
+    test = generic_test_of(compiled.node)
     if (
         test
         and test.column_name
@@ -116,7 +123,7 @@ def place_error(error: DatabaseError, compiled: Compiled) -> DatabaseError:
         and "syntax error" in error.message.lower()
     ):
         error.hint = error.hint or f"If '{test.column_name}' is a column's name, give it `quote: true`."
-    return error.at(compiled.node.file, compiled.node.line if compiled.node.test else None)
+    return error.at(compiled.node.file, compiled.node.line if test else None)
 
 
 def _line_named(error: DatabaseError, compiled: Compiled) -> int | None:

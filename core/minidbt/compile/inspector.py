@@ -13,7 +13,12 @@ from minidbt.context.test_arguments import rendered_arguments
 from minidbt.context.workspace import Invocation, Workspace
 from minidbt.errors import Cancelled, DatabaseError, UsageError
 from minidbt.resources.compiled import Compiled
-from minidbt.resources.nodes import Json, Node
+from minidbt.resources.nodes import (
+    Json,
+    Node,
+    Operation,
+    generic_test_of,
+)
 from minidbt.resources.request import Request
 from minidbt.resources.rows import Rows
 
@@ -73,7 +78,8 @@ class Inspector:
         return self._compiler.compile(self.context(inline_node(self.workspace, text)))
 
     def test_arguments(self, test: Node) -> Json:
-        return rendered_arguments(self.context(test), test.test) if test.test else {}
+        generic = generic_test_of(test)
+        return rendered_arguments(self.context(test), generic) if generic else {}
 
     def query(self, sql: str, limit: int | None = None) -> Rows:
         rows = self.connection.query(sql, limit)
@@ -118,9 +124,8 @@ def inline_node(workspace: Workspace, sql: str, name: str = "inline_query") -> N
     """SQL that is in no file. Like a hook, it may `ref` anything."""
     package = workspace.project.name
     adapter = workspace.adapter
-    return Node(
+    return Operation(
         unique_id=f"sql_operation.{package}.{name}",
-        kind="operation",
         name=name,
         package=package,
         fqn=(package, name),

@@ -12,7 +12,13 @@ from minidbt.context.parse_context import ParseContext
 from minidbt.context.run_context import RunContext
 from minidbt.context.runtime_config import runtime_config
 from minidbt.errors import TemplateError, did_you_mean
-from minidbt.resources.nodes import EPHEMERAL_PREFIX, Json, Node, Ref
+from minidbt.resources.nodes import (
+    EPHEMERAL_PREFIX,
+    Json,
+    Model,
+    Node,
+    Ref,
+)
 from minidbt.templating.functions import refuse_undefined
 
 
@@ -127,7 +133,8 @@ def relation_for(context: RunContext, target: Node) -> Relation:
     if context.request.empty and context.node.kind not in ("snapshot", "operation"):
         relation = relation.filtered("false limit 0")
     sample = context.request.sample
-    event_time = target.raw_config.get("event_time")
-    if sample and event_time and context.node.kind == "model" and context.node.language == "sql":
-        relation = relation.filtered(adapter.window_sql(event_time, *sample))
+    if sample and isinstance(context.node, Model) and context.node.language == "sql":
+        target.refuse_wrong_config("event_time")
+        if target.config.event_time:
+            relation = relation.filtered(adapter.window_sql(target.config.event_time, *sample))
     return context.stand_in(target, relation) if context.stand_in else relation

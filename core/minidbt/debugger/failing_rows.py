@@ -8,7 +8,11 @@ from typing import TYPE_CHECKING
 from minidbt.compile.compiler import with_ctes
 from minidbt.context.macros.generic_tests import listed_values
 from minidbt.errors import UsageError
-from minidbt.resources.nodes import Json, Node
+from minidbt.resources.nodes import (
+    Json,
+    Node,
+    generic_test_of,
+)
 from minidbt.resources.rows import Rows
 
 if TYPE_CHECKING:
@@ -50,15 +54,16 @@ def require_data_test(test: Node) -> None:
 
 def built_in_kind(inspector: Inspector, test: Node) -> str | None:
     """Which of dbt's four tests this is; None also if the project has given that name its own meaning."""
-    if test.test is None or test.test.name not in _BUILT_IN or test.test.namespace not in (None, "dbt"):
+    generic = generic_test_of(test)
+    if generic is None or generic.name not in _BUILT_IN or generic.namespace not in (None, "dbt"):
         return None
-    macro_name = f"test_{test.test.name}"
+    macro_name = f"test_{generic.name}"
     overridden = any(
         macro.package != "dbt" and macro.name.rpartition("__")[2] == macro_name
         for macro in map(inspector.manifest.macros.get, test.macros)
         if macro
     )
-    return None if overridden else test.test.name
+    return None if overridden else generic.name
 
 
 def accepted_list(inspector: Inspector, arguments: Json) -> str:

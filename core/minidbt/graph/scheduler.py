@@ -32,7 +32,8 @@ class Gate:
             if self._allowance == 0:
                 return self._reason
             if self._allowance:
-                self._allowance, self._reason = self._allowance - 1, "step"
+                self._allowance -= 1
+                self._reason = "step"
             return None
 
     def lets_through(self, key: str) -> bool:
@@ -42,7 +43,8 @@ class Gate:
 
     def close(self, reason: PauseReason = "step") -> None:
         with self._changed:
-            self._allowance, self._reason = 0, reason
+            self._allowance = 0
+            self._reason = reason
 
     def open(self, steps: int | None = None) -> None:
         with self._changed:
@@ -57,7 +59,8 @@ class Gate:
     def wait(self, before: str) -> None:
         """Until it is opened or stopped. The id that was held is then let past its breakpoint."""
         with self._changed:
-            self._passing, since = before, time.perf_counter()
+            self._passing = before
+            since = time.perf_counter()
             self._changed.wait_for(lambda: self.stopped or self._allowance != 0)
             self.seconds_waited += time.perf_counter() - since
 
@@ -72,7 +75,7 @@ class Halt(NamedTuple):
 @dataclass(frozen=True)
 class Work:
     prerequisites: Mapping[str, Collection[str]]  # among ready ids, the earliest here goes first
-    run: Callable[[str, Board], None]  # must `finish` the id, and any others that it takes
+    run: Callable[[str, WorkQueue], None]  # must `finish` the id, and any others that it takes
     skip: Callable[[str, str], None]  # an id, and the failed one above it
     unseen: Collection[str] = ()  # these take no step
 
@@ -86,25 +89,28 @@ class Scheduler:
 
     def drive(self, work: Work, threads: int) -> Halt | None:
         """Until all is done, or the gate is stopped, or it holds the next id and nothing is running."""
-        board = Board(self, work, threads)
-        board.wait()
-        if board.crash:
-            raise board.crash
-        return None if self.gate.stopped else board.halt()
+        queue = WorkQueue(self, work, threads)
+        queue.wait()
+        if queue.crash:
+            raise queue.crash
+        return None if self.gate.stopped else queue.halt()
 
 
-class Board:
+class WorkQueue:
     """The state of every id during one `drive`.
 
     A thread is woken only when another is about to wait for the warehouse. Python alone is faster on one.
     """
 
     def __init__(self, scheduler: Scheduler, work: Work, threads: int) -> None:
-        self._gate, self._outcomes, self._work = scheduler.gate, scheduler.outcomes, work
+        self._gate = scheduler.gate
+        self._outcomes = scheduler.outcomes
+        self._work = work
         self._changed = threading.Condition()
         self._most_workers = threads
         self._workers: list[threading.Thread] = []
-        self._busy = self._asleep = 0
+        self._busy = 0
+        self._asleep = 0
         self._held: PauseReason = "step"
         self.crash: BaseException | None = None
         self.tick = 0  # how many ids have finished
@@ -119,7 +125,7 @@ class Board:
             for other in others:
                 self._dependents[other].append(key)
         self._ready: dict[str, int] = {}  # since which tick
-        self._queue: list[tuple[int, str]] = []  # a heap, which may still hold ids that were claimed
+        self._heap: list[tuple[int, str]] = []  # may still hold ids that were claimed
         self._release([key for key, others in self._waiting.items() if not others])
 
     def wait(self) -> None:
@@ -178,9 +184,9 @@ class Board:
                 self._busy -= 1
 
     def _first(self) -> str | None:
-        while self._queue and self._queue[0][1] not in self._ready:
-            heappop(self._queue)
-        return self._queue[0][1] if self._queue else None
+        while self._heap and self._heap[0][1] not in self._ready:
+            heappop(self._heap)
+        return self._heap[0][1] if self._heap else None
 
     def _take(self) -> str | None:
         with self._changed:
@@ -216,4 +222,4 @@ class Board:
                 keys += self._finish(key, failed)
             else:
                 self._ready[key] = self.tick
-                heappush(self._queue, (self._rank[key], key))
+                heappush(self._heap, (self._rank[key], key))

@@ -11,18 +11,15 @@ from minidbt.context.node_context import NodeContext
 from minidbt.context.run_context import RunContext
 from minidbt.context.run_time_macros import while_parsing
 from minidbt.errors import ProjectError, did_you_mean
-from minidbt.materialize.configs import config_as
 from minidbt.materialize.keys import column_named
 from minidbt.materialize.lifecycle import advise
 from minidbt.materialize.macro_results import is_list_of
 from minidbt.resources.config import as_list
-from minidbt.resources.node_configs import (
-    CodeConfig,
-)
 from minidbt.resources.nodes import (
     ColumnInfo,
     Json,
     RefableNode,
+    code_config,
 )
 from minidbt.templating.macros import builtins
 
@@ -43,7 +40,7 @@ def columns_of_query(context: RunContext, sql: str) -> list[Column]:
 
 
 def run_sql_header(context: RunContext) -> None:
-    header = config_as(CodeConfig, context.node).sql_header
+    header = code_config(context.node).sql_header
     if header:
         context.connection.execute(header)
 
@@ -242,7 +239,7 @@ def _name(context: NodeContext, column: ColumnInfo) -> str:
 
 
 def _type(context: NodeContext, column: ColumnInfo) -> str:
-    if config_as(CodeConfig, context.node).contract.alias_types:
+    if code_config(context.node).contract.alias_types:
         return str(context.adapter.column_class.translate_type(column.data_type))
     return str(column.data_type)
 

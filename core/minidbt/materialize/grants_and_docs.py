@@ -9,14 +9,13 @@ from minidbt.adapters.base.relation import Relation
 from minidbt.context.node_context import NodeContext
 from minidbt.context.run_context import RunContext
 from minidbt.context.run_time_macros import while_parsing
-from minidbt.materialize.configs import config_as
 from minidbt.materialize.lifecycle import advise
 from minidbt.materialize.macro_results import columns_from
 from minidbt.resources.config import as_list
-from minidbt.resources.node_configs import (
-    CodeConfig,
+from minidbt.resources.nodes import (
+    Json,
+    code_config,
 )
-from minidbt.resources.nodes import Json
 from minidbt.templating.macros import builtins
 
 
@@ -68,7 +67,7 @@ def _by_plain_names(grants: Mapping[str, Any]) -> dict[tuple[str, ...], tuple[st
 def persist_docs(
     context: RunContext, relation: Relation, model: Json, for_relation: bool = True, for_columns: bool = True
 ) -> str:
-    wanted = config_as(CodeConfig, context.node).persist_docs
+    wanted = code_config(context.node).persist_docs
     if for_relation and wanted.relation and model.get("description"):
         _run(context, context.call("alter_relation_comment", relation, model["description"]))
     if for_columns and wanted.columns and model.get("columns"):

@@ -14,11 +14,11 @@ from minidbt.context.run_context import RunContext
 from minidbt.context.run_time_macros import fails_while_parsing, while_parsing
 from minidbt.context.statements import store_result
 from minidbt.errors import DatabaseError, MinidbtError, Problem
-from minidbt.materialize.configs import as_written, config_as
-from minidbt.resources.node_configs import (
-    CodeConfig,
+from minidbt.materialize.configs import as_written
+from minidbt.resources.nodes import (
+    Json,
+    code_config,
 )
-from minidbt.resources.nodes import Json
 from minidbt.templating.macros import builtins
 
 
@@ -115,7 +115,7 @@ def _drop_abandoned(context: RunContext, beside: Relation) -> None:
 
 def describe_and_grant(context: RunContext, target: Relation) -> None:
     """Apply the configs `grants` and `persist_docs`. A project's own macro for either is always called."""
-    config = config_as(CodeConfig, context.node)
+    config = code_config(context.node)
     if config.grants or context.is_overridden("apply_grants"):
         replaced = context.invocation.relations.replaced
         node_id = context.node.unique_id
@@ -185,7 +185,7 @@ def _publish(context: RunContext, built: Relation, target: Relation, old: Relati
     adapter = context.adapter
     connection = context.connection
     config = context.node.raw_config
-    if not (old and adapter.transactional and config_as(CodeConfig, context.node).grants):
+    if not (old and adapter.transactional and code_config(context.node).grants):
         adapter.publish(connection, built, target, old, config)
         return
     # PostgreSQL keeps and refills a table that others' views depend on. Revoke what a new one would lack.

@@ -15,10 +15,12 @@ from minidbt.materialize.foreign_keys import is_dropped_before_rebuild, referrer
 from minidbt.materialize.lifecycle import create_indexes, rebuilding, replace_relation, run_main
 from minidbt.materialize.staging import own_query
 from minidbt.resources.node_configs import (
-    CodeConfig,
     ModelConfig,
 )
-from minidbt.resources.nodes import Json
+from minidbt.resources.nodes import (
+    Json,
+    code_config,
+)
 from minidbt.templating.macros import builtins
 
 
@@ -154,7 +156,7 @@ def materialization_table_function_default(context: RunContext) -> Json:
 
 
 def _with_header(context: NodeContext, sql: Any) -> str:
-    header = config_as(CodeConfig, context.node).sql_header
+    header = code_config(context.node).sql_header
     return f"{header}\n{sql}" if header else str(sql)
 
 

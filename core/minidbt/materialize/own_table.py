@@ -12,14 +12,11 @@ from minidbt.context.macros.relations import is_incremental
 from minidbt.context.run_context import RunContext
 from minidbt.context.workspace import Invocation, Workspace
 from minidbt.errors import MinidbtError, ProjectError
-from minidbt.materialize.configs import config_as
 from minidbt.materialize.preconditions import RENAME_HINT, ancestors, place_of
-from minidbt.resources.node_configs import (
-    CodeConfig,
-)
 from minidbt.resources.nodes import (
     Model,
     Node,
+    code_config,
 )
 from minidbt.templating.tags import TAG
 
@@ -106,7 +103,7 @@ def _means_this(context: RunContext, name: Name) -> bool:
 
 def _may_mean_another(context: RunContext, name: str) -> bool:
     """Whether the node makes a temporary table of that name first, or changes where names are looked up."""
-    config = config_as(CodeConfig, context.node)
+    config = code_config(context.node)
     hooks = [hook.sql for hook in config.pre_hooks]
     before = " ".join([config.sql_header or "", *hooks, *context.activity.template_sql]).lower()
     temporary = rf'temp(orary)?\s+(table|view)\s+(if\s+not\s+exists\s+)?"?{re.escape(name)}\b'

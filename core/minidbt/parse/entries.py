@@ -224,7 +224,6 @@ class Entries:
         file = self.file
         return node_class(
             unique_id=".".join((kind, file.package.name, *names)),
-            kind=kind,
             name=names[-1],
             package=file.package.name,
             fqn=file.fqn(*names),

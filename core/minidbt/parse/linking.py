@@ -71,7 +71,7 @@ class Linker:
         return linked
 
     def _report_duplicate(self, node: Node, other: Node) -> None:
-        if is_generic_test(node):
+        if isinstance(node, DataTest) and node.test:
             subject = node.refs[-1].name if node.attached_node else ".".join(node.sources[-1])
             if self._errors.may_be_in_gap("duplicate", subject):
                 return  # it came with the second entry for its subject

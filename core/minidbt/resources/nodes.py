@@ -2,9 +2,9 @@
 
 # No `from __future__ import annotations`: msgspec would compile each annotation at every start.
 
-from typing import Any, Literal, TypeVar
+from typing import Any, ClassVar, Literal, TypeVar
 
-from msgspec import Struct, structs
+from msgspec import Struct
 
 from minidbt.errors import Problem, ProjectError
 from minidbt.resources.node_configs import (
@@ -39,6 +39,7 @@ REFABLE_KINDS = ("model", "seed", "snapshot")
 TEST_KINDS = ("test", "unit_test")
 EPHEMERAL_PREFIX = "__dbt__cte__"
 _LONGEST_FILE_NAME = 200
+_DEFAULT_CODE_CONFIG = CodeConfig()
 
 
 class Ref(Struct, frozen=True, array_like=True, gc=False):
@@ -91,8 +92,8 @@ class Fixture(Struct, frozen=True, gc=False):
 class Node(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False, tag_field="class"):
     """What every kind of node has. Its dictionaries are shared, and must not be changed."""
 
+    kind: ClassVar[Kind]
     unique_id: str
-    kind: Kind
     name: str
     package: str
     fqn: tuple[str, ...]
@@ -123,7 +124,6 @@ class Node(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False, tag_
     metrics: tuple[str, ...] = ()
     macros: tuple[str, ...] = ()  # ids of the macros that it called itself while it was parsed
     parents: tuple[str, ...] = ()
-    attached_node: str | None = None  # what a generic test or a unit test is declared on
     mistakes: tuple[Mistake, ...] = ()
 
     @property
@@ -183,25 +183,6 @@ class Node(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False, tag_
             if problem := self.wrong_configs.get(key):
                 raise Mistake(problem, "build", key).error()
 
-    # The fields of single kinds, for readers that hold a node of any kind.
-
-    @property
-    def test(self) -> GenericTest | None:
-        return None
-
-    @property
-    def source_name(self) -> str | None:
-        return None
-
-    @property
-    def version(self) -> Version | None:
-        return None
-
-    @property
-    def details(self) -> Json:
-        """The fields of this kind alone, under their names in manifest.json."""
-        return _details(self)
-
 
 class RefableNode(Node, frozen=True, kw_only=True):
     """What `ref` can name."""
@@ -216,7 +197,7 @@ class RefableNode(Node, frozen=True, kw_only=True):
 
 
 class Model(RefableNode, frozen=True, kw_only=True):
-    kind: Kind = "model"
+    kind: ClassVar[Kind] = "model"
     config: ModelConfig = ModelConfig()
     version: Version | None = None
     latest_version: Version | None = None
@@ -240,19 +221,20 @@ class Model(RefableNode, frozen=True, kw_only=True):
 
 
 class Seed(RefableNode, frozen=True, kw_only=True):
-    kind: Kind = "seed"
+    kind: ClassVar[Kind] = "seed"
     config: SeedConfig = SeedConfig()
 
 
 class Snapshot(RefableNode, frozen=True, kw_only=True):
-    kind: Kind = "snapshot"
+    kind: ClassVar[Kind] = "snapshot"
     config: SnapshotConfig = SnapshotConfig()
 
 
 class DataTest(Node, frozen=True, kw_only=True):
-    kind: Kind = "test"
+    kind: ClassVar[Kind] = "test"
     config: DataTestConfig = DataTestConfig()
     test: GenericTest | None = None  # None for a singular test, which is a file of SQL
+    attached_node: str | None = None  # the model, seed or snapshot that a generic test is declared on
 
     @property
     def label(self) -> str:
@@ -262,8 +244,9 @@ class DataTest(Node, frozen=True, kw_only=True):
 
 
 class UnitTest(Node, frozen=True, kw_only=True):
-    kind: Kind = "unit_test"
+    kind: ClassVar[Kind] = "unit_test"
     model: str = ""
+    attached_node: str | None = None  # the id of that model
     given: tuple[Fixture, ...] = ()
     expect: Fixture = Fixture()
     overrides: dict[str, Json] | None = None  # under "macros", "vars" and "env_vars"
@@ -281,14 +264,14 @@ class UnitTest(Node, frozen=True, kw_only=True):
 
 
 class Analysis(Node, frozen=True, kw_only=True):
-    kind: Kind = "analysis"
+    kind: ClassVar[Kind] = "analysis"
     config: CodeConfig = CodeConfig()
 
 
 class Operation(Node, frozen=True, kw_only=True):
     """An on-run-start or on-run-end hook, or SQL that is in no file."""
 
-    kind: Kind = "operation"
+    kind: ClassVar[Kind] = "operation"
     config: CodeConfig = CodeConfig()
     index: int = 0  # a hook's place in its list
 
@@ -296,7 +279,7 @@ class Operation(Node, frozen=True, kw_only=True):
 class Source(Node, frozen=True, kw_only=True):
     """One table of a source."""
 
-    kind: Kind = "source"
+    kind: ClassVar[Kind] = "source"
     config: SourceConfig = SourceConfig()
     source_name: str = ""
     source_description: str = ""
@@ -313,7 +296,7 @@ class Source(Node, frozen=True, kw_only=True):
 
 
 class Exposure(Node, frozen=True, kw_only=True):
-    kind: Kind = "exposure"
+    kind: ClassVar[Kind] = "exposure"
     type: str = "dashboard"
     title: str | None = None  # its `label` in YAML
     maturity: str | None = None
@@ -322,7 +305,7 @@ class Exposure(Node, frozen=True, kw_only=True):
 
 
 class Group(Node, frozen=True, kw_only=True):
-    kind: Kind = "group"
+    kind: ClassVar[Kind] = "group"
     owner: Json = {}
 
 
@@ -333,18 +316,18 @@ class SemanticNode(Node, frozen=True, kw_only=True):
 
 
 class SemanticModel(SemanticNode, frozen=True, kw_only=True):
-    kind: Kind = "semantic_model"
+    kind: ClassVar[Kind] = "semantic_model"
     measures: tuple[str, ...] = ()  # those that it defines
 
 
 class Metric(SemanticNode, frozen=True, kw_only=True):
-    kind: Kind = "metric"
+    kind: ClassVar[Kind] = "metric"
     measures: tuple[str, ...] = ()  # those that it reads
     semantic_model: str | None = None  # if it is declared in a model's entry
 
 
 class SavedQuery(SemanticNode, frozen=True, kw_only=True):
-    kind: Kind = "saved_query"
+    kind: ClassVar[Kind] = "saved_query"
 
 
 CodeNode = Model | Seed | Snapshot | DataTest | Analysis | Operation  # those with a `CodeConfig`
@@ -357,27 +340,14 @@ def is_generic_test(node: Node) -> bool:
     return isinstance(node, DataTest) and node.test is not None
 
 
-def _details(node: Node) -> Json:
-    match node:
-        case RefableNode():
-            return {"constraints": list(node.table_constraints)} if node.table_constraints else {}
-        case Source():
-            own: Json = {"quoting": node.quoting, "source_meta": node.source_meta, "loader": node.loader}
-            keys = ("freshness", "loaded_at_field", "loaded_at_query", "meta")
-            return own | {key: node.raw_config.get(key) for key in keys}
-        case UnitTest():
-            given = [structs.asdict(fixture) for fixture in node.given]
-            return {"given": given, "expect": structs.asdict(node.expect), "overrides": node.overrides}
-        case Operation():
-            return {"index": node.index}
-        case Exposure():
-            own = {"type": node.type, "label": node.title, "maturity": node.maturity}
-            return own | {"url": node.url, "owner": node.owner}
-        case Group():
-            return {"owner": node.owner}
-        case SemanticNode():
-            return node.definition
-    return {}
+def generic_test_of(node: Node) -> GenericTest | None:
+    """None unless `is_generic_test(node)`."""
+    return node.test if isinstance(node, DataTest) else None
+
+
+def code_config(node: Node) -> CodeConfig:
+    """The node's config, or the defaults for a kind that has no hooks, `sql_header` and the like."""
+    return node.config if isinstance(node.config, CodeConfig) else _DEFAULT_CODE_CONFIG
 
 
 class Macro(Struct, frozen=True, omit_defaults=True, gc=False):

@@ -9,7 +9,10 @@ import re
 from collections.abc import Iterator, Mapping
 
 from minidbt.context.column_test import ColumnTest
-from minidbt.resources.nodes import Node
+from minidbt.resources.nodes import (
+    Node,
+    generic_test_of,
+)
 
 # Only these are sure to mean the same within another query. An expression may need brackets, or call
 # a function that gives another value each time.
@@ -20,9 +23,10 @@ _OWN_VERDICT = ("fail_calc", "warn_if", "error_if", "limit")
 
 def may_be_combined(node: Node) -> bool:
     """As far as can be told before the test is compiled."""
+    test = generic_test_of(node)
     return (
-        node.test is not None
-        and node.test.name in ("unique", "not_null", "accepted_values")
+        test is not None
+        and test.name in ("unique", "not_null", "accepted_values")
         and not any(key in node.raw_config for key in _OWN_VERDICT)
     )
 

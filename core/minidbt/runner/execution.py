@@ -203,7 +203,7 @@ class Execution:
             return False
         if self._request.command in ("compile", "generate"):
             return True  # its children need only its name
-        return not result.failed or node.raw_config.get("on_error") == "continue"
+        return not result.failed or node.config.on_error == "continue"
 
     def _skip(self, unique_id: str, failed: str) -> None:
         if self._is_reported(self._nodes[unique_id]):

@@ -24,7 +24,12 @@ from minidbt.materialize.execution import compiles_itself, execute
 from minidbt.materialize.freshness import check_freshness
 from minidbt.materialize.outcome import Outcome
 from minidbt.resources.compiled import Compiled
-from minidbt.resources.nodes import REFABLE_KINDS, Json, Node
+from minidbt.resources.nodes import (
+    REFABLE_KINDS,
+    Json,
+    Node,
+    is_generic_test,
+)
 from minidbt.resources.results import NodeResult, Status
 from minidbt.resources.rows import Rows
 from minidbt.resources.secrets import Secrets
@@ -317,7 +322,7 @@ def _failure(run: NodeRun, error: MinidbtError) -> Outcome:
     node = run.node
     if run.compiled and isinstance(error, DatabaseError):
         place_error(error, run.compiled)
-    is_declared_in_yaml = node.test or not node.raw_code
+    is_declared_in_yaml = is_generic_test(node) or not node.raw_code
     problem = error.at(node.file, node.line if is_declared_in_yaml else None).problem
     status: Status = "runtime error" if node.kind == "source" else "error"
     return Outcome(status, error.message, error=problem)

@@ -10,7 +10,11 @@ from minidbt.context.macros.generic_tests import should_store_failures
 from minidbt.context.run_context import RunContext
 from minidbt.errors import MinidbtError
 from minidbt.events import Noticed
-from minidbt.resources.nodes import REFABLE_KINDS
+from minidbt.resources.nodes import (
+    DataTest,
+    RefableNode,
+    code_config,
+)
 from minidbt.runner.connections import Connections
 from minidbt.runner.reuse.decisions import Reuse
 
@@ -90,17 +94,17 @@ def _builds_a_relation(context: RunContext) -> bool:
     node = context.node
     if context.request.command not in WRITING_COMMANDS:
         return False
-    if node.kind == "test":
+    if isinstance(node, DataTest):
         return bool(should_store_failures(context))
-    return node.kind in REFABLE_KINDS and not node.is_ephemeral
+    return isinstance(node, RefableNode) and not node.is_ephemeral
 
 
 def _needs_renewal(context: RunContext, connection: Connection) -> bool:
     """Whether the connection is lost, or the node may have left state in it."""
-    config = context.node.raw_config
+    config = code_config(context.node)
     template_sql = context.activity.template_sql
-    if config.get("sql_header") or context.node.language == "python":
+    if config.sql_header or context.node.language == "python":
         return True
-    if template_sql and (config.get("pre-hook") or config.get("post-hook")):
+    if template_sql and (config.pre_hooks or config.post_hooks):
         return True
     return connection.lost or connection.may_keep_state(template_sql)

@@ -14,15 +14,21 @@ from minidbt.errors import UsageError, did_you_mean
 from minidbt.materialize.outcome import Outcome
 from minidbt.resources.compiled import Compiled
 from minidbt.resources.manifest import Manifest
-from minidbt.resources.nodes import Json, Macro, Node
+from minidbt.resources.nodes import (
+    Json,
+    Macro,
+    Node,
+    Operation,
+)
 from minidbt.resources.results import NodeResult
 from minidbt.templating.macros import Found
 
 
-def hooks(manifest: Manifest, moment: str) -> list[Node]:
+def hooks(manifest: Manifest, moment: str) -> Sequence[Node]:
     """Packages' hooks by their names, then the root project's."""
-    found = [node for node in manifest.nodes.values() if node.kind == "operation" and moment in node.tags]
-    return sorted(found, key=lambda n: (n.package == manifest.project_name, n.package, n.details["index"]))
+    found = [node for node in manifest.nodes.values() if isinstance(node, Operation) and moment in node.tags]
+    found.sort(key=lambda hook: (hook.package == manifest.project_name, hook.package, hook.index))
+    return found
 
 
 def run_hook(context: RunContext, compiled: Compiled | None) -> Outcome:

@@ -13,7 +13,12 @@ from minidbt.context.run_context import RunContext
 from minidbt.context.workspace import Invocation, Workspace
 from minidbt.errors import Cancelled, MinidbtError
 from minidbt.graph.state import PreviousState
-from minidbt.resources.nodes import REFABLE_KINDS, TEST_KINDS, Node
+from minidbt.resources.nodes import (
+    REFABLE_KINDS,
+    TEST_KINDS,
+    Node,
+    code_config,
+)
 from minidbt.resources.request import Request
 from minidbt.resources.results import PlanStep
 from minidbt.runner.operations import hooks
@@ -67,8 +72,8 @@ class _Planner:
         node = context.node
         key = self._evidence.key(context.this) if node.kind in REFABLE_KINDS else ""
         if reason := self._rules.why_always_executed(context):
-            own_hooks = [*node.raw_config.get("pre-hook", ()), *node.raw_config.get("post-hook", ())]
-            self._foresee(context, [hook["sql"] for hook in own_hooks])
+            config = code_config(node)
+            self._foresee(context, [hook.sql for hook in config.pre_hooks + config.post_hooks])
             return self._rebuilt(node, key, reason)
         if node.unique_id not in self._ledger.record.runs:
             return self._rebuilt(node, key, NO_RECORDED_RUN)

@@ -7,7 +7,10 @@ from collections.abc import Sequence
 from minidbt.adapters.base.adapter import Adapter
 from minidbt.adapters.base.connection import Connection
 from minidbt.errors import DatabaseError
-from minidbt.resources.nodes import Node
+from minidbt.resources.nodes import (
+    DataTest,
+    Node,
+)
 from minidbt.resources.request import Request
 
 
@@ -16,7 +19,7 @@ def create_schemas(adapter: Adapter, connection: Connection, nodes: Sequence[Nod
         (node.database, node.schema): node
         for node in nodes
         if (node.relation_name and node.kind != "source")
-        or (node.kind == "test" and request.store_failures and node.raw_config.get("store_failures") is None)
+        or (isinstance(node, DataTest) and request.store_failures and node.config.store_failures is None)
     }
     present: dict[str | None, set[str]] = {}
     for node in wanted.values():

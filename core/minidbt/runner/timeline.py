@@ -7,6 +7,9 @@ from graphlib import TopologicalSorter
 
 from minidbt.resources.findings import TimelineEntry
 from minidbt.resources.manifest import Manifest
+from minidbt.resources.nodes import (
+    UnitTest,
+)
 from minidbt.resources.results import NodeResult
 
 
@@ -27,7 +30,7 @@ def _longest_chain(manifest: Manifest, seconds: dict[str, float]) -> set[str]:
     """A chain may pass through nodes that did not run, such as ephemeral models."""
     parents = {unique_id: list(node.parents) for unique_id, node in manifest.nodes.items()}
     for unique_id, node in manifest.nodes.items():
-        if node.kind == "unit_test" and unique_id in seconds and node.attached_node in parents:
+        if isinstance(node, UnitTest) and unique_id in seconds and node.attached_node in parents:
             # A unit test runs before its model, though it is the model's child.
             model = node.attached_node
             parents[unique_id] = list(manifest.nodes[model].parents)

@@ -9,7 +9,7 @@ from contextlib import suppress
 from minidbt.context.workspace import Invocation, Workspace
 from minidbt.errors import MinidbtError
 from minidbt.events import NodeStarted
-from minidbt.graph.scheduler import Board
+from minidbt.graph.scheduler import WorkQueue
 from minidbt.resources.nodes import Node
 from minidbt.resources.results import NodeResult
 from minidbt.runner.combined_tests import can_be_combined, combined_queries, may_be_combined
@@ -48,9 +48,9 @@ class WorkerPool:
                 if may_be_combined(node):
                     self.siblings.setdefault(node.parents, []).append(key)
 
-    def work(self, key: str, board: Board) -> None:
+    def work(self, key: str, queue: WorkQueue) -> None:
         with self.maintenance.working():
-            _Turn(self, board).take(key)
+            _Turn(self, queue).take(key)
         self.maintenance.hold_if_due(self._free_memory)
 
     def _free_memory(self) -> None:
@@ -59,20 +59,20 @@ class WorkerPool:
 
 
 class _Turn:
-    def __init__(self, pool: WorkerPool, board: Board) -> None:
+    def __init__(self, pool: WorkerPool, queue: WorkQueue) -> None:
         self._pool = pool
-        self._board = board
+        self._queue = queue
         self._runner = pool.runner
         self._group: list[NodeRun] = []  # executed in the open transaction, so not yet reported
         self._began = 0.0
         self._lift_time_limit: Callable[[], None] | None = None
-        self._board_tick = 0
+        self._queue_tick = 0
         self._ledger_tick = 0
 
     def take(self, first: str) -> None:
         node = self._pool.nodes[first]
         if self._pool.siblings and may_be_combined(node):
-            self._run_tests([first, *self._board.claim(self._pool.siblings[node.parents])])
+            self._run_tests([first, *self._queue.claim(self._pool.siblings[node.parents])])
             return
         key: str | None = first
         while key:
@@ -83,7 +83,7 @@ class _Turn:
                 self._run_alone(job)
             goes_on = self._group and self._pool.wary_until < time.monotonic() < self._began + GROUP_SECONDS
             # A transaction does not see what was committed after it began.
-            key = self._board.follow(self._is_model, self._board_tick) if goes_on else None
+            key = self._queue.follow(self._is_model, self._queue_tick) if goes_on else None
         self._commit()
 
     def _is_model(self, key: str) -> bool:
@@ -96,7 +96,7 @@ class _Turn:
 
     def _before_query(self) -> None:
         self._commit()
-        self._board.wake()
+        self._queue.wake()
 
     def _run_alone(self, job: NodeRun) -> None:
         if job.outcome is None:
@@ -107,17 +107,17 @@ class _Turn:
     def _finish(self, job: NodeRun) -> None:
         if self._pool.shares and job.context.activity.executed_sql and not job.node.is_test:
             self._pool.maintenance.built += 1
-        self._board.finish(job.node.unique_id, self._pool.report(job.node, self._runner.finish(job)))
+        self._queue.finish(job.node.unique_id, self._pool.report(job.node, self._runner.finish(job)))
 
     # Models
 
     def _join(self, job: NodeRun) -> None:
         if job.decision and job.decision.tick > self._ledger_tick:
             self._commit()
-        self._board.wake()
+        self._queue.wake()
         if not self._group:
             self._began = time.monotonic()
-            self._board_tick = self._board.tick
+            self._queue_tick = self._queue.tick
             self._ledger_tick = self._runner.ledger_tick
         try:
             connection = self._pool.connections.get()
@@ -154,7 +154,7 @@ class _Turn:
             self._runner.undo(job)
         for job in group:
             if len(group) > 1 or job.outcome is None or job.outcome.status == "success":
-                self._board.wake()
+                self._queue.wake()
                 self._runner.execute(job)
             self._finish(job)
 
@@ -175,7 +175,7 @@ class _Turn:
             else:
                 self._run_alone(job)
         if waiting:
-            self._board.wake()
+            self._queue.wake()
         self._scan_together(waiting)
         for job in sorted(waiting, key=lambda job: job.outcome is None):
             self._run_alone(job)

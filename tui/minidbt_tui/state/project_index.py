@@ -10,7 +10,13 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from minidbt.resources.manifest import Manifest
-from minidbt.resources.nodes import Node
+from minidbt.resources.nodes import (
+    DataTest,
+    Node,
+    Source,
+    UnitTest,
+    generic_test_of,
+)
 from minidbt.session import selectors_for
 from minidbt_tui.dag.neighbourhood import reachable
 
@@ -60,10 +66,13 @@ class ProjectIndex:
         self.model_count = sum(node.kind == "model" for node in self.nodes.values())
 
     def _owner(self, test: Node) -> str:
-        if test.attached_node or len(test.parents) == 1:
-            return test.attached_node or test.parents[0]
+        if isinstance(test, DataTest | UnitTest) and test.attached_node:
+            return test.attached_node
+        if len(test.parents) == 1:
+            return test.parents[0]
         # A source's tests are not attached to it.
-        declared_on = str(test.test.kwargs.get("model")) if test.test else ""
+        generic = generic_test_of(test)
+        declared_on = str(generic.kwargs.get("model")) if generic else ""
         sources = (self.nodes[each] for each in test.parents if self.nodes[each].kind == "source")
         return next((source.unique_id for source in sources if f"'{source.name}')" in declared_on), "")
 
@@ -128,8 +137,8 @@ class ProjectIndex:
             path = tuple(inner) or ("models",)
         elif node.kind == "seed":
             path = (_BEFORE_MODELS["seed"], *inner)
-        elif node.kind == "source":
-            path = (_BEFORE_MODELS["source"], node.source_name or "")
+        elif isinstance(node, Source):
+            path = (_BEFORE_MODELS["source"], node.source_name)
         else:
             path = (_AFTER_MODELS[node.kind],)
         return path if node.package == self.manifest.project_name else (f"{node.package} (package)", *path)

@@ -75,6 +75,7 @@ def test_relationships(context: NodeContext, model: Any, column_name: str, to: A
 
 
 def get_where_subquery(context: NodeContext, relation: Any) -> Any:
+    # Any template may call this and the next macro, so the node need not have a test's typed config.
     where = context.node.raw_config.get("where")
     return f"(select * from {relation} where {where}) dbt_subquery" if where else relation
 

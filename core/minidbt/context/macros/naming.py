@@ -6,6 +6,10 @@ from typing import Any
 
 from minidbt.adapters.base.relation import Relation
 from minidbt.context.node_context import NodeContext
+from minidbt.resources.nodes import (
+    Model,
+    UnitTest,
+)
 from minidbt.templating.macros import builtins
 
 
@@ -22,7 +26,12 @@ def generate_schema_name_for_env(context: NodeContext, custom_schema_name: Any, 
 def generate_alias_name(context: NodeContext, custom_alias_name: Any = None, node: Any = None) -> str:
     if custom_alias_name:
         return str(custom_alias_name).strip()
-    name, version = (node["name"], node.get("version")) if node else (context.node.name, context.node.version)
+    if node:
+        name = node["name"]
+        version = node.get("version")
+    else:
+        name = context.node.name
+        version = context.node.version if isinstance(context.node, Model | UnitTest) else None
     return f"{name}_v{str(version).replace('.', '_')}" if version not in (None, "") else str(name)
 
 

@@ -11,7 +11,10 @@ from minidbt.context.node_context import NodeContext
 from minidbt.context.results import as_table
 from minidbt.context.run_context import RunContext
 from minidbt.context.run_time_macros import while_parsing
-from minidbt.resources.nodes import Json
+from minidbt.resources.nodes import (
+    Json,
+    code_config,
+)
 from minidbt.resources.rows import Rows
 from minidbt.templating.macros import Builtin, builtins
 
@@ -30,8 +33,8 @@ def get_or_create_relation(
 
 
 def should_full_refresh(context: NodeContext) -> bool:
-    configured = context.node.raw_config.get("full_refresh")
-    return context.request.full_refresh if configured is None else bool(configured)
+    configured = code_config(context.node).full_refresh
+    return context.request.full_refresh if configured is None else configured
 
 
 @while_parsing(gives=False)

@@ -28,10 +28,12 @@ from minidbt.materialize.lifecycle import RowChanges
 from minidbt.materialize.macro_results import names_from
 from minidbt.resources.config import as_list
 from minidbt.resources.node_configs import (
-    CodeConfig,
     ModelConfig,
 )
-from minidbt.resources.nodes import Json
+from minidbt.resources.nodes import (
+    Json,
+    code_config,
+)
 from minidbt.templating.macros import builtins
 from minidbt.templating.templates import MISSING
 
@@ -262,7 +264,7 @@ def _is_own_query(context: RunContext, source: str) -> bool:
     sql = str(context.lookup("sql") or "").strip()
     source = source.strip()
     in_brackets = source.startswith("(") and source.endswith(")")
-    header = config_as(CodeConfig, context.node).sql_header
+    header = code_config(context.node).sql_header
     return in_brackets and source[1:-1].strip() == sql and not header
 
 

@@ -16,10 +16,12 @@ from minidbt.materialize.lifecycle import RowChanges
 from minidbt.materialize.macro_results import columns_from
 from minidbt.materialize.snapshots.strategies import get_snapshot_table_column_names
 from minidbt.resources.node_configs import (
-    CodeConfig,
     SnapshotConfig,
 )
-from minidbt.resources.nodes import Json
+from minidbt.resources.nodes import (
+    Json,
+    code_config,
+)
 from minidbt.templating.macros import builtins
 
 # dbt's names for the stored and the new rows, which a strategy's condition uses.
@@ -146,7 +148,7 @@ def _comparable_keys(context: RunContext, strategy: Json, source: str, target: R
 
 def _key_columns(context: NodeContext, columns: Sequence[Column]) -> list[Column]:
     """The parts of the unique key that are columns, not expressions."""
-    keys = key_parts(config_as(CodeConfig, context.node).unique_key)
+    keys = key_parts(code_config(context.node).unique_key)
     found = (column_named(key, columns) for key in keys)
     return [column for column in found if column]
 

@@ -15,7 +15,10 @@ from minidbt.materialize.data_tests import get_test_sql
 from minidbt.resources.compiled import Compiled
 from minidbt.resources.config import with_defaults
 from minidbt.resources.macro_calls import macro_calls, reached
-from minidbt.resources.nodes import Node
+from minidbt.resources.nodes import (
+    Node,
+    RefableNode,
+)
 from minidbt.runner.reuse.files import files_version
 from minidbt.runner.reuse.record import fingerprint
 from minidbt.templating.cache_file import engine_stamp
@@ -70,7 +73,8 @@ class Fingerprints:
             version = files_version([str(self._workspace.project.root / node.file)])
             fingerprints["file"] = f"{version or os.urandom(8).hex()} {context.request.empty}"
         if config.get("persist_docs") or node.has_contract:
-            properties = node.description, node.columns, node.details.get("constraints")
+            constraints = list(node.table_constraints) if isinstance(node, RefableNode) else []
+            properties = node.description, node.columns, constraints or None
             fingerprints["columns"] = fingerprint(repr(properties))
         if self.of_overrides:
             fingerprints["overrides"] = self.of_overrides

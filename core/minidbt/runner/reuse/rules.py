@@ -24,7 +24,11 @@ from minidbt.context.workspace import Workspace
 from minidbt.errors import ProjectError
 from minidbt.materialize.execution import find_materialization
 from minidbt.resources.compiled import Compiled
-from minidbt.resources.nodes import Macro, Node
+from minidbt.resources.nodes import (
+    Macro,
+    Node,
+    code_config,
+)
 from minidbt.resources.request import Request
 from minidbt.runner.reuse.fingerprints import Fingerprints
 from minidbt.runner.reuse.ledger import (
@@ -80,7 +84,7 @@ class NodeRules:
     def why_always_executed(self, context: RunContext, template_writes: Sequence[Write] = ()) -> str | None:
         """None for a node that does nothing but replace its relation, or count a test's rows."""
         node = context.node
-        config = node.raw_config
+        config = code_config(node)
         if context.request.command == "clone":
             return "it is cloned"
         if template_writes:
@@ -91,9 +95,9 @@ class NodeRules:
             return "it is a Python model"
         if node.materialized not in _REUSABLE_MATERIALIZATIONS:
             return f"it is materialized as {node.materialized}"
-        if config.get("sql_header"):
+        if config.sql_header:
             return "it has a sql_header"
-        if config.get("pre-hook") or config.get("post-hook"):
+        if config.pre_hooks or config.post_hooks:
             return "it has hooks"
         if node.kind == "test" and should_store_failures(context):
             return "it stores its failures"

@@ -12,7 +12,14 @@ from msgspec.structs import replace
 from minidbt.errors import Cancelled, MinidbtError
 from minidbt.report.kinds import kind_words
 from minidbt.report.text import Line, pad, width
-from minidbt.resources.nodes import Node
+from minidbt.resources.nodes import (
+    DataTest,
+    Exposure,
+    Group,
+    Node,
+    SemanticNode,
+    Source,
+)
 from minidbt.resources.results import NodeResult
 from minidbt_tui.cells import cell_text
 from minidbt_tui.content import CodeDocument, FileLine, problem_paragraphs
@@ -23,7 +30,7 @@ if TYPE_CHECKING:
 
 _COMPILED_KINDS = ("model", "snapshot", "test", "analysis", "operation")
 _CSV_LINES = 1000  # of a seed, on each side of the line asked for
-_DETAILS = ("type", "maturity", "owner", "url", "label", "loader", "loaded_at_field", "freshness", "access")
+_SEMANTIC_FACTS = ("type", "label")
 
 
 def _code(identity: tuple[str, ...], text: str, language: str, file: str) -> CodeDocument:
@@ -109,7 +116,7 @@ def docs(node: Node, tests: list[Node]) -> CodeDocument:
         "package": node.package,
         "tags": ", ".join(node.tags),
     }
-    facts |= {key: node.details.get(key) for key in _DETAILS}
+    facts |= _facts_of_its_kind(node)
     facts |= {key: value for key, value in node.raw_config.items() if key not in ("tags", "materialized")}
     facts = {key: value for key, value in facts.items() if value not in (None, "", [], {}, ())}
     room = min(max(map(width, facts)), 24)
@@ -123,10 +130,30 @@ def docs(node: Node, tests: list[Node]) -> CodeDocument:
     return CodeDocument((node.unique_id, "docs"), lines, file=node.file)
 
 
+def _facts_of_its_kind(node: Node) -> dict[str, Any]:
+    """Under their names in YAML."""
+    match node:
+        case Exposure():
+            return {
+                "type": node.type,
+                "maturity": node.maturity,
+                "owner": node.owner,
+                "url": node.url,
+                "label": node.title,
+            }
+        case Source():  # the last two get their values from the config, and are here for their places
+            return {"loader": node.loader, "loaded_at_field": None, "freshness": None}
+        case Group():
+            return {"owner": node.owner}
+        case SemanticNode():
+            return {key: node.definition.get(key) for key in _SEMANTIC_FACTS}
+    return {"access": None}  # first among the configs
+
+
 def _column_lines(node: Node, tests: list[Node]) -> list[Line]:
     checks: dict[str | None, list[str]] = {}
     for test in tests:
-        if test.test:
+        if isinstance(test, DataTest) and test.test:
             checks.setdefault(test.test.column_name, []).append(test.test.name)
     room = min(max(map(width, node.columns)), 32)
     return [

@@ -5,7 +5,10 @@ from __future__ import annotations
 from msgspec.structs import replace
 
 from minidbt.resources.manifest import Manifest
-from minidbt.resources.nodes import Node
+from minidbt.resources.nodes import (
+    Node,
+    generic_test_of,
+)
 from minidbt.resources.project import Project
 from minidbt.session import macro_calls
 from minidbt_tui.dag.neighbourhood import reachable
@@ -42,7 +45,7 @@ def changed_nodes(before: Manifest, after: Manifest, files: set[str], variables:
         old = before.nodes.get(node.unique_id)
         if old is None or not macros.isdisjoint(node.macros):
             return True
-        if quoted and any(name in f"{node.raw_code}{node.test}" for name in quoted):
+        if quoted and any(name in f"{node.raw_code}{generic_test_of(node)}" for name in quoted):
             return True
         was_saved = node.file in files and not node.file.endswith((".yml", ".yaml"))
         return was_saved or (old != node and replace(old, line=node.line) != node)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import shlex
 
-from minidbt.resources.nodes import Node
+from minidbt.resources.nodes import Model, Node, RefableNode, Source
 from minidbt_tui.content import PAGE_ROWS, SCRATCH_FILE, FileLine, GridData, Link, Paragraph, Tab, TabContent
 from minidbt_tui.feature import Services
 from minidbt_tui.keys import Action, Group
@@ -77,11 +77,13 @@ class QueryTab(TabFeature):
 
 
 def _select_all(node: Node) -> str:
-    if node.kind == "source":
+    if isinstance(node, Source):
         return f"select * from {{{{ source({node.source_name!r}, {node.name!r}) }}}}"
-    if node.kind not in ("model", "seed", "snapshot"):
+    if not isinstance(node, RefableNode):
         return "select "
-    version = "" if node.version is None else f", v={node.version!r}"
+    version = ""
+    if isinstance(node, Model) and node.version is not None:
+        version = f", v={node.version!r}"
     return f"select * from {{{{ ref({node.name!r}{version}) }}}}"
 
 

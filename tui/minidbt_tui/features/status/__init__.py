@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from minidbt.resources.nodes import generic_test_of
 from minidbt_tui.content import PAGE_ROWS, GridData, Paragraph, Tab, TabContent, remark
 from minidbt_tui.feature import Services
 from minidbt_tui.features.status.render import status_paragraphs, status_title
@@ -53,7 +54,8 @@ class StatusTab(TabFeature):
         test = self.state.node
         if test is None or not self.state.has_failing_rows(test):
             return
-        column = test.test.column_name if test.test else None
+        generic = generic_test_of(test)
+        column = generic.column_name if generic else None
         kept = None
         if rows := self.state.run.results[test.unique_id].rows:
             kept = GridData(rows, focus=column, compares=test.kind == "unit_test", is_kept=True)

@@ -13,14 +13,18 @@ from minidbt.debugger.tracing.start.by_sql import trace_by_sql
 from minidbt.debugger.tracing.start.first_fault import breaking_rows, repeated_rows
 from minidbt.debugger.tracing.start.orphans import trace_orphans
 from minidbt.debugger.tracing.walk import follow
-from minidbt.resources.nodes import Node
+from minidbt.resources.nodes import (
+    Node,
+    generic_test_of,
+)
 
 
 def trace_test(resolver: ProjectResolver, test: Node) -> Finding:
     """Raises NothingFails if the test passes now, and NotUnderstood if it gives nothing to follow."""
     kind = built_in_kind(resolver.inspector, test)
-    name = test.test.name if test.test else ""
-    arguments = resolver.inspector.test_arguments(test) if test.test else {}
+    generic = generic_test_of(test)
+    name = generic.name if generic else ""
+    arguments = resolver.inspector.test_arguments(test)
     column = arguments.get("column_name")
     # Such as dbt_utils' relationships_where. A project's own `relationships` may mean anything.
     is_variant = name.startswith("relationships") and name != "relationships"
