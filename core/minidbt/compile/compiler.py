@@ -12,6 +12,7 @@ from minidbt.errors import DatabaseError, MinidbtError, did_you_mean
 from minidbt.resources.compiled import Compiled
 from minidbt.resources.nodes import (
     EPHEMERAL_PREFIX,
+    Analysis,
     DataTest,
     Node,
     generic_test_of,
@@ -66,7 +67,7 @@ def render(context: RunContext) -> Compiled:
             error.line = node.line + lines_down
         raise
     sql = text
-    if node.kind != "analysis" and node.language != "python":
+    if not isinstance(node, Analysis) and node.language != "python":
         sql = without_final_semicolon(text, context.adapter.syntax)
 
     def source_line(line: int) -> int:

@@ -9,7 +9,7 @@ from minidbt.context.run_context import RunContext
 from minidbt.context.workspace import Workspace
 from minidbt.errors import UsageError
 from minidbt.graph.state import PreviousState
-from minidbt.resources.nodes import REFABLE_KINDS, Node
+from minidbt.resources.nodes import Node, RefableNode
 from minidbt.resources.request import Request
 
 
@@ -32,7 +32,7 @@ def deferred_relations(
     return {
         key: workspace.adapter.relation(*place)
         for key, node in workspace.manifest.nodes.items()
-        if node.kind in REFABLE_KINDS and key not in left_out and (place := state.relation(key))
+        if isinstance(node, RefableNode) and key not in left_out and (place := state.relation(key))
     }
 
 

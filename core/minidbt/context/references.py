@@ -12,13 +12,7 @@ from minidbt.context.parse_context import ParseContext
 from minidbt.context.run_context import RunContext
 from minidbt.context.runtime_config import runtime_config
 from minidbt.errors import TemplateError, did_you_mean
-from minidbt.resources.nodes import (
-    EPHEMERAL_PREFIX,
-    Json,
-    Model,
-    Node,
-    Ref,
-)
+from minidbt.resources.nodes import EPHEMERAL_PREFIX, Json, Model, Node, Operation, Ref, Snapshot
 from minidbt.templating.functions import refuse_undefined
 
 
@@ -62,7 +56,7 @@ class RunTimeRefFunction(RefFunction):
             raise TemplateError(
                 f"There is no model '{ref.name}'.", hint=did_you_mean(ref.name, index.labels("ref"))
             )
-        if target.unique_id not in context.node.parents and context.node.kind != "operation":
+        if target.unique_id not in context.node.parents and not isinstance(context.node, Operation):
             hint = f"Add this line at the top of the file: -- depends_on: {{{{ ref('{ref.name}') }}}}"
             raise TemplateError(
                 f"ref('{ref.name}') was not reached while parsing, so its order is unknown.", hint=hint
@@ -130,7 +124,7 @@ def relation_for(context: RunContext, target: Node) -> Relation:
     else:
         relation = relation_to_read(context, target)
     # A snapshot of no rows would close all of its history.
-    if context.request.empty and context.node.kind not in ("snapshot", "operation"):
+    if context.request.empty and not isinstance(context.node, (Snapshot, Operation)):
         relation = relation.filtered("false limit 0")
     sample = context.request.sample
     if sample and isinstance(context.node, Model) and context.node.language == "sql":

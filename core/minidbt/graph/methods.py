@@ -14,9 +14,11 @@ from minidbt.resources.config import as_list, with_defaults
 from minidbt.resources.manifest import Manifest
 from minidbt.resources.nodes import (
     DataTest,
+    Group,
     Kind,
     Model,
     Node,
+    Operation,
     SavedQuery,
     SemanticModel,
     Source,
@@ -39,7 +41,7 @@ class Methods:
         self, manifest: Manifest, previous: PreviousState | None, warn: Callable[[Problem], None]
     ) -> None:
         self._manifest, self._previous, self._warn = manifest, previous, warn
-        self.nodes = [node for node in manifest.nodes.values() if node.kind not in ("operation", "group")]
+        self.nodes = [node for node in manifest.nodes.values() if not isinstance(node, (Operation, Group))]
         # The methods that compare the value, as a pattern, with some words of each node.
         self._words: dict[str, Callable[[Node], Iterable[str]]] = {
             "tag": lambda node: node.tags,

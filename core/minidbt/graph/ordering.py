@@ -7,7 +7,7 @@ from functools import cached_property, reduce
 from operator import and_
 
 from minidbt.resources.manifest import Manifest
-from minidbt.resources.nodes import Node
+from minidbt.resources.nodes import DataTest, Node, UnitTest
 
 _GUARDED_BY_TESTS = frozenset({"model", "seed", "snapshot", "analysis"})
 # Past unselected nodes, what is waited for piles up. Above this size it is thinned out.
@@ -68,7 +68,7 @@ def prerequisites(manifest: Manifest, selected: list[Node], with_test_edges: boo
 def _put_unit_tests_first(selected: list[Node], waits: dict[str, set[str]]) -> None:
     by_model: dict[str, list[str]] = {}
     for node in selected:
-        if node.kind == "unit_test" and node.parents and node.parents[0] in waits:
+        if isinstance(node, UnitTest) and node.parents and node.parents[0] in waits:
             by_model.setdefault(node.parents[0], []).append(node.unique_id)
     for model, tests in by_model.items():
         for test in tests:
@@ -92,7 +92,7 @@ class _Reach:
         """For each node, the selected data tests that hold it back and hold back none of its ancestors."""
         by_parents: dict[frozenset[str], list[str]] = {}
         for node in selected:
-            if node.kind == "test" and node.parents:
+            if isinstance(node, DataTest) and node.parents:
                 by_parents.setdefault(frozenset(node.parents), []).append(node.unique_id)
         guards: dict[str, list[str]] = {}
         for parents, tests in by_parents.items():

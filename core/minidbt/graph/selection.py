@@ -163,7 +163,8 @@ class _Selection:
             test
             for test in tests
             if all(
-                key in available or (buildable and nodes[key].kind == "source") for key in nodes[test].parents
+                key in available or (buildable and isinstance(nodes[key], Source))
+                for key in nodes[test].parents
             )
         }
         return selected | ready, candidates

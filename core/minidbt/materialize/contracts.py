@@ -15,12 +15,7 @@ from minidbt.materialize.keys import column_named
 from minidbt.materialize.lifecycle import advise
 from minidbt.materialize.macro_results import is_list_of
 from minidbt.resources.config import as_list
-from minidbt.resources.nodes import (
-    ColumnInfo,
-    Json,
-    RefableNode,
-    code_config,
-)
+from minidbt.resources.nodes import ColumnInfo, Json, RefableNode, code_config
 from minidbt.templating.macros import builtins
 
 _KEYWORDS = {

@@ -14,9 +14,7 @@ from minidbt.errors import TemplateError
 from minidbt.materialize.configs import as_written, config_as
 from minidbt.materialize.lifecycle import replace_relation
 from minidbt.materialize.outcome import Outcome
-from minidbt.resources.node_configs import (
-    DataTestConfig,
-)
+from minidbt.resources.node_configs import DataTestConfig
 from minidbt.resources.nodes import Json
 from minidbt.resources.rows import Rows
 from minidbt.templating.macros import builtins

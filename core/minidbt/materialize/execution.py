@@ -13,19 +13,10 @@ from minidbt.materialize.lifecycle import define_sql
 from minidbt.materialize.mistakes import refuse_mistakes
 from minidbt.materialize.outcome import Outcome
 from minidbt.materialize.own_table import refuse_to_replace_named_table
-from minidbt.materialize.preconditions import (
-    refuse_to_replace_input,
-    refuse_unsupported_configs,
-)
+from minidbt.materialize.preconditions import refuse_to_replace_input, refuse_unsupported_configs
 from minidbt.resources.compiled import Compiled
 from minidbt.resources.config import as_list
-from minidbt.resources.nodes import (
-    DataTest,
-    Macro,
-    Model,
-    Snapshot,
-    UnitTest,
-)
+from minidbt.resources.nodes import DataTest, Macro, Model, Snapshot, UnitTest
 from minidbt.templating.macros import Builtin
 
 _EXPLICIT_OVERRIDES_FLAG = "require_explicit_package_overrides_for_builtin_materializations"

@@ -9,10 +9,7 @@ from typing import Any
 from minidbt.adapters.base.adapter import Adapter
 from minidbt.adapters.base.column import Column
 from minidbt.errors import ProjectError, did_you_mean
-from minidbt.resources.nodes import (
-    Fixture,
-    Json,
-)
+from minidbt.resources.nodes import Fixture, Json
 
 NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?")
 _ROWS_PER_UNION = 200  # warehouses limit how many selects one union may have

@@ -12,9 +12,7 @@ from minidbt.context.run_time_macros import fails_while_parsing
 from minidbt.errors import ProjectError
 from minidbt.materialize.configs import as_written
 from minidbt.materialize.outcome import Outcome
-from minidbt.resources.node_configs import (
-    MaxAge,
-)
+from minidbt.resources.node_configs import MaxAge
 from minidbt.resources.nodes import Source
 from minidbt.resources.results import Freshness, Status
 from minidbt.resources.times import in_utc

@@ -12,10 +12,7 @@ from minidbt.context.run_time_macros import while_parsing
 from minidbt.materialize.lifecycle import advise
 from minidbt.materialize.macro_results import columns_from
 from minidbt.resources.config import as_list
-from minidbt.resources.nodes import (
-    Json,
-    code_config,
-)
+from minidbt.resources.nodes import Json, code_config
 from minidbt.templating.macros import builtins
 
 

@@ -15,10 +15,7 @@ from minidbt.context.run_time_macros import fails_while_parsing, while_parsing
 from minidbt.context.statements import store_result
 from minidbt.errors import DatabaseError, MinidbtError, Problem
 from minidbt.materialize.configs import as_written
-from minidbt.resources.nodes import (
-    Json,
-    code_config,
-)
+from minidbt.resources.nodes import Json, code_config
 from minidbt.templating.macros import builtins
 
 

@@ -14,13 +14,8 @@ from minidbt.materialize.contracts import contracted_table_sql
 from minidbt.materialize.foreign_keys import is_dropped_before_rebuild, referrers_set_aside
 from minidbt.materialize.lifecycle import create_indexes, rebuilding, replace_relation, run_main
 from minidbt.materialize.staging import own_query
-from minidbt.resources.node_configs import (
-    ModelConfig,
-)
-from minidbt.resources.nodes import (
-    Json,
-    code_config,
-)
+from minidbt.resources.node_configs import ModelConfig
+from minidbt.resources.nodes import Json, code_config
 from minidbt.templating.macros import builtins
 
 

@@ -13,11 +13,7 @@ from minidbt.context.run_context import RunContext
 from minidbt.context.workspace import Invocation, Workspace
 from minidbt.errors import MinidbtError, ProjectError
 from minidbt.materialize.preconditions import RENAME_HINT, ancestors, place_of
-from minidbt.resources.nodes import (
-    Model,
-    Node,
-    code_config,
-)
+from minidbt.resources.nodes import Model, Node, code_config
 from minidbt.templating.tags import TAG
 
 _REPLACING = ("table", "view", "external", "materialized_view", "dynamic_table", "incremental")

@@ -10,10 +10,7 @@ from minidbt.adapters.base.relation import Relation
 from minidbt.context.run_context import RunContext
 from minidbt.context.workspace import Workspace
 from minidbt.errors import ProjectError
-from minidbt.resources.nodes import (
-    Node,
-    Source,
-)
+from minidbt.resources.nodes import Node, Source
 
 _UNSUPPORTED_CONFIGS = {
     "plugin": "Write the file without it, and hand it on in a later step.",

@@ -17,13 +17,8 @@ from minidbt.context.statements import store_result
 from minidbt.errors import TemplateError
 from minidbt.materialize.configs import config_as
 from minidbt.materialize.lifecycle import rebuilding, replace_relation
-from minidbt.resources.node_configs import (
-    SeedConfig,
-)
-from minidbt.resources.nodes import (
-    Json,
-    Seed,
-)
+from minidbt.resources.node_configs import SeedConfig
+from minidbt.resources.nodes import Json, Seed
 from minidbt.resources.rows import Rows
 from minidbt.templating.macros import builtins
 

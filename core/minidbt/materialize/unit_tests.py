@@ -22,14 +22,7 @@ from minidbt.materialize.fixtures import NUMBER, fixture_sql, listed_rows, named
 from minidbt.materialize.outcome import Outcome
 from minidbt.materialize.seeds import seed_table
 from minidbt.resources.compiled import Compiled
-from minidbt.resources.nodes import (
-    EPHEMERAL_PREFIX,
-    Fixture,
-    Node,
-    Seed,
-    Source,
-    UnitTest,
-)
+from minidbt.resources.nodes import EPHEMERAL_PREFIX, Fixture, Node, Seed, Source, UnitTest
 from minidbt.resources.rows import Rows
 from minidbt.resources.words import counted
 

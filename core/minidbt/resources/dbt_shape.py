@@ -56,7 +56,7 @@ def node_dict(node: Node) -> Json:
         "unique_id": node.unique_id,
         "config": with_defaults(node),
     }
-    if node.kind != "group":
+    if not isinstance(node, Group):
         shape["fqn"] = list(node.fqn)
         shape["created_at"] = 0.0
     try:

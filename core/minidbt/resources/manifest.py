@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from minidbt.errors import Problem, UsageError, did_you_mean
-from minidbt.resources.nodes import REFABLE_KINDS, DataTest, DocBlock, Json, Macro, Model, Node, Ref, Source
+from minidbt.resources.nodes import DataTest, DocBlock, Json, Macro, Model, Node, Ref, RefableNode, Source
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +43,7 @@ class Manifest:
     @cached_property
     def built_relations(self) -> frozenset[tuple[str, str]]:
         """The schema and name, in lower case, of each relation that the project builds."""
-        built = (node for node in self.nodes.values() if node.relation_name and node.kind != "source")
+        built = (node for node in self.nodes.values() if node.relation_name and not isinstance(node, Source))
         return frozenset((node.schema.lower(), node.alias.lower()) for node in built)
 
     def find(self, name: str) -> Node:
@@ -51,7 +51,7 @@ class Manifest:
         if name in self.nodes:
             return self.nodes[name]
         matches = [node for node in self.nodes.values() if name in (node.label, node.name)]
-        best = [node for node in matches if node.kind in REFABLE_KINDS] or matches
+        best = [node for node in matches if isinstance(node, RefableNode)] or matches
         if len(best) == 1:
             return best[0]
         if best:
@@ -73,7 +73,7 @@ class NameIndex:
         for node in nodes:
             if isinstance(node, Source):
                 key = "source", node.label
-            elif node.kind in REFABLE_KINDS:
+            elif isinstance(node, RefableNode):
                 key = "ref", node.name
             elif isinstance(node, DataTest):
                 continue

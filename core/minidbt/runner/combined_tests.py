@@ -9,10 +9,7 @@ import re
 from collections.abc import Iterator, Mapping
 
 from minidbt.context.column_test import ColumnTest
-from minidbt.resources.nodes import (
-    Node,
-    generic_test_of,
-)
+from minidbt.resources.nodes import Node, generic_test_of
 
 # Only these are sure to mean the same within another query. An expression may need brackets, or call
 # a function that gives another value each time.

@@ -18,7 +18,7 @@ from minidbt.graph.scheduler import Gate, Halt, Scheduler, Work
 from minidbt.graph.state import PreviousState
 from minidbt.materialize.outcome import Outcome
 from minidbt.resources.compiled import Compiled
-from minidbt.resources.nodes import Json, Node
+from minidbt.resources.nodes import DataTest, Json, Node, Operation
 from minidbt.resources.results import NodeResult
 from minidbt.resources.secrets import Secrets
 from minidbt.runner.connections import Connections
@@ -148,7 +148,7 @@ class Execution:
         if request.command in ("compile", "generate") and not (
             request.select or request.selector or request.only
         ):
-            self._nodes |= {n.unique_id: n for n in manifest.nodes.values() if n.kind == "operation"}
+            self._nodes |= {n.unique_id: n for n in manifest.nodes.values() if isinstance(n, Operation)}
         if writes and self._nodes:
             self._create_schemas()
         elif not self._nodes and request.only is None and self._invocation.is_error(_NOTHING_TO_DO):
@@ -187,7 +187,8 @@ class Execution:
         if pool.shares and not self._request.paused:
             # Models then become ready many at a time, and can share transactions.
             waits = {
-                key: waits[key] for key in sorted(waits, key=lambda key: self._nodes[key].kind != "test")
+                key: waits[key]
+                for key in sorted(waits, key=lambda key: not isinstance(self._nodes[key], DataTest))
             }
         return self._scheduler.drive(Work(waits, pool.work, self._skip, unseen), self._threads)
 

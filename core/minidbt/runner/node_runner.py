@@ -24,12 +24,7 @@ from minidbt.materialize.execution import compiles_itself, execute
 from minidbt.materialize.freshness import check_freshness
 from minidbt.materialize.outcome import Outcome
 from minidbt.resources.compiled import Compiled
-from minidbt.resources.nodes import (
-    REFABLE_KINDS,
-    Json,
-    Node,
-    is_generic_test,
-)
+from minidbt.resources.nodes import REFABLE_KINDS, Json, Model, Node, Source, is_generic_test
 from minidbt.resources.results import NodeResult, Status
 from minidbt.resources.rows import Rows
 from minidbt.resources.secrets import Secrets
@@ -158,7 +153,7 @@ class NodeRunner:
             _record(self._reuse, run, run.outcome)
         run.session.end(run.context)
         executed_sql = run.context.activity.executed_sql
-        if executed_sql and run.node.kind != "source":
+        if executed_sql and not isinstance(run.node, Source):
             self._files.write("run", run.node, executed_sql)
         return self._result(run, run.outcome)
 
@@ -205,7 +200,7 @@ class NodeRunner:
         run.session.end_step(node_is_done=run.outcome is not None)
 
     def _compile(self, run: NodeRun) -> None:
-        has_code = run.node.raw_code or run.node.kind == "model"
+        has_code = run.node.raw_code or isinstance(run.node, Model)
         if has_code and not compiles_itself(run.context):
             if self._invocation.request.introspect:
                 run.compiled = self._compiled(run.context)
@@ -262,7 +257,7 @@ class NodeRunner:
     def _execute(self, run: NodeRun) -> Outcome:
         context = run.context
         macros_before = context.own_macros_reached
-        if run.replayable and run.node.kind == "model":
+        if run.replayable and isinstance(run.node, Model):
             run.old_relation = context.existing(context.this)
         if self._previous and not run.previous_rows:
             run.previous_rows = self._previous.of(context)
@@ -324,7 +319,7 @@ def _failure(run: NodeRun, error: MinidbtError) -> Outcome:
         place_error(error, run.compiled)
     is_declared_in_yaml = is_generic_test(node) or not node.raw_code
     problem = error.at(node.file, node.line if is_declared_in_yaml else None).problem
-    status: Status = "runtime error" if node.kind == "source" else "error"
+    status: Status = "runtime error" if isinstance(node, Source) else "error"
     return Outcome(status, error.message, error=problem)
 
 

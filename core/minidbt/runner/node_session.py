@@ -10,11 +10,7 @@ from minidbt.context.macros.generic_tests import should_store_failures
 from minidbt.context.run_context import RunContext
 from minidbt.errors import MinidbtError
 from minidbt.events import Noticed
-from minidbt.resources.nodes import (
-    DataTest,
-    RefableNode,
-    code_config,
-)
+from minidbt.resources.nodes import DataTest, RefableNode, code_config
 from minidbt.runner.connections import Connections
 from minidbt.runner.reuse.decisions import Reuse
 

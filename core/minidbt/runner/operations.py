@@ -14,12 +14,7 @@ from minidbt.errors import UsageError, did_you_mean
 from minidbt.materialize.outcome import Outcome
 from minidbt.resources.compiled import Compiled
 from minidbt.resources.manifest import Manifest
-from minidbt.resources.nodes import (
-    Json,
-    Macro,
-    Node,
-    Operation,
-)
+from minidbt.resources.nodes import Json, Macro, Node, Operation, Source
 from minidbt.resources.results import NodeResult
 from minidbt.templating.macros import Found
 
@@ -47,13 +42,15 @@ class EndOfRun(dict[str, object]):
     def __init__(self, manifest: Manifest, results: Sequence[NodeResult]) -> None:
         ran = [(manifest.nodes[r.unique_id], r) for r in results if r.unique_id in manifest.nodes]
         ran = [
-            (node, result) for node, result in ran if node.kind != "operation" or result.status != "success"
+            (node, result)
+            for node, result in ran
+            if not isinstance(node, Operation) or result.status != "success"
         ]
         built = {
             (node.database, node.schema): None
             for node, result in ran
             if node.relation_name
-            and node.kind != "source"
+            and not isinstance(node, Source)
             and not result.failed
             and result.status != "skipped"
         }

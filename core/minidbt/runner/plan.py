@@ -13,12 +13,7 @@ from minidbt.context.run_context import RunContext
 from minidbt.context.workspace import Invocation, Workspace
 from minidbt.errors import Cancelled, MinidbtError
 from minidbt.graph.state import PreviousState
-from minidbt.resources.nodes import (
-    REFABLE_KINDS,
-    TEST_KINDS,
-    Node,
-    code_config,
-)
+from minidbt.resources.nodes import REFABLE_KINDS, TEST_KINDS, Node, RefableNode, Seed, code_config
 from minidbt.resources.request import Request
 from minidbt.resources.results import PlanStep
 from minidbt.runner.operations import hooks
@@ -70,7 +65,7 @@ class _Planner:
     def _step(self, context: RunContext) -> PlanStep:
         self._inspector.raise_if_cancelled()
         node = context.node
-        key = self._evidence.key(context.this) if node.kind in REFABLE_KINDS else ""
+        key = self._evidence.key(context.this) if isinstance(node, RefableNode) else ""
         if reason := self._rules.why_always_executed(context):
             config = code_config(node)
             self._foresee(context, [hook.sql for hook in config.pre_hooks + config.post_hooks])
@@ -78,7 +73,7 @@ class _Planner:
         if node.unique_id not in self._ledger.record.runs:
             return self._rebuilt(node, key, NO_RECORDED_RUN)
         try:
-            compiled = None if node.kind == "seed" else self._compiler.compile(context)
+            compiled = None if isinstance(node, Seed) else self._compiler.compile(context)
         except Cancelled:
             raise
         except MinidbtError as error:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from minidbt.adapters.base.connection import Connection
 from minidbt.context.run_context import RunContext
 from minidbt.errors import DatabaseError
-from minidbt.resources.nodes import REFABLE_KINDS, Node
+from minidbt.resources.nodes import Model, Node, RefableNode
 from minidbt.resources.rows import Rows
 
 ROWS_EACH = 20_000
@@ -47,12 +47,12 @@ class PreviousRows:
         node = context.node
         if node.unique_id in self._views:
             return self._views[node.unique_id]
-        is_stored = node.kind in REFABLE_KINDS and node.relation_name and context.existing(context.this)
+        is_stored = isinstance(node, RefableNode) and node.relation_name and context.existing(context.this)
         return self._read(context, node) if is_stored else None
 
     def _with_views_on(self, context: RunContext) -> Iterator[Node]:
         manifest = context.workspace.manifest
-        pending = [context.node] if context.node.kind in REFABLE_KINDS else []
+        pending = [context.node] if isinstance(context.node, RefableNode) else []
         seen = set[str]()
         while pending:
             node = pending.pop()
@@ -63,7 +63,7 @@ class PreviousRows:
                 pending += [
                     child
                     for child in children
-                    if child.kind == "model" and child.materialized in ("view", "ephemeral")
+                    if isinstance(child, Model) and child.materialized in ("view", "ephemeral")
                 ]
 
     def _read(self, context: RunContext, node: Node) -> Rows | None:

@@ -7,10 +7,7 @@ from collections.abc import Sequence
 from minidbt.adapters.base.adapter import Adapter
 from minidbt.adapters.base.connection import Connection
 from minidbt.errors import DatabaseError
-from minidbt.resources.nodes import (
-    DataTest,
-    Node,
-)
+from minidbt.resources.nodes import DataTest, Node, Source
 from minidbt.resources.request import Request
 
 
@@ -18,7 +15,7 @@ def create_schemas(adapter: Adapter, connection: Connection, nodes: Sequence[Nod
     wanted = {
         (node.database, node.schema): node
         for node in nodes
-        if (node.relation_name and node.kind != "source")
+        if (node.relation_name and not isinstance(node, Source))
         or (isinstance(node, DataTest) and request.store_failures and node.config.store_failures is None)
     }
     present: dict[str | None, set[str]] = {}

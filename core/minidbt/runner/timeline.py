@@ -7,9 +7,7 @@ from graphlib import TopologicalSorter
 
 from minidbt.resources.findings import TimelineEntry
 from minidbt.resources.manifest import Manifest
-from minidbt.resources.nodes import (
-    UnitTest,
-)
+from minidbt.resources.nodes import UnitTest
 from minidbt.resources.results import NodeResult
 
 

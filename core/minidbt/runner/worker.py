@@ -10,7 +10,7 @@ from minidbt.context.workspace import Invocation, Workspace
 from minidbt.errors import MinidbtError
 from minidbt.events import NodeStarted
 from minidbt.graph.scheduler import WorkQueue
-from minidbt.resources.nodes import Node
+from minidbt.resources.nodes import Model, Node
 from minidbt.resources.results import NodeResult
 from minidbt.runner.combined_tests import can_be_combined, combined_queries, may_be_combined
 from minidbt.runner.maintenance import MaintenanceBarrier
@@ -77,7 +77,7 @@ class _Turn:
         key: str | None = first
         while key:
             job = self._start(key)
-            if job.outcome is None and self._pool.shares and job.replayable and job.node.kind == "model":
+            if job.outcome is None and self._pool.shares and job.replayable and isinstance(job.node, Model):
                 self._join(job)
             else:
                 self._run_alone(job)
@@ -87,7 +87,7 @@ class _Turn:
         self._commit()
 
     def _is_model(self, key: str) -> bool:
-        return self._pool.nodes[key].kind == "model"
+        return isinstance(self._pool.nodes[key], Model)
 
     def _start(self, key: str) -> NodeRun:
         if key not in self._pool.unseen:

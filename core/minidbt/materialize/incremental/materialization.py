@@ -19,9 +19,7 @@ from minidbt.materialize.macro_results import columns_from
 from minidbt.materialize.models import replace_table
 from minidbt.materialize.staging import own_query, own_sql, staged
 from minidbt.materialize.widening import lengthen_text_columns, widen_columns
-from minidbt.resources.node_configs import (
-    ModelConfig,
-)
+from minidbt.resources.node_configs import ModelConfig
 from minidbt.resources.nodes import Json
 from minidbt.templating.macros import builtins
 

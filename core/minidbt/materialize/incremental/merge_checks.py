@@ -18,9 +18,7 @@ from minidbt.materialize.keys import (
     repeated_key,
     unknown_column,
 )
-from minidbt.resources.node_configs import (
-    ModelConfig,
-)
+from minidbt.resources.node_configs import ModelConfig
 
 _NEAR_MISS = 0.75  # makes 'lable' a misspelt 'label', but not 'created_at' a misspelt 'updated_at'
 

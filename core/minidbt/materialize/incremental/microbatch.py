@@ -18,10 +18,7 @@ from minidbt.materialize.incremental.materialization import add_rows, first_rows
 from minidbt.materialize.lifecycle import advise, define_sql, rebuilding, replace_relation, run_main
 from minidbt.materialize.outcome import Outcome
 from minidbt.resources.compiled import Compiled
-from minidbt.resources.node_configs import (
-    BatchSize,
-    ModelConfig,
-)
+from minidbt.resources.node_configs import BatchSize, ModelConfig
 from minidbt.resources.nodes import Node
 from minidbt.resources.results import Batches, Status
 from minidbt.resources.times import Window, in_utc, period_start

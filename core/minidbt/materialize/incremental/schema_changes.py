@@ -15,9 +15,7 @@ from minidbt.materialize.contracts import with_declared_type
 from minidbt.materialize.lifecycle import advise
 from minidbt.materialize.macro_results import columns_from, is_list_of, wrong_result
 from minidbt.materialize.widening import would_alter
-from minidbt.resources.node_configs import (
-    OnSchemaChange,
-)
+from minidbt.resources.node_configs import OnSchemaChange
 from minidbt.resources.nodes import Json
 from minidbt.templating.macros import builtins
 

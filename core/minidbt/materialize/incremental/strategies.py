@@ -27,13 +27,8 @@ from minidbt.materialize.keys import (
 from minidbt.materialize.lifecycle import RowChanges
 from minidbt.materialize.macro_results import names_from
 from minidbt.resources.config import as_list
-from minidbt.resources.node_configs import (
-    ModelConfig,
-)
-from minidbt.resources.nodes import (
-    Json,
-    code_config,
-)
+from minidbt.resources.node_configs import ModelConfig
+from minidbt.resources.nodes import Json, code_config
 from minidbt.templating.macros import builtins
 from minidbt.templating.templates import MISSING
 

@@ -24,9 +24,7 @@ from minidbt.materialize.snapshots.queries import CHANGE, NEW, OLD, hard_deletes
 from minidbt.materialize.snapshots.strategies import get_snapshot_table_column_names
 from minidbt.materialize.staging import staged
 from minidbt.materialize.widening import lengthen_text_columns, widen_columns
-from minidbt.resources.node_configs import (
-    SnapshotConfig,
-)
+from minidbt.resources.node_configs import SnapshotConfig
 from minidbt.resources.nodes import Json
 from minidbt.templating.macros import builtins
 

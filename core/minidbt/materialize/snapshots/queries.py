@@ -15,13 +15,8 @@ from minidbt.materialize.keys import any_null, any_row, column_named, key_parts,
 from minidbt.materialize.lifecycle import RowChanges
 from minidbt.materialize.macro_results import columns_from
 from minidbt.materialize.snapshots.strategies import get_snapshot_table_column_names
-from minidbt.resources.node_configs import (
-    SnapshotConfig,
-)
-from minidbt.resources.nodes import (
-    Json,
-    code_config,
-)
+from minidbt.resources.node_configs import SnapshotConfig
+from minidbt.resources.nodes import Json, code_config
 from minidbt.templating.macros import builtins
 
 # dbt's names for the stored and the new rows, which a strategy's condition uses.

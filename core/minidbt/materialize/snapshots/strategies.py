@@ -15,9 +15,7 @@ from minidbt.materialize.configs import as_written, config_as
 from minidbt.materialize.keys import any_row, column_named, key_parts, unknown_column
 from minidbt.materialize.macro_results import is_list_of, wrong_result
 from minidbt.resources.config import SNAPSHOT_META_COLUMNS, as_list
-from minidbt.resources.node_configs import (
-    SnapshotConfig,
-)
+from minidbt.resources.node_configs import SnapshotConfig
 from minidbt.resources.nodes import Json
 from minidbt.templating.macros import builtins
 from minidbt.templating.templates import MISSING

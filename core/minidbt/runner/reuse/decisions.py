@@ -18,7 +18,7 @@ from minidbt.context.workspace import Workspace
 from minidbt.errors import MinidbtError, ProjectError
 from minidbt.materialize.outcome import Outcome
 from minidbt.resources.compiled import Compiled
-from minidbt.resources.nodes import Node
+from minidbt.resources.nodes import DataTest, Node, Seed
 from minidbt.resources.secrets import Secrets
 from minidbt.runner.reuse.fingerprints import environment_fingerprint, query_sent
 from minidbt.runner.reuse.ledger import ABSENT, COMMENTS, DATABASE, INDEXES, Ledger, display_name
@@ -109,7 +109,7 @@ class Reuse:
         """For a node that is not always executed. `forced` is a reason to execute it anyway."""
         node = context.node
         fingerprints = self._rules.fingerprints.of_node(context, compiled)
-        key = "" if node.kind == "test" else self._evidence.key(context.this)
+        key = "" if isinstance(node, DataTest) else self._evidence.key(context.this)
         with self._lock:
             self._notice_other_clients()
             reason = forced or self._rules.why_not_reused(node, compiled, fingerprints, key, self.ledger)
@@ -123,7 +123,7 @@ class Reuse:
             self._draft_run(decision, node, compiled, reads, self._catalog)
             if key and node.unique_id not in self._record.runs:
                 self._refuse_to_replace_input(decision, node, self._catalog)
-            if node.kind == "seed" and context.request.command == "build":
+            if isinstance(node, Seed) and context.request.command == "build":
                 self._list_functions_early(self._catalog)
         if not forced:
             self._digest_old_rows(decision, context)
@@ -202,7 +202,7 @@ class Reuse:
 
     def _digest_old_rows(self, decision: Decision, context: RunContext) -> None:
         node = context.node
-        if node.kind != "test" and "collate" in repr((node.raw_config, node.columns)).lower():
+        if not isinstance(node, DataTest) and "collate" in repr((node.raw_config, node.columns)).lower():
             self._record.has_collations = True
         old = self._record.objects.get(decision.key)
         decision.max_rows = self._rules.rows_worth_comparing(node, decision.key, self._record)

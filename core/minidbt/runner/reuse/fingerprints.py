@@ -15,10 +15,7 @@ from minidbt.materialize.data_tests import get_test_sql
 from minidbt.resources.compiled import Compiled
 from minidbt.resources.config import with_defaults
 from minidbt.resources.macro_calls import macro_calls, reached
-from minidbt.resources.nodes import (
-    Node,
-    RefableNode,
-)
+from minidbt.resources.nodes import Node, RefableNode, Seed
 from minidbt.runner.reuse.files import files_version
 from minidbt.runner.reuse.record import fingerprint
 from minidbt.templating.cache_file import engine_stamp
@@ -69,7 +66,7 @@ class Fingerprints:
             fingerprints["config"] = fingerprint(repr(sorted(config.items())))
         if node.relation_name:
             fingerprints["name"] = node.relation_name
-        if node.kind == "seed":
+        if isinstance(node, Seed):
             version = files_version([str(self._workspace.project.root / node.file)])
             fingerprints["file"] = f"{version or os.urandom(8).hex()} {context.request.empty}"
         if config.get("persist_docs") or node.has_contract:

@@ -24,11 +24,7 @@ from minidbt.context.workspace import Workspace
 from minidbt.errors import ProjectError
 from minidbt.materialize.execution import find_materialization
 from minidbt.resources.compiled import Compiled
-from minidbt.resources.nodes import (
-    Macro,
-    Node,
-    code_config,
-)
+from minidbt.resources.nodes import DataTest, Macro, Node, code_config
 from minidbt.resources.request import Request
 from minidbt.runner.reuse.fingerprints import Fingerprints
 from minidbt.runner.reuse.ledger import (
@@ -99,7 +95,7 @@ class NodeRules:
             return "it has a sql_header"
         if config.pre_hooks or config.post_hooks:
             return "it has hooks"
-        if node.kind == "test" and should_store_failures(context):
+        if isinstance(node, DataTest) and should_store_failures(context):
             return "it stores its failures"
         if node.materialized not in self._is_custom:
             try:
