@@ -14,7 +14,7 @@ from minidbt.parse.configs import KNOWN_KEYS, Layer
 from minidbt.parse.files import SourceFile
 from minidbt.parse.misspellings import as_mistake, meant_config, occasion_of, sets, unknown_key
 from minidbt.parse.parsed import Parsed, Patch
-from minidbt.parse.parser import Parser, absorb, with_edges, with_mistake
+from minidbt.parse.parser import Parser, note_reads, with_edges, with_mistake
 from minidbt.resources.config import DECISIVE_KEYS, as_list
 from minidbt.resources.nodes import (
     Analysis,
@@ -177,7 +177,7 @@ def complete(
     if patch and patch.description_error and node.enabled:
         problem = patch.description_error
         raise TemplateError(problem.message, problem.path, problem.line, problem.hint)
-    absorb(capture, parsed)
+    note_reads(capture, parsed)
     return node
 
 

@@ -13,14 +13,22 @@ from minidbt.resources.nodes import Json, Node
 from minidbt.resources.project import Package, Project
 from minidbt.templating.functions import plain
 
+# For each kind of node, the sections of dbt_project.yml that configure it, weakest first.
 SECTIONS = {
-    "model": ("models",), "seed": ("seeds",), "snapshot": ("snapshots",), "source": ("sources",),
-    "test": ("tests", "data_tests"), "unit_test": ("unit_tests",),
-    "analysis": ("models", "analyses"), "operation": ("models",),
-
-    "exposure": ("exposures",), "metric": ("metrics",), "semantic_model": ("semantic-models",),
+    "model": ("models",),
+    "seed": ("seeds",),
+    "snapshot": ("snapshots",),
+    "source": ("sources",),
+    "test": ("tests", "data_tests"),
+    "unit_test": ("unit_tests",),
+    "analysis": ("models", "analyses"),
+    "operation": ("models",),
+    "exposure": ("exposures",),
+    "metric": ("metrics",),
+    "semantic_model": ("semantic-models",),
     "saved_query": ("saved-queries",),
-}  # fmt: skip
+}
+# Real configs that have no entry in `DEFAULTS`.
 _MORE_KEYS = """
     pre_hook post_hook sql_header incremental_predicates predicates merge_update_columns merge_exclude_columns
     hard_deletes invalidate_hard_deletes on_error location format options indexes unlogged partition_by
@@ -31,15 +39,17 @@ _MORE_KEYS = """
 """
 KNOWN_KEYS = frozenset({*_MORE_KEYS.split(), *(key for keys in DEFAULTS.values() for key in keys)})
 _BOOLEANS = ("enabled", "full_refresh", "store_failures", "quote_columns", "invalidate_hard_deletes")
-_TEXTS = (
-    "materialized", "schema", "database", "alias", "group", "incremental_strategy", "where", "fail_calc",
-    "sql_header", "target_schema", "target_database",
-)  # fmt: skip
+_TEXT_WORDS = """
+    materialized schema database alias group incremental_strategy where fail_calc sql_header
+    target_schema target_database
+"""
+_TEXTS = tuple(_TEXT_WORDS.split())
 _CHOICES = {
     "severity": ("error", "warn"),
     "access": ("private", "protected", "public"),
     "store_failures_as": ("table", "view", "ephemeral"),
 }
+_HOOK_SPELLINGS = {"pre_hook": "pre-hook", "post_hook": "post-hook"}
 _THRESHOLDS = ("warn_if", "error_if")
 _NO_COMPARISON = re.compile(r"\s*(\d|=[<>])")
 _CHECKED = frozenset({*_BOOLEANS, *_THRESHOLDS, *_TEXTS, *_CHOICES, "persist_docs", "tags"})
@@ -85,20 +95,21 @@ def unrendered(layers: Iterable[Layer]) -> Json:
     config: Json = {}
     for layer in layers:
         config |= layer.values
-    return {
-        key.replace("_hook", "-hook") if key in ("pre_hook", "post_hook") else key: value
-        for key, value in config.items()
-    }
+    return {_HOOK_SPELLINGS.get(key, key): value for key, value in config.items()}
 
 
 def _project_layers(package: Package, form: str, node: Node) -> list[Layer]:
+    """A layer for each level of a dbt_project.yml that sets configs on the way to the node's fqn."""
     found = []
     settings = getattr(package, form)
     for section in SECTIONS.get(node.kind, ()):
         level = settings.get(section)
         depth = 0
         while isinstance(level, dict):
-            if values := {str(k).lstrip("+ "): plain(v) for k, v in level.items() if is_config(k, v)}:
+            values = {
+                str(key).lstrip("+ "): plain(value) for key, value in level.items() if is_config(key, value)
+            }
+            if values:
                 found.append(Layer(values, folder=(package, (section, *node.fqn[:depth]))))
             level = level.get(node.fqn[depth]) if depth < len(node.fqn) else None
             depth += 1
@@ -106,10 +117,12 @@ def _project_layers(package: Package, form: str, node: Node) -> list[Layer]:
 
 
 def is_config(key: Any, value: Any) -> bool:
-    """In a project file, a bare mapping is a step of the path, and so is a folder with nothing under it."""
-    return str(key).startswith("+") or not (
-        isinstance(value, dict) or (value is None and key not in KNOWN_KEYS)
-    )
+    """Whether a key in dbt_project.yml sets a config. Otherwise it names a package, a folder or a node."""
+    if str(key).startswith("+"):
+        return True
+    if value is None:  # an unknown key with nothing under it is a folder
+        return key in KNOWN_KEYS
+    return not isinstance(value, dict)
 
 
 def could_be(key: str, value: Any) -> bool:

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from minidbt.errors import ProjectError, did_you_mean
 from minidbt.parse.entries import Entries
-from minidbt.parse.parser import absorb, with_edges
+from minidbt.parse.parser import note_reads, with_edges
 from minidbt.resources.dbt_shape import node_dict
 from minidbt.resources.nodes import AnyNode, Exposure, Fixture, Group, Json, Mistake, Ref, UnitTest
 from minidbt.templating.functions import plain
@@ -30,7 +30,7 @@ def add_declared(entries: Entries, entry: Json, node: AnyNode, references: Itera
         if "{{" not in template:
             template = f"{{{{ {template} }}}}"
         context.render(template)
-    absorb(context.capture, entries.parsed)
+    note_reads(context.capture, entries.parsed)
     layer = entries.layer(entry, entries.config(entry, ("meta", "tags")))
     node = entries.parser.configured(with_edges(node, context.capture), entries.file.package, [layer])
     node_dict(node)  # refuses a misshapen entry now, and not when the manifest is written

@@ -12,7 +12,7 @@ from minidbt.context.test_arguments import call_test, find_test, model_argument
 from minidbt.errors import ProjectError, TemplateError
 from minidbt.parse.configs import KNOWN_KEYS, Layer
 from minidbt.parse.entries import Entries
-from minidbt.parse.parser import absorb, with_edges
+from minidbt.parse.parser import note_reads, with_edges
 from minidbt.resources.nodes import CodeNode, ColumnInfo, DataTest, GenericTest, Json, Ref
 from minidbt.templating.functions import plain
 from minidbt.templating.macros import Builtin
@@ -117,7 +117,7 @@ def _test(
     capture = _read_edges(entries, node, subject)
     layers = [*map(Layer, capture.configs), Layer(config, (file.shown, line))]
     node = parser.configured(with_edges(node, capture), file.package, layers)
-    absorb(capture, entries.parsed)
+    note_reads(capture, entries.parsed)
     return parser.placed(node, entries.parsed, node.raw_config)
 
 

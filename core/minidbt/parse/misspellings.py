@@ -11,7 +11,8 @@ from minidbt.errors import Problem
 from minidbt.parse.configs import KNOWN_KEYS, could_be
 from minidbt.resources.nodes import REFABLE_KINDS, Json, Mistake, Node, Occasion
 
-_LEAST_LIKENESS = 0.86
+_LEAST_LIKENESS = 0.86  # as difflib's ratio
+# Words that people write for a config, however unlike it they are.
 # `primary_key` is not among these, since it is a config of ClickHouse and others.
 _OTHER_WORDS = {
     "materialization": "materialized",
@@ -41,7 +42,10 @@ _INCREMENTS = """
 
 @lru_cache(maxsize=1000)
 def meant_key(written: str, known: frozenset[str] = KNOWN_KEYS) -> str | None:
-    """Users may add keys of their own, so only one wrong letter, or a few in a long key, is a near miss."""
+    """The known key that `written` is a near miss of, if any.
+
+    Users may add keys of their own, so only one wrong letter, or a few in a long key, is a near miss.
+    """
     from difflib import SequenceMatcher, get_close_matches
 
     if written in known:
@@ -56,7 +60,7 @@ def meant_key(written: str, known: frozenset[str] = KNOWN_KEYS) -> str | None:
 
 
 def meant_config(written: object, value: Any) -> str | None:
-    """A value that the real config could not take shows that the key is the user's own."""
+    """Like `meant_key`, but None if that config could not take the value: the key is then the user's own."""
     meant = meant_key(str(written))
     return meant if meant and could_be(meant, value) else None
 
@@ -75,7 +79,7 @@ def misspelt_configs(layers: Sequence[Json]) -> Iterator[tuple[str, str]]:
 
 
 def is_read_by(written: str, templates: Iterable[str]) -> bool:
-    """A key that a template asks the config for is the project's own, however it is spelt."""
+    """Whether a template asks `config` for the key, which is then no misspelling."""
     key = re.escape(written)
     reading = re.compile(rf"""config(\.{key}\b|(\.(get|require)\(|\[)\s*['"]{key}['"])""")
     return any(written in template and reading.search(template) for template in templates)
@@ -87,7 +91,8 @@ def occasion_of(node: Node, meant: str, value: Any) -> Occasion | None:
         return "batches"
     if node.kind not in REFABLE_KINDS:
         return None
-    harmful = _EVERY_BUILD.split() + {"seed": _SEEDS, "snapshot": _SNAPSHOTS}.get(node.kind, "").split()
+    of_this_kind = {"seed": _SEEDS, "snapshot": _SNAPSHOTS}.get(node.kind, "")
+    harmful = _EVERY_BUILD.split() + of_this_kind.split()
     if meant.replace("-", "_") in harmful or (meant == "location" and node.materialized == "external"):
         return "build"
     if meant == "materialized" and value == "incremental":
@@ -108,4 +113,5 @@ def as_mistake(warning: Problem, meant: str, occasion: Occasion) -> Mistake:
 
 
 def sets(layer: Json, key: str) -> bool:
+    """Whether the layer has the key, with hyphens or with underscores."""
     return key.replace("-", "_") in layer or key.replace("_", "-") in layer

@@ -23,7 +23,10 @@ _NONE = re.compile(r"(?<![a-z])none(?![a-z])", re.IGNORECASE)
 
 
 def relation_names(namer: ParseContext, node: CodeNode, shown: Json | None) -> list[str | None]:
-    """The database, schema and alias. `shown` is the node as the project's own naming macros see it."""
+    """The database, schema and alias.
+
+    `shown` is the node as the project's own naming macros see it, or None if the project has none.
+    """
     customs = (node.config.database, node.config.schema, node.config.alias)
     if shown is None:
         names = [macro(namer, custom) for macro, custom in zip(_BUILT_IN_MACROS, customs, strict=True)]
@@ -53,13 +56,13 @@ def checked_names(namer: ParseContext, node: CodeNode) -> tuple[list[str | None]
 def printed_none(
     workspace: Workspace, node: Node, names: list[str | None], entry_config: Json
 ) -> Mistake | None:
-    """A mistake if a name has the word `none`, in any letter case, and the user wrote it nowhere."""
+    """A mistake if a name has the word `none` and the user wrote it nowhere, as in the schema `dev_None`."""
     if not has_relation(node) or not any(_NONE.search(name or "") for name in names):
         return None
     written: list[Any] = [NAMING_MACROS, node.fqn, workspace.target_values]
     if any(_NONE.search(text) for text in _texts(node.raw_config)):
         project = workspace.project
-        package = next(package for package in project.packages if package.name == node.package)
+        package = project.package_named(node.package)
         unrendered = layers(project, package, node, [Layer(entry_config)], "unrendered")
         written += [node.raw_code, [layer.values for layer in unrendered]]
     if any(map(_has_none_as_text, _with_what_they_name(workspace, node, written))):
@@ -96,8 +99,10 @@ def _with_what_they_name(workspace: Workspace, node: Node, written: list[Any]) -
 def _texts(value: Any) -> Iterator[str]:
     if isinstance(value, str):
         yield value
-    elif isinstance(value, dict | list | tuple):
-        for item in value.values() if isinstance(value, dict) else value:
+    elif isinstance(value, dict):
+        yield from _texts(list(value.values()))
+    elif isinstance(value, list | tuple):
+        for item in value:
             yield from _texts(item)
 
 

@@ -167,7 +167,7 @@ class Parser:
         if overridden:
             names, mistake = checked_names(namer, node)
             node = with_mistake(node, mistake)
-            absorb(namer.capture, parsed)
+            note_reads(namer.capture, parsed)
         else:
             names = relation_names(namer, node, None)
         node = with_mistake(node, printed_none(self.workspace, node, names, entry_config))
@@ -194,8 +194,8 @@ class Parser:
         raise TemplateError(f"There is no doc block '{names[-1]}'.", hint=hint)
 
 
-def absorb(capture: Capture, parsed: Parsed) -> None:
-    """Make what a template read part of what its file depends on."""
+def note_reads(capture: Capture, parsed: Parsed) -> None:
+    """Note in a file's result what one of its templates read, for the cache, and its warnings."""
     parsed.environment.update(capture.environment)
     parsed.volatile = parsed.volatile or capture.volatile
     parsed.warnings.extend(capture.warnings)

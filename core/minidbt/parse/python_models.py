@@ -13,8 +13,8 @@ def read_python_model(context: ParseContext) -> None:
         tree = ast.parse(context.node.raw_code)
     except SyntaxError as error:
         raise ProjectError(f"Invalid Python: {error.msg}.", line=error.lineno) from None
-    entries = [item for item in tree.body if isinstance(item, ast.FunctionDef) and item.name == "model"]
-    if len(entries) != 1 or len(entries[0].args.args) != 2:
+    functions = [item for item in tree.body if isinstance(item, ast.FunctionDef) and item.name == "model"]
+    if len(functions) != 1 or len(functions[0].args.args) != 2:
         raise ProjectError("A Python model must define one function, model(dbt, session).")
     calls = [item for item in ast.walk(tree) if isinstance(item, ast.Call)]
     for call in sorted(calls, key=lambda call: (call.lineno, call.col_offset)):

@@ -11,7 +11,7 @@ from pathlib import Path
 from minidbt.errors import MinidbtError, ProjectError
 from minidbt.project.deps.declared import local_folder, packages_file, read_entries
 from minidbt.project.loading import read_package
-from minidbt.project.yaml_files import find_yaml, read_yaml
+from minidbt.project.yaml_files import YamlFile, find_yaml
 from minidbt.resources.cleaned import Cleaned
 from minidbt.resources.nodes import Json
 from minidbt.resources.project import FOLDER_KINDS, Package
@@ -31,9 +31,8 @@ def clean_project(
     """Nothing is deleted unless every one of `clean-targets` may be."""
     root = root.resolve()
     project = read_package(root, cli_vars)
-    names = project.settings.get(
-        "clean-targets", [target_path or project.settings.get("target-path", "target")]
-    )
+    artifacts = target_path or project.settings.get("target-path", "target")
+    names = project.settings.get("clean-targets", [artifacts])
     paths = []
     for name in names:
         path = _unfollowed(root / name)
@@ -43,7 +42,7 @@ def clean_project(
             objection = "is outside the project"
             hint = "To allow that, pass --no-clean-project-files-only."
         if objection:
-            file = read_yaml(root / project.file, project.file)
+            file = YamlFile(project.file, project.text)
             line = file.line_with(name, file.line_with("clean-targets") or 1)
             raise ProjectError(
                 f"Nothing was deleted, because '{name}' {objection}.", project.file, line, hint
@@ -66,13 +65,14 @@ def work_at(path: Path, project: Package, cli_vars: Json, profiles_dir: str | No
         for form in (place.resolve(), _unfollowed(place)):
             if form.is_relative_to(path):
                 return f"holds {what}"
-            # A folder of work may be the root or above it, without all that lies there being work.
+            # With `model-paths: ["."]`, not all that is in the project's folder is a model.
             if path.is_relative_to(form) and not project.root.is_relative_to(form):
                 return f"is part of {what}"
     return None
 
 
 def _work(project: Package, cli_vars: Json, profiles_dir: str | None) -> Iterator[tuple[Path, str]]:
+    """Each file and folder that holds the user's own work, with words for what it is."""
     root = project.root
     installed = root / project.install_path
     for kind in FOLDER_KINDS:
@@ -83,7 +83,8 @@ def _work(project: Package, cli_vars: Json, profiles_dir: str | None) -> Iterato
     files = [find_yaml(root, stem) for stem in _FILE_STEMS]
     if (root / ".env").is_file():
         files.append(root / ".env")
-    files.append(find_yaml(Path(profiles_dir).expanduser().absolute(), "profiles") if profiles_dir else None)
+    if profiles_dir:
+        files.append(find_yaml(Path(profiles_dir).expanduser().absolute(), "profiles"))
     yield from ((file, file.name) for file in files if file)
     with suppress(MinidbtError):  # a broken list of packages is no reason not to clean
         for entry in read_entries(packages_file(root), root, project.file_vars | cli_vars, []):
@@ -97,13 +98,11 @@ def _unfollowed(path: Path) -> Path:
 
 
 def _remove(path: Path, packages: Path, kept: list[Path]) -> bool:
-    """Whether anything was deleted."""
+    """Delete all but databases, which are added to `kept`, and tell whether anything was deleted."""
     if path.is_symlink() or not path.is_dir():
         if _is_database(path):
             kept.append(path)
-        elif not any(
-            _is_database(Path(str(path)[: -len(e)])) for e in _JOURNAL_ENDINGS if path.name.endswith(e)
-        ):
+        elif not _is_journal(path):
             path.unlink()
             return True
         return False
@@ -115,6 +114,12 @@ def _remove(path: Path, packages: Path, kept: list[Path]) -> bool:
         path.rmdir()
         return True
     return any(outcomes)
+
+
+def _is_journal(path: Path) -> bool:
+    """Whether it belongs to a database beside it, as shop.duckdb.wal does."""
+    endings = [ending for ending in _JOURNAL_ENDINGS if path.name.endswith(ending)]
+    return any(_is_database(Path(str(path).removesuffix(ending))) for ending in endings)
 
 
 def _is_database(path: Path) -> bool:

@@ -23,7 +23,8 @@ _exported: dict[str, str] = {}
 def read_env_file(folder: Path, shell: Mapping[str, str] = os.environ) -> EnvFile:
     """As in dbt, the nearest one at or above `folder`."""
     folder = folder.resolve()
-    for path in (each / ".env" for each in (folder, *folder.parents)):
+    for candidate in (folder, *folder.parents):
+        path = candidate / ".env"
         # A virtual environment may have this name too.
         if os.path.exists(path) and not os.path.isdir(path):
             return _read(path, shell)

@@ -18,17 +18,18 @@ from minidbt.resources.nodes import Json
 from minidbt.resources.project import FOLDER_KINDS, EnvFile, Package, Project
 from minidbt.templating.values import ValueRenderer
 
-RESOURCE_SECTIONS = (
-    "models", "seeds", "snapshots", "sources", "tests", "data_tests", "unit_tests", "analyses",
-    "exposures", "metrics", "semantic-models", "saved-queries", "functions",
-)  # fmt: skip
+_SECTION_WORDS = """
+    models seeds snapshots sources tests data_tests unit_tests analyses exposures metrics semantic-models
+    saved-queries functions
+"""
+_OTHER_WORDS = """
+    name version config-version profile target-path log-path packages-install-path on-run-start on-run-end
+    require-dbt-version query-comment dispatch restrict-access dbt-cloud
+"""
+RESOURCE_SECTIONS = tuple(_SECTION_WORDS.split())  # those that hold configs
 _PATH_LISTS = (*(f"{kind}-paths" for kind in FOLDER_KINDS), "clean-targets")
 _MAPPINGS = (*RESOURCE_SECTIONS, "vars", "flags", "quoting")
-_KEYS = (
-    *_PATH_LISTS, *_MAPPINGS, "name", "version", "config-version", "profile", "target-path", "log-path",
-    "packages-install-path", "on-run-start", "on-run-end", "require-dbt-version", "query-comment", "dispatch",
-    "restrict-access", "dbt-cloud",
-)  # fmt: skip
+_KEYS = (*_PATH_LISTS, *_MAPPINGS, *_OTHER_WORDS.split())
 _RENAMED = {"source-paths": "model-paths", "data-paths": "seed-paths"}
 _HOOK_KEYS = ("pre-hook", "post-hook", "pre_hook", "post_hook")
 _RENDERED_LATER = frozenset({"vars", "on-run-start", "on-run-end", "query-comment", *_HOOK_KEYS})
@@ -222,9 +223,9 @@ def _check_types(file: YamlFile) -> None:
 
 
 def _is_search_order(entry: Any) -> bool:
-    return (
-        isinstance(entry, dict) and "macro_namespace" in entry and isinstance(entry.get("search_order"), list)
-    )
+    if not isinstance(entry, dict):
+        return False
+    return "macro_namespace" in entry and isinstance(entry.get("search_order"), list)
 
 
 def _refuse_misspelt_sections(file: YamlFile) -> None:

@@ -15,6 +15,7 @@ from minidbt.templating.values import UnsetError, ValueRenderer
 
 
 def find_profiles(root: Path, profiles_dir: Path | None, environment: Mapping[str, str]) -> Path:
+    """In the folder that is named, or else the first of the project's, the working one and ~/.dbt."""
     given = profiles_dir or environment.get("DBT_PROFILES_DIR")
     folders = [Path(given).expanduser()] if given else [root, Path.cwd(), Path.home() / ".dbt"]
     for folder in folders:
@@ -32,6 +33,7 @@ def read_target(
     environment: Mapping[str, str],
     flags: Json,
 ) -> Target:
+    """The output `target_name` of the profile, or its default one."""
     file = read_yaml(path, path.name)
     renderer = ValueRenderer(cli_vars, environment, secrets_allowed=True, names={"flags": flags})
     profile = _entry(file, file.data, profile_name, "profile")
@@ -63,6 +65,7 @@ def _refuse_misspelt_target(file: YamlFile, profile: Json) -> None:
 
 
 def _rendered(renderer: ValueRenderer, output: Json) -> Json:
+    """An error in a value that holds a secret is raised without its reason."""
     try:
         settings: Json = renderer.render(output)
     except UnsetError:
@@ -80,7 +83,9 @@ def _rendered(renderer: ValueRenderer, output: Json) -> Json:
 
 
 def _entry(file: YamlFile, entries: Any, name: str, what: str) -> Json:
-    names = [str(key) for key in entries if key != "config"] if isinstance(entries, dict) else []
+    names = []
+    if isinstance(entries, dict):
+        names = [str(key) for key in entries if key != "config"]
     entry = entries.get(name) if names else None
     if not isinstance(entry, dict):
         hint = did_you_mean(name, set(names) - {name}) or f"The file has: {', '.join(names) or 'nothing'}."

@@ -1,4 +1,4 @@
-"""YAML with line numbers, a word about repeated keys, and limits that a hostile file cannot pass."""
+"""YAML with line numbers, warnings for repeated keys, and limits on nesting and on what aliases expand to."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from minidbt.files import DISK, FileSource, read_text
 
 MAX_DEPTH = 100
 MAX_ALIASED_VALUES = 500_000
-_MERGE = object()
+_MERGE = object()  # the key `<<`
 
 
 @dataclass
@@ -75,9 +75,12 @@ def parse_yaml(text: str, shown: str) -> YamlFile:
     try:
         file.data = _Builder(file).document()
     except yaml.MarkedYAMLError as error:
-        mark = error.problem_mark or error.context_mark
-        line = min(mark.line + 1, len(text.splitlines())) if mark else None
-        hint = _likely_cause(text.splitlines()[max(line - 2, 0) : line]) if line else None
+        line = None
+        hint = None
+        if mark := error.problem_mark or error.context_mark:
+            lines = text.splitlines()
+            line = min(mark.line + 1, len(lines))  # the end of the file counts as its last line
+            hint = _likely_cause(lines[max(line - 2, 0) : line])
         message = ", ".join(filter(None, [error.context, error.problem]))
         raise ProjectError(f"Invalid YAML: {message}.", shown, line, hint) from None
     except yaml.reader.ReaderError as error:
@@ -106,9 +109,10 @@ class _Builder:
         self._file = file
         self._loader: Any = yaml.CSafeLoader(file.text)
         self._next: Callable[[], Any] = self._loader.get_event
-        self._anchors: dict[str, tuple[Any, int]] = {}
-        self._plain: dict[str, Any] = {"<<": _MERGE, "=": "="}
-        self._values = self._aliased = 0
+        self._anchors: dict[str, tuple[Any, int]] = {}  # each one's value, and the count of values in it
+        self._plain: dict[str, Any] = {"<<": _MERGE, "=": "="}  # what each unquoted text has been read as
+        self._values = 0  # how many have been built
+        self._aliased = 0  # how many of those came through aliases
 
     def document(self) -> Any:
         data = None
@@ -117,7 +121,8 @@ class _Builder:
                 found = self._value(self._next(), 0)
                 if data is not None and found is not None:
                     raise self._error("A second YAML document starts here.", event, "Remove the '---'.")
-                data = data if found is None else found
+                if found is not None:
+                    data = found
         return data
 
     def _value(self, event: Any, depth: int) -> Any:
@@ -143,6 +148,7 @@ class _Builder:
 
     def _scalar(self, event: Any) -> Any:
         text = event.value
+        # Quoted text is text. So is text with an early space: a timestamp's first space comes later.
         if not event.tag and (event.style or " " in text[:10]):
             return text
         if event.tag or text not in self._plain:
@@ -194,7 +200,8 @@ class _Builder:
                     line = event.start_mark.line + 1
                     self._file.warnings.append(Problem(message, self._file.shown, line, name="RepeatedKey"))
                 mapping[key] = "<<" if value is _MERGE else value
-        mapping = inherited | mapping if inherited else mapping
+        if inherited:
+            mapping = inherited | mapping
         self._file.lines[id(mapping)] = start.start_mark.line + 1
         return mapping
 

@@ -13,6 +13,7 @@ from minidbt import __version__
 from minidbt.files import write_atomically
 
 CACHE_FORMAT = 1
+_CHECKSUM_SIZE = 4
 
 
 def cache_home() -> Path:
@@ -69,10 +70,13 @@ class CacheFile:
         self._header = sha256(f"{CACHE_FORMAT} {engine_stamp()} {conditions}".encode()).digest()
 
     def read(self) -> memoryview | None:
+        if self._path is None:
+            return None
+        seal_size = len(self._header) + _CHECKSUM_SIZE
         with suppress(OSError):
-            stored = memoryview(self._path.read_bytes() if self._path else b"")
-            content = stored[len(self._header) + 4 :]
-            if stored[: len(self._header) + 4] == self._seal(content):
+            stored = memoryview(self._path.read_bytes())
+            content = stored[seal_size:]
+            if stored[:seal_size] == self._seal(content):
                 return content
         return None
 
@@ -83,4 +87,4 @@ class CacheFile:
                 write_atomically(self._path, self._seal(content) + content)
 
     def _seal(self, content: bytes | memoryview) -> bytes:
-        return self._header + crc32(content).to_bytes(4)
+        return self._header + crc32(content).to_bytes(_CHECKSUM_SIZE)

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import datetime
-import itertools
 import json
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from hashlib import md5
+from importlib import import_module
 from types import MappingProxyType
 from typing import Any, NoReturn
 
@@ -33,13 +31,15 @@ _MODULE_NAMES = {
 
 
 class Modules(Mapping[str, dict[str, Any]]):
-    """Chosen functions only: a module object would lead to `sys`."""
+    """`modules` in templates. Each is a dictionary of chosen members, since a module would lead to `sys`."""
 
     def __getitem__(self, name: str) -> dict[str, Any]:
         names = _MODULE_NAMES[name].split()
-        module = {"datetime": datetime, "re": re, "itertools": itertools}.get(name) or __import__("pytz")
+        module = import_module(name)
         members = {member: getattr(module, member) for member in names}
-        return {key: _finite(value) for key, value in members.items()} if module is itertools else members
+        if name == "itertools":
+            return {key: _finite(value) for key, value in members.items()}
+        return members
 
     def __iter__(self) -> Iterator[str]:
         return iter(_MODULE_NAMES)
@@ -66,13 +66,17 @@ def plain(value: Any) -> Any:
         return {str(key): plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple | set):
         return [plain(item) for item in value]
-    return None if isinstance(value, Undefined) else str.__str__(str(value))
+    if isinstance(value, Undefined):
+        return None
+    return str.__str__(str(value))  # `str` alone may give a subclass
 
 
 def refuse_undefined(value: Any, attributes_too: bool = False) -> None:
-    """A word without its quotes is an unknown name to Jinja, and would pass for nothing."""
-    if isinstance(value, dict | list | tuple):
-        for item in value.values() if isinstance(value, dict) else value:
+    """Raise if the value holds an undefined name, as `schema=sales` does for lack of its quotes."""
+    if isinstance(value, dict):
+        refuse_undefined(list(value.values()), attributes_too)
+    elif isinstance(value, list | tuple):
+        for item in value:
             refuse_undefined(item, attributes_too)
     elif isinstance(value, Undefined) and value._undefined_name:
         is_bare_name = value._undefined_obj is missing
@@ -135,18 +139,20 @@ def _diff_of_two_dicts(dict_a: dict[str, list[str]], dict_b: dict[str, list[str]
     return {key: items for key, items in lacking.items() if items}
 
 
-FUNCTIONS: Mapping[str, Any] = MappingProxyType({
-    "return": _return,
-    "fromjson": _fromjson,
-    "tojson": _tojson,
-    "fromyaml": _fromyaml,
-    "toyaml": _toyaml,
-    "set": _set,
-    "set_strict": lambda value: set(value),
-    "zip": _zip,
-    "zip_strict": lambda *args: zip(*args, strict=False),
-    "local_md5": lambda value: md5(value.encode(), usedforsecurity=False).hexdigest(),
-    "diff_of_two_dicts": _diff_of_two_dicts,
-    "modules": Modules(),
-    "dbt_version": DBT_VERSION,
-})  # fmt: skip
+FUNCTIONS: Mapping[str, Any] = MappingProxyType(
+    {
+        "return": _return,
+        "fromjson": _fromjson,
+        "tojson": _tojson,
+        "fromyaml": _fromyaml,
+        "toyaml": _toyaml,
+        "set": _set,
+        "set_strict": lambda value: set(value),
+        "zip": _zip,
+        "zip_strict": lambda *args: zip(*args, strict=False),
+        "local_md5": lambda value: md5(value.encode(), usedforsecurity=False).hexdigest(),
+        "diff_of_two_dicts": _diff_of_two_dicts,
+        "modules": Modules(),
+        "dbt_version": DBT_VERSION,
+    }
+)

@@ -127,5 +127,10 @@ class MacroTable:
         return next(filter(None, found), builtin)
 
     def materialization_names(self) -> list[str]:
-        names = (name for package in (DBT, *self._packages) for name in self.names_in(package))
-        return [n.split("_", 1)[1].rsplit("_", 1)[0] for n in names if n.startswith("materialization_")]
+        """The NAME of each macro `materialization_NAME_ADAPTER`."""
+        found = []
+        for package in (DBT, *self._packages):
+            for name in self.names_in(package):
+                if name.startswith("materialization_"):
+                    found.append(name.removeprefix("materialization_").rsplit("_", 1)[0])
+        return found

@@ -20,10 +20,10 @@ MAX_REPEATED_LENGTH = 50_000_000
 MAX_POWER_BITS = 100_000
 MAX_STEPS = 10_000_000
 _DICT_METHODS = frozenset(dir(dict))
-_AGATE_FILE_METHODS = frozenset({
-    "from_csv", "from_json", "from_fixed", "to_csv", "to_json",
-    "bar_chart", "column_chart", "line_chart", "scatterplot",
-})  # fmt: skip
+_AGATE_FILE_WORDS = """
+    from_csv from_json from_fixed to_csv to_json bar_chart column_chart line_chart scatterplot
+"""
+_AGATE_FILE_METHODS = frozenset(_AGATE_FILE_WORDS.split())  # a result table's, which read or write files
 
 
 class Sandbox(SandboxedEnvironment):

@@ -39,23 +39,26 @@ def split_shape(source: str) -> Shape | None:
 
     line = 1
     for index, piece in enumerate(pieces):
-        if index % 2 == 0:
+        if index % 2 == 0:  # text and tags take turns
             if has_tags(piece):
                 return None
-            text = piece.lstrip() if index and pieces[index - 1][-3] == "-" else piece
+            text = piece
+            if index and pieces[index - 1][-3] == "-":  # the tag before it ends in -%} or -}}
+                text = text.lstrip()
             start = line + piece.count("\n", 0, len(piece) - len(text))
-            if index + 1 < len(pieces) and pieces[index + 1][2] == "-":
+            if index + 1 < len(pieces) and pieces[index + 1][2] == "-":  # the next starts with {%- or {{-
                 text = text.rstrip()
             if text:
                 shape.text_lines[len(constants)] = start
                 shape.tag_lines.append(start)
                 tags.append(f"{{{{{CONSTANTS}[{len(constants)}]}}}}")
                 constants.append(text)
-        elif piece[1] != "#":
+        elif piece[1] != "#":  # not a comment
             if _RAW.match(piece):
                 return None
             tag = _STRINGS.sub(lift, piece)
             shape.tag_lines.extend(range(line, line + tag.count("\n") + 1))
             tags.append(tag)
         line += piece.count("\n")
+    # The line breaks are inside comments, so that they are not output.
     return shape._replace(code="{#\n#}".join(tags))

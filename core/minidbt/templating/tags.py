@@ -12,10 +12,12 @@ STRING = r"""'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+\""""
 
 
 def _balanced(depth: int) -> str:
+    """A pattern for text in which quotes are closed, and braces too, up to this depth."""
     nested = rf"|\{{{_balanced(depth - 1)}\}}" if depth else ""
     return rf"""(?:[^'"{{}}]++|{STRING}{nested})*+"""
 
 
+# A comment, a whole raw block, a statement or an expression.
 TAG = re.compile(
     r"(\{#.*?#\}"
     r"|\{%[-+]?\s*raw\s*-?%\}.*?\{%[-+]?\s*endraw\s*[-+]?%\}"
@@ -23,7 +25,10 @@ TAG = re.compile(
     rf"|\{{\{{{_balanced(4)}\}}\}})",
     re.DOTALL,
 )
-_BLOCK_TAG = re.compile(r"\{%[-+]?\s*(end)?(macro|test|data_test|materialization|snapshot|docs)\b\s*(\w*)")
+_BLOCK_TAG = re.compile(
+    r"\{%[-+]?\s*(?P<end>end)?(?P<kind>macro|test|data_test|materialization|snapshot|docs)\b\s*(?P<name>\w*)"
+)
+_MOST_TRIMMED = 200  # characters of white space that are kept on each side of a block
 
 
 class JinjaBlock(NamedTuple):
@@ -48,33 +53,45 @@ def has_tags(text: str) -> bool:
 def find_blocks(text: str, file: str) -> Iterator[JinjaBlock]:
     """The top-level blocks of a file. What lies between them is ignored."""
     line = 1
-    counted_to = 0
-    depth = 0
+    counted_to = 0  # the position up to which `line` has been counted
+    depth = 0  # of blocks of the open one's kind
     opening = None
     kind = ""
     name = ""
     for tag in TAG.finditer(text):
         found = _BLOCK_TAG.match(text, tag.start())
-        if not found or (opening and found[2] != kind):
+        if not found or (opening and found["kind"] != kind):
             continue
         if opening is None:
-            line = line + text.count("\n", counted_to, tag.start())
+            line += text.count("\n", counted_to, tag.start())
             counted_to = tag.start()
-            if found[1] or not found[3]:
-                fault = "closes nothing" if found[1] else "needs a name"
-                raise TemplateError(f"{tag[0]} {fault}.", file, line)
+            if found["end"]:
+                raise TemplateError(f"{tag[0]} closes nothing.", file, line)
+            if not found["name"]:
+                raise TemplateError(f"{tag[0]} needs a name.", file, line)
             opening = tag
-            kind = found[2]
-            name = found[3]
-        depth += -1 if found[1] else 1
+            kind = found["kind"]
+            name = found["name"]
+        depth += -1 if found["end"] else 1
         if not depth:
-            preceding = text[max(opening.start() - 200, 0) : opening.start()]
-            before = preceding.removeprefix(preceding.rstrip()) if opening[0][2] == "-" else ""
-            following = text[tag.end() : tag.end() + 200]
-            after = following.removesuffix(following.lstrip()) if tag[0][-3] == "-" else ""
-            yield JinjaBlock(
-                kind, name, line, opening[0], text[opening.end() : tag.start()], tag[0], before, after
-            )
+            body = text[opening.end() : tag.start()]
+            before = _trimmed_before(opening)
+            after = _trimmed_after(tag)
+            yield JinjaBlock(kind, name, line, opening[0], body, tag[0], before, after)
             opening = None
     if opening:
         raise TemplateError(f"The {kind} '{name}' is never closed.", file, line, f"Add {{% end{kind} %}}.")
+
+
+def _trimmed_before(tag: re.Match[str]) -> str:
+    if not tag[0].startswith("{%-"):
+        return ""
+    preceding = tag.string[max(tag.start() - _MOST_TRIMMED, 0) : tag.start()]
+    return preceding.removeprefix(preceding.rstrip())
+
+
+def _trimmed_after(tag: re.Match[str]) -> str:
+    if not tag[0].endswith("-%}"):
+        return ""
+    following = tag.string[tag.end() : tag.end() + _MOST_TRIMMED]
+    return following.removesuffix(following.lstrip())

@@ -31,7 +31,7 @@ _MAX_STORED = 20_000
 
 
 class Returned(BaseException):
-    """How `return()` leaves a macro. Not an `Exception`, so that nothing on the way explains it."""
+    """How `return()` leaves a macro. Not an `Exception`, so that no handler takes it for an error."""
 
     def __init__(self, value: Any) -> None:
         self.value = value
@@ -46,7 +46,9 @@ class _LazyContext(Context):
         value = self.lookup(key)
         if key == "range" and value is missing:
             return self.vars.setdefault(key, CountedRange())
-        return self.environment.globals.get(key, missing) if value is missing else value
+        if value is missing:
+            return self.environment.globals.get(key, missing)
+        return value
 
 
 class Code:
@@ -98,20 +100,24 @@ class Rendered(NamedTuple):
         if self.shape is None:
             return line
         texts = [(self.shape.constants[i], start) for i, start in self.shape.text_lines.items()]
-        lines: list[int] = [0]
+        lines: list[int] = [0]  # for each line of the text, that of the template; 0 until it is known
         at = self.shape.tag_lines[0] if self.shape.tag_lines else 1
         for piece in self.pieces:
-            # Text comes out as the very object that went in. Only tiny strings can be there twice.
+            # The template's own text is output as the same object. Python shares tiny strings, so one
+            # may match in several places: take the next, or the first if a loop has come round.
             starts = [start for text, start in texts if text is piece]
-            at = next((start for start in starts if start >= at), starts[0] if starts else at)
+            if starts:
+                at = next((start for start in starts if start >= at), starts[0])
             for number, part in enumerate(piece.split("\n")):
                 if number:
-                    at += bool(starts)
-                    lines[-1] = lines[-1] or at - bool(starts)
+                    lines[-1] = lines[-1] or at
                     lines.append(0)
+                    if starts:  # the lines of an expression's value all belong to its tag
+                        at += 1
                 if part.strip() and not lines[-1]:
                     lines[-1] = at
-        return lines[min(max(line, 1), len(lines)) - 1] or at
+        within_text = min(max(line, 1), len(lines))
+        return lines[within_text - 1] or at
 
 
 class Templates:
@@ -129,6 +135,7 @@ class Templates:
         self._shapes: dict[str, Shape | None] = {}
 
     def render(self, source: str, lookup: Lookup, parsing: bool = False) -> Rendered:
+        """With `parsing`, calls and look-ups on an undefined name do not fail."""
         if not has_tags(source):
             return Rendered(source, [], None)
         if source not in self._shapes:
@@ -139,12 +146,15 @@ class Templates:
         except TemplateError:
             shape = None
             code = self.compile(source)  # so that the error is about what the user wrote
+        environment = self._parsing if parsing else self.environment
+        names = {CONSTANTS: shape.constants} if shape else {}
         try:
-            names = {CONSTANTS: shape.constants} if shape else {}
-            pieces = code.run(self._parsing if parsing else self.environment, lookup, names)
+            pieces = code.run(environment, lookup, names)
         except (Exception, Returned) as error:
             line = code.failing_line(error)
-            raise _placed(error, shape.tag_lines[line - 1] if shape else line) from None
+            if shape:
+                line = shape.tag_lines[line - 1]
+            raise _placed(error, line) from None
         return Rendered("".join(pieces), pieces, shape)
 
     def evaluate(self, source: str, lookup: Lookup, parsing: bool = False) -> Any:
@@ -152,8 +162,9 @@ class Templates:
         if not has_tags(source):
             return source
         code = self.compile(source, native=True)
+        environment = self._native_parsing if parsing else self._native
         try:
-            pieces = code.run(self._native_parsing if parsing else self._native, lookup, {})
+            pieces = code.run(environment, lookup, {})
         except (Exception, Returned) as error:
             raise _placed(error, None) from None
         if len(pieces) == 1 and not isinstance(pieces[0], jinja2.Undefined):
@@ -161,6 +172,7 @@ class Templates:
         return "".join(map(str, pieces))
 
     def compile(self, source: str, native: bool = False, prepare: Callable[[str], str] = str) -> Code:
+        """With `native`, expressions keep their types. `prepare` rewrites the source if it is compiled."""
         if known := self._codes.get((source, native)):
             return known
         if self._stored is None:
@@ -176,14 +188,16 @@ class Templates:
             except (RecursionError, SyntaxError, MemoryError, ValueError) as error:
                 raise TemplateError(f"Invalid Jinja: {getattr(error, 'msg', error)}") from None
             self._changed = True
-        code = self._codes[source, native] = Code(marshal.loads(self._stored[key]), environment)
+        code = Code(marshal.loads(self._stored[key]), environment)
+        self._codes[source, native] = code
         return code
 
     def save(self) -> None:
         if self._changed and self._stored:
             self._changed = False
             with suppress(RuntimeError):  # another thread is compiling; the next save has it
-                self._file.write(marshal.dumps(dict(list(self._stored.items())[-_MAX_STORED:])))
+                newest = list(self._stored.items())[-_MAX_STORED:]
+                self._file.write(marshal.dumps(dict(newest)))
 
 
 def explained(error: BaseException) -> MinidbtError:
@@ -208,8 +222,9 @@ def explained(error: BaseException) -> MinidbtError:
 
 def _invalid(error: jinja2.TemplateSyntaxError) -> TemplateError:
     message = re.sub(r" at \d+$", "", str(error.message))  # an offset into the file helps nobody
-    curly = re.match("unexpected char '[‘’“”]'", message)
-    return TemplateError(f"Invalid Jinja: {message}", None, error.lineno, curly and "Type plain quotes.")
+    has_curly_quote = re.match("unexpected char '[‘’“”]'", message)
+    hint = "Type plain quotes." if has_curly_quote else None
+    return TemplateError(f"Invalid Jinja: {message}", None, error.lineno, hint)
 
 
 def _placed(error: BaseException, line: int | None) -> MinidbtError:

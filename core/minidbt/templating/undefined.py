@@ -39,7 +39,7 @@ class Watched(Undefined):
 
 
 class Absorbing(Watched):
-    """While parsing, an unknown name takes any call or look-up: it may be known by the time of the run."""
+    """An undefined value that allows any call or look-up, for parsing: the name may be known at run time."""
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("__"):
@@ -71,8 +71,9 @@ def undefined_name_in(result: Any, render: Callable[[], Any]) -> str | None:
     """
     with watching(marks=True) as printed, suppress(MinidbtError):
         marked = str(render())
+        mark = _MARK.search(marked)
         # If anything else differs, a mark has only sent the template down another branch.
-        if (mark := _MARK.search(marked)) and _MARK.sub("", marked) == str(result):
+        if mark and _MARK.sub("", marked) == str(result):
             return printed[int(mark[1])]
     return None
 

@@ -42,6 +42,8 @@ def read_env_var(
 
 
 class Var:
+    """`var` in templates. Unless `required`, one that is not set gives None."""
+
     def __init__(
         self, values: Mapping[str, Any], required: bool = True, render: Callable[[str], Any] | None = None
     ) -> None:
@@ -53,7 +55,7 @@ class Var:
         if var_name in self._values:
             value = self._values[var_name]
             if isinstance(value, list | dict):
-                return deepcopy(value)  # so that one model's `append` is not another's surprise
+                return deepcopy(value)  # or one model's `append` would change it for the next
             return self._render(value) if self._render and isinstance(value, str) else value
         if default is not MISSING:
             return default
@@ -69,6 +71,8 @@ class Var:
 
 
 class ValueRenderer:
+    """Renders the values of one YAML file, and notes what they read."""
+
     def __init__(
         self,
         variables: Mapping[str, Any],
@@ -89,21 +93,24 @@ class ValueRenderer:
         if isinstance(value, str):
             return self._evaluate(value) if has_tags(value) else value
         if isinstance(value, dict):
-            return {
-                key: item if deferred and deferred(key) else self.render_entry(key, item, deferred)
-                for key, item in value.items()
-            }
+            rendered = dict(value)
+            for key, item in value.items():
+                if not (deferred and deferred(key)):
+                    rendered[key] = self.render_entry(key, item, deferred)
+            return rendered
         if isinstance(value, list):
             return [self.render(item, deferred) for item in value]
         return value.isoformat() if isinstance(value, datetime.date) else value
 
     def render_entry(self, key: Any, value: Any, deferred: Callable[[Any], bool] | None = None) -> Any:
-        """Like `render`, but an undefined name cannot pass for nothing in a schema's name and the like."""
+        """Like `render`, but raises if an undefined name is printed into `schema` or a like config."""
         if isinstance(value, dict) or str(key).lstrip("+ ") not in DECISIVE_KEYS:
             return self.render(value, deferred)
         with watching() as printed:
             rendered = self.render(value, deferred)
-        if printed and (name := undefined_name_in(rendered, lambda: self.render(value, deferred))):
+        if not printed:
+            return rendered
+        if name := undefined_name_in(rendered, lambda: self.render(value, deferred)):
             error = undefined_error(name)
             error.source = value if isinstance(value, str) else None
             raise error

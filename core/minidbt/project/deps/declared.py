@@ -40,9 +40,10 @@ class PackageEntry:
 
     @property
     def shown(self) -> str:
-        """As written: any variable in an address may be a token."""
-        remote = self.source in ("git", "tarball")
-        return public(str(self.written[self.source]) if remote else self.address)
+        """Its address, safe to print. A remote one is left unrendered, since a variable may be a token."""
+        if self.source in ("git", "tarball"):
+            return public(str(self.written[self.source]))
+        return public(self.address)
 
     def text(self, key: str) -> str | None:
         value = self.values.get(key, self.values.get(key.replace("_", "-")))
@@ -94,9 +95,10 @@ def read_entries(
         with file.locating(line):
             entry = make_entry(renderer.render(written), written, file.shown, line, folder)
         known = (entry.source, "name", *_KEYS[entry.source])
-        for key in (key for key in written if key not in known):
-            message = f"A {entry.source} entry has no key '{key}'."
-            raise entry.error(message, did_you_mean(str(key), known) or f"It takes: {', '.join(known[:4])}.")
+        for key in written:
+            if key not in known:
+                hint = did_you_mean(str(key), known) or f"It takes: {', '.join(known[:4])}."
+                raise entry.error(f"A {entry.source} entry has no key '{key}'.", hint)
         entries.append(entry)
     return entries
 
@@ -128,5 +130,8 @@ def local_folder(entry: PackageEntry, root: Path) -> Path:
     """dbt reads every local path from the root project. A package's own folder is tried as well."""
     path = os.path.expanduser(entry.address)
     folders = [(base / path).resolve() for base in (root, entry.folder or root)]
-    usable = [f for f in folders if find_yaml(f, "dbt_project") and (f != root or entry.folder == root)]
-    return (usable or folders)[0]
+    for folder in folders:
+        may_be_meant = folder != root or entry.folder == root
+        if may_be_meant and find_yaml(folder, "dbt_project"):
+            return folder
+    return folders[0]

@@ -16,26 +16,27 @@ def new_entry(argument: str, source: str) -> Json:
         return {"local": argument}
     name, at, version = argument.rpartition("@")
     # In `git@host:repo` and `https://token@host/repo`, the @ belongs to the address.
-    if not at or ":" in version or ("://" in name and "/" not in name.partition("://")[2]):
+    is_before_host = "://" in name and "/" not in name.partition("://")[2]
+    if not at or ":" in version or is_before_host:
         name = argument
         version = ""
     if source == "git":
         if public(name) != name:
             hint = "Use {{ env_var('DBT_ENV_SECRET_TOKEN') }} in its place, or git's credential helper."
             raise UsageError("This address holds a token, which would be saved in the project.", hint=hint)
-        return {"git": name} | ({"revision": version} if version else {})
+        return {"git": name, "revision": version} if version else {"git": name}
     if not version:
         raise UsageError("--add-package needs a version.", hint="For example: dbt-labs/dbt_utils@1.3.0")
-    return {
-        "package": name,
-        "version": [part.strip() for part in version.split(",")] if "," in version else version,
-    }
+    if "," in version:
+        return {"package": name, "version": [part.strip() for part in version.split(",")]}
+    return {"package": name, "version": version}
 
 
 def with_entry(text: str, entry: Json) -> str:
     """`text` with `entry` in place of the one for the same package, or after the others."""
     document = yaml.compose(text, yaml.SafeLoader)
-    pair = next((p for p in (document.value if document else ()) if p[0].value == "packages"), None)
+    pairs = document.value if document else []
+    pair = next(((key, value) for key, value in pairs if key.value == "packages"), None)
     newline = "\r\n" if "\r\n" in text else "\n"
     if pair is None:
         before = text if not text or text.endswith("\n") else text + newline
@@ -53,20 +54,17 @@ def with_entry(text: str, entry: Json) -> str:
     item = same[0] if same else listed.value[-1]
     if same:
         entry = yaml.safe_load(yaml.serialize(item)) | entry
-    flow = yaml.safe_dump(entry, default_flow_style=True, sort_keys=False, width=4096).strip()
-    written = (
-        flow
-        if listed.flow_style or (same and item.flow_style)
-        else _block(entry, item.start_mark.column, newline)
-    )
+    if listed.flow_style or (same and item.flow_style):
+        written = yaml.safe_dump(entry, default_flow_style=True, sort_keys=False, width=4096).strip()
+    else:
+        written = _block(entry, item.start_mark.column, newline)
     end = _end(item)
     if same:
         return text[: item.start_mark.index] + written + text[end:]
     if listed.flow_style:
         return f"{text[:end]}, {written}{text[end:]}"
     head = text[:end]
-    tail = text[end:]
-    comment, _, tail = tail.partition(newline)
+    comment, _, tail = text[end:].partition(newline)
     dash = " " * listed.start_mark.column + "-".ljust(item.start_mark.column - listed.start_mark.column)
     return f"{head}{comment}{newline}{dash}{written}{newline}{tail}"
 

@@ -38,7 +38,7 @@ class _Listing(msgspec.Struct):
 class ChosenRelease(NamedTuple):
     version: str
     release: Release
-    newer: str | None
+    newer: str | None  # a later version that the entries rule out
 
 
 class Hub:
@@ -55,11 +55,14 @@ class Hub:
         known = dict(sorted(known.items(), key=lambda pair: pair[1], reverse=True))
         texts = [text for entry in entries for text in entry.bounds]
         allowed = [text for text, version in known.items() if within(version, texts)]
-        early = any(entry.text("install_prerelease") in ("True", "true") for entry in entries) or any(
-            not bound.version.released for bound in map(parse_bound, texts) if bound
-        )
-        offered = [text for text, version in known.items() if early or version.released]
-        suited = [t for t in offered if within(_DBT_VERSION, range_texts(releases[t].require_dbt_version))]
+        asks_for_prerelease = any(entry.text("install_prerelease") in ("True", "true") for entry in entries)
+        names_prerelease = any(not bound.version.released for bound in map(parse_bound, texts) if bound)
+        takes_prerelease = asks_for_prerelease or names_prerelease
+        offered = [text for text, version in known.items() if takes_prerelease or version.released]
+        # Those that work with the version of dbt that minidbt stands for.
+        suited = [
+            text for text in offered if within(_DBT_VERSION, range_texts(releases[text].require_dbt_version))
+        ]
         chosen = next((text for text in (locked, *suited, *offered) if text in allowed), None)
         if chosen is None:
             asked = "".join(f"\n{entry.file} asks for {', '.join(entry.bounds)}" for entry in entries)
@@ -73,9 +76,7 @@ class Hub:
         if name not in self._listings:
             url = f"{self._url}/api/v1/{name}.json"
             try:
-                listing = self._listings[name] = msgspec.json.decode(
-                    download(url, public(url)), type=_Listing
-                )
+                listing = msgspec.json.decode(download(url, public(url)), type=_Listing)
             except NotFound:
                 raise entry.error(f"The hub has no package {entry.shown}.") from None
             except msgspec.DecodeError as error:
@@ -84,6 +85,7 @@ class Hub:
                 ) from None
             except ProjectError as error:
                 raise error.at(entry.file, entry.line) from None
+            self._listings[name] = listing
             if listing.redirectnamespace or listing.redirectname:
                 owner, _, short = name.partition("/")
                 moved = f"{listing.redirectnamespace or owner}/{listing.redirectname or short}"

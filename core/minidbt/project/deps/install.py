@@ -79,7 +79,7 @@ def _install(root: Path, cli_vars: Json, file: YamlFile, options: InstallOptions
 
 @contextmanager
 def _scratch(home: Path) -> Iterator[Path]:
-    """Inside `home`, which may be a volume of its own: renames do not cross file systems."""
+    """A temporary folder. It is inside `home`, since a rename cannot cross file systems."""
     existed = home.exists()
     home.mkdir(parents=True, exist_ok=True)
     for left_by_a_kill in home.glob(f"{_SCRATCH_PREFIX}*"):
@@ -105,12 +105,14 @@ def _stage(folder: Path, place: Path, home: Path) -> None:
         shutil.copytree(folder, place, ignore=shutil.ignore_patterns(home.name, ".git", "target"))
 
 
-def _swap(staged: Path, home: Path, attic: Path) -> None:
-    attic.mkdir()
+def _swap(staged: Path, home: Path, backup: Path) -> None:
+    """Move the packages in `home` to `backup`, and the `staged` ones in. A failure undoes every move."""
+    backup.mkdir()
     new = {path.name for path in staged.iterdir()}
     # What is not a package, such as a .gitkeep, is the user's.
     old = [p for p in home.iterdir() if p.name in new or p.is_symlink() or find_yaml(p, "dbt_project")]
-    moves = [(path, attic / path.name) for path in old] + [(staged / name, home / name) for name in new]
+    moves = [(path, backup / path.name) for path in old]
+    moves += [(staged / name, home / name) for name in new]
     done: list[tuple[Path, Path]] = []
     try:
         for source, destination in moves:

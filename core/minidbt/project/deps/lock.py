@@ -29,11 +29,9 @@ Pins = dict[tuple[str, str | None], str]
 
 def declaration_hash(entries: list[PackageEntry]) -> str:
     def form(entry: PackageEntry) -> str:
-        # Without tokens: a lock outlives a token, and a hash gives a weak one away.
-        values, written = (
-            {**mapping, entry.source: public(str(mapping[entry.source]))}
-            for mapping in (entry.values, entry.written)
-        )
+        # Without tokens: the lock must stay valid when one changes, and a weak one could be guessed from it.
+        values = entry.values | {entry.source: public(entry.address)}
+        written = entry.written | {entry.source: public(str(entry.written[entry.source]))}
         whole = {**_HASHED_DEFAULTS.get(entry.source, {}), **values, "unrendered": written}
         return json.dumps(whole, sort_keys=True, default=str)
 
@@ -41,7 +39,7 @@ def declaration_hash(entries: list[PackageEntry]) -> str:
 
 
 def read_pins(root: Path, digest: str) -> Pins:
-    """None count once the list of packages has changed."""
+    """The locked versions. Empty if the list of packages, whose hash is `digest`, has changed since."""
     lock = _read(root)
     if lock is None:
         return {}
@@ -51,8 +49,11 @@ def read_pins(root: Path, digest: str) -> Pins:
         return {}
     pins: Pins = {}
     for entry in lock["packages"]:
-        if isinstance(entry, dict) and (pin := entry.get("version") or entry.get("revision")):
-            pins[public(str(entry.get("package") or entry.get("git"))), entry.get("subdirectory")] = str(pin)
+        if not isinstance(entry, dict):
+            continue
+        address = public(str(entry.get("package") or entry.get("git")))
+        if pin := entry.get("version") or entry.get("revision"):
+            pins[address, entry.get("subdirectory")] = str(pin)
     return pins
 
 
@@ -64,9 +65,8 @@ def write_lock(root: Path, locked: list[Json], digest: str) -> None:
     except ProjectError:
         pass
     entries = "".join(f"  {line}\n" for line in yaml.safe_dump(locked, width=4096).splitlines())
-    write_atomically(
-        root / LOCK_FILE, f"packages:\n{entries}{yaml.safe_dump({'sha1_hash': digest})}".encode()
-    )
+    text = f"packages:\n{entries}" + yaml.safe_dump({"sha1_hash": digest})
+    write_atomically(root / LOCK_FILE, text.encode())
 
 
 def _read(root: Path) -> Any:

@@ -88,11 +88,12 @@ class Resolver:
         return wanted
 
     def _identity(self, entry: PackageEntry) -> Hashable:
+        """What is equal for all entries that ask for one package."""
         if entry.source == "local":
             return local_folder(entry, self._root)
-        address = (
-            public(entry.address).rstrip("/").removesuffix(".git") if entry.source == "git" else entry.address
-        )
+        address = entry.address
+        if entry.source == "git":
+            address = public(address).rstrip("/").removesuffix(".git")
         return entry.source, address, entry.text("subdirectory")
 
     def _choose(self, key: Hashable, entries: list[PackageEntry]) -> Resolved:
@@ -109,9 +110,10 @@ class Resolver:
             try:
                 if entry.source == "git":
                     self._fetched[key, revision] = self._from_git(entry, revision)
+                elif entry.source == "tarball":
+                    self._fetched[key, revision] = self._from_tarball(entry)
                 else:
-                    read = self._from_tarball if entry.source == "tarball" else self._from_folder
-                    self._fetched[key, revision] = read(entry)
+                    self._fetched[key, revision] = self._from_folder(entry)
             except ProjectError as error:
                 raise error.at(entry.file, entry.line) from None
         return self._fetched[key, revision]
@@ -138,18 +140,17 @@ class Resolver:
         folder = (checkout / (subdirectory or "")).resolve()
         if not folder.is_relative_to(checkout):
             raise entry.error(f"The subdirectory '{subdirectory}' is outside the repository.")
-        if (
-            revision in (None, "HEAD", "main", "master")
-            and not pin
-            and entry.text("warn_unpinned") != "False"
-        ):
+        follows_a_branch = revision in (None, "HEAD", "main", "master") and not pin
+        if follows_a_branch and entry.text("warn_unpinned") != "False":
             message = f"{entry.shown} follows a branch, so an upgrade may bring any change."
             hint = "Give a tag or a commit as its revision, or set `warn-unpinned: false`."
             self._warnings.append(Problem(message, entry.file, entry.line, hint, "DepsUnpinned"))
-        locked = {"git": entry.shown, "revision": commit} | (
-            {"subdirectory": subdirectory} if subdirectory else {}
-        )
-        at = commit[:8] if not revision or commit.startswith(revision) else f"{revision} ({commit[:8]})"
+        locked = {"git": entry.shown, "revision": commit}
+        if subdirectory:
+            locked["subdirectory"] = subdirectory
+        at = commit[:8]
+        if revision and not commit.startswith(revision):
+            at = f"{revision} ({at})"
         return self._read(entry, folder, f"{entry.shown} at {at}", locked)
 
     def _from_tarball(self, entry: PackageEntry) -> Resolved:
@@ -159,17 +160,17 @@ class Resolver:
     def _from_folder(self, entry: PackageEntry) -> Resolved:
         folder = local_folder(entry, self._root)
         # dbt reads the lock's paths from the root project.
-        moved = folder != (self._root / os.path.expanduser(entry.address)).resolve()
-        lasting = not any(parent.name.startswith("fetched-") for parent in (folder, *folder.parents))
-        path = os.path.relpath(folder, self._root) if moved and lasting else entry.shown
+        is_from_root = folder == (self._root / os.path.expanduser(entry.address)).resolve()
+        is_temporary = any(parent.name.startswith("fetched-") for parent in (folder, *folder.parents))
+        path = entry.shown if is_from_root or is_temporary else os.path.relpath(folder, self._root)
         return self._read(entry, folder, path, {"local": path})
 
     def _read(self, entry: PackageEntry, folder: Path, origin: str, locked: Json) -> Resolved:
         if not find_yaml(folder, "dbt_project"):
-            hint = "If the package is in a folder of the repository, give `subdirectory:`."
-            raise entry.error(
-                f"There is no dbt_project.yml in {origin}.", hint if entry.source == "git" else None
-            )
+            hint = None
+            if entry.source == "git":
+                hint = "If the package is in a folder of the repository, give `subdirectory:`."
+            raise entry.error(f"There is no dbt_project.yml in {origin}.", hint)
         prefix = f"{origin.rstrip('/')}/" if entry.source == "local" else f"{entry.shown}/"
         name = read_package(folder, self._vars, prefix).name
         needs = read_entries(packages_file(folder, prefix), folder, self._vars, self._warnings)
@@ -190,12 +191,10 @@ class Resolver:
         if left_out:
             message = f"Links and special files in {shown} were left out: {', '.join(left_out[:5])}"
             self._warnings.append(Problem(message, entry.file, entry.line, name="DepsFilesLeftOut"))
-        projects = [
-            f for f in (folder, *sorted(folder.iterdir())) if f.is_dir() and find_yaml(f, "dbt_project")
-        ]
-        if not projects:
-            raise entry.error(f"There is no dbt_project.yml in {shown}.")
-        return projects[0]
+        for candidate in (folder, *sorted(folder.iterdir())):
+            if find_yaml(candidate, "dbt_project"):
+                return candidate
+        raise entry.error(f"There is no dbt_project.yml in {shown}.")
 
     def _distinct(self, packages: list[Resolved], project_name: str) -> list[Resolved]:
         origins = {project_name: "the project itself"}

@@ -18,7 +18,7 @@ class Version(NamedTuple):
 
     numbers: tuple[int, ...]
     released: bool
-    label: tuple[tuple[bool, int, str], ...]
+    label: tuple[tuple[bool, int, str], ...]  # a prerelease's parts: whether it is a word, number, word
 
 
 class Bound(NamedTuple):
@@ -42,7 +42,9 @@ def parse_bound(text: str) -> Bound | None:
 
 def range_texts(written: Any) -> list[str]:
     """One text for each bound of a version, a list of them, or several with commas between."""
-    items = written if isinstance(written, list) else [] if written is None else [written]
+    if written is None:
+        return []
+    items = written if isinstance(written, list) else [written]
     return [text.strip() for item in items for text in str(item).split(",")]
 
 
