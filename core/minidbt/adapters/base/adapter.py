@@ -59,15 +59,15 @@ class Adapter(ABC):
     groups_nodes: ClassVar[bool] = False
     max_threads: ClassVar[int | None] = None
     max_identifier_length: ClassVar[int | None] = None
-    # Its dbt adapter has its own of these, which a project's `default` materialization does not displace.
+    # Its dbt adapter has materializations of these names, so a project's `default` ones do not displace them.
     own_materializations: ClassVar[tuple[str, ...]] = ("table", "view", "incremental", "seed", "snapshot")
     incremental_strategies: ClassVar[tuple[str, ...]] = ("append", "delete+insert", "merge", "microbatch")
     default_strategy: ClassVar[str] = "delete+insert"
-    microbatch_strategy: ClassVar[str] = "delete+insert"  # of the batch's window; or another strategy
+    microbatch_strategy: ClassVar[str] = "delete+insert"  # the strategy that writes each batch
     temporary_tables: ClassVar[bool] = True  # if not, a temporary relation stays until it is dropped
     # The value of `materialized` for a view whose rows are kept, where there is such a thing.
     materialized_view_name: ClassVar[str | None] = None
-    # Those that a table's definition may declare, though they are not checked.
+    # The constraints that a table's definition may declare, though they are not checked.
     unenforced_constraints: ClassVar[frozenset[str]] = frozenset()
     enforced_constraints: ClassVar[frozenset[str]] = frozenset(
         {"not_null", "unique", "primary_key", "foreign_key", "check"}
@@ -75,7 +75,7 @@ class Adapter(ABC):
     typed_columns: ClassVar[bool] = True  # if not, a column holds any value, and an expression has no type
     supports_grants: ClassVar[bool] = False
     seeds_take_bare_apostrophes: ClassVar[bool] = False  # a cell of `''` is null, as in its dbt adapter
-    refills_seeds: ClassVar[bool] = False  # a table with the right columns stays, with its grants and keys
+    refills_seeds: ClassVar[bool] = False  # a seed's table is emptied, not replaced, if its columns match
     quote_seed_columns: ClassVar[bool] = True  # the default of `quote_columns`
     seed_types: ClassVar[Mapping[str, str]] = {
         "integer": "integer", "bigint": "bigint", "float": "float8", "boolean": "boolean",
@@ -171,14 +171,21 @@ class Adapter(ABC):
         target = self.target
         shown = {key: target.settings[key] for key in self.public_settings if key in target.settings}
         return shown | {
-            "name": target.name, "target_name": target.name, "profile_name": target.profile_name,
-            "type": self.type, "threads": target.threads, "database": self.database, "schema": self.schema,
-        }  # fmt: skip
+            "name": target.name,
+            "target_name": target.name,
+            "profile_name": target.profile_name,
+            "type": self.type,
+            "threads": target.threads,
+            "database": self.database,
+            "schema": self.schema,
+        }
 
     def profile_warnings(self) -> list[Problem]:
+        """Doubts about the profile that do not stop a run."""
         return []
 
     def profile_error(self, message: str, hint: str | None = None) -> ProjectError:
+        """An error to raise for a wrong profile, with the target's file and line."""
         target = self.target
         place = f"In the target '{target.name}' of '{target.profile_name}'"
         return ProjectError(f"{place}: {message}", target.profiles_file.name, target.line, hint)
@@ -205,6 +212,7 @@ class Adapter(ABC):
         )
 
     def relation_of(self, node: Node) -> Relation:
+        """The node's name in the warehouse, with its quoting and without a type."""
         if isinstance(node, Source):  # the project's quoting does not apply to it
             quoting = self.default_quoting.updated(node.quoting or node.config.quoting)
         else:
@@ -218,10 +226,11 @@ class Adapter(ABC):
         return self.scratch_relation(beside, suffix)
 
     def scratch_relation(self, beside: Relation, suffix: str) -> Relation:
-        """A place beside it that no other run uses: a transaction hides it, or its name is unique."""
+        """A sibling that no other run uses: a transaction hides it, or its name is unique."""
         return self.sibling(beside, suffix if self.transactional else unique_suffix(suffix))
 
     def sibling(self, relation: Relation, suffix: str) -> Relation:
+        """A table in the same schema, named with a suffix, and shortened if the name would be too long."""
         relation = relation.without_own_quotes()
         name = str(relation.identifier)
         if self.max_identifier_length and len((name + suffix).encode()) > self.max_identifier_length:
@@ -240,16 +249,21 @@ class Adapter(ABC):
         return self._folded(name, quoted)
 
     def _folded(self, name: str, quoted: bool) -> str:
+        """The name in the case in which the warehouse compares it. By default, case never matters."""
         return name.lower()
 
     def quote(self, identifier: str) -> str:
         return quoted(identifier, self.quote_character)
 
     def names_only(self, sql: str) -> str:
-        """So that a quoted name which is no column is an error, and is never taken for text."""
+        """The SQL, spelt so that a quoted name which is no column is an error.
+
+        SQLite would otherwise take a misspelt "name" for the text 'name'.
+        """
         return sql
 
     def literal(self, value: Any) -> str:
+        """A Python value as SQL."""
         if value is None:
             return "null"
         if isinstance(value, bool):
@@ -259,7 +273,7 @@ class Adapter(ABC):
         text = value.isoformat().replace("T", " ") if isinstance(value, date | time) else str(value)
         return f"'{self.functions.escape_single_quotes(text)}'"
 
-    # Looking
+    # Reading the catalog
 
     def list_schemas(self, connection: Connection, database: str | None) -> list[str]:
         where = f"where lower(catalog_name) = lower({self.literal(database)})" if database else ""
@@ -290,7 +304,7 @@ class Adapter(ABC):
         ]
 
     def tables_named(self, connection: Connection, sql: str) -> set[Name]:
-        """Those in the query itself, each part as `stored_name` gives it."""
+        """The tables and views that the query itself names, each part as `stored_name` gives it."""
         from minidbt.adapters.base.table_names import parsed_table_names
 
         return parsed_table_names(sql, self.dialect, self.stored_name)
@@ -322,6 +336,7 @@ class Adapter(ABC):
     # Statements
 
     def create_table_sql(self, relation: Relation, sql: str, config: Json, temporary: bool = False) -> str:
+        """A table of the query's rows. `temporary` marks one that only stages rows for the node."""
         verb = "create or replace" if self.replaces_in_place else "create"
         kind = "temporary table" if temporary and self.temporary_tables else "table"
         return f"{verb} {kind} {relation.render()} as (\n{sql}\n)"
@@ -415,7 +430,7 @@ class Adapter(ABC):
 
     @contextmanager
     def altering_columns(self, connection: Connection, relation: Relation) -> Iterator[None]:
-        """Round the statements that remove a column or change its type."""
+        """Wraps the statements that remove a column or change its type, to lift what would block them."""
         yield
 
     def set_aside(self, connection: Connection, table: Relation) -> AbstractContextManager[list[str]]:
@@ -429,7 +444,8 @@ class Adapter(ABC):
     def run_together(self, connection: Connection, statements: Sequence[str]) -> Reply:
         """Change rows by several statements, all or none. Gives the last one's reply."""
         with connection.atomically():
-            return [connection.execute(statement) for statement in statements][-1]
+            replies = [connection.execute(statement) for statement in statements]
+        return replies[-1]
 
     def swap(self, connection: Connection, built: Relation, target: Relation, old: Relation | None) -> None:
         """Put `built` in the place of `target`, where `old` is now. A failure leaves `old`."""

@@ -1,4 +1,4 @@
-"""One conversation with a warehouse."""
+"""A connection to a warehouse: statements, transactions and cancelling."""
 
 from __future__ import annotations
 
@@ -20,6 +20,8 @@ _LONGEST_PAUSE_SECONDS = 1.0
 
 
 class Reply(Struct, frozen=True):
+    """The result of a statement. `rows` is empty unless they were asked for."""
+
     rows: Rows
     rows_affected: int | None = None
 
@@ -65,15 +67,18 @@ class Connection(ABC):
     def close(self) -> None: ...
 
     def execute(self, sql: str, fetch: bool = False, limit: int | None = None) -> Reply:
+        """Run a statement or a script. With `fetch`, the reply has the last one's rows, at most `limit`."""
         with self.cancellable():
             return self._send(sql, fetch, limit)
 
     def query(self, sql: str, limit: int | None = None) -> Rows:
         """A negative `limit`, like none, gives all rows."""
-        return self.execute(sql, True, None if limit is not None and limit < 0 else limit).rows
+        if limit is not None and limit < 0:
+            limit = None
+        return self.execute(sql, True, limit).rows
 
     def query_to_show(self, sql: str, limit: int | None = None) -> Rows:
-        """With the values that a read-only connection gives, where templates get others."""
+        """Like `query`, with values in the form for people. On PostgreSQL, JSON is then text, not parsed."""
         return self.query(sql, limit)
 
     def batches(self, sql: str, size: int = 10_000) -> Iterator[Rows]:
@@ -197,7 +202,7 @@ class Connection(ABC):
 
     @contextmanager
     def cancellable(self) -> Iterator[None]:
-        """Round each use of the driver. After `cancel`, raises `Cancelled` at once or for any error."""
+        """Wraps each use of the driver. After `cancel`, raises `Cancelled` at once or for any error."""
         # Set before `cancelled` is read: a cancel then either is seen here, or sees that there is work.
         before, self._working = self._working, True
         try:

@@ -1,4 +1,4 @@
-"""Which values a change of type would alter. Warehouses round and cut them without a word."""
+"""Which values a change of type would alter. Warehouses round and cut them with no error."""
 
 from __future__ import annotations
 
@@ -43,28 +43,39 @@ def altered_sql(adapter: Adapter, held: Column, into: Column) -> str | None:
         return f"{adapter.functions.length(value)} > {into.char_size}"
     stored = cast(value, into.sql_type)
     if held.is_string():
-        if into.is_integer():  # '007'
-            return f"{cast(stored, held.sql_type)} <> {value}"
-        widest = "float" if _is_number(into) else "timestamp" if _TIME.match(into.dtype) else None
-        exact = adapter.seed_types[widest] if widest else None
-        differs = f"{cast(stored, exact)} <> {cast(value, exact)}" if exact else None
-        if _LOCAL_TIME.fullmatch(into.sql_type) and into.dtype.lower() != adapter.instant_type:
-            in_utc = " or ".join(f"{value} like '%+{zero}'" for zero in ("00", "0000", "00:00"))
-            return f"{differs} or ({has_offset_sql(value)} and not ({in_utc}))"
-        return differs
+        return _altered_text(adapter, held, into)
     # A comparison with a float is made in floats, which would hide the loss.
     if _is_number(held) and _is_number(into) and not into.is_float():
         differs = f"{stored} <> {value}"
         limit = _limit(into)
+        if not limit:
+            return differs
         # The cast itself would fail on a number that is too large.
-        return (
-            f"case when {value} >= {limit} or {value} < -{limit} then true else {differs} end"
-            if limit
-            else differs
-        )
+        return f"case when {value} >= {limit} or {value} < -{limit} then true else {differs} end"
     if "json" in f"{held.dtype}{into.dtype}".lower():
         return None
     return f"{cast(stored, held.sql_type)} <> {value}"
+
+
+def _altered_text(adapter: Adapter, held: Column, into: Column) -> str | None:
+    """`altered_sql` for text that goes into a column of another kind."""
+    value = adapter.quote(held.name)
+    cast = adapter.functions.cast
+    stored = cast(value, into.sql_type)
+    if into.is_integer():  # '007' would come back as '7'
+        return f"{cast(stored, held.sql_type)} <> {value}"
+    if _is_number(into):
+        exact = adapter.seed_types["float"]
+    elif _TIME.match(into.dtype):
+        exact = adapter.seed_types["timestamp"]
+    else:
+        return None
+    differs = f"{cast(stored, exact)} <> {cast(value, exact)}"
+    if _LOCAL_TIME.fullmatch(into.sql_type) and into.dtype.lower() != adapter.instant_type:
+        # A type without a zone drops the offset, which is harmless only for UTC.
+        in_utc = " or ".join(f"{value} like '%+{zero}'" for zero in ("00", "0000", "00:00"))
+        return f"{differs} or ({has_offset_sql(value)} and not ({in_utc}))"
+    return differs
 
 
 def insert_may_alter(adapter: Adapter, held: Column, into: Column) -> bool:
@@ -87,7 +98,7 @@ def has_offset_sql(text: str) -> str:
 
 
 def can_widen(adapter: Adapter, old: Column, new: Column) -> bool:
-    """Whether a type that holds both leaves the column the kind of thing that it was."""
+    """Whether the column may take a type that holds both, as when both are times, text or numbers."""
     times = _TIME.match(old.dtype) and _TIME.match(new.dtype)
     texts = old.is_string() and new.is_string()
     numbers = _is_number(old) and _is_number(new)

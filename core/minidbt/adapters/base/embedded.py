@@ -48,8 +48,10 @@ class EmbeddedAdapter(Adapter):
         in_project = self.root.absolute() / path
         if self.target.profiles_file.resolve().parent == folder:
             return here
-        above = self.root.resolve().is_relative_to(folder) and not (folder / "dbt_project.yml").exists()
-        return here if above and here.exists() and not in_project.exists() else in_project
+        is_above = self.root.resolve().is_relative_to(folder) and not (folder / "dbt_project.yml").exists()
+        if is_above and here.exists() and not in_project.exists():
+            return here
+        return in_project
 
     def after_create_sql(self, relation: Relation, config: Json) -> list[str]:
         if not relation.is_table:
@@ -70,12 +72,13 @@ class EmbeddedAdapter(Adapter):
         """Every key here has a default, so a misspelt one would go unnoticed."""
         known = (*self.profile_keys, "type", "threads", "database", "dbname", "schema")
         target = self.target
-        return [
-            Problem(f"Unknown key '{key}'.", target.profiles_file.name, target.line, hint, "MisspeltKey")
-            for key in target.settings
-            if key not in known
-            and (hint := did_you_mean(str(key), set(known) - target.settings.keys(), 0.75))
-        ]
+        missing = set(known) - target.settings.keys()
+        file = target.profiles_file.name
+        warnings = []
+        for key in target.settings:
+            if key not in known and (hint := did_you_mean(str(key), missing, 0.75)):
+                warnings.append(Problem(f"Unknown key '{key}'.", file, target.line, hint, "MisspeltKey"))
+        return warnings
 
     def profile_value(self, key: str, default: _Value) -> _Value:
         """A key of the profile, which must be of the same type as its default."""

@@ -18,10 +18,12 @@ Stamp = dict[str, str]  # for each of the warehouse's files, a text that any wri
 
 
 class Listing(Struct, frozen=True):
-    """From the key of each table and view to its definition, or None if it holds all of its values."""
+    """The tables and views that the warehouse's catalog has."""
 
+    # From each one's key to the query that is evaluated when it is read: a view's, or that of a table's
+    # generated columns. None for a plain table.
     relations: dict[str, str | None]
-    rerun_reasons: dict[str, str]  # why some of them can change unseen
+    rerun_reasons: dict[str, str]  # by key, why its rows can change with no write that we would see
     has_triggers: bool = False  # whose writes `take_writes` does not show
     schemas: frozenset[str] | None = None  # those that it covers, if not all
     collated: frozenset[str] = frozenset()  # the tables that declare a collation
@@ -46,7 +48,7 @@ class Callables(ABC):
 
 
 def rerun_reason_for_function(name: str) -> str:
-    """The words for a function that is not stable."""
+    """The reason to give for a call of a function whose result can change."""
     if "random" in name or "uuid" in name:
         return RANDOM
     if name in ("now", "today") or name.endswith(("_date", "time", "timestamp")):
@@ -55,7 +57,12 @@ def rerun_reason_for_function(name: str) -> str:
 
 
 class Evidence(ABC):
-    """A relation's key is its full name in lower case, joined by dots."""
+    """What reuse asks of a warehouse: whether anyone wrote since the last run, and what SQL reads and writes.
+
+    A run calls `watch` on its first connection and `release` on that one at its end. The next run reuses
+    nodes only if `stamp` still equals what `release` gave.
+    A relation's key is its full name in lower case, joined by dots.
+    """
 
     obstacle: str | None = None  # why this target can have no reuse at all
     file_folders: tuple[Path, ...] = ()  # where a relative path in a query is looked for
@@ -65,7 +72,7 @@ class Evidence(ABC):
 
     @abstractmethod
     def stamp(self) -> Stamp:
-        """Needs no connection."""
+        """The state of the warehouse's files now. It needs no connection."""
 
     @abstractmethod
     def watch(self, connection: Connection) -> Stamp:
@@ -100,20 +107,21 @@ class Evidence(ABC):
         """The relations that a name may mean, in a statement or `within` the view with that key."""
 
     def key(self, relation: Relation) -> str:
-        parts = relation.database if relation.include_policy.database else None, relation.schema
-        return ".".join(filter(None, (*parts, relation.identifier))).lower()
+        database = relation.database if relation.include_policy.database else None
+        parts = (database, relation.schema, relation.identifier)
+        return ".".join(filter(None, parts)).lower()
 
     @abstractmethod
     def reads(self, connection: Connection, sql: str) -> Reads:
-        """`connection` is the one given to `watch`. Worker threads may call this at the same time."""
+        """What a query reads and calls. `connection` is `watch`'s. Several threads may call this at once."""
 
     @abstractmethod
     def definition_reads(self, connection: Connection, key: str, definition: str) -> Reads:
-        """For a definition from a `Listing`."""
+        """What a relation's definition reads, as `Listing.relations` gives it."""
 
     @abstractmethod
     def listing(self, connection: Connection, key: str) -> Listing:
-        """One that covers at least this key."""
+        """A listing of the catalog that covers at least this key's schema."""
 
     @abstractmethod
     def callables(self, connection: Connection) -> Callables: ...
@@ -128,7 +136,8 @@ def stamp_files(files: Iterable[Path], log_suffix: str) -> Stamp:
     stamp = {}
     for file in files:
         with suppress(OSError):
-            stamp[str(file)] = "{0.st_ino} {0.st_size} {0.st_mtime_ns} {0.st_ctime_ns}".format(file.stat())
+            status = file.stat()
+            stamp[str(file)] = f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
         with suppress(OSError):
             log = Path(f"{file.resolve()}{log_suffix}").stat()
             if log.st_size:
@@ -137,7 +146,10 @@ def stamp_files(files: Iterable[Path], log_suffix: str) -> Stamp:
 
 
 def backdate(file: Path) -> None:
-    """File times move in ticks. One tick back, ours differs from that of a write straight after it."""
+    """Set the file's time a microsecond back, so that any later write changes it.
+
+    File times are coarse, and a write straight after ours could otherwise get the same one.
+    """
     with suppress(OSError):
         status = file.stat()
         os.utime(file, ns=(status.st_atime_ns, status.st_mtime_ns - 1000))
@@ -145,4 +157,8 @@ def backdate(file: Path) -> None:
 
 def same_files(before: Stamp, after: Stamp) -> bool:
     """Whether no file was replaced or removed, whatever was written to it."""
-    return all(after.get(file, "").split()[:1] == text.split()[:1] for file, text in before.items())
+    return all(_inode(after.get(file, "")) == _inode(text) for file, text in before.items())
+
+
+def _inode(file_stamp: str) -> str:
+    return file_stamp.partition(" ")[0]

@@ -90,7 +90,8 @@ class ServerAdapter(Adapter):
     def setting(self, key: str) -> Any:
         """A key of the profile that must be given."""
         if self.settings.get(key, "") == "":
-            names = " or ".join(f"'{name}'" for name, to in [(key, key), *self.aliases.items()] if to == key)
+            spellings = [key, *(alias for alias, meant in self.aliases.items() if meant == key)]
+            names = " or ".join(f"'{name}'" for name in spellings)
             raise self.profile_error(f"{names} is missing.")
         return self.settings[key]
 
@@ -134,7 +135,7 @@ class ServerAdapter(Adapter):
             return super().run_together(connection, statements)
 
     def _refuse_configs(self, node: Node, configs: Mapping[str, str]) -> None:
-        """`configs` gives a hint for each key."""
+        """Raise if the node sets any key of `configs`, which gives a hint for each."""
         for key, hint in configs.items():
             if node.raw_config.get(key):
                 raise ProjectError(
@@ -216,7 +217,10 @@ class ServerConnection(Connection):
 
     @abstractmethod
     def _run_statement(self, statement: Statement, page: int | None) -> AbstractContextManager[OpenResult]:
-        """Run it. `page` is how many rows are wanted at a time. `sql_line` counts within the statement."""
+        """Run one statement, and give its result. `page` is how many rows are wanted at a time.
+
+        Raises `WarehouseError`, with the line within the statement, or `ConnectionLost`.
+        """
 
     def _statements(self, sql: str) -> list[Statement]:
         """What is sent one after another. A warehouse that takes whole scripts need not split them."""

@@ -97,7 +97,8 @@ class BigQuery(ServerAdapter):
     @contextmanager
     def configured(self, connection: Connection, config: Json) -> Iterator[None]:
         jobs = BigQueryConnection.of(connection)
-        before, jobs.node_config = jobs.node_config, BigQueryConfig(config)
+        before = jobs.node_config
+        jobs.node_config = BigQueryConfig(config)
         try:
             yield
         finally:
@@ -136,7 +137,7 @@ class BigQuery(ServerAdapter):
             return f"from_hex('{value.hex()}')"
         return super().literal(value)
 
-    # Looking. The API's lists and dry runs are free, where INFORMATION_SCHEMA is billed.
+    # Reading the catalog. The API's lists and dry runs are free, where INFORMATION_SCHEMA is billed.
 
     def list_schemas(self, connection: Connection, database: str | None) -> list[str]:
         datasets = BigQueryConnection.of(connection).ask(
@@ -186,12 +187,13 @@ class BigQuery(ServerAdapter):
             .location
         )
         region = f"{self.quote(str(relation.database))}.{self.quote(f'region-{location}')}"
-        return grouped_grants(connection.query(
+        rows = connection.query(
             f"select privilege_type, grantee from {region}.INFORMATION_SCHEMA.OBJECT_PRIVILEGES "
             f"where object_schema = {self.literal(relation.schema)} "
             f"and object_name = {self.literal(relation.identifier)} "
             "and not ends_with(grantee, concat(':', session_user()))"
-        ), fold=False)  # fmt: skip
+        )
+        return grouped_grants(rows, fold=False)
 
     def copies_grants(self, relation: Relation, config: Json) -> bool:
         return True
@@ -203,7 +205,8 @@ class BigQuery(ServerAdapter):
         table = None if old.is_view else self._table(connection, old)
         wanted = BigQueryConfig(config).partition_by
         clustering = [name.lower() for name in BigQueryConfig(config).cluster_by]
-        return table is None or _layout(table) == (wanted and wanted.spec, clustering)
+        partitioning = wanted.spec if wanted else None
+        return table is None or _layout(table) == (partitioning, clustering)
 
     def _table(self, connection: Connection, relation: Relation) -> Any:
         return _found(connection, "get_table", self._id(relation))
@@ -312,9 +315,11 @@ class BigQuery(ServerAdapter):
         return connection.execute(";\n".join(["begin transaction", *statements, "commit transaction"]))
 
     def swap(self, connection: Connection, built: Relation, target: Relation, old: Relation | None) -> None:
-        tables = old and old.is_table and built.is_table
-        alike = tables and _layout(self._table(connection, target)) == _layout(self._table(connection, built))
-        super().swap(connection, built, target, None if alike else old)  # a copy overwrites its like at once
+        if old and old.is_table and built.is_table:
+            layouts = [_layout(self._table(connection, table)) for table in (target, built)]
+            if layouts[0] == layouts[1]:
+                old = None  # a copy overwrites a table of the same layout at once, so it needs no backup
+        super().swap(connection, built, target, old)
 
     def _move(self, connection: Connection, relation: Relation, to: Relation) -> None:
         """Views cannot be renamed, nor can every table. A copy is free."""

@@ -120,7 +120,7 @@ class DuckDB(EmbeddedAdapter):
             ) from None
         return location if "(" in location or location.startswith("'") else self.literal(location)
 
-    # Looking
+    # Reading the catalog
 
     def _within(self, schema: Relation) -> str:
         database = self.literal(schema.database or self.database)

@@ -40,9 +40,8 @@ class DuckDBCallables(Callables):
         self._parameters: dict[str, int] = {}
         self._elsewhere: set[str] = set()  # macros of databases that are not watched
         self._verdicts: dict[Call, str | None] = {}
-        for name, internal, database, gives_table, body, parameters, stable in connection.query(
-            _LISTING
-        ).data:
+        functions = connection.query(_LISTING)
+        for name, internal, database, gives_table, body, parameters, stable in functions.data:
             name = name.lower()
             if body is None:
                 self._stable[name] = self._stable.get(name, True) and bool(stable)

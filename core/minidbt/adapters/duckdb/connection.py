@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from typing import Any
 
 import duckdb
 from duckdb import DuckDBPyConnection as Cursor
@@ -81,6 +82,8 @@ class WritingConnection(EmbeddedConnection):
 
 
 class ReadOnlyConnection(EmbeddedConnection):
+    """Holds no cursor between queries, so that a run can reopen the database for writing meanwhile."""
+
     def __init__(self, shared: SharedDatabase) -> None:
         super().__init__(read_only=True)
         self._shared = shared
@@ -152,13 +155,19 @@ def run_on(cursor: Cursor, sql: str, fetch: bool, limit: int | None) -> Reply:
         if len(data) > 1:
             while cursor.fetchmany(10_000):  # results stream, so an error may still be to come
                 pass
-    else:
-        data = cursor.fetchall() if limit is None else cursor.fetchmany(limit + 1)
-    count = data[0][0] if names == ("Count",) and len(data) == 1 and isinstance(data[0][0], int) else None
-    if not fetch:
-        return Reply(Rows(), count)
+        return Reply(Rows(), _rows_affected(names, data))
+    data = cursor.fetchall() if limit is None else cursor.fetchmany(limit + 1)
+    count = _rows_affected(names, data)
     truncated = limit is not None and len(data) > limit
     types = tuple(str(column[1]) for column in description)
     if truncated:  # an unfinished result keeps its transaction open, and so holds off every checkpoint
         cursor.execute("select 1").fetchall()
-    return Reply(Rows(names, types, data[:limit] if truncated else data, truncated), count)
+        data = data[:limit]
+    return Reply(Rows(names, types, data, truncated), count)
+
+
+def _rows_affected(names: tuple[str, ...], data: list[tuple[Any, ...]]) -> int | None:
+    """A statement that changes rows answers with their number, in a single column named Count."""
+    if names == ("Count",) and len(data) == 1 and isinstance(data[0][0], int):
+        return data[0][0]
+    return None

@@ -38,15 +38,15 @@ class DuckDBEvidence(Evidence):
         self._default = profile.name.lower()
         attached = {a.name.lower(): a.file for a in profile.attachments}
         self._databases = {self._default, *attached}
-        self._files = {
-            name: file for name, file in (attached | {self._default: profile.file}).items() if file
-        }
+        files = attached | {self._default: profile.file}
+        self._files = {name: file for name, file in files.items() if file}
         self._watched_databases = set(self._files)
         self.file_folders = profile.search_folders
         self._watched: Stamp = {}
+        settings = [*profile.settings, *(f"set {key}" for key in written_options)]
         if profile.file is None:
             self.obstacle = "the database is not a file on this machine"
-        elif any(map(_NAME_SETTINGS.match, (*profile.settings, *(f"set {key}" for key in written_options)))):
+        elif any(map(_NAME_SETTINGS.match, settings)):
             self.obstacle = "the profile changes where names are looked up"
 
     def engine_version(self) -> str:
@@ -110,7 +110,8 @@ class DuckDBEvidence(Evidence):
             homes += [(database, schema), (database, "main")]
         if len(name) == 2:
             homes = [(database, name[0]) for database, _ in homes]
-            homes += [(name[0], "main")] * (name[0] in self._databases)
+            if name[0] in self._databases:  # `a.b` may also mean a database and a table
+                homes.append((name[0], "main"))
         return list(dict.fromkeys(f"{database}.{schema}.{name[-1]}" for database, schema in homes))
 
     def listing(self, connection: Connection, key: str) -> Listing:
@@ -143,7 +144,8 @@ class DuckDBEvidence(Evidence):
     def digest(self, connection: Connection, relation: Relation, max_rows: int) -> str | None:
         table = relation.render()
         shape = connection.query(f"select (select count(*) from {table}), * from {table} limit 1")
-        if (shape.data and shape.data[0][0] > max_rows) or _AMBIGUOUS_AS_TEXT.search(" ".join(shape.types)):
+        row_count = shape.data[0][0] if shape.data else 0
+        if row_count > max_rows or _AMBIGUOUS_AS_TEXT.search(" ".join(shape.types)):
             return None
         # DuckDB's own hash takes some different values for the same. Their text differs.
         ((rows,),) = connection.query(

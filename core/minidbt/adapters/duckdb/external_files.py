@@ -154,9 +154,14 @@ class DuckDBFiles(ExternalFiles):
         literal = self._adapter.literal
         if self._is_folder:
             ending = text_of(options.get("file_extension", self._format))
-            location += f"{'/*' * (len(self._partitions) + 1)}.{ending}{'*' * bool(compression)}"
-        given = [f"{k}={v if isinstance(v, list | dict) else literal(v)}" for k, v in reading.items()]
-        return f"select * from read_{self._format}({', '.join([literal(location), *given])})"
+            location += "/*" * len(self._partitions) + f"/*.{ending}"  # a folder for each partition column
+            if compression:
+                location += "*"
+        arguments = [literal(location)]
+        for key, value in reading.items():
+            sql = value if isinstance(value, list | dict) else literal(value)
+            arguments.append(f"{key}={sql}")
+        return f"select * from read_{self._format}({', '.join(arguments)})"
 
     def existing_sql(self, connection: Connection) -> str:
         sql = self.reading_sql()

@@ -34,11 +34,13 @@ class SharedDatabase:
         self._changed = threading.Condition()
         self._gate = threading.Lock()  # held to open or close, and to start a read
         self._instance: Cursor | None = None
-        self._stand_in = False  # the file does not exist yet
-        self._readers = self._writers = 0
+        self._stand_in = False  # an empty database in memory is open, as the file does not exist yet
+        self._readers = 0
+        self._writers = 0
         self._reading: set[Cursor] = set()
-        self._limit = self._limit_shown = ""
-        self._lasting = profile.location.startswith(MEMORY)
+        self._limit = ""  # the memory limit to go back to, and how DuckDB then shows it
+        self._limit_shown = ""
+        self._in_memory = profile.location.startswith(MEMORY)  # never closed, or its tables would be lost
         self.global_settings = GlobalSettings()
         self.one_dry_run = threading.Lock()
 
@@ -108,7 +110,7 @@ class SharedDatabase:
                 self._changed.notify_all()
 
     def _close(self, when_flushed: Callable[[], None] | None = None) -> None:
-        if self._instance is None or self._lasting:
+        if self._instance is None or self._in_memory:
             return
         with self._changed:
             pause = _READ_GRACE_SECONDS
@@ -128,7 +130,7 @@ class SharedDatabase:
 
     def _cursor(self, writable: bool) -> Cursor:
         if self._instance is None:
-            self._instance = self._open_patiently(writable or self._lasting)
+            self._instance = self._open_patiently(writable or self._in_memory)
         cursor = self._instance.cursor()
         try:
             if self._stand_in:
@@ -150,7 +152,8 @@ class SharedDatabase:
                 text = str(error)
                 if _OPEN_OTHERWISE in text and not writable:
                     # Another session of this process is writing: share its instance.
-                    writable = joining = True
+                    writable = True
+                    joining = True
                 elif "Could not set lock" not in text and _OPEN_OTHERWISE not in text:
                     raise DatabaseError(f"Could not open the database. {short_message(error)}") from None
                 elif time.monotonic() > deadline:

@@ -86,7 +86,9 @@ def _locate(adapter: EmbeddedAdapter, written: str) -> tuple[str, Path | None]:
 def _database_name(location: str) -> str:
     if location.startswith(MEMORY):
         return "memory"
-    name = re.split(r"[/\\:]", location.partition("?")[0])[-1].lstrip(".").partition(".")[0] or "my_db"
+    path = location.partition("?")[0]
+    file_name = re.split(r"[/\\:]", path)[-1]
+    name = file_name.lstrip(".").partition(".")[0] or "my_db"
     return f"{name}_db" if name in ("main", "temp", "system") else name
 
 
@@ -117,11 +119,12 @@ def _extension(adapter: EmbeddedAdapter, entry: Any) -> tuple[str, str | None]:
 def _secret(adapter: EmbeddedAdapter, entry: Json, number: int) -> str:
     if "type" not in entry:
         raise adapter.profile_error("Each entry of 'secrets' needs a 'type'.")
-    fields = (
-        f"{key} {value if key in ('type', 'provider') else _value(adapter, value)}"
-        for key, value in entry.items()
-        if key not in ("name", "persistent") and value is not None
-    )
+    fields = []
+    for key, value in entry.items():
+        if key in ("name", "persistent") or value is None:
+            continue
+        sql = value if key in ("type", "provider") else _value(adapter, value)
+        fields.append(f"{key} {sql}")
     name = adapter.quote(str(entry.get("name") or f"_dbt_secret_{number}"))
     return f"create or replace secret {name} ({', '.join(fields)})"
 
@@ -134,10 +137,12 @@ def _attachment(adapter: EmbeddedAdapter, entry: Json) -> Attachment:
     kind = str(given["type"] or "duckdb").lower()
     path = str(entry["path"])
     location, file = _locate(adapter, path) if kind in ("duckdb", "sqlite") else (path, None)
-    options = tuple(
-        key if value is True else f"{key} {value if key in ('type', 'secret') else _value(adapter, value)}"
-        for key, value in given.items()
-        if value is not None and value is not False
-    )
+    options = []
+    for key, value in given.items():
+        if value is True:
+            options.append(key)
+        elif value is not None and value is not False:
+            sql = value if key in ("type", "secret") else _value(adapter, value)
+            options.append(f"{key} {sql}")
     name = str(entry.get("alias") or _database_name(location))
-    return Attachment(name, location, options, file if kind == "duckdb" else None)
+    return Attachment(name, location, tuple(options), file if kind == "duckdb" else None)

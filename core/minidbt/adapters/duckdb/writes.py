@@ -30,8 +30,15 @@ _WRITING_FUNCTION = re.compile(r"dbgen|dsdgen|\w+_execute\w*")
 # Without one of these, a text is one statement whose first words tell all that it writes.
 _TELLING_TEXTS = (";", *_CHANGES_ROWS, "copy", "alter", "index", "dbgen", "dsdgen", "_execute")
 _MODIFIERS = frozenset({"or", "replace", "unique", "persistent", "temp", "temporary", "local", "recursive"})
-_BEFORE_A_NAME = (["or", "replace"], ["or", "ignore"], ["into"], ["from"], ["table"], ["if", "not", "exists"],
-                  ["if", "exists"])  # fmt: skip
+_BEFORE_A_NAME = (
+    ["or", "replace"],
+    ["or", "ignore"],
+    ["into"],
+    ["from"],
+    ["table"],
+    ["if", "not", "exists"],
+    ["if", "exists"],
+)
 
 
 def scan_writes(sql: str) -> list[Write]:

@@ -113,7 +113,7 @@ class Postgres(ServerAdapter):
     def _folded(self, name: str, quoted: bool) -> str:
         return name if quoted else name.lower()
 
-    # Looking
+    # Reading the catalog
 
     def search_path(self, connection: Connection) -> list[Relation]:
         schemas = connection.query("select unnest(current_schemas(false))::text")

@@ -168,7 +168,7 @@ class Snowflake(ServerAdapter):
     def literal(self, value: Any) -> str:
         return super().literal(value.replace("\\", "\\\\") if isinstance(value, str) else value)
 
-    # Looking. `show` and `describe` need no running warehouse, so they cost nothing.
+    # Reading the catalog. `show` and `describe` need no running warehouse, so they cost nothing.
 
     def list_schemas(self, connection: Connection, database: str | None) -> list[str]:
         name = self.relation(database or self.database, None).render()

@@ -58,12 +58,12 @@ class SQLite(EmbeddedAdapter):
             raise self.profile_error(
                 "'schemas_and_paths' must name the file of 'main'.", "For example: {main: warehouse.db}"
             )
-        self.files: dict[str, Path | str] = {
-            schema.lower(): f"file:/{os.urandom(8).hex()}?vfs=memdb"
-            if path == MEMORY
-            else self.local_path(str(path))
-            for schema, path in paths.items()
-        }
+        self.files: dict[str, Path | str] = {}  # by schema: a path, or the URI of a database in memory
+        for schema, path in paths.items():
+            if path == MEMORY:
+                self.files[schema.lower()] = f"file:/{os.urandom(8).hex()}?vfs=memdb"
+            else:
+                self.files[schema.lower()] = self.local_path(str(path))
         main = self.files["main"]
         folder = self.profile_value("schema_directory", "")
         # A relative folder starts where the main file's path does: "." exists from anywhere.
@@ -114,7 +114,7 @@ class SQLite(EmbeddedAdapter):
         first, last = (f"'{moment:%Y-%m-%d %H:%M:%S}'" for moment in (start, end))
         return f"datetime({column}) >= {first} and datetime({column}) < {last}"
 
-    # Looking
+    # Reading the catalog
 
     def list_schemas(self, connection: Connection, database: str | None) -> list[str]:
         others = (file.stem for file in sorted(self.folder.glob("*.db")) if file not in self.files.values())
@@ -165,8 +165,10 @@ class SQLite(EmbeddedAdapter):
     # Statements
 
     def create_table_sql(self, relation: Relation, sql: str, config: Json, temporary: bool = False) -> str:
-        name = relation.include(schema=False) if temporary else relation
-        return f"create {'temporary ' * temporary}table {name.render()} as\n{_one_query(sql)}\n"
+        query = _one_query(sql)
+        if temporary:
+            return f"create temporary table {relation.include(schema=False).render()} as\n{query}\n"
+        return f"create table {relation.render()} as\n{query}\n"
 
     def create_view_sql(self, relation: Relation, sql: str, config: Json) -> str:
         return f"create view {relation.render()} as\n{_one_query(sql)}\n"
@@ -213,11 +215,13 @@ class SQLite(EmbeddedAdapter):
         rows: Iterable[Sequence[str | None]],
     ) -> None:
         # A column's affinity converts the text, but for booleans.
-        truth = "case lower(?{0}) when 'true' then 1 when 'false' then 0 else ?{0} end"
-        marks = ", ".join(
-            (truth if re.match("int|bool", sql_type, re.IGNORECASE) else "?{0}").format(number)
-            for number, sql_type in enumerate(types, 1)
-        )
+        values = []
+        for number, sql_type in enumerate(types, 1):
+            cell = f"?{number}"
+            if re.match("int|bool", sql_type, re.IGNORECASE):
+                cell = f"case lower({cell}) when 'true' then 1 when 'false' then 0 else {cell} end"
+            values.append(cell)
+        marks = ", ".join(values)
         with connection.atomically():
             SQLiteConnection.of(connection).insert_many(
                 f"insert into {relation.render()} values ({marks})", rows

@@ -275,13 +275,7 @@ class SQLiteConnection(EmbeddedConnection):
         if message == "database is locked":
             hint = "Finish or close its transaction, and try again."
             return DatabaseError(f"{self.files['main']} is locked by another connection.", sql, hint=hint)
-        # Python does not pass on SQLite's offset, so look for the text that the message quotes.
-        blamed = _BLAMED_TEXT.match(message)
-        pattern = rf"(?<!\w){re.escape(blamed[blamed.lastindex or 0])}(?!\w)" if blamed else None
-        places = [found.start() for found in re.finditer(pattern, statement)] if pattern else []
-        if not places or (len(places) > 1 and message.startswith("near")):
-            return DatabaseError(message, sql)
-        return DatabaseError(message, sql, sql.count("\n", 0, sql.find(statement) + places[0]) + 1)
+        return DatabaseError(message, sql, _blamed_line(message, sql, statement))
 
     def _stop_driver(self) -> None:
         with suppress(sqlite3.Error):  # it may just have been closed
@@ -289,6 +283,20 @@ class SQLiteConnection(EmbeddedConnection):
 
     def close(self) -> None:
         self.driver.close()
+
+
+def _blamed_line(message: str, script: str, statement: str) -> int | None:
+    """Python does not pass on SQLite's offset, so look for the text that the message quotes."""
+    blamed = _BLAMED_TEXT.match(message)
+    if not blamed:
+        return None
+    text = blamed[blamed.lastindex or 0]
+    places = [found.start() for found in re.finditer(rf"(?<!\w){re.escape(text)}(?!\w)", statement)]
+    is_ambiguous = len(places) > 1 and message.startswith("near")
+    if not places or is_ambiguous:
+        return None
+    offset = script.find(statement) + places[0]
+    return script.count("\n", 0, offset) + 1
 
 
 def _data_versions(driver: sqlite3.Connection, schemas: Iterable[str]) -> dict[str, int]:

@@ -45,7 +45,8 @@ class SQLiteDryRun(DryRun, SQLiteConnection):
         if not self.driver.in_transaction:
             with self.unguarded():
                 self.driver.execute("begin")
-        self._refused = self._asked = None
+        self._refused = None
+        self._asked = None
         try:
             reply = super()._run(sql, fetch, limit)
         except (sqlite3.Error, DatabaseError):

@@ -74,7 +74,7 @@ class SQLiteEvidence(Evidence):
         def attached(schema: str, file: Path) -> None:
             self._versions[schema] = own.data_version(schema)
             if str(file) in self._watched and self._changed(file):
-                self._versions[schema] = -1
+                self._versions[schema] = -1  # equals no version: another client wrote since `watch`
 
         own.on_attach = attached
         return self._watched
@@ -84,10 +84,11 @@ class SQLiteEvidence(Evidence):
 
     def undisturbed(self, connection: Connection) -> bool:
         own = SQLiteConnection.of(connection)
+        if any(own.data_version(schema) != version for schema, version in self._versions.items()):
+            return False
+        # A file that is not attached has no version to ask for, but we have not written to it either.
         attached = [str(file) for file in own.files.values()]
-        return all(
-            own.data_version(schema) == version for schema, version in self._versions.items()
-        ) and not any(self._changed(Path(file)) for file in self._watched if file not in attached)
+        return not any(self._changed(Path(file)) for file in self._watched if file not in attached)
 
     def release(self, connection: Connection) -> Stamp | None:
         own = SQLiteConnection.of(connection)

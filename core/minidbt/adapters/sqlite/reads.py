@@ -11,6 +11,8 @@ import sqlite3
 from collections.abc import Callable, Sequence
 from contextlib import closing
 
+from msgspec.structs import replace
+
 from minidbt.adapters.base.sql_effects import Call, Name, Reads, unknown_reads
 from minidbt.sql.quoting import quoted
 
@@ -42,9 +44,7 @@ def _reads(sql: str, columns_of: ColumnsOf, view: str | None) -> Reads:
                 empty.execute(view)
             probe.prepare(sql)
         except (sqlite3.Error, ValueError) as error:
-            return Reads(
-                tuple(probe.tables), rerun_reason=unknown_reads(str(error)).rerun_reason, complete=False
-            )
+            return replace(unknown_reads(str(error)), tables=tuple(probe.tables))
     rerun_reason = "it reads the catalog" if _SYSTEM_TABLES.search(view or sql) else None
     return Reads(tuple(probe.tables), tuple(probe.calls), rerun_reason=rerun_reason)
 

@@ -133,7 +133,7 @@ class Trino(ServerAdapter):
             return f"x'{value.hex()}'"
         return text
 
-    # Looking
+    # Reading the catalog
 
     def list_schemas(self, connection: Connection, database: str | None) -> list[str]:
         catalog = self.quote(str(database or self.database))
