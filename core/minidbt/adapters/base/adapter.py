@@ -150,7 +150,10 @@ class Adapter(ABC):
             connection.close()
 
     def dry_run_connection(self, reader: Connection) -> Connection:
-        """In place of a new read-only connection, one whose writes `end_node` undoes, if there can be one."""
+        """A connection whose writes `end_node` undoes, to use in place of the read-only `reader`.
+
+        By default there is no such thing, and `reader` itself is given back.
+        """
         return reader
 
     def evidence(self) -> Evidence | None:
@@ -181,7 +184,7 @@ class Adapter(ABC):
         }
 
     def profile_warnings(self) -> list[Problem]:
-        """Doubts about the profile that do not stop a run."""
+        """Warnings about the profile, which do not stop a run."""
         return []
 
     def profile_error(self, message: str, hint: str | None = None) -> ProjectError:

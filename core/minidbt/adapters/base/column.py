@@ -45,6 +45,7 @@ class Column:
 
     @classmethod
     def from_description(cls, name: str, raw_data_type: str) -> Self:
+        """From a type as the warehouse spells it, such as `numeric(10, 2)`, with its sizes split off."""
         if raw_data_type in ("character", "character[]"):
             # PostgreSQL describes text of any length so, but in a cast the word means character(1).
             return cls(name, raw_data_type.replace("character", "bpchar"))
@@ -78,6 +79,7 @@ class Column:
 
     @property
     def sql_type(self) -> str:
+        """The type to write in DDL, with its size or precision."""
         if self.is_string() and self.char_size:
             return f"{self.dtype}({self.char_size})"
         if self.is_numeric():
@@ -108,6 +110,7 @@ class Column:
         return 256 if self.dtype == "text" or self.char_size is None else int(self.char_size)
 
     def can_expand_to(self, other: Column) -> bool:
+        """Whether both hold text, and `other` has room for more of it."""
         if not (self.is_string() and other.is_string() and self.char_size):
             return False
         return other.char_size is None or other.char_size > self.char_size

@@ -27,7 +27,7 @@ class Reply(Struct, frozen=True):
 
 
 class Standing(Struct, frozen=True):
-    """What the warehouse has under a node's name, now that no other build can change it."""
+    """What the warehouse has under a node's name, as seen once the node holds the lock on that name."""
 
     type: str | None  # None if it has nothing
 
@@ -88,6 +88,7 @@ class Connection(ABC):
     def _fetched(
         self, fetch: Callable[[int], list[Any]], size: int, names: tuple[str, ...], types: tuple[str, ...]
     ) -> Iterator[Rows]:
+        """Batches of `size` rows from a driver's `fetchmany`, with a check for a cancel after each."""
         while True:
             with self.cancellable():
                 data = fetch(size)
@@ -116,6 +117,7 @@ class Connection(ABC):
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
+        """Commit when the block ends, or roll back if it raises."""
         self.begin()
         try:
             yield
@@ -171,7 +173,7 @@ class Connection(ABC):
     # A session serves one node after another
 
     def ping(self) -> None:  # noqa: B027
-        """Fail, and set `lost`, if the server has ended the session. It has no effect."""
+        """Raise, and set `lost`, if the server has ended the session. It changes nothing."""
 
     def start_node(self, builds: Relation | None) -> Standing | None:
         """Before a node's first statement. Like `ping`, it can be tried again on a new connection.

@@ -19,7 +19,10 @@ class _Attempt:
 
 
 class Connector:
-    """No driver can be interrupted while it signs in, so a thread that can be left behind does that."""
+    """Opens connections.
+
+    No driver can be interrupted while it signs in, so that is done on a thread, which a cancel abandons.
+    """
 
     def __init__(self, adapter: Adapter) -> None:
         self._adapter = adapter
@@ -32,6 +35,7 @@ class Connector:
             self._changed.notify_all()
 
     def connect(self, read_only: bool = False) -> Connection:
+        """Raises `Cancelled` as soon as `cancel` is called, even if the server has not answered."""
         if self.cancelled:
             raise Cancelled
         if self._adapter.in_process:

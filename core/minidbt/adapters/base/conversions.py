@@ -106,7 +106,7 @@ def can_widen(adapter: Adapter, old: Column, new: Column) -> bool:
 
 
 def _limit(column: Column) -> int | None:
-    """The least number that is too large for it."""
+    """The least number that is too large for the column. None if that is unknown or cannot be written."""
     sql_type = column.sql_type.lower()
     if digits := _DIGITS.search(sql_type):
         whole = int(digits[1]) - int(digits[2])

@@ -11,7 +11,8 @@ from minidbt.errors import DatabaseError
 class DryRun(Connection):
     """All of a node's statements are in one real transaction, which is never committed.
 
-    `in_transaction` is only what the template believes. A subclass refuses what a rollback would not undo.
+    `in_transaction` only follows the template's own `begin` and `commit`, which are never sent.
+    A subclass refuses what a rollback would not undo.
     """
 
     @abstractmethod
@@ -34,7 +35,7 @@ class DryRun(Connection):
         self._undo()
 
     def _pretend(self, verb: str) -> None:
-        """For a statement that begins or ends a transaction, by its first word."""
+        """Apply a statement that begins or ends a transaction to `in_transaction`, without sending it."""
         if verb in ("begin", "start"):
             self.begin()
         elif verb in ("commit", "end"):

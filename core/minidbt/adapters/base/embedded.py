@@ -27,10 +27,12 @@ class EmbeddedConfig(WarehouseConfig):
 
 
 class EmbeddedAdapter(Adapter):
+    """For a warehouse whose engine is a library, and whose data is in local files."""
+
     config_class = EmbeddedConfig
     in_process = True
     groups_nodes = True
-    profile_keys: ClassVar[tuple[str, ...]]
+    profile_keys: ClassVar[tuple[str, ...]]  # every key that its profile may have, beside the common ones
 
     def __init__(self, target: Target, root: Path, quoting: Mapping[str, bool] | None = None) -> None:
         super().__init__(target, root, quoting)
@@ -39,8 +41,9 @@ class EmbeddedAdapter(Adapter):
     def local_path(self, written: str) -> Path:
         """Where a relative path leads.
 
-        dbt starts from the working folder. So do we when it holds the profile, or when it holds the
-        project and alone has the file. A project opened from anywhere else gets its own file, not a namesake.
+        dbt starts from the working folder. So do we if that holds profiles.yml, or if it is above the project
+        and the file exists only there. Otherwise the path starts from the project's folder, so that
+        an unrelated file of the same name in the working folder is never opened.
         """
         path = Path(written).expanduser()
         folder = self.working_folder
@@ -92,7 +95,7 @@ class EmbeddedAdapter(Adapter):
 
 
 class EmbeddedConnection(Connection):
-    """Each use of the driver says how it can be stopped."""
+    """A connection whose statements are stopped by the function given to `interruptible`."""
 
     def __init__(self, read_only: bool) -> None:
         super().__init__(read_only)

@@ -1,4 +1,4 @@
-"""Keys of a profile whose default, taken after a misspelling, builds elsewhere or with other rights."""
+"""Refusing a misspelt key of a profile, where the default would build elsewhere or with other rights."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ _DATABASE_FILES = (".duckdb", ".db", ".ddb")
 
 
 def refuse_misspelt_keys(adapter: Adapter) -> None:
+    """Raise `ProjectError` for an unknown key that resembles a missing one of `Adapter.decisive_keys`."""
     settings = adapter.target.settings
     decisive = adapter.decisive_keys
     missing = [key for key in decisive if key not in settings]

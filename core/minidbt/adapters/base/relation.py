@@ -13,6 +13,8 @@ from minidbt.sql.quoting import is_quoted, quoted, unquoted
 
 
 class Policy(Struct, frozen=True):
+    """For each part of a name, whether it is quoted, or whether it is included."""
+
     database: bool = True
     schema: bool = True
     identifier: bool = True
@@ -45,6 +47,7 @@ class Relation(Struct, frozen=True, eq=False):
     filter_needs_alias: bool = False
 
     def render(self) -> str:
+        """The bare name, as DDL needs it. `str()` also applies `row_filter`, as a query needs it."""
         if self.external:
             return self.external
         include = self.include_policy

@@ -33,7 +33,7 @@ class ServerAdapter(Adapter):
     """For a warehouse that is reached through a driver, one statement at a time."""
 
     driver: ClassVar[str]  # the driver's module, which is imported at the first connection
-    # As `ServerConnection` begins no transaction for a node. An adapter whose connection does sets both.
+    # Both are off because `ServerConnection.begin` does nothing. An adapter with real transactions sets them.
     transactional = False
     temporary_tables = False
     aliases: ClassVar[Mapping[str, str]] = {}  # other spellings of the profile's keys
@@ -107,7 +107,7 @@ class ServerAdapter(Adapter):
         return {key: self.settings[key] for key in keys if self.settings.get(key, "") != ""}
 
     def without_secrets(self, text: str) -> str:
-        """For what a driver says about signing in."""
+        """A driver's message about signing in, with the profile's secrets masked."""
         return Secrets(profile=self.settings, ordinary_words_too=True).mask(text)
 
     def swap(self, connection: Connection, built: Relation, target: Relation, old: Relation | None) -> None:
@@ -289,7 +289,7 @@ class ServerConnection(Connection):
 
 
 def grouped_grants(rows: Rows, fold: bool = True) -> dict[str, list[str]]:
-    """From rows of privilege and grantee."""
+    """From rows of (privilege, grantee) to each privilege's grantees. `fold` lowers the privileges' case."""
     grants: dict[str, list[str]] = {}
     for privilege, grantee in rows.data:
         grants.setdefault(privilege.lower() if fold else privilege, []).append(grantee)

@@ -128,11 +128,14 @@ class BigQuery(ServerAdapter):
             escaped = value.replace("\\", "\\\\").replace("\n", "\\n").replace("\r", "\\r")
             return super().literal(escaped)
         if isinstance(value, datetime):
-            return f"{'timestamp' if value.tzinfo else 'datetime'} {super().literal(value)}"
+            sql_type = "timestamp" if value.tzinfo else "datetime"
+            return f"{sql_type} {super().literal(value)}"
         if isinstance(value, date | time):
-            return f"{'date' if isinstance(value, date) else 'time'} {super().literal(value)}"
+            sql_type = "date" if isinstance(value, date) else "time"
+            return f"{sql_type} {super().literal(value)}"
         if isinstance(value, Decimal):
-            return f"{'numeric' if value == round(value, 9) else 'bignumeric'} '{value:f}'"
+            sql_type = "numeric" if value == round(value, 9) else "bignumeric"
+            return f"{sql_type} '{value:f}'"
         if isinstance(value, bytes):
             return f"from_hex('{value.hex()}')"
         return super().literal(value)
@@ -181,11 +184,8 @@ class BigQuery(ServerAdapter):
 
     def grants(self, connection: Connection, relation: Relation) -> dict[str, list[str]]:
         relation = relation.without_own_quotes()
-        location = (
-            BigQueryConnection.of(connection)
-            .ask("get_dataset", self._id(relation.without_identifier()))
-            .location
-        )
+        dataset_id = self._id(relation.without_identifier())
+        location = BigQueryConnection.of(connection).ask("get_dataset", dataset_id).location
         region = f"{self.quote(str(relation.database))}.{self.quote(f'region-{location}')}"
         rows = connection.query(
             f"select privilege_type, grantee from {region}.INFORMATION_SCHEMA.OBJECT_PRIVILEGES "
@@ -222,17 +222,16 @@ class BigQuery(ServerAdapter):
     def create_table_sql(self, relation: Relation, sql: str, config: Json, temporary: bool = False) -> str:
         clauses = self._clauses(_staging_config(config) if temporary else config)
         create = f"create or replace table {relation.render()}{clauses} as (\n{sql}\n)"
-        if (
-            temporary
-            and "_dbt_max_partition" in sql
-            and (partitioning := BigQueryConfig(config).partition_by)
-        ):
-            # An incremental model may read this variable, about the table that its rows are bound for.
-            table = relation.replace_path(identifier=str(relation.identifier).rpartition("__dbt_")[0])
-            field = partitioning.field
-            newest = f"select max({field}) from {table.render()} where {field} is not null"
-            return f"declare _dbt_max_partition {partitioning.data_type} default ({newest});\n{create}"
-        return create
+        if not temporary or "_dbt_max_partition" not in sql:
+            return create
+        partitioning = BigQueryConfig(config).partition_by
+        if not partitioning:
+            return create
+        # An incremental model may read this variable: the newest partition of the model's own table.
+        table = relation.replace_path(identifier=str(relation.identifier).rpartition("__dbt_")[0])
+        field = partitioning.field
+        newest = f"select max({field}) from {table.render()} where {field} is not null"
+        return f"declare _dbt_max_partition {partitioning.data_type} default ({newest});\n{create}"
 
     def create_empty_table_sql(self, relation: Relation, definitions: Sequence[str], config: Json) -> str:
         return super().create_empty_table_sql(relation, definitions, config) + self._clauses(config)
@@ -254,7 +253,8 @@ class BigQuery(ServerAdapter):
         if column and relation.is_materialized_view:
             return None
         part = f" alter column {self.quote(column)}" if column else ""
-        option = f"description = {self.literal(text[: 1024 if column else 16384])}"
+        longest = 1024 if column else 16384  # BigQuery refuses a longer description
+        option = f"description = {self.literal(text[:longest])}"
         return f"alter {sql_kind(relation)} {relation.render()}{part} set options ({option})"
 
     def window_sql(self, column: str, start: datetime, end: datetime) -> str:
@@ -356,7 +356,7 @@ def _layout(table: Any) -> tuple[object, list[str]]:
 
 
 def _found(connection: Connection, method: str, what: Any, **options: Any) -> Any:
-    """None if there is no such thing."""
+    """Call a method of the client that looks something up. None if there is no such thing."""
     try:
         return BigQueryConnection.of(connection).ask(method, what, **options)
     except WarehouseError as error:

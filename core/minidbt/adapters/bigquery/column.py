@@ -55,7 +55,8 @@ class BigQueryColumn(Column):
         return f"cast({value} as {self.data_type})"
 
     def flatten(self) -> list[Column]:
-        inner = [
-            replace(leaf, column=f"{self.name}.{leaf.name}") for f in self.fields for leaf in f.flatten()
-        ]
+        inner: list[Column] = []
+        for child in self.fields:
+            for leaf in child.flatten():
+                inner.append(replace(leaf, column=f"{self.name}.{leaf.name}"))
         return inner or [self]

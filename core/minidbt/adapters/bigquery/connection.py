@@ -32,6 +32,7 @@ _THROTTLED = ("rateLimitExceeded", "jobRateLimitExceeded")
 
 
 def credentials(adapter: ServerAdapter) -> Any:
+    """Google's credentials for the profile's `method`."""
     from google import auth
     from google.auth import impersonated_credentials
     from google.oauth2 import credentials as user_account
@@ -95,6 +96,7 @@ class BigQueryConnection(ServerConnection):
             return list(answer) if method.startswith("list_") else answer
 
     def change(self, method: str, *arguments: Any, **options: Any) -> Any:
+        """Like `ask`, for a method that writes, which a read-only connection refuses."""
         if self.read_only:
             raise DatabaseError("This connection is read-only.")
         return self.ask(method, *arguments, **options)
@@ -119,6 +121,7 @@ class BigQueryConnection(ServerConnection):
             raise ConnectionLost(error) from None
 
     def dry_run(self, sql: str) -> Any:
+        """The job of a query that is checked and priced, but not run."""
         try:
             options = self._driver.QueryJobConfig(dry_run=True, use_query_cache=False)
             return self.ask("query", sql, options, job_retry=None)
@@ -149,7 +152,7 @@ class BigQueryConnection(ServerConnection):
         options = self._driver.CopyJobConfig(write_disposition="WRITE_TRUNCATE")
         self._encrypt_like(table, options)
         self._wait(self.change("copy_table", source, target, job_config=options))
-        # The job need not bring these. Tags govern access, and the expiry how long rows are kept.
+        # A copy job may leave these out. Tags govern access, and the expiry how long rows are kept.
         described = table.to_api_repr()
         if kept := {key: described[key] for key in ("resourceTags", "expirationTime") if described.get(key)}:
             reference = self._driver.TableReference.from_string(target).to_api_repr()
@@ -202,8 +205,8 @@ class BigQueryConnection(ServerConnection):
 
     def _query(self, sql: str, page: int | None) -> tuple[Any, Any]:
         # The client names the job, so a request that is repeated cannot start a second one.
-        patience = self._adapter.number("job_creation_timeout_seconds")
-        job = self.ask("query", sql, self._job_options(), job_retry=None, timeout=patience)
+        timeout = self._adapter.number("job_creation_timeout_seconds")
+        job = self.ask("query", sql, self._job_options(), job_retry=None, timeout=timeout)
         return job, self._wait(job, page_size=page, job_retry=None)
 
     def _job_options(self) -> Any:

@@ -21,10 +21,11 @@ class Partitioning(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     granularity: Literal["hour", "day", "month", "year"] = "day"
     range: Range | None = None
     time_ingestion_partitioning: bool = False
-    copy_partitions: bool = False  # a cheaper way to the same rows, so a merge serves too
+    copy_partitions: bool = False  # accepted and ignored: it only makes the same rows more cheaply
 
     @staticmethod
     def spec_of_table(table: Any) -> tuple[object, ...] | None:
+        """Like `spec`, for a table as the API describes it. None if it has no partitions."""
         if by_range := table.range_partitioning:
             steps = by_range.range_
             return by_range.field.lower(), Range(steps.start, steps.end, steps.interval)
@@ -34,6 +35,7 @@ class Partitioning(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     @property
     def spec(self) -> tuple[object, ...]:
+        """A value that is equal for two tables that are partitioned alike."""
         return self.field.lower(), self.range or self.granularity
 
     @property

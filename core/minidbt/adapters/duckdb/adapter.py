@@ -118,22 +118,23 @@ class DuckDB(EmbeddedAdapter):
                 node.line,
                 "With `formatter: template`, braces are left alone and $name is replaced.",
             ) from None
-        return location if "(" in location or location.startswith("'") else self.literal(location)
+        is_sql_already = "(" in location or location.startswith("'")
+        return location if is_sql_already else self.literal(location)
 
     # Reading the catalog
 
-    def _within(self, schema: Relation) -> str:
+    def _in_schema_sql(self, schema: Relation) -> str:
         database = self.literal(schema.database or self.database)
         name = self.literal(schema.schema)
         return f"lower(database_name) = lower({database}) and lower(schema_name) = lower({name})"
 
-    def _is_table(self, table: Relation) -> str:
-        return f"{self._within(table)} and lower(table_name) = lower({self.literal(table.identifier)})"
+    def _is_table_sql(self, table: Relation) -> str:
+        return f"{self._in_schema_sql(table)} and lower(table_name) = lower({self.literal(table.identifier)})"
 
     def _listing_sql(self, schema: Relation) -> str:
         return " union all ".join(
             f"select {kind}_name as name, '{kind}' as kind, comment from duckdb_{kind}s()"
-            f" where not internal and {self._within(schema)}"
+            f" where not internal and {self._in_schema_sql(schema)}"
             for kind in ("table", "view")
         )
 
@@ -171,8 +172,8 @@ class DuckDB(EmbeddedAdapter):
         rows = connection.query(
             "select name, kind, listed.comment, column_name, data_type, described.comment"
             f" from ({self._listing_sql(schema)}) listed"
-            f" join (from duckdb_columns() where {self._within(schema)}) described on table_name = name"
-            " order by name, column_index"
+            f" join (from duckdb_columns() where {self._in_schema_sql(schema)}) described"
+            " on table_name = name order by name, column_index"
         )
         found: dict[str, Json] = {}
         for name, kind, comment, *column in rows.data:
@@ -192,7 +193,7 @@ class DuckDB(EmbeddedAdapter):
         """DuckDB refuses while the table has any index."""
         from minidbt.adapters.duckdb.foreign_keys import with_full_name
 
-        table = self._is_table(relation)
+        table = self._is_table_sql(relation)
         indexes = connection.query(f"select index_name, sql from duckdb_indexes() where {table}").data
         for name, _ in indexes:
             connection.execute(f"drop index {relation.replace_path(identifier=name).quote(identifier=True)}")
@@ -203,7 +204,7 @@ class DuckDB(EmbeddedAdapter):
     def set_aside(self, connection: Connection, table: Relation) -> AbstractContextManager[list[str]]:
         from minidbt.adapters.duckdb.foreign_keys import set_aside
 
-        return set_aside(self, connection, table, self._is_table(table))
+        return set_aside(self, connection, table, self._is_table_sql(table))
 
     def insert_rows(
         self,

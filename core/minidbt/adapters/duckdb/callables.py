@@ -16,7 +16,7 @@ _STABLE_TABLE_FUNCTIONS = FILE_READERS | {
 # The binder handles the first three itself. `error` is marked volatile only to keep it from being folded.
 _STABLE_FORMS = frozenset({"unnest", "unlist", "if", "error"})
 # An overload that takes or gives a time with a zone is marked as constant only within a query, because it
-# reads the session's time zone. That is part of the settings under which a record holds.
+# reads the session's time zone. Reuse compares that setting itself, so such an overload counts as stable.
 _LISTING = """
 select function_name, internal, lower(database_name), function_type = 'table_macro', macro_definition,
     len(parameters),
@@ -39,7 +39,7 @@ class DuckDBCallables(Callables):
         self._built_in_macros: dict[tuple[str, bool], list[str]] = {}
         self._parameters: dict[str, int] = {}
         self._elsewhere: set[str] = set()  # macros of databases that are not watched
-        self._verdicts: dict[Call, str | None] = {}
+        self._rerun_reasons: dict[Call, str | None] = {}
         functions = connection.query(_LISTING)
         for name, internal, database, gives_table, body, parameters, stable in functions.data:
             name = name.lower()
@@ -64,12 +64,12 @@ class DuckDBCallables(Callables):
         return None
 
     def rerun_reason_for(self, call: Call) -> str | None:
-        if call not in self._verdicts:
-            self._verdicts[call] = None  # some built-in macros call the function of their own name
-            self._verdicts[call] = self._judge(call)
-        return self._verdicts[call]
+        if call not in self._rerun_reasons:
+            self._rerun_reasons[call] = None  # some built-in macros call the function of their own name
+            self._rerun_reasons[call] = self._find_rerun_reason(call)
+        return self._rerun_reasons[call]
 
-    def _judge(self, call: Call) -> str | None:
+    def _find_rerun_reason(self, call: Call) -> str | None:
         name = call.name
         if call.gives_table:
             stable = True if name in _STABLE_TABLE_FUNCTIONS else None

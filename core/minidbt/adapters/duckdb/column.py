@@ -17,5 +17,9 @@ class DuckDBColumn(Column):
         return [DuckDBColumn(name, str(sql_type)) for name, sql_type in children]
 
     def flatten(self) -> list[Column]:
-        leaves = (leaf for field in self.fields for leaf in field.flatten())
-        return [DuckDBColumn(f"{self.name}.{leaf.name}", leaf.dtype) for leaf in leaves] or [self]
+        """The innermost fields of a struct, under dotted names. Any other column gives itself."""
+        leaves: list[Column] = []
+        for field in self.fields:
+            for leaf in field.flatten():
+                leaves.append(DuckDBColumn(f"{self.name}.{leaf.name}", leaf.dtype))
+        return leaves or [self]

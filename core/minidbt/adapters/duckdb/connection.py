@@ -34,7 +34,8 @@ class WritingConnection(EmbeddedConnection):
         self.stop = stopper(self.cursor)
         self.journal: list[str | Write] = []
         self._settings = NodeSettings(shared.global_settings)
-        self._serves_nodes = False  # as in dbt, a global option that on-run-start sets lasts for the run
+        # Set by the first node. Until then `set` is left alone, so that on-run-start's lasts, as in dbt.
+        self._serves_nodes = False
 
     def start_node(self, builds: Relation | None) -> Standing | None:
         self._serves_nodes = True
@@ -139,6 +140,8 @@ def database_error(error: Exception, sql: str) -> DatabaseError:
 
 
 def stopper(cursor: Cursor) -> Callable[[], None]:
+    """A function that interrupts the cursor's statement from another thread."""
+
     def stop() -> None:
         with suppress(duckdb.Error):  # it may just have been closed
             cursor.interrupt()
@@ -147,6 +150,7 @@ def stopper(cursor: Cursor) -> Callable[[], None]:
 
 
 def run_on(cursor: Cursor, sql: str, fetch: bool, limit: int | None) -> Reply:
+    """`Connection.execute` on a bare cursor. DuckDB's own errors pass through."""
     if cursor.execute(sql) is None or not (description := cursor.description):
         return Reply(Rows())
     names = tuple(column[0] for column in description)

@@ -44,17 +44,18 @@ class DuckDBDryRun(DryRun, ReadOnlyConnection):
         lines_before = 0
         try:
             for statement in self._open().extract_statements(sql):
-                reply = self._try(statement, fetch, limit)
+                reply = self._run_undoable(statement, fetch, limit)
                 lines_before += statement.query.count("\n")
         except (duckdb.Error, UnicodeError) as error:
             problem = database_error(error, sql)
-            problem.sql_line = problem.sql_line and problem.sql_line + lines_before
+            if problem.sql_line:
+                problem.sql_line += lines_before
             raise problem from None
-        except ValueError:  # the client has no name for its type
+        except ValueError:  # the Python client raises this for a type of statement that it does not know
             raise cannot_be_undone("this statement", sql) from None
         return reply
 
-    def _try(self, statement: duckdb.Statement, fetch: bool, limit: int | None) -> Reply:
+    def _run_undoable(self, statement: duckdb.Statement, fetch: bool, limit: int | None) -> Reply:
         words = [word for _, word in tokens(statement.query)]
         if statement.type.name == "TRANSACTION":
             self._pretend(words[0].lower())
@@ -66,9 +67,11 @@ class DuckDBDryRun(DryRun, ReadOnlyConnection):
             return run_on(cursor, self._settings.confined(cursor, statement.query), fetch, limit)
 
     def _open(self) -> Cursor:
+        """The cursor that has the node's transaction, which is begun at the first call."""
         if self._cursor is None:
             shared = self._shared
-            if self._writer is None and not shared.lacks_its_file:  # which has a stand-in in memory
+            # A missing file is not created: `reading` then gives an empty database in memory.
+            if self._writer is None and not shared.lacks_its_file:
                 self._writer = shared.add_writer()
             with ExitStack() as held:
                 held.enter_context(shared.one_dry_run)  # two that write the same table would conflict
@@ -86,7 +89,7 @@ class DuckDBDryRun(DryRun, ReadOnlyConnection):
             self._held.close()
 
     def reset_session(self) -> bool:
-        return True  # it ended with the node's cursor
+        return True  # the session ended with the node's cursor
 
     def close(self) -> None:
         self._undo()

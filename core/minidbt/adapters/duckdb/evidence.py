@@ -67,16 +67,19 @@ class DuckDBEvidence(Evidence):
         return self._watched
 
     def release(self, connection: Connection) -> Stamp | None:
-        sealed: list[Stamp] = []
+        final: Stamp | None = None
 
-        def seal() -> None:
+        def take_final_stamp() -> None:
+            nonlocal final
             for file, text in self.stamp().items():
                 if text != self._watched.get(file):
                     backdate(Path(file))
-            sealed.append(self.stamp())
+            final = self.stamp()
 
-        WritingConnection.of(connection).close(seal)
-        return sealed[0] if sealed and same_files(self._watched, sealed[0]) else None
+        WritingConnection.of(connection).close(when_flushed=take_final_stamp)
+        if final is None or not same_files(self._watched, final):
+            return None
+        return final
 
     def take_writes(self, connection: Connection) -> list[Write]:
         return WritingConnection.of(connection).take_writes()
@@ -147,7 +150,7 @@ class DuckDBEvidence(Evidence):
         row_count = shape.data[0][0] if shape.data else 0
         if row_count > max_rows or _AMBIGUOUS_AS_TEXT.search(" ".join(shape.types)):
             return None
-        # DuckDB's own hash takes some different values for the same. Their text differs.
+        # DuckDB's own hash() gives some different values the same result, so their text is hashed.
         ((rows,),) = connection.query(
             "select bit_xor(md5_number(cast(row(*columns(*)) as varchar)))"
             f" from (select row_number() over (), * from {table})"

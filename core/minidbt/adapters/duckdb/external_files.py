@@ -63,7 +63,8 @@ class DuckDBFiles(ExternalFiles):
         compression = _COMPRESSIONS.get(name.suffix)
         ending = (name.with_suffix("") if compression else name).suffix[1:]
         ending = {"tsv": "csv", "jsonl": "json", "ndjson": "json"}.get(ending, ending)
-        kind = options.setdefault("format", ending or ("csv" if "delimiter" in options else "parquet"))
+        fallback = "csv" if "delimiter" in options else "parquet"
+        kind = options.setdefault("format", ending or fallback)
         self._format = kind.strip("'").lower()
         if self._format not in _FORMATS:
             raise ProjectError(
@@ -78,8 +79,11 @@ class DuckDBFiles(ExternalFiles):
 
     def is_read_by(self, external: str) -> bool:
         own = Path(os.path.abspath(self.path))
-        patterns = (os.path.abspath(self._resolved(text)) for text in external.split("'")[1::2])
-        return any(own.match(p) or (self._is_folder and Path(p).is_relative_to(own)) for p in patterns)
+        for quoted_text in external.split("'")[1::2]:
+            pattern = os.path.abspath(self._resolved(quoted_text))
+            if own.match(pattern) or (self._is_folder and Path(pattern).is_relative_to(own)):
+                return True
+        return False
 
     def is_read_in(self, connection: Connection, sql: str) -> bool:
         reads = parse_reads(WritingConnection.of(connection).cursor, sql)
@@ -118,6 +122,7 @@ class DuckDBFiles(ExternalFiles):
                 kept.unlink(missing_ok=True)
 
     def _write(self, connection: Connection, sql: str, path: str) -> str:
+        """Copy the query's rows to `path`, and give the query that reads them from `location`."""
         literal = self._adapter.literal
         options = ", ".join(
             f"{key} {literal(text_of(value)) if key in _TEXT_OPTIONS else value}"
@@ -127,18 +132,22 @@ class DuckDBFiles(ExternalFiles):
             Path(path).parent.mkdir(parents=True, exist_ok=True)
         to = f"to {literal(path)} ({options})"
         count = connection.execute(f"copy (\n{sql}\n) {to}").rows_affected
-        names = [] if self._names_columns else [c.name for c in self._adapter.query_columns(connection, sql)]
+        names = []
+        if not self._names_columns:
+            names = [column.name for column in self._adapter.query_columns(connection, sql)]
         if count or (self._names_columns and not self._is_folder and self._format != "json"):
             return self.reading_sql(names)
-        # With no row these files would not tell their columns, so they get one of nulls, which is not read.
+        # Files with no row would not tell their columns. So write one row of nulls, and filter it out.
         connection.execute(f"copy (select given.* from (select 1) left join (\n{sql}\n) given on false) {to}")
         return f"{self.reading_sql(names)} where false"
 
     @property
     def _names_columns(self) -> bool:
+        """Whether the files hold their columns' names. Only CSV without a header does not."""
         return self._format != "csv" or _is_true(self._options["header"])
 
     def reading_sql(self, names: list[str] | None = None) -> str:
+        """A query for the files. `names` are the columns' names, for files that do not hold them."""
         options = self._options
         reading = dict[str, Any]()
         if self._format == "csv":

@@ -1,4 +1,4 @@
-"""Taking a DuckDB table away for a moment, since nothing else releases the tables that it refers to."""
+"""Dropping a DuckDB table and making it again, since nothing else lifts its foreign keys."""
 
 from __future__ import annotations
 

@@ -32,7 +32,7 @@ class SharedDatabase:
     def __init__(self, profile: Profile) -> None:
         self._profile = profile
         self._changed = threading.Condition()
-        self._gate = threading.Lock()  # held to open or close, and to start a read
+        self._lock = threading.Lock()  # held to open or close, and to start a read
         self._instance: Cursor | None = None
         self._stand_in = False  # an empty database in memory is open, as the file does not exist yet
         self._readers = 0
@@ -49,7 +49,8 @@ class SharedDatabase:
         return self._profile.file is not None and not self._profile.file.exists()
 
     def add_writer(self) -> Cursor:
-        with self._gate:
+        """A cursor that can write. The first writer reopens the database, which interrupts readers."""
+        with self._lock:
             if not self._writers:
                 self._close()
             try:
@@ -63,7 +64,7 @@ class SharedDatabase:
 
     def remove_writer(self, cursor: Cursor, when_flushed: Callable[[], None] | None = None) -> None:
         """The last writer's `when_flushed` is called once the files are final, and still locked."""
-        with self._gate:
+        with self._lock:
             cursor.close()
             self._writers -= 1
             if not self._writers:
@@ -71,7 +72,7 @@ class SharedDatabase:
 
     def free_memory(self, cursor: Cursor) -> None:
         """DuckDB holds 256 KB for each small table, and never checkpoints a busy database."""
-        with self._gate, suppress(duckdb.Error):
+        with self._lock, suppress(duckdb.Error):
             if self._reading or self._profile.file is None:
                 return
             cursor.execute("checkpoint")
@@ -86,18 +87,19 @@ class SharedDatabase:
                 ((self._limit_shown,),) = cursor.execute("select current_setting('memory_limit')").fetchall()
 
     def add_reader(self) -> None:
-        with self._gate:
+        with self._lock:
             self._readers += 1
 
     def remove_reader(self) -> None:
-        with self._gate:
+        with self._lock:
             self._readers -= 1
             if not self._readers and not self._writers:
                 self._close()
 
     @contextmanager
     def reading(self) -> Iterator[Cursor]:
-        with self._gate:
+        """Borrow a cursor for one query. It is interrupted if the database has to be reopened meanwhile."""
+        with self._lock:
             cursor = self._cursor(writable=False)
             with self._changed:
                 self._reading.add(cursor)
@@ -121,16 +123,17 @@ class SharedDatabase:
         instance, self._instance = self._instance, None
         with closing(instance), suppress(duckdb.Error):
             if when_flushed:
-                writable = (
-                    a.name for a in self._profile.attachments if a.file and "read_only" not in a.options
-                )
+                attachments = self._profile.attachments
+                writable = [
+                    each.name for each in attachments if each.file and "read_only" not in each.options
+                ]
                 for name in (self._profile.name, *writable):
                     instance.execute(f"checkpoint {quoted(name)}")
                 when_flushed()
 
     def _cursor(self, writable: bool) -> Cursor:
         if self._instance is None:
-            self._instance = self._open_patiently(writable or self._in_memory)
+            self._instance = self._open_with_retries(writable or self._in_memory)
         cursor = self._instance.cursor()
         try:
             if self._stand_in:
@@ -142,7 +145,7 @@ class SharedDatabase:
             raise DatabaseError(f"A setting of the profile was refused. {short_message(error)}") from None
         return cursor
 
-    def _open_patiently(self, writable: bool) -> Cursor:
+    def _open_with_retries(self, writable: bool) -> Cursor:
         deadline = time.monotonic() + LOCK_WAIT_SECONDS
         joining = False
         while True:
@@ -176,16 +179,14 @@ class SharedDatabase:
         if writable and profile.file:
             profile.file.parent.mkdir(parents=True, exist_ok=True)
         location = MEMORY if self._stand_in else profile.location
-        instance = duckdb.connect(location, not (writable or self._stand_in), profile.config)
+        read_only = not (writable or self._stand_in)
+        instance = duckdb.connect(location, read_only, profile.config)
         try:
             # DuckDB's lock does not keep out a second writer of the same process.
-            if (
-                writable
-                and profile.file
-                and not joining
-                and instance.execute("from duckdb_connection_count()").fetchall() != [(1,)]
-            ):
-                raise duckdb.IOException("Could not set lock")
+            if writable and profile.file and not joining:
+                connections = instance.execute("from duckdb_connection_count()").fetchall()
+                if connections != [(1,)]:
+                    raise duckdb.IOException("Could not set lock")
             if self._stand_in:
                 instance.execute(f"attach if not exists '{MEMORY}' as {quoted(profile.name)}")
             for name, repository in profile.extensions:
@@ -220,6 +221,7 @@ def _load(instance: Cursor, name: str, repository: str | None) -> None:
 
 
 def _attach_sql(attachment: Attachment, writable: bool) -> str:
+    """For a reader, a file is attached read-only. One that a build has yet to make is empty, in memory."""
     location = attachment.location
     options = attachment.options
     if not writable:

@@ -37,6 +37,7 @@ class Profile:
 
 
 def read_profile(adapter: EmbeddedAdapter) -> Profile:
+    """Raises `ProjectError` for a wrong profile. It opens no database."""
     for key in _UNSUPPORTED:
         if adapter.target.settings.get(key):
             raise adapter.profile_error(f"'{key}' is not supported.", "Remove it, or use another target.")
@@ -59,16 +60,17 @@ def read_profile(adapter: EmbeddedAdapter) -> Profile:
     secrets = _mappings(adapter, "secrets")
     if adapter.target.settings.get("use_credential_provider") == "aws":
         secrets.append({"type": "s3", "provider": "credential_chain"})
+    extensions = adapter.profile_value("extensions", list[Any]())
     return Profile(
-        _database_name(location),
-        location,
-        file,
-        config | options,
-        tuple(_extension(adapter, entry) for entry in adapter.profile_value("extensions", list[Any]())),
-        tuple(_secret(adapter, entry, number) for number, entry in enumerate(secrets, 1)),
-        tuple(_attachment(adapter, entry) for entry in _mappings(adapter, "attach")),
-        tuple(f"set {key} = {_value(adapter, value)}" for key, value in settings.items()),
-        folders,
+        name=_database_name(location),
+        location=location,
+        file=file,
+        config=config | options,
+        extensions=tuple(_extension(adapter, entry) for entry in extensions),
+        secrets=tuple(_secret(adapter, entry, number) for number, entry in enumerate(secrets, 1)),
+        attachments=tuple(_attachment(adapter, entry) for entry in _mappings(adapter, "attach")),
+        settings=tuple(f"set {key} = {_value(adapter, value)}" for key, value in settings.items()),
+        search_folders=folders,
     )
 
 

@@ -21,7 +21,7 @@ from minidbt.resources.nodes import Node
 
 _RETURNED = "__minidbt_returned"
 _CANCEL_CHECK_SECONDS = 0.05
-_PATIENCE_SECONDS = 1.0  # for a cancelled model to end, before it is left behind
+_STOP_TIMEOUT_SECONDS = 1.0  # for a cancelled model to end, before it is left behind
 
 
 class _ReadingDbt:
@@ -59,7 +59,9 @@ def returned_rows(
         with writer.interruptible(writer.stop):
             returned = _until_cancelled(call_model, writer)
     except (Exception, SystemExit) as error:
-        raise (Cancelled() if writer.cancelled else _located(error, node)) from None
+        if writer.cancelled:
+            raise Cancelled from None
+        raise _located(error, node) from None
     try:
         session.register(_RETURNED, returned)
     except (duckdb.Error, TypeError):
@@ -89,10 +91,10 @@ def _until_cancelled(call: Callable[[], Any], writer: WritingConnection) -> Any:
     while thread.is_alive():
         thread.join(_CANCEL_CHECK_SECONDS)
         if writer.cancelled and thread.is_alive():
-            # It ends at its next line of Python, so it sends no more SQL.
+            # Raise SystemExit in that thread, at its next line of Python, so that it sends no more SQL.
             ident = ctypes.c_ulong(thread.ident or 0)
             ctypes.pythonapi.PyThreadState_SetAsyncExc(ident, ctypes.py_object(SystemExit))
-            thread.join(_PATIENCE_SECONDS)
+            thread.join(_STOP_TIMEOUT_SECONDS)
             raise Cancelled
     return outcome.result()
 

@@ -26,6 +26,7 @@ _READING_PRAGMAS = frozenset({
 
 
 def only_reads(cursor: duckdb.DuckDBPyConnection, sql: str) -> bool:
+    """Whether the SQL is at most one statement, which changes nothing. Raises if it does not parse."""
     statements = cursor.extract_statements(sql)
     if len(statements) != 1:
         return not statements
@@ -50,6 +51,7 @@ def _explains_a_query(cursor: duckdb.DuckDBPyConnection, sql: str, words: list[t
 
 
 def nothing_inside_writes(cursor: duckdb.DuckDBPyConnection, words: list[str]) -> bool:
+    """Whether a statement's tokens show no CTE, function call or `query('...')` that writes."""
     lowered = [word.lower() for word in words]
     for index, word in enumerate(lowered):
         if word != "(" or not index:

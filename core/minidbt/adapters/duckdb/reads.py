@@ -40,7 +40,9 @@ _Scope = frozenset[bytes]
 
 
 class QueryParser:
-    """Parses each shape of query once, since most tests differ only in the relation that they name.
+    """Parses each shape of query once. A shape is the SQL with placeholders for its full table names.
+
+    Most tests differ only in the relation that they name, so they share a shape.
 
     Safe for threads. Its cursors close with the one that it is given.
     """
@@ -80,6 +82,7 @@ class QueryParser:
 
 
 def parse_reads(cursor: duckdb.DuckDBPyConnection, sql: str) -> Reads:
+    """What one query reads, without the cache of `QueryParser`."""
     return _reads(cursor, _SERIALIZE.format(text_literal(sql)))
 
 

@@ -26,6 +26,7 @@ class GlobalSettings:
         self._holders: Counter[str] = Counter()
 
     def hold(self, cursor: Cursor, name: str) -> None:
+        """Call before a node sets the option, to note the value to go back to."""
         with self._lock:
             if not self._holders[name]:
                 self._usual[name] = _value(cursor, name)
@@ -43,15 +44,17 @@ class GlobalSettings:
 
 
 class NodeSettings:
+    """The options that one connection's node has set."""
+
     def __init__(self, shared: GlobalSettings) -> None:
         self._shared = shared
         self._held: set[str] = set()
         self.any_made = False
 
     def confined(self, cursor: Cursor, sql: str) -> str:
-        """With `session` said for each option that allows it, or nodes on other threads would get it too.
+        """The SQL, with each `set` made a `set session`, so that nodes on other threads are not affected.
 
-        The others, such as `threads` and `memory_limit`, are noted for `restore`.
+        An option that can only be global, such as `threads`, is left so, and noted for `restore`.
         """
         lowered = sql.lower()
         # Most statements have none of the words, and looking for text is far quicker than the pattern.
@@ -60,7 +63,7 @@ class NodeSettings:
         try:
             texts = [each.query for each in cursor.extract_statements(sql) if each.type.name == "SET"]
         except (duckdb.Error, ValueError):
-            return sql  # the error is for its execution to give
+            return sql  # running it will report the error
         position = 0
         for text in texts:
             self.any_made = True
@@ -73,6 +76,7 @@ class NodeSettings:
         return sql
 
     def restore(self, cursor: Cursor) -> None:
+        """Release the global options that the node has set."""
         while self._held:
             with closing(cursor.cursor()) as scratch:
                 self._shared.release(scratch, self._held.pop())

@@ -28,7 +28,7 @@ _HARMLESS_SETTINGS = re.compile(
 )
 _WRITING_FUNCTION = re.compile(r"dbgen|dsdgen|\w+_execute\w*")
 # Without one of these, a text is one statement whose first words tell all that it writes.
-_TELLING_TEXTS = (";", *_CHANGES_ROWS, "copy", "alter", "index", "dbgen", "dsdgen", "_execute")
+_NEEDS_FULL_SCAN = (";", *_CHANGES_ROWS, "copy", "alter", "index", "dbgen", "dsdgen", "_execute")
 _MODIFIERS = frozenset({"or", "replace", "unique", "persistent", "temp", "temporary", "local", "recursive"})
 _BEFORE_A_NAME = (
     ["or", "replace"],
@@ -42,8 +42,9 @@ _BEFORE_A_NAME = (
 
 
 def scan_writes(sql: str) -> list[Write]:
+    """What a script may change, with names in lower case."""
     text = sql.lower()
-    if any(map(text.__contains__, _TELLING_TEXTS)):
+    if any(map(text.__contains__, _NEEDS_FULL_SCAN)):
         words = [word for _, word in tokens(text)]
     elif text.startswith(("select", "begin", "commit")):
         return []
@@ -62,7 +63,7 @@ def scan_writes(sql: str) -> list[Write]:
 
 
 def _header(text: str) -> list[str]:
-    """The first words. Most of a long text need not be split for them."""
+    """The first tokens, found without tokenizing the whole of a long text."""
     words = [word for _, word in islice(tokens(text[:_HEADER_CHARACTERS]), _HEADER_WORDS + 1)]
     if len(words) <= _HEADER_WORDS:  # so the last may have been cut
         words = [word for _, word in islice(tokens(text), _HEADER_WORDS)]
@@ -99,7 +100,7 @@ def _of_row_changes(words: list[str]) -> Iterator[Write]:
 
 
 def _may_start_statement(words: list[str], index: int) -> bool:
-    """First of all, first in a CTE's body, or after the last CTE. Elsewhere such a word is a name."""
+    """Whether the word is first of all, first in a CTE's body, or after a CTE. Elsewhere it is a name."""
     if index == 0:
         return True
     if words[index - 1] == "(":

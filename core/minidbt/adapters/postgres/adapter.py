@@ -105,7 +105,9 @@ class Postgres(ServerAdapter):
         return f"set role {role}" if role else "reset role"
 
     def _worth_retrying(self, driver: Any, error: Exception) -> int:
-        return (self.number("retries", 1) or 0) if isinstance(error, driver.OperationalError) else 0
+        if not isinstance(error, driver.OperationalError):
+            return 0
+        return self.number("retries", 1) or 0
 
     def target_values(self) -> Json:
         return super().target_values() | {"dbname": self.database}
@@ -168,13 +170,13 @@ class Postgres(ServerAdapter):
 
     def create_table_sql(self, relation: Relation, sql: str, config: Json, temporary: bool = False) -> str:
         kind = "temporary table" if temporary else _table_kind(config)
-        return f"create {kind} {_whole_name(relation)} as (\n{sql}\n)"
+        return f"create {kind} {_checked_name(relation)} as (\n{sql}\n)"
 
     def create_empty_table_sql(self, relation: Relation, definitions: Sequence[str], config: Json) -> str:
-        return f"create {_table_kind(config)} {_whole_name(relation)} ({', '.join(definitions)})"
+        return f"create {_table_kind(config)} {_checked_name(relation)} ({', '.join(definitions)})"
 
     def create_view_sql(self, relation: Relation, sql: str, config: Json) -> str:
-        return f"create view {_whole_name(relation)} as (\n{sql}\n)"
+        return f"create view {_checked_name(relation)} as (\n{sql}\n)"
 
     def retype_column_sql(self, relation: Relation, name: str, sql_type: str) -> str:
         return f"{super().retype_column_sql(relation, name, sql_type)} using {self.quote(name)}::{sql_type}"
@@ -229,7 +231,7 @@ class Postgres(ServerAdapter):
             yield
 
     def swap(self, connection: Connection, built: Relation, target: Relation, old: Relation | None) -> None:
-        _whole_name(target)
+        _checked_name(target)
         if old is None:
             connection.execute(self.rename_sql(built, target))
             return
@@ -250,8 +252,8 @@ def _table_kind(config: Json) -> str:
     return "unlogged table" if PostgresConfig(config).unlogged else "table"
 
 
-def _whole_name(relation: Relation) -> str:
-    """PostgreSQL would cut a longer name short, and two models could become one."""
+def _checked_name(relation: Relation) -> str:
+    """The rendered name. Raises if PostgreSQL would cut it short, since two models could become one."""
     if len(str(relation.identifier).encode()) > 63:
         raise ProjectError(f"The name '{relation.identifier}' is longer than PostgreSQL's 63 bytes.")
     return relation.render()

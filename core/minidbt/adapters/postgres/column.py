@@ -23,7 +23,7 @@ _GROUPS = {
 class PostgresColumn(Column):
     @property
     def data_type(self) -> str:
-        return self.sql_type  # text with no limit is given none
+        return self.sql_type  # unlike the base class, it gives unbounded text no size
 
     @property
     def unbounded_type(self) -> str:

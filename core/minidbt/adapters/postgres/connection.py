@@ -48,22 +48,23 @@ class PostgresConnection(DriverConnection):
             self.execute("; ".join(statements))
             return None
         self._builds = builds
-        look = f"select relkind from pg_class c where {is_relation_sql(self._adapter, builds)}"
+        kind_sql = f"select relkind from pg_class c where {is_relation_sql(self._adapter, builds)}"
         if self._is_pooled:
             with self.transaction():
-                found = self.query(look).data
+                found = self.query(kind_sql).data
         else:
             statements.append(f"select pg_advisory_lock({self._lock_key(builds)})")
             if self._handle.info.server_version >= _HAS_IDLE_TIMEOUT:
                 statements.append("set idle_session_timeout = 0")  # the lock would end with the session
-            # In a transaction of its own, so that at any isolation level the look sees what we waited for.
-            found = self.query(f"begin; {'; '.join(statements)}; commit; {look}").data
+            # The lock gets a transaction of its own. At any isolation level, the query after it then sees
+            # what the build that we waited for has committed.
+            found = self.query(f"begin; {'; '.join(statements)}; commit; {kind_sql}").data
         return Standing(KINDS.get(found[0][0]) if found else None)
 
     def end_node(self) -> None:
         builds, self._builds = self._builds, None
         if self._handle.info.transaction_status.name != "IDLE":
-            self.lost = True  # a statement's own `begin` was left open, and must not take in the next node
+            self.lost = True  # a template left its own `begin` open, which the next node must not inherit
         elif builds and not self._is_pooled:
             try:
                 with self.uninterrupted():

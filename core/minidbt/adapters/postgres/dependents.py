@@ -23,7 +23,7 @@ from minidbt.errors import DatabaseError
 
 _DEPENDED_ON = "2BP01"
 _NO_SUCH_RELATION = "42P01"
-_LOCK_CLASS = 0x6D646274
+_LOCK_CLASS = 0x6D646274  # minidbt's own first key for advisory locks
 _LOCKS = 1024  # names share locks, as a server has room for only so many
 
 _VIEWS = """
@@ -48,7 +48,7 @@ from pg_class c where c.oid in ({oids})
 """
 
 # What a view loses when it is dropped, as the statements that bring it back.
-_TRAPPINGS = """
+_PROPERTIES = """
 with v as (
     select c.oid, c.oid::regclass as name, c.relowner, c.relacl,
         case c.relkind when 'm' then 'materialized view' else 'view' end as kind
@@ -114,12 +114,14 @@ where indrelid = {oid} and not exists (select from pg_constraint where conindid 
 
 @dataclass
 class _View:
+    """A view that depends on the relation being replaced, or that relation itself."""
+
     oid: int
     schema: str
     name: str
     materialized: bool
     ours_to_alter: bool
-    has_triggers: bool  # as a table with a foreign key, or that one refers to, has
+    has_triggers: bool  # true of a table at either end of a foreign key, which triggers enforce
     parents: set[int] = field(default_factory=set)
 
     @property
@@ -142,6 +144,7 @@ class Replacement:
         self.views: list[_View] = []  # all that depend on it, parents first
 
     def drop(self) -> None:
+        """Drop it with the project's views on it. Raises `DatabaseError` if any other view depends on it."""
         self._find_views()
         if self.views:
             self.lock()
@@ -157,6 +160,11 @@ class Replacement:
             self._say_dropped(view, f"it read {self.old.schema}.{self.old.identifier}, which was dropped")
 
     def swap(self, built: Relation, target: Relation) -> None:
+        """Put `built` in its place, by the least disruptive way that works.
+
+        In order: a plain drop and rename; pointing the nearest views at the new relation; dropping and
+        recreating all views, or, if one belongs to another role, refilling the old relation.
+        """
         exchange = [self.adapter.drop_sql(self.old), self.adapter.rename_sql(built, target)]
         self._find_views()
         if not self.views and self._exchanged(exchange):
@@ -177,14 +185,14 @@ class Replacement:
 
     @contextmanager
     def views_set_aside(self) -> Iterator[None]:
-        """No column that a view reads can change its type, or go."""
+        """Drop the views for the block, since a column that one reads cannot be retyped or dropped."""
         self.lock()
         can_move = self.views and all(view.ours_to_alter for view in self.views)
         with self._recreated() if can_move else nullcontext():
             yield
 
     def has_query(self, sql: str) -> bool:
-        """False too if it has gone, as it does when its table no longer fits it."""
+        """Whether the materialized view exists with this query. Rebuilding its table may drop it."""
         self.connection.begin()  # a hook may have ended the node's transaction
         probe = self.adapter.sibling(self.old, "__dbt_probe").incorporate(type="view")
         if self._attempt([self.adapter.create_view_sql(probe, sql, {})]):
@@ -200,6 +208,7 @@ class Replacement:
         self._lock(only_nearest=False)
 
     def _exchanged(self, exchange: Sequence[str]) -> bool:
+        """Run the plain drop and rename. False if something turns out to depend on the relation."""
         try:
             Locking(self.connection).run(exchange)
         except WarehouseError as error:
@@ -218,19 +227,25 @@ class Replacement:
             # Rebuilds that share a view take turns, as each would wait for the other's table.
             shared = sorted({crc32(str(each).encode()) % _LOCKS for each in (self._itself, *self.views)})
             turns = [f"select pg_advisory_xact_lock({_LOCK_CLASS}, {key})" for key in shared]
-            before = self._itself, self.views
+            views_before = self.views
+            itself_before = self._itself
             try:
                 locking = Locking(self.connection)
-                reply = locking.run([*map(lock_sql, names, schemas)], names, turns, [self._views_sql()])
+                reply = locking.run(
+                    list(map(lock_sql, names, schemas)),
+                    relations=names,
+                    before=turns,
+                    after=[self._views_sql()],
+                )
             except WarehouseError as error:
                 if error.code != _NO_SUCH_RELATION:
                     raise
                 self._find_views()  # one was dropped while we waited
-                if (self._itself, self.views) == before:
+                if self._itself == itself_before and self.views == views_before:
                     raise
                 continue
             self._take_views(reply.rows.data)
-            if {view.oid for view in self.views} <= {view.oid for view in before[1]}:
+            if {view.oid for view in self.views} <= {view.oid for view in views_before}:
                 self.connection.has_locked_views = True
                 return True
             self._run(["rollback to minidbt_locks"])  # one was made while we waited
@@ -247,6 +262,7 @@ class Replacement:
         return [(schema, name) for schema, name in wanted if not schema.startswith("pg_temp")]
 
     def _nearest(self) -> list[_View]:
+        """The views that read the relation directly."""
         return [view for view in self.views if self.oid in view.parents]
 
     def _views_sql(self) -> str:
@@ -269,7 +285,7 @@ class Replacement:
         self.views = [views[oid] for oid in order if oid in views]
 
     def _rebind(self, nearest: list[_View], built: Relation, target: Relation) -> bool:
-        """Point the nearest views at the new relation. They keep their identity, and all that they have."""
+        """Point the nearest views at the new relation. They keep their oids, grants and comments."""
         if any(view.materialized for view in nearest):
             return False
         aside = self.adapter.sibling(self.old, "__dbt_backup").incorporate(type=self.old.type)
@@ -285,23 +301,24 @@ class Replacement:
     def _recreated(self) -> Iterator[None]:
         """The views and foreign keys are gone within this, and made again after it."""
         definitions = self._definitions(self.views)
-        trappings: dict[int, list[str]] = {}
-        for oid, statement in self._about(_TRAPPINGS, self.views):
-            trappings.setdefault(oid, []).append(statement)
+        properties: dict[int, list[str]] = {}
+        for oid, statement in self._about(_PROPERTIES, self.views):
+            properties.setdefault(oid, []).append(statement)
         keys = self.connection.query(_FOREIGN_KEYS.format(oid=self.oid)).data
         release = [f"alter table {table} drop constraint {key}" for _, _, table, key, _ in keys]
         if error := self._attempt([*release, *self._drop_views()]):
             raise self._refusal("something", error.message)
         yield
-        misfit = None
+        first_error = None
         for view in self.views:
-            create = f"create {'materialized ' * view.materialized}{definitions[view.oid]}"
+            prefix = "create materialized" if view.materialized else "create"
+            create = f"{prefix} {definitions[view.oid]}"
             error = self._attempt([create])
             if error is None:
-                self._run([*self._revoke_defaults(view), *trappings[view.oid]])
+                self._run([*self._revoke_defaults(view), *properties[view.oid]])
                 continue
-            misfit = misfit or error
-            cause = misfit if error.code == _NO_SUCH_RELATION else error  # a view in between is gone
+            first_error = first_error or error
+            cause = first_error if error.code == _NO_SUCH_RELATION else error  # a view in between is gone
             if not self._is_ours(view.schema, view.name):
                 raise self._refusal(f"the {view.kind} {view}", f"It would no longer fit: {cause.message}")
             self._say_dropped(view, f"it no longer fits ({cause.message.splitlines()[0]})")
@@ -342,9 +359,8 @@ class Replacement:
     def _revoke_defaults(self, view: _View) -> list[str]:
         """Default privileges would open the view to roles that could not read it before."""
         relation = self.adapter.relation(None, view.schema, view.name).quote(True, True, True)
-        holders = {
-            name for names in self.adapter.grants(self.connection, relation).values() for name in names
-        }
+        grants = self.adapter.grants(self.connection, relation)
+        holders = {name for names in grants.values() for name in names}
         return [self.adapter.revoke_sql(relation, "all", holder) for holder in sorted(holders)]
 
     def _drop_views(self) -> list[str]:

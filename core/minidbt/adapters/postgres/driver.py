@@ -25,7 +25,7 @@ class Backend(NamedTuple):
 
 
 class DriverConnection(ServerConnection):
-    """What `locks.py` and `dependents.py` send their statements through. `PostgresConnection` adds nodes."""
+    """Statements and transactions, with no knowledge of nodes. `PostgresConnection` adds that."""
 
     syntax = POSTGRES
     # These reach past a read-only transaction, to files and other sessions.
@@ -121,7 +121,7 @@ class DriverConnection(ServerConnection):
     def _run_statement(self, statement: Statement, page: int | None) -> Iterator[OpenResult]:
         from minidbt.adapters.postgres.values import keep_values_whole
 
-        is_lock_attempt = self._wait is not None  # whose set_config ends with it
+        is_lock_attempt = self._wait is not None  # our own set_config there ends with the transaction
         if not is_lock_attempt and "set_config" in statement.text.lower():
             self._has_set_config = True
         with self._watched(), self._translated(statement.text), self._handle.cursor() as cursor:
@@ -133,12 +133,12 @@ class DriverConnection(ServerConnection):
                 yield self._described(cursor, cursor)
                 return
             try:
-                yield self._look(cursor, statement, page if statement.is_query else None)
+                yield self._run_read_only(cursor, statement, page if statement.is_query else None)
             finally:
                 with suppress(self._driver.Error):
                     self._handle.rollback()
 
-    def _look(self, cursor: Any, statement: Statement, page: int | None) -> OpenResult:
+    def _run_read_only(self, cursor: Any, statement: Statement, page: int | None) -> OpenResult:
         """Each statement has a transaction of its own, so none can make it writable for the next."""
 
         def pages() -> Iterator[Any]:
@@ -169,13 +169,17 @@ class DriverConnection(ServerConnection):
         if known is None:
             answer = self._handle.execute("select format_type(%s, null)", [column.type_code])
             return str(answer.fetchone()[0])
-        size = "".join(column.type_display.partition("(")[1:]).removesuffix("[]")
-        sized = "" if known.name == "interval" else size  # the driver misreads that of `interval day`
+        _, parenthesis, rest = column.type_display.partition("(")
+        size = (parenthesis + rest).removesuffix("[]")
+        if known.name == "interval":  # the driver misreads the size of `interval day`
+            size = ""
         name, with_, zone = known.regtype.partition(" with")  # as in timestamp(0) without time zone
-        return f"{name}{sized}{with_}{zone}{'[]' if column.type_code == known.array_oid else ''}"
+        brackets = "[]" if column.type_code == known.array_oid else ""
+        return f"{name}{size}{with_}{zone}{brackets}"
 
     @contextmanager
     def _translated(self, sql: str) -> Iterator[None]:
+        """Turn the driver's errors into `WarehouseError` or `ConnectionLost`."""
         try:
             yield
         except self._driver.Error as error:

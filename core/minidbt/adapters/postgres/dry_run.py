@@ -39,30 +39,31 @@ class PostgresDryRun(DryRun, PostgresConnection):
     def _undo(self) -> None:
         with self.uninterrupted(), suppress(DatabaseError):
             if super().can_save:
-                self._plainly("rollback")
+                self._send_unchecked("rollback")
 
     def _send(self, sql: str, fetch: bool, limit: int | None) -> Reply:
         reply = Reply(Rows())
         for statement in split_statements(sql, self.syntax):
             try:
                 with self.cancellable():
-                    reply = self._try(statement, fetch, limit)
+                    reply = self._run_undoable(statement, fetch, limit)
             except DatabaseError as error:
                 error.sql = sql
-                error.sql_line = error.sql_line and error.sql_line + statement.lines_before
+                if error.sql_line:
+                    error.sql_line += statement.lines_before
                 raise
         return reply
 
-    def _try(self, statement: Statement, fetch: bool, limit: int | None) -> Reply:
+    def _run_undoable(self, statement: Statement, fetch: bool, limit: int | None) -> Reply:
         if _TRANSACTION.match(statement.code):
             self._pretend(statement.verb)
             return Reply(Rows())
         self._refuse_what_lasts(statement)
         if not super().can_save:
-            self._plainly("begin")
+            self._send_unchecked("begin")
         if statement.is_query or statement.verb == "explain":
             # The server tells whether it only reads, also within the functions that it calls.
-            self._plainly("savepoint minidbt_read; set local transaction_read_only = on")
+            self._send_unchecked("savepoint minidbt_read; set local transaction_read_only = on")
             try:
                 reply = super()._send(statement.text, fetch, limit)
             except WarehouseError as error:
@@ -70,9 +71,9 @@ class PostgresDryRun(DryRun, PostgresConnection):
                     raise
                 if re.search(r"(next|set)val", error.message):
                     raise cannot_be_undone("a change of a sequence", statement.text) from None
-                self._plainly("rollback to minidbt_read")
+                self._send_unchecked("rollback to minidbt_read")
             else:
-                self._plainly("release minidbt_read")
+                self._send_unchecked("release minidbt_read")
                 return reply
         if (
             statement.is_query
@@ -100,7 +101,7 @@ class PostgresDryRun(DryRun, PostgresConnection):
             if not found:
                 raise cannot_be_undone("a change of a sequence", statement.text)
             [(sequence, increment)] = found
-            self._plainly(f"alter sequence {sequence} increment by {increment}")
+            self._send_unchecked(f"alter sequence {sequence} increment by {increment}")
 
-    def _plainly(self, sql: str) -> None:
+    def _send_unchecked(self, sql: str) -> None:
         super()._send(sql, False, None)

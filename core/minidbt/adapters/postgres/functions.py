@@ -34,7 +34,8 @@ class PostgresFunctions(Functions):
             return years
         if part in ("quarter", "month"):
             within = difference(f"date_part('{part}', ({{}})::date)")
-            return f"({years} * {4 if part == 'quarter' else 12} + {within})"
+            per_year = 4 if part == "quarter" else 12
+            return f"({years} * {per_year} + {within})"
         if part == "day":
             return difference("({})::date")
         if part == "week":

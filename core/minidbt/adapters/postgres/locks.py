@@ -24,14 +24,14 @@ _NOT_AVAILABLE = "55P03"
 _DEADLOCK = "40P01"
 _CANCELLED = "57014"
 _BRIEF = "least(current_setting('deadlock_timeout')::interval / 2, interval '0.5 s')"
-_LONGEST_PATIENCE_SECONDS = 32
+_LONGEST_TIMEOUT_SECONDS = 32
 _LONGEST_PAUSE_SECONDS = 2.0
 _SIGHTINGS_OF_A_DEADLOCK = 3  # another build's attempt also waits for us, but only for a moment
 
 _ATTEMPT = """
 declare
     usual text := current_setting('lock_timeout');
-    deadline timestamptz := clock_timestamp() + {patience};
+    deadline timestamptz := clock_timestamp() + {timeout};
     statement text;
 begin
     foreach statement in array array[{statements}] loop
@@ -43,8 +43,9 @@ begin
 end
 """
 
-# Late in a long attempt, a reader that waits for us may be about to look for a deadlock.
-_NO_READER_IS_DUE = """
+# Give up if a reader of this relation is itself waiting for a lock. Late in a long attempt, it may be
+# about to check for a deadlock, and the server would then cancel the reader and not us.
+_NO_READER_WAITS = """
 if exists (
     select from pg_locks waiting join pg_locks held using (pid)
     where not waiting.granted and held.granted and held.relation = to_regclass({name})
@@ -53,7 +54,10 @@ if exists (
 
 
 def lock_sql(name: str, schema: str) -> str:
-    """Changes nothing. `lock table` would lock all that a view reads too, and refuses a materialized one."""
+    """A statement that takes the exclusive lock on one relation, and changes nothing.
+
+    `lock table` would also lock all that a view reads, and it refuses a materialized view.
+    """
     return f"alter table {name} set schema {schema}"
 
 
@@ -66,8 +70,8 @@ class Locking:
     def __init__(self, connection: DriverConnection) -> None:
         self._connection = connection
         self._wait = Wait(connection.backend.pid, connection.tell, is_brief=True)
-        self._first_blockers: set[str | None] = set()  # since the patience last grew
-        self._turnovers = 0
+        self._first_blockers: set[str | None] = set()  # the transactions that blocked us at the last turnover
+        self._turnovers = 0  # how often all of the blockers have been replaced by others
         self._waiting_for_us: Counter[str | None] = Counter()
 
     def run(
@@ -80,12 +84,12 @@ class Locking:
         """`relations` has the name that each statement locks. `before` and `after` have no time limit."""
         connection = self._connection
         wait = self._wait
-        patience = 0
+        timeout = 0
         for attempt in count():
             wait.blockers = []
             wait.gave_way = False
-            wait.give_way = connection.interrupt_now if patience else None
-            script = [*before, _attempt_sql(statements, relations, patience), *after]
+            wait.give_way = connection.interrupt_now if timeout else None
+            script = [*before, _attempt_sql(statements, relations, timeout), *after]
             if connection.can_save:
                 script.insert(0, "savepoint minidbt_locks")
             try:
@@ -101,7 +105,7 @@ class Locking:
             wait.report()
             self._pause(attempt)
             self._refuse_deadlock()
-            patience = self._next_patience()
+            timeout = self._next_timeout()
         raise AssertionError
 
     def _is_overdue(self) -> bool:
@@ -112,11 +116,12 @@ class Locking:
 
     def _pause(self, attempt: int) -> None:
         longest = min(0.25 * (attempt + 1), _LONGEST_PAUSE_SECONDS)
-        # In the server, which may end a session that is idle. At random, so that two builds fall out of step.
+        # Sleep in the server, which may end an idle session. The time is random, so that two builds
+        # do not keep retrying at the same moment.
         self._connection.execute(f"select pg_sleep({random.uniform(longest / 2, longest):.3f})")
 
     def _refuse_deadlock(self) -> None:
-        """The server cannot see a deadlock in which we keep stepping back."""
+        """Raise if a blocker keeps waiting for us. Our waits are too short for the server to notice."""
         sightings: Counter[str | None] = Counter()
         for blocker in self._wait.blockers:
             question = f"select pg_backend_pid() = any (pg_blocking_pids({blocker.pid}))"
@@ -126,7 +131,7 @@ class Locking:
                 raise WarehouseError(f"Deadlock: this node and {blocker} wait for each other.", _DEADLOCK)
         self._waiting_for_us = sightings
 
-    def _next_patience(self) -> int:
+    def _next_timeout(self) -> int:
         """In seconds, or 0 for a brief attempt.
 
         Waiting longer gains nothing against one long transaction. Against queries that keep overlapping,
@@ -137,17 +142,20 @@ class Locking:
             return 0
         self._first_blockers = blockers
         self._turnovers += 1
-        return 0 if self._turnovers < 3 else min(1 << (self._turnovers - 3), _LONGEST_PATIENCE_SECONDS)
+        if self._turnovers < 3:
+            return 0
+        return min(1 << (self._turnovers - 3), _LONGEST_TIMEOUT_SECONDS)
 
 
-def _attempt_sql(statements: Sequence[str], relations: Sequence[str], patience: int) -> str:
+def _attempt_sql(statements: Sequence[str], relations: Sequence[str], timeout: int) -> str:
     steps = list(statements)
-    if patience and relations:
-        checks = (_NO_READER_IS_DUE.format(name=text_literal(name)) for name in relations)
-        blocks = (f"do {text_literal(f'begin {check} end')}" for check in checks)
-        steps = [step for pair in zip(blocks, statements, strict=True) for step in pair]
+    if timeout and relations:
+        steps = []
+        for name, statement in zip(relations, statements, strict=True):
+            check = _NO_READER_WAITS.format(name=text_literal(name))
+            steps += [f"do {text_literal(f'begin {check} end')}", statement]
     block = _ATTEMPT.format(
-        patience=f"interval '{patience} s'" if patience else _BRIEF,
+        timeout=f"interval '{timeout} s'" if timeout else _BRIEF,
         statements=", ".join(map(text_literal, steps)),
     )
     return f"do {text_literal(block)}"

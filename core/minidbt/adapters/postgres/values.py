@@ -22,13 +22,13 @@ _ENDS_OF_TIME: dict[str, tuple[date, date]] = {
 def keep_values_whole(cursor: Any, as_text: bool) -> None:
     """`as_text` is for rows that people see. Templates get Python's nearest value, as they do in dbt."""
     adapters = cursor.adapters
-    for name in _SHOWN_AS_TEXT if as_text else ():
-        adapters.register_loader(name, TextLoader)
+    if as_text:
+        for name in _SHOWN_AS_TEXT:
+            adapters.register_loader(name, TextLoader)
     for name, ends in _ENDS_OF_TIME.items():
         usual = adapters.get_loader(adapters.types[name].oid, pq.Format.TEXT)
-        adapters.register_loader(
-            name, _with_infinities(usual, ("-infinity", "infinity") if as_text else ends)
-        )
+        infinities = ("-infinity", "infinity") if as_text else ends
+        adapters.register_loader(name, _with_infinities(usual, infinities))
 
 
 @cache

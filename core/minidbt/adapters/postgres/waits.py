@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 
 _TICK_SECONDS = 0.1
 _SILENT_SECONDS = 1.0  # a shorter wait is not mentioned
-_NAMELESS_SECONDS = 5.0  # after which it is, even if no holder has been found
-_RETELL_SECONDS = 10.0  # at the soonest, and only for another blocker
-_LINGER_SECONDS = 2.0
+_NAMELESS_SECONDS = 5.0  # after this, a wait is mentioned even if no holder has been found
+_RETELL_SECONDS = 10.0  # the least time between two messages about one wait
+_LINGER_SECONDS = 2.0  # how long the watcher keeps its thread and connection when idle
 _MOST_NAMED = 3
 
 # Never the text of a query: another session's may hold a password.
@@ -71,6 +71,7 @@ class Wait:
     _told_at: float = 0.0
 
     def report(self) -> None:
+        """Tell the user of a wait that has lasted, and again later if another session comes to block it."""
         now = time.monotonic()
         pids = {blocker.pid for blocker in self.blockers}
         silent_for = _SILENT_SECONDS if pids else _NAMELESS_SECONDS
@@ -113,11 +114,13 @@ class WaitWatcher:
                     handle = handle or self._connect()
                     self._look(handle, wait)
                 except Exception:  # the server may be full or gone, which the statement will find out itself
-                    handle = _closed(handle)
+                    _close(handle)
+                    handle = None
                 needed_at = wait.looked_at = time.monotonic()
             if time.monotonic() - needed_at > _LINGER_SECONDS:
-                handle = _closed(handle)
-        _closed(handle)
+                _close(handle)
+                handle = None
+        _close(handle)
 
     def _due(self, needed_at: float) -> list[Wait] | None:
         """Those to look at after the next tick. None if the thread is to end."""
@@ -145,11 +148,10 @@ class WaitWatcher:
                 wait.give_way()
 
 
-def _closed(handle: Any) -> Any:
+def _close(handle: Any) -> None:
     if handle:
         with suppress(Exception):
             handle.close()
-    return None
 
 
 def _described(blockers: list[Blocker]) -> str:

@@ -95,12 +95,14 @@ class Snowflake(ServerAdapter):
 
     def _worth_retrying(self, driver: Any, error: Exception) -> int:
         if self.settings.get("retry_all"):
-            passing = isinstance(error, driver.Error)
+            is_transient = isinstance(error, driver.Error)
         elif self.settings.get("retry_on_database_errors"):
-            passing = isinstance(error, driver.DatabaseError)
+            is_transient = isinstance(error, driver.DatabaseError)
         else:  # a wrong password is not tried twice, as that can lock the user out
-            passing = isinstance(error, driver.InternalError | driver.OperationalError)
-        return (self.number("connect_retries", 1) or 0) if passing else 0
+            is_transient = isinstance(error, driver.InternalError | driver.OperationalError)
+        if not is_transient:
+            return 0
+        return self.number("connect_retries", 1) or 0
 
     def _private_key(self) -> Any:
         text = self.settings.get("private_key")
@@ -209,11 +211,14 @@ class Snowflake(ServerAdapter):
 
     def _listed(self, connection: Connection, schema: Relation) -> list[tuple[Relation, Any]]:
         listed = []
-        for row in self._show_all(
-            connection, f"show objects in schema {schema.without_identifier().render()}"
-        ):
-            kind = "view" if row["kind"].endswith("VIEW") else "table"
-            kind = "materialized_view" if row.get("is_dynamic") == "Y" else kind
+        sql = f"show objects in schema {schema.without_identifier().render()}"
+        for row in self._show_all(connection, sql):
+            if row.get("is_dynamic") == "Y":
+                kind = "materialized_view"
+            elif row["kind"].endswith("VIEW"):
+                kind = "view"
+            else:
+                kind = "table"
             path = row["database_name"], row["schema_name"], row["name"]
             listed.append((self.relation(*path, kind, Policy()), row.get("comment")))
         return listed
@@ -336,7 +341,10 @@ class Snowflake(ServerAdapter):
 
 
 def _pauses(driver: Any) -> Iterator[int]:
-    """Seconds between tries of a request. The connector's own time limit would end long queries too."""
+    """Seconds between tries of a request. It raises after the last, to limit the time spent retrying.
+
+    The connector's own time limit would end long queries too.
+    """
     yield from (0, 1, 2, 4, 8)
     raise driver.OperationalError("Snowflake does not answer.")
 
@@ -357,7 +365,7 @@ def _copy_grants(config: Json) -> str:
 
 
 def _copies(config: Json) -> str:
-    """Only a table can copy tags."""
+    """The clauses that keep a replaced table's grants and tags. A view can keep only grants."""
     copy_tags = " copy tags" if SnowflakeConfig(config).copy_tags else ""
     return _copy_grants(config) + copy_tags
 

@@ -68,10 +68,15 @@ class SQLite(EmbeddedAdapter):
         folder = self.profile_value("schema_directory", "")
         # A relative folder starts where the main file's path does: "." exists from anywhere.
         written_main = str(paths["main"])
-        here = main == self.working_folder / written_main and not Path(written_main).is_absolute()
-        start = self.working_folder if here else self.root.absolute()
-        beside_main = main.parent if isinstance(main, Path) else start
-        self.folder = start / Path(folder).expanduser() if folder else beside_main
+        start = self.root.absolute()
+        if main == self.working_folder / written_main and not Path(written_main).is_absolute():
+            start = self.working_folder
+        if folder:
+            self.folder = start / Path(folder).expanduser()
+        elif isinstance(main, Path):
+            self.folder = main.parent
+        else:
+            self.folder = start
         self._extensions = [str(name) for name in self.profile_value("extensions", list[str]())]
         self._keeper: SQLiteConnection | None = None
 
@@ -88,7 +93,7 @@ class SQLite(EmbeddedAdapter):
             return SQLiteDryRun(self.files, self.folder, self._located_extensions(), read_only=False)
 
     def _located_extensions(self) -> list[str]:
-        """One that is no file here is left for SQLite to look for."""
+        """The extensions' paths. A name that is no local file is left for SQLite to look for."""
         located = []
         for name in self._extensions:
             path = self.local_path(name)
@@ -141,10 +146,12 @@ class SQLite(EmbeddedAdapter):
             if error.message.startswith("no such"):  # a view whose table is gone
                 return []
             raise
+        # A row is (cid, name, type, notnull, default, pk, hidden). 1 marks a virtual table's hidden column.
         return [Column(row[1], row[2]) for row in rows.data if row[6] != 1]
 
     def query_columns(self, connection: Connection, sql: str) -> list[Column]:
-        # Only a view tells the declared types. The plain query goes first, to be judged and to attach files.
+        # Only a view tells the declared types, and making one bypasses the authorizer.
+        # So the plain query goes first, to be checked by that, and to attach the files that it reads.
         wrapped = f"select * from (\n{sql}\n) limit 0"
         connection.query(wrapped)
         with SQLiteConnection.of(connection).unguarded():

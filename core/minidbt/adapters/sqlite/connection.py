@@ -81,7 +81,7 @@ class SQLiteConnection(EmbeddedConnection):
             self._attach(schema, file)
 
     def reset_session(self) -> bool:
-        """By a new connection in the place of the old, with `data_version` running on across the two."""
+        """Reopen the driver's connection if a node changed it. `data_version` carries on across the two."""
         if not self.writes.session_changed:
             return True
         old = self.driver
@@ -106,9 +106,8 @@ class SQLiteConnection(EmbeddedConnection):
             self.on_attach = on_attach
         old.close()
         for schema in files:
-            self._version_offsets[schema] = (
-                self._version_offsets.get(schema, 0) + last[schema] - first[schema]
-            )
+            offset = self._version_offsets.get(schema, 0)
+            self._version_offsets[schema] = offset + last[schema] - first[schema]
         self.writes.session_changed = False
         return True
 
@@ -122,7 +121,7 @@ class SQLiteConnection(EmbeddedConnection):
 
     @contextmanager
     def unguarded(self) -> Iterator[None]:
-        """For our own statements. The files of a read-only connection are still open only to read."""
+        """Lift the authorizer, for our own statements. A read-only connection's files stay read-only."""
         self.driver.set_authorizer(None)
         try:
             yield
@@ -133,7 +132,7 @@ class SQLiteConnection(EmbeddedConnection):
         return _allow_reading if self.read_only else self.writes.authorize
 
     def writes_in(self, sql: str) -> list[Write]:
-        """Prepare the statements, and run none."""
+        """What the statements would change, found by preparing them. None is run."""
         for statement in whole_statements(sql):
             try:
                 self._prepare(statement)
@@ -154,7 +153,7 @@ class SQLiteConnection(EmbeddedConnection):
                     raise
 
     def column_names(self, name: Name, schema: str | None = None) -> list[str]:
-        """Of the table or view that a name means. `schema` is that of the view in which the name stands."""
+        """The columns of a table or view. `schema` is where to look if the name has none."""
         schema = name[0] if len(name) > 1 else schema
         if schema and not self.reach(schema):
             return []
@@ -241,9 +240,12 @@ class SQLiteConnection(EmbeddedConnection):
                 names = tuple(column[0] for column in cursor.description or ())
                 yield from self._fetched(cursor.fetchmany, size, names, ("",) * len(names))
         except (sqlite3.Error, ValueError) as error:
-            raise Cancelled() if self.cancelled else self._error(str(error), sql, sql) from None
+            if self.cancelled:
+                raise Cancelled from None
+            raise self._error(str(error), sql, sql) from None
 
     def start(self, sql: str) -> sqlite3.Cursor:
+        """Execute one statement, attaching the schemas that it turns out to need."""
         self.writes.statement = sql
         while True:
             try:
@@ -253,8 +255,11 @@ class SQLiteConnection(EmbeddedConnection):
                     raise
 
     def _attach_missing_schema(self, error: sqlite3.OperationalError) -> bool:
+        """Attach the schema that the error says is missing. True if the statement is worth another try."""
         missing = _MISSING_SCHEMA.match(str(error))
-        schema = (missing[1] or missing[2]).lower() if missing else "main"
+        if not missing:
+            return False
+        schema = (missing[1] or missing[2]).lower()
         return schema not in (*self.files, "temp") and self.reach(schema)
 
     def insert_many(self, sql: str, rows: Any) -> None:

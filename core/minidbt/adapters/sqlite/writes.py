@@ -43,11 +43,8 @@ class WriteRecorder:
     def authorize(
         self, action: int, first: str | None, second: str | None, schema: str | None, _: Any
     ) -> int:
-        if (
-            action == sqlite3.SQLITE_PRAGMA
-            and second
-            and not _REPORTING_PRAGMAS.fullmatch(str(first).lower())
-        ):
+        sets_pragma = action == sqlite3.SQLITE_PRAGMA and second
+        if sets_pragma and not _REPORTING_PRAGMAS.fullmatch(str(first).lower()):
             self.session_changed = True
         if write := _write_of(action, first, second, schema):
             self.note(write)
@@ -66,7 +63,7 @@ class WriteRecorder:
             self.session_changed = True
 
     def take(self) -> list[Write]:
-        """Those since this was last asked."""
+        """The writes noted since the last call."""
         writes, self._writes = self._writes, {}
         return list(writes)
 
@@ -85,15 +82,19 @@ def _write_of(action: int, first: str | None, second: str | None, schema: str | 
         return _table_write(first, second, same_table=False)
     if action in _ON_TRIGGERS:
         return Write("database")
-    if action == sqlite3.SQLITE_PRAGMA and (
-        second is None or _HARMLESS_PRAGMAS.fullmatch(str(first).lower())
-    ):
-        return None
+    if action == sqlite3.SQLITE_PRAGMA:
+        only_asks = second is None
+        if only_asks or _HARMLESS_PRAGMAS.fullmatch(str(first).lower()):
+            return None
     return Write("session")
 
 
 def _renamed_to(sql: str, altered: Write) -> Write | None:
-    """The authorizer is not told a table's new name. Where it is not plain to see, it may be any."""
+    """The write to a renamed table's new name, which the authorizer is not told.
+
+    If the statement does not show that name plainly, anything in the database counts as written.
+    """
+
     if "rename" not in sql.lower():
         return None
     _, action = split_at_name(sql.lower(), "table", SQLITE)

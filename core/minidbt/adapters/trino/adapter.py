@@ -80,6 +80,7 @@ class Trino(ServerAdapter):
 
     @cached_property
     def _connectors(self) -> dict[str, str]:
+        """Each catalog's connector, such as `iceberg`. The first connection fills this in."""
         return {}
 
     @cached_property
@@ -94,9 +95,8 @@ class Trino(ServerAdapter):
         if method == "jwt":
             return auth.JWTAuthentication(self.setting("jwt_token"))
         if method == "certificate":
-            return auth.CertificateAuthentication(
-                *map(self.setting, ("client_certificate", "client_private_key"))
-            )
+            certificate = self.setting("client_certificate")
+            return auth.CertificateAuthentication(certificate, self.setting("client_private_key"))
         if method in ("oauth", "oauth_console"):
             handler = auth.WebBrowserRedirectHandler if method == "oauth" else auth.ConsoleRedirectHandler
             return auth.OAuth2Authentication(redirect_auth_url_handler=handler())
@@ -119,7 +119,7 @@ class Trino(ServerAdapter):
         return kind(mutual_authentication=getattr(kind, f"MUTUAL_{mode}"), **options)
 
     def literal(self, value: Any) -> str:
-        """Trino compares text with nothing but text."""
+        """With its type named, since Trino does not convert text to compare it with a date or a number."""
         text = super().literal(value)
         if isinstance(value, datetime):
             return f"timestamp {text}"
@@ -147,6 +147,7 @@ class Trino(ServerAdapter):
             "union all select name, 'materialized_view' from system.metadata.materialized_views "
             f"where catalog_name = {catalog} and schema_name = {name}"
         )
+        # A materialized view is listed twice. Its own row is sorted last, so that it wins.
         kinds = dict(sorted(rows.data, key=lambda row: row[1] == "materialized_view"))
         return [self.relation(schema.database, schema.schema, table, kind) for table, kind in kinds.items()]
 
@@ -198,6 +199,7 @@ class Trino(ServerAdapter):
         return connector in _REPLACING_CONNECTORS or TrinoConfig(config).on_table_exists == "replace"
 
     def _names(self, schema: Relation) -> tuple[str, str]:
+        """The catalog's and the schema's names, as literals."""
         schema = schema.without_own_quotes()
         catalog = str(schema.database or self.database)
         return self.literal(catalog.lower()), self.literal(str(schema.schema).lower())

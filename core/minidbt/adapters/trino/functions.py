@@ -37,7 +37,9 @@ class TrinoFunctions(Functions):
         self, measure: Any, delimiter_text: Any = "','", order_by_clause: Any = None, limit_num: Any = None
     ) -> str:
         items = f"array_agg({measure} {order_by_clause or ''})"
-        return f"array_join({f'slice({items}, 1, {limit_num})' if limit_num else items}, {delimiter_text})"
+        if limit_num:
+            items = f"slice({items}, 1, {limit_num})"
+        return f"array_join({items}, {delimiter_text})"
 
     def array_construct(self, inputs: Sequence[Any] = (), data_type: str = "integer") -> str:
         return super().array_construct(inputs) if inputs else self.cast("array[]", f"array({data_type})")
@@ -62,7 +64,6 @@ class TrinoFunctions(Functions):
 
     def datediff(self, first_date: Any, second_date: Any, datepart: str) -> str:
         # Trino counts whole periods, and dbt counts the boundaries crossed.
-        first, second = (
-            self.date_trunc(datepart, self.cast(d, "timestamp")) for d in (first_date, second_date)
-        )
+        first = self.date_trunc(datepart, self.cast(first_date, "timestamp"))
+        second = self.date_trunc(datepart, self.cast(second_date, "timestamp"))
         return f"date_diff('{datepart}', {first}, {second})"
