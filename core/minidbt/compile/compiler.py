@@ -24,18 +24,19 @@ _UNDEFINED = re.compile(r"'(\w+)' is undefined")
 
 
 class Compiler:
-    """Lives for one run or one look, and renders each ephemeral model once."""
+    """Renders each ephemeral model only once, so one instance must not outlive a run or a preview."""
 
     def __init__(self) -> None:
         self._ephemerals: dict[str, tuple[Compiled, list[Node]]] = {}
 
     def compile(self, context: RunContext) -> Compiled:
+        """The SQL of the context's node, with its ephemeral ancestors as CTEs."""
         own = render(context)
         ctes = self._ancestors(context)
         return with_ctes(own, ctes, context.adapter.syntax) if ctes else own
 
     def _ancestors(self, context: RunContext) -> list[Compiled]:
-        """As in dbt, a batch's filter does not reach into them: they read all of their inputs."""
+        """The ephemeral ancestors, parents first. As in dbt, a microbatch's filter does not apply in them."""
         ordered: dict[str, Compiled] = {}
         stack = context.take_ephemerals()[::-1]
         while stack:
@@ -44,10 +45,12 @@ class Compiler:
                 inner = context.for_node(node)
                 self._ephemerals[node.unique_id] = render(inner), inner.take_ephemerals()
             compiled, parents = self._ephemerals[node.unique_id]
-            if waiting := [parent for parent in parents if parent.unique_id not in ordered]:
+            waiting = [parent for parent in parents if parent.unique_id not in ordered]
+            if waiting:
                 stack.extend(reversed(waiting))
             else:
-                ordered.setdefault(stack.pop().unique_id, compiled)
+                stack.pop()
+                ordered.setdefault(node.unique_id, compiled)
         return list(ordered.values())
 
 
@@ -73,7 +76,10 @@ def render(context: RunContext) -> Compiled:
     def source_line(line: int) -> int:
         return node.line + line_in_code(line) - 1
 
-    return Compiled(node, sql, sql, (), source_line, lambda line: (node.file, source_line(line)))
+    def origin(line: int) -> tuple[str, int]:
+        return node.file, source_line(line)
+
+    return Compiled(node, sql=sql, body=sql, source_line=source_line, origin=origin)
 
 
 def _rendered_code(context: RunContext) -> tuple[str, Callable[[int], int]]:
@@ -91,7 +97,7 @@ def with_ctes(own: Compiled, ctes: Sequence[Compiled], syntax: Syntax) -> Compil
     """The query with `ctes` put first, and a map from its lines to each one's source."""
     before, after = split_for_ctes(own.body, syntax)
     definitions = ", ".join(f"{EPHEMERAL_PREFIX}{cte.node.alias} as (\n{cte.body}\n)" for cte in ctes)
-    first = before.count("\n") + 1
+    first = before.count("\n") + 1  # the line on which the first CTE opens
 
     def origin(line: int) -> tuple[str, int] | None:
         if line > first:
@@ -107,29 +113,39 @@ def with_ctes(own: Compiled, ctes: Sequence[Compiled], syntax: Syntax) -> Compil
 
 def place_error(error: DatabaseError, compiled: Compiled) -> DatabaseError:
     """Point a database error at the source line behind the SQL that it names."""
-    start = error.sql.find(compiled.sql) if error.sql else -1
-    if error.path is None and error.sql and start >= 0:
-        line = (
-            error.sql_line - error.sql.count("\n", 0, start)
-            if error.sql_line
-            else _line_named(error, compiled)
-        )
-        if line and (place := compiled.origin(min(max(line, 1), compiled.sql.rstrip().count("\n") + 1))):
-            error.path, error.line = place
+    if error.path is None and (place := _source_place(error, compiled)):
+        error.path, error.line = place
     test = generic_test_of(compiled.node)
-    if (
-        test
-        and test.column_name
-        and test.column_name[0].isalnum()
-        and "syntax error" in error.message.lower()
-    ):
-        error.hint = error.hint or f"If '{test.column_name}' is a column's name, give it `quote: true`."
-    return error.at(compiled.node.file, compiled.node.line if test else None)
+    if test is None:
+        return error.at(compiled.node.file, None)
+    column = test.column_name
+    if column and column[0].isalnum() and "syntax error" in error.message.lower():
+        error.hint = error.hint or f"If '{column}' is a column's name, give it `quote: true`."
+    return error.at(compiled.node.file, compiled.node.line)
+
+
+def _source_place(error: DatabaseError, compiled: Compiled) -> tuple[str, int] | None:
+    """The file and line to blame, if the statement that failed holds the compiled SQL."""
+    if not error.sql or compiled.sql not in error.sql:
+        return None
+    line: int | None
+    if error.sql_line:
+        lines_before = error.sql.count("\n", 0, error.sql.index(compiled.sql))
+        line = error.sql_line - lines_before
+    else:
+        line = _line_named(error, compiled)
+    if not line:
+        return None
+    # The warehouse may point into the `create table ... as (` that we wrapped round the query.
+    last_line = compiled.sql.rstrip().count("\n") + 1
+    return compiled.origin(min(max(line, 1), last_line))
 
 
 def _line_named(error: DatabaseError, compiled: Compiled) -> int | None:
-    """Where the warehouse gives no position: the only line that holds the name in its message."""
+    """For an error with no position: the line that holds the name in its message, if only one does."""
     name = re.search(r'"([^"\n]+)"|: ([\w.]+)$', error.message.partition("\n")[0])
-    word = re.compile(rf"(?<!\w){re.escape(name[1] or name[2])}(?!\w)") if name else None
-    lines = [number for number, text in enumerate(compiled.sql.split("\n"), 1) if word and word.search(text)]
+    if name is None:
+        return None
+    word = re.compile(rf"(?<!\w){re.escape(name[1] or name[2])}(?!\w)")
+    lines = [number for number, text in enumerate(compiled.sql.split("\n"), 1) if word.search(text)]
     return lines[0] if len(lines) == 1 else None

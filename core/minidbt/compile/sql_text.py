@@ -7,7 +7,7 @@ from minidbt.sql.lexer import tokens, without_comments
 
 
 def without_final_semicolon(sql: str, syntax: Syntax = GENERIC) -> str:
-    """So that the query can stand in brackets. The comments after it stay."""
+    """The query in a form that can stand in parentheses. Comments after the semicolon stay."""
     if ";" not in sql:
         return sql
     code = without_comments(sql, syntax).rstrip()

@@ -22,7 +22,7 @@ class Activity:
     column_test: ColumnTest | None = None  # what a built-in test asked, if one was called
 
     def in_same_session(self) -> Activity:
-        """An empty one for a batch or an ephemeral parent, whose templates' SQL also counts here."""
+        """An empty activity for a batch or an ephemeral parent. It shares `template_sql` with this one."""
         return Activity(template_sql=self.template_sql)
 
     def note_main_statement(self, sql: str | None) -> None:

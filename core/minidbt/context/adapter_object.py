@@ -41,8 +41,10 @@ class RelationFactory:
         type: str | None = None,
         **changes: Any,
     ) -> Relation:
-        parts = [str(part) if part else None for part in (database, schema, identifier, type)]
-        return self._adapter.relation(parts[0], parts[1], parts[2], parts[3]).incorporate(**changes)
+        database, schema, identifier, type = (
+            str(part) if part else None for part in (database, schema, identifier, type)
+        )
+        return self._adapter.relation(database, schema, identifier, type).incorporate(**changes)
 
     def add_ephemeral_prefix(self, name: str) -> str:
         return Relation.add_ephemeral_prefix(name)
@@ -66,9 +68,9 @@ class AdapterObject(ABC):
 
     @property
     def behavior(self) -> Json:
-        return {
-            name: {"no_warn": value} if value else {} for name, value in self.config.get("flags", {}).items()
-        }
+        """The project's flags, in the shape in which dbt's macros test them: `behavior.NAME.no_warn`."""
+        flags = self.config.get("flags", {})
+        return {name: {"no_warn": value} if value else {} for name, value in flags.items()}
 
     def type(self) -> str:
         return self._adapter.type
@@ -109,7 +111,7 @@ class AdapterObject(ABC):
     def get_hard_deletes_behavior(self, config: Any) -> Any:
         return self._context.call("snapshot_hard_deletes")
 
-    # Looking
+    # Reading the catalog
 
     def get_relation(
         self, database: str | None = None, schema: str | None = None, identifier: str | None = None
@@ -140,7 +142,8 @@ class AdapterObject(ABC):
         self, sql: str, auto_begin: bool = True, bindings: Any = None, **logging: Any
     ) -> tuple[None, None]:
         if bindings:
-            pieces = sql.split("?" if sql.count("?") == len(bindings) else "%s")
+            placeholder = "?" if sql.count("?") == len(bindings) else "%s"
+            pieces = sql.split(placeholder)
             values = [*map(self._adapter.literal, bindings), ""]
             sql = "".join(piece + value for piece, value in zip(pieces, values, strict=True))
         self._send(sql, auto_begin)

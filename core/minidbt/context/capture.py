@@ -22,5 +22,5 @@ class Capture:
     warnings: list[Problem] = field(default_factory=list)
     environment: EnvironmentReads = field(default_factory=dict)
     stored: Json = field(default_factory=dict)  # what it gave `store_result`, for `load_result` to hand back
-    requires_vars: bool = False  # it is not rendered again, so a missing var cannot wait for the run
+    requires_vars: bool = False  # a missing var is an error now, as the template is not rendered again
     volatile: bool = False  # it read the clock or the command's flags, so it cannot be cached

@@ -18,7 +18,7 @@ def deferred_relations(
 ) -> dict[str, Relation]:
     """Where the other environment has each node, by id. Empty unless the request defers or clones.
 
-    A run never defers the nodes that it is `to_build`, but `clone` needs the place of just those.
+    A run does not defer the nodes in `to_build`. `clone` keeps them, since it copies them from there.
     """
     clones = request.command == "clone"
     if not (request.defer or clones):
@@ -29,11 +29,11 @@ def deferred_relations(
             f"{what} needs another environment's manifest.json.", hint="Name its folder with --state."
         )
     left_out = set() if clones else set(to_build)
-    return {
-        key: workspace.adapter.relation(*place)
-        for key, node in workspace.manifest.nodes.items()
-        if isinstance(node, RefableNode) and key not in left_out and (place := state.relation(key))
-    }
+    deferred = {}
+    for key, node in workspace.manifest.nodes.items():
+        if isinstance(node, RefableNode) and key not in left_out and (place := state.relation(key)):
+            deferred[key] = workspace.adapter.relation(*place)
+    return deferred
 
 
 def relation_to_read(context: RunContext, node: Node) -> Relation:

@@ -13,19 +13,25 @@ from minidbt.resources.nodes import Macro
 from minidbt.templating.macros import Override
 from minidbt.templating.templates import Code, Lookup, Returned, Templates, explained
 
-_DEFINED_AS = "defined_macro"  # so that its own name, inside it, still goes through the look-up
+# Every macro is compiled under this name. A call of its real name from its own body is then looked up
+# like any other, and can reach an override.
+_DEFINED_AS = "defined_macro"
 _MACRO_NAME = re.compile(r"(\{%[-+]?\s*)(?:macro|test|data_test)(\s+)\w+")
 _MATERIALIZATION = re.compile(r"(\{%[-+]?\s*)materialization\b.*?(\s*[-+]?%\})", re.DOTALL)
 _CLOSING = re.compile(r"end\w+(?=\s*[-+]?%\}\Z)")
-_TRAIL_LENGTH = 3
+_TRAIL_LENGTH = 3  # the most macros that an error's message lists
 
 
 class BoundBuiltin(partial[Any]):
-    """A `partial` for its speed, with its public attributes shut, since they lead to the engine."""
+    """A built-in macro, bound to a context.
+
+    It is a `partial` for speed. That class's attributes are hidden, or templates could reach the engine.
+    """
 
     func = args = keywords = None  # type: ignore[assignment]
 
     def get_macro(self) -> dict[str, tuple[str, ...]]:
+        """The macro's argument names, as packages ask dbt for them."""
         return {"arguments": tuple(signature(partial.func.__get__(self)).parameters)[1:]}
 
 
@@ -109,7 +115,7 @@ def call_override(
 
 
 def _as_plain_macro(source: str) -> str:
-    """Tests and materializations are macros under other tags."""
+    """The block as a plain `macro`, on the same lines. Tests and materializations have other tags."""
     source = _CLOSING.sub("endmacro", source.strip())
     if opening := _MATERIALIZATION.match(source):
         newlines = "\n" * opening[0].count("\n")

@@ -51,6 +51,8 @@ class Names(MutableMapping[str, Any]):
 
 
 class Exceptions:
+    """`exceptions`, as templates know it from dbt."""
+
     def __init__(self, context: NodeContext) -> None:
         self._context = context
 
@@ -71,15 +73,24 @@ class Exceptions:
 
 
 class _AnyValidator:
+    """`validation.any[...]`, which accepts every value."""
+
     def __getitem__(self, allowed: Any) -> Callable[[Any], None]:
         return lambda value: None
 
 
 def _method(function: Callable[..., Any]) -> Callable[[NodeContext], Any]:
-    return lambda context: lambda *args, **kwargs: function(context, *args, **kwargs)
+    """A name whose value is `function`, with the context as its first argument."""
+
+    def provide(context: NodeContext) -> Callable[..., Any]:
+        return lambda *args, **kwargs: function(context, *args, **kwargs)
+
+    return provide
 
 
 def _uncached(provider: Callable[[NodeContext], Any]) -> Callable[[ParseContext], Any]:
+    """A name whose use keeps the file out of the parse cache."""
+
     def provide(context: ParseContext) -> Any:
         context.capture.volatile = True
         return provider(context)
@@ -129,7 +140,7 @@ def _target(context: RunContext) -> Json:
 def _model(context: NodeContext) -> Json:
     from minidbt.resources.dbt_shape import node_dict
 
-    # A copy all the way down, since templates change what they are given.
+    # A deep copy, since templates change what they are given.
     copied: Json = to_builtins(node_dict(context.node))
     return copied
 
@@ -176,7 +187,8 @@ _SHARED: Mapping[str, Callable[[NodeContext], Any]] = {
     "try_or_compiler_error": lambda context: _try_or_compiler_error,
 }
 
-# These can differ between commands, though they do not come from the invocation.
+# These can differ between commands, so a file that reads one is not cached. The names that come from
+# the invocation need no entry here, since `ParseContext.invocation` marks the file itself.
 _VOLATILE: Mapping[str, Callable[[NodeContext], Any]] = {
     "thread_id": lambda context: threading.current_thread().name,
     "modules": lambda context: FUNCTIONS["modules"],

@@ -41,7 +41,7 @@ class NodeContext(ABC):
         self.adapter = workspace.adapter
         self.node = node
         self.emit = invocation.emit
-        self.own_macros_reached = 0  # how many of the project's and its packages' it has looked up
+        self.own_macros_reached = 0  # how many macros of the project and its packages it has looked up
         self._invocation = invocation
         self._name_table = name_table
         self._macro_results = macro_results
@@ -84,7 +84,7 @@ class NodeContext(ABC):
         return self._values.get(name, MISSING)
 
     def builtin(self, name: str) -> Any:
-        """What a name means unless a macro takes it, or `MISSING`."""
+        """What a name means when no macro has that name, or `MISSING`."""
         if provider := self._name_table.get(name):
             return provider(self)
         return FUNCTIONS.get(name, MISSING)
@@ -109,6 +109,7 @@ class NodeContext(ABC):
         return [*names, *self._name_table, *(package.name for package in project.packages)]
 
     def _replaced(self, name: str) -> Any:
+        """The value of a name that a unit test overrides."""
         result = self._macro_results[name]
         usual = self.builtin(name)
         if usual is not MISSING and not callable(usual):  # a plain value, such as invocation_id
@@ -139,7 +140,7 @@ class NodeContext(ABC):
         return self.lookup(name)(*args, **kwargs)
 
     def is_overridden(self, name: str) -> bool:
-        """Whether a built-in macro's name means something else here."""
+        """Whether a user's macro, or a unit test's override, takes the place of this built-in macro."""
         found = self.workspace.macros.find(name, self.node.package)
         return not isinstance(found, Builtin) or name in self._macro_results
 

@@ -118,12 +118,11 @@ def relation_for(context: RunContext, target: Node) -> Relation:
     adapter = context.adapter
     if target.is_ephemeral:
         context.note_ephemeral(target)
-        relation = adapter.relation(None, None, EPHEMERAL_PREFIX + target.alias, "cte").quote(
-            identifier=False
-        )
+        cte_name = EPHEMERAL_PREFIX + target.alias
+        relation = adapter.relation(None, None, cte_name, "cte").quote(identifier=False)
     else:
         relation = relation_to_read(context, target)
-    # A snapshot of no rows would close all of its history.
+    # --empty does not apply to a snapshot, which would take every row for deleted.
     if context.request.empty and not isinstance(context.node, (Snapshot, Operation)):
         relation = relation.filtered("false limit 0")
     sample = context.request.sample

@@ -16,6 +16,8 @@ _Listing = dict[str, _Spellings]  # by the name in lower case
 
 
 class RelationCache:
+    """Shared by a run's threads. Whoever creates or drops a relation must call `add` or `remove`."""
+
     def __init__(self) -> None:
         self._schemas: dict[_SchemaKey, _Listing] = {}
         self._abandoned: dict[_SchemaKey, list[Relation]] = {}
@@ -24,6 +26,7 @@ class RelationCache:
         self.replaced: dict[str, Relation | None] = {}
 
     def find(self, adapter: Adapter, connection: Connection, relation: Relation) -> Relation | None:
+        """The relation with its type, or None if it does not exist. The first call lists its schema."""
         key = _schema_key(adapter, relation)
         name = _name_key(adapter, relation)
         with self._lock:
@@ -38,6 +41,7 @@ class RelationCache:
             return relation.incorporate(type=spellings[name].type, row_filter=None)
 
     def add(self, adapter: Adapter, relation: Relation) -> None:
+        """Note a new relation. This does nothing if its schema has not been listed yet."""
         name = _name_key(adapter, relation)
         with self._lock:
             listing = self._schemas.get(_schema_key(adapter, relation), {})

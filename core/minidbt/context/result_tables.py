@@ -15,7 +15,7 @@ from minidbt.resources.rows import Rows
 
 
 class _Integer(agate.DataType):  # type: ignore[misc]
-    """As in dbt, no `Number`: agate would take its values for decimals."""
+    """Not a subclass of `Number`, as in dbt, since agate would turn its values into decimals."""
 
     def cast(self, d: Any) -> Any:
         if type(d) is not int and d is not None:
@@ -27,7 +27,7 @@ class _Integer(agate.DataType):  # type: ignore[misc]
 
 
 class _Printing(agate.Table):  # type: ignore[misc]
-    """Prints to the run's events, and to no file."""
+    """A table whose `print_` methods write to the run's events, and never to a file or the terminal."""
 
     _say: Callable[[str], None]
 
@@ -65,20 +65,24 @@ class _Printing(agate.Table):  # type: ignore[misc]
 
 
 def as_table(rows: Rows, say: Callable[[str], None]) -> Any:
+    """The rows as an agate table. `say` gets the text that the table's `print_` methods write."""
     columns = [_typed([row[index] for row in rows.data]) for index in range(len(rows.columns))]
     names = agate.utils.deduplicate(_distinct(rows.columns), column_names=True)
-    data = [agate.Row(values, names) for values in zip(*(values for _, values in columns), strict=True)]
+    value_lists = [values for _, values in columns]
+    data = [agate.Row(values, names) for values in zip(*value_lists, strict=True)]
     table = _Printing(data, names, [kind for kind, _ in columns], _is_fork=True)
     table._say = say
     return table
 
 
 def _distinct(names: Sequence[str]) -> list[str]:
+    """With repeated names numbered: `a`, `a_2`, `a_3`."""
     counts = [names[:index].count(name) for index, name in enumerate(names)]
     return [f"{name}_{count + 1}" if count else name for name, count in zip(names, counts, strict=True)]
 
 
 def _typed(values: list[Any]) -> tuple[Any, list[Any]]:
+    """A column's agate type, and its values converted to that."""
     kinds = {type(value) for value in values} - {type(None)}
     if kinds <= {int}:
         return _Integer(), values

@@ -47,7 +47,7 @@ class StoredResult:
 
 
 def stored_rows(result: StoredResult) -> Rows:
-    """Not a method, since templates can reach those."""
+    """The result's rows. This is not a method, so that templates cannot call it."""
     table = result._table
     if table is None:
         return result._rows

@@ -52,8 +52,8 @@ class RunContext(NodeContext):
     ) -> None:
         """`connect` is called for each use of the warehouse. Without it, such a use is an error.
 
-        `end_batch` is called after each batch of a microbatch model. `stand_in` has the last word on
-        what a `ref` or a `source` gives.
+        `end_batch` is called after each batch of a microbatch model. `stand_in` may replace the relation
+        that a `ref` or a `source` gives.
         """
         super().__init__(workspace, invocation, node, workspace.names.run_time, overrides.macros)
         self.end_batch = end_batch
@@ -114,10 +114,11 @@ class RunContext(NodeContext):
         """Run SQL that a template wrote. With `begin`, a transaction is opened if there is none."""
         connection = self.connection
         self.activity.note_template_sql(sql)
-        word = sql.strip().rstrip("; ").lower().removesuffix(" transaction") if len(sql) < 80 else ""
-        if word in _TRANSACTION_WORDS:
-            getattr(connection, word)()
-            return Reply(Rows())
+        if len(sql) < 80:  # a long statement is not worth copying to find out
+            word = sql.strip().rstrip("; ").lower().removesuffix(" transaction")
+            if word in _TRANSACTION_WORDS:  # by the connection's own method, so that it knows its state
+                getattr(connection, word)()
+                return Reply(Rows())
         if begin and not connection.read_only:
             connection.begin()
         return connection.execute(sql, fetch, limit)

@@ -1,4 +1,4 @@
-"""Marks for the built-in macros that need a `RunContext`. Templates also call them while they are parsed."""
+"""Decorators for the built-in macros that need a `RunContext`, but are also called while parsing."""
 
 from __future__ import annotations
 

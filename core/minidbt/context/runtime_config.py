@@ -14,10 +14,11 @@ def arguments(context: NodeContext) -> Json:
     """`invocation_args_dict`."""
     project = context.workspace.project
     request = context.request
+    public_vars = {
+        key: value for key, value in project.cli_vars.items() if not str(key).startswith(SECRET_PREFIX)
+    }
     return request.as_arguments | {
-        "vars": {
-            key: value for key, value in project.cli_vars.items() if not str(key).startswith(SECRET_PREFIX)
-        },
+        "vars": public_vars,
         "project_dir": str(project.root),
         "profiles_dir": str(project.target.profiles_file.parent),
         "target": project.target.name,
@@ -26,6 +27,7 @@ def arguments(context: NodeContext) -> Json:
 
 
 def flags(context: NodeContext) -> Json:
+    """`flags`: the project's and the command's, with names in upper case."""
     values = context.workspace.project.flags | arguments(context)
     return {key.upper(): value for key, value in values.items()}
 
@@ -39,6 +41,7 @@ class _Variables:
 
 
 def runtime_config(context: NodeContext) -> Json:
+    """`adapter.config`, a stand-in for dbt's `RuntimeConfig`."""
     project = context.workspace.project
     quoting = context.adapter.quoting
     args = arguments(context)

@@ -20,30 +20,37 @@ _MODEL_CLOSING = ") }}"
 
 
 def model_argument(reference: str) -> str:
+    """The Jinja that dbt stores as a generic test's `model` argument, for a call of `ref` or `source`."""
     return _MODEL_OPENING + reference + _MODEL_CLOSING
 
 
 def find_test(context: NodeContext, test: GenericTest) -> Found:
+    """The macro behind a generic test. Raises `TemplateError` if there is none."""
     macros = context.workspace.macros
     name = f"test_{test.name}"
-    found = (
-        macros.in_package(test.namespace, name) if test.namespace else macros.find(name, context.node.package)
-    )
+    if test.namespace:
+        found = macros.in_package(test.namespace, name)
+    else:
+        found = macros.find(name, context.node.package)
     if found is None:
-        packages = [test.namespace] if test.namespace else [DBT, context.node.package]
-        known = [
-            n.removeprefix("test_") for p in packages for n in macros.names_in(p) if n.startswith("test_")
-        ]
-        hint = did_you_mean(test.name, known)
-        if test.namespace and not macros.is_package(test.namespace):
-            hint = f"Add the package {test.namespace} to packages.yml, and run `minidbt deps`."
-        raise TemplateError(
-            f"There is no test '{'.'.join(filter(None, [test.namespace, test.name]))}'.", hint=hint
-        )
+        raise _no_such_test(context, test)
     return found
 
 
+def _no_such_test(context: NodeContext, test: GenericTest) -> TemplateError:
+    macros = context.workspace.macros
+    packages = [test.namespace] if test.namespace else [DBT, context.node.package]
+    names = [name for package in packages for name in macros.names_in(package)]
+    known = [name.removeprefix("test_") for name in names if name.startswith("test_")]
+    hint = did_you_mean(test.name, known)
+    if test.namespace and not macros.is_package(test.namespace):
+        hint = f"Add the package {test.namespace} to packages.yml, and run `minidbt deps`."
+    full_name = ".".join(filter(None, [test.namespace, test.name]))
+    return TemplateError(f"There is no test '{full_name}'.", hint=hint)
+
+
 def call_test(context: NodeContext, test: GenericTest) -> Any:
+    """What the test's macro gives, which is the query for its failing rows."""
     found = find_test(context, test)
     arguments = rendered_arguments(context, test)
     try:
@@ -55,6 +62,7 @@ def call_test(context: NodeContext, test: GenericTest) -> Any:
 
 
 def rendered_arguments(context: NodeContext, test: GenericTest) -> Json:
+    """The test's arguments with their Jinja evaluated. `column_name` stays as written."""
     return {
         key: value if key == "column_name" else _render(context, value) for key, value in test.kwargs.items()
     }
@@ -68,9 +76,10 @@ def _render(context: NodeContext, value: Any) -> Any:
     if not isinstance(value, str):
         return value
     if value.startswith(_MODEL_OPENING) and value.endswith(_MODEL_CLOSING):
-        return context.call(
-            "get_where_subquery", _render(context, value[len(_MODEL_OPENING) : -len(_MODEL_CLOSING)])
-        )
+        inner = value[len(_MODEL_OPENING) : -len(_MODEL_CLOSING)]
+        return context.call("get_where_subquery", _render(context, inner))
     if reference := _REFERENCE.fullmatch(value):
         return context.call(*filter(None, reference.groups()))
-    return context.evaluate(f"{{{{ {value} }}}}" if _BARE_CALL.fullmatch(value) else value)
+    if _BARE_CALL.fullmatch(value):  # YAML may leave the braces out, as in `var('limit')`
+        value = "{{ " + value + " }}"
+    return context.evaluate(value)

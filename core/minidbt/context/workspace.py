@@ -35,6 +35,8 @@ class NameTables(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Workspace:
+    """A loaded project, with all that is needed to render its templates. Any number of commands share it."""
+
     project: Project
     adapter: Adapter
     templates: Templates
@@ -53,6 +55,8 @@ class Workspace:
 
 @dataclass(eq=False)
 class Invocation:
+    """What the nodes of one command share, across threads."""
+
     request: Request
     emit: Emit = lambda event: None
     id: str = field(default_factory=lambda: str(uuid4()))
@@ -85,17 +89,20 @@ class Invocation:
             raise TemplateError(problem.message, problem.path, problem.line, hint)
         if _name_of(problem) in self._listed("silence"):
             return
-        if unique_id is None:  # the project is loaded again after each pause
+        if unique_id is None:  # the project's own warnings would repeat, as each pause loads it again
             if problem in self._told:
                 return
             self._told.add(problem)
         self.emit(Warned(problem, unique_id))
 
     def is_error(self, problem: Problem) -> bool:
+        """Whether --warn-error or its options make this warning an error."""
         name = _name_of(problem)
         if name in self._listed("warn", "exclude", "silence"):
             return False
-        return self.request.warn_error or not {name, "all", "*"}.isdisjoint(self._listed("error", "include"))
+        if self.request.warn_error:
+            return True
+        return not {name, "all", "*"}.isdisjoint(self._listed("error", "include"))
 
     def _listed(self, *keys: str) -> list[str]:
         options = self.request.warn_error_options

@@ -13,7 +13,10 @@ _HOLDS_CONSTRAINTS = ("table", "incremental")
 
 
 def contract_changed(old: Json, node: Node, warn: Callable[[Problem], None]) -> bool:
-    """A breaking change is an error for a versioned model, and otherwise a warning."""
+    """Whether the contract differs from that of `old`, the model's entry in the earlier manifest.
+
+    A breaking change raises `ProjectError` for a versioned model, and is otherwise a warning.
+    """
     enforced = node.has_contract
     if not _enforced(old):
         return enforced
@@ -26,11 +29,13 @@ def contract_changed(old: Json, node: Node, warn: Callable[[Problem], None]) -> 
 
 
 def check_removed(old: Json, warn: Callable[[Problem], None]) -> None:
+    """Report the removal of a model with a contract as a breaking change, unless it was past deprecation."""
+    if not _enforced(old):
+        return
     deprecated = old.get("deprecation_date")
-    if _enforced(old) and not (
-        deprecated and datetime.fromisoformat(deprecated).astimezone() < datetime.now(UTC)
-    ):
-        _report(old, ["the model was deleted, renamed or disabled"], None, warn)
+    if deprecated and datetime.fromisoformat(deprecated).astimezone() < datetime.now(UTC):
+        return
+    _report(old, ["the model was deleted, renamed or disabled"], None, warn)
 
 
 def _report(model: Json, breaks: list[str], file: str | None, warn: Callable[[Problem], None]) -> None:
@@ -45,11 +50,14 @@ def _enforced(model: Json) -> bool:
 
 
 def _terms(model: Json) -> object:
+    """What the contract promises, as a value to compare."""
     columns = {
         name: (column.get("data_type"), _constraints(column)) for name, column in model["columns"].items()
     }
     materialized = model["config"].get("materialized")
-    return columns, (materialized, _constraints(model)) if materialized in _HOLDS_CONSTRAINTS else None
+    if materialized not in _HOLDS_CONSTRAINTS:
+        return columns, None
+    return columns, (materialized, _constraints(model))
 
 
 def _constraints(owner: Json) -> list[Json]:
@@ -59,6 +67,7 @@ def _constraints(owner: Json) -> list[Json]:
 
 
 def _breaks(old: Json, new: Json) -> Iterator[str]:
+    """A phrase for each breaking change."""
     if not _enforced(new):
         yield "it is no longer enforced"
     kept = [("the model", old, new)]

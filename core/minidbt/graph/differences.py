@@ -31,28 +31,34 @@ _FIELDS: dict[str, tuple[str, ...]] = {
     "unit_test": ("model", "versions", "given", "expect", "overrides"),
 }  # fmt: skip
 
-_Aspect = Callable[[Json, Json], bool]
+_Aspect = Callable[[Json, Json], bool]  # whether a node's old and new entries differ in one respect
 
 
 class Differences:
+    """Compares nodes as manifest.json has them, so that a manifest from dbt-core serves as well as ours."""
+
     def __init__(
         self, manifest: Manifest, nodes: list[Node], previous: PreviousState, warn: Callable[[Problem], None]
     ) -> None:
-        self._manifest, self._nodes, self._previous, self._warn = manifest, nodes, previous, warn
+        self._manifest = manifest
+        self._nodes = nodes
+        self._previous = previous
+        self._warn = warn
         self._found: dict[str, set[str]] = {}
         self._contracts: dict[str, bool] = {}
 
     def find(self, value: str) -> set[str]:
+        """The ids that `state:VALUE` selects. Raises `UsageError` for an unknown value."""
         parsed = {kind for kind, section in SECTIONS.items() if section == "nodes"}
         searches: dict[str, Callable[[], set[str]]] = {
             "new": lambda: self._differing(SECTIONS, None),
             "old": lambda: self._all - self.find("new"),
             "modified": lambda: self._modified(parsed),
             "unmodified": lambda: self._all - self.find("modified"),
-            "modified.body": lambda: self._differing(parsed, self._body),
-            "modified.configs": lambda: self._differing(SECTIONS.keys() - {"unit_test"}, _configs),
-            "modified.relation": lambda: self._differing(parsed | {"source"}, _relation),
-            "modified.persisted_descriptions": lambda: self._differing(parsed, _persisted_descriptions),
+            "modified.body": lambda: self._differing(parsed, self._body_differs),
+            "modified.configs": lambda: self._differing(SECTIONS.keys() - {"unit_test"}, _configs_differ),
+            "modified.relation": lambda: self._differing(parsed | {"source"}, _relation_differs),
+            "modified.persisted_descriptions": lambda: self._differing(parsed, _persisted_docs_differ),
             "modified.contract": lambda: self._contract_changes(parsed),
             "modified.macros": self._macro_changes,
         }
@@ -73,28 +79,29 @@ class Differences:
     def _differing(self, kinds: Iterable[str], differs: _Aspect | None) -> set[str]:
         """The nodes of these kinds that are new, or differ."""
         wanted = set(kinds)
-        return {
-            node.unique_id
-            for node in self._nodes
-            if node.kind in wanted
-            and ((old := self._old(node)) is None or (differs and differs(old, node_dict(node))))
-        }
+        found = set()
+        for node in self._nodes:
+            if node.kind not in wanted:
+                continue
+            old = self._old(node)
+            if old is None or (differs and differs(old, node_dict(node))):
+                found.add(node.unique_id)
+        return found
 
     def _modified(self, parsed: set[str]) -> set[str]:
         # As in dbt, a new source, exposure or part of the semantic layer is `new` but not `modified`.
         new = self.find("new")
         declared = {key for key in new if self._manifest.nodes[key].kind not in (*parsed, "unit_test")}
-        found = self._differing(SECTIONS, self._anything) - declared
+        found = self._differing(SECTIONS, self._differs_at_all) - declared
         return found | self.find("modified.macros") | self._contract_changes({"model"})
 
-    def _anything(self, old: Json, new: Json) -> bool:
+    def _differs_at_all(self, old: Json, new: Json) -> bool:
         kind = new["resource_type"]
-        if (
-            kind == "metric"
-            and not new["description"]
-            and str(old.get("description")).endswith(f"measure {new['name']}")
-        ):
-            old = old | {"description": ""}  # dbt makes one up for a metric that a measure creates
+        if kind == "metric" and not new["description"]:
+            # dbt makes up a description for a metric that a measure creates.
+            is_made_up = str(old.get("description")).endswith(f"measure {new['name']}")
+            if is_made_up:
+                old = old | {"description": ""}
         if any(_differ(old.get(key), new[key]) for key in _FIELDS.get(kind, ("fqn",))):
             return True
         if kind == "unit_test":
@@ -103,15 +110,15 @@ class Differences:
             return True
         if kind == "saved_query" and _differ(_exports(old), _exports(new)):
             return True
-        if _configs(old, new):
+        if _configs_differ(old, new):
             return True
         if kind == "source":
-            return _relation(old, new)
+            return _relation_differs(old, new)
         if SECTIONS[kind] != "nodes" or "test_metadata" in new:
             return False
-        return self._body(old, new) or _relation(old, new) or _persisted_descriptions(old, new)
+        return self._body_differs(old, new) or _relation_differs(old, new) or _persisted_docs_differ(old, new)
 
-    def _body(self, old: Json, new: Json) -> bool:
+    def _body_differs(self, old: Json, new: Json) -> bool:
         if "test_metadata" in new:
             return False  # its arguments are part of its id
         if new["resource_type"] != "seed":
@@ -135,12 +142,14 @@ class Differences:
         return self._differing(kinds, None) | {key for key, changed in self._contracts.items() if changed}
 
     def _macro_changes(self) -> set[str]:
-        macros, old_macros = self._manifest.macros, self._previous.section("macros")
-        changed = {
-            key
-            for key, macro in macros.items()
-            if key not in old_macros or _lines(old_macros[key].get("macro_sql", "")) != _lines(macro.source)
-        }
+        """The nodes that call a new, changed or removed macro, directly or through others."""
+        macros = self._manifest.macros
+        old_macros = self._previous.section("macros")
+        changed = set()
+        for key, macro in macros.items():
+            old = old_macros.get(key)
+            if old is None or _normalized(old.get("macro_sql", "")) != _normalized(macro.source):
+                changed.add(key)
         # Built-ins are not compared: dbt's manifest has their text, and ours has none.
         packages = {self._manifest.project_name, *(macro.package for macro in macros.values())}
         removed = {key for key in old_macros.keys() - macros.keys() if key.split(".")[1] in packages}
@@ -153,11 +162,12 @@ class Differences:
                 changed.add(f"macro.dbt.{name}")
         changed.update(key for key in macros.keys() & old_macros.keys() if _uses(old_macros[key], removed))
         changed = with_callers(self._manifest, changed)
-        return {
-            node.unique_id
-            for node in self._nodes
-            if not changed.isdisjoint(node.macros) or (removed and _uses(self._old(node) or {}, removed))
-        }
+        found = set()
+        for node in self._nodes:
+            calls_changed = not changed.isdisjoint(node.macros)
+            if calls_changed or (removed and _uses(self._old(node) or {}, removed)):
+                found.add(node.unique_id)
+        return found
 
 
 def _uses(old: Json, macros: set[str]) -> bool:
@@ -165,45 +175,49 @@ def _uses(old: Json, macros: set[str]) -> bool:
 
 
 def _code(node: Json) -> str:
-    return _lines(node.get("raw_code", ""))
+    return _normalized(node.get("raw_code", ""))
 
 
-def _lines(text: str) -> str:
+def _normalized(text: str) -> str:
     return text.replace("\r\n", "\n").strip()
 
 
 def _differ(old: Any, new: Any) -> bool:
     """`old` has been through JSON, where tuples become lists and all keys text."""
     if isinstance(old, str) and isinstance(new, str):
-        return _lines(old) != _lines(new)
+        return _normalized(old) != _normalized(new)
     return bool(old != new and old != json.loads(json.dumps(new, default=str, skipkeys=True)))
 
 
-def _configs(old: Json, new: Json) -> bool:
-    before, after = old.get("unrendered_config") or {}, new["unrendered_config"]
-    if new["resource_type"] == "metric":  # dbt writes these out for a metric that a measure creates
-        before, after = ({"enabled": True, "meta": {}} | written for written in (before, after))
+def _configs_differ(old: Json, new: Json) -> bool:
+    before = old.get("unrendered_config") or {}
+    after = new["unrendered_config"]
+    if new["resource_type"] == "metric":
+        defaults = {"enabled": True, "meta": {}}  # dbt writes these out for a metric that a measure creates
+        before = defaults | before
+        after = defaults | after
     return before != after and _differ(_compared(before), _compared(after))
 
 
 def _compared(written: Json) -> Json:
-    """In one spelling, since a hook or a grant can be written in several."""
+    """The keys that count as a change, in one spelling: a hook or a grant can be written in several."""
     config = {key: value for key, value in written.items() if key not in _NOT_COMPARED}
     try:
         return merge({}, config)
-    except (ProjectError, ValueError):  # Jinja stands where a mapping will be
+    except (ProjectError, ValueError):  # unrendered Jinja stands where a mapping is expected
         return config
 
 
-def _relation(old: Json, new: Json) -> bool:
+def _relation_differs(old: Json, new: Json) -> bool:
     if new["resource_type"] == "source":
         return any(old.get(key) != new[key] for key in ("database", "schema", "identifier"))
     # Compared as written, so that the target's own schema makes no difference.
-    before, after = old.get("unrendered_config") or {}, new["unrendered_config"]
+    before = old.get("unrendered_config") or {}
+    after = new["unrendered_config"]
     return any(_differ(before.get(key), after.get(key)) for key in _PLACE)
 
 
-def _persisted_descriptions(old: Json, new: Json) -> bool:
+def _persisted_docs_differ(old: Json, new: Json) -> bool:
     persisted = new["config"].get("persist_docs") or {}
     if persisted.get("relation") and _differ(old.get("description"), new["description"]):
         return True
@@ -212,7 +226,8 @@ def _persisted_descriptions(old: Json, new: Json) -> bool:
 
 def _column_descriptions(node: Json) -> Json:
     return {
-        name: _lines(str(column.get("description"))) for name, column in (node.get("columns") or {}).items()
+        name: _normalized(str(column.get("description")))
+        for name, column in (node.get("columns") or {}).items()
     }
 
 

@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 
 _NAMED_KINDS = ("exposure", "metric", "semantic_model", "saved_query", "unit_test")
 _CONFIGURABLE = frozenset({"model", "seed", "snapshot", "test", "analysis", "source"})
-# dbt takes these too, though no node that can be selected is of them.
+# dbt accepts these too, though they match no node that can be selected.
 _OTHER_RESOURCE_TYPES = ("macro", "doc", "function", "fixture", "sql_operation", "rpc")
 
 
@@ -40,7 +40,9 @@ class Methods:
     def __init__(
         self, manifest: Manifest, previous: PreviousState | None, warn: Callable[[Problem], None]
     ) -> None:
-        self._manifest, self._previous, self._warn = manifest, previous, warn
+        self._manifest = manifest
+        self._previous = previous
+        self._warn = warn
         self.nodes = [node for node in manifest.nodes.values() if not isinstance(node, (Operation, Group))]
         # The methods that compare the value, as a pattern, with some words of each node.
         self._words: dict[str, Callable[[Node], Iterable[str]]] = {
@@ -65,18 +67,21 @@ class Methods:
         }
 
     def find(self, method: str, value: str) -> set[str]:
+        """The ids that `METHOD:VALUE` matches. Raises `UsageError` for a wrong method or value."""
         name, *arguments = method.split(".")
         if name == "config":
             return self._config(arguments, value)
         if name in self._words:
             words = self._words[name]
-            matches = matcher(self._manifest.project_name if (name, value) == ("package", "this") else value)
+            if name == "package" and value == "this":
+                value = self._manifest.project_name
+            matches = matcher(value)
             return self._where(lambda node: any(map(matches, words(node))))
         _require(name, [*self._searches, *self._words, "config", "selector"], "selector method")
         return self._searches[name](value)
 
     def hint(self, method: str, value: str) -> str | None:
-        """For a criterion that matched nothing."""
+        """What the user may have meant by a criterion that matched nothing."""
         if method == "fqn":
             if any(node.name == value for node in self._manifest.disabled):
                 return f"'{value}' is disabled."
@@ -127,7 +132,11 @@ class Methods:
                 f"The selector 'source:{value}' has too many parts.",
                 hint="Write source:SOURCE, source:SOURCE.TABLE or source:PACKAGE.SOURCE.TABLE.",
             )
-        package, source, table = map(matcher, ["*", value, "*"] if len(parts) == 1 else ["*", *parts][-3:])
+        if len(parts) == 1:
+            parts = ["*", value, "*"]
+        elif len(parts) == 2:
+            parts = ["*", *parts]
+        package, source, table = map(matcher, parts)
         return self._where(
             lambda node: (
                 isinstance(node, Source)
@@ -144,7 +153,9 @@ class Methods:
                 f"The selector '{kind}:{value}' has too many parts.",
                 hint=f"Write {kind}:NAME or {kind}:PACKAGE.NAME.",
             )
-        package, name = map(matcher, ["*", *parts][-2:])
+        if len(parts) == 1:
+            parts = ["*", value]
+        package, name = map(matcher, parts)
 
         def holds(node: Node) -> bool:
             if node.kind != kind or not package(node.package):
@@ -197,7 +208,7 @@ class Methods:
 
     def _version(self, value: str) -> set[str]:
         _require(value, ("latest", "prerelease", "old", "none"), "kind of version")
-        return self._where(lambda node: isinstance(node, Model) and _standing(node) == value)
+        return self._where(lambda node: isinstance(node, Model) and _version_kind(node) == value)
 
     def _result(self, value: str) -> set[str]:
         statuses = self._state("result", "run_results.json").statuses
@@ -210,7 +221,8 @@ class Methods:
     def _source_status(self, value: str) -> set[str]:
         _require(value, ("fresher",), "source status")
         previous = self._state("source_status", "sources.json")
-        then, now = previous.loaded_then, previous.loaded_now
+        then = previous.loaded_then
+        now = previous.loaded_now
         if then is None:
             raise _missing("source_status", "sources.json")
         if now is None:
@@ -247,7 +259,9 @@ def _first_name(node: Node) -> str:
 
 def _group(node: Node) -> tuple[str, ...]:
     group = node.config.group
-    return (group,) if group and not isinstance(node, SemanticModel | SavedQuery) else ()
+    if not group or isinstance(node, SemanticModel | SavedQuery):
+        return ()
+    return (group,)
 
 
 def _file_names(node: Node) -> tuple[str, str]:
@@ -261,10 +275,11 @@ def _test_name(node: Node) -> tuple[str, ...]:
     return (node.name,) if isinstance(node, UnitTest) else ()
 
 
-def _standing(model: Model) -> str:
+def _version_kind(model: Model) -> str:
     if model.version is None:
         return "none"
-    version, latest = str(model.version), str(model.latest_version)
+    version = str(model.version)
+    latest = str(model.latest_version)
     if version == latest:
         return "latest"
     try:

@@ -17,6 +17,7 @@ _KEYS = (
 
 
 def default_selector(selectors: dict[str, Json]) -> str | None:
+    """The name of the selector that has `default: true`, if any."""
     names = [name for name, entry in selectors.items() if str(entry.get("default")).lower() == "true"]
     if len(names) > 1:
         raise UsageError(
@@ -26,6 +27,7 @@ def default_selector(selectors: dict[str, Json]) -> str | None:
 
 
 def named_selector(selectors: dict[str, Json], name: str) -> Expression:
+    """The parsed definition. Raises `UsageError` if there is none of that name, or it is wrong."""
     if name not in selectors:
         known = f"{FILE} defines: {', '.join(selectors)}" if selectors else f"Define it in {FILE}."
         raise UsageError(f"No selector is named '{name}'.", hint=did_you_mean(name, selectors) or known)
@@ -41,13 +43,18 @@ def definition_dict(expression: Expression) -> Json:
         parts = [definition_dict(part) for part in expression.parts]
         if expression.operator != "difference":
             return {expression.operator: parts}
-        kept, excluded = parts[0], {"exclude": parts[1]["union"]}
+        kept = parts[0]
+        excluded = {"exclude": parts[1]["union"]}
         operator = next(iter(kept))
-        return kept | excluded if operator == "method" else {operator: [*kept[operator], excluded]}
+        if operator == "method":  # a single criterion takes `exclude` as a key of its own
+            return kept | excluded
+        return {operator: [*kept[operator], excluded]}
     shape: Json = {"method": expression.method, "value": expression.value}
     for side, depth in (("parents", expression.parents), ("children", expression.children)):
         if depth:
-            shape |= {side: True} if depth == ANY_DEPTH else {side: True, f"{side}_depth": depth}
+            shape[side] = True
+            if depth != ANY_DEPTH:
+                shape[f"{side}_depth"] = depth
     if expression.childrens_parents:
         shape["childrens_parents"] = True
     if expression.indirect:
@@ -74,10 +81,12 @@ def _definition(written: Any) -> Expression:
     if len(written) == 1 and next(iter(written)) not in _KEYS:
         ((method, value),) = written.items()
         return _criterion({"method": method, "value": value})
-    return _without(_criterion(written), [written] if "exclude" in written else [])
+    criterion = _criterion(written)
+    return _without(criterion, [written]) if "exclude" in written else criterion
 
 
 def _without(kept: Expression, exclusions: list[Json]) -> Expression:
+    """`kept`, less what each of `exclusions` lists under its key `exclude`."""
     parts = tuple(_definition(item) for holder in exclusions for item in _items(holder, "exclude"))
     return Combination("difference", (kept, Combination("union", parts))) if parts else kept
 
@@ -90,7 +99,8 @@ def _items(holder: Json, key: str) -> list[Any]:
 
 
 def _criterion(written: Json) -> Criterion:
-    method, value = written.get("method"), written.get("value")
+    method = written.get("method")
+    value = written.get("value")
     if not isinstance(method, str) or not isinstance(value, str | int | float):
         raise UsageError(f"a criterion needs a 'method' and a single 'value', but it is {written!r}.")
     indirect = written.get("indirect_selection")
@@ -98,13 +108,13 @@ def _criterion(written: Json) -> Criterion:
     if indirect is not None and indirect not in modes:
         raise UsageError(f"'indirect_selection' must be one of {', '.join(modes)}, not {indirect!r}.")
     return Criterion(
-        f"{method}:{value}",
-        method,
-        str(value),
-        _depth(written, "parents"),
-        _depth(written, "children"),
-        bool(written.get("childrens_parents")),
-        indirect,
+        text=f"{method}:{value}",
+        method=method,
+        value=str(value),
+        parents=_depth(written, "parents"),
+        children=_depth(written, "children"),
+        childrens_parents=bool(written.get("childrens_parents")),
+        indirect=indirect,
     )
 
 

@@ -16,11 +16,12 @@ def has_wildcard(pattern: str) -> bool:
 
 
 def matcher(pattern: str) -> Callable[[str], object]:
+    """A test of whether a whole text matches the pattern, which may have a shell's wildcards."""
     return re.compile(translate(pattern)).match if has_wildcard(pattern) else pattern.__eq__
 
 
 class FqnIndex:
-    """Indexed, so that a list of a thousand names costs little more than one."""
+    """Nodes by fully qualified name, indexed so that a thousand names cost little more than one."""
 
     def __init__(self, nodes: Iterable[Node]) -> None:
         self._leaves: dict[str, list[str]] = {}
@@ -44,7 +45,8 @@ class FqnIndex:
             return found | self._glob(name)
         for prefix in (f"{name}.", *(f"{package}.{name}." for package in self._packages)):
             # "/" is the character after ".", so these two bound all that starts with the prefix.
-            start, end = (bisect_left(self._dotted, (bound,)) for bound in (prefix, prefix[:-1] + "/"))
+            start = bisect_left(self._dotted, (prefix,))
+            end = bisect_left(self._dotted, (prefix[:-1] + "/",))
             found.update(unique_id for _, unique_id in self._dotted[start:end])
         return found
 
@@ -83,6 +85,7 @@ class PathIndex:
         return self._nodes
 
     def find(self, written: str) -> set[str]:
+        """The ids at or under a path, which starts in the project's folder and may be a glob."""
         pattern = posixpath.normpath(written.replace("\\", "/")) if written else ""
         found = set(self._nodes.get(pattern, ()))
         if has_wildcard(pattern):
@@ -100,7 +103,7 @@ def _with_folders(file: str) -> list[str]:
 
 def _glob_matches(steps: Sequence[Callable[[str], object] | None], parts: list[str]) -> bool:
     """A step of None is `**`, which takes any number of folders."""
-    taken = {0}
+    taken = {0}  # how many of `parts` the steps so far can have matched
     for step in steps:
         if step is None:
             taken = set(range(min(taken), len(parts) + 1))

@@ -10,20 +10,23 @@ from minidbt.resources.manifest import Manifest
 from minidbt.resources.nodes import DataTest, Node, UnitTest
 
 _GUARDED_BY_TESTS = frozenset({"model", "seed", "snapshot", "analysis"})
-# Past unselected nodes, what is waited for piles up. Above this size it is thinned out.
+# An unselected node hands its prerequisites on to its children, so the sets grow down the graph.
+# Above this size, those that others imply are removed.
 _FEW_PREREQUISITES = 16
 
 
 def parents_first(manifest: Manifest) -> list[Node]:
     """Every node, by its depth in the graph and then by id."""
-    nodes, children = manifest.nodes, manifest.children
+    nodes = manifest.nodes
+    children = manifest.children
     waiting = {key: len(node.parents) for key, node in nodes.items()}
     level = [key for key, count in waiting.items() if not count]
     order: list[str] = []
     while level:
         level.sort()
         order += level
-        finished, level = level, []
+        finished = level
+        level = []
         for key in finished:
             for child in children[key]:
                 waiting[child] -= 1
@@ -54,7 +57,8 @@ def prerequisites(manifest: Manifest, selected: list[Node], with_test_edges: boo
             passed_on[key] = passed_on[node.parents[0]]
             continue
         else:
-            passed_on[key] = own = set()
+            own = set()
+            passed_on[key] = own
         own.update(guards.get(key, ()))
         for parent in node.parents:
             own.update(passed_on[parent])
@@ -108,6 +112,7 @@ class _Reach:
         return [key for key in ids if self._below(key) & members]
 
     def _first_below_all(self, ancestors: frozenset[str]) -> Iterator[str]:
+        """The earliest nodes that descend from every one of `ancestors`."""
         if len(ancestors) == 1:
             yield from (child for key in ancestors for child in self._children[key] if child in self._bit)
             return
@@ -115,7 +120,9 @@ class _Reach:
         while common:
             bit = common.bit_length() - 1
             yield self._ids[bit]
-            common ^= common & self._descendants[self._ids[bit]] | 1 << bit
+            # The test holds back this node's descendants through it, so they need no edge of their own.
+            covered = self._descendants[self._ids[bit]] | (1 << bit)
+            common &= ~covered
 
     def _below(self, key: str) -> int:
         if key in self._bit:
@@ -130,8 +137,9 @@ class _Reach:
         return descendants
 
     def _from(self, ids: list[str], descendants: dict[str, int]) -> int:
+        """The bits of these ids and of all their descendants."""
         bits = 0
         for key in ids:
             if key in descendants:
-                bits |= descendants[key] | 1 << self._bit[key]
+                bits |= descendants[key] | (1 << self._bit[key])
         return bits

@@ -20,12 +20,13 @@ class Gate:
         self.pause_on_failure = pause_on_failure
         self.stopped = False
         self.seconds_waited = 0.0
-        self._allowance: int | None = 0 if paused else None  # None is any number
+        self._allowance: int | None = 0 if paused else None  # how many more ids may start; None is no limit
         self._reason: PauseReason = "step"
-        self._passing: str | None = None
+        self._passing: str | None = None  # the id whose breakpoint has already paused the run
         self._changed = threading.Condition()
 
     def refusal(self, key: str) -> PauseReason | None:
+        """Why the id may not start now. None if it may, which uses up one step."""
         with self._changed:
             if self._allowance != 0 and key in self.breakpoints and key != self._passing:
                 self.close("breakpoint")
@@ -42,16 +43,22 @@ class Gate:
         return free and key not in self.breakpoints
 
     def close(self, reason: PauseReason = "step") -> None:
+        """Let no more ids start. Those that are running go on."""
         with self._changed:
             self._allowance = 0
             self._reason = reason
 
     def open(self, steps: int | None = None) -> None:
+        """Allow `steps` more ids to start, or any number for None. With 0, none may."""
         with self._changed:
-            self._allowance = steps and steps + (self._allowance or 0)
+            if steps:
+                self._allowance = steps + (self._allowance or 0)
+            else:
+                self._allowance = steps
             self._changed.notify_all()
 
     def stop(self) -> None:
+        """End the run for good: no id starts again, and `wait` returns."""
         with self._changed:
             self.stopped = True
             self._changed.notify_all()
@@ -66,6 +73,8 @@ class Gate:
 
 
 class Halt(NamedTuple):
+    """Where a run has paused: the id that is held, and for each id that is not ready, what it waits for."""
+
     next: str
     reason: PauseReason
     ready: tuple[str, ...]
@@ -77,7 +86,7 @@ class Work:
     prerequisites: Mapping[str, Collection[str]]  # among ready ids, the earliest here goes first
     run: Callable[[str, WorkQueue], None]  # must `finish` the id, and any others that it takes
     skip: Callable[[str, str], None]  # an id, and the failed one above it
-    unseen: Collection[str] = ()  # these take no step
+    unseen: Collection[str] = ()  # ids that the gate ignores: they go first, use no step and cause no pause
 
 
 class Scheduler:
@@ -85,10 +94,14 @@ class Scheduler:
 
     def __init__(self, gate: Gate) -> None:
         self.gate = gate
-        self.outcomes: dict[str, str | None] = {}  # for each finished id, the failed id that it passes on
+        # For each finished id: None if it passed, and otherwise the failed id, itself or an ancestor.
+        self.outcomes: dict[str, str | None] = {}
 
     def drive(self, work: Work, threads: int) -> Halt | None:
-        """Until all is done, or the gate is stopped, or it holds the next id and nothing is running."""
+        """Run ids until all are done or the gate is stopped, and then give None.
+
+        If the gate holds the next id, give a `Halt` as soon as nothing is running.
+        """
         queue = WorkQueue(self, work, threads)
         queue.wait()
         if queue.crash:
@@ -99,7 +112,8 @@ class Scheduler:
 class WorkQueue:
     """The state of every id during one `drive`.
 
-    A thread is woken only when another is about to wait for the warehouse. Python alone is faster on one.
+    Another thread is woken only when one is about to wait for the warehouse, since pure Python code
+    runs faster on a single thread.
     """
 
     def __init__(self, scheduler: Scheduler, work: Work, threads: int) -> None:
@@ -124,7 +138,7 @@ class WorkQueue:
         for key, others in self._waiting.items():
             for other in others:
                 self._dependents[other].append(key)
-        self._ready: dict[str, int] = {}  # since which tick
+        self._ready: dict[str, int] = {}  # each with the tick at which it became ready
         self._heap: list[tuple[int, str]] = []  # may still hold ids that were claimed
         self._release([key for key, others in self._waiting.items() if not others])
 
@@ -171,7 +185,7 @@ class WorkQueue:
         with self._changed:
             self._release(self._finish(key, None if passed else key))
 
-    # Inside
+    # The workers' loop
 
     def _serve(self) -> None:
         while (key := self._take()) is not None:
@@ -214,9 +228,10 @@ class WorkQueue:
         return [dependent for dependent in self._dependents[key] if not self._waiting[dependent]]
 
     def _release(self, keys: list[str]) -> None:
-        """Queue ids that wait for nothing more, or skip them and all below."""
+        """Queue ids that wait for nothing more. One below a failure is skipped, with its descendants."""
         for key in keys:
-            failed = next(filter(None, map(self._outcomes.get, self._work.prerequisites[key])), None)
+            outcomes = map(self._outcomes.get, self._work.prerequisites[key])
+            failed = next(filter(None, outcomes), None)
             if failed:
                 self._work.skip(key, failed)
                 keys += self._finish(key, failed)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
 
 from minidbt.errors import Problem, UsageError, did_you_mean
 from minidbt.graph.methods import Methods
@@ -28,10 +29,20 @@ _COMPILED = (*REFABLE_KINDS, "test", "analysis")
 _BUILT = (*REFABLE_KINDS, *TEST_KINDS, "exposure", "saved_query")
 _LISTED = (*_BUILT, "source", "metric", "semantic_model")
 _KINDS: dict[str, tuple[str, ...]] = {
-    "build": _BUILT, "run": ("model",), "test": TEST_KINDS, "seed": ("seed",), "snapshot": ("snapshot",),
-    "clone": REFABLE_KINDS, "compile": _COMPILED, "show": _COMPILED, "generate": _COMPILED,
-    "freshness": ("source",), "list": _LISTED, "parse": (), "run-operation": (),
-}  # fmt: skip
+    "build": _BUILT,
+    "run": ("model",),
+    "test": TEST_KINDS,
+    "seed": ("seed",),
+    "snapshot": ("snapshot",),
+    "clone": REFABLE_KINDS,
+    "compile": _COMPILED,
+    "show": _COMPILED,
+    "generate": _COMPILED,
+    "freshness": ("source",),
+    "list": _LISTED,
+    "parse": (),
+    "run-operation": (),
+}
 _RESOURCE_TYPES = (*_LISTED, "analysis", "function", "all", "default")
 
 
@@ -59,7 +70,7 @@ def _kinds(request: Request) -> set[str]:
 
     def expand(names: Iterable[str]) -> set[str]:
         kinds: set[str] = set()
-        for name in (word for argument in names for word in argument.lower().split()):
+        for name in " ".join(names).lower().split():
             if name not in _RESOURCE_TYPES:
                 raise UsageError(
                     f"'{name}' is not a resource type.", hint=did_you_mean(name, _RESOURCE_TYPES)
@@ -72,18 +83,29 @@ def _kinds(request: Request) -> set[str]:
 
 
 def _has_work(node: Node, command: str) -> bool:
+    """False for an empty SQL file, and for a source with no freshness limits to check."""
     if command == "freshness" and isinstance(node, Source):
         limits = node.config.freshness
         return limits.warn_after is not None or limits.error_after is not None
     has_own_sql = isinstance(node, (Model, Analysis, DataTest)) and not is_generic_test(node)
-    return command == "list" or not has_own_sql or bool(node.raw_code.strip())
+    if has_own_sql and command != "list":
+        return bool(node.raw_code.strip())
+    return True
+
+
+class _Evaluated(NamedTuple):
+    """What an expression selects.
+
+    Under cautious or buildable selection, a test with only some of its parents selected is just a candidate.
+    It is selected later if another part of the expression brings the rest.
+    """
+
+    selected: set[str]
+    candidates: set[str]  # includes `selected`
 
 
 class _Selection:
-    """Evaluates an expression to two sets: what it selects, and that with the tests that were held back.
-
-    A test is held back when only some of its parents are selected. Another part may bring the rest.
-    """
+    """Evaluates selector expressions against one manifest."""
 
     def __init__(
         self,
@@ -92,52 +114,59 @@ class _Selection:
         previous: PreviousState | None,
         warn: Callable[[Problem], None],
     ) -> None:
-        self._manifest, self._indirect, self._warn = manifest, indirect, warn
+        self._manifest = manifest
+        self._indirect = indirect
+        self._warn = warn
         self._nodes = manifest.nodes
         self._methods = Methods(manifest, previous, warn)
         self._open_selectors: list[str] = []
         self._unmatched: dict[Criterion, None] = {}
 
     def of_request(self, request: Request) -> set[str]:
-        included, excluded = parse_arguments(request.select), parse_arguments(request.exclude)
+        included = parse_arguments(request.select)
+        excluded = parse_arguments(request.exclude)
         name = request.selector
         if not (name or request.select or request.exclude):
             name = default_selector(self._manifest.selectors)
         if name:
-            selected = self._named(name)[0]
+            selected = self._named(name).selected
             if not selected:
                 self._warn_unmatched(name, self._unmatched)
             return selected
         if request.select and not included.parts:
             self._warn_unmatched("", ())  # an empty shell variable must not come to mean everything
-        selected = self._evaluate(included)[0] if request.select else set(self._nodes)
-        return selected - self._evaluate(excluded)[0]
+        selected = self._evaluate(included).selected if request.select else set(self._nodes)
+        return selected - self._evaluate(excluded).selected
 
-    def _evaluate(self, expression: Expression) -> tuple[set[str], set[str]]:
+    def _evaluate(self, expression: Expression) -> _Evaluated:
         if isinstance(expression, Criterion):
             return self._criterion(expression)
         if not expression.parts:
-            return set(), set()
+            return _Evaluated(set(), set())
         results = [self._evaluate(part) for part in expression.parts]
         combine = getattr(set, expression.operator)
-        selected: set[str] = combine(*(result[0] for result in results))
-        candidates: set[str] = combine(*(result[1] for result in results))
+        selected: set[str] = combine(*(result.selected for result in results))
+        candidates: set[str] = combine(*(result.candidates for result in results))
         if expression.rechecks_tests and (held := candidates - selected):
             available = self._with_ancestors(selected) if self._indirect == "buildable" else selected
             if self._indirect in ("cautious", "buildable"):
                 selected |= {test for test in held if available.issuperset(self._nodes[test].parents)}
         if expression.text is not None and not selected:
             self._warn_unmatched(expression.text, expression.parts)
-        return selected, candidates | selected
+        return _Evaluated(selected, candidates | selected)
 
-    def _criterion(self, criterion: Criterion) -> tuple[set[str], set[str]]:
+    def _criterion(self, criterion: Criterion) -> _Evaluated:
         if criterion.method == "selector":
             matches = matcher(criterion.value)
             names = [name for name in self._manifest.selectors if matches(name)] or [criterion.value]
-            results = [self._named(name) for name in names]
-            matched = set[str]().union(*(result[0] for result in results))
+            matched: set[str] = set()
+            candidates: set[str] = set()
+            for name in names:
+                result = self._named(name)
+                matched |= result.selected
+                candidates |= result.candidates
             if not (criterion.parents or criterion.children or criterion.childrens_parents):
-                return matched, set[str]().union(*(result[1] for result in results))
+                return _Evaluated(matched, candidates)
         else:
             matched = self._methods.find(criterion.method, criterion.value)
         if not matched:
@@ -149,27 +178,26 @@ class _Selection:
             selected |= self._with_ancestors(_reach(matched, children, ANY_DEPTH))
         return self._with_tests(selected, criterion.indirect or self._indirect)
 
-    def _with_tests(self, selected: set[str], mode: IndirectSelection) -> tuple[set[str], set[str]]:
+    def _with_tests(self, selected: set[str], mode: IndirectSelection) -> _Evaluated:
+        """Add the tests of the selected nodes, as far as `mode` allows."""
         if mode == "empty":
-            return selected, selected
-        nodes, children = self._nodes, self._manifest.children
+            return _Evaluated(selected, selected)
+        nodes = self._nodes
+        children = self._manifest.children
         tests = {child for key in selected for child in children[key] if nodes[child].kind in TEST_KINDS}
         candidates = selected | tests
         if mode == "eager":
-            return candidates, candidates
+            return _Evaluated(candidates, candidates)
         buildable = mode == "buildable"
         available = self._with_ancestors(selected) if buildable else selected
-        ready = {
-            test
-            for test in tests
-            if all(
-                key in available or (buildable and isinstance(nodes[key], Source))
-                for key in nodes[test].parents
-            )
-        }
-        return selected | ready, candidates
 
-    def _named(self, name: str) -> tuple[set[str], set[str]]:
+        def is_available(key: str) -> bool:
+            return key in available or (buildable and isinstance(nodes[key], Source))
+
+        ready = {test for test in tests if all(map(is_available, nodes[test].parents))}
+        return _Evaluated(selected | ready, candidates)
+
+    def _named(self, name: str) -> _Evaluated:
         if name in self._open_selectors:
             loop = " -> ".join([*self._open_selectors, name])
             raise UsageError(f"A selector is defined by itself: {loop}.", FILE)
@@ -189,16 +217,22 @@ class _Selection:
         return _reach(ids, self._parents, ANY_DEPTH)
 
     def _warn_unmatched(self, text: str, parts: Iterable[Criterion | Combination]) -> None:
-        unmatched = (part for part in parts if isinstance(part, Criterion) and part in self._unmatched)
-        hint = next(filter(None, (self._methods.hint(part.method, part.value) for part in unmatched)), None)
+        hint = None
+        for part in parts:
+            if not hint and isinstance(part, Criterion) and part in self._unmatched:
+                hint = self._methods.hint(part.method, part.value)
         message = f"The selector '{text}' matches no enabled node."
         self._warn(Problem(message, hint=hint, name="NoNodesForSelectionCriteria"))
 
 
 def _reach(start: set[str], neighbours: Callable[[str], Sequence[str]], depth: int) -> set[str]:
-    reached, edge = set(start), start
-    while edge and depth:
-        edge = {neighbour for key in edge for neighbour in neighbours(key) if neighbour not in reached}
-        reached |= edge
+    """`start`, and all within `depth` steps of it. `ANY_DEPTH` is negative, so it never counts down to 0."""
+    reached = set(start)
+    frontier = start
+    while frontier and depth:
+        frontier = {
+            neighbour for key in frontier for neighbour in neighbours(key) if neighbour not in reached
+        }
+        reached |= frontier
         depth -= 1
     return reached

@@ -20,6 +20,7 @@ class PreviousState:
     loaded_now: dict[str, datetime] | None = None  # sources.json of the target folder
 
     def section(self, name: str) -> dict[str, Json]:
+        """One part of the manifest, such as `nodes` or `macros`, by id. Empty if there is none."""
         return (self.manifest or {}).get(name) or {}
 
     def node(self, unique_id: str) -> Json | None:
@@ -31,11 +32,9 @@ class PreviousState:
     def relation(self, unique_id: str) -> tuple[str | None, str, str] | None:
         """Database, schema and alias; None for a node that was not there, or had no relation."""
         node = self.section("nodes").get(unique_id)
-        if (
-            not node
-            or node["resource_type"] not in REFABLE_KINDS
-            or self.materialized(unique_id) == "ephemeral"
-        ):
+        if not node or node["resource_type"] not in REFABLE_KINDS:
+            return None
+        if self.materialized(unique_id) == "ephemeral":
             return None
         return node.get("database"), node["schema"], node["alias"]
 

@@ -50,25 +50,25 @@ Expression = Criterion | Combination
 
 def parse_arguments(arguments: Iterable[str]) -> Combination:
     """Spaces make a union, and commas an intersection."""
-    words = (word for argument in arguments for word in argument.split())
-    parts = tuple(
-        Combination("intersection", tuple(map(parse_criterion, word.split(","))), word, True)
-        for word in words
-    )
-    return Combination("union", parts, None, True)
+    parts = []
+    for word in " ".join(arguments).split():
+        criteria = tuple(map(parse_criterion, word.split(",")))
+        parts.append(Combination("intersection", criteria, text=word, rechecks_tests=True))
+    return Combination("union", tuple(parts), rechecks_tests=True)
 
 
 def parse_criterion(text: str) -> Criterion:
+    """From one criterion with its graph operators, such as `2+tag:nightly+`."""
     match = _CRITERION.fullmatch(text)
     assert match  # the value takes whatever the operators leave
     value = match["value"]
     return Criterion(
         text,
-        match["method"] or _implied_method(value),
-        value,
-        _depth(match["up"]),
-        _depth(match["down"]),
-        bool(match["at"]),
+        method=match["method"] or _implied_method(value),
+        value=value,
+        parents=_depth(match["up"]),
+        children=_depth(match["down"]),
+        childrens_parents=bool(match["at"]),
     )
 
 

@@ -9,4 +9,4 @@ from msgspec import Struct
 
 class Cleaned(Struct, frozen=True):
     removed: tuple[Path, ...]
-    kept: tuple[Path, ...]  # the databases that were among them
+    kept: tuple[Path, ...]  # database files within the cleaned paths, which are never removed

@@ -14,6 +14,7 @@ _FORMATS = {"csv": "CSV", "dict": "Dict", "sql": "SQL"}
 
 
 def contract(model: Json, materialized: str) -> str:
+    """The checksum of a model's contract, from its entry in manifest.json."""
     text = "".join(
         f"|{column['name']}{column['data_type']}{_constraints('ColumnLevelConstraint', column)}"
         for column in sorted(model["columns"].values(), key=lambda column: column["name"])
@@ -24,6 +25,7 @@ def contract(model: Json, materialized: str) -> str:
 
 
 def unit_test(test: Json) -> str:
+    """The checksum of a unit test, from its entry in manifest.json."""
     given = ", ".join(_fixture("UnitTestInputFixture", fixture) for fixture in test["given"])
     parts = [
         test["model"],
@@ -50,5 +52,6 @@ def _fixture(class_name: str, fixture: Json) -> str:
 
 
 def _instance(class_name: str, fields: Json, **spelt: str) -> str:
+    """The `repr` of a dataclass with these fields. `spelt` has the text of those that are enums."""
     values = ", ".join(f"{key}={spelt.get(key) or repr(value)}" for key, value in fields.items())
     return f"{class_name}({values})"

@@ -46,7 +46,7 @@ _QUOTING: Json = dict.fromkeys(["database", "schema", "identifier", "column"])
 
 
 def node_dict(node: Node) -> Json:
-    """The dictionary is new, but values within it may be the node's own."""
+    """The node's entry in manifest.json. The dictionary is new, but values within may be the node's own."""
     shape: Json = {
         "name": node.name,
         "resource_type": node.kind,
@@ -68,6 +68,7 @@ def node_dict(node: Node) -> Json:
 
 
 def freshness_dict(written: Json | None) -> Json | None:
+    """A source's `freshness`, with every key that dbt's schema wants."""
     if written is None:
         return None
     return {
@@ -79,7 +80,12 @@ def freshness_dict(written: Json | None) -> Json | None:
 
 def _parsed(node: Node, config: Json) -> Json:
     checksum = node.checksum
-    method = "none" if not checksum else "path" if checksum == node.original_file_path else "sha256"
+    if not checksum:
+        method = "none"
+    elif checksum == node.original_file_path:  # a seed that is too large to hash
+        method = "path"
+    else:
+        method = "sha256"
     return {
         "database": node.database,
         "schema": node.schema,
@@ -255,7 +261,8 @@ def _fixture(fixture: Fixture) -> Json:
 
 
 def _unit_test(node: UnitTest, config: Json) -> Json:
-    overrides, versions = node.overrides, node.versions
+    overrides = node.overrides
+    versions = node.versions
     shape: Json = {
         "model": node.model,
         "given": [{"input": given.input} | _fixture(given) for given in node.given],
@@ -306,8 +313,17 @@ def _saved_query(node: SavedQuery, config: Json) -> Json:
 
 # Each function takes the class of its kind.
 _OWN_FIELDS: dict[str, Callable[[Any, Json], Json]] = {
-    "model": _model, "seed": _seed, "snapshot": _compilable, "test": _test, "analysis": _compilable,
-    "operation": _operation, "source": _source, "exposure": _exposure, "group": _group,
-    "unit_test": _unit_test, "metric": _metric, "semantic_model": _semantic_model,
+    "model": _model,
+    "seed": _seed,
+    "snapshot": _compilable,
+    "test": _test,
+    "analysis": _compilable,
+    "operation": _operation,
+    "source": _source,
+    "exposure": _exposure,
+    "group": _group,
+    "unit_test": _unit_test,
+    "metric": _metric,
+    "semantic_model": _semantic_model,
     "saved_query": _saved_query,
-}  # fmt: skip
+}

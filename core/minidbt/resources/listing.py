@@ -28,7 +28,7 @@ class Selectors:
         self._manifest = manifest
 
     def of(self, node: Node, shape: str = "{}") -> str:
-        """`shape` has the graph operators, as in `+{}`."""
+        """A selector for the node. `shape` places graph operators round it, as in `+{}`."""
         if node.kind in _SELECTED_BY_KIND:
             parts = [selector_name(node).replace(f":{self._manifest.project_name}.", ":", 1)]
         elif self._uses[node.name] == 1:
@@ -40,7 +40,7 @@ class Selectors:
 
     @cached_property
     def _uses(self) -> Counter[str]:
-        """A bare name also selects the folders and packages that have it."""
+        """How many things each bare name would select: nodes, and also folders and packages."""
         named = [node for node in self._manifest.nodes.values() if node.kind not in _SELECTED_BY_KIND]
         folders = {part for node in named for part in node.fqn[:-1]}
         return Counter([*(node.name for node in named), *folders])

@@ -22,11 +22,13 @@ def macro_calls(manifest: Manifest) -> dict[str, list[str]]:
     def called_by(macro: Macro) -> Iterator[str]:
         code = "\n".join(expression or statement for expression, statement in _TAG.findall(macro.source))
         for package, name in _CALL.findall(code):
+            visible = (package,) if package else (macro.package, manifest.project_name)
             for owner in packages_with.get(name, ()):
-                if owner in ((package,) if package else (macro.package, manifest.project_name)):
+                if owner in visible:
                     yield f"macro.{owner}.{name}"
             # The built-ins dispatch, so the project may have replaced one.
-            if package == "dbt" or not (package or name in packages_with):
+            may_be_built_in = package == "dbt" or (not package and name not in packages_with)
+            if may_be_built_in:
                 yield from implementations(name)
         for name in _DISPATCH.findall(code):
             yield from implementations(name)
@@ -55,7 +57,7 @@ def reached(links: Mapping[str, Sequence[str]], starts: Iterable[str]) -> list[s
     """The ids in `starts`, then those that `links` leads to from them: the nearest first, and each once."""
     found = list(dict.fromkeys(starts))
     seen = set(found)
-    for macro in found:  # which grows meanwhile
+    for macro in found:  # the list grows as it is walked
         for linked in links.get(macro, ()):
             if linked not in seen:
                 seen.add(linked)

@@ -47,7 +47,7 @@ class Manifest:
         return frozenset((node.schema.lower(), node.alias.lower()) for node in built)
 
     def find(self, name: str) -> Node:
-        """The node with this id or label."""
+        """The node with this id, label or name. Raises `UsageError` if there is none, or several."""
         if name in self.nodes:
             return self.nodes[name]
         matches = [node for node in self.nodes.values() if name in (node.label, node.name)]
@@ -64,7 +64,10 @@ class Manifest:
 
 
 class NameIndex:
-    """Answers `ref`, `source` and `metric`: from the root project or the asker's package, or else any."""
+    """Resolves the names in `ref`, `source` and `metric`. `asker` is the package that has the call.
+
+    Where several packages have a name, the root project's and the asker's come before any other.
+    """
 
     def __init__(self, root: str, nodes: Iterable[Node], own_package_first: bool = False) -> None:
         self._root = root

@@ -25,7 +25,7 @@ Kind = Literal[
     "exposure", "metric", "semantic_model", "saved_query", "group",
 ]  # fmt: skip
 
-# When a mistake fails its node.
+# When a `Mistake` fails its node.
 Occasion = Literal[
     "compile",  # whenever its code is needed
     "build",
@@ -162,6 +162,7 @@ class Node(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False, tag_
 
     @property
     def unreadable(self) -> Mistake | None:
+        """The mistake that keeps the node's code from being compiled, if it has one."""
         return next((mistake for mistake in self.mistakes if mistake.occasion == "compile"), None)
 
     @property

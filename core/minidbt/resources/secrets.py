@@ -26,7 +26,7 @@ _PUBLIC_KEY = re.compile(
 _PUBLIC_IN_ADDRESS = re.compile(
     r"\b(?:user|dbname|database|host)\s*=\s*([^\s&;']+)|://([^/:@\s]+):|@[^/@\s]+/(\w+)"
 )
-# A password that could as well be a word or a number of ordinary text, or a part of one.
+# A password so short that it could also occur in ordinary text, as a word, a number or a part of one.
 _SHORT = re.compile(r"[a-z_]{,8}|[A-Z_]{,8}|[\d.]{,8}|.{,5}")
 _WRITTEN_BY_BUILT_INS = "0 1 model seed snapshot test source view table"
 
@@ -40,8 +40,8 @@ T = TypeVar("T")
 
 
 class _Hidden(NamedTuple):
-    anywhere: list[str]
-    as_words: list[str]
+    anywhere: list[str]  # masked wherever they occur
+    as_words: list[str]  # masked only as whole words
 
 
 class Secrets:
@@ -70,7 +70,8 @@ class Secrets:
         values |= {folded for folded in _folded(values) if not _SHORT.fullmatch(folded)}
         self._passwords = passwords
         words = short | (_folded(short) - public)
-        self._in_prose = self._in_code = _Hidden(_spellings(values), _spellings(words))
+        self._in_prose = _Hidden(_spellings(values), _spellings(words))
+        self._in_code = self._in_prose  # until `note_project_text` narrows it
 
     def __bool__(self) -> bool:
         return any(self._in_prose)
@@ -97,6 +98,7 @@ class Secrets:
         )
 
     def found_in(self, content: bytes) -> bool:
+        """Whether `mask_code` would hide anything in this content."""
         if any(value.encode() in content for value in self._in_code.anywhere):
             return True
         return any(re.search(_whole(word).encode(), content) for word in self._in_code.as_words)
@@ -131,7 +133,9 @@ class Secrets:
     def _hidden_in_field(self, name: str) -> _Hidden:
         if name in _PROSE_FIELDS:
             return self._in_prose
-        return self._in_code if name in _CODE_FIELDS else self._in_code._replace(as_words=[])
+        if name in _CODE_FIELDS:
+            return self._in_code
+        return self._in_code._replace(as_words=[])
 
 
 def holds_secret(profile: Mapping[str, Any], text: str) -> bool:
@@ -142,7 +146,8 @@ def holds_secret(profile: Mapping[str, Any], text: str) -> bool:
 
 def _profile_values(profile: Mapping[str, Any]) -> tuple[set[str], set[str]]:
     """Its secret values, and its public ones."""
-    secret, public = set(), set()
+    secret = set()
+    public = set()
     for key, value in _flattened(profile):
         if _SECRET_KEY.search(key) and value.strip():
             secret.add(value)
@@ -166,12 +171,12 @@ def _flattened(value: Any, key: str = "") -> Iterator[tuple[str, str]]:
 
 
 def _folded(values: set[str]) -> set[str]:
-    """As a warehouse repeats them when it takes them for names."""
+    """In lower and in upper case, as a warehouse repeats text that it takes for a name."""
     return {folded for value in values for folded in (value.lower(), value.upper())}
 
 
 def _spellings(values: set[str]) -> list[str]:
-    """Also as SQL and JSON spell them between quotes. The longest come first."""
+    """The values, also as SQL and JSON escape them between quotes. The longest come first."""
     spellings = {
         value.replace(mark, escaped)
         for value in values

@@ -20,7 +20,7 @@ _NON_ADDITIVE: Json = {"name": "", "window_choice": "min", "window_groupings": [
 
 
 def filled(defaults: Json, written: Any) -> Json:
-    """Exactly the keys of `defaults`, since dbt's schemas allow no others."""
+    """`written`, with its gaps filled from `defaults`. Other keys are dropped: dbt's schemas refuse them."""
     given = _mapping(written)
     return {key: default if given.get(key) is None else given[key] for key, default in defaults.items()}
 
@@ -40,7 +40,9 @@ def metric(definition: Json) -> Json:
     kind = str(definition.get("type", "simple")).lower()
     measure = _input(_MEASURE_INPUT, params.get("measure"))
     conversion = _conversion(_mapping(params.get("conversion_type_params")))
-    own_measures = [measure, *((conversion or {}).get(key) for key in ("base_measure", "conversion_measure"))]
+    own_measures = [measure]
+    if conversion:
+        own_measures += [conversion["base_measure"], conversion["conversion_measure"]]
     return {
         "type": kind,
         "filter": _filter(definition.get("filter")),
@@ -94,6 +96,7 @@ def _export(export: Json, node: SavedQuery, query_config: Json) -> Json:
 
 
 def _element(written: Json, choice: str, **defaults: Any) -> Json:
+    """What entities, measures and dimensions share. `choice` is the key whose value is an enum."""
     return filled(_ELEMENT | defaults, written) | {
         choice: str(written.get(choice)).lower(),
         "expr": _text(written.get("expr")),
@@ -156,7 +159,7 @@ def _filter(written: Any) -> Json | None:
 
 
 def _window(written: Any) -> Json | None:
-    """From "7 days"."""
+    """From text such as "7 days" to a count and a granularity."""
     if not written or isinstance(written, dict):
         return written or None
     count, _, unit = str(written).lower().partition(" ")

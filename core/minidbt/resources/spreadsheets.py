@@ -9,7 +9,7 @@ _NUMBER = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 
 
 def escape_formula(text: str) -> str:
-    """A spreadsheet runs `=A1`, and shows `'=A1`. A signed number is no formula."""
+    """The text, with an apostrophe first if a spreadsheet would run it as a formula, as it would `=A1`."""
     if _FORMULA.match(text) and not _NUMBER.fullmatch(text):
         return f"'{text}"
     return text

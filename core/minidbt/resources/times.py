@@ -18,24 +18,32 @@ def in_utc(written: object) -> datetime:
 
 
 def shifted(moment: datetime, period: str, count: int) -> datetime:
+    """`count` hours, days, months or years later. A day that the month lacks becomes its last."""
     if period in ("hour", "day"):
         return moment + timedelta(**{f"{period}s": count})
     from calendar import monthrange  # slow to import, and few runs need it
 
-    year, month = divmod(moment.year * 12 + moment.month - 1 + count * (12 if period == "year" else 1), 12)
-    return moment.replace(year, month + 1, min(moment.day, monthrange(year, month + 1)[1]))
+    months = count * 12 if period == "year" else count
+    year, month_index = divmod(moment.year * 12 + moment.month - 1 + months, 12)
+    month = month_index + 1
+    _, last_day = monthrange(year, month)
+    return moment.replace(year, month, min(moment.day, last_day))
 
 
 def period_start(moment: datetime, period: str, later: int = 0) -> datetime:
     """The start of the period that holds `moment`, or of one that many periods later."""
     start = moment.replace(minute=0, second=0, microsecond=0)
     if period != "hour":
-        start = start.replace(hour=0, day=moment.day if period == "day" else 1)
-    return shifted(start.replace(month=1) if period == "year" else start, period, later)
+        start = start.replace(hour=0)
+    if period not in ("hour", "day"):
+        start = start.replace(day=1)
+    if period == "year":
+        start = start.replace(month=1)
+    return shifted(start, period, later)
 
 
 def latest(written: str) -> Window | None:
-    """From "3 days"."""
+    """From text such as "3 days" to the window of that length that ends now. None for other text."""
     if found := _PERIODS.fullmatch(written):
         now = datetime.now(UTC)
         return shifted(now, found[2].lower(), -int(found[1])), now

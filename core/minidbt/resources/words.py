@@ -2,4 +2,7 @@
 
 
 def counted(number: float, noun: str, plural: str | None = None) -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+    """The number with its noun: "1 row", "1,200 rows"."""
+    if number != 1:
+        noun = plural or f"{noun}s"
+    return f"{number:,} {noun}"

@@ -55,17 +55,21 @@ def test_accepted_values(
 
 @while_parsing(gives=None)
 def _note(context: RunContext, test: ColumnTest) -> None:
-    """So that the runner can combine it with the relation's other tests."""
+    """Record what the test asks, so that the runner can combine it with the relation's other tests."""
     context.activity.note_column_test(test)
 
 
 def listed_values(adapter: Adapter, values: Sequence[Any], quote: bool) -> str:
+    """The values as SQL, between commas: as text literals with `quote`, and otherwise as written."""
+    if not quote:
+        return ", ".join(map(str, values))
     texts = (_ESCAPED_BY_HAND.sub("'", str(value)) for value in values)
-    return ", ".join(map(adapter.literal, texts) if quote else map(str, values))
+    return ", ".join(map(adapter.literal, texts))
 
 
 def test_relationships(context: NodeContext, model: Any, column_name: str, to: Any, field: str) -> str:
-    column_name, field = (context.adapter.names_only(str(name)) for name in (column_name, field))
+    column_name = context.adapter.names_only(str(column_name))
+    field = context.adapter.names_only(str(field))
     return (
         f"select from_field\n"
         f"from (select {column_name} as from_field from {model} where {column_name} is not null) as child\n"

@@ -1,4 +1,4 @@
-"""Where a node goes, and the relations that stand beside it for a moment."""
+"""The macros that name a node's database, schema and alias, and its temporary and backup relations."""
 
 from __future__ import annotations
 
@@ -6,10 +6,7 @@ from typing import Any
 
 from minidbt.adapters.base.relation import Relation
 from minidbt.context.node_context import NodeContext
-from minidbt.resources.nodes import (
-    Model,
-    UnitTest,
-)
+from minidbt.resources.nodes import Model, UnitTest
 from minidbt.templating.macros import builtins
 
 
@@ -20,7 +17,9 @@ def generate_schema_name(context: NodeContext, custom_schema_name: Any = None, n
 
 def generate_schema_name_for_env(context: NodeContext, custom_schema_name: Any, node: Any = None) -> str:
     in_production = context.workspace.project.target.name == "prod"
-    return str(custom_schema_name).strip() if in_production and custom_schema_name else context.adapter.schema
+    if in_production and custom_schema_name:
+        return str(custom_schema_name).strip()
+    return context.adapter.schema
 
 
 def generate_alias_name(context: NodeContext, custom_alias_name: Any = None, node: Any = None) -> str:
@@ -32,7 +31,9 @@ def generate_alias_name(context: NodeContext, custom_alias_name: Any = None, nod
     else:
         name = context.node.name
         version = context.node.version if isinstance(context.node, Model | UnitTest) else None
-    return f"{name}_v{str(version).replace('.', '_')}" if version not in (None, "") else str(name)
+    if version in (None, ""):
+        return str(name)
+    return f"{name}_v{str(version).replace('.', '_')}"
 
 
 def generate_database_name(context: NodeContext, custom_database_name: Any = None, node: Any = None) -> Any:

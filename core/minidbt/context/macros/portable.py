@@ -16,6 +16,8 @@ from minidbt.templating.macros import Builtin, builtins
 
 
 def _delegate(method: Callable[..., str]) -> Builtin:
+    """The built-in macro that calls the adapter's version of this method of `Functions`."""
+
     @wraps(method)  # keeps the argument names and defaults, which an override is called with
     def macro(context: NodeContext, *args: Any, **kwargs: Any) -> Any:
         return getattr(context.adapter.functions, method.__name__)(*args, **kwargs)
@@ -50,9 +52,8 @@ def dates_in_range(
     in_fmt: str = "%Y%m%d",
     out_fmt: str | None = "%Y%m%d",
 ) -> list[Any]:
-    first, last = (
-        convert_datetime(context, text, in_fmt) for text in (start_date_str, end_date_str or start_date_str)
-    )
+    first = convert_datetime(context, start_date_str, in_fmt)
+    last = convert_datetime(context, end_date_str or start_date_str, in_fmt)
     if last < first:
         raise TemplateError(f"The range of dates starts at {start_date_str}, after it ends.")
     days = [first + timedelta(days=n) for n in range((last - first).days + 1)]
@@ -75,6 +76,7 @@ def get_powers_of_two(context: NodeContext, upper_bound: int) -> int:
 
 
 def generate_series(context: NodeContext, upper_bound: int) -> str:
+    """A query for the numbers from 1 to `upper_bound`, each summed from its binary digits."""
     bits = range(get_powers_of_two(context, upper_bound))
     number = " + ".join(f"b{bit}.digit * {2**bit}" for bit in bits)
     tables = " cross join ".join(f"(select 0 as digit union all select 1 as digit) as b{bit}" for bit in bits)

@@ -11,10 +11,7 @@ from minidbt.context.node_context import NodeContext
 from minidbt.context.results import as_table
 from minidbt.context.run_context import RunContext
 from minidbt.context.run_time_macros import while_parsing
-from minidbt.resources.nodes import (
-    Json,
-    code_config,
-)
+from minidbt.resources.nodes import Json, code_config
 from minidbt.resources.rows import Rows
 from minidbt.templating.macros import Builtin, builtins
 
@@ -75,9 +72,8 @@ def get_seed_column_quoted_csv(context: NodeContext, model: Json, column_names: 
 
 
 def list_schemas(context: NodeContext, database: str | None) -> Any:
-    return as_table(
-        context, Rows(("schema_name",), (), [(n,) for n in context.lookup("adapter").list_schemas(database)])
-    )
+    names = context.lookup("adapter").list_schemas(database)
+    return as_table(context, Rows(("schema_name",), (), [(name,) for name in names]))
 
 
 def list_relations_without_caching(context: NodeContext, schema_relation: Relation) -> Any:
@@ -176,9 +172,8 @@ def truncate_relation(context: NodeContext, relation: Relation) -> str:
 def alter_column_type(
     context: NodeContext, relation: Relation, column_name: str, new_column_type: str
 ) -> str:
-    return _alter(
-        context, relation, context.adapter.retype_column_sql(relation, column_name, new_column_type)
-    )
+    sql = context.adapter.retype_column_sql(relation, column_name, new_column_type)
+    return _alter(context, relation, sql)
 
 
 def alter_relation_add_remove_columns(
@@ -188,10 +183,12 @@ def alter_relation_add_remove_columns(
     remove_columns: Sequence[Column] | None = None,
 ) -> str:
     adapter = context.adapter
-    _send(context, *(adapter.add_column_sql(relation, c.name, c.sql_type) for c in add_columns or ()))
-    return _alter(
-        context, relation, *(adapter.drop_column_sql(relation, c.name) for c in remove_columns or ())
-    )
+    additions = [
+        adapter.add_column_sql(relation, column.name, column.sql_type) for column in add_columns or ()
+    ]
+    _send(context, *additions)
+    removals = [adapter.drop_column_sql(relation, column.name) for column in remove_columns or ()]
+    return _alter(context, relation, *removals)
 
 
 def make_hook_config(context: NodeContext, sql: str, inside_transaction: bool) -> str:
@@ -216,15 +213,44 @@ def set_sql_header(context: NodeContext, config: Any, caller: Callable[[], str] 
     return str(config.set("sql_header", caller()))
 
 
-MACROS = builtins(
-    get_columns_in_relation, get_columns_in_query, get_empty_subquery_sql, get_limit_subquery_sql,
-    get_or_create_relation, list_schemas, list_relations_without_caching, information_schema_name,
-    create_schema, drop_schema, drop_relation, get_drop_sql, rename_relation, truncate_relation,
-    alter_column_type, alter_relation_add_remove_columns, check_schema_exists, get_true_sql, drop_table,
-    drop_view, drop_schema_named,
-) | builtins(
-    load_relation, should_full_refresh, is_incremental, get_quoted_csv,
-    get_seed_column_quoted_csv, drop_relation_if_exists, make_hook_config, before_begin, in_transaction,
-    after_commit, set_sql_header, sql_convert_columns_in_relation, get_list_of_column_names,
+_DISPATCHED = builtins(
+    get_columns_in_relation,
+    get_columns_in_query,
+    get_empty_subquery_sql,
+    get_limit_subquery_sql,
+    get_or_create_relation,
+    list_schemas,
+    list_relations_without_caching,
+    information_schema_name,
+    create_schema,
+    drop_schema,
+    drop_relation,
+    get_drop_sql,
+    rename_relation,
+    truncate_relation,
+    alter_column_type,
+    alter_relation_add_remove_columns,
+    check_schema_exists,
+    get_true_sql,
+    drop_table,
+    drop_view,
+    drop_schema_named,
+)
+_NOT_DISPATCHED = builtins(
+    load_relation,
+    should_full_refresh,
+    is_incremental,
+    get_quoted_csv,
+    get_seed_column_quoted_csv,
+    drop_relation_if_exists,
+    make_hook_config,
+    before_begin,
+    in_transaction,
+    after_commit,
+    set_sql_header,
+    sql_convert_columns_in_relation,
+    get_list_of_column_names,
     dispatched=False,
-) | {"load_cached_relation": Builtin("load_cached_relation", load_relation, dispatched=False)}  # fmt: skip
+)
+_ALIASES = {"load_cached_relation": Builtin("load_cached_relation", load_relation, dispatched=False)}
+MACROS = _DISPATCHED | _NOT_DISPATCHED | _ALIASES
