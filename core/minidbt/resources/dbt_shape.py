@@ -80,12 +80,7 @@ def freshness_dict(written: Json | None) -> Json | None:
 
 def _parsed(node: Node, config: Json) -> Json:
     checksum = node.checksum
-    if not checksum:
-        method = "none"
-    elif checksum == node.original_file_path:  # a seed that is too large to hash
-        method = "path"
-    else:
-        method = "sha256"
+    method = "sha256" if checksum else "none"
     return {
         "database": node.database,
         "schema": node.schema,
