@@ -24,21 +24,24 @@ def materialization_clone_default(context: RunContext) -> Json:
         return _not_cloned(context, "The other environment has the same relation")
     if context.existing(context.this) and not context.call("should_full_refresh"):
         return _not_cloned(context, "Already exists")
-    found = context.existing(other)
+    original = context.existing(other)
     target = context.this.incorporate(type="table")
-    if found and found.is_table and adapter.clone_sql(found, target, config):
-
-        def create(relation: Relation) -> None:
-            run_main(context, str(adapter.clone_sql(found, relation, config)))
-
-        with context.connection.transaction():
-            replace_relation(context, target, create, one_statement=True)
-            describe_and_grant(context, target)
+    if original and original.is_table and adapter.clone_sql(original, target, config):
+        _clone_table(context, original, target)
     else:
         target = target.incorporate(type="view")
         with rebuilding(context, target):
             replace_view(context, target, f"select * from {other}")
     return {"relations": [target]}
+
+
+def _clone_table(context: RunContext, original: Relation, target: Relation) -> None:
+    def create(relation: Relation) -> None:
+        run_main(context, str(context.adapter.clone_sql(original, relation, context.node.raw_config)))
+
+    with context.connection.transaction():
+        replace_relation(context, target, create, one_statement=True)
+        describe_and_grant(context, target)
 
 
 def _not_cloned(context: RunContext, why: str) -> Json:

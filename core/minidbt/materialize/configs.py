@@ -14,10 +14,11 @@ ConfigT = TypeVar("ConfigT", bound=CodeConfig)
 
 
 def config_as(config_class: type[ConfigT], node: Node, *, strict: str | None = None) -> ConfigT:
-    """The node's typed config. That of another kind of node is converted.
+    """The node's config as a `config_class`. If the node is of another kind, its config is converted.
 
-    A project's own materialization may call any built-in macro, such as `get_merge_sql` for a snapshot, and
-    parsing cannot foresee which keys it then reads. So a wrong value for the key `strict` fails here.
+    A project's own materialization may call any built-in macro, such as `get_merge_sql` for a snapshot, so
+    parsing cannot know which keys will be read. A value of the wrong type reads as the default, except under
+    the key that `strict` names: that raises a `ProjectError`.
     """
     if isinstance(node.config, config_class):
         if strict:
@@ -32,9 +33,10 @@ def config_as(config_class: type[ConfigT], node: Node, *, strict: str | None = N
 
 
 class WrittenConfig(Struct, frozen=True, gc=False):
-    """The configs that are passed to macros which a project may replace. None if one is not set.
+    """Configs in the form that the user wrote them. A field is None if its config is not set.
 
-    Such a macro expects what the user wrote: a string stays a string, and a list a list.
+    They are passed to macros that a project may override, which expect a string to stay a string, and a
+    list a list.
     """
 
     pre_hooks: Any = field(default=None, name="pre-hook")

@@ -1,4 +1,4 @@
-"""Enforced contracts: a model's columns against those that it declares, and constraints in its table."""
+"""Enforced contracts: checks a model's columns against the declared ones, and creates its constraints."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from minidbt.context.run_context import RunContext
 from minidbt.context.run_time_macros import while_parsing
 from minidbt.errors import ProjectError, did_you_mean
 from minidbt.materialize.keys import column_named
-from minidbt.materialize.lifecycle import advise
+from minidbt.materialize.lifecycle import warn
 from minidbt.materialize.macro_results import is_list_of
 from minidbt.resources.config import as_list
 from minidbt.resources.nodes import ColumnInfo, Json, RefableNode, code_config
@@ -55,7 +55,7 @@ def declared_columns(context: RunContext) -> list[Column]:
         raise ProjectError("The contract is enforced, but the model declares no columns.")
     if untyped := [column.name for column in declared if not column.data_type]:
         raise ProjectError(f"The contract is enforced, but these have no data_type: {', '.join(untyped)}.")
-    # The warehouse knows which spellings mean the same name or type.
+    # Selecting typed nulls has the warehouse normalise the names and types: `int` may come back as INTEGER.
     nulls = []
     for column in declared:
         typed_null = adapter.functions.cast("null", _type(context, column))
@@ -75,6 +75,7 @@ def with_declared_type(context: NodeContext, column: Column) -> Column:
 
 @while_parsing(gives="")
 def get_assert_columns_equivalent(context: RunContext, sql: str) -> str:
+    """Fail unless the query has exactly the declared columns, in any order, with their types."""
     adapter = context.adapter
     wanted = {adapter.stored_name(column.name): column for column in declared_columns(context)}
     given = {adapter.stored_name(column.name): column for column in columns_of_query(context, sql)}
@@ -117,19 +118,23 @@ def paired_columns(given: Sequence[Column], declared: Sequence[Column]) -> list[
 
 
 def refuse_altered_values(context: RunContext, rows: str, pairs: Sequence[tuple[Column, Column]]) -> None:
-    """Fail if a declared type would round or cut a value. `rows` is a table or subquery, read once."""
-    conditions = {}
-    for column, into in pairs:
-        if condition := altered_sql(context.adapter, column, into):
-            conditions[condition] = into
-    if not conditions:
+    """Fail if a declared type would round or truncate a value.
+
+    `rows` is a table or a subquery, and is read once. `pairs` is what `paired_columns` gives.
+    """
+    declared_by_condition = {}
+    for column, declared in pairs:
+        if condition := altered_sql(context.adapter, column, declared):
+            declared_by_condition[condition] = declared
+    if not declared_by_condition:
         return
-    cases = " ".join(f"when {condition} then {place}" for place, condition in enumerate(conditions))
+    conditions = list(declared_by_condition)
+    cases = " ".join(f"when {condition} then {index}" for index, condition in enumerate(conditions))
     altered = " or ".join(f"({condition})" for condition in conditions)
     found = context.connection.query(f"select case {cases} end from {rows} as probed where {altered} limit 1")
     if found.data:
-        (place,) = found.data[0]
-        into = list(conditions.values())[int(place)]
+        (index,) = found.data[0]
+        into = declared_by_condition[conditions[int(index)]]
         raise ProjectError(
             f"The model breaks its contract: values of {into.name} would be altered to fit {into.sql_type}.",
             hint="Round or shorten them in the query, or declare a type that holds them.",
@@ -177,15 +182,16 @@ def _check_support(context: RunContext, constraint: Json) -> bool:
     if kind in adapter.unenforced_constraints:
         if constraint.get("warn_unenforced", True):
             message = f"{adapter.type} does not enforce the constraint '{kind}'."
-            advise(context, "ConstraintNotEnforced", message, hint)
+            warn(context, "ConstraintNotEnforced", message, hint)
         return True
     if constraint.get("warn_unsupported", True):
         message = f"{adapter.type} does not support the constraint '{kind}'."
-        advise(context, "ConstraintNotSupported", message, hint)
+        warn(context, "ConstraintNotSupported", message, hint)
     return False
 
 
 def _clause(context: RunContext, constraint: Json, on_column: bool) -> str:
+    """The constraint as SQL: within a column's definition if `on_column`, otherwise as the table's."""
     kind = constraint["type"]
     expression = str(constraint.get("expression") or "")
     names = _column_list(constraint, "columns")
@@ -220,6 +226,7 @@ def _column_list(constraint: Json, key: str) -> list[str]:
 
 
 def _referenced(context: RunContext, constraint: Json) -> str:
+    """What follows `references` in a foreign key."""
     if not constraint.get("to"):
         if not constraint.get("expression"):
             raise ProjectError("A 'foreign_key' constraint needs 'to' and 'to_columns'.")

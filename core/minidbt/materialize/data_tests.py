@@ -34,6 +34,7 @@ def get_test_sql(
 
 @fails_while_parsing
 def materialization_test_default(context: RunContext) -> Json:
+    """Run the query that counts the failures, and keep its result for `verdict`."""
     config = config_as(DataTestConfig, context.node)
     sql = context.lookup("sql")
     limit = config.limit
@@ -74,7 +75,7 @@ def verdict(context: RunContext, sql: str) -> Outcome:
 
 
 def _results(count: int) -> str:
-    """As dbt words it, with no separators in the number."""
+    """The count as dbt words it, with no thousands separators."""
     return "1 result" if count == 1 else f"{count} results"
 
 
@@ -88,6 +89,7 @@ def _thresholds(context: RunContext) -> tuple[Any, Any]:
 
 
 def _first_rows(context: RunContext, sql: str) -> Rows | None:
+    """A few failing rows to show. None where the warehouse charges for the extra query."""
     if context.adapter.metered:
         return None
     rows = context.connection.query_to_show(sql, SHOWN_ROWS)

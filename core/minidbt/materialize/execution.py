@@ -23,7 +23,10 @@ _EXPLICIT_OVERRIDES_FLAG = "require_explicit_package_overrides_for_builtin_mater
 
 
 def compiles_itself(context: RunContext) -> bool:
-    """Whether `execute` is to be called without SQL, because the node needs more than one rendering."""
+    """Whether `execute` takes no compiled SQL for this node.
+
+    A unit test renders its model, a microbatch model is rendered for each batch, and a clone has no query.
+    """
     node = context.node
     command = context.request.command
     if isinstance(node, UnitTest) or command == "clone":
@@ -36,7 +39,7 @@ def execute(context: RunContext, compiled: Compiled | None) -> Outcome:
     try:
         return _execute(context, compiled)
     except WrongConfig as error:
-        context.node.refuse_wrong_config(error.key)  # the same problem, with its file and line
+        context.node.refuse_wrong_config(error.key)  # raises it with a file and a line, if parsing saw it
         raise
 
 
@@ -59,6 +62,7 @@ def _execute(context: RunContext, compiled: Compiled | None) -> Outcome:
 
 
 def _materialize(context: RunContext, compiled: Compiled | None) -> Outcome:
+    """Call the node's materialization, and add the relations that it returns to the relation cache."""
     sql = compiled.sql if compiled else ""
     define_sql(context, sql)
     found = find_materialization(context)

@@ -16,7 +16,7 @@ _ROWS_PER_UNION = 200  # warehouses limit how many selects one union may have
 
 
 def named_columns(rows: Sequence[Json], columns: Sequence[Column], owner: str) -> list[Column]:
-    """Those of `columns` that the rows give values for."""
+    """Those of `columns` that the rows give values for. Fails on any other name, blaming `owner`."""
     known = {column.name.lower(): column for column in columns}
     names = dict.fromkeys(str(name).lower() for row in rows for name in row)
     for name in names:
@@ -38,28 +38,33 @@ def fixture_sql(adapter: Adapter, fixture: Fixture, columns: Sequence[Column]) -
         return f"{_select(adapter, {}, columns, fixture.format)} limit 0"
     selects = [_select(adapter, row, columns, fixture.format) for row in rows]
     while len(selects) > _ROWS_PER_UNION:
-        groups = (selects[at : at + _ROWS_PER_UNION] for at in range(0, len(selects), _ROWS_PER_UNION))
-        selects = [f"select * from ({' union all '.join(group)}) as some_rows" for group in groups]
+        subqueries = []
+        for start in range(0, len(selects), _ROWS_PER_UNION):
+            union = " union all ".join(selects[start : start + _ROWS_PER_UNION])
+            subqueries.append(f"select * from ({union}) as some_rows")
+        selects = subqueries
     return "\nunion all ".join(selects)
 
 
-def _select(adapter: Adapter, row: Json, columns: Sequence[Column], form: str) -> str:
+def _select(adapter: Adapter, row: Json, columns: Sequence[Column], fixture_format: str) -> str:
     values = {str(name).lower(): value for name, value in row.items()}
     cells = []
     for column in columns:
-        cell = _cell(adapter, values.get(column.name.lower()), column, form)
+        cell = _cell(adapter, values.get(column.name.lower()), column, fixture_format)
         cells.append(f"{cell} as {column.quoted}")
     return f"select {', '.join(cells)}"
 
 
-def _cell(adapter: Adapter, value: Any, column: Column, form: str) -> str:
+def _cell(adapter: Adapter, value: Any, column: Column, fixture_format: str) -> str:
     # Python's text for a list or a mapping is also DuckDB's literal for one.
     literal = str(value) if isinstance(value, list | dict) else adapter.literal(value)
     if adapter.typed_columns:
         return adapter.functions.cast(literal, column.unbounded_type)
+    # With untyped columns, as in SQLite, only text and floats are cast. A CSV cell is always text, so
+    # one that spells a number or a boolean is written without quotes.
     if column.is_string():
         return adapter.functions.cast(literal, column.dtype)
     text = str(value).lower()
-    if form == "csv" and (NUMBER.fullmatch(text) or text in ("true", "false")):
+    if fixture_format == "csv" and (NUMBER.fullmatch(text) or text in ("true", "false")):
         literal = text
     return adapter.functions.cast(literal, column.dtype) if column.is_float() else literal

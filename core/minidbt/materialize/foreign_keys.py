@@ -1,6 +1,6 @@
 """Rebuilding a table that foreign keys refer to, on a warehouse that refuses to drop such a table.
 
-The tables that refer to it are set aside first, and put back afterwards, all in one transaction.
+The tables that refer to it (its referrers) are set aside first and restored afterwards, in one transaction.
 """
 
 from __future__ import annotations
@@ -16,17 +16,19 @@ from minidbt.resources.nodes import Node
 
 
 def is_dropped_before_rebuild(context: RunContext) -> bool:
-    """Whether the old table is dropped and the new one created under its name, with no rename.
+    """Whether the old table is dropped first, and the new one created directly under its name.
 
-    Such a warehouse cannot rename a table that has keys. A rollback brings the old one back.
+    A contract can give a table keys, and some warehouses cannot rename such a table into place.
+    If the build fails, the rollback restores the old table.
     """
     return context.node.has_contract and context.adapter.transactional and context.adapter.replaces_in_place
 
 
 def foreign_key_lock(context: RunContext) -> AbstractContextManager[object]:
-    """A lock for a node at either end of a foreign key.
+    """A lock that lets only one node at either end of a foreign key be built at a time.
 
-    Making or dropping the key alters both of its tables, so two such transactions can conflict.
+    Creating or dropping the key alters both of its tables, so two such transactions can conflict.
+    Any other node gets a context manager that does nothing.
     """
     node = context.node
     if is_dropped_before_rebuild(context) and (_has_foreign_key(node) or _referrers(context, node)):
@@ -36,20 +38,20 @@ def foreign_key_lock(context: RunContext) -> AbstractContextManager[object]:
 
 @contextmanager
 def referrers_set_aside(context: RunContext) -> Iterator[None]:
-    """Within this, no table refers to the node's. Afterwards each is back, with its rows and keys.
+    """Within this, no table refers to the node's. Afterwards each is restored with its rows and keys.
 
-    Fails if a table's rows no longer meet its key, unless this run is about to rebuild that table too.
+    Fails if a referrer's rows violate its foreign key by then, unless this run will rebuild that table too.
     """
     adapter = context.adapter
-    lost_keys: list[tuple[Node, list[str]]] = []
+    violated_keys: list[tuple[Node, list[str]]] = []
     with ExitStack() as restoring:
         for child in _referrers_deepest_first(context, context.node, set()):
             table = context.existing(adapter.relation_of(child))
             if table and table.is_table:
                 keys = restoring.enter_context(adapter.set_aside(context.connection, table))
-                lost_keys.append((child, keys))  # the list is filled when the table is put back
+                violated_keys.append((child, keys))  # the list is filled when the table is put back
         yield
-    for child, keys in lost_keys:
+    for child, keys in violated_keys:
         for key in keys:
             broken = f"The old rows of '{child.label}' no longer meet {key}"
             if not _will_be_rebuilt(context, child):
@@ -68,6 +70,7 @@ def _referrers_deepest_first(context: RunContext, node: Node, seen: set[str]) ->
 
 
 def _referrers(context: RunContext, node: Node) -> list[Node]:
+    """The node's children that declare a foreign key."""
     manifest = context.workspace.manifest
     children = (manifest.nodes[unique_id] for unique_id in manifest.children.get(node.unique_id, ()))
     return [child for child in children if _has_foreign_key(child)]

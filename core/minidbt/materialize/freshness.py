@@ -66,7 +66,7 @@ def _query(context: RunContext, sql: str) -> StoredResult:
 
 
 def _timestamp(value: Any) -> datetime:
-    """Null, which a table with no rows gives, counts as the earliest time."""
+    """The value as a time in UTC. Null, which a table with no rows gives, counts as the earliest time."""
     try:
         return in_utc(datetime.min if value is None else value)
     except ValueError:

@@ -9,7 +9,7 @@ from minidbt.adapters.base.relation import Relation
 from minidbt.context.node_context import NodeContext
 from minidbt.context.run_context import RunContext
 from minidbt.context.run_time_macros import while_parsing
-from minidbt.materialize.lifecycle import advise
+from minidbt.materialize.lifecycle import warn
 from minidbt.materialize.macro_results import columns_from
 from minidbt.resources.config import as_list
 from minidbt.resources.nodes import Json, code_config
@@ -31,11 +31,12 @@ def copy_grants(context: NodeContext) -> bool:
 def apply_grants(
     context: RunContext, relation: Relation, grant_config: Json | None, should_revoke: bool = True
 ) -> str:
+    """Grant what `grant_config` lists. With `should_revoke`, also revoke every grant that it does not."""
     adapter = context.adapter
     if not grant_config:
         return ""
     if not adapter.supports_grants:
-        advise(context, "IgnoredKey", f"{adapter.type} has no grants, so the config 'grants' does nothing.")
+        warn(context, "IgnoredKey", f"{adapter.type} has no grants, so the config 'grants' does nothing.")
         return ""
     held = adapter.grants(context.connection, relation) if should_revoke else {}
     revoking = [adapter.revoke_sql(relation, *grant) for grant in _difference(held, grant_config)]
@@ -52,6 +53,7 @@ def _difference(grants: Mapping[str, Any], others: Mapping[str, Any]) -> list[tu
 
 
 def _by_plain_names(grants: Mapping[str, Any]) -> dict[tuple[str, ...], tuple[str, str]]:
+    """Each (privilege, grantee), keyed by the same pair in lower case and without quotes."""
     found = {}
     for privilege, grantees in grants.items():
         for grantee in as_list(grantees):
@@ -66,9 +68,9 @@ def persist_docs(
 ) -> str:
     wanted = code_config(context.node).persist_docs
     if for_relation and wanted.relation and model.get("description"):
-        _run(context, context.call("alter_relation_comment", relation, model["description"]))
+        _execute_unless_blank(context, context.call("alter_relation_comment", relation, model["description"]))
     if for_columns and wanted.columns and model.get("columns"):
-        _run(context, context.call("alter_column_comment", relation, model["columns"]))
+        _execute_unless_blank(context, context.call("alter_column_comment", relation, model["columns"]))
     return ""
 
 
@@ -78,8 +80,10 @@ def alter_relation_comment(context: NodeContext, relation: Relation, relation_co
 
 @while_parsing(gives="")
 def alter_column_comment(context: RunContext, relation: Relation, column_dict: Mapping[str, Json]) -> str:
+    """SQL that sets each described column's comment. Warns of those that the relation lacks."""
     adapter = context.adapter
     names = [column.name for column in columns_from(context, "get_columns_in_relation", relation)]
+    # An exact match comes first, and then one that differs in case.
     stored = {name.lower(): name for name in names} | {name: name for name in names}
     statements = []
     absent = []
@@ -92,11 +96,11 @@ def alter_column_comment(context: RunContext, relation: Relation, column_dict: M
             absent.append(name)
     if absent:
         message = f"These columns are described, but are not in the relation: {', '.join(absent)}."
-        advise(context, "JinjaLogWarning", message)
+        warn(context, "JinjaLogWarning", message)
     return ";\n".join(filter(None, statements))
 
 
-def _run(context: RunContext, sql: Any) -> None:
+def _execute_unless_blank(context: RunContext, sql: Any) -> None:
     if str(sql).strip():
         context.connection.execute(str(sql))
 

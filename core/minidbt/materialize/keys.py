@@ -1,4 +1,4 @@
-"""Unique keys, and how to pair rows whose key has a null in it."""
+"""Unique keys: splitting and checking them, and joining by one that has a null in it."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ _NAME = re.compile(r"""(?!true$|false$)(["`']?)[^\W\d]\w*\1""", re.IGNORECASE)
 
 
 def key_parts(unique_key: Any) -> list[str]:
-    """A list's items, or the expressions between the commas of a string."""
+    """The columns or expressions of a key. Both `["a", "b"]` and `"a, b"` have two parts."""
     parts = []
     for written in as_list(unique_key or None):
         parts += split_at_commas(str(written), GENERIC)
@@ -26,39 +26,48 @@ def key_parts(unique_key: Any) -> list[str]:
 
 
 def any_null(parts: Sequence[str]) -> str:
-    return "({})".format(" or ".join(f"({part}) is null" for part in parts))
+    """A SQL condition: at least one part is null."""
+    condition = " or ".join(f"({part}) is null" for part in parts)
+    return f"({condition})"
 
 
 def any_value(parts: Sequence[str]) -> str:
-    return "({})".format(" or ".join(f"({part}) is not null" for part in parts))
+    """A SQL condition: at least one part is not null."""
+    condition = " or ".join(f"({part}) is not null" for part in parts)
+    return f"({condition})"
 
 
 def any_row(context: RunContext, table: Any, condition: str) -> bool:
+    """Whether a row of `table`, a relation or a subquery, meets the condition. This runs a query."""
     return bool(context.connection.query(f"select 1 from {table} as probed where {condition} limit 1").data)
 
 
 def repeated_key(context: RunContext, table: Any, parts: Sequence[str], where: str = "true") -> str | None:
-    """A sentence about one key that several rows have, if there is one."""
-    listed, places = ", ".join(parts), ", ".join(str(number) for number in range(1, len(parts) + 1))
+    """An error message that shows one key which several rows have, or None if the key is unique."""
+    listed = ", ".join(parts)
+    positions = ", ".join(str(number) for number in range(1, len(parts) + 1))
     sql = (
         f"select {listed}, count(*) from {table} as probed where {where} "
-        f"group by {places} having count(*) > 1 limit 1"
+        f"group by {positions} having count(*) > 1 limit 1"
     )
-    for *values, count in context.connection.query(sql).data:
-        shown = ", ".join(map(context.adapter.literal, values))
-        return f"The unique_key {listed} repeats: {count} rows have {shown}."
-    return None
+    repeats = context.connection.query(sql).data
+    if not repeats:
+        return None
+    *values, count = repeats[0]
+    shown = ", ".join(map(context.adapter.literal, values))
+    return f"The unique_key {listed} repeats: {count} rows have {shown}."
 
 
 def column_named(part: str, columns: Sequence[Column]) -> Column | None:
-    """None if the part is an expression."""
+    """The column that `part` names, ignoring case and quotes. None for an expression or an unknown name."""
     return next((column for column in columns if column.name.lower() == part.strip('"`').lower()), None)
 
 
 def refuse_unknown_columns(config: str, parts: Sequence[str], columns: Sequence[Column]) -> None:
-    """Fail on a name that is no column. The warehouse may not: `user` and `'id'` are the same for all rows.
+    """Fail if a part of the config is a plain name, and no column has it. Expressions are not checked.
 
-    Expressions are left to the warehouse.
+    The warehouse might accept such a name as a constant, and so give all rows the same key: `user` is a
+    function, and `'id'` is a string.
     """
     for part in parts:
         if _NAME.fullmatch(part) and column_named(part, columns) is None:
@@ -81,13 +90,13 @@ def null_safe_keys(
     return expressions
 
 
-def _never_null(context: NodeContext, value: str, like: Column | None) -> list[str]:
-    """Two expressions that are equal for equal values and for nulls.
+def _never_null(context: NodeContext, value: str, stored_as: Column | None) -> list[str]:
+    """Two expressions that are never null, and are both equal for equal values and for two nulls.
 
-    `is not distinct from` says the same, but some warehouses join by it one pair of rows at a time.
+    `is not distinct from` means the same, but some warehouses run such a join as a nested loop.
     """
     adapter = context.adapter
-    if like and adapter.typed_columns:  # 1 and 1.0 have to give the same text
-        value = adapter.functions.cast(value, like.sql_type)
+    if stored_as and adapter.typed_columns:  # 1 and 1.0 have to give the same text
+        value = adapter.functions.cast(value, stored_as.sql_type)
     text = adapter.functions.cast(value, adapter.functions.type_string())
     return [f"(({value}) is null)", f"coalesce({text}, '')"]

@@ -20,7 +20,10 @@ from minidbt.templating.macros import builtins
 
 
 class RowChanges(str):
-    """Statements that must all succeed or all fail. To a template it is one string of SQL."""
+    """Statements that must all succeed or all fail.
+
+    It is a `str` so that it can pass through a template. `run_main` sends the statements as one atomic unit.
+    """
 
     _statements: Sequence[str]
 
@@ -46,7 +49,7 @@ def run_hooks(context: NodeContext, hooks: Sequence[Json], inside_transaction: b
         except MinidbtError as error:
             error.hint = error.hint or f"In the hook: {template.strip()[:200]}"
             if not error.path:
-                error.line = None  # it counts within the hook, not within the node's file
+                error.line = None  # it is a line of the hook, and would be taken for one of the node's file
             raise
     return ""
 
@@ -58,7 +61,10 @@ def _commit(context: RunContext) -> None:
 
 @fails_while_parsing
 def _send_hook(context: RunContext, sql: str, begin: bool) -> bool:
-    """Gives `begin` for the next hook. After a hook of `commit` it is false, so that `vacuum` can follow."""
+    """Run a hook's SQL, and return whether the next hook is to begin a transaction.
+
+    After a hook of `commit` the answer is no, so that a statement such as `vacuum` can follow it.
+    """
     context.send(sql, begin=begin)
     return begin and context.connection.in_transaction
 
@@ -69,29 +75,30 @@ def rebuilding(
 ) -> Iterator[None]:
     """Run the body in one transaction with the node's hooks, grants and comments.
 
-    The body must leave `target` in the warehouse. `committed` is called before the hooks that follow
-    the commit.
+    The body must leave `target` in the warehouse; None is for a node that builds no relation.
+    `committed` is called right after the commit, before the post-hooks that run outside the transaction.
     """
     written = as_written(context.node)
     relations = context.invocation.relations
-    before = written.pre_hooks
-    after = written.post_hooks
-    if before:
-        context.call("run_hooks", before, inside_transaction=False)
+    pre_hooks = written.pre_hooks
+    post_hooks = written.post_hooks
+    if pre_hooks:
+        context.call("run_hooks", pre_hooks, inside_transaction=False)
     try:
         with context.connection.transaction():
-            if before:
-                context.call("run_hooks", before, inside_transaction=True)
+            if pre_hooks:
+                context.call("run_hooks", pre_hooks, inside_transaction=True)
             yield
             if target:
                 describe_and_grant(context, target)
-            if after:
-                # Not an incremental table: as in dbt, a post-hook's `is_incremental()` is the model's.
+            if post_hooks:
+                # The hooks may look the relation up, so it is cached before the commit. An incremental
+                # table is not: as in dbt, `is_incremental()` stays false in the hooks of a first build.
                 if target and context.node.materialized != "incremental":
                     relations.add(context.adapter, target)
-                context.call("run_hooks", after, inside_transaction=True)
+                context.call("run_hooks", post_hooks, inside_transaction=True)
     except MinidbtError:
-        if before or after:  # what a hook did, or saw, may or may not have been undone
+        if pre_hooks or post_hooks:  # the cache may now list relations that the rollback has removed
             relations.clear()
         raise
     committed()
@@ -99,14 +106,14 @@ def rebuilding(
         relations.add(context.adapter, target)
         if not context.adapter.transactional:
             _drop_abandoned(context, target)
-    if after:
-        context.call("run_hooks", after, inside_transaction=False)
+    if post_hooks:
+        context.call("run_hooks", post_hooks, inside_transaction=False)
 
 
 def _drop_abandoned(context: RunContext, beside: Relation) -> None:
     """Drop the scratch tables that killed runs left in the schema."""
     for relation in context.invocation.relations.take_abandoned(context.adapter, beside):
-        with suppress(DatabaseError):  # it may be another role's
+        with suppress(DatabaseError):  # another role may own it
             context.adapter.drop(context.connection, relation)
 
 
@@ -149,10 +156,11 @@ def replace_relation(
     one_statement: bool,
     refill: bool = False,
 ) -> None:
-    """Have `create` make `target`, or a scratch relation that then takes its place.
+    """Build `target`, replacing whatever has its name. If that fails, the old relation stays.
 
-    `one_statement` says that `create` is atomic, so that it may be able to replace the old relation itself.
-    With `refill`, an old table that has the same columns stays, and takes the new rows.
+    `create` is called once: with `target`, or with a scratch relation that then takes its place.
+    `one_statement` says that `create` is atomic, so that some warehouses can replace the old one directly.
+    With `refill`, an old table that has the same columns is kept, and only its rows are replaced.
     """
     adapter = context.adapter
     connection = context.connection
@@ -179,13 +187,15 @@ def replace_relation(
 
 
 def _publish(context: RunContext, built: Relation, target: Relation, old: Relation | None) -> None:
+    """Put the scratch relation `built` in the place of `target`."""
     adapter = context.adapter
     connection = context.connection
     config = context.node.raw_config
     if not (old and adapter.transactional and code_config(context.node).grants):
         adapter.publish(connection, built, target, old, config)
         return
-    # PostgreSQL keeps and refills a table that others' views depend on. Revoke what a new one would lack.
+    # PostgreSQL refills the old table if others' views depend on it, and its grants then survive.
+    # Revoke those that a new table would not have had.
     defaults = adapter.grants(connection, built)
     adapter.publish(connection, built, target, old, config)
     for privilege, grantees in adapter.grants(connection, target).items():
@@ -207,6 +217,7 @@ def _try_refill(context: RunContext, old: Relation, built: Relation) -> bool:
 
 @contextmanager
 def dropped_on_failure(context: RunContext, relation: Relation) -> Iterator[None]:
+    """Drop a scratch relation if the body fails or is cancelled."""
     try:
         yield
     except MinidbtError:
@@ -219,14 +230,14 @@ def dropped_on_failure(context: RunContext, relation: Relation) -> Iterator[None
 
 @while_parsing(gives="")
 def create_indexes(context: RunContext, relation: Relation) -> str:
-    if not relation.is_view:  # a clone is a view with its table's config
+    if not relation.is_view:  # a clone may be a view that has a table's `indexes` config
         for sql in context.adapter.after_create_sql(relation, context.node.raw_config):
             context.connection.execute(sql)
     return ""
 
 
-def advise(context: RunContext, name: str, message: str, hint: str | None = None) -> None:
-    """Warn of something that dbt lets pass. `warn_error_options` can list the warning's `name`."""
+def warn(context: RunContext, name: str, message: str, hint: str | None = None) -> None:
+    """Give a warning about the context's node. `warn_error_options` can list it by `name`."""
     context.warn(Problem(message, context.node.file, hint=hint, name=name))
 
 

@@ -1,4 +1,4 @@
-"""Checks on what a macro returns, for those that a project may replace and that give more than SQL."""
+"""Checks the results of macros that a project may override, and that return data instead of SQL."""
 
 from __future__ import annotations
 
@@ -37,6 +37,7 @@ def is_list_of(item_type: type, value: Any) -> bool:
 
 
 def wrong_result(macro: str, expected: str, result: Any) -> ProjectError:
+    """The error for a macro that returned `result`. `expected` follows "must return" in its message."""
     hint = None
     if isinstance(result, str):
         hint = "Without {{ return(...) }}, a macro gives its text."

@@ -8,9 +8,10 @@ from minidbt.resources.nodes import Occasion
 
 
 def refuse_mistakes(context: RunContext) -> None:
+    """Raise the first of the node's mistakes that matters to this build."""
     node = context.node
     for mistake in node.mistakes:
-        if _is_now(context, mistake.occasion):
+        if _applies_now(context, mistake.occasion):
             raise mistake.error()
     if node.is_microbatch:
         # Without its parent's event_time, every batch would read all of that parent's rows.
@@ -20,7 +21,7 @@ def refuse_mistakes(context: RunContext) -> None:
                     raise mistake.error()
 
 
-def _is_now(context: RunContext, occasion: Occasion) -> bool:
+def _applies_now(context: RunContext, occasion: Occasion) -> bool:
     match occasion:
         case "compile" | "build":
             return True

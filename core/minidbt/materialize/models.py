@@ -34,7 +34,10 @@ def create_table_as(
 
 @while_parsing(gives=None)
 def _under_contract(context: RunContext, temporary: bool, relation: Relation, query: str) -> str | None:
-    """Check the query's columns, and give SQL that declares them. A temporary table needs none."""
+    """Check the query against the contract, and return SQL that creates the table with its constraints.
+
+    None for a temporary table, which is created without them.
+    """
     context.call("get_assert_columns_equivalent", query)
     return None if temporary else contracted_table_sql(context, relation, query)
 
@@ -74,6 +77,7 @@ def replace_table(context: RunContext, target: Relation, sql: str) -> None:
             create_indexes(context, target)
         return
     overridden = any(map(context.is_overridden, ("get_create_table_as_sql", "create_table_as")))
+    # An override may give several statements, and a contract gives `create table` and then `insert`.
     is_plain = not (overridden or context.node.has_contract)
     one_statement = is_plain or context.adapter.needs_one_statement(context.node.raw_config)
     replace_relation(context, target, create, one_statement)
@@ -111,12 +115,12 @@ def materialization_materialized_view_default(context: RunContext) -> Json:
     adapter = context.adapter
     node = context.node
     if adapter.materialized_view_name != node.materialized or node.language != "sql":
-        possible = "table"
+        alternative = "table"
         if node.language == "sql" and adapter.materialized_view_name:
-            possible = adapter.materialized_view_name
+            alternative = adapter.materialized_view_name
         raise ProjectError(
             f"This model cannot be a '{node.materialized}' on {adapter.type}.",
-            hint=f"Materialize it as '{possible}'.",
+            hint=f"Materialize it as '{alternative}'.",
         )
 
     def create(relation: Relation) -> None:

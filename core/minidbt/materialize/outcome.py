@@ -10,7 +10,7 @@ from minidbt.resources.rows import Rows
 
 
 class Outcome(Struct, frozen=True):
-    """The fields are those of `NodeResult`."""
+    """Each field is copied to the `NodeResult` field of the same name."""
 
     status: Status = "success"
     message: str = ""

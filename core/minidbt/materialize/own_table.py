@@ -1,4 +1,4 @@
-"""Refuses a model that would replace a table which it, or a model above it, names in plain SQL."""
+"""Refuses a model that would replace a table which it, or an ancestor, reads by name without `ref`."""
 
 from __future__ import annotations
 
@@ -21,12 +21,16 @@ _WORD = re.compile(r"\w+")
 
 
 def refuse_to_replace_named_table(context: RunContext, sql: str) -> None:
-    """Fail if, say, `orders.sql` selects from `orders` with no `ref`, or from a staging model that does."""
+    """Fail if building the node would destroy a table that it is made from.
+
+    An example is `orders.sql` that selects from a raw table `orders`, itself or through a staging model.
+    """
     node = context.node
     if node.materialized not in _REPLACING or not context.existing(context.this) or is_incremental(context):
         return
     own = str(node.relation_name)
-    if own not in node.raw_code:  # then it comes from `{{ this }}`, which is read on purpose
+    if own not in node.raw_code:
+        # Then the full name in the SQL comes from `{{ this }}`, which is deliberate. Hide it from the check.
         sql = sql.replace(own, context.adapter.sibling(context.this, "__dbt_this").render())
     if node.language == "sql" and _reads_this(context, sql):
         raise ProjectError(f"'{node.label}' would replace {own}, which it is made from.", hint=RENAME_HINT)
@@ -37,9 +41,9 @@ def refuse_to_replace_named_table(context: RunContext, sql: str) -> None:
 
 
 def _ancestors_that_mention_it(context: RunContext) -> Iterator[tuple[Node, str]]:
-    """The ancestors whose code has the node's alias in it, each with its SQL.
+    """The ancestors whose code has the node's alias as a word, each with its rendered SQL.
 
-    One whose template has to ask the warehouse is left out.
+    An ancestor is left out if it cannot be rendered without the warehouse.
     """
     workspace = context.workspace
     mentioning = _models_by_word(workspace, context.invocation).get(context.node.alias.lower(), set())
@@ -47,7 +51,7 @@ def _ancestors_that_mention_it(context: RunContext) -> Iterator[tuple[Node, str]
         return
     for ancestor in ancestors(workspace, [context.node]):
         if ancestor.unique_id in mentioning:
-            # With no connection and no events, rendering it again has no effect.
+            # This context has no connection and emits no events, so rendering again has no side effects.
             offline = RunContext(workspace, Invocation(context.request), ancestor)
             offline.define("is_incremental", lambda: False)
             with suppress(MinidbtError):
@@ -67,6 +71,7 @@ def _models_by_word(workspace: Workspace, invocation: Invocation) -> dict[str, s
 
 
 def _reads_this(context: RunContext, sql: str) -> bool:
+    """Whether `sql` reads the node's relation. It is parsed only if it has the alias as a word."""
     alias = context.node.alias.lower()
     text = sql.lower()
     if alias not in text or not re.search(rf"(?<!\w){re.escape(alias)}(?!\w)", text):
@@ -86,10 +91,13 @@ def _means_this(context: RunContext, name: Name) -> bool:
         return name == place
     if len(name) == 2:
         default_database = place_of(adapter, this.replace_path(database=adapter.database))[0]
-        in_main = (name[0], schema) == (database, "main")  # DuckDB's `database.table`
-        return in_main or (name[0], database) == (schema, default_database)
+        qualifier = name[0]
+        if qualifier == database and schema == "main":  # DuckDB accepts `database.table`
+            return True
+        return qualifier == schema and database == default_database
     if _may_mean_another(context, identifier.lower()):
         return False
+    # A bare name means the first relation of that name on the search path.
     for searched in adapter.search_path(context.connection):
         candidate = searched.replace_path(identifier=identifier).quote(identifier=True)
         if context.existing(candidate):

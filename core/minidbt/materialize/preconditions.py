@@ -13,12 +13,12 @@ from minidbt.errors import ProjectError
 from minidbt.resources.nodes import Node, Source
 
 _UNSUPPORTED_CONFIGS = {
-    "plugin": "Write the file without it, and hand it on in a later step.",
-    "glue_register": "Register the table in a later step.",
-    "merge_clauses": "Use merge_update_condition and its kin, or write a strategy macro.",
+    "plugin": "Remove it, and pass the written file to the other system in a later step.",
+    "glue_register": "Remove it, and register the table with Glue in a later step.",
+    "merge_clauses": "Use merge_update_condition and the other merge_ configs, or write a strategy macro.",
 }
 RENAME_HINT = "Give it another name, alias or schema. To read its own table, use {{ this }}."
-_Place = tuple[str, ...]
+_Place = tuple[str, ...]  # (database, schema, identifier), or the location of an external source
 
 
 def refuse_unsupported_configs(node: Node) -> None:
@@ -34,7 +34,7 @@ def refuse_to_replace_input(context: RunContext) -> None:
     in_same_place = _sources_by_place(workspace).get(_place(workspace, node))
     if not in_same_place:
         return
-    for source in sources_behind(context):
+    for source in upstream_sources(context):
         if source.unique_id in in_same_place:
             raise ProjectError(
                 f"'{node.label}' would replace {node.relation_name}, the source {source.label} "
@@ -43,19 +43,20 @@ def refuse_to_replace_input(context: RunContext) -> None:
             )
 
 
-def sources_behind(context: RunContext) -> Iterator[Node]:
+def upstream_sources(context: RunContext) -> Iterator[Node]:
     return (node for node in ancestors(context.workspace, [context.node]) if isinstance(node, Source))
 
 
-def ancestors(workspace: Workspace, below: list[Node]) -> Iterator[Node]:
+def ancestors(workspace: Workspace, start: list[Node]) -> Iterator[Node]:
+    """Every node upstream of those in `start`, once each."""
     nodes = workspace.manifest.nodes
-    waiting = list(below)
+    pending = list(start)
     seen = set[str]()
-    while waiting:
-        for parent in waiting.pop().parents:
+    while pending:
+        for parent in pending.pop().parents:
             if parent not in seen:
                 seen.add(parent)
-                waiting.append(nodes[parent])
+                pending.append(nodes[parent])
                 yield nodes[parent]
 
 
@@ -74,7 +75,7 @@ def _place(workspace: Workspace, node: Node) -> _Place:
 
 
 def place_of(adapter: Adapter, relation: Relation) -> _Place:
-    """Its database, schema and name as the warehouse stores them, so that two spellings compare equal."""
+    """The database, schema and name as the warehouse stores them, so that two spellings compare equal."""
     quoted = relation.quote_policy
     database = ""
     if relation.include_policy.database:

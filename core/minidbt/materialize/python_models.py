@@ -16,7 +16,7 @@ class PythonConfig:
         self._values = values
 
     def __call__(self, *args: Any, **kwargs: Any) -> None:
-        """What it sets was read while parsing."""
+        """Does nothing: the parser has already read the arguments of `dbt.config(...)`."""
 
     def get(self, key: str, default: Any = None) -> Any:
         value = self._values.get(key)
@@ -27,6 +27,8 @@ class PythonConfig:
 
 
 class PythonDbt:
+    """`dbt`. Its `ref` and `source` give SQL that can follow `from`."""
+
     def __init__(self, context: RunContext) -> None:
         self._context = context
         self.config = PythonConfig(with_defaults(context.node))
@@ -37,7 +39,7 @@ class PythonDbt:
         from minidbt.compile.compiler import Compiler
 
         context = self._context
-        context.take_ephemerals()  # so that only this call's is taken below
+        context.take_ephemerals()  # discard those of earlier calls
         relation = context.call("ref", *names, **version)
         if not relation.is_cte:
             return str(relation)

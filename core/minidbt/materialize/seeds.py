@@ -1,4 +1,4 @@
-"""Seeds. The rows are loaded into a new table, so that it follows the file's columns and types."""
+"""Seeds. The rows are loaded into a new table, whose columns and types follow the file."""
 
 from __future__ import annotations
 
@@ -25,6 +25,7 @@ from minidbt.templating.macros import builtins
 if TYPE_CHECKING:
     from minidbt.seeds.reader import SeedTable
 
+# From a column's kind to the function that converts its text. Any other kind stays text.
 _READERS: Mapping[str, Callable[[str], Any]] = {
     "integer": int,
     "bigint": int,
@@ -78,7 +79,7 @@ def load_agate_table(context: NodeContext) -> Any:
 
 
 def seed_table(context: NodeContext) -> SeedTable:
-    """Read the file of the context's seed, and give its warnings."""
+    """Read the file of the context's seed, and emit the reader's warnings."""
     from minidbt.seeds.reader import read_seed
 
     node = context.node

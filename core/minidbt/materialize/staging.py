@@ -1,4 +1,4 @@
-"""A node's rows, kept aside so that they are computed once and can be checked before they are stored."""
+"""Staging: a node's rows in a temporary table, to be computed once and checked before they are stored."""
 
 from __future__ import annotations
 
@@ -13,7 +13,10 @@ from minidbt.materialize.python_models import PythonDbt
 
 @contextmanager
 def staged(context: RunContext, sql: str | None, suffix: str = "__dbt_rows") -> Iterator[Relation]:
-    """A temporary table of the query's rows, or with no query, of those that the Python model returns."""
+    """A temporary table of the query's rows, which is dropped afterwards.
+
+    If `sql` is None, it has the rows that the node's Python model returns.
+    """
     adapter = context.adapter
     connection = context.connection
     if adapter.temporary_tables:
@@ -36,10 +39,11 @@ def staged(context: RunContext, sql: str | None, suffix: str = "__dbt_rows") -> 
 def _run_python(context: RunContext, into: Relation) -> None:
     """Run a Python model outside the transaction, since its code expects each statement to commit.
 
-    It stays inside if a hook or a batch has already written there, which a commit would make permanent.
+    It runs inside if a hook or a batch may have written there, which a commit would make permanent.
     """
     connection = context.connection
-    suspends = connection.in_transaction and not (context.activity.template_sql or context.stand_in)
+    may_have_written = context.activity.template_sql or context.stand_in  # a batch has a `stand_in`
+    suspends = connection.in_transaction and not may_have_written
     if suspends:
         connection.commit()
     context.adapter.run_python(connection, context.node, PythonDbt(context), into)

@@ -28,7 +28,10 @@ from minidbt.resources.words import counted
 
 
 def run_unit_test(context: RunContext, test: UnitTest) -> Outcome:
-    """`context` is the test's. Below, `tested` is that of its model."""
+    """Run the model's query over the given rows, and compare its rows with the expected ones.
+
+    `context` is the test's. Throughout this module, `tested` is the context of its model.
+    """
     model = context.workspace.manifest.nodes[str(test.attached_node)]
     if model.language != "sql":
         raise ProjectError(f"'{model.label}' is a Python model, which a unit test cannot run.")
@@ -49,7 +52,7 @@ def run_unit_test(context: RunContext, test: UnitTest) -> Outcome:
     except DatabaseError as error:
         placed = place_error(error, compiled)
         if placed.line is None:
-            placed.path = None  # the fault may as well be in the test
+            placed.path = None  # with no line in the model, the error may be in the test's own rows
         raise
     return replace(_compare(both, context.adapter.typed_columns), compiled_sql=compiled.sql)
 
@@ -61,7 +64,7 @@ def _with_given_rows(test: UnitTest, tested: RunContext) -> Compiled:
         node = _input_node(tested, given.input)
         alias = f"{node.source_name}__{node.name}" if isinstance(node, Source) else node.alias
         if any(alias.lower() == other.node.alias.lower() for other in fixtures.values()):
-            alias += f"_{len(fixtures)}"
+            alias += f"_{len(fixtures)}"  # each CTE needs a name of its own
         sql = _given_sql(tested, node, given)
         fixtures[node.unique_id] = Compiled(replace(node, alias=_identifier(alias)), sql, sql)
 
@@ -94,6 +97,7 @@ def _identifier(name: str) -> str:
 
 
 def _input_node(tested: RunContext, written: str) -> Node:
+    """The node that an `input` names: `ref(...)`, `source(...)` or `this`."""
     if written.strip() == "this":
         return tested.node
     parsing = ParseContext(tested.workspace, tested.invocation, tested.node)
@@ -109,6 +113,7 @@ def _input_node(tested: RunContext, written: str) -> Node:
 
 
 def _given_sql(tested: RunContext, node: Node, given: Fixture) -> str:
+    """A query for the rows that stand in for `node`. A seed with no `rows` gives those of its file."""
     if given.format == "sql":
         return without_final_semicolon(str(given.rows), tested.adapter.syntax)
     if given.rows is None and isinstance(node, Seed):
@@ -121,6 +126,7 @@ def _given_sql(tested: RunContext, node: Node, given: Fixture) -> str:
 
 
 def _columns_of(tested: RunContext, node: Node) -> list[Column]:
+    """An input's columns: those of its relation, or of its query if it is ephemeral or an unbuilt `this`."""
     adapter = tested.adapter
     connection = tested.connection
     if not node.is_ephemeral:
@@ -147,7 +153,7 @@ def _expected(tested: RunContext, expect: Fixture, sql: str) -> tuple[list[Colum
 
 
 def _compare(both: Rows, typed: bool) -> Outcome:
-    """Compare the two sides as multisets. The first column of `both` says which side a row is of."""
+    """Compare the two sides as multisets. The first column of `both` is "actual" or "expected"."""
     keyed = []
     for side, *values in both.data:
         key = tuple(_comparable(value, typed) for value in values)
@@ -166,17 +172,23 @@ def _compare(both: Rows, typed: bool) -> Outcome:
             differing.append((side, *values))
         elif side == "actual":
             matching.append(("both", *values))
-    # By the first column, so that an expected row stands just above the actual one that it was meant for.
-    differing.sort(key=lambda row: (_sortable(row[1:2]), row[0] == "actual", _sortable(row[2:])))
+    differing.sort(key=_display_order)
     missing = counted(counts["expected"], "row")
     message = f"{missing} expected but not returned, {counts['actual']} returned but not expected"
     shown = Rows(("row is", *both.columns[1:]), both.types, differing + matching)
     return Outcome("fail", message, 1, rows=shown)
 
 
+def _display_order(row: tuple[Any, ...]) -> tuple[Any, ...]:
+    """By the first column, which is usually a key. An expected row is then just above its actual one."""
+    side, *values = row
+    return _sortable(values[:1]), side == "actual", _sortable(values[1:])
+
+
 def _comparable(value: Any, typed: bool) -> Hashable:
     """A form in which 1 equals 1.0, NaN equals NaN, and lists and structs can be counted."""
-    if value != value or type(value) is tuple or not isinstance(value, Hashable):
+    is_nan = value != value
+    if is_nan or type(value) is tuple or not isinstance(value, Hashable):
         return repr(value)
     is_number = isinstance(value, int | float | Decimal) and not isinstance(value, bool)
     is_number_as_text = not typed and isinstance(value, str) and NUMBER.fullmatch(value)

@@ -1,4 +1,7 @@
-"""No value is rounded or cut to fit a table that keeps history: its column widens, or the node fails."""
+"""Widens a column of an incremental model or a snapshot if it would round or truncate a new value.
+
+If no type holds both the new and the stored values, the node fails.
+"""
 
 from __future__ import annotations
 
@@ -11,7 +14,7 @@ from minidbt.context.run_context import RunContext
 from minidbt.errors import DatabaseError, ProjectError
 from minidbt.materialize.contracts import declared_columns, paired_columns, refuse_altered_values
 from minidbt.materialize.keys import any_row, column_named
-from minidbt.materialize.lifecycle import advise
+from minidbt.materialize.lifecycle import warn
 
 
 def widen_columns(
@@ -44,7 +47,7 @@ def widen_columns(
                 hint="Cast the column in the query, or change its type in the table.",
             )
         if not declared:
-            advise(
+            warn(
                 context,
                 "ColumnTypeDiffers",
                 f"Widened {stored.name} from {stored.sql_type} to {wider.sql_type}, to hold the new values.",
@@ -59,7 +62,7 @@ def _wider_column(
     """A column whose type holds both the new and the stored values unaltered, if there is one."""
     if not can_widen(context.adapter, stored, new):
         return None
-    if declared:  # the contract's type has been widened since the table was made
+    if declared:  # only the contract's type is allowed, and it may be wider than when the table was made
         wider = column_named(new.name, declared)
     else:  # the warehouse chooses a type for the union
         both = f"select {stored.quoted} from {target} union all select {new.quoted} from {rows} as new_rows"
@@ -74,9 +77,9 @@ def _wider_column(
 def lengthen_text_columns(
     context: RunContext, rows: Relation, target: Relation, old: Sequence[Column]
 ) -> bool:
-    """Make the text columns of `target`, which are among `old`, as long as those of `rows`.
+    """Make the text columns of `target` as long as those of `rows`. `old` are the columns of `target`.
 
-    False if none has a length, so that nothing can have changed.
+    Returns whether the table may have been altered: False if no text column has a maximum length.
     """
     if not any(column.is_string() and column.char_size for column in old):
         return False
@@ -84,14 +87,14 @@ def lengthen_text_columns(
     return True
 
 
-def would_alter(context: RunContext, rows: str, held: Column, into: Column) -> bool:
-    """Whether any value of the column `held` of `rows` would change in the type of `into`."""
-    condition = altered_sql(context.adapter, held, into)
-    # A bare null gets an arbitrary type, which may not even cast to the other.
-    if condition is None or not any_row(context, rows, f"{held.quoted} is not null"):
+def would_alter(context: RunContext, rows: str, column: Column, into: Column) -> bool:
+    """Whether converting `column` of `rows` to the type of `into` would change any value."""
+    condition = altered_sql(context.adapter, column, into)
+    # `null as x` gets an arbitrary type that may have no cast to `into`, so skip a column of only nulls.
+    if condition is None or not any_row(context, rows, f"{column.quoted} is not null"):
         return False
     try:
         return any_row(context, rows, condition)
     except DatabaseError as error:
-        error.hint = f"The values of {held.name} are {held.sql_type}, and have to become {into.sql_type}."
+        error.hint = f"The values of {column.name} are {column.sql_type}, and have to become {into.sql_type}."
         raise

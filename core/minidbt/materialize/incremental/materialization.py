@@ -14,7 +14,7 @@ from minidbt.materialize.configs import as_written, config_as
 from minidbt.materialize.incremental.merge_checks import check_merge, merge_keys
 from minidbt.materialize.incremental.schema_changes import diff_columns
 from minidbt.materialize.incremental.strategies import incremental_strategy_macro, merges
-from minidbt.materialize.lifecycle import advise, rebuilding, run_main
+from minidbt.materialize.lifecycle import rebuilding, run_main, warn
 from minidbt.materialize.macro_results import columns_from
 from minidbt.materialize.models import replace_table
 from minidbt.materialize.staging import own_query, own_sql, staged
@@ -42,12 +42,13 @@ def materialization_incremental_default(context: RunContext) -> Json:
 
 
 def has_rows_to_keep(context: RunContext) -> bool:
+    """Whether this build adds to an existing table, instead of creating it."""
     old = context.existing(context.this)
     return old is not None and old.is_table and not context.call("should_full_refresh")
 
 
 def first_rows(context: RunContext, target: Relation, create: Callable[[str], None]) -> None:
-    """Have `create` make `target` from a query. Rows that a later merge would refuse are refused now."""
+    """Have `create` make `target` from a query. Fails on rows that a later merge would refuse."""
     connection = context.connection
     keys = []
     if merges(context):
@@ -57,7 +58,8 @@ def first_rows(context: RunContext, target: Relation, create: Callable[[str], No
         if keys:
             check_merge(context, rows, keys, context.adapter.columns(connection, rows))
 
-    if keys and not connection.in_transaction:  # no rollback would bring the old table back
+    if keys and not connection.in_transaction:
+        # No rollback could restore the old table, so the rows are checked before it is replaced.
         with staged(context, own_sql(context)) as rows:
             check(rows)
             create(f"select * from {rows}")
@@ -84,11 +86,12 @@ def add_rows(context: RunContext, target: Relation) -> None:
         if may_change:
             stored = adapter.columns(connection, target)
         if context.request.empty and context.node.parents:
-            return  # what a query makes of no rows, such as a count of 0, must not replace real ones
+            # Under --empty a query can still give rows, such as a count of 0. They must not be stored.
+            return
         widen_columns(context, str(rows), new, target, stored)
         if may_change:
             stored = adapter.columns(connection, target)
-        names = {column.name.lower() for column in to_write or stored}
+        names = {column.name.lower() for column in to_write or stored}  # none to write means all
         dest_columns = [column for column in stored if column.name.lower() in names]
         sql = _strategy_sql(context, target, rows, dest_columns)
         try:
@@ -121,13 +124,14 @@ def _strategy_sql(context: RunContext, target: Relation, rows: Relation, dest_co
 
 
 def _report_left_out(context: RunContext, columns: Sequence[Column]) -> None:
+    """Warn of query columns that the table lacks, unless on_schema_change is set. A contract fails."""
     if not columns:
         return
     message = f"The table has no column for {', '.join(column.name for column in columns)}."
     if context.node.has_contract:
         raise ProjectError(f"{message} That breaks the model's contract.", hint=_REMEDY)
     if config_as(ModelConfig, context.node).on_schema_change is None:
-        advise(context, "ColumnLeftOut", message, _REMEDY)
+        warn(context, "ColumnLeftOut", message, _REMEDY)
 
 
 MACROS = builtins(materialization_incremental_default, dispatched=False)

@@ -1,4 +1,4 @@
-"""What a merge needs of its new rows. Without it, the warehouse would lose some or store a key twice."""
+"""Checks the new rows before a merge, which would otherwise lose some of them or store a key twice."""
 
 from __future__ import annotations
 
@@ -20,7 +20,9 @@ from minidbt.materialize.keys import (
 )
 from minidbt.resources.node_configs import ModelConfig
 
-_NEAR_MISS = 0.75  # makes 'lable' a misspelt 'label', but not 'created_at' a misspelt 'updated_at'
+# How alike two names must be for one to count as a typo: 'lable' for 'label', but not 'created_at' for
+# 'updated_at'.
+_TYPO_SIMILARITY = 0.75
 
 
 def merge_keys(context: NodeContext, unique_key: Any) -> list[str]:
@@ -48,14 +50,14 @@ def check_merge(context: RunContext, rows: Any, keys: Sequence[str], columns: Se
 
 
 def _check_excluded(context: RunContext, names: Sequence[str], columns: Sequence[Column]) -> None:
-    """Fail on a name that is no column, if the model's own file has it or it looks misspelt.
+    """Fail on an excluded name that is no column, if it is in the model's own file or looks misspelt.
 
-    A list that a whole folder shares may name columns that only some of its models have.
+    Other unknown names pass: a list set for a whole folder may name columns that only some models have.
     """
     excluded = {name: column_named(name, columns) for name in names}
     updated = [column.name.lower() for column in columns if column not in excluded.values()]
     for name, column in excluded.items():
         if column is not None:
             continue
-        if name in context.node.raw_code or did_you_mean(name.lower(), updated, _NEAR_MISS):
+        if name in context.node.raw_code or did_you_mean(name.lower(), updated, _TYPO_SIMILARITY):
             raise unknown_column("merge_exclude_columns", name, columns)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from datetime import datetime
+from functools import partial
 from itertools import pairwise
 
 from msgspec.structs import replace
@@ -15,7 +16,7 @@ from minidbt.errors import Cancelled, DatabaseError, MinidbtError, Problem, Proj
 from minidbt.events import Logged
 from minidbt.materialize.configs import config_as
 from minidbt.materialize.incremental.materialization import add_rows, first_rows, has_rows_to_keep
-from minidbt.materialize.lifecycle import advise, define_sql, rebuilding, replace_relation, run_main
+from minidbt.materialize.lifecycle import define_sql, rebuilding, replace_relation, run_main, warn
 from minidbt.materialize.outcome import Outcome
 from minidbt.resources.compiled import Compiled
 from minidbt.resources.node_configs import BatchSize, ModelConfig
@@ -28,7 +29,7 @@ _ID_FORMATS = {"hour": "%Y%m%dT%H", "day": "%Y%m%d", "month": "%Y%m", "year": "%
 
 
 def run_batches(context: RunContext, materialize: Materialize) -> Outcome:
-    """Build each batch that is due. After the first, one that fails does not stop the others."""
+    """Build each batch that is due, or on a retry each that failed."""
     config = config_as(ModelConfig, context.node)
     keeps_rows = has_rows_to_keep(context)
     retried = context.request.failed_batches.get(context.node.unique_id)
@@ -41,7 +42,7 @@ def run_batches(context: RunContext, materialize: Materialize) -> Outcome:
     if not windows:
         raise ProjectError("There is no batch to build: the model's 'begin' is not before the end.")
     if config.unique_key and context.adapter.microbatch_strategy != "merge":
-        advise(context, "IgnoredKey", "A batch replaces its whole period, so unique_key is not used.")
+        warn(context, "IgnoredKey", "A batch replaces its whole period, so unique_key is not used.")
     if old and not keeps_rows:
         return _rebuild(context, windows)
     return _run_separately(context, windows, keeps_rows, materialize)
@@ -50,7 +51,10 @@ def run_batches(context: RunContext, materialize: Materialize) -> Outcome:
 def _run_separately(
     context: RunContext, windows: list[Window], keeps_rows: bool, materialize: Materialize
 ) -> Outcome:
-    """Commit each batch on its own."""
+    """Commit each batch on its own. A failure stops the rest only if it is the first batch's.
+
+    Pre-hooks run with the first batch, and post-hooks with the last if none has failed.
+    """
     done: list[Window] = []
     failed: list[Window] = []
     problem = None
@@ -69,8 +73,8 @@ def _run_separately(
             raise
         except MinidbtError as error:
             context.connection.rollback()
-            problem = problem or _labelled(context, window, error)
-            if window is windows[0]:  # the pre-hooks, or the table itself, are missing
+            problem = problem or _batch_problem(context, window, error)
+            if window is windows[0]:  # the others need its pre-hooks, and perhaps its table
                 failed = windows
                 break
             failed.append(window)
@@ -104,28 +108,34 @@ def _rebuild(context: RunContext, windows: list[Window]) -> Outcome:
     """Build every batch into a new table. The old one stays until the last batch has succeeded."""
     outcomes: list[Outcome] = []
 
-    def create(built: Relation) -> None:
-        def fill(batch: RunContext, compiled: Compiled) -> Outcome:
-            def create_table(sql: str) -> None:
-                run_main(batch, batch.call("get_create_table_as_sql", False, built, sql))
-
-            define_sql(batch, compiled.sql)
-            if outcomes:
-                add_rows(batch, built)
-            else:
-                first_rows(batch, built, create_table)
-            return Outcome()
-
+    def create(table: Relation) -> None:
         for window in windows:
-            batch = _batch_context(context, context.node, window, bool(outcomes))
-            batch.define("this", built if outcomes else context.this)
-            outcomes.append(_run_batch(context, batch, fill))
+            is_first = not outcomes
+            batch = _batch_context(context, context.node, window, keeps_rows=not is_first)
+            batch.define("this", context.this if is_first else table)
+            write = _create_from_batch if is_first else _add_batch
+            outcomes.append(_run_batch(context, batch, partial(write, table)))
 
     target = context.this.incorporate(type="table")
     with context.adapter.configured(context.connection, context.node.raw_config), rebuilding(context, target):
         replace_relation(context, target, create, one_statement=False)
     message = f"{len(windows)} of {len(windows)} batches"
     return replace(outcomes[-1], message=message, batches=Batches(tuple(windows)))
+
+
+def _create_from_batch(table: Relation, batch: RunContext, compiled: Compiled) -> Outcome:
+    def create(sql: str) -> None:
+        run_main(batch, batch.call("get_create_table_as_sql", False, table, sql))
+
+    define_sql(batch, compiled.sql)
+    first_rows(batch, table, create)
+    return Outcome()
+
+
+def _add_batch(table: Relation, batch: RunContext, compiled: Compiled) -> Outcome:
+    define_sql(batch, compiled.sql)
+    add_rows(batch, table)
+    return Outcome()
 
 
 def _run_batch(context: RunContext, batch: RunContext, materialize: Materialize) -> Outcome:
@@ -141,7 +151,10 @@ def _run_batch(context: RunContext, batch: RunContext, materialize: Materialize)
 
 
 def _batch_context(context: RunContext, node: Node, window: Window, keeps_rows: bool) -> RunContext:
-    """A context in which each parent that has an `event_time` gives only the window's rows."""
+    """A context in which each parent that has an `event_time` gives only the window's rows.
+
+    With `keeps_rows`, the model's template sees an incremental build, even under --full-refresh.
+    """
 
     def within_window(parent: Node, relation: Relation) -> Relation:
         column = parent.config.event_time
@@ -157,7 +170,7 @@ def _batch_context(context: RunContext, node: Node, window: Window, keeps_rows: 
     return batch
 
 
-def _labelled(context: RunContext, window: Window, error: MinidbtError) -> Problem:
+def _batch_problem(context: RunContext, window: Window, error: MinidbtError) -> Problem:
     problem = error.at(context.node.file).problem
     return replace(problem, message=f"Batch {_batch_id(context.node, window)}: {problem.message}")
 

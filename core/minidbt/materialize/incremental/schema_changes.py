@@ -1,4 +1,4 @@
-"""`on_schema_change`: what an incremental table does when its query's columns are not its own."""
+"""`on_schema_change`: what happens when an incremental model's query and table differ in columns."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from minidbt.context.run_context import RunContext
 from minidbt.context.run_time_macros import while_parsing
 from minidbt.errors import ProjectError, did_you_mean
 from minidbt.materialize.contracts import with_declared_type
-from minidbt.materialize.lifecycle import advise
+from minidbt.materialize.lifecycle import warn
 from minidbt.materialize.macro_results import columns_from, is_list_of, wrong_result
 from minidbt.materialize.widening import would_alter
 from minidbt.resources.node_configs import OnSchemaChange
@@ -37,6 +37,7 @@ def incremental_validate_on_schema_change(
 def diff_columns(
     context: NodeContext, source_columns: Sequence[Column], target_columns: Sequence[Column]
 ) -> list[Column]:
+    """The source columns that the target lacks."""
     present = {context.adapter.stored_name(column.name) for column in target_columns}
     return [column for column in source_columns if context.adapter.stored_name(column.name) not in present]
 
@@ -44,6 +45,7 @@ def diff_columns(
 def diff_column_data_types(
     context: NodeContext, source_columns: Sequence[Column], target_columns: Sequence[Column]
 ) -> list[Json]:
+    """A `column_name` and a `new_type` for each column of both sides whose type has changed."""
     adapter = context.adapter
     if not adapter.typed_columns:
         return []
@@ -81,6 +83,10 @@ def check_for_schema_changes(
 def sync_column_schemas(
     context: RunContext, on_schema_change: str, target_relation: Relation, schema_changes_dict: Json
 ) -> str:
+    """Add the new columns. Under sync_all_columns, also drop the removed ones and change types.
+
+    A type is left as it is, with a warning, if changing it would alter a stored value.
+    """
     changes = schema_changes_dict
     syncs_all = on_schema_change == "sync_all_columns"
     stored = {column.name: column for column in changes["target_columns"]}
@@ -92,7 +98,7 @@ def sync_column_schemas(
             raise ProjectError(f"{target_relation} has no column {change['column_name']} to give a new type.")
         new = context.adapter.column_class.from_description(old.name, str(change["new_type"]))
         if would_alter(context, str(target_relation), old, new):
-            advise(
+            warn(
                 context,
                 "ColumnTypeDiffers",
                 f"{old.name} stays {old.sql_type}: as {new.sql_type}, stored values would change.",
@@ -113,18 +119,17 @@ def sync_column_schemas(
 def process_schema_changes(
     context: RunContext, on_schema_change: str, source_relation: Relation, target_relation: Relation
 ) -> list[Column]:
-    """The columns to write, or none if they are the table's."""
+    """Apply `on_schema_change`, and return the columns to write. An empty list means all of the table's."""
     if on_schema_change == "ignore":
         return []
     changes = _schema_changes(context, source_relation, target_relation)
     if not changes["source_columns"]:
         raise ProjectError(f"The columns of {source_relation} cannot be read, so the table's are left alone.")
     if changes["schema_changed"] and on_schema_change == "fail":
-        differences = [
-            *(f"{column.name} is new" for column in changes["source_not_in_target"]),
-            *(f"{column.name} is gone" for column in changes["target_not_in_source"]),
-            *(f"{each['column_name']} is now {each['new_type']}" for each in changes["new_target_types"]),
-        ]
+        differences = [f"{column.name} is new" for column in changes["source_not_in_target"]]
+        differences += [f"{column.name} is gone" for column in changes["target_not_in_source"]]
+        for change in changes["new_target_types"]:
+            differences.append(f"{change['column_name']} is now {change['new_type']}")
         raise ProjectError(
             f"The query's columns are not the table's: {'; '.join(differences)}.",
             hint="Use --full-refresh, or set on_schema_change to append_new_columns or sync_all_columns.",
@@ -135,6 +140,7 @@ def process_schema_changes(
 
 
 def _schema_changes(context: RunContext, source: Relation, target: Relation) -> Json:
+    """The result of `check_for_schema_changes`, validated because a project may override that macro."""
     changes: Json = context.call("check_for_schema_changes", source, target)
     if not _has_dbts_shape(changes):
         raise wrong_result("check_for_schema_changes", "dbt's dictionary of changes", changes)

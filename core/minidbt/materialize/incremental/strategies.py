@@ -1,4 +1,7 @@
-"""How an incremental model's new rows join its table. The macros' arguments are dbt's."""
+"""Incremental strategies: the SQL that writes a model's new rows into its table.
+
+The macros have dbt's arguments. Each warehouse's spelling of the statements is in its `adapter.changes`.
+"""
 
 from __future__ import annotations
 
@@ -61,7 +64,7 @@ def incremental_strategy_macro(context: NodeContext, strategy: str | None) -> Ca
 
 
 def merges(context: RunContext) -> bool:
-    """Whether the node's strategy comes down to the built-in `merge`."""
+    """Whether the node's strategy resolves to the built-in `merge`."""
     adapter = context.adapter
     strategy = config_as(ModelConfig, context.node).incremental_strategy or "default"
     if strategy in ("default", "microbatch"):
@@ -108,7 +111,7 @@ def get_incremental_microbatch_sql(context: NodeContext, arg_dict: Json) -> Any:
         raise ProjectError("The microbatch strategy was called outside a batch.")
     event_time = str(context.node.config.event_time)  # no batch is planned without one
     window = adapter.window_sql(event_time, batch["event_time_start"], batch["event_time_end"])
-    # A row of another period would be added again by every batch.
+    # Only this period's rows are deleted, so a row of another period would be inserted by every batch.
     within = f"(select * from {source} where {window})"
     conditions = [window, *map(str, as_list(predicates))]
     statements = adapter.changes.delete_and_insert(str(target), within, _quoted(columns), (), conditions)
@@ -133,6 +136,7 @@ def get_delete_insert_merge_sql(
     predicates = _conditions(incremental_predicates) if keys else []
     given = _source_columns(context, source, keys)
     if _has_partly_null_keys(context, source, keys, given):
+        # (1, null) is to replace (1, null), but a key that is all null matches nothing.
         predicates.append(any_value(keys))
         keys = null_safe_keys(context, keys, dest_columns)
     changes = context.adapter.changes
@@ -155,6 +159,7 @@ def get_merge_sql(
     old_keys = [f"{DEST}.{key}" for key in keys]
     conditions = _conditions(incremental_predicates)
     if _has_partly_null_keys(context, source, keys, given):
+        # (1, null) is to match (1, null), but a key that is all null matches nothing.
         conditions.append(any_value(new_keys))
         new_keys = null_safe_keys(context, keys, dest_columns, f"{SOURCE}.")
         old_keys = null_safe_keys(context, keys, dest_columns, f"{DEST}.")
@@ -206,10 +211,8 @@ def get_merge_update_columns(
 def _assignments(context: NodeContext, columns: Sequence[Column]) -> dict[str, str]:
     """From each column that a merge updates to its new value."""
     node = context.node
-    computed = config_as(
-        ModelConfig, node, strict="merge_update_set_expressions"
-    ).merge_update_set_expressions
-    if not context.is_overridden("get_merge_update_columns"):
+    config = config_as(ModelConfig, node, strict="merge_update_set_expressions")
+    if not context.is_overridden("get_merge_update_columns"):  # an override may accept other types
         config_as(ModelConfig, node, strict="merge_update_columns")
     written = as_written(node)
     updated = names_from(
@@ -219,8 +222,9 @@ def _assignments(context: NodeContext, columns: Sequence[Column]) -> dict[str, s
         written.merge_exclude_columns,
         columns,
     )
-    taken = {name.strip('"`').lower() for name in computed}
-    copied = {name: f"{SOURCE}.{name}" for name in updated if name.strip('"`').lower() not in taken}
+    computed = config.merge_update_set_expressions
+    computed_names = {name.strip('"`').lower() for name in computed}
+    copied = {name: f"{SOURCE}.{name}" for name in updated if name.strip('"`').lower() not in computed_names}
     return copied | computed
 
 
@@ -256,6 +260,7 @@ def _check_merge_source(
 
 
 def _is_own_query(context: RunContext, source: str) -> bool:
+    """Whether `source` is the node's compiled query in brackets, and needs no `sql_header` run first."""
     sql = str(context.lookup("sql") or "").strip()
     source = source.strip()
     in_brackets = source.startswith("(") and source.endswith(")")
@@ -269,7 +274,8 @@ def _has_partly_null_keys(
 ) -> bool:
     """Whether some new row has a null in one part of its key and a value in another.
 
-    The query also fails on a key that only the old table has, which would otherwise match every row.
+    Its query has a second use: it fails if a key names a column that only the old table has. In a subquery of
+    `delete`, that name would resolve to the old table, and so match every row.
     """
     if not columns or (len(keys) == 1 and column_named(keys[0], columns)):
         return False

@@ -17,7 +17,7 @@ from minidbt.materialize.keys import (
     refuse_unknown_columns,
     repeated_key,
 )
-from minidbt.materialize.lifecycle import advise, rebuilding, run_main
+from minidbt.materialize.lifecycle import rebuilding, run_main, warn
 from minidbt.materialize.macro_results import wrong_result
 from minidbt.materialize.models import replace_table
 from minidbt.materialize.snapshots.queries import CHANGE, NEW, OLD, hard_deletes_of, meta_columns
@@ -46,8 +46,9 @@ def materialization_snapshot_default(context: RunContext) -> Json:
     with rebuilding(context, target), staged(context, sql) as rows, context.connection.names_only():
         query = f"select * from {rows}"
         model = context.lookup("model") | {"compiled_code": query, "compiled_sql": query}
-        strategy = strategy_macro(model, OLD, NEW, model["config"], old is not None)
-        if not isinstance(strategy, dict) or not strategy.keys() >= _STRATEGY_KEYS:
+        target_exists = old is not None
+        strategy = strategy_macro(model, OLD, NEW, model["config"], target_exists)
+        if not (isinstance(strategy, dict) and _STRATEGY_KEYS.issubset(strategy)):
             raise ProjectError(
                 "A snapshot strategy must return unique_key, updated_at, row_changed and scd_id."
             )
@@ -63,6 +64,7 @@ def materialization_snapshot_default(context: RunContext) -> Json:
 
 
 def _check_rows(context: RunContext, rows: Relation, strategy: Json) -> None:
+    """Fail on a key that is unknown or repeats, and on a column that has a meta column's name."""
     keys = key_parts(strategy["unique_key"])
     columns = context.adapter.columns(context.connection, rows)
     refuse_unknown_columns("unique_key", keys, columns)
@@ -73,10 +75,11 @@ def _check_rows(context: RunContext, rows: Relation, strategy: Json) -> None:
                 hint="Rename it in the query, or the snapshot's in snapshot_meta_column_names.",
             )
     if repeat := repeated_key(context, rows, keys):
-        raise ProjectError(repeat, hint="The history is as it was. Make the query give one row for each key.")
+        hint = "The snapshot was not changed. Make the query give one row for each key."
+        raise ProjectError(repeat, hint=hint)
     updated_at = config_as(SnapshotConfig, context.node).updated_at
     if updated_at and any_row(context, rows, any_null([updated_at])):
-        advise(
+        warn(
             context,
             "SnapshotNullTime",
             f"{updated_at} is null in some rows, so their changes cannot be dated.",
@@ -94,7 +97,7 @@ def _refuse_other_table(context: RunContext, target: Relation, strategy: Json) -
             f"{target} is not this snapshot's table: it has no {', '.join(absent)}.",
             hint="Add or rename those columns, or give the snapshot another alias.",
         )
-    # This fails on a key that the history lacks, by which every row would look new.
+    # This query fails if the table lacks a column of the key. Otherwise every row would look new.
     keys = ", ".join(f"{key} as key_{number}" for number, key in enumerate(key_parts(strategy["unique_key"])))
     adapter.query_columns(context.connection, f"select {keys} from {target}")
 
@@ -114,22 +117,23 @@ def _fit_columns(context: RunContext, target: Relation, rows: Relation, strategy
     timed = f"select *, {times} from {rows}"
     new = adapter.query_columns(connection, timed)
     if config_as(SnapshotConfig, context.node).updated_at is None:
-        new = new[: -len(time_columns)]  # they come from the clock, so rounding them loses nothing
+        new = new[: -len(time_columns)]  # these times come from the clock, and may be rounded
     widen_columns(context, f"({timed})", new, target, old)
 
 
 def _record_changes(context: RunContext, target: Relation, rows: Relation, strategy: Json) -> None:
+    """Stage the versions to add and to close, check them, and merge them into `target`."""
     sql = context.call("snapshot_staging_table", strategy, f"select * from {rows}", target)
     with staged(context, sql, "__dbt_changes") as changes:
         end = get_snapshot_table_column_names(context)["dbt_valid_to"]
         if any_row(context, changes, f"{CHANGE} = 'update' and {end} is null"):
             raise ProjectError(
                 f"A changed row's {strategy['updated_at']} is null, so its last version cannot be closed.",
-                hint="The history is as it was. Give every row a time, or leave updated_at out.",
+                hint="The snapshot was not changed. Give every row a time, or leave updated_at out.",
             )
         records_deletes = hard_deletes_of(strategy) != "ignore"
         if records_deletes and not any_row(context, rows, "true") and any_row(context, changes, "true"):
-            advise(
+            warn(
                 context,
                 "SnapshotEmptied",
                 "The query gave no rows, so every current row is recorded as deleted.",

@@ -26,7 +26,7 @@ CHANGE = "dbt_change_type"
 
 
 def hard_deletes_of(strategy: Json) -> str:
-    """A project's own strategy may give only the older key, `invalidate_hard_deletes`."""
+    """The strategy's `hard_deletes` mode. A project's own may give only `invalidate_hard_deletes`."""
     if strategy.get("hard_deletes"):
         return str(strategy["hard_deletes"])
     return "invalidate" if strategy.get("invalidate_hard_deletes") else "ignore"
@@ -50,6 +50,7 @@ def meta_columns(context: NodeContext, strategy: Json) -> dict[str, str]:
 
 
 def build_snapshot_table(context: NodeContext, strategy: Json, sql: str) -> str:
+    """The query for a snapshot's first build: every row of `sql` as a current version."""
     return _with_columns(meta_columns(context, strategy), f"(\n{sql}\n) as snapshot_query")
 
 
@@ -57,7 +58,11 @@ def build_snapshot_table(context: NodeContext, strategy: Json, sql: str) -> str:
 def snapshot_staging_table(
     context: RunContext, strategy: Json, source_sql: str, target_relation: Relation
 ) -> str:
-    """A row for each version to add, and one with the id and the end of each version to close."""
+    """A query for the changes to make, whose kind is in the column `dbt_change_type`.
+
+    An 'insert' row is a whole new version. An 'update' or 'delete' row has only the id, the key and the end
+    time of a version to close.
+    """
     adapter = context.adapter
     names = get_snapshot_table_column_names(context)
     source = f"(\n{source_sql}\n)"
@@ -75,7 +80,7 @@ def snapshot_staging_table(
     identity = [names["dbt_scd_id"], *(column.quoted for column in _key_columns(context, given))]
 
     def select(change: str, side: str, copied: Sequence[str], values: dict[str, str], rows: str) -> str:
-        """`copied` columns come from `side`, unless `values` has them. The others are null."""
+        """Each column is its entry in `values`, or is copied from `side` if in `copied`, or is null."""
         values = {name: f"{side}.{name}" for name in copied} | values
         cells = ", ".join(f"{values.get(name, 'null')} as {name}" for name in columns)
         return f"select '{change}' as {CHANGE}, {cells}\nfrom {rows}"
@@ -103,19 +108,21 @@ def snapshot_staging_table(
     join_columns = keys | {"dbt_present": "1"}  # null after a left join that found no row
     new_rows = _with_columns(meta | join_columns, f"{source} as snapshot_query")
     current_rows = f"{_with_columns(join_columns, str(target_relation))} where {_is_open(context, end)}"
-    return f"with {NEW} as (\n{new_rows}\n),\n{OLD} as (\n{current_rows}\n)\n" + "\nunion all\n".join(selects)
+    changes = "\nunion all\n".join(selects)
+    return f"with {NEW} as (\n{new_rows}\n),\n{OLD} as (\n{current_rows}\n)\n{changes}"
 
 
 def snapshot_merge_sql(
     context: NodeContext, target: Relation, source: Relation, insert_cols: Sequence[str]
 ) -> str:
+    """The statements that apply the rows of `snapshot_staging_table` to the snapshot."""
     names = get_snapshot_table_column_names(context)
     version = names["dbt_scd_id"]
     end = names["dbt_valid_to"]
     conditions = [f"{DEST}.{version} = {SOURCE}.{version}", f"{SOURCE}.{CHANGE} <> 'insert'"]
     key_columns = _key_columns(context, columns_from(context, "get_columns_in_relation", source))
     if not context.is_overridden("snapshot_staging_table"):  # a project's own may leave the keys null
-        # Ids alone are not enough: ('a|b', 'c') and ('a', 'b|c') hash alike, as do null and ''.
+        # Match by key too, since two keys can have one id: ('a|b', 'c') and ('a', 'b|c'), or null and ''.
         for column in key_columns:
             old = f"{DEST}.{column.quoted}"
             new = f"{SOURCE}.{column.quoted}"

@@ -1,4 +1,7 @@
-"""How a snapshot tells that a row has changed. A strategy is a macro that gives dbt's dictionary."""
+"""How a snapshot tells that a row has changed.
+
+A strategy is a macro that returns a dictionary with dbt's keys: see `_strategy`.
+"""
 
 from __future__ import annotations
 
@@ -71,6 +74,7 @@ def snapshot_timestamp_strategy(
     model_config: Any,
     target_exists: bool,
 ) -> Json:
+    """A row has changed if its `updated_at` is later than the start of its current version."""
     names = get_snapshot_table_column_names(context)
     updated_at = config_as(SnapshotConfig, context.node).updated_at
     if not updated_at:
@@ -84,7 +88,7 @@ def snapshot_timestamp_strategy(
         new = _time_as_text(context, new)
         newer = f"{old} < {new}"
         if any_row(context, rows, has_offset_sql(updated_at)):
-            # When summer time ends, a later instant has text that sorts earlier.
+            # Text with offsets does not sort by time: 02:10+01:00 is later than 02:50+02:00.
             then = context.adapter.instant_sql(old)
             now = context.adapter.instant_sql(new)
             newer = f"case when {then} <> {now} then {then} < {now} else {newer} end"
@@ -93,13 +97,16 @@ def snapshot_timestamp_strategy(
 
 
 def _time_as_text(context: RunContext, time: str) -> str:
-    """With a space between its date and its time, whether it was written with a space or a T."""
+    """SQL for the time as text, with a space in place of a T, so that both spellings compare alike."""
     functions = context.adapter.functions
     return functions.replace(functions.cast(time, functions.type_string()), "'T'", "' '")
 
 
 def _is_sortable_text(context: RunContext, time: str, rows: str) -> bool:
-    """Whether `time` is text. Fails if it starts with the day or the month, which would hide changes."""
+    """Whether the values of `time` are text.
+
+    Fails if one starts with the day or the month: it would not sort by time, and changes would be missed.
+    """
     select = f"select {time} from {rows} as timed where ({time}) is not null"
     if not any(isinstance(value, str) for (value,) in context.connection.query(f"{select} limit 1").data):
         return False
@@ -109,7 +116,7 @@ def _is_sortable_text(context: RunContext, time: str, rows: str) -> bool:
     if unsortable:
         raise ProjectError(
             f"{time} is text such as '{unsortable[0][0]}', which does not sort by time.",
-            hint="The history is as it was. Cast it to a timestamp, or write it as YYYY-MM-DD.",
+            hint="The snapshot was not changed. Cast it to a timestamp, or write it as YYYY-MM-DD.",
         )
     return True
 
@@ -122,6 +129,7 @@ def snapshot_check_strategy(
     model_config: Any,
     target_exists: bool,
 ) -> Json:
+    """A row has changed if one of `check_cols` differs. If the table lacks one of them, every row has."""
     macro = "snapshot_check_all_get_existing_columns"
     result = context.call(macro, node, target_exists, as_written(context.node).check_cols)
     if not (isinstance(result, list | tuple) and len(result) == 2 and isinstance(result[1], Iterable)):
@@ -157,7 +165,7 @@ def snapshot_check_all_get_existing_columns(
 def _checked_columns(context: RunContext, sql: str, check_cols: str | Sequence[str]) -> list[str]:
     """The names of the columns that `check_cols` means. Fails on anything but a column of the query.
 
-    Only those are stored, so an expression would look new, and so changed, on each run.
+    An expression is not stored in the snapshot, so every run would record every row as changed.
     """
     adapter = context.adapter
     columns = adapter.query_columns(context.connection, sql)
@@ -169,7 +177,7 @@ def _checked_columns(context: RunContext, sql: str, check_cols: str | Sequence[s
     for written in key_parts(check_cols):
         if written.lower() == "all":
             raise ProjectError("check_cols has 'all' in a list.", hint="Write check_cols: all, with no list.")
-        if _TWO_NAMES.fullmatch(written):  # with the comma missing, the second is an alias of the first
+        if _TWO_NAMES.fullmatch(written):  # "a b" lacks a comma, and would select a as b
             raise unknown_column("check_cols", written, columns)
     listed = f"select {', '.join(dict.fromkeys(check_cols))} from (\n{sql}\n) as checked"
     checked = [column.name for column in adapter.query_columns(context.connection, listed)]
@@ -180,6 +188,7 @@ def _checked_columns(context: RunContext, sql: str, check_cols: str | Sequence[s
 
 
 def _strategy(context: NodeContext, updated_at: str, row_changed: str) -> Json:
+    """The dictionary that a strategy returns. `updated_at` and `row_changed` are SQL."""
     unique_key = as_written(context.node).unique_key
     if not unique_key:
         raise ProjectError("A snapshot strategy needs the config unique_key.")
