@@ -235,7 +235,7 @@ BROKEN_RULES = {
     "outside writes go unseen": (decisions.Reuse, "compare", lambda self, stamp: None),
     "updates go unseen": (sqlite_writes, "_table_write", lambda *arguments, **options: None),
     "a query's tables go unseen": (sqlite_reads, "_reads", lambda *arguments: Reads()),
-    "a view hides what it reads": (ledger.Ledger, "_work_out", None),
+    "a view hides what it reads": (ledger.Ledger, "_compute_state", None),
     "seed files go unseen": (fingerprints, "files_version", lambda paths: "same"),
     "all tables have the same rows": (decisions.Reuse, "_digest", lambda *arguments: "same"),
 }
@@ -250,9 +250,9 @@ def test_the_search_finds_a_broken_rule(tmp_path, monkeypatch, rule):
             play(tmp_path, "sqlite", seed, monkeypatch)
 
 
-def _without_inputs(work_out):
+def _without_inputs(compute_state):
     def shallow(self, key, connection):
-        state, source = work_out(self, key, connection), self.record.objects.get(key)
+        state, source = compute_state(self, key, connection), self.record.objects.get(key)
         return state._replace(version=source.version) if source else state
 
     return shallow

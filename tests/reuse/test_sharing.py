@@ -42,7 +42,7 @@ def test_a_failure_takes_no_other_model_with_it(make_project, engine):
 
 @both_engines
 def test_a_slow_model_does_not_hold_back_quick_ones(make_project, engine, monkeypatch):
-    monkeypatch.setattr(worker, "PATIENCE_SECONDS", 0.05)
+    monkeypatch.setattr(worker, "TIME_LIMIT_SECONDS", 0.05)
     root = make_project({"models/a.sql": TABLE + "select 1 as n", "models/b.sql": TABLE + ENDLESS}, engine)
     session = Session(root)
     run = session.start(Request("run", threads=1))

@@ -1,6 +1,6 @@
-"""One scan of a relation that shows several of its tests to pass.
+"""Checks several generic tests of one relation with a single query.
 
-It only ever proves a pass. If it finds a row, or fails, each test runs by itself and has its own result.
+That query can only show that they all pass. If it finds a row or fails, each test is run by itself.
 """
 
 from __future__ import annotations
@@ -11,25 +11,29 @@ from collections.abc import Iterator, Mapping
 from minidbt.context.column_test import ColumnTest
 from minidbt.resources.nodes import Node, generic_test_of
 
-# Only these are sure to mean the same within another query. An expression may need brackets, or call
-# a function that gives another value each time.
+# Only plain names and literals are sure to mean the same within a combined query. An expression may need
+# brackets, or call a function that gives another value each time.
 _PLAIN_COLUMN = re.compile(r'[^\W\d]\w*|"[^"\n]+"')
 _PLAIN_VALUES = re.compile(r"(?:'[^']*'|[\d., -])+")
-_OWN_VERDICT = ("fail_calc", "warn_if", "error_if", "limit")
+# With one of these set, a test can fail even though no row does.
+_VERDICT_CONFIGS = ("fail_calc", "warn_if", "error_if", "limit")
 
 
 def may_be_combined(node: Node) -> bool:
-    """As far as can be told before the test is compiled."""
+    """Whether the node is a candidate, judged before it is compiled. `can_be_combined` decides after."""
     test = generic_test_of(node)
     return (
         test is not None
         and test.name in ("unique", "not_null", "accepted_values")
-        and not any(key in node.raw_config for key in _OWN_VERDICT)
+        and not any(key in node.raw_config for key in _VERDICT_CONFIGS)
     )
 
 
 def can_be_combined(test: ColumnTest, compiled_sql: str) -> bool:
-    """The SQL differs where a project's macro has changed the built-in's, or an ephemeral model is in it."""
+    """Whether the test compiled to exactly the built-in query, with a plain column and plain values.
+
+    It has not if a project's macro changed that query, or if it reads an ephemeral model.
+    """
     if test.query != compiled_sql or "\n" in test.source or not _PLAIN_COLUMN.fullmatch(test.column):
         return False
     return test.kind != "accepted_values" or bool(_PLAIN_VALUES.fullmatch(test.values))
@@ -41,14 +45,14 @@ def combined_queries(tests: Mapping[int, ColumnTest]) -> Iterator[tuple[str, lis
     for key, test in tests.items():
         by_source.setdefault(test.source, []).append(key)
     for source, keys in by_source.items():
-        of_uniqueness = [key for key in keys if tests[key].kind == "unique"]
-        of_each_row = [key for key in keys if tests[key].kind != "unique"]
-        row_fails = " or ".join(_failing_condition(tests[key]) for key in of_each_row)
-        if of_uniqueness and of_each_row:
-            first = of_uniqueness[0]  # a query can group by only one of them
-            yield _grouped_query(source, tests[first].column, row_fails), [first, *of_each_row]
-        elif len(of_each_row) > 1:
-            yield f"select 1 from {source}\nwhere {row_fails}", of_each_row
+        unique_tests = [key for key in keys if tests[key].kind == "unique"]
+        row_tests = [key for key in keys if tests[key].kind != "unique"]
+        row_fails = " or ".join(_failing_condition(tests[key]) for key in row_tests)
+        if unique_tests and row_tests:
+            first = unique_tests[0]  # a query can group by only one of them
+            yield _grouped_query(source, tests[first].column, row_fails), [first, *row_tests]
+        elif len(row_tests) > 1:
+            yield f"select 1 from {source}\nwhere {row_fails}", row_tests
 
 
 def _failing_condition(test: ColumnTest) -> str:

@@ -1,4 +1,4 @@
-"""A run's connections: one for each thread, all closed together so that no lock stays."""
+"""A run's connections: one for each thread, all closed together so that no lock is left behind."""
 
 from __future__ import annotations
 
@@ -22,7 +22,11 @@ _RESTART_SECONDS = 15.0  # how long a server that dropped a connection has to co
 
 
 class Connections:
-    """With `reuse`, one more watches the warehouse: it is opened first and closed last."""
+    """Opens each thread's connection when it is first asked for.
+
+    With `reuse` there is one more, the watcher, through which reuse notices other clients' writes.
+    It is opened first and closed last.
+    """
 
     def __init__(self, adapter: Adapter, reuse: Reuse | None, secrets: Secrets, access: Access) -> None:
         self._adapter = adapter
@@ -32,30 +36,37 @@ class Connections:
         self._open: dict[int, Connection] = {}
         self._watcher: Connection | None = None
         self._connector = Connector(adapter)
-        self._lost_at: float | None = None  # unless a connection has been made since
+        self._lost_at: float | None = None  # when a connection was lost; None once a new one is made
 
     def get(self) -> Connection:
-        """This thread's, even if it is lost: a new session would lack what the node has set up."""
+        """This thread's connection. Raises `Cancelled` after `cancel`.
+
+        A lost one is not replaced here, since a new session would lack the node's transaction and temporary
+        tables.
+        """
         connection = self.current()
         if connection is None:
-            connection = self._open[self._owner()] = self._connect_patiently()
+            connection = self._open[self._owner()] = self._connect_with_retries()
         if self._connector.cancelled:
             raise Cancelled
         return connection
 
-    def live(self, greet: Callable[[Connection], None]) -> Connection:
-        """For work that has not begun. If `greet` finds the connection dead, it is tried on a new one."""
+    def live(self, first_use: Callable[[Connection], None]) -> Connection:
+        """This thread's connection, for work that has not begun, so that a lost one can be replaced.
+
+        `first_use` is called with it, and once more with a new connection if that one turns out to be lost.
+        """
         connection = self.get()
         try:
             if not connection.lost:
-                greet(connection)
+                first_use(connection)
                 return connection
         except DatabaseError:
             if not connection.lost:
                 raise
         self._discard()
         connection = self.get()
-        greet(connection)
+        first_use(connection)
         return connection
 
     def renew(self) -> None:
@@ -65,16 +76,19 @@ class Connections:
             return
         if old.lost:
             self._discard()
-        elif old.reset_session() or old is self._watcher:
             return
-        elif self._adapter.in_process:
-            # The new one first: an embedded database closes with its last connection.
-            with closing(self._open.pop(self._owner())), suppress(DatabaseError, Cancelled):
+        if old.reset_session() or old is self._watcher:  # the watcher must stay open
+            return
+        if self._adapter.in_process:
+            # Open the new one before closing the old: an embedded database closes with its last connection.
+            del self._open[self._owner()]
+            with closing(old), suppress(DatabaseError, Cancelled):
                 self._open[self._owner()] = self._connect()
         else:
             self._discard()
 
     def current(self) -> Connection | None:
+        """This thread's connection, if it has one open."""
         return self._open.get(self._owner())
 
     def _discard(self) -> None:
@@ -84,10 +98,12 @@ class Connections:
         connection.close()
 
     def _owner(self) -> int:
-        # Where one thread works at a time, a second connection would count as another client.
+        """The calling thread's key in `_open`."""
+        # With a single-threaded adapter all threads share one: reuse would take a second for another client.
         return 0 if self._adapter.max_threads == 1 else threading.get_ident()
 
-    def _connect_patiently(self) -> Connection:
+    def _connect_with_retries(self) -> Connection:
+        """Fails at once, unless a connection was lost recently and the server may be restarting."""
         lost_at = self._lost_at
         while True:
             try:
@@ -112,14 +128,18 @@ class Connections:
         return self._connector.connect()
 
     def cancel(self) -> None:
+        """Interrupt every statement under way, and refuse new connections. Any thread may call this."""
         self._connector.cancel()
         for connection in list(self._open.values()):
             connection.cancel()
 
     def close(self) -> None:
-        watcher, self._watcher = self._watcher, None
+        """Close every connection. Reuse closes the watcher, and saves its record."""
+        watcher = self._watcher
+        self._watcher = None
         while self._open:
-            if (connection := self._open.popitem()[1]) is not watcher:
+            _, connection = self._open.popitem()
+            if connection is not watcher:
                 connection.close()
         if self._reuse and watcher:
             self._reuse.release(watcher, self._secrets)

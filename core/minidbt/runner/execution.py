@@ -1,4 +1,4 @@
-"""The course of a command: hooks, then the graph with its pauses, then hooks again."""
+"""The order of a command's work: on-run-start hooks, the graph with its pauses, on-run-end hooks."""
 
 from __future__ import annotations
 
@@ -22,9 +22,9 @@ from minidbt.resources.nodes import DataTest, Json, Node, Operation
 from minidbt.resources.results import NodeResult
 from minidbt.resources.secrets import Secrets
 from minidbt.runner.connections import Connections
-from minidbt.runner.node_runner import NodeRunner
+from minidbt.runner.node_runner import COMPILING_COMMANDS, NodeRunner
 from minidbt.runner.node_session import WRITING_COMMANDS
-from minidbt.runner.operations import EndOfRun, find_operation, hooks, run_hook
+from minidbt.runner.operations import end_of_run_names, find_operation, hooks, run_hook
 from minidbt.runner.previous_rows import PreviousRows
 from minidbt.runner.schemas import create_schemas
 from minidbt.runner.worker import WorkerPool
@@ -34,6 +34,8 @@ _NOTHING_TO_DO = Problem("There is nothing to run.", name="NothingToDo")
 
 
 class Prepared(NamedTuple):
+    """A loaded project, and the nodes selected from it."""
+
     workspace: Workspace
     nodes: list[Node]
     deferred_to: PreviousState | None
@@ -41,6 +43,8 @@ class Prepared(NamedTuple):
 
 
 class Execution:
+    """Carries out one request. `prepare` is called at the start and after each pause, to pick up edits."""
+
     def __init__(self, invocation: Invocation, gate: Gate, prepare: Callable[[Invocation], Prepared]) -> None:
         self._invocation = invocation
         self._request = invocation.request
@@ -49,20 +53,24 @@ class Execution:
         self._prepare = prepare
         self._scheduler = Scheduler(gate)
         self._connections: Connections | None = None
-        keeps = invocation.request.keep_previous and invocation.request.command in WRITING_COMMANDS
-        self._previous = PreviousRows() if keeps else None
+        self._previous: PreviousRows | None = None
+        if self._request.keep_previous and self._request.command in WRITING_COMMANDS:
+            self._previous = PreviousRows()
         self.results: list[NodeResult] = []
-        self.started = self.cancelled = False
+        self.started = False  # whether `RunStarted` has been emitted
+        self.cancelled = False
 
     def cancel(self) -> None:
+        """Start no more nodes, and interrupt those under way. Any thread may call this."""
         self.cancelled = True
         self._gate.stop()
         if self._connections:
             self._connections.cancel()
 
     def run(self) -> None:
+        """Blocks until the command ends. A node's failure is a result; what stops the whole run is raised."""
         try:
-            self._adopt(self._prepare(self._invocation))
+            self._load()
             if self._request.command == "run-operation":
                 self._run_operation()
             elif self._request.inline is not None:
@@ -73,8 +81,11 @@ class Execution:
             if self._connections:
                 self._runner.close()
 
-    def _adopt(self, prepared: Prepared) -> None:
-        self._workspace = workspace = prepared.workspace
+    def _load(self) -> None:
+        """Load and select afresh, and make a runner for that version of the project."""
+        prepared = self._prepare(self._invocation)
+        workspace = prepared.workspace
+        self._workspace = workspace
         self._nodes = {node.unique_id: node for node in prepared.nodes}
         self._invocation.selected = dict.fromkeys(self._nodes)
         self._invocation.deferred = deferred_relations(
@@ -83,7 +94,7 @@ class Execution:
         self._invocation.relations.clear()
         self._runner = NodeRunner(workspace, self._invocation, prepared.secrets, self._previous)
         self._connections = self._runner.connections
-        if self.cancelled:
+        if self.cancelled:  # `cancel` came while there were no connections to cancel
             self._connections.cancel()
         threads = self._request.threads or workspace.project.target.threads
         self._threads = min(threads, workspace.adapter.max_threads or threads)
@@ -121,6 +132,10 @@ class Execution:
         self._report(replace(result, failures=1) if result.failed else result)
 
     def _run_hooks(self, nodes: Sequence[Node], names: Json | None = None) -> bool:
+        """Run the hooks in order, skipping those after a failure. Returns whether none failed.
+
+        `names` are added to their contexts.
+        """
         failed = False
         for node in nodes:
             if failed or self.cancelled:
@@ -138,30 +153,37 @@ class Execution:
     def _run_graph(self) -> None:
         request = self._request
         manifest = self._workspace.manifest
-        flags = self._workspace.project.flags
-        writes = request.command in WRITING_COMMANDS
-        checks_sources = request.command == "freshness" and flags.get(
-            "source_freshness_run_project_hooks", True
-        )
-        hooked = self._nodes and (writes or checks_sources)
-        first, last = (hooks(manifest, moment) if hooked else [] for moment in ("on-run-start", "on-run-end"))
-        if request.command in ("compile", "generate") and not (
-            request.select or request.selector or request.only
-        ):
-            self._nodes |= {n.unique_id: n for n in manifest.nodes.values() if isinstance(n, Operation)}
-        if writes and self._nodes:
-            self._create_schemas()
-        elif not self._nodes and request.only is None and self._invocation.is_error(_NOTHING_TO_DO):
-            self._invocation.warn(_NOTHING_TO_DO)
-        self._announce([*first, *filter(self._is_reported, self._nodes.values()), *last])
-        if self._run_hooks(first) or not flags.get("skip_nodes_if_on_run_start_fails", True):
-            while halt := self._drive():
+        start_hooks: Sequence[Node] = []
+        end_hooks: Sequence[Node] = []
+        if self._nodes and self._command_runs_hooks():
+            start_hooks = hooks(manifest, "on-run-start")
+            end_hooks = hooks(manifest, "on-run-end")
+        has_selection = request.select or request.selector or request.only
+        if request.command in COMPILING_COMMANDS and not has_selection:  # the hooks are compiled too
+            for node in manifest.nodes.values():
+                if isinstance(node, Operation):
+                    self._nodes[node.unique_id] = node
+        if self._nodes:
+            if request.command in WRITING_COMMANDS:
+                self._create_schemas()
+        elif request.only is None and self._invocation.is_error(_NOTHING_TO_DO):
+            self._invocation.warn(_NOTHING_TO_DO)  # raises, since the user has made this warning an error
+
+        self._announce([*start_hooks, *filter(self._is_reported, self._nodes.values()), *end_hooks])
+        hooks_passed = self._run_hooks(start_hooks)
+        if hooks_passed or not self._workspace.project.flags.get("skip_nodes_if_on_run_start_fails", True):
+            while halt := self._run_until_paused():
                 self._pause(halt)
         for node in self._nodes.values():
             if node.unique_id not in self._scheduler.outcomes and self._is_reported(node):
                 self._report(NodeResult(unique_id=node.unique_id, status="skipped", reason="the run stopped"))
-        if last:
-            self._run_hooks(last, EndOfRun(self._workspace.manifest, self.results))
+        if end_hooks:
+            self._run_hooks(end_hooks, end_of_run_names(self._workspace.manifest, self.results))
+
+    def _command_runs_hooks(self) -> bool:
+        if self._request.command == "freshness":
+            return bool(self._workspace.project.flags.get("source_freshness_run_project_hooks", True))
+        return self._request.command in WRITING_COMMANDS
 
     def _create_schemas(self) -> None:
         assert self._connections
@@ -170,29 +192,30 @@ class Execution:
         create_schemas(self._workspace.adapter, connection, list(self._nodes.values()), self._request)
 
     def _is_reported(self, node: Node) -> bool:
+        """Whether the node gets events and a result. An ephemeral model has none in a build."""
         return not node.is_ephemeral or self._request.command in ("compile", "generate", "show")
 
     def _unfinished(self) -> frozenset[str]:
         reported = (key for key, node in self._nodes.items() if self._is_reported(node))
         return frozenset(reported).difference(self._scheduler.outcomes)
 
-    def _drive(self) -> Halt | None:
+    def _run_until_paused(self) -> Halt | None:
+        """Run the unfinished nodes. Returns where the run paused, or None if it has ended."""
+        nodes = self._nodes
         waits = prerequisites(
-            self._workspace.manifest, list(self._nodes.values()), self._request.command == "build"
+            self._workspace.manifest, list(nodes.values()), self._request.command == "build"
         )
-        unseen = {key for key, node in self._nodes.items() if not self._is_reported(node)}
-        pool = WorkerPool(
-            self._workspace, self._invocation, self._nodes, self._runner, self._conclude, unseen
-        )
-        if pool.shares and not self._request.paused:
-            # Models then become ready many at a time, and can share transactions.
-            waits = {
-                key: waits[key]
-                for key in sorted(waits, key=lambda key: not isinstance(self._nodes[key], DataTest))
-            }
-        return self._scheduler.drive(Work(waits, pool.work, self._skip, unseen), self._threads)
+        unreported = {key for key, node in nodes.items() if not self._is_reported(node)}
+        pool = WorkerPool(self._workspace, self._invocation, nodes, self._runner, self._on_result, unreported)
+        if pool.groups_nodes and not self._request.paused:
+            # Tests go first. The models that wait for them then become ready together, and can share
+            # transactions.
+            tests_first = sorted(waits, key=lambda key: not isinstance(nodes[key], DataTest))
+            waits = {key: waits[key] for key in tests_first}
+        return self._scheduler.drive(Work(waits, pool.work, self._skip, unreported), self._threads)
 
-    def _conclude(self, node: Node, result: NodeResult) -> bool:
+    def _on_result(self, node: Node, result: NodeResult) -> bool:
+        """Report a node's result, and return whether the nodes that wait for it may run."""
         if not self._is_reported(node):
             return True  # its SQL is part of its children's, and so is any error in it
         self._report(result)
@@ -202,18 +225,21 @@ class Execution:
             self._gate.close("failure")
         if result.status == "skipped":
             return False
-        if self._request.command in ("compile", "generate"):
+        if self._request.command in COMPILING_COMMANDS:
             return True  # its children need only its name
         return not result.failed or node.config.on_error == "continue"
 
     def _skip(self, unique_id: str, failed: str) -> None:
         if self._is_reported(self._nodes[unique_id]):
-            above = self._nodes[failed].label if failed in self._nodes else failed
-            reason = "the run stopped" if self.cancelled else f"{above} failed"
+            blocker = self._nodes[failed].label if failed in self._nodes else failed
+            reason = "the run stopped" if self.cancelled else f"{blocker} failed"
             self._report(NodeResult(unique_id=unique_id, status="skipped", reason=reason))
 
     def _pause(self, halt: Halt) -> None:
-        """Let go of the warehouse, wait, and go on with whatever was edited meanwhile."""
+        """Close the connections, wait to be resumed, and reload the project.
+
+        If it no longer loads, the run reports that and pauses again.
+        """
         self._runner.close()
         expected = self._unfinished()
         while not self._gate.stopped:
@@ -222,14 +248,16 @@ class Execution:
             if self._gate.stopped:
                 return
             try:
-                self._adopt(self._prepare(self._invocation))
+                self._load()
                 if self._request.command in WRITING_COMMANDS:
                     self._create_schemas()
             except MinidbtError as error:
                 self._runner.close()
-                self._emit(Warned(Problem(error.message, error.path, error.line, "Mend this to go on.")))
+                self._emit(Warned(Problem(error.message, error.path, error.line, "Fix this to continue.")))
                 self._gate.close()
             else:
-                left = self._unfinished()
-                self._emit(Resumed(left - expected, expected - left))
+                unfinished = self._unfinished()
+                added = unfinished - expected
+                removed = expected - unfinished
+                self._emit(Resumed(added, removed))
                 return

@@ -1,4 +1,4 @@
-"""Moments in a long run when no node is under way, for upkeep that an engine cannot do otherwise."""
+"""Pauses the workers now and then in a long run, for upkeep that needs no transaction to be open."""
 
 from __future__ import annotations
 
@@ -11,6 +11,8 @@ _LONGEST_WAIT_SECONDS = 0.5  # a slow node must not keep the other threads idle
 
 
 class MaintenanceBarrier:
+    """Workers count each relation in `built`, and call `hold_if_due` between nodes."""
+
     def __init__(self) -> None:
         self.built = 0
         self._due = RELATIONS_BETWEEN
@@ -20,6 +22,7 @@ class MaintenanceBarrier:
 
     @contextmanager
     def working(self) -> Iterator[None]:
+        """Marks a worker as busy. Waits first if upkeep is under way."""
         with self._changed:
             self._changed.wait_for(lambda: not self._holding)
             self._working += 1
@@ -31,6 +34,10 @@ class MaintenanceBarrier:
                 self._changed.notify_all()
 
     def hold_if_due(self, upkeep: Callable[[], None]) -> None:
+        """If enough has been built since last time, keep new work from starting and call `upkeep`.
+
+        It is skipped this time if the busy workers do not finish soon.
+        """
         if self.built < self._due:
             return
         with self._changed:

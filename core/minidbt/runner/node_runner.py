@@ -1,7 +1,7 @@
-"""One node from start to result, in three calls.
+"""Takes one node from its code to its result, in three calls.
 
-`start` compiles it and reuses it if that can be, `execute` does what the command asks, and `finish` records
-what it did. A worker may commit several nodes' work together between the last two.
+`start` compiles it and reuses its last result if possible, `execute` does what the command asks, and `finish`
+records what it did. A worker may commit several nodes' work together between the last two.
 """
 
 from __future__ import annotations
@@ -24,7 +24,16 @@ from minidbt.materialize.execution import compiles_itself, execute
 from minidbt.materialize.freshness import check_freshness
 from minidbt.materialize.outcome import Outcome
 from minidbt.resources.compiled import Compiled
-from minidbt.resources.nodes import REFABLE_KINDS, Json, Model, Node, Source, is_generic_test
+from minidbt.resources.nodes import (
+    DataTest,
+    Json,
+    Model,
+    Node,
+    RefableNode,
+    Source,
+    UnitTest,
+    is_generic_test,
+)
 from minidbt.resources.results import NodeResult, Status
 from minidbt.resources.rows import Rows
 from minidbt.resources.secrets import Secrets
@@ -36,9 +45,10 @@ from minidbt.runner.reuse.decisions import Decision, Reuse
 from minidbt.runner.reuse.record import RecordedRun
 from minidbt.runner.sql_files import SqlFiles
 
-_EXECUTED_KINDS = (*REFABLE_KINDS, "test", "unit_test")
-_COMPILING_COMMANDS = ("compile", "generate")
-_RECORDED_COMMANDS = (*WRITING_COMMANDS, "run-operation", "freshness")  # the reuse record follows these
+COMPILING_COMMANDS = ("compile", "generate")
+EXECUTED_CLASSES = (RefableNode, DataTest, UnitTest)  # a build does nothing for other nodes
+# These can write to the warehouse, so they keep the reuse record up to date.
+_RECORDED_COMMANDS = (*WRITING_COMMANDS, "run-operation", "freshness")
 _ACCESS: dict[str, Access] = {"show": "read", "compile": "dry_run", "generate": "dry_run"}
 _TEST_WARNING = Problem("", name="LogTestResult")  # dbt's name for it in `warn_error_options`
 Action = Callable[[RunContext, Compiled | None], Outcome]
@@ -69,7 +79,7 @@ class NodeRun:
         return self.decision.reason is None and self.outcome.error is None
 
     def pass_by_shared_scan(self, sql: str) -> None:
-        """For a test that needs no executing, since `sql` checked it with others and found no failure."""
+        """Pass a test without executing it: the combined query `sql` has found no failing row."""
         self.outcome = Outcome("pass", failures=0)
         self.context.activity.note_main_statement(sql)
 
@@ -104,7 +114,7 @@ class NodeRunner:
         return self._reuse.ledger.tick if self._reuse else 0
 
     def close(self) -> None:
-        """Let go of the warehouse, and leave every node's SQL in its file."""
+        """Close the connections, and write the SQL files that are still pending."""
         try:
             self.connections.close()
         finally:
@@ -113,7 +123,10 @@ class NodeRunner:
     # A node of the graph
 
     def start(self, node: Node, before_query: Callable[[], None]) -> NodeRun:
-        """Compile the node, and reuse it if that can be. Each query meanwhile calls `before_query` first."""
+        """Compile the node, and reuse it if possible. If the run has no outcome yet, `execute` it next.
+
+        `before_query` is called whenever the node needs the warehouse during this call, as for `run_query`.
+        """
         is_starting = True
         session = NodeSession(self.connections, self._reuse)
 
@@ -126,20 +139,21 @@ class NodeRunner:
             self._workspace, self._invocation, node, connect, end_batch=lambda: session.end_batch(context)
         )
         run = NodeRun(node, context, session)
-        self._attempt(run, self._compile)
+        self._run_step(run, self._compile)
         if run.outcome is None:
-            self._attempt(run, self._outcome_without_executing)
-        if run.outcome is None and (previous := self._previous):
-            self._attempt(run, lambda run: previous.secure_views(context, session.connect(context)))
+            self._run_step(run, self._outcome_without_executing)
+        previous = self._previous
+        if run.outcome is None and previous:
+            self._run_step(run, lambda run: previous.save_view_rows(context, session.connect(context)))
         is_starting = False
         return run
 
     def execute(self, run: NodeRun) -> None:
         """Give the node an outcome. A replayable one may be executed again after `undo`."""
-        self._attempt(run, self._execute)
+        self._run_step(run, self._execute)
 
     def undo(self, run: NodeRun) -> None:
-        """Forget an execution that was rolled back."""
+        """Restore the relation cache after the node's execution was rolled back."""
         relations = self._invocation.relations
         if run.old_relation:
             relations.add(self._workspace.adapter, run.old_relation)
@@ -162,18 +176,25 @@ class NodeRunner:
     def run_outside_graph(
         self, node: Node, names: Json | None = None, action: Action | None = None
     ) -> NodeResult:
-        """`names` are added to the node's context. `action` is done in place of the command's."""
+        """Compile, execute and finish a node.
+
+        `names` are added to its context. `action`, if given, is called in place of what the command would do.
+        """
         context = RunContext(self._workspace, self._invocation, node, lambda: self._hook_connection(context))
         for name, value in (names or {}).items():
             context.define(name, value)
         run = NodeRun(node, context, NodeSession(self.connections, self._reuse))
-        self._attempt(run, self._compile)
+        self._run_step(run, self._compile)
         if run.outcome is None:
-            self._attempt(run, lambda run: (action or _do_command)(context, run.compiled))
+            perform = action or _do_command
+            self._run_step(run, lambda run: perform(context, run.compiled))
         return self.finish(run)
 
     def end_hooks(self) -> None:
-        """As in dbt, the hooks of one moment share a session, which no node gets."""
+        """End the database session that the on-run-start hooks, or the on-run-end hooks, have shared.
+
+        As in dbt, a node does not see their settings or temporary tables.
+        """
         if self._hooks_have_session:
             self._hooks_have_session = False
             self.connections.renew()
@@ -189,7 +210,8 @@ class NodeRunner:
 
     # Steps. Each gives the node's outcome, or None if the next step is to follow.
 
-    def _attempt(self, run: NodeRun, step: Callable[[NodeRun], Outcome | None]) -> None:
+    def _run_step(self, run: NodeRun, step: Callable[[NodeRun], Outcome | None]) -> None:
+        """Set the run's outcome from the step. An error or a cancel becomes an outcome too."""
         try:
             run.outcome = step(run)
         except Cancelled:
@@ -203,26 +225,26 @@ class NodeRunner:
         has_code = run.node.raw_code or isinstance(run.node, Model)
         if has_code and not compiles_itself(run.context):
             if self._invocation.request.introspect:
-                run.compiled = self._compiled(run.context)
+                run.compiled = self._compile_and_save(run.context)
             else:
                 with run.context.offline():
-                    run.compiled = self._compiled(run.context)
+                    run.compiled = self._compile_and_save(run.context)
         run.compiled_at = time.time()
 
-    def _compiled(self, context: RunContext) -> Compiled:
+    def _compile_and_save(self, context: RunContext) -> Compiled:
         if not self._invocation.request.inject_ephemeral_ctes:
-            return render(context)  # it could not be run, so no file is written
+            return render(context)  # without its CTEs the SQL cannot be run, so no file is written
         compiled = self._compiler.compile(context)
         self._files.write("compiled", context.node, compiled.sql)
         return compiled
 
     def _outcome_without_executing(self, run: NodeRun) -> Outcome | None:
         command = self._invocation.request.command
-        if command in _COMPILING_COMMANDS:
+        if command in COMPILING_COMMANDS:
             return Outcome()
         if run.node.is_ephemeral and command != "show":
             return Outcome()
-        if self._rules and run.node.kind in _EXECUTED_KINDS:
+        if self._rules and isinstance(run.node, EXECUTED_CLASSES):
             return self._reused_outcome(run, self._rules)
         return None
 
@@ -237,22 +259,26 @@ class NodeRunner:
             run.reason = self._why_no_reuse
             return None
         if context.activity.template_sql:
-            context.connection.commit()  # it has only read, and an open transaction would see old rows
+            # The template has only read. Its transaction must end, or it would hide later commits.
+            context.connection.commit()
         run.decision = self._reuse.decide(context, run.compiled, rules.why_forced(context.request))
-        if run.decision.recorded.rerun_reason:  # such as a query that draws from a sequence
+        if run.decision.recorded.rerun_reason:  # a second execution may differ, as with `nextval`
             run.replayable = False
         run.reason = run.decision.reason
         if run.reason:
             return None
-        return _repeat(run.decision.recorded, context, run.compiled)
+        return _recorded_outcome(run.decision.recorded, context, run.compiled)
 
     def _is_replayable(self, context: RunContext, node_rules: rules.NodeRules) -> bool:
-        """For a node that does nothing but replace its relation, or count a test's rows."""
+        """Whether the node can be rolled back and executed again with no trace of the first time.
+
+        Only for a node that has passed `why_always_executed`.
+        """
         if node_rules.fingerprints.of_overrides:  # the project's versions of dbt's macros may do anything
             return False
-        if context.activity.template_sql and not self._reuse:  # only reuse can tell that it did not write
+        if context.activity.template_sql and not self._reuse:  # without reuse, writes are not tracked
             return False
-        return not context.node.has_contract  # its keys tie it to other tables until it commits
+        return not context.node.has_contract  # its foreign keys alter other tables too
 
     def _execute(self, run: NodeRun) -> Outcome:
         context = run.context
@@ -261,9 +287,11 @@ class NodeRunner:
             run.old_relation = context.existing(context.this)
         if self._previous and not run.previous_rows:
             run.previous_rows = self._previous.of(context)
-        context.activity.forget_warnings()  # only this execution's are recorded; compiling repeats its own
+        # Only the execution's warnings are recorded. A reused node is still compiled, and gives those again.
+        context.activity.forget_warnings()
         outcome = _do_command(context, run.compiled)
-        if run.decision and context.own_macros_reached > macros_before:
+        called_project_macro = context.own_macros_reached > macros_before
+        if run.decision and called_project_macro:
             run.decision = None
             run.reason = rules.BUILT_BY_OVERRIDE
         return outcome
@@ -291,18 +319,18 @@ def _do_command(context: RunContext, compiled: Compiled | None) -> Outcome:
     command = context.request.command
     if command == "freshness":
         return check_freshness(context)
-    if command in _COMPILING_COMMANDS:
+    if command in COMPILING_COMMANDS:
         return Outcome()
     if command == "show":
         sql = compiled.sql if compiled and context.node.language == "sql" else f"select * from {context.this}"
         return Outcome(rows=context.connection.query(sql, context.request.limit))
-    if context.node.kind in _EXECUTED_KINDS:
+    if isinstance(context.node, EXECUTED_CLASSES):
         return execute(context, compiled)
     return Outcome("no-op", "NO-OP", failures=0)
 
 
-def _repeat(recorded: RecordedRun, context: RunContext, compiled: Compiled | None) -> Outcome:
-    """Give a recorded run's warnings and outcome again. A test's failing rows are not kept, but fetched."""
+def _recorded_outcome(recorded: RecordedRun, context: RunContext, compiled: Compiled | None) -> Outcome:
+    """Repeat a recorded run's warnings and outcome. A test's failing rows are fetched, as none are stored."""
     for warning in recorded.warnings:
         context.warn(warning)
     rows = None
@@ -314,6 +342,7 @@ def _repeat(recorded: RecordedRun, context: RunContext, compiled: Compiled | Non
 
 
 def _failure(run: NodeRun, error: MinidbtError) -> Outcome:
+    """The outcome for an error, which is given the node's file and line if it has none of its own."""
     node = run.node
     if run.compiled and isinstance(error, DatabaseError):
         place_error(error, run.compiled)

@@ -27,7 +27,10 @@ class NodeSession:
         self.writes: list[Write] = []  # what the node's statements may have changed; only known with reuse
 
     def connect(self, context: RunContext) -> Connection:
-        """A node gets its lock before its first look at the warehouse, such as that of `is_incremental()`."""
+        """The thread's connection. The first call takes the warehouse's lock on the node's relation.
+
+        So the lock is held before the node reads anything, even for `is_incremental()`.
+        """
         if self._has_begun:
             return self._connections.get()
         return self._connections.live(partial(self._begin, context))
@@ -40,7 +43,7 @@ class NodeSession:
             self._collect_writes(connection)
 
     def end_batch(self, context: RunContext) -> None:
-        """The session, and so the node's lock, is kept if the next batch can use it."""
+        """Between microbatches: keep the session and its lock, unless the connection needs renewing."""
         connection = self._connections.current()
         if connection and _needs_renewal(context, connection):
             self.end(context)
@@ -53,7 +56,7 @@ class NodeSession:
         self._has_begun = False
         connection.end_node()
         if self._connections.access == "dry_run" and context.activity.template_sql:
-            context.invocation.relations.clear()  # it may list what has just been undone
+            context.invocation.relations.clear()  # the cache may list relations that were rolled back
         if _needs_renewal(context, connection):
             self._collect_writes(connection)
             self._connections.renew()
@@ -62,16 +65,16 @@ class NodeSession:
         target = context.this if _builds_a_relation(context) else None
         connection.tell = partial(emit_notice, context)
         try:
-            standing = connection.start_node(target)
+            found = connection.start_node(target)
         except MinidbtError:
             connection.rollback()
             connection.end_node()
             raise
         self._has_begun = True
-        if target and standing:  # another build may have changed it since the schema was listed
+        if target and found:  # another build may have changed it since the schema was listed
             relations = context.invocation.relations
-            if standing.type:
-                relations.add(context.adapter, target.incorporate(type=standing.type))
+            if found.type:
+                relations.add(context.adapter, target.incorporate(type=found.type))
             else:
                 relations.remove(context.adapter, target)
 

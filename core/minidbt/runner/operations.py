@@ -20,13 +20,14 @@ from minidbt.templating.macros import Found
 
 
 def hooks(manifest: Manifest, moment: str) -> Sequence[Node]:
-    """Packages' hooks by their names, then the root project's."""
+    """The hooks for "on-run-start" or "on-run-end", in order: packages' by name, then the root project's."""
     found = [node for node in manifest.nodes.values() if isinstance(node, Operation) and moment in node.tags]
     found.sort(key=lambda hook: (hook.package == manifest.project_name, hook.package, hook.index))
     return found
 
 
 def run_hook(context: RunContext, compiled: Compiled | None) -> Outcome:
+    """Send a project hook's SQL, and commit whatever it or its template has run."""
     if compiled and compiled.sql.strip():
         context.activity.note_main_statement(compiled.sql)
         context.send(compiled.sql)
@@ -36,32 +37,28 @@ def run_hook(context: RunContext, compiled: Compiled | None) -> Outcome:
     return Outcome(message="OK", failures=0)
 
 
-class EndOfRun(dict[str, object]):
-    """The names that on-run-end hooks have besides the usual ones."""
-
-    def __init__(self, manifest: Manifest, results: Sequence[NodeResult]) -> None:
-        ran = [(manifest.nodes[r.unique_id], r) for r in results if r.unique_id in manifest.nodes]
-        ran = [
-            (node, result)
-            for node, result in ran
-            if not isinstance(node, Operation) or result.status != "success"
-        ]
-        built = {
-            (node.database, node.schema): None
-            for node, result in ran
-            if node.relation_name
-            and not isinstance(node, Source)
-            and not result.failed
-            and result.status != "skipped"
-        }
-        super().__init__(
-            results=[_Result(_result_fields(node, result)) for node, result in ran],
-            schemas=list({schema: None for _, schema in built}),
-            database_schemas=list(built),
-        )
+def end_of_run_names(manifest: Manifest, results: Sequence[NodeResult]) -> Json:
+    """The names that only on-run-end hooks have: `results`, `schemas` and `database_schemas`."""
+    listed = []
+    built_in: dict[tuple[str | None, str], None] = {}  # an ordered set of (database, schema)
+    for result in results:
+        node = manifest.nodes.get(result.unique_id)
+        if node is None or (isinstance(node, Operation) and result.status == "success"):
+            continue
+        listed.append(_Result(_result_fields(node, result)))
+        was_built = not result.failed and result.status != "skipped"
+        if was_built and node.relation_name and not isinstance(node, Source):
+            built_in[node.database, node.schema] = None
+    return {
+        "results": listed,
+        "schemas": list(dict.fromkeys(schema for _, schema in built_in)),
+        "database_schemas": list(built_in),
+    }
 
 
 class _Result(dict[str, object]):
+    """A dictionary with the `to_dict` method of dbt's result objects, which packages call."""
+
     def to_dict(self, **options: object) -> Json:
         return {key: _plain(value) for key, value in self.items()}
 
@@ -77,11 +74,6 @@ def _plain(value: object) -> object:
 def _result_fields(node: Node, result: NodeResult) -> Json:
     from minidbt.resources.dbt_shape import node_dict
 
-    times = [
-        datetime.fromtimestamp(t, UTC).replace(tzinfo=None)
-        for t in (result.started, result.compiled, result.finished)
-    ]
-    steps = zip(("compile", "execute"), times, times[1:], strict=False) if result.started else ()
     shape = node_dict(node)
     fields: Json = {
         "node": _Result(shape, compiled_code=result.compiled_sql, config=_Result(shape.get("config", {}))),
@@ -90,7 +82,7 @@ def _result_fields(node: Node, result: NodeResult) -> Json:
         "failures": result.failures,
         "execution_time": result.seconds,
         "thread_id": result.thread,
-        "timing": [_Result(name=name, started_at=start, completed_at=end) for name, start, end in steps],
+        "timing": _timing(result),
         "adapter_response": {"_message": result.message, "rows_affected": result.rows_affected},
     }
     if fresh := result.freshness:
@@ -100,12 +92,33 @@ def _result_fields(node: Node, result: NodeResult) -> Json:
     return fields
 
 
+def _timing(result: NodeResult) -> list[_Result]:
+    if not result.started:
+        return []
+    started = _naive_utc(result.started)
+    compiled = _naive_utc(result.compiled)
+    finished = _naive_utc(result.finished)
+    return [
+        _Result(name="compile", started_at=started, completed_at=compiled),
+        _Result(name="execute", started_at=compiled, completed_at=finished),
+    ]
+
+
+def _naive_utc(timestamp: float) -> datetime:
+    return datetime.fromtimestamp(timestamp, UTC).replace(tzinfo=None)
+
+
 def find_operation(workspace: Workspace, written: str) -> tuple[Node, Found]:
     """The macro that `run-operation` names, and a node for it to run as."""
     package, _, name = written.rpartition(".")
-    packages = [package] if package else [*(p.name for p in workspace.project.packages), "dbt"]
-    found = next(filter(None, (workspace.macros.in_package(p, name) for p in packages)), None)
-    if found is None:
+    searched = [package]
+    if not package:
+        searched = [each.name for each in workspace.project.packages] + ["dbt"]
+    for package_name in searched:
+        found = workspace.macros.in_package(package_name, name)
+        if found:
+            break
+    else:
         known = (macro.name for macro in workspace.manifest.macros.values())
         raise UsageError(f"There is no macro '{written}'.", hint=did_you_mean(name, known))
     node = replace(inline_node(workspace, "", name), unique_id=found.unique_id)

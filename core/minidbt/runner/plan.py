@@ -13,9 +13,10 @@ from minidbt.context.run_context import RunContext
 from minidbt.context.workspace import Invocation, Workspace
 from minidbt.errors import Cancelled, MinidbtError
 from minidbt.graph.state import PreviousState
-from minidbt.resources.nodes import REFABLE_KINDS, TEST_KINDS, Node, RefableNode, Seed, code_config
+from minidbt.resources.nodes import Node, RefableNode, Seed, code_config
 from minidbt.resources.request import Request
 from minidbt.resources.results import PlanStep
+from minidbt.runner.node_runner import EXECUTED_CLASSES
 from minidbt.runner.operations import hooks
 from minidbt.runner.reuse.decisions import Reuse
 from minidbt.runner.reuse.ledger import display_name
@@ -29,7 +30,7 @@ def plan(
     workspace = inspector.workspace
     selected = dict.fromkeys(node.unique_id for node in nodes)
     deferred = deferred_relations(workspace, request, deferred_to, selected)
-    executed = [n for n in nodes if n.kind in (*REFABLE_KINDS, *TEST_KINDS) and not n.is_ephemeral]
+    executed = [node for node in nodes if isinstance(node, EXECUTED_CLASSES) and not node.is_ephemeral]
     evidence = workspace.adapter.evidence()
     reason = why_target_has_no_reuse(workspace, evidence) or why_forced(request)
     if reason or evidence is None:
@@ -39,7 +40,11 @@ def plan(
 
 
 class _Planner:
-    """Plays the run on a ledger that is never saved. What may come out the same only moves its tick."""
+    """Simulates the run on a ledger that is never saved.
+
+    A relation that will change loses its version there, so its readers are executed. One that may come out
+    the same keeps its version but gets a tick, so its readers are planned as "maybe".
+    """
 
     def __init__(
         self, workspace: Workspace, invocation: Invocation, evidence: Evidence, inspector: Inspector
@@ -56,7 +61,7 @@ class _Planner:
 
     def steps(self, nodes: Sequence[Node]) -> list[PlanStep]:
         for hook in hooks(self._workspace.manifest, "on-run-start"):
-            self._foresee(self._context(hook), [hook.raw_code])
+            self._apply_hook_writes(self._context(hook), [hook.raw_code])
         return [self._step(self._context(node)) for node in nodes]
 
     def _context(self, node: Node) -> RunContext:
@@ -68,7 +73,7 @@ class _Planner:
         key = self._evidence.key(context.this) if isinstance(node, RefableNode) else ""
         if reason := self._rules.why_always_executed(context):
             config = code_config(node)
-            self._foresee(context, [hook.sql for hook in config.pre_hooks + config.post_hooks])
+            self._apply_hook_writes(context, [hook.sql for hook in config.pre_hooks + config.post_hooks])
             return self._rebuilt(node, key, reason)
         if node.unique_id not in self._ledger.record.runs:
             return self._rebuilt(node, key, NO_RECORDED_RUN)
@@ -88,23 +93,25 @@ class _Planner:
         return self._rebuilt(node, key, decision.reason)
 
     def _rebuilt(self, node: Node, key: str, reason: str) -> PlanStep:
+        """The step for a node that will be executed. `key` is its relation's, or empty for a test."""
         if key:
             may_stay_the_same = self._rules.rows_worth_comparing(node, key, self._ledger.record)
-            self._ledger.foresee(key, certain=not may_stay_the_same)
+            self._ledger.assume_rebuilt(key, certain=not may_stay_the_same)
         return PlanStep(node.unique_id, "execute", reason)
 
     def _unless_inputs_change(self, node: Node, key: str, inputs: list[str]) -> PlanStep:
-        unsure = next((name for name in inputs if self._ledger.state(name).tick), None)
-        if unsure is None:
+        """The step for a node that is reusable now: "maybe" if an earlier step touches an input."""
+        touched = next((name for name in inputs if self._ledger.state(name).tick), None)
+        if touched is None:
             return PlanStep(node.unique_id, "reuse")
         if key:
-            self._ledger.foresee(key, certain=False)
-        return PlanStep(
-            node.unique_id, "maybe", f"`{display_name(unsure, self._workspace.adapter)}` may change"
-        )
+            self._ledger.assume_rebuilt(key, certain=False)
+        input_name = display_name(touched, self._workspace.adapter)
+        return PlanStep(node.unique_id, "maybe", f"`{input_name}` may change")
 
-    def _foresee(self, context: RunContext, templates: list[str]) -> None:
+    def _apply_hook_writes(self, context: RunContext, templates: list[str]) -> None:
+        """Invalidate what the hooks would write. One that cannot be rendered is passed over."""
         for template in templates:
             with suppress(MinidbtError):
                 writes = self._evidence.writes_in(context.connection, context.render(template).text)
-                self._ledger.absorb(writes, f"a hook of `{context.node.label}`", None)
+                self._ledger.apply_writes(writes, f"a hook of `{context.node.label}`", None)

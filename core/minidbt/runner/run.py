@@ -1,4 +1,4 @@
-"""A command under way, on a thread of its own. All that it has to tell comes out as events."""
+"""A command under way on a thread of its own, which reports only through events."""
 
 from __future__ import annotations
 
@@ -28,6 +28,8 @@ class Host:
 
 
 class Run:
+    """Starts when it is created. Its methods may be called from any thread."""
+
     def __init__(self, request: Request, host: Host) -> None:
         self.request = request
         self._host = host
@@ -44,10 +46,11 @@ class Run:
         """Each event once, as it happens. Ends after `RunFinished`."""
         while (event := self._next_event()) is not None:
             yield event
-        self._events.put(None)
+        self._events.put(None)  # so that a second iteration ends too
         self.wait()
 
     def wait(self) -> RunFinished:
+        """Block until the run ends. Raises only for a bug in minidbt: other errors are in `RunFinished`."""
         while self._thread.is_alive():
             self._thread.join(SIGNAL_CHECK_SECONDS)
         if self._crash:
@@ -60,6 +63,7 @@ class Run:
         self._gate.open(1)
 
     def resume(self) -> None:
+        """Continue a paused run, with whatever was edited meanwhile."""
         self._gate.open()
 
     def pause(self) -> None:
@@ -67,15 +71,18 @@ class Run:
         self._gate.close()
 
     def cancel(self) -> None:
+        """Start no more nodes, and interrupt those under way. It does not wait for them."""
         self._execution.cancel()
 
     def set_breakpoints(self, unique_ids: Iterable[str]) -> None:
+        """Pause before each of these nodes. They replace the earlier breakpoints."""
         self._gate.breakpoints = frozenset(unique_ids)
 
     def set_pause_on_failure(self, pause: bool) -> None:
         self._gate.pause_on_failure = pause
 
     def _next_event(self) -> Event | None:
+        """Waits in short intervals, so that Python can handle a signal such as Ctrl-C between them."""
         while True:
             with suppress(Empty):
                 return self._events.get(timeout=SIGNAL_CHECK_SECONDS)
@@ -103,7 +110,7 @@ class Run:
         self._events.put(None)
 
     def _attempt(self, step: Callable[[], None]) -> tuple[Problem, ...]:
-        """What stopped the step, if anything."""
+        """The problems that stopped the step, if any. An unexpected exception is also kept for `wait`."""
         try:
             step()
         except Cancelled:

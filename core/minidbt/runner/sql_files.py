@@ -14,7 +14,7 @@ _DELAY_SECONDS = 0.5
 
 
 class SqlFiles:
-    """Writes them in batches, half a second late at most, which keeps the workers' time for the warehouse."""
+    """Writes the files in batches on a timer thread, so that the workers do not wait for the disk."""
 
     def __init__(self, workspace: Workspace, secrets: Secrets) -> None:
         self._nodes = workspace.manifest.nodes
@@ -27,6 +27,7 @@ class SqlFiles:
         self._disk_full: OSError | None = None
 
     def write(self, folder: str, node: Node, sql: str) -> None:
+        """Queue a file under "compiled" or "run". A node that is not in the manifest gets none."""
         if node.unique_id not in self._nodes:
             return
         with self._queueing:
@@ -36,7 +37,7 @@ class SqlFiles:
                 self._timer.start()
 
     def flush(self) -> None:
-        """These files are only for reading, so nothing but a full disk is an error."""
+        """Write what is queued. Only a full disk raises, since nothing depends on these files."""
         self._write_pending()
         error = self._disk_full
         self._disk_full = None
@@ -71,8 +72,9 @@ def _write(path: str, content: bytes) -> None:
 def _update(path: str, content: bytes) -> None:
     descriptor = os.open(path, os.O_RDWR | os.O_CREAT | os.O_APPEND | getattr(os, "O_BINARY", 0), 0o666)
     try:
-        # Most are as the last run left them, and reading costs a fraction of writing.
-        if (old := os.read(descriptor, len(content) + 1)) != content:
+        # Most files are unchanged since the last run, and reading one costs a fraction of writing it.
+        old = os.read(descriptor, len(content) + 1)
+        if old != content:
             if old:
                 os.ftruncate(descriptor, 0)
             os.write(descriptor, content)

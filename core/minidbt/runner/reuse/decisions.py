@@ -42,15 +42,15 @@ class Decision:
 
     reason: str | None  # why it is executed, or None if it is reused
     recorded: RecordedRun  # the run that is reused, or the draft of the one to record
-    key: str = ""  # of its relation; a test has none
-    tick: int = 0  # of the ledger, when anything that it depends on last changed
-    as_view: TrackedObject = _UNKNOWN  # its query, with what that reads
+    key: str = ""  # its relation's key in the ledger; empty for a test
+    tick: int = 0  # the ledger's tick when an input or its own relation last changed
+    as_view: TrackedObject = _UNKNOWN  # what the ledger gets if it is a view: its query and inputs
     old_table: TrackedObject | None = None  # if the new rows are to be compared with the old
-    max_rows: int = 0  # of that comparison
+    max_rows: int = 0  # a table with more rows than this is not compared
 
 
 class Reuse:
-    """Lasts from opening the warehouse to letting go of it, and is shared by the run's threads."""
+    """Lasts from opening the warehouse to closing it, and is shared by the run's threads."""
 
     def __init__(self, workspace: Workspace, evidence: Evidence, rules: NodeRules) -> None:
         self._workspace = workspace
@@ -60,26 +60,26 @@ class Reuse:
         self._record = read_record(self._path)
         self.ledger = Ledger(evidence, self._record)
         self._catalog: Connection | None = None  # for questions about the warehouse; a plan has none
-        self._lock = threading.Lock()  # over the ledger and the record
+        self._lock = threading.Lock()  # guards the ledger and the record
         self._unsaved = False
         self._listing_functions: threading.Thread | None = None
 
     # The warehouse
 
     def compare(self, stamp: Stamp) -> None:
-        """Void the record unless the warehouse and the settings are as the last run left them."""
+        """Invalidate every version, unless the warehouse and the settings are as the last run left them."""
         record = self._record
         environment = environment_fingerprint(self._workspace, self._evidence)
         if record.environment_fingerprint != environment:
-            self.ledger.lose_all("was last seen under other settings")
+            self.ledger.invalidate_all("was last seen under other settings")
             record.parsed = {}
         elif record.stamp != stamp:
-            self.ledger.lose_all(_OUTSIDE_WRITE)
+            self.ledger.invalidate_all(_OUTSIDE_WRITE)
         record.environment_fingerprint = environment
         record.stamp = stamp
 
     def watch(self, connection: Connection) -> None:
-        """`connection` is the first to be opened and the last to be closed."""
+        """Start to watch for others' writes. `connection` must be the first opened and the last closed."""
         self._catalog = connection
         self.compare(self._evidence.watch(connection))
 
@@ -87,10 +87,10 @@ class Reuse:
         """Close the connection that `watch` was given, and save the record if it has changed."""
         if self._listing_functions:
             self._listing_functions.join()
-        self.ledger.absorb(self._evidence.take_writes(connection), "the run", None)
+        self.ledger.apply_writes(self._evidence.take_writes(connection), "the run", None)
         stamp = self._evidence.release(connection)
-        if self.ledger.spoiled:
-            self.ledger.lose_all(self._record.last_loss)
+        if self.ledger.disabled_reason:
+            self.ledger.invalidate_all(self._record.last_loss)
         if self._unsaved or self.ledger.tick or stamp != self._record.stamp:
             self._record.stamp = stamp
             self._forget_removed_nodes()
@@ -106,12 +106,15 @@ class Reuse:
     # Before a node
 
     def decide(self, context: RunContext, compiled: Compiled | None, forced: str | None) -> Decision:
-        """For a node that is not always executed. `forced` is a reason to execute it anyway."""
+        """Whether to reuse a node that has passed `why_always_executed`.
+
+        `forced` is a reason to execute it anyway. Its execution is recorded all the same.
+        """
         node = context.node
         fingerprints = self._rules.fingerprints.of_node(context, compiled)
         key = "" if isinstance(node, DataTest) else self._evidence.key(context.this)
         with self._lock:
-            self._notice_other_clients()
+            self._check_for_other_clients()
             reason = forced or self._rules.why_not_reused(node, compiled, fingerprints, key, self.ledger)
             if reason is None:
                 return Decision(None, self._record.runs[node.unique_id], key)
@@ -121,7 +124,8 @@ class Reuse:
         reads = self._reads(context, compiled, self._catalog)  # slow, so not under the lock
         with self._lock:
             self._draft_run(decision, node, compiled, reads, self._catalog)
-            if key and node.unique_id not in self._record.runs:
+            is_first_build = key and node.unique_id not in self._record.runs
+            if is_first_build:
                 self._refuse_to_replace_input(decision, node, self._catalog)
             if isinstance(node, Seed) and context.request.command == "build":
                 self._list_functions_early(self._catalog)
@@ -129,10 +133,14 @@ class Reuse:
             self._digest_old_rows(decision, context)
         return decision
 
-    def _notice_other_clients(self) -> None:
-        if self._catalog and not self.ledger.spoiled and not self._evidence.undisturbed(self._catalog):
-            self.ledger.lose_all(_OUTSIDE_WRITE)
-            self.ledger.spoiled = "another client is writing to the database"
+    def _check_for_other_clients(self) -> None:
+        if (
+            self._catalog
+            and not self.ledger.disabled_reason
+            and not self._evidence.undisturbed(self._catalog)
+        ):
+            self.ledger.invalidate_all(_OUTSIDE_WRITE)
+            self.ledger.disabled_reason = "another client is writing to the database"
 
     def _reads(self, context: RunContext, compiled: Compiled | None, catalog: Connection) -> Reads:
         """What the node's query reads and calls. A model's answer is kept in the record."""
@@ -166,7 +174,7 @@ class Reuse:
             input_keys = ()
             query_reason = "it reads views that are nested too deeply"
             states = {}
-        # Names that lead nowhere go last, so that a reason names a table that exists.
+        # A reason names the first input that changed. Absent ones go last, so that it names a real table.
         versions = {key: state.version for key, state in states.items() if state.version != ABSENT}
         versions |= {key: ABSENT for key, state in states.items() if state.version == ABSENT}
         fingerprints = decision.recorded.fingerprints
@@ -180,7 +188,10 @@ class Reuse:
         )
 
     def _refuse_to_replace_input(self, decision: Decision, node: Node, catalog: Connection) -> None:
-        """It is checked here since only the ledger knows what is behind views that are not the project's."""
+        """Fail if the node reads its own table through a view or a database macro.
+
+        `materialize/own_table.py` checks the project's SQL. Only the ledger knows what other views read.
+        """
         if reader := self.ledger.reader_of(decision.key, decision.as_view.inputs, catalog):
             raise ProjectError(
                 f"'{node.label}' would replace {node.relation_name}, which it is made from "
@@ -189,7 +200,7 @@ class Reuse:
             )
 
     def _list_functions_early(self, catalog: Connection) -> None:
-        """The first model will need them, and listing them takes as long as reading a few seeds."""
+        """List the database's functions in the background while seeds load. The first model needs them."""
 
         def list_functions() -> None:
             with self._lock, suppress(MinidbtError):
@@ -201,6 +212,7 @@ class Reuse:
             self._listing_functions.start()
 
     def _digest_old_rows(self, decision: Decision, context: RunContext) -> None:
+        """Hash the table's rows before it is rebuilt, if they are worth comparing with the new ones."""
         node = context.node
         if not isinstance(node, DataTest) and "collate" in repr((node.raw_config, node.columns)).lower():
             self._record.has_collations = True
@@ -212,6 +224,7 @@ class Reuse:
             decision.old_table = replace(old, digest=digest)
 
     def _digest(self, decision: Decision, context: RunContext) -> str | None:
+        """A hash of the rows of the node's table. None if it has too many, or cannot be read."""
         with suppress(MinidbtError):
             return self._evidence.digest(context.connection, context.this, decision.max_rows)
         return None
@@ -223,12 +236,13 @@ class Reuse:
         return self._evidence.take_writes(connection)
 
     def record_writes(self, writes: Sequence[Write], node: Node) -> None:
-        """Void what was written by a node that failed, or that is always executed."""
+        """Invalidate what was written by a node that failed, or that is always executed."""
         own = self._evidence.key(self._workspace.adapter.relation_of(node)) if node.relation_name else None
         with self._lock:
-            self.ledger.absorb(writes, f"`{node.label}`", self._catalog, own)
+            self.ledger.apply_writes(writes, f"`{node.label}`", self._catalog, own)
 
     def record_failure(self, node: Node) -> None:
+        """Have the node executed next time, whatever its recorded run says."""
         with self._lock:
             runs = self._record.runs
             if recorded := runs.get(node.unique_id):
@@ -247,9 +261,10 @@ class Reuse:
         with self._lock:
             changed_meanwhile = max(ledger.changed_at(key), ledger.changed_at(DATABASE)) > decision.tick
             # A repeatable query writes to no other table, so there is no need to ask about triggers.
-            ledger.absorb(writes, f"`{node.label}`", self._catalog if draft.rerun_reason else None, key)
+            catalog = self._catalog if draft.rerun_reason else None
+            ledger.apply_writes(writes, f"`{node.label}`", catalog, key)
             self._unsaved = True
-            if ledger.spoiled or changed_meanwhile or not draft.inputs:
+            if ledger.disabled_reason or changed_meanwhile or not draft.inputs:
                 self._record.runs.pop(node.unique_id, None)
                 return
             output_version = ""
@@ -279,7 +294,7 @@ class Reuse:
 
 
 def _attached_keys(node: Node, key: str) -> Iterator[str]:
-    """The keys of what a node leaves besides its rows. A statement can change these alone."""
+    """The ledger keys of the node's indexes and comments, which can change while its rows do not."""
     if node.raw_config.get("indexes"):
         yield INDEXES
     if node.raw_config.get("persist_docs"):

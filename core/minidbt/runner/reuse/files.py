@@ -11,14 +11,19 @@ from pathlib import Path
 
 from minidbt.runner.reuse.record import fingerprint
 
-_READ_BYTES = 4_000_000  # of one pattern's files. Beyond this, their size and times stand for them
+_READ_BYTES = 4_000_000  # how much of one pattern's files is hashed; the rest go by size and times
+# How far apart two writes must be to get different file times, on a usual and on a coarse file system.
 _CLOCK_TICK_NS = 20_000_000
 _COARSE_CLOCK_TICK_NS = 2_000_000_000
+# A URL, or a pattern with a backslash before a wildcard.
 _NOT_FOLLOWED = re.compile(r"[A-Za-z][A-Za-z0-9_+]+:|.*\\[*?\[]")
 
 
 def pattern_version(pattern: str, folders: Iterable[Path]) -> str | None:
-    """None unless it names plain files on this machine."""
+    """A version of the files that a path or glob matches in any of `folders`.
+
+    None if it matches nothing, or anything but plain files on this machine.
+    """
     import glob
 
     if _NOT_FOLLOWED.match(pattern):
@@ -36,7 +41,7 @@ def pattern_version(pattern: str, folders: Iterable[Path]) -> str | None:
 
 
 def files_version(paths: Iterable[str]) -> str | None:
-    """None unless all are plain files that can be read."""
+    """A fingerprint that changes whenever one of the files does. None unless all are readable plain files."""
     parts = []
     budget = _READ_BYTES
     try:
@@ -48,11 +53,10 @@ def files_version(paths: Iterable[str]) -> str | None:
                 budget -= status.st_size
                 parts.append((path, fingerprint(Path(path).read_bytes())))
             elif _too_recent(status):
-                parts.append((path, os.urandom(8).hex()))
+                parts.append((path, os.urandom(8).hex()))  # equal to no other version
             else:
-                parts.append(
-                    (path, f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}")
-                )
+                metadata = f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+                parts.append((path, metadata))
     except OSError:
         return None
     return fingerprint(repr(parts))
@@ -60,5 +64,6 @@ def files_version(paths: Iterable[str]) -> str | None:
 
 def _too_recent(status: os.stat_result) -> bool:
     """Whether another write could still come within the same tick, and leave the times as they are."""
-    tick = _CLOCK_TICK_NS if status.st_ctime_ns % 1_000_000 else _COARSE_CLOCK_TICK_NS
+    has_fine_times = status.st_ctime_ns % 1_000_000 != 0  # it has digits below a millisecond
+    tick = _CLOCK_TICK_NS if has_fine_times else _COARSE_CLOCK_TICK_NS
     return time.time_ns() - status.st_ctime_ns < tick

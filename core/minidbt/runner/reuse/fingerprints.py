@@ -13,9 +13,8 @@ from minidbt.context.workspace import Workspace
 from minidbt.materialize import registry as materializing
 from minidbt.materialize.data_tests import get_test_sql
 from minidbt.resources.compiled import Compiled
-from minidbt.resources.config import with_defaults
 from minidbt.resources.macro_calls import macro_calls, reached
-from minidbt.resources.nodes import Node, RefableNode, Seed
+from minidbt.resources.nodes import DataTest, Node, RefableNode, Seed
 from minidbt.runner.reuse.files import files_version
 from minidbt.runner.reuse.record import fingerprint
 from minidbt.templating.cache_file import engine_stamp
@@ -25,7 +24,10 @@ _SQL_IN_TEST_CONFIGS = ("fail_calc", "warn_if", "error_if", "limit")
 
 
 def environment_fingerprint(workspace: Workspace, evidence: Evidence) -> str:
-    """If any of this differs, nothing in a record holds."""
+    """Of minidbt's code, the engine's version, the target, the flags and the time zone.
+
+    If it differs from the record's, every node is executed.
+    """
     settings = {key: value for key, value in workspace.project.target.settings.items() if key != "threads"}
     zone = os.environ.get("TZ"), time.tzname, time.timezone, os.path.realpath("/etc/localtime")
     code = engine_stamp(*workspace.adapter.plugin_sources())
@@ -35,9 +37,9 @@ def environment_fingerprint(workspace: Workspace, evidence: Evidence) -> str:
 def query_sent(context: RunContext, sql: str) -> str:
     """A node's query, together with the SQL from its configs that is evaluated with it."""
     node = context.node
-    if node.is_test and any(key in node.raw_config for key in _SQL_IN_TEST_CONFIGS):
-        config = with_defaults(node)
-        return get_test_sql(context, sql, *(config[key] for key in _SQL_IN_TEST_CONFIGS))
+    if isinstance(node, DataTest) and any(key in node.raw_config for key in _SQL_IN_TEST_CONFIGS):
+        config = node.config
+        return get_test_sql(context, sql, config.fail_calc, config.warn_if, config.error_if, config.limit)
     if node.has_contract:
         checks = [
             f"({constraint.get('expression')}\n)"
@@ -58,7 +60,7 @@ class Fingerprints:
         self.of_overrides = _overrides_fingerprint(workspace)
 
     def of_node(self, context: RunContext, compiled: Compiled | None) -> dict[str, str]:
-        """If any of these differs from its recorded run's, the node is executed."""
+        """A fingerprint for each part of the node. If one differs from its recorded run's, it is executed."""
         node = context.node
         config = {key: value for key, value in node.raw_config.items() if key not in _NOT_ABOUT_DATA}
         fingerprints = {"sql": fingerprint(compiled.sql) if compiled else ""}
@@ -78,7 +80,10 @@ class Fingerprints:
         return fingerprints
 
     def of_origins(self, node: Node, compiled: Compiled | None) -> dict[str, str]:
-        """Of each text behind the node's SQL, by its name in a reason. These only explain a change."""
+        """A fingerprint for each text behind the node's SQL: its own code, ephemeral models and macros.
+
+        They only explain a change, and decide nothing. A key is the subject of a reason: "its SQL changed".
+        """
         origins = {"its SQL": node.checksum[:12]} if node.checksum else {}
         ephemerals = [inner.node for inner in compiled.ephemerals] if compiled else []
         for ephemeral in ephemerals:
@@ -104,9 +109,9 @@ class Fingerprints:
 
 
 def _overrides_fingerprint(workspace: Workspace) -> str:
-    """Of the macros that replace one which dbt builds with, such as `create_table_as`. Empty if none do.
+    """Of the project's overrides of macros that build, such as `create_table_as`. Empty if it has none.
 
-    An override of a macro that only renders SQL shows in that SQL.
+    Overrides of macros that only render SQL are left out: a change in one shows in the node's SQL.
     """
     building = (materializing.MACROS.keys() - rendering.MACROS.keys()) | {"should_store_failures"}
     overrides = [

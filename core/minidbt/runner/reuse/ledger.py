@@ -1,4 +1,8 @@
-"""The current version of everything that a query can read. Not safe for threads: `Reuse` locks it."""
+"""The current version of everything that a query can read.
+
+A version is an opaque string that changes whenever the contents may have. A tick is a count of this run's
+changes, and tells which of two came first. `Ledger` is not thread-safe: `Reuse` holds a lock around it.
+"""
 
 from __future__ import annotations
 
@@ -18,12 +22,13 @@ from minidbt.errors import MinidbtError
 from minidbt.runner.reuse.files import pattern_version
 from minidbt.runner.reuse.record import ReuseRecord, TrackedObject, fingerprint
 
-# Keys are those of relations, or one of these.
-DATABASE = ""  # read by every query, so that losing it voids them all
-FILE = "file:"  # and a path or pattern
-MACRO = "macro:"  # and `COUNT:NAME`, for a call of a database macro with that many arguments
-COMMENTS = "comments:"  # and the key of the relation that has them
-INDEXES = "indexes:"  # all of them, since dropping one does not name its table
+# A key in the ledger is a relation's (see `Evidence.key`), or has one of these forms.
+DATABASE = ""  # an input of every query, so that invalidating it has every node executed
+FILE = "file:"  # followed by a path or a glob
+MACRO = "macro:"  # followed by `COUNT:NAME`, for a call of a database macro with that many arguments
+COMMENTS = "comments:"  # followed by the key of the relation that has them
+INDEXES = "indexes:"  # one key for all indexes, since `drop index` does not name the table
+
 ABSENT = "absent"  # the version of what does not exist
 
 
@@ -45,22 +50,24 @@ class InputState(NamedTuple):
 
 
 class Ledger:
+    """Keeps the versions in `record.objects`, and asks `evidence` about what is not known yet."""
+
     def __init__(self, evidence: Evidence, record: ReuseRecord) -> None:
         self.evidence = evidence
         self.record = record
         self.tick = 0  # counts the changes of this run
         self._ticks: dict[str, int] = {}  # when each key last changed
-        self.spoiled: str | None = None  # why nothing more can be proved in this run
+        self.disabled_reason: str | None = None  # why nothing is reused or recorded for the rest of this run
         self._states: dict[str, InputState] = {}  # a cache, which any change empties
         self._temporary_names: set[str] = set()
         self._listing: Listing | None = None
-        self._not_as_listed: set[str] = set()  # created, altered or dropped since `_listing` was made
+        self._changed_since_listing: set[str] = set()  # keys created, altered or dropped since then
         self._callables: Callables | None = None
         self._prefix = os.urandom(6).hex()
         self._serial = count()
 
     def new_version(self) -> str:
-        """One that no run has used."""
+        """A version that no run has used."""
         return f"{self._prefix}{next(self._serial):x}"
 
     def put(self, key: str, tracked: TrackedObject) -> None:
@@ -76,8 +83,8 @@ class Ledger:
         """The tick of its last change, or 0 if this run has not changed it."""
         return self._ticks.get(key, 0)
 
-    def foresee(self, key: str, certain: bool) -> None:
-        """For a plan: the relation would be rebuilt, and may or may not come out different."""
+    def assume_rebuilt(self, key: str, certain: bool) -> None:
+        """For a plan: note that the relation would be rebuilt. With `certain`, its rows will differ."""
         if certain:
             self.put(key, TrackedObject("", "will change"))
         else:
@@ -85,8 +92,11 @@ class Ledger:
 
     # Writes
 
-    def lose_all(self, cause: str) -> None:
-        """Forget every version, so that every node is executed. `cause` follows a name in each reason."""
+    def invalidate_all(self, cause: str) -> None:
+        """Forget every version, so that every node is executed.
+
+        `cause` completes a reason that starts with a name, as in "`orders` may have been changed by a hook".
+        """
         self.record.objects = {}
         self.record.last_loss = cause
         self.record.has_triggers = None
@@ -95,12 +105,13 @@ class Ledger:
         self._listing = None
         self._callables = None
 
-    def absorb(
+    def apply_writes(
         self, writes: Iterable[Write], writer: str, connection: Connection | None, own: str | None = None
     ) -> None:
-        """Void what was written. `own` is the key of the writer's own relation.
+        """Invalidate what was written. A write whose effect is not known invalidates everything.
 
-        Without a connection, the statements are known to fire no trigger.
+        `writer` is how reasons name the one who wrote, and `own` is the key of its own relation.
+        `connection` is for asking about triggers: pass None if the statements are known to fire none.
         """
         for kind, name in writes:
             if kind == "extension":
@@ -116,58 +127,62 @@ class Ledger:
                 for key in self.evidence.keys(name):
                     self.put(COMMENTS + key, TrackedObject("", f"was changed by {writer}"))
             elif kind == "function" and name[-1] in self.record.macros:
-                self._replace_macro(name[-1], f"was replaced by {writer}")
+                self._invalidate_macro(name[-1], f"was replaced by {writer}")
             elif kind == "relation" or (kind == "rows" and not self._may_fire_triggers(connection)):
                 for key in self.evidence.keys(name):
                     cause = "changed" if key == own else f"was written by {writer}"
-                    self._void_relation(key, cause, only_rows=kind == "rows")
+                    self._invalidate_relation(key, cause, only_rows=kind == "rows")
             else:
-                self.lose_all(f"may have been changed by {writer}")
+                self.invalidate_all(f"may have been changed by {writer}")
                 if kind == "session":
-                    self.spoiled = f"{writer} ran a statement that may change any result"
-                elif kind == "function":  # it may have hidden one of the engine's, but only this first time
+                    self.disabled_reason = f"{writer} ran a statement that may change any result"
+                elif kind == "function":
+                    # A new macro may shadow a built-in function. From now on, its callers are tracked.
                     self.record.macros.add(name[-1])
 
-    def _replace_macro(self, name: str, cause: str) -> None:
+    def _invalidate_macro(self, name: str, cause: str) -> None:
         self._callables = None
         for key in list(self.record.objects):
             if key.startswith(MACRO) and key.endswith(f":{name}"):
                 self.put(key, TrackedObject("", cause))
 
-    def _void_relation(self, key: str, cause: str, only_rows: bool) -> None:
+    def _invalidate_relation(self, key: str, cause: str, only_rows: bool) -> None:
         old = self.record.objects.get(key)
         if only_rows and old and old.version not in ("", ABSENT):
             self.put(key, replace(old, version=self.new_version(), cause=cause, digest=None))
         else:
             self.put(key, TrackedObject("", cause))
         if not only_rows:
-            self._not_as_listed.add(key)
+            self._changed_since_listing.add(key)
 
     def _may_fire_triggers(self, connection: Connection | None) -> bool:
         if connection is None:
             return False
         if self.record.has_triggers is None:
             with suppress(MinidbtError):  # as after a cancel
-                self._listed(DATABASE, connection)
+                self._listing_for(DATABASE, connection)
         return self.record.has_triggers is not False
 
     # Reads
 
     def state(self, key: str, connection: Connection | None = None) -> InputState:
-        """With a connection, what is not known yet is looked up and given a version."""
+        """The key's version, combined with those of all that it reads.
+
+        With a connection, what is not known yet is looked up and given a version.
+        """
         state = self._states.get(key)
         if state is None or (connection and not state.version):
-            # This is what a cycle finds when it comes back here.
+            # A placeholder, which ends the recursion if views read each other in a cycle.
             self._states[key] = InputState(ABSENT, "it reads views that read each other")
             try:
-                state = self._work_out(key, connection)
+                state = self._compute_state(key, connection)
             except BaseException:
                 self._states.clear()
                 raise
             self._states[key] = state
         return state
 
-    def _work_out(self, key: str, connection: Connection | None) -> InputState:
+    def _compute_state(self, key: str, connection: Connection | None) -> InputState:
         if key.startswith(FILE):
             version = pattern_version(key.removeprefix(FILE), self.evidence.file_folders)
             if version is None:
@@ -183,12 +198,13 @@ class Ledger:
             return InputState(ABSENT, "it reads a temporary table")
         if not tracked.inputs:
             return InputState(tracked.version, tracked.rerun_reason, self.changed_at(key))
-        below = [self.state(name, connection) for name in tracked.inputs]
-        reasons = [tracked.rerun_reason, *(state.rerun_reason for state in below)]
+        input_states = [self.state(name, connection) for name in tracked.inputs]
+        reasons = [tracked.rerun_reason, *(state.rerun_reason for state in input_states)]
         rerun_reason = next(filter(None, reasons), None)
-        versions = [tracked.version, *(state.version for state in below)]
-        tick = max(self.changed_at(key), *(state.tick for state in below))
-        return InputState(fingerprint(" ".join(versions)) if all(versions) else "", rerun_reason, tick)
+        versions = [tracked.version, *(state.version for state in input_states)]
+        tick = max(self.changed_at(key), *(state.tick for state in input_states))
+        version = fingerprint(" ".join(versions)) if all(versions) else ""  # unknown if any part is
+        return InputState(version, rerun_reason, tick)
 
     def cause(self, key: str) -> str:
         """Why the key has its present version, in words that follow its name."""
@@ -204,7 +220,7 @@ class Ledger:
             return TrackedObject(version, cause)
         if key.startswith(MACRO):
             return self._describe_macro(key, TrackedObject(version, cause), connection)
-        listing = self._listed(key, connection)
+        listing = self._listing_for(key, connection)
         if key not in listing.relations:
             return TrackedObject(ABSENT, cause)
         self.record.has_collations |= key in listing.collated
@@ -228,20 +244,22 @@ class Ledger:
             reads = self.evidence.reads(connection, query)
             keys, own_reason = self.inputs_of(reads, None, connection)
             inputs += keys
-            # Where it looks for a table without a schema depends on who calls it.
+            # In a macro, a table name with no schema resolves differently for each caller.
             if any(len(table) == 1 for table in reads.tables):
                 own_reason = f"it calls {name}(), which reads a table"
             rerun_reason = rerun_reason or own_reason
         return replace(tracked, inputs=tuple(inputs), rerun_reason=rerun_reason)
 
-    def _listed(self, key: str, connection: Connection) -> Listing:
-        if self._listing is None or key in self._not_as_listed or not self._listing.covers(key):
+    def _listing_for(self, key: str, connection: Connection) -> Listing:
+        """A listing of the catalog that is up to date for this key."""
+        if self._listing is None or key in self._changed_since_listing or not self._listing.covers(key):
             self._listing = self.evidence.listing(connection, key)
-            self._not_as_listed.clear()
+            self._changed_since_listing.clear()
             self.record.has_triggers = self._listing.has_triggers
         return self._listing
 
     def functions(self, connection: Connection) -> Callables:
+        """The database's functions and macros, listed once and again after they change."""
         if self._callables is None:
             self._callables = self.evidence.callables(connection)
             self.record.macros = set(self._callables.macros)
@@ -251,26 +269,29 @@ class Ledger:
         tracked = self.record.objects.get(key)
         if tracked and tracked.version:
             return tracked.version != ABSENT
-        return key in self._listed(key, connection).relations
+        return key in self._listing_for(key, connection).relations
 
     def reader_of(self, table: str, keys: Iterable[str], connection: Connection) -> str | None:
-        """A view or macro among `keys`, or behind them, that surely reads the table. All are described."""
+        """A view or macro that certainly reads `table`, among `keys` and all that they read.
+
+        `state` must have been called for each of `keys`, with a connection.
+        """
         if not self._exists(table, connection):
             return None
         suffix = "." + table.rpartition(".")[2]
-        waiting = list(keys)
-        seen = set(waiting)
-        while waiting:
-            key = waiting.pop()
+        pending = list(keys)
+        seen = set(pending)
+        while pending:
+            key = pending.pop()
             tracked = self.record.objects.get(key)
             if key == table or tracked is None:
                 continue
             inputs = tracked.inputs
-            # A name without a schema has several keys, and may mean another that exists.
-            meanings = [name for name in inputs if name.endswith(suffix) and self._exists(name, connection)]
-            if meanings == [table]:
+            # A name with no schema has a key for each schema that it may be in. Only one may exist.
+            candidates = [name for name in inputs if name.endswith(suffix) and self._exists(name, connection)]
+            if candidates == [table]:
                 return key
-            waiting += set(inputs) - seen
+            pending += set(inputs) - seen
             seen.update(inputs)
         return None
 
@@ -281,12 +302,15 @@ class Ledger:
     def inputs_of(
         self, reads: Reads, view: str | None, connection: Connection
     ) -> tuple[tuple[str, ...], str | None]:
-        """The keys that a query reads itself, and why it may change though they do not."""
+        """The keys that a query reads directly, and why its rows may change though theirs do not.
+
+        `view` is the key of the view that the query defines, if any: it affects how names resolve.
+        """
         keys = [FILE + pattern for pattern in reads.files]
         rerun_reason = reads.rerun_reason
         for name in reads.tables:
-            meanings, own_reason = self._keys_of_table(name, view, connection)
-            keys += meanings
+            candidates, own_reason = self._keys_of_table(name, view, connection)
+            keys += candidates
             rerun_reason = rerun_reason or own_reason
         callables = self.functions(connection)
         for call in reads.calls:

@@ -1,4 +1,4 @@
-"""What earlier runs proved, kept as plain data in target/minidbt/. It can be deleted at any time."""
+"""The reuse record: what earlier runs executed, as plain data in target/minidbt/. It is safe to delete."""
 
 from __future__ import annotations
 
@@ -22,17 +22,17 @@ class TrackedObject(Struct, frozen=True, array_like=True, gc=False):
     """A table, view or database macro. Equal versions mean equal contents; an empty one is not known."""
 
     version: str
-    cause: str = "changed"  # of this version, to follow its name in a reason
+    cause: str = "changed"  # why it has this version, in words that follow its name in a reason
     inputs: tuple[str, ...] = ()  # what a view or a macro reads whenever it is used
     rerun_reason: str | None = None  # why it can change unseen, as a view that reads the clock does
-    digest: str | None = None  # of a table's rows, once they have been compared
+    digest: str | None = None  # a hash of a table's rows, once they have been compared
 
 
 class RecordedRun(Struct, frozen=True, array_like=True, gc=False):
     """A node's last execution."""
 
-    fingerprints: dict[str, str] = {}  # of each thing that decides what it does
-    origins: dict[str, str] = {}  # and of each text behind its SQL, only to explain a change
+    fingerprints: dict[str, str] = {}  # from `Fingerprints.of_node`
+    origins: dict[str, str] = {}  # from `Fingerprints.of_origins`
     inputs: dict[str, str] = {}  # the version of each thing that it read
     rerun_reason: str | None = None  # why it is executed again even if nothing has changed
     output: str = ""  # the version of the relation that it left
@@ -44,15 +44,15 @@ class RecordedRun(Struct, frozen=True, array_like=True, gc=False):
 
 
 class ReuseRecord(Struct):
-    """A field's `name` is the one that it has in the file."""
+    """Everything that is kept between runs for one target. A field's `name=` is its name in the file."""
 
     environment_fingerprint: str = msgspec.field(default="", name="circumstances")
     stamp: Stamp | None = None  # of the warehouse's files, as the last run left them
     objects: dict[str, TrackedObject] = msgspec.field(default_factory=dict, name="sources")  # by ledger key
     runs: dict[str, RecordedRun] = msgspec.field(default_factory=dict, name="entries")  # by unique id
     last_loss: str = "changed"  # why `objects` was last emptied
-    macros: set[str] = set()  # the names of the database's own
-    has_triggers: bool | None = None
+    macros: set[str] = set()  # the names of the macros that are defined in the database
+    has_triggers: bool | None = None  # None if it is not known
     has_collations: bool = False
     # The `Reads` of each model's SQL, under its fingerprint. Decoded only when a model is executed again.
     parsed: dict[str, msgspec.Raw] = {}
@@ -77,7 +77,8 @@ def read_record(path: Path) -> ReuseRecord:
 
 
 def write_record(path: Path, record: ReuseRecord, secrets: Secrets) -> None:
-    # If this fails, the old record stays, and its stamp no longer matches a database that was written.
+    """Save the record. If it contains a secret, the file is deleted instead. It never fails."""
+    # An old record that stays is harmless: its stamp no longer matches a database that has been written to.
     with suppress(OSError, UnicodeError):
         body = msgspec.json.encode(record)
         if secrets.found_in(body):  # in the name of a table or a file

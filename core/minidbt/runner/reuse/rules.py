@@ -24,7 +24,7 @@ from minidbt.context.workspace import Workspace
 from minidbt.errors import ProjectError
 from minidbt.materialize.execution import find_materialization
 from minidbt.resources.compiled import Compiled
-from minidbt.resources.nodes import DataTest, Macro, Node, code_config
+from minidbt.resources.nodes import DataTest, Macro, Model, Node, Seed, code_config
 from minidbt.resources.request import Request
 from minidbt.runner.reuse.fingerprints import Fingerprints
 from minidbt.runner.reuse.ledger import (
@@ -41,7 +41,7 @@ from minidbt.runner.reuse.record import RecordedRun, ReuseRecord
 
 NO_RECORDED_RUN = "it has no recorded run"
 BUILT_BY_OVERRIDE = "it is built by a macro that replaces one of dbt's"  # seen only once it is executed
-_REUSABLE_KINDS = ("model", "seed", "test")
+_REUSABLE_CLASSES = (Model, Seed, DataTest)
 _REUSABLE_MATERIALIZATIONS = ("table", "view", "seed", "test")
 _REASON_FOR_FINGERPRINT = {
     "name": "its name in the warehouse changed",
@@ -50,18 +50,20 @@ _REASON_FOR_FINGERPRINT = {
     "file": "its file changed",
     "overrides": "a macro that replaces one of dbt's changed",
 }
-# Comparing a table's rows takes about as long as writing them, which tests alone seldom repay.
+# Comparing a table's rows takes about as long as writing them. Skipping only tests seldom saves that much.
 _ROWS_COMPARED_FOR_TESTS = 100_000
 _ROWS_COMPARED_FOR_MODELS = 10_000_000
 
 
 def why_target_has_no_reuse(workspace: Workspace, evidence: Evidence | None) -> str | None:
+    """Why no node can be reused on this target, or None if they can."""
     if evidence is None:
         return f"{workspace.adapter.type} gives no proof that nobody else wrote"
     return evidence.obstacle
 
 
 def why_forced(request: Request) -> str | None:
+    """The flag that asks for every node to be executed, as a reason."""
     if request.full_refresh:
         return "--full-refresh was given"
     if not request.reuse:
@@ -78,14 +80,17 @@ class NodeRules:
         self.fingerprints = Fingerprints(workspace)
 
     def why_always_executed(self, context: RunContext, template_writes: Sequence[Write] = ()) -> str | None:
-        """None for a node that does nothing but replace its relation, or count a test's rows."""
+        """Why the node is never reused. None if it only replaces its relation, or counts a test's rows.
+
+        `template_writes` is what its template wrote while it was compiled.
+        """
         node = context.node
         config = code_config(node)
         if context.request.command == "clone":
             return "it is cloned"
         if template_writes:
             return "its template writes to the database"
-        if node.kind not in _REUSABLE_KINDS:
+        if not isinstance(node, _REUSABLE_CLASSES):
             return f"it is a {node.kind.replace('_', ' ')}"
         if node.language != "sql":
             return "it is a Python model"
@@ -115,9 +120,9 @@ class NodeRules:
             return NO_RECORDED_RUN
         if recorded.fingerprints != fingerprints:
             return self._what_was_edited(recorded, fingerprints, node, compiled)
-        return (
-            ledger.spoiled or recorded.rerun_reason or self._what_changed_in_warehouse(recorded, key, ledger)
-        )
+        if ledger.disabled_reason:
+            return ledger.disabled_reason
+        return recorded.rerun_reason or self._what_changed_in_warehouse(recorded, key, ledger)
 
     def _what_was_edited(
         self, recorded: RecordedRun, fingerprints: dict[str, str], node: Node, compiled: Compiled | None
@@ -154,9 +159,9 @@ class NodeRules:
     def why_not_repeatable(
         self, key: str, query_reason: str | None, inputs: Mapping[str, InputState], evidence: Evidence
     ) -> str | None:
-        """Why an execution proves nothing about the next, even if no input changes.
+        """Why the node must be executed again next time, even if no input changes.
 
-        `query_reason` is what the node's own SQL gives, such as that it reads the clock.
+        `query_reason` is such a reason from the node's own SQL, for example that it reads the clock.
         """
         if key and not evidence.watches(key):
             return "it is built in a database that cannot be watched"
@@ -186,15 +191,14 @@ class NodeRules:
             return 0
         manifest = self._workspace.manifest
         children = (manifest.nodes[child] for child in manifest.children[node.unique_id])
-        reusable_kinds = {
-            child.kind for child in children if child.is_ephemeral or child.unique_id in record.runs
-        }
-        if "model" in reusable_kinds:
+        reusable = [child for child in children if child.is_ephemeral or child.unique_id in record.runs]
+        if any(isinstance(child, Model) for child in reusable):
             return _ROWS_COMPARED_FOR_MODELS
-        return _ROWS_COMPARED_FOR_TESTS if reusable_kinds else 0
+        return _ROWS_COMPARED_FOR_TESTS if reusable else 0
 
 
 def _subject(key: str, adapter: Adapter) -> str:
+    """How a reason names what has changed."""
     if key == INDEXES:
         return "one of its indexes"
     if key.startswith(COMMENTS):
