@@ -8,7 +8,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from minidbt.resources.config import DEFAULTS, ConfigError, merge
+from minidbt.resources.config import DEFAULTS, ConfigError, as_hook, as_list, as_switch, merge
 from minidbt.resources.nodes import Json, Node
 from minidbt.resources.project import Package, Project
 from minidbt.templating.functions import plain
@@ -50,6 +50,16 @@ _CHOICES = {
     "store_failures_as": ("table", "view", "ephemeral"),
 }
 _HOOK_SPELLINGS = {"pre_hook": "pre-hook", "post_hook": "post-hook"}
+_HOOK_KEYS = frozenset({*_HOOK_SPELLINGS, *_HOOK_SPELLINGS.values()})
+# The switches within configs that are mappings, with their defaults. Those of `persist_docs` and `quoting`
+# are not here: dbt takes any text there for true, and the same project must give the same relations.
+_INNER_SWITCHES = {
+    "contract": {"enforced": False, "alias_types": True},
+    "docs": {"show": True},
+    **{key: {"transaction": True} for key in _HOOK_KEYS},
+}
+# These always have a value, so a null stands for the default.
+_NEVER_NULL = frozenset({"materialized", "access", "severity", "fail_calc", "warn_if", "error_if"})
 _THRESHOLDS = ("warn_if", "error_if")
 _NO_COMPARISON = re.compile(r"\s*(\d|=[<>])")
 _CHECKED = frozenset({*_BOOLEANS, *_THRESHOLDS, *_TEXTS, *_CHOICES, "persist_docs", "tags"})
@@ -78,15 +88,23 @@ def layers(project: Project, package: Package, node: Node, own: Iterable[Layer],
 
 
 def merged(layers: Iterable[Layer]) -> Json:
-    """Raises `ConfigError` for a value that is wrong whichever kind of node has it."""
+    """The config that templates and the manifest see, less the defaults.
+
+    Raises `ConfigError` for a value that is wrong whichever kind of node has it.
+    """
     config: Json = {}
     for layer in layers:
-        config = merge(config, layer.values)
+        values = layer.values
+        if not _INNER_SWITCHES.keys().isdisjoint(values):
+            values = {key: _with_inner_switches(key, value) for key, value in values.items()}
+        config = merge(config, values)
     if "enabled" in config and config["enabled"] is None:
         raise ConfigError("enabled", None, "has no value", "If it is a var, set it or give a default.")
     for key in _CHECKED.intersection(config):
         if config[key] is not None:
             config[key] = _checked(key, config[key])
+        elif key in _NEVER_NULL:
+            del config[key]
     return config
 
 
@@ -138,13 +156,38 @@ def could_be(key: str, value: Any) -> bool:
     return True
 
 
+def _with_inner_switches(key: str, written: Any) -> Any:
+    """A config's value with each switch in it as a boolean. A null stands for the switch's default."""
+
+    def read(mapping: Json) -> Json:
+        switches = {}
+        for name, default in _INNER_SWITCHES[key].items():
+            if name not in mapping:
+                continue
+            value = mapping[name]
+            switches[name] = default if value is None else as_switch(value)
+            if switches[name] is None:
+                raise ConfigError(key, written, f"needs true or false for '{name}', not {value!r}")
+        return mapping | switches
+
+    if key in _HOOK_KEYS:
+        return [read(as_hook(hook)) for hook in as_list(written)]
+    if key in _INNER_SWITCHES and isinstance(written, dict):
+        return read(written)
+    return written
+
+
 def _checked(key: str, value: Any) -> Any:
+    """The value in its usual form. Raises `ConfigError` if the key cannot take it."""
     if key in _BOOLEANS:
         if str(value).strip().lower() not in ("true", "false"):
             raise ConfigError(key, value, f"must be true or false, not {value!r}")
         return str(value).strip().lower() == "true"
-    if key in _CHOICES and str(value).lower() not in _CHOICES[key]:
-        raise ConfigError(key, value, f"must be one of {', '.join(_CHOICES[key])}, not {value!r}")
+    if key in _CHOICES:
+        choice = str(value).lower()
+        if choice not in _CHOICES[key]:
+            raise ConfigError(key, value, f"must be one of {', '.join(_CHOICES[key])}, not {value!r}")
+        return value if key == "severity" else choice  # dbt's manifest has a severity as it was written
     if key in _TEXTS and not isinstance(value, str):
         raise ConfigError(key, value, f"must be text, not {value!r}")
     if key in _THRESHOLDS and _NO_COMPARISON.match(str(value)):

@@ -121,6 +121,15 @@ class Entries:
             return plain(owner[key])
         return plain(self.renderer.render_entry(key, owner[key], unrendered.__contains__))
 
+    def switch(self, owner: Json, key: str) -> bool | None:
+        """Rendered. None if the key is missing or null."""
+        return self.yaml.switch(owner, key, self.value(owner, key))
+
+    def switches(self, owner: Json, key: str) -> dict[str, bool | None]:
+        """A mapping whose values are all switches, rendered."""
+        mapping = self.mapping_of(owner, key)
+        return {name: self.yaml.switch(owner[key], name, value) for name, value in mapping.items()}
+
     def text(self, owner: Json, key: str) -> str:
         """Rendered. Empty if the key is missing."""
         value = owner.get(key)
@@ -206,9 +215,7 @@ class Entries:
         name = self.text(entry, "name")
         description = self.text(entry, "description")
         data_type = self.text(entry, "data_type") or None
-        quote = None
-        if entry.get("quote") is not None:
-            quote = bool(self.value(entry, "quote"))
+        quote = self.switch(entry, "quote")
         meta = self.mapping_of(entry, "meta") | dict(config.get("meta") or {})
         written_tags = as_list(self.value(entry, "tags")) + as_list(config.get("tags"))
         tags = tuple(dict.fromkeys(map(str, written_tags)))

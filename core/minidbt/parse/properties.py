@@ -115,7 +115,7 @@ def _add_patches(entries: Entries, section: str, entry: Json) -> None:
         else:
             entries.parsed.patches.append(patch)
         if section in BUILT_SECTIONS:
-            quote_columns = bool(entries.value(entry, "quote_columns"))
+            quote_columns = bool(entries.switch(entry, "quote_columns"))
             subject = Subject.of_ref(section, Ref(name, None, patch.version), quote_columns)
             add_tests(entries, subject, own_entry, columns)
     semantic.add_inline(entries, entry, name)

@@ -112,7 +112,7 @@ def _add_table(entries: Entries, source: Json, shared: Json, source_config: Json
     layers = [entries.layer(source, source_config), entries.layer(table, own_config)]
     settle = partial(_settle_freshness, source_config, own_config)
     node = parser.configured(node, entries.file.package, layers, misspellings, settle)
-    quoting = entries.mapping_of(source, "quoting") | entries.mapping_of(table, "quoting")
+    quoting = entries.switches(source, "quoting") | entries.switches(table, "quoting")
     node = replace(
         node,
         tags=tuple(sorted(node.tags)),

@@ -110,12 +110,7 @@ def _flags(written: Json | None) -> dict[str, bool]:
 
 
 def _hooks(hooks: list[Json]) -> list[Json]:
-    """A hook whose `transaction` is neither true nor false has no moment to run at, and is left out."""
-    return [
-        {"sql": str(hook["sql"]), "transaction": bool(hook["transaction"])}
-        for hook in hooks
-        if hook["transaction"] in (True, False)
-    ]
+    return [hook | {"sql": str(hook["sql"])} for hook in hooks]
 
 
 def _set_expressions(written: Any) -> Any:
@@ -143,14 +138,12 @@ def _number(value: Any) -> Any:
 # A key that is not here is converted as it is written.
 _FORMS: dict[str, Callable[[Any], Any]] = {
     "materialized": _unless_empty,
-    "docs": lambda docs: {"show": docs.get("show") is not False},
     "quoting": lambda quoting: {part: bool(on) for part, on in quoting.items() if on is not None},
     "event_time": lambda column: _single_text(column or None),
     "on_error": _text,
     "pre-hook": _hooks,
     "post-hook": _hooks,
     "unique_key": _texts,
-    "contract": _flags,
     "persist_docs": _flags,
     "grants": lambda grants: {privilege: _texts(grantees) for privilege, grantees in grants.items()},
     # Models
@@ -176,7 +169,7 @@ _FORMS: dict[str, Callable[[Any], Any]] = {
     "dbt_valid_to_current": _text,
     "snapshot_meta_column_names": lambda names: {name: str(own or name) for name, own in names.items()},
     # Tests
-    "severity": lambda severity: "error" if str(severity).lower() == "error" else "warn",
+    "severity": str.lower,
     "limit": lambda limit: limit if limit is None or type(limit) is int else str(limit),
     "warn_if": _single_text,
     "error_if": _single_text,

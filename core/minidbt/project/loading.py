@@ -76,6 +76,7 @@ def read_package(
     renderer = ValueRenderer(file_vars | cli_vars, environment)
     with file.locating():
         settings = renderer.render(data, lambda key: _is_deferred(key) or key in RESOURCE_SECTIONS)
+    _settle_switches(file, settings)
     name = settings.get("name")
     if not isinstance(name, str) or not name.isidentifier():
         hint = "Use letters, digits and underscores, as in `name: my_project`."
@@ -220,6 +221,19 @@ def _check_types(file: YamlFile) -> None:
             continue
         if value is not None:
             raise ProjectError(f"'{key}' must be {expected}.", file.shown, file.line_with(f"{key}:"))
+
+
+def _settle_switches(file: YamlFile, settings: Json) -> None:
+    """Make booleans of the switches in the rendered `settings`: `flags`, `quoting` and `restrict-access`."""
+    flags = settings.get("flags", {})
+    for name, value in flags.items():
+        if isinstance(value, str) and value.lower() in ("true", "false"):  # not every flag is a switch
+            flags[name] = value.lower() == "true"
+    quoting = settings.get("quoting", {})
+    for part, value in quoting.items():
+        quoting[part] = file.switch(file.data["quoting"], part, value)
+    if "restrict-access" in settings:
+        settings["restrict-access"] = file.switch(file.data, "restrict-access", settings["restrict-access"])
 
 
 def _is_search_order(entry: Any) -> bool:

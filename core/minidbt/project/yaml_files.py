@@ -13,6 +13,7 @@ import yaml
 
 from minidbt.errors import MinidbtError, Problem, ProjectError, TemplateError
 from minidbt.files import DISK, FileSource, read_text
+from minidbt.resources.config import as_switch
 
 MAX_DEPTH = 100
 MAX_ALIASED_VALUES = 500_000
@@ -35,6 +36,16 @@ class YamlFile:
         """The first line from `start` on that has this text."""
         lines = enumerate(self.text.splitlines()[start - 1 :], start)
         return next((number for number, line in lines if text in line), None)
+
+    def switch(self, owner: Any, key: str, rendered: Any) -> bool | None:
+        """The `rendered` value of `key` in the mapping `owner`, as a boolean. A null stays None."""
+        if rendered is None:
+            return None
+        switch = as_switch(rendered)
+        if switch is None:
+            line = self.line_with(f"{key}:", self.line_of(owner))
+            raise ProjectError(f"'{key}' must be true or false, not {rendered!r}.", self.shown, line)
+        return switch
 
     def locate(self, error: MinidbtError, line: int | None = None) -> None:
         """Place an error that has no file in this one: at the value that failed, or else at `line`."""

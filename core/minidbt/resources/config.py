@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import Any
 
 from minidbt.errors import ProjectError
@@ -10,6 +11,7 @@ from minidbt.resources.nodes import Json, Node
 _APPENDED = frozenset({"tags", "pre-hook", "post-hook", "packages"})
 _MERGED = frozenset({"meta", "quoting", "column_types", "docs", "contract", "snapshot_meta_column_names"})
 _SPELLINGS = {"pre_hook": "pre-hook", "post_hook": "post-hook", "project": "database", "dataset": "schema"}
+_SWITCH_WORDS = {"true": True, "false": False, "1": True, "0": False}
 
 BUILT_SECTIONS = frozenset({"models", "seeds", "snapshots"})
 SNAPSHOT_META_COLUMNS = ("dbt_valid_to", "dbt_valid_from", "dbt_scd_id", "dbt_updated_at", "dbt_is_deleted")
@@ -84,13 +86,18 @@ def with_defaults(node: Node) -> Json:
 
 
 def merge(weaker: Json, stronger: Json) -> Json:
-    """Lay `stronger`, as a user wrote it, over the result of earlier merges."""
+    """Lay `stronger`, as a user wrote it, over the result of earlier merges.
+
+    Tags and hooks are appended, `meta` and the like are merged key by key, and other values are replaced.
+    """
     merged = dict(weaker)
     for written, value in stronger.items():
         key = _SPELLINGS.get(written, written)
         if key in _APPENDED:
             items = as_list(value)
-            merged[key] = [*merged.get(key, ()), *(map(_hook, items) if key.endswith("-hook") else items)]
+            if key.endswith("-hook"):
+                items = [as_hook(item) for item in items]
+            merged[key] = [*merged.get(key, ()), *items]
         elif key in _MERGED or key == "grants":
             if not isinstance(value, dict | None):
                 raise ConfigError(key, value, f"must be a mapping, not {value!r}")
@@ -107,18 +114,30 @@ def as_list(value: Any) -> list[Any]:
     return list(value) if isinstance(value, list | tuple) else [value]
 
 
-def _hook(hook: Any) -> Json:
+def as_switch(value: Any) -> bool | None:
+    """What a boolean, 1 or 0, or the text "true" or "false" stands for. None for any other value.
+
+    Jinja in YAML often gives such text, and Python would take "false" for true.
+    """
+    return _SWITCH_WORDS.get(str(value).strip().lower())
+
+
+def as_hook(hook: Any) -> Json:
+    """A hook as a mapping with all its keys, from SQL, a mapping, or a mapping as JSON."""
     if isinstance(hook, str) and hook.lstrip().startswith('{"'):
         import json
 
-        hook = json.loads(hook)  # as `before_begin` and `after_commit` give it
+        with suppress(ValueError):  # as in dbt, what is not JSON is taken for SQL
+            hook = json.loads(hook)  # as `before_begin` and `after_commit` give it
     given = hook if isinstance(hook, dict) else {"sql": str(hook)}
     return {"sql": "", "transaction": True, "index": None} | given
 
 
 def _merge_grants(weaker: Json, stronger: Json) -> Json:
+    """`+select` adds to the inherited grantees, and `select` replaces them."""
     merged = dict(weaker)
     for privilege, grantees in stronger.items():
         name = privilege.removeprefix("+")
-        merged[name] = [*(merged.get(name, ()) if privilege != name else ()), *as_list(grantees)]
+        inherited = merged.get(name, ()) if privilege.startswith("+") else ()
+        merged[name] = [*inherited, *as_list(grantees)]
     return merged
