@@ -73,6 +73,8 @@ def _check_groups(built: Iterable[Node], groups: set[str], errors: LoadErrors) -
 def _check_cycles(nodes: Mapping[str, Node], errors: LoadErrors) -> None:
     """Report cycles that share no node. One wrong `ref` may close many, and is then reported once."""
     parents = {node.unique_id: node.parents for node in nodes.values() if not node.is_test}
+    if not _has_cycle(parents):
+        return
     while True:
         try:
             TopologicalSorter(parents).prepare()
@@ -85,6 +87,23 @@ def _check_cycles(nodes: Mapping[str, Node], errors: LoadErrors) -> None:
             errors.report(ProjectError(message, cycle[0].file))
         for node in cycle:
             parents[node.unique_id] = ()
+
+
+def _has_cycle(parents: Mapping[str, tuple[str, ...]]) -> bool:
+    """A depth-first search. It is several times faster than graphlib, which is left to name the cycles."""
+    entered: set[str] = set()
+    finished: set[str] = set()
+    stack = list(parents)
+    while stack:
+        top = stack[-1]
+        if finished.issuperset(parents.get(top, ())):
+            finished.add(stack.pop())
+        elif top in entered:  # it was reached again through its own parents
+            return True
+        else:
+            entered.add(top)
+            stack += parents[top]
+    return False
 
 
 def unreadable_files(nodes: Mapping[str, Node]) -> Iterator[Problem]:

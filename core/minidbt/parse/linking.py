@@ -91,6 +91,7 @@ class Linker:
             self.warnings.append(replace(warning, message=message, name="NodeNotFoundOrDisabled"))
 
     def _linked(self, node: Node) -> Node:
+        """The node with its `parents`, and a generic test also with the node that it is declared on."""
         parents = []
         for source in node.sources:
             if parent := self._named(node, "source", ".".join(source)):
@@ -100,7 +101,13 @@ class Linker:
                 parents.append(parent)
         if isinstance(node, DataTest) and node.test and not node.test.file_key_name.startswith("sources."):
             subject = parents[-1]
-            node = replace(node, attached_node=subject.unique_id, group=subject.group or node.group)
+            group = subject.group or node.group
+            reads_only_subject = len(parents) == 1 and not node.metrics
+            if reads_only_subject and subject.package == node.package and not subject.config.access:
+                # Most nodes are such tests, so they are copied only once.
+                subject_id = subject.unique_id
+                return replace(node, attached_node=subject_id, group=group, parents=(subject_id,))
+            node = replace(node, attached_node=subject.unique_id, group=group)
         for parent in parents:
             if parent.config.access or parent.package != node.package:
                 self._check_access(node, parent)
