@@ -83,6 +83,19 @@ def test_a_commit_gives_the_same_manifest_without_the_files(root):
     assert contents(manifest) == contents(expected)
 
 
+def test_installed_packages_are_found_through_links(root, tmp_path_factory):
+    (root / "dbt_packages/kit").unlink()
+    (root / "dbt_packages").rmdir()
+    shutil.copytree(root / "kit", root / "untracked/kit")
+    os.symlink("untracked", root / "dbt_packages")
+    linked = tmp_path_factory.mktemp("elsewhere") / "shop"
+    os.symlink(root, linked)
+    with GitCommit(linked, "HEAD", on_disk=[linked / "dbt_packages"]) as commit:
+        manifest, problems = read(linked, commit)
+    assert problems == ()
+    assert contents(manifest) == contents(Session(root).load())
+
+
 def test_a_commit_and_the_disk_each_keep_their_parse_cache(root, monkeypatch):
     write_files(root, {"macros/m.sql": "{% macro kind() %}view{% endmacro %}"})
     with GitCommit(root, "HEAD", on_disk=[root / "dbt_packages"]) as commit:

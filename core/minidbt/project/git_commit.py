@@ -29,7 +29,9 @@ class GitCommit:
     def __init__(self, folder: Path, revision: str, on_disk: Iterable[Path] = ()) -> None:
         """`folder` is in the repository. `on_disk` are untracked folders, such as that of the packages."""
         self._top = Path(_git(folder, "rev-parse", "--show-toplevel").removesuffix("\n"))
-        self._on_disk = set(on_disk)
+        self._on_disk: set[Path] = set()
+        for path in on_disk:  # it may be reached through a link, or be one
+            self._on_disk |= {path.parent.resolve() / path.name, path.resolve()}
         self._folders: dict[Path, list[str]] = {self._top: []}  # the names in each
         self._blobs: dict[Path, str] = {}  # git's id of each file's content
         self._links: set[Path] = set()
@@ -62,7 +64,7 @@ class GitCommit:
         real = self._resolved(path)
         if self._is_on_disk(real):
             return DISK.read_bytes(real)
-        if real in self._links:  # they lead round in a circle
+        if real in self._links:  # still a link after the most that are followed
             raise _os_error(errno.ELOOP, path)
         if real not in self._blobs:
             raise _os_error(errno.ENOENT, path)
