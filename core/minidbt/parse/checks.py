@@ -24,6 +24,7 @@ _NO_SPACE = re.compile(r"\+?([\w-]+):\S+")
 
 
 def check_graph(nodes: Mapping[str, Node], adapter: Adapter, errors: LoadErrors) -> None:
+    """Report shared names and relations, unknown groups, and cycles."""
     built = [node for node in nodes.values() if isinstance(node, RefableNode)]
     _check_one_node_each(built, adapter, errors)
     groups = {node.name for node in nodes.values() if isinstance(node, Group)}

@@ -33,6 +33,7 @@ from minidbt.resources.project import Package
 from minidbt.templating.tags import JinjaBlock, find_blocks
 from minidbt.templating.undefined import undefined_error, undefined_name_in, watching
 
+# Beside `config`, and not under it, these fail an incremental model. Other configs there get a warning.
 _NEVER_BESIDE = ("unique_key", "on_schema_change", "incremental_strategy")
 _CLASSES: dict[str, type[CodeNode]] = {
     "model": Model,
@@ -265,6 +266,7 @@ def _snapshot_blocks(file: SourceFile) -> list[JinjaBlock]:
 
 
 def _patched(node: CodeNode, patch: Patch) -> CodeNode:
+    """The node with what its entry says, except the config. A version changes its id and name."""
     node = replace(node, description=patch.description, columns=patch.columns, patch_path=patch.patch_path)
     if isinstance(node, RefableNode):
         node = replace(node, table_constraints=patch.constraints, deprecation_date=patch.deprecation_date)

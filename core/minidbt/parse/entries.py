@@ -82,13 +82,14 @@ class Entries:
                 self.leave_out((owner_name, entry), error)
 
     def list_of(self, owner: Json, key: str) -> list[Any]:
+        """As written. Empty if the key is missing or null."""
         value = owner.get(key)
         if not isinstance(value, list | None):
             raise self.error(owner, key, f"'{key}' must be a list.", "Start each item with '- '.")
         return value or []
 
     def mapping_of(self, owner: Json, key: str) -> Json:
-        """Rendered."""
+        """Rendered. Empty if the key is missing or null."""
         value = self.value(owner, key)
         if not isinstance(value, dict | None):
             raise self.error(owner, key, f"'{key}' must be a mapping.")
@@ -155,6 +156,7 @@ class Entries:
             self._description_errors = None
 
     def values(self, owner: Json, but: Iterable[str], unrendered: Collection[str] = _RENDERED_LATER) -> Json:
+        """The `value` of each key, leaving out those in `but`."""
         return {str(key): self.value(owner, key, None, unrendered) for key in owner if key not in but}
 
     def config(self, entry: Json, lifted: Iterable[str] = ()) -> Json:
@@ -165,6 +167,7 @@ class Entries:
         return config
 
     def layer(self, entry: Any, config: Json) -> Layer:
+        """The config, with the entry's place for the errors about it."""
         return Layer(config, (self.file.shown, self.line(entry)))
 
     def check_keys(self, owner: Json, keys: Json, known: frozenset[str], what: str = "property") -> None:

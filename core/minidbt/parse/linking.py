@@ -35,6 +35,8 @@ class _Unresolved(Exception):
 
 
 class Linker:
+    """Links once. After `link`, `disabled` and `warnings` also cover the tests that were left out."""
+
     def __init__(self, project: Project, nodes: Sequence[Node], errors: LoadErrors) -> None:
         self._project = project
         self._errors = errors
@@ -195,6 +197,7 @@ class Linker:
         return self._errors.may_be_in_gap("properties", node.name, "enabled")
 
     def _check_access(self, node: Node, parent: Node) -> None:
+        """Report it if the parent is private to another group, or kept within another package."""
         access = parent.config.access or "protected"
         group = parent.config.group
         if access == "private" and node.group != group and not isinstance(node, Operation):

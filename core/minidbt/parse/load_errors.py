@@ -14,8 +14,8 @@ from typing import Literal
 from minidbt.errors import Cancelled, MinidbtError, Problem
 from minidbt.resources.nodes import Macro
 
-# What is missing: a node of a code file, YAML entries, or the files of the role of that name.
-# "duplicate" is the second of two declarations of one name.
+# What was not read: a code file's node, YAML entries, macros, doc blocks, a unit test's fixture, or the
+# second of two declarations of one name.
 GapKind = Literal["node", "properties", "macro", "docs", "fixture", "duplicate"]
 
 _WORD = re.compile(r"\w+")

@@ -86,7 +86,7 @@ def is_read_by(written: str, templates: Iterable[str]) -> bool:
 
 
 def occasion_of(node: Node, meant: str, value: Any) -> Occasion | None:
-    """When the lack of the config `meant` would do harm, if ever."""
+    """When the node must fail because the config `meant` is not in force. None if a warning is enough."""
     if meant == "event_time":
         return "batches"
     if node.kind not in REFABLE_KINDS:
@@ -105,6 +105,7 @@ def occasion_of(node: Node, meant: str, value: Any) -> Occasion | None:
 
 
 def as_mistake(warning: Problem, meant: str, occasion: Occasion) -> Mistake:
+    """The warning about a key, as an error that fails its node on that occasion."""
     message = f"{warning.message} Building without '{meant}' could store wrong rows, or lose or expose some."
     hint = warning.hint
     if warning.name == "MisspeltKey":

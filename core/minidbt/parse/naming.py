@@ -79,7 +79,7 @@ def has_relation(node: Node) -> bool:
 
 def _misnamed(node: Node, names: list[str | None], cause: str) -> Mistake:
     message = f"'{node.name}' would be built as {'.'.join(filter(None, names))}: {cause}."
-    hint = "Give it a value, or handle its lack in the config, or in generate_schema_name and its siblings."
+    hint = "Give it a value or a default, in the config or in the generate_*_name macro that uses it."
     return Mistake(Problem(message, node.file, node.line, hint), "build")
 
 

@@ -29,6 +29,8 @@ SourceOverrides = dict[tuple[str, str], Json]  # by the package and the name of 
 
 
 class Parser:
+    """The steps that all kinds of node share: a context to render in, `configured` and `placed`."""
+
     def __init__(
         self,
         workspace: Workspace,

@@ -14,6 +14,8 @@ _HINTED_WARNINGS = 20  # finding a near name reads every name
 
 
 class Patches:
+    """The entry for each node. A second entry for one node is an error, and one for no node a warning."""
+
     def __init__(self, parts: Sequence[Parsed], files: Sequence[SourceFile], errors: LoadErrors) -> None:
         """`parts` are those of the properties files, and `files` the code files."""
         self._errors = errors

@@ -106,6 +106,7 @@ def _refuse_misspelt_sections(entries: Entries, data: Json) -> None:
 
 
 def _add_patches(entries: Entries, section: str, entry: Json) -> None:
+    """Add the entry's patch (for a model with versions, one for each), its tests and its metrics."""
     entries.check_keys(entry, entry, _ENTRY_KEYS)
     name = entries.text(entry, "name")
     described = _versions(entries, entry, name) if entry.get("versions") else [_read(entries, section, entry)]

@@ -59,6 +59,7 @@ def source_overrides(files: list[SourceFile], errors: LoadErrors) -> SourceOverr
 
 
 def add_source(entries: Entries, source: Json) -> None:
+    """Add a node for each of its tables, and their tests. A table with an error is reported and left out."""
     if package := source.get("overrides"):
         if not entries.parser.workspace.macros.is_package(str(package)):
             message = f"There is no package '{package}' to override a source of."
@@ -149,6 +150,7 @@ def _misspelt_places(entries: Entries, node: Node, entry: Json, known: frozenset
 
 
 def _config(entries: Entries, entry: Json) -> Json:
+    """A source's or a table's config, joined with the keys that may stand beside `config`."""
     config = entries.config(entry, _BESIDE_CONFIG)
     if isinstance(entry.get("freshness"), dict) and isinstance(config["freshness"], dict):
         config["freshness"] = entries.mapping_of(entry, "freshness") | config["freshness"]

@@ -38,7 +38,7 @@ _READERS = {
 
 
 def occasion_of_wrong_value(context: ParseContext, key: str) -> Occasion | None:
-    """When the context's node is sure to read the config `key`, if ever."""
+    """When a wrong value of `key` must fail the context's node. None if the node may never read it."""
     node = context.node
     if key == "event_time":
         return "batches"

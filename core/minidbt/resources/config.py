@@ -24,6 +24,7 @@ DECISIVE_KEYS = frozenset({
     "strategy", "updated_at", "check_cols", "hard_deletes", "event_time", "identifier", "path",
 })  # fmt: skip
 
+# The defaults of nodes that have a database, a schema and an alias, and then of those with a materialization.
 _PLACED: Json = {
     "enabled": True, "alias": None, "schema": None, "database": None, "tags": [], "meta": {}, "group": None,
 }  # fmt: skip

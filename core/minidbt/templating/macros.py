@@ -45,6 +45,8 @@ def builtins(*functions: Callable[..., Any], dispatched: bool = True) -> dict[st
 
 
 class MacroTable:
+    """All macros of a project and its packages, and the built-ins, which are the package `dbt`."""
+
     def __init__(
         self,
         root: str,
@@ -81,6 +83,7 @@ class MacroTable:
         return self._found[name, package]
 
     def in_package(self, package: str, name: str) -> Found | None:
+        """What `package.name` means. In `dbt`, a built-in comes with the project's override of it, if any."""
         if package != DBT:
             return self._packages.get(package, {}).get(name)
         if name.startswith("materialization_"):

@@ -121,7 +121,7 @@ class Rendered(NamedTuple):
 
 
 class Templates:
-    """Errors from here have the line within the template, and no path."""
+    """Compiles and renders templates, and caches their code. Errors have the template's line, and no path."""
 
     def __init__(self, cache_folder: Path | None = None) -> None:
         self.environment = Sandbox()
@@ -193,6 +193,7 @@ class Templates:
         return code
 
     def save(self) -> None:
+        """Write the compiled code to the cache folder, if any is new."""
         if self._changed and self._stored:
             self._changed = False
             with suppress(RuntimeError):  # another thread is compiling; the next save has it

@@ -27,7 +27,7 @@ def public(text: str) -> str:
 
 
 def scrubbed(message: str, address: str, shown: str) -> str:
-    """Another program's message about `address`, which may repeat any part of it."""
+    """Another program's message about `address`, with the address as `shown` and its login masked."""
     login = _LOGIN.search(address)
     message = message.replace(address, shown).replace(public(address), shown)
     credentials = login[2].split(":") if login else []

@@ -46,6 +46,7 @@ class PackageEntry:
         return public(self.address)
 
     def text(self, key: str) -> str | None:
+        """The value of a key that may be spelt with hyphens too. None if it is missing or empty."""
         value = self.values.get(key, self.values.get(key.replace("_", "-")))
         return None if value in (None, "") else str(value)
 

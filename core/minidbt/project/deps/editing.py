@@ -12,6 +12,7 @@ from minidbt.resources.nodes import Json
 
 
 def new_entry(argument: str, source: str) -> Json:
+    """The entry for NAME@VERSION, URL@REVISION or a path. `source` says which of them the argument is."""
     if source == "local":
         return {"local": argument}
     name, at, version = argument.rpartition("@")

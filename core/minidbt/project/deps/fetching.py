@@ -33,6 +33,7 @@ class NotFound(ProjectError):
 
 
 def download(url: str, shown: str) -> bytes:
+    """Tries again after a fault that may pass. Errors name the address as `shown`; a 404 is `NotFound`."""
     for attempt in range(_ATTEMPTS):
         time.sleep(0.1 * attempt**2)
         try:

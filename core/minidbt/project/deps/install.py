@@ -24,6 +24,7 @@ _SCRATCH_PREFIX = ".installing-"
 
 
 def install_packages(root: Path, cli_vars: Json, options: InstallOptions | None = None) -> Installation:
+    """Install what the project lists, at the locked versions where those still hold, and write the lock."""
     options = options or InstallOptions()
     if options.add:
         return _add_package(root, cli_vars, options.add, options)

@@ -28,6 +28,8 @@ Pins = dict[tuple[str, str | None], str]
 
 
 def declaration_hash(entries: list[PackageEntry]) -> str:
+    """The lock's `sha1_hash`, computed as dbt does. It changes when the list of packages does."""
+
     def form(entry: PackageEntry) -> str:
         # Without tokens: the lock must stay valid when one changes, and a weak one could be guessed from it.
         values = entry.values | {entry.source: public(entry.address)}
@@ -58,6 +60,7 @@ def read_pins(root: Path, digest: str) -> Pins:
 
 
 def write_lock(root: Path, locked: list[Json], digest: str) -> None:
+    """A lock that already says the same is left as it is. A damaged one is replaced."""
     lock = {"packages": locked, "sha1_hash": digest}
     try:
         if _read(root) == lock:

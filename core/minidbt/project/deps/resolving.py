@@ -57,6 +57,7 @@ class Resolver:
         self._fetched: dict[Hashable, Resolved] = {}
 
     def resolve(self, entries: list[PackageEntry], project_name: str) -> list[Resolved]:
+        """One version of each package that the entries need, directly or through others."""
         chosen: dict[Hashable, Resolved] = {}
         # A choice brings its own needs, which may narrow an earlier choice: repeat until nothing moves.
         for _ in range(_MOST_ROUNDS):
@@ -67,6 +68,7 @@ class Resolver:
         raise entries[0].error("The packages' versions do not settle.", "Give exact versions.")
 
     def files_of(self, package: Resolved) -> Path:
+        """The package's folder. One from the hub is downloaded now."""
         return package.folder or self._unpacked(package.entry, package.url, public(package.url))
 
     def _stop_if_cancelled(self) -> None:

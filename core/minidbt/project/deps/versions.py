@@ -30,6 +30,7 @@ class Bound(NamedTuple):
 
 
 def parse_bound(text: str) -> Bound | None:
+    """A bound such as `>=1.3.0`, or an exact version. None if the text is neither."""
     found = _PATTERN.fullmatch(text)
     # An exact version needs all three numbers: YAML reads an unquoted 1.10 as 1.1.
     if not found or (found[4] is None and found[1] not in _TESTS):
