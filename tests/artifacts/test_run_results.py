@@ -18,10 +18,10 @@ def test_retry_takes_over_flags_vars_and_target(make_project):
         }
     )
     Session(project, vars={"n": 7}).run("run", full_refresh=True)
-    request, settings = read_retry(project / "target")
+    request = read_retry(project / "target")
     assert (request.command, request.full_refresh) == ("run", True)
     assert sorted(request.only) == ["model.shop.below", "model.shop.broken"]
-    assert settings == {"vars": {"n": 7}, "target": "dev"}
+    assert (request.retry_of.vars, request.retry_of.target) == ({"n": 7}, "dev")
 
 
 def test_retry_of_an_operation_keeps_its_arguments(make_project):
@@ -29,7 +29,7 @@ def test_retry_of_an_operation_keeps_its_arguments(make_project):
         {"macros/m.sql": "{% macro look(name) %}{{ run_query('from ' ~ name) }}{% endmacro %}"}
     )
     Session(project).run("run-operation", macro="look", macro_args={"name": "nowhere"})
-    request, _ = read_retry(project / "target")
+    request = read_retry(project / "target")
     assert (request.macro, request.macro_args, request.only) == (
         "look",
         {"name": "nowhere"},
@@ -65,7 +65,7 @@ def test_secrets_are_not_recorded_and_come_back_from_the_environment(make_projec
     with pytest.raises(UsageError, match="DBT_ENV_SECRET_KEY"):
         read_retry(project / "target")
     monkeypatch.setenv("DBT_ENV_SECRET_KEY", "new")
-    assert read_retry(project / "target")[1]["vars"] == {"DBT_ENV_SECRET_KEY": "new", "url": "x?new"}
+    assert read_retry(project / "target").retry_of.vars == {"DBT_ENV_SECRET_KEY": "new", "url": "x?new"}
 
 
 def test_yaml_values_that_json_lacks_are_written(make_project):
@@ -80,6 +80,6 @@ def test_retry_names_the_batches_that_failed(tmp_path):
     batches = {"successful": [days[:2]], "failed": [days[1:]]}
     results = [{"unique_id": "model.shop.events", "status": "partial success", "batch_results": batches}]
     (tmp_path / "run_results.json").write_text(json.dumps({"results": results, "args": {"which": "run"}}))
-    request, _ = read_retry(tmp_path)
+    request = read_retry(tmp_path)
     ((start, end),) = request.failed_batches["model.shop.events"]
     assert [start.isoformat(), end.isoformat()] == days[1:]

@@ -1,12 +1,16 @@
 """`retry` repeats what failed, and nothing else."""
 
-import pytest
+import json
 
+import pytest
+import yaml
+
+from minidbt.commands.shared.spelling import spell
 from minidbt.errors import UsageError
 from minidbt.events import NodeStarted
 from minidbt.resources.request import Request
 from minidbt.session import Session
-from tests.support.projects import PROJECT_FILE
+from tests.support.projects import OUTPUTS, PROJECT_FILE
 
 PAY = """
 {% macro pay(amount) %}{% do run_query('insert into payouts values (' ~ amount ~ ')') %}{% endmacro %}
@@ -50,3 +54,82 @@ def test_a_cancelled_last_hook_is_not_passed_over(make_project):
     assert run.wait().cancelled
     with pytest.raises(UsageError, match="Only a hook"):
         session.retry_request()
+
+
+TWO_TARGETS = {name: OUTPUTS["duckdb"] | {"schema": name} for name in ("dev", "prod")}
+NEEDS_A_TABLE = {
+    "profiles.yml": yaml.safe_dump({"shop": {"target": "dev", "outputs": TWO_TARGETS}}),
+    "models/a.sql": "select '{{ var('word', 'own') }}' as word from main.late",
+}
+
+
+def fail_once(root, **settings):
+    """Leave a failed run on prod, which a retry can finish."""
+    session = Session(root, target="prod", **settings)
+    assert not session.run().success
+    with session.adapter.connection() as connection:
+        connection.execute("create table main.late as select 1")
+
+
+def test_a_retry_has_the_earlier_settings_and_the_session_keeps_its_own(make_project):
+    root = make_project(NEEDS_A_TABLE)
+    fail_once(root, vars={"word": "earlier"})
+    session = Session(root)
+    manifest = session.load()
+    request = session.retry_request()
+    assert [node.schema for node in session.select(request)] == ["prod"]
+    assert [step.action for step in session.plan(request)] == ["execute"]
+    assert session.start(request).wait().success
+    assert session.results["model.shop.a"].status == "success"
+    assert session.query("select word from prod.a").data == [("earlier",)]
+    recorded = json.loads((root / "target/run_results.json").read_text())["args"]
+    assert (recorded["target"], recorded["vars"]) == ("prod", {"word": "earlier"})
+    assert session.manifest is manifest
+    assert (session.project.target.name, session.project.cli_vars) == ("dev", {})
+    assert session.run().success
+    assert session.query("select word from dev.a").data == [("own",)]
+
+
+def test_the_settings_that_a_session_was_given_win_in_a_retry(make_project):
+    root = make_project(NEEDS_A_TABLE)
+    fail_once(root, vars={"word": "earlier"})
+    session = Session(root, target="dev", vars={"word": "given"})
+    assert session.start(session.retry_request()).wait().success
+    assert session.query("select word from dev.a").data == [("given",)]
+
+
+def test_a_retry_with_the_sessions_own_settings_needs_no_other_session(make_project):
+    root = make_project(NEEDS_A_TABLE)
+    session = Session(root)
+    assert not session.run().success
+    assert session.for_request(session.retry_request()) is session
+    path = root / "target/run_results.json"
+    recorded = json.loads(path.read_text())
+    del recorded["args"]["target"]  # as dbt leaves it out if it was not given
+    path.write_text(json.dumps(recorded))
+    assert session.for_request(session.retry_request()) is session
+
+
+def test_the_command_retries_and_reports_with_the_earlier_settings(make_project, run_minidbt):
+    test = "models: [{name: a, columns: [{name: gap, data_tests: [not_null]}]}]"
+    model = (
+        "{{ config(materialized='table') }} select '{{ var('word') }}' as word, null as gap from main.late"
+    )
+    root = make_project(NEEDS_A_TABLE | {"models/a.sql": model, "models/a.yml": test})
+    fail_once(root, vars={"word": "earlier"})
+    retried = run_minidbt(root, "retry")
+    assert retried.returncode == 1
+    assert "earlier" in retried.stdout  # in the failing row, which is looked up on prod
+
+
+def test_the_secrets_of_a_retry_stay_hidden(make_project, monkeypatch):
+    root = make_project({"models/a.sql": "select '{{ var('url') }}' from nowhere"})
+    monkeypatch.setenv("DBT_ENV_SECRET_KEY", "open-sesame")
+    assert not Session(root, vars={"url": "x?open-sesame"}).run().success
+    session = Session(root)
+    request = session.retry_request()
+    events = list(session.start(request))
+    assert "x?*****" in repr(events)
+    assert "open-sesame" not in repr((request, events, spell(request)))
+    for file in (root / "target").glob("*.json"):
+        assert "open-sesame" not in file.read_text(), file

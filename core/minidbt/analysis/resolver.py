@@ -47,7 +47,7 @@ class ProjectResolver:
 
     def of_table(self, node: Node) -> NodeTable:
         if node.unique_id not in self._tables:
-            sql = f"select * from {self.adapter.relation_of(node).render()}"
+            sql = f"select * from {self.inspector.relation_of(node).render()}"
             line = node.line if node.kind == "source" else None
             self._tables[node.unique_id] = NodeTable(self, node, node.label, line, sql)
         return self._tables[node.unique_id]
@@ -163,7 +163,7 @@ class ProjectResolver:
             level = level.outer
         for parent_id in scope.node.parents:
             parent = self.inspector.manifest.nodes[parent_id]
-            if parent.relation_name and self.adapter.relation_of(parent).render() == item.text:
+            if parent.relation_name and self.inspector.relation_of(parent).render() == item.text:
                 return self.of_table(parent)
         if not name:
             return None

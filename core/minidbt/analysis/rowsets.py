@@ -144,7 +144,7 @@ class NodeTable(RowSet):
 
     @property
     def from_sql(self) -> str:
-        return self.adapter.relation_of(self.node).render()
+        return self.resolver.inspector.relation_of(self.node).render()
 
     @cached_property
     def built_columns(self) -> list[str]:

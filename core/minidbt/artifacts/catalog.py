@@ -2,51 +2,67 @@
 
 from __future__ import annotations
 
-from minidbt.adapters.base.adapter import Adapter
-from minidbt.adapters.base.connection import Connection
+from minidbt.adapters.base.relation import Relation
+from minidbt.compile.inspector import Inspector
 from minidbt.errors import DatabaseError
-from minidbt.resources.manifest import Manifest
 from minidbt.resources.nodes import REFABLE_KINDS, Json, Node
 from minidbt.resources.secrets import Secrets
 
 _NO_STATS = {
     "has_stats": {
-        "id": "has_stats", "label": "Has statistics", "value": False, "include": False, "description": None,
+        "id": "has_stats",
+        "label": "Has statistics",
+        "value": False,
+        "include": False,
+        "description": None,
     }
-}  # fmt: skip
+}
 
 
-def read_catalog(
-    manifest: Manifest, adapter: Adapter, connection: Connection | None, secrets: Secrets
-) -> Json:
-    """One look at each schema, given a connection. One that cannot be read is listed under `errors`."""
-    if connection:
-        connection.query("select 1 as id")  # a warehouse that cannot be reached must not empty the catalog
-    by_schema: dict[tuple[str | None, str], list[Node]] = {}
-    for node in manifest.nodes.values():
-        if node.kind == "source" or (node.kind in REFABLE_KINDS and not node.is_ephemeral):
-            by_schema.setdefault((node.database, node.schema), []).append(node)
-    sections: dict[str, Json] = {"nodes": {}, "sources": {}}
+def empty_sections() -> Json:
+    """A catalog with no tables, and without its metadata."""
+    return {"nodes": {}, "sources": {}, "errors": None}
+
+
+def read_catalog(inspector: Inspector, secrets: Secrets) -> Json:
+    """The catalog without its metadata. A schema that cannot be read is listed under `errors`."""
+    # If the warehouse cannot be reached at all, fail here rather than write an empty catalog.
+    inspector.query("select 1 as id")
+    catalog = empty_sections()
     errors: list[str] = []
-    for nodes in by_schema.values():
-        schema = adapter.relation_of(nodes[0]).without_identifier()
+    for members in _by_schema(inspector):
+        _, first = members[0]
+        schema = first.without_identifier()
         try:
-            entries = adapter.catalog(connection, schema) if connection else []
+            entries = inspector.adapter.catalog(inspector.connection, schema)
         except DatabaseError as error:
             errors.append(secrets.mask(f"{schema.render()}: {error.message}"))
             continue
         exact = {entry["relation"].identifier: entry for entry in entries}
         folded = {name.lower(): entry for name, entry in exact.items()}
-        for node in nodes:
-            if entry := exact.get(node.alias) or folded.get(node.alias.lower()):
-                section = sections["sources" if node.kind == "source" else "nodes"]
+        for node, relation in members:
+            name = str(relation.identifier)
+            if entry := exact.get(name) or folded.get(name.lower()):
+                section = catalog["sources" if node.kind == "source" else "nodes"]
                 section[node.unique_id] = _table(node, entry, secrets)
-    return {**sections, "errors": errors or None}
+    return catalog | {"errors": errors or None}
+
+
+def _by_schema(inspector: Inspector) -> list[list[tuple[Node, Relation]]]:
+    """The nodes that have a table or view, in one group for each schema."""
+    groups: dict[tuple[str | None, str | None], list[tuple[Node, Relation]]] = {}
+    for node in inspector.manifest.nodes.values():
+        if node.kind == "source" or (node.kind in REFABLE_KINDS and not node.is_ephemeral):
+            relation = inspector.relation_of(node)
+            groups.setdefault((relation.database, relation.schema), []).append((node, relation))
+    return list(groups.values())
 
 
 def _table(node: Node, entry: Json, secrets: Secrets) -> Json:
     relation = entry["relation"]
     kind = relation.type or "table"
+    # A column without an alias is named after its expression, which may hold a secret.
+    columns = secrets.mask_code(entry["columns"])
     return {
         "metadata": {
             "type": "BASE TABLE" if kind == "table" else kind.replace("_", " ").upper(),
@@ -58,8 +74,7 @@ def _table(node: Node, entry: Json, secrets: Secrets) -> Json:
         },
         "columns": {
             name: {"type": sql_type, "index": index, "name": name, "comment": comment}
-            # A column without an alias is named after its expression, which may hold a secret.
-            for index, (name, sql_type, comment) in enumerate(secrets.mask_code(entry["columns"]), 1)
+            for index, (name, sql_type, comment) in enumerate(columns, 1)
         },
         "stats": _NO_STATS,
         "unique_id": node.unique_id,

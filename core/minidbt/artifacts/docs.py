@@ -9,9 +9,6 @@ from html import escape
 from pathlib import Path
 from string import Template
 
-from minidbt.adapters.base.adapter import Adapter
-from minidbt.adapters.base.connection import Connection
-from minidbt.artifacts.catalog import read_catalog
 from minidbt.artifacts.descriptions import Descriptions
 from minidbt.artifacts.files import encode, metadata, write_file
 from minidbt.errors import DatabaseError
@@ -48,17 +45,31 @@ _SCRIPTS = ("elements.js", "lineage.js", "views.js", "main.js")
 def generate_docs(
     project: Project,
     manifest: Manifest,
-    adapter: Adapter,
-    connection: Connection | None,
+    catalog: Json,
     results: Iterable[NodeResult],
     invocation_id: str,
     secrets: Secrets,
 ) -> Path:
-    """Gives the page's path."""
-    catalog: Json = {"metadata": metadata(project, "catalog/v1", invocation_id)}
-    catalog |= read_catalog(manifest, adapter, connection, secrets)
-    write_file(project.target_path / "catalog.json", encode(catalog))
+    """Write catalog.json, from what `read_catalog` gave, and index.html. Gives the page's path.
 
+    If the catalog lists errors, they are raised after both files are written.
+    """
+    catalog = {"metadata": metadata(project, "catalog/v1", invocation_id)} | catalog
+    write_file(project.target_path / "catalog.json", encode(catalog))
+    data = _page_data(project, manifest, catalog, results, secrets)
+    page = write_file(project.target_path / "index.html", _page(project.name, data).encode())
+    if errors := catalog["errors"]:
+        raise DatabaseError(
+            "\n".join(["Some schemas could not be read.", *errors]),
+            hint="The catalog and the page were written without them.",
+        )
+    return page
+
+
+def _page_data(
+    project: Project, manifest: Manifest, catalog: Json, results: Iterable[NodeResult], secrets: Secrets
+) -> Json:
+    """All that the page's scripts show, with descriptions as HTML and secrets hidden."""
     compiled = {result.unique_id: result.compiled_sql for result in results}
     tables = catalog["nodes"] | catalog["sources"]
     descriptions = Descriptions(project)
@@ -78,7 +89,7 @@ def generate_docs(
         if secrets:
             entry.update({key: secrets.mask_code(entry.get(key)) for key in ("facts", "compiled")})
     overview = manifest.docs.get(f"doc.{project.name}.__overview__")
-    data = {
+    return {
         "project": project.name,
         "target": f"{project.target.name} ({manifest.adapter_type})",
         "generated": catalog["metadata"]["generated_at"],
@@ -86,13 +97,6 @@ def generate_docs(
         "errors": catalog["errors"] or [],
         "entries": [{key: value for key, value in entry.items() if value} for entry in entries],
     }
-    page = write_file(project.target_path / "index.html", _page(project.name, data).encode())
-    if errors := catalog["errors"]:
-        raise DatabaseError(
-            "\n".join(["Some schemas could not be read.", *errors]),
-            hint="The catalog and the page were written without them.",
-        )
-    return page
 
 
 def _page(title: str, data: Json) -> str:
@@ -105,20 +109,19 @@ def _page(title: str, data: Json) -> str:
         style=part("page.css"),
         script=script,
         script_hash=b64encode(sha256(script.encode()).digest()).decode(),
-        # No text of the project's can close the element that holds the data.
+        # Escaped, so that a `</script>` in the project's text cannot end the element that holds the data.
         data=encode(data).decode().replace("<", "\\u003c"),
     )
 
 
 def _entry(node: Node, table: Json | None, compiled: str | None) -> Json:
+    """A node as the page's scripts read it. `table` is its part of the catalog."""
     entry = {
         "id": node.unique_id,
         "kind": node.kind,
         "name": node.label,
         "package": node.package,
-        "folder": [node.source_name]
-        if isinstance(node, Source)
-        else node.original_file_path.split("/")[1:-1],
+        "folder": _folder(node),
         "hidden": not node.config.docs.show,
         "description": node.description,
         "tags": node.tags,
@@ -130,9 +133,18 @@ def _entry(node: Node, table: Json | None, compiled: str | None) -> Json:
         "compiled": compiled,
     }
     if isinstance(node, DataTest) and node.test:
-        owner = node.attached_node or (node.parents[-1] if node.parents else None)
+        owner = node.attached_node
+        if not owner and node.parents:
+            owner = node.parents[-1]
         entry["test"] = {"name": node.test.name, "column": node.test.column_name, "on": owner}
     return entry
+
+
+def _folder(node: Node) -> list[str]:
+    """Where the page's tree shows a node: a source under its source's name, any other under its folders."""
+    if isinstance(node, Source):
+        return [node.source_name]
+    return node.original_file_path.split("/")[1:-1]
 
 
 def _facts(node: Node) -> Json:
@@ -163,14 +175,15 @@ def _facts(node: Node) -> Json:
 
 
 def _properties(node: Node) -> Json:
-    """Those of its kind alone, under their names in YAML."""
+    """The properties that only this kind of node has, under their names in YAML."""
     match node:
         case RefableNode():
             return {"deprecation_date": node.deprecation_date}
         case Source():
             return {"loader": node.loader}
         case Exposure():
-            return node_dict(node) | {"owner": node.owner}  # its parts in the order written
+            # `node.owner` has the name and the email in the order in which the user wrote them.
+            return node_dict(node) | {"owner": node.owner}
         case Group():
             return {"owner": node.owner}
         case UnitTest():
@@ -188,7 +201,8 @@ def _columns(node: Node, table: Json | None) -> list[Json]:
     """The warehouse's columns in its order, and then those that are only documented."""
     documented = {name.lower(): column for name, column in node.columns.items()}
     columns = []
-    for name, found in table["columns"].items() if table else ():
+    in_warehouse = table["columns"] if table else {}
+    for name, found in in_warehouse.items():
         column = documented.pop(name.lower(), None)
         description = (column and column.description) or found["comment"]
         columns.append({"name": name, "type": found["type"], "description": description})

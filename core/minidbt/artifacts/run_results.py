@@ -39,6 +39,8 @@ class RecordedResult(Struct):
 
 
 class RecordedRun(Struct):
+    """What `retry` and the `result:` selector read of run_results.json."""
+
     results: list[RecordedResult]
     args: Json = {}
 
@@ -51,23 +53,19 @@ def write_run_results(
     invocation_id: str,
     secrets: Secrets,
 ) -> Path:
+    """Write run_results.json, or sources.json after `source freshness`. Gives the file's path."""
     if request.command == "freshness":
-        sources = [result for result in finished.results if result.unique_id.startswith("source.")]
-        document = {
-            "metadata": metadata(project, "sources/v3", invocation_id),
-            "results": [_freshness(result, secrets) for result in sources],
-            "elapsed_time": finished.seconds,
-        }
-        return write_file(project.target_path / "sources.json", encode(document))
-    nodes, named = manifest.nodes, " ".join(request.select).split()
+        return _write_sources(project, finished, invocation_id, secrets)
+    nodes = manifest.nodes
+    named = " ".join(request.select).split()
     # As in dbt, a compiled ephemeral model has a result only if it was asked for by name.
-    unasked = {key for key, node in nodes.items() if node.is_ephemeral and node.name not in named}
+    left_out = {key for key, node in nodes.items() if node.is_ephemeral and node.name not in named}
     document = {
         "metadata": metadata(project, "run-results/v6", invocation_id),
         "results": [
             msgspec.Raw(encode(_result(result, nodes.get(result.unique_id), secrets)))
             for result in finished.results
-            if result.failed or result.unique_id not in unasked
+            if result.failed or result.unique_id not in left_out
         ],
         "elapsed_time": finished.seconds,
         "args": msgspec.Raw(encode(_arguments(project, request, secrets))),
@@ -75,8 +73,18 @@ def write_run_results(
     return write_file(project.target_path / "run_results.json", encode(document))
 
 
-def read_retry(folder: Path, environment: Mapping[str, str] = os.environ) -> tuple[Request, Json]:
-    """The request that runs what failed or was skipped, and that run's `vars` and `target`."""
+def _write_sources(project: Project, finished: RunFinished, invocation_id: str, secrets: Secrets) -> Path:
+    sources = [result for result in finished.results if result.unique_id.startswith("source.")]
+    document = {
+        "metadata": metadata(project, "sources/v3", invocation_id),
+        "results": [_freshness(result, secrets) for result in sources],
+        "elapsed_time": finished.seconds,
+    }
+    return write_file(project.target_path / "sources.json", encode(document))
+
+
+def read_retry(folder: Path, environment: Mapping[str, str] = os.environ) -> Request:
+    """The request that runs what failed or was skipped, with that run's flags, vars and target."""
     path = folder / "run_results.json"
     run = read_json(path, RecordedRun)
     if run is None:
@@ -88,49 +96,68 @@ def read_retry(folder: Path, environment: Mapping[str, str] = os.environ) -> tup
     command = args.get("which")
     if command not in _RETRYABLE:
         raise UsageError(f"The last command was '{command}', which cannot be retried.", str(path))
+    unfinished = _unfinished(run, command, path)
+    fields = {flag: args[flag] for flag in _FLAGS if args.get(flag) is not None}
+    fields |= {"command": command, "only": unfinished, "macro_args": args.get("args") or {}}
+    if not unfinished and command in ("run-operation", "compile", "generate"):
+        # Nothing is left, but these commands would still render their macro, inline query or hooks.
+        # So the retry is a `run` of no nodes, which leaves run_results.json as it is.
+        fields = {"command": "run", "only": (), "write_json": False}
+    fields["failed_batches"] = _failed_batches(run)
+    try:
+        variables = msgspec.convert(args.get("vars") or {}, Json)
+        fields["retry_of"] = {"vars": variables, "target": args.get("target")}
+        return msgspec.convert(fields, Request)
+    except msgspec.ValidationError as error:
+        raise unreadable(path, error) from None
+
+
+def _unfinished(run: RecordedRun, command: str, path: Path) -> list[str]:
+    """The ids of the nodes that failed or were skipped, without the project's hooks."""
     left = [result.unique_id for result in run.results if result.status in {*FAILED_STATUSES, "skipped"}]
-    unfinished = [key for key in left if command == "run-operation" or not key.startswith("operation.")]
-    if left and not unfinished:
-        # Hooks run only round nodes, so an empty retry would succeed and hide the failure.
+    if command == "run-operation":
+        return left
+    nodes = [key for key in left if not key.startswith("operation.")]
+    if left and not nodes:
+        # Hooks run only if some node does, so an empty retry would succeed and hide the failure.
         raise UsageError(
             "Only a hook of the project failed or was cancelled, and it cannot be retried alone.",
             str(path),
             hint="Run the command itself again.",
         )
-    fields = {flag: args[flag] for flag in _FLAGS if args.get(flag) is not None}
-    fields |= {"command": command, "only": unfinished, "macro_args": args.get("args") or {}}
-    if not unfinished and command in ("run-operation", "compile", "generate"):
-        # These render a macro, an inline query or the hooks even if no node is selected.
-        # So an empty run takes their place, and leaves their record as it is.
-        fields = {"command": "run", "only": (), "write_json": False}
-    fields["failed_batches"] = {
-        result.unique_id: batches.failed
-        for result in run.results
-        if (batches := result.batch_results) and batches.successful and batches.failed
-    }
-    try:
-        variables = msgspec.convert(args.get("vars") or {}, Json)
-        return msgspec.convert(fields, Request), {"vars": variables, "target": args.get("target")}
-    except msgspec.ValidationError as error:
-        raise unreadable(path, error) from None
+    return nodes
+
+
+def _failed_batches(run: RecordedRun) -> Json:
+    """By id, for each microbatch model that partly succeeded. One that failed wholly is run as usual."""
+    failed = {}
+    for result in run.results:
+        batches = result.batch_results
+        if batches and batches.successful and batches.failed:
+            failed[result.unique_id] = batches.failed
+    return failed
 
 
 def _arguments(project: Project, request: Request, secrets: Secrets) -> Json:
+    """The `args` of run_results.json, from which `read_retry` makes the request again."""
     flags = {flag: value for flag in _FLAGS if (value := getattr(request, flag)) is not None}
-    written = {"vars": project.cli_vars, "args": request.macro_args, "inline": request.inline}
-    if request.command != "run-operation":
-        del written["args"]
+    may_hold_secrets: Json = {"vars": project.cli_vars}
+    if request.command == "run-operation":
+        may_hold_secrets["args"] = request.macro_args
+    if request.inline is not None:
+        may_hold_secrets["inline"] = request.inline
     return {
         "which": request.command,
         **flags,
-        **withheld({key: value for key, value in written.items() if value is not None}, secrets),
+        **withheld(may_hold_secrets, secrets),
         "target": project.target.name,
         "project_dir": str(project.root),
     }
 
 
 def _result(result: NodeResult, node: Node | None, secrets: Secrets) -> Json:
-    message = secrets.mask(result.message or (result.error and str(result.error)) or None)
+    error = str(result.error) if result.error else None
+    message = secrets.mask(result.message or error or None)
     response: Json = {}
     if result.reused:
         response["reused"] = True
@@ -170,10 +197,11 @@ def _freshness(result: NodeResult, secrets: Secrets) -> Json:
 def _timing(result: NodeResult) -> Json:
     if not (result.started and result.finished):
         return {"timing": [], "thread_id": result.thread, "execution_time": 0.0}
-    moment = datetime.fromtimestamp
-    compiled = moment(result.compiled or result.started, UTC)
+    started = datetime.fromtimestamp(result.started, UTC)
+    compiled = datetime.fromtimestamp(result.compiled or result.started, UTC)
+    finished = datetime.fromtimestamp(result.finished, UTC)
     steps = [
-        {"name": "compile", "started_at": moment(result.started, UTC), "completed_at": compiled},
-        {"name": "execute", "started_at": compiled, "completed_at": moment(result.finished, UTC)},
+        {"name": "compile", "started_at": started, "completed_at": compiled},
+        {"name": "execute", "started_at": compiled, "completed_at": finished},
     ]
     return {"timing": steps, "thread_id": result.thread, "execution_time": result.seconds}

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
-from minidbt.resources.times import SIGNAL_CHECK_SECONDS
+from minidbt.session import submit
 
 T = TypeVar("T")
 
@@ -55,21 +55,14 @@ class Signals:
         finally:
             self._cancel = outer
 
-    def wait_for(self, work: Callable[[], T], cancel: Callable[[], None]) -> T:
+    def wait_for(self, work: Callable[[], T]) -> T:
         """Do `work` on another thread: signals are not handled while this one is inside a driver."""
-        from concurrent.futures import ThreadPoolExecutor, wait
-
-        pool = ThreadPoolExecutor(1)
+        handle = submit(work)
         try:
-            future = pool.submit(work)
-            while not future.done():
-                wait([future], SIGNAL_CHECK_SECONDS)
-            return future.result()
+            return handle.wait()
         except KeyboardInterrupt:
-            cancel()
+            handle.cancel()
             raise
-        finally:
-            pool.shutdown(wait=False)
 
     def _on_signal(self, number: int, _frame: object) -> None:
         if self._received is None:

@@ -80,7 +80,7 @@ def _profile(call: CommandCall) -> list[str]:
 
 
 def _connection(call: CommandCall) -> list[str]:
-    call.wait_for(call.session.check_connection)
+    call.cancellation.wait_for(call.session.check_connection)
     return ["the warehouse answers"]
 
 

@@ -23,7 +23,6 @@ def handle(call: CommandCall) -> int:
         only_lock=call.flag("lock", False),
         upgrade=call.flag("upgrade", False),
         may_ask=output.may_ask,
-        is_cancelled=lambda: call.cancellation.requested,
     )
     installation = install_packages(call.project_dir, call.flag("vars"), options)
     project_flags = read_project_file(call.project_dir, call.flag("vars")).settings.get("flags") or {}

@@ -20,7 +20,7 @@ def handle(call: CommandCall) -> int:
     else:
         call.session.load(request)
         call.session.write_manifest()
-    page = call.wait_for(lambda: call.session.generate_docs(call.flag("empty_catalog", False)))
+    page = call.cancellation.wait_for(lambda: call.session.generate_docs(call.flag("empty_catalog", False)))
     if call.flag("static"):
         page.with_name("static_index.html").write_bytes(page.read_bytes())
     call.output.note(("Wrote ", "bold"), (short_path(page), "primary"))

@@ -30,7 +30,7 @@ def handle(call: CommandCall) -> int:
 
 def _print_column(call: CommandCall, node: Node, column: str) -> None:
     output = call.output
-    lineage = call.wait_for(lambda: call.session.lineage(node.unique_id, column))
+    lineage = call.cancellation.wait_for(lambda: call.session.lineage(node.unique_id, column))
     if call.wants_json:
         output.document("Lineage", lineage)
         return
@@ -44,7 +44,7 @@ def _print_column(call: CommandCall, node: Node, column: str) -> None:
 
 def _print_all_columns(call: CommandCall, node: Node) -> None:
     output = call.output
-    columns = call.wait_for(lambda: call.session.column_sources(node.unique_id))
+    columns = call.cancellation.wait_for(lambda: call.session.column_sources(node.unique_id))
     if not columns:
         raise UsageError(f"The columns of '{node.label}' are not known.", node.file, hint="Does it build?")
     if call.wants_json:

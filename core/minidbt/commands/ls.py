@@ -8,12 +8,7 @@ from minidbt.commands.shared import flags
 from minidbt.commands.shared.call import CommandCall
 from minidbt.commands.shared.flags import Flag
 from minidbt.commands.shared.spec import Spec
-from minidbt.resources.nodes import (
-    Json,
-    Node,
-    is_generic_test,
-)
-from minidbt.session import selector_name
+from minidbt.resources.nodes import Json, Node, is_generic_test
 
 _USUAL_KEYS = frozenset({
     "alias", "name", "package_name", "depends_on", "tags", "config", "resource_type", "source_name",
@@ -47,6 +42,8 @@ def _described(call: CommandCall, nodes: list[Node]) -> list[str]:
             return [mask(node.original_file_path) for node in nodes]
         case "json":
             return _as_json(call, nodes)
+    from minidbt.resources.listing import selector_name  # not at the top, which `--help` imports
+
     return [mask(selector_name(node)) for node in nodes]
 
 

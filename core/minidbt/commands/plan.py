@@ -13,7 +13,7 @@ def handle(call: CommandCall) -> int:
     output = call.output
     output.results_only = True
     request = call.request("build")
-    steps = call.wait_for(lambda: session.plan(request))
+    steps = call.cancellation.wait_for(lambda: session.plan(request))
     if call.wants_json:
         output.document("Plan", {"steps": steps})
     else:

@@ -11,7 +11,9 @@ from minidbt.commands.shared.spec import Spec
 
 
 def handle(call: CommandCall) -> int:
-    earlier = call.session.retry_request(call.flag("state"))
+    folder = call.take_flag("state")  # it says where to find the run, which has a state of its own
+    earlier = call.session.retry_request(folder)
+    call.use_session(call.session.for_request(earlier))
     asked = call.command_line.request_fields()
     call.apply_project_flags()
     fields = call.command_line.request_fields()
@@ -21,7 +23,6 @@ def handle(call: CommandCall) -> int:
     for name in ("warn_error", "warn_error_options"):
         if getattr(earlier, name):
             fields.pop(name, None)
-    fields.pop("state", None)  # it said where to find the run, which has a state of its own
     nothing_left = earlier.only == ()
     if nothing_left:
         call.output.note("Nothing to retry: the last command left nothing failed or skipped.")

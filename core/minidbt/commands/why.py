@@ -18,7 +18,7 @@ def handle(call: CommandCall) -> int:
     output.results_only = True
     session.load(call.request())
     test = _test_meant(session, call.flag("argument"))
-    trace = call.wait_for(lambda: session.why(test))
+    trace = call.cancellation.wait_for(lambda: session.why(test))
     if call.wants_json:
         output.document("Trace", trace)
     else:

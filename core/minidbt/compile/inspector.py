@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
+
 from minidbt.adapters.base.column import Column
 from minidbt.adapters.base.connection import Connection
 from minidbt.adapters.base.connector import Connector
 from minidbt.adapters.base.relation import Relation
 from minidbt.compile.compiler import Compiler, place_error
-from minidbt.context.deferral import relation_to_read
+from minidbt.context.deferral import deferred_relations, relation_to_read
 from minidbt.context.run_context import RunContext
 from minidbt.context.test_arguments import rendered_arguments
 from minidbt.context.workspace import Invocation, Workspace
 from minidbt.errors import Cancelled, DatabaseError, UsageError
+from minidbt.graph.state import PreviousState
 from minidbt.resources.compiled import Compiled
 from minidbt.resources.nodes import (
     Json,
@@ -26,20 +29,25 @@ from minidbt.resources.rows import Rows
 class Inspector:
     """Connects on first need. If `offline`, never."""
 
-    def __init__(
-        self, workspace: Workspace, offline: bool = False, invocation: Invocation | None = None
-    ) -> None:
-        """`invocation` says what is deferred. By default, nothing is."""
+    def __init__(self, workspace: Workspace, offline: bool = False) -> None:
         self.project = workspace.project
         self.manifest = workspace.manifest
         self.adapter = workspace.adapter
         self.workspace = workspace
         self._offline = offline
-        self._invocation = invocation or Invocation(Request("compile"))
+        self._invocation = Invocation(Request("compile"))
         self._compiler = Compiler()
         self._compiled: dict[str, Compiled] = {}
         self._connection: Connection | None = None
         self._connector = Connector(self.adapter)
+
+    def defer(self, request: Request, state: PreviousState | None, selected: Collection[str]) -> None:
+        """Resolve refs as a run of `request` does. Call it before anything is compiled.
+
+        Nothing is built here, so a `selected` node that this target lacks is deferred too.
+        """
+        deferred = deferred_relations(self.workspace, request, state)
+        self._invocation = Invocation(request, selected=selected, deferred=deferred)
 
     @property
     def connection(self) -> Connection:

@@ -20,8 +20,19 @@ IndirectSelection = Literal["eager", "cautious", "buildable", "empty"]
 
 _NOT_IN_DBT = (
     "command", "only", "paused", "breakpoints", "pause_on_failure", "keep_previous", "macro_args",
-    "failed_batches",
+    "failed_batches", "retry_of",
 )  # fmt: skip
+
+
+class RunSettings(Struct, frozen=True):
+    """The vars and the target that a run had."""
+
+    vars: Json = {}
+    target: str | None = None
+
+    def __repr__(self) -> str:
+        """Without the values of the vars, which may be secrets."""
+        return f"RunSettings(vars={list(self.vars)}, target={self.target!r})"
 
 
 class Request(Struct, frozen=True):
@@ -41,10 +52,11 @@ class Request(Struct, frozen=True):
     store_failures: bool = False
     warn_error: bool = False
     warn_error_options: Json = {}
+    # For these four, None means the session's setting.
     state: str | None = None
-    defer: bool = False
+    defer: bool | None = None
     defer_state: str | None = None
-    favor_state: bool = False
+    favor_state: bool | None = None
     event_time_start: datetime | None = None
     event_time_end: datetime | None = None
     sample: Window | None = None
@@ -58,6 +70,7 @@ class Request(Struct, frozen=True):
 
     only: tuple[str, ...] | None = None  # exactly these ids, in place of a selection
     failed_batches: dict[str, tuple[tuple[datetime, datetime], ...]] = {}  # what `retry` is to run, by id
+    retry_of: RunSettings | None = None  # those of the run that this retries
     reuse: bool = True
     paused: bool = False  # wait before the first node
     breakpoints: frozenset[str] = frozenset()
@@ -75,9 +88,8 @@ class Request(Struct, frozen=True):
     @property
     def as_arguments(self) -> Json:
         """Under dbt's names."""
-        given = {
-            key: value for key, value in asdict(self).items() if key not in _NOT_IN_DBT and value is not None
-        }
+        fields = asdict(self) | {"defer": bool(self.defer), "favor_state": bool(self.favor_state)}
+        given = {key: value for key, value in fields.items() if key not in _NOT_IN_DBT and value is not None}
         return given | {"which": self.command, "args": self.macro_args}
 
     @property

@@ -1,29 +1,32 @@
-"""The public API. The command line and the terminal app use nothing else.
+"""The public API, through which the command line and the terminal app reach the engine.
 
-`Session` is one project with one target. The functions below it need no profile.
+`Session` is one project with one target. The functions below it need no profile. `submit` gives a
+handle for any of their calls. The other modules of this package are private to it.
 Imports are made where they are needed: start-up time is most of a small build, and all of `--help`.
 """
 
 from __future__ import annotations
 
-import threading
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import closing, contextmanager
+from copy import copy
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from msgspec.structs import replace
+
 from minidbt.errors import MinidbtError, UsageError, did_you_mean
-from minidbt.events import NodeFinished, RunFinished
 from minidbt.resources.request import Command, Request
+from minidbt.session.handles import CancelScope, current_scope
+from minidbt.session.handles import Handle as Handle
+from minidbt.session.handles import submit as submit
 
 if TYPE_CHECKING:
     from minidbt.adapters.base.adapter import Adapter
     from minidbt.compile.inspector import Inspector
     from minidbt.context.workspace import Invocation, Workspace
     from minidbt.errors import Problem
-    from minidbt.events import Emit, Event
-    from minidbt.graph.state import PreviousState
-    from minidbt.parse.loader import Loader
+    from minidbt.events import Emit, Event, RunFinished
     from minidbt.resources.cleaned import Cleaned
     from minidbt.resources.compiled import Compiled
     from minidbt.resources.findings import (
@@ -36,14 +39,12 @@ if TYPE_CHECKING:
         TimelineEntry,
         Trace,
     )
-    from minidbt.resources.listing import Selectors as Selectors
     from minidbt.resources.manifest import Manifest
     from minidbt.resources.nodes import Json, Node
     from minidbt.resources.packages import Installation, InstallOptions
     from minidbt.resources.project import EnvFile, Package, Project
-    from minidbt.resources.results import NodeResult, PlanStep
+    from minidbt.resources.results import PlanStep
     from minidbt.resources.rows import Rows
-    from minidbt.runner.execution import Prepared
     from minidbt.runner.run import Run as Run
 
 
@@ -64,65 +65,90 @@ class Session:
         target_path: str | Path | None = None,
         env_dir: str | Path | None = None,
         export_env: bool = False,
+        state: str | Path | None = None,
+        defer: bool = False,
+        defer_state: str | Path | None = None,
+        favor_state: bool = False,
     ) -> None:
         """`.env` is sought at or above `env_dir`, by default `project_dir`. Its variables are this session's
         alone, unless `export_env` also puts them in os.environ.
+
+        `state`, `defer`, `defer_state` and `favor_state` are dbt's flags of those names. They hold for each
+        selection, run, plan and query, unless its request sets them itself.
         """
-        from minidbt.project.env_file import read_env_file
-        from minidbt.resources.secrets import Secrets
+        from minidbt.session.history import RunHistory
+        from minidbt.session.loading import OpenProject
+        from minidbt.session.settings import SessionSettings
 
         if isinstance(vars, str):
             raise UsageError("vars must be a dictionary, not text.")
-        self._start = Path(project_dir).expanduser().absolute()
-        self._profiles_dir = Path(profiles_dir).expanduser().absolute() if profiles_dir else None
-        self._target_path = Path(target_path) if target_path else None
-        self._env_dir = Path(env_dir).expanduser().absolute() if env_dir else self._start
-        self._read_env_file = export_env_file if export_env else read_env_file
-        self._profile = profile
-        self._target = target
-        self._vars = dict(vars or {})
-        self._secrets = Secrets(self._vars)
-        self._lock = threading.RLock()
-        self._opened: tuple[Project, Adapter] | None = None
-        self._loader: Loader | None = None
-        self._workspace: Workspace | None = None
-        self._inspectors: set[Inspector] = set()
-        self._cancels = 0  # how often `cancel_queries` has been called
-        self._last_run: tuple[NodeResult, ...] = ()
-        self._invocation_id: str | None = None
-        self.results: dict[str, NodeResult] = {}  # each node's latest result
+        settings = SessionSettings(
+            project_dir=Path(project_dir).expanduser().absolute(),
+            profiles_dir=Path(profiles_dir).expanduser().absolute() if profiles_dir else None,
+            profile=profile,
+            target=target,
+            vars=dict(vars or {}),
+            target_path=Path(target_path) if target_path else None,
+            env_dir=Path(env_dir or project_dir).expanduser().absolute(),
+            export_env=export_env,
+            state=None if state is None else str(state),
+            defer=defer,
+            defer_state=None if defer_state is None else str(defer_state),
+            favor_state=favor_state,
+        )
+        self._open = OpenProject(settings)
+        self._history = RunHistory()
+        self._queries: set[CancelScope] = set()  # of the calls that `cancel_queries` would stop
+        self.results = self._history.results  # each node's latest result
 
     # The project
 
     @property
     def project(self) -> Project:
         """dbt_project.yml and the profile. Reading them parses no model."""
-        return self._workspace.project if self._workspace else (self._opened or self._open())[0]
+        return self._open.project
 
     @property
     def adapter(self) -> Adapter:
-        return (self._opened or self._open())[1]
+        return self._open.adapter
 
     @property
     def manifest(self) -> Manifest:
+        """The last good load. If there has been none, this loads."""
         return self._loaded.manifest
 
     def load(self, request: Request | None = None, emit: Emit | None = None) -> Manifest:
         """Read what changed on disk. If that fails, `manifest` stays the last good one."""
-        return self._load(_invocation(request, emit)).manifest
+        session = self.for_request(request)
+        return session._load(session._invocation(request, emit)).manifest
 
     def select(self, request: Request, emit: Emit | None = None) -> list[Node]:
         """The nodes that a request names, parents first. Warnings go to `emit`."""
-        with self._masking():
-            return self._select(self._loaded, _invocation(request, emit))
+        session = self.for_request(request)
+        with session._open.masking():
+            return session._open.select(session._loaded, session._invocation(request, emit))
+
+    def edited_since(
+        self, manifest: Manifest, project: Project | None = None, saved: Collection[str] = ()
+    ) -> list[Node]:
+        """The nodes of the last load that differ from an earlier `manifest`, also through a macro.
+
+        With the earlier `project`, also those that name a var that changed. A node counts in any case if
+        its SQL, Python or CSV file is among `saved`.
+        """
+        from minidbt.analysis.edits import changed_vars, edited_nodes
+
+        now = self._loaded
+        variables = changed_vars(project, now.project) if project else set()
+        return edited_nodes(manifest, now.manifest, saved, variables)
 
     def mask(self, text: str) -> str:
         """Events and errors come with their secrets hidden. This does the same for other text."""
-        return self._secrets.mask(text)
+        return self._open.secrets.mask(text)
 
     def mask_code(self, text: str) -> str:
         """The same for SQL or names. It leaves a password that is in the project's text anyway."""
-        return self._secrets.mask_code(text)
+        return self._open.secrets.mask_code(text)
 
     def source_line(self, path: str, number: int) -> str:
         """A line of a SQL or Python file of the project, stripped; empty if there is none.
@@ -140,16 +166,27 @@ class Session:
 
     def check_connection(self) -> None:
         """Raise an error unless the warehouse answers a query. It parses no model."""
-        with self._masking(), self.adapter.connection(read_only=True) as connection:
-            connection.query("select 1 as id")
+        from minidbt.adapters.base.connector import Connector
+
+        with self._query_scope() as scope:
+            connector = Connector(self.adapter)
+            with scope.on_cancel(connector.cancel):
+                connection = connector.connect(read_only=True)
+            with closing(connection), scope.on_cancel(connection.cancel):
+                connection.query("select 1 as id")
 
     # Running
 
     def start(self, request: Request) -> Run:
-        """Load, then run in the background. The artifacts are written before `RunFinished`."""
+        """Load, then run in the background. The artifacts are written before `RunFinished`.
+
+        The `Run` is the call's handle: its `cancel` stops this run and nothing else.
+        """
         from minidbt.runner.run import Host, Run
 
-        return Run(request, Host(self._prepare, self._observe, self._record))
+        session = self.for_request(request)
+        host = Host(session._open.prepare, session._observe, session._record)
+        return Run(session._open.settings.complete(request), host)
 
     def run(self, command: Command = "build", **flags: Any) -> RunFinished:
         """`start` and wait. `flags` are the fields of `Request`; `select` and `exclude` may be one string."""
@@ -158,84 +195,106 @@ class Session:
                 did_you_mean(name, Request.__struct_fields__) or "Vars and the target belong to the Session."
             )
             raise UsageError(f"A request has no field '{name}'.", hint=hint)
-        for name in ("select", "exclude"):
-            if name in flags:
-                flags[name] = (flags[name],) if isinstance(flags[name], str) else tuple(flags[name])
+        for name in flags.keys() & {"select", "exclude"}:
+            selectors = flags[name]
+            flags[name] = (selectors,) if isinstance(selectors, str) else tuple(selectors)
+        scope = current_scope()
+        scope.raise_if_cancelled()
         run = self.start(Request(command, **flags))
         try:
-            return run.wait()
+            with scope.on_cancel(run.cancel):
+                return run.wait()
         except KeyboardInterrupt:
             run.cancel()
             run.wait()
             raise
 
     def retry_request(self, state: str | None = None) -> Request:
-        """What the last run left failed or skipped. The session takes on that run's vars and target."""
+        """What the last run, or the one in the folder `state`, left failed or skipped.
+
+        The request carries that run's vars and target, and the session stays as it is.
+        """
         from minidbt.artifacts.run_results import read_retry
 
         project = self.project
         folder = project.root / state if state else project.target_path
-        request, settings = read_retry(folder, project.environment)
-        self._vars = self._vars or dict(settings.get("vars") or {})
-        self._target = self._target or settings.get("target")
-        self._open()
-        return request
+        return read_retry(folder, project.environment)
+
+    def for_request(self, request: Request | None) -> Session:
+        """The session that carries out a request. It is this one, except for a retry with other settings.
+
+        Such a retry gets a new session, with the earlier run's vars and target where this one was given
+        none. The two share `results`.
+        """
+        if request is None or request.retry_of is None:
+            return self
+        opened = self._open.for_retry(request.retry_of)
+        if opened is self._open:
+            return self
+        other = copy(self)
+        other._open = opened
+        return other
 
     def plan(self, request: Request | None = None) -> list[PlanStep]:
         """What a build would execute, and why. Writes nothing."""
         from minidbt.runner.plan import plan
 
-        invocation = _invocation(request)
-        with self._look(loading=invocation) as inspector:
-            return plan(inspector, invocation.request, self._select(inspector.workspace, invocation), None)
+        session = self.for_request(request)
+        invocation = session._invocation(request)
+        with session._inspect(loading=invocation) as inspector:
+            deferred_to = session._open.deferred_to(invocation.request)
+            nodes = session._open.select(inspector.workspace, invocation)
+            return plan(inspector, invocation.request, nodes, deferred_to)
 
     def write_manifest(self) -> Path:
+        """Write manifest.json, and give its path."""
         from minidbt.artifacts.manifest import write_manifest
 
+        loaded = self._loaded
+        history = self._history
         return write_manifest(
-            self._loaded.project, self.manifest, self._last_run, self._latest_id(), self._secrets
+            loaded.project, loaded.manifest, history.last_results, history.latest_id(), self._open.secrets
         )
 
     def generate_docs(self, empty_catalog: bool = False) -> Path:
         """Write catalog.json and index.html, and give the page's path."""
+        from minidbt.artifacts.catalog import empty_sections, read_catalog
         from minidbt.artifacts.docs import generate_docs
 
-        with self._look() as inspector:
-            connection = None if empty_catalog else inspector.connection
+        with self._inspect() as inspector:
+            self._defer(inspector, selected=inspector.manifest.nodes)
+            secrets = self._open.secrets
+            catalog = empty_sections() if empty_catalog else read_catalog(inspector, secrets)
             results = tuple(self.results.values())
+            invocation_id = self._history.latest_id()
             return generate_docs(
-                inspector.project,
-                inspector.manifest,
-                inspector.adapter,
-                connection,
-                results,
-                self._latest_id(),
-                self._secrets,
+                inspector.project, inspector.manifest, catalog, results, invocation_id, secrets
             )
 
-    # Looking: none of these writes
+    # Looking: none of these writes to the warehouse
 
     def compile(self, node: str, *, offline: bool = False) -> Compiled:
         """With `offline`, a template that needs the warehouse is an error, so that nothing is billed."""
-        with self._look(offline) as inspector:
-            return inspector.compile(inspector.manifest.find(node))
+        with self._inspect_node(node, offline) as (inspector, found):
+            return inspector.compile(found)
 
     def preview(self, node: str, limit: int = 200) -> Rows:
         """What a model's SQL gives now; a seed's or source's rows."""
-        with self._look() as inspector:
-            return inspector.preview(inspector.manifest.find(node), limit)
+        with self._inspect_node(node) as (inspector, found):
+            return inspector.preview(found, limit)
 
     def query(self, sql: str, limit: int = 200) -> Rows:
         """A scratch query, with `ref()` and macros."""
-        with self._look() as inspector:
+        with self._inspect() as inspector:
+            self._defer(inspector)
             return inspector.rows_of(inspector.compile_sql(sql), limit)
 
     def failing_rows(self, test: str, limit: int = 200) -> Rows:
         """Whole rows of the tested model, where they can be told; else what the test selects."""
         from minidbt.debugger.failing_rows import failing_rows
 
-        with self._look() as inspector:
-            return failing_rows(inspector, self._test(test), limit)
+        with self._inspect_node(test) as (inspector, found):
+            return failing_rows(inspector, _as_test(found), limit)
 
     def page(
         self,
@@ -250,68 +309,75 @@ class Session:
         """Some rows of a `Rows.sql`, `Hop.sql` or `CteStep.sql`."""
         from minidbt.query.paging import page
 
-        with self._look() as inspector:
+        with self._inspect() as inspector:
             return page(inspector, sql, offset, limit, sort, descending, search)
 
     def count(self, sql: str) -> int:
+        """How many rows a query gives."""
         from minidbt.query.paging import count
 
-        with self._look() as inspector:
+        with self._inspect() as inspector:
             return count(inspector, sql)
 
     def estimate_bytes(self, sql: str) -> int | None:
-        with self._look() as inspector:
+        """How many bytes the query would be billed for; None on a warehouse that does not tell."""
+        with self._inspect() as inspector:
             return inspector.adapter.estimate_bytes(inspector.connection, sql)
 
     def profile(self, sql: str, column: str) -> ColumnProfile:
+        """Summary figures for one column of a query's rows."""
         from minidbt.query.paging import profile
 
-        with self._look() as inspector:
+        with self._inspect() as inspector:
             return profile(inspector, sql, column)
 
     def export(self, sql: str, path: str | Path) -> int:
         """Write all rows as CSV, JSON or Parquet, by the path's ending. Gives their number."""
         from minidbt.query.export import export
 
-        with self._look() as inspector:
+        with self._inspect() as inspector:
             return export(inspector, sql, Path(path).expanduser())
 
     def why(self, test: str) -> Trace:
         """Follow a test's offending values upstream, to the first place that has the fault."""
         from minidbt.debugger.why import why
 
-        with self._look() as inspector:
-            return why(inspector, self._test(test))
+        with self._inspect_node(test) as (inspector, found):
+            return why(inspector, _as_test(found))
 
     def ctes(self, node: str) -> list[CteStep]:
+        """Each CTE of a node's SQL, with its row count."""
         from minidbt.debugger.ctes import ctes
 
-        with self._look() as inspector:
-            return ctes(inspector, inspector.manifest.find(node))
+        with self._inspect_node(node) as (inspector, found):
+            return ctes(inspector, found)
 
     def column_names(self, node: str) -> list[str]:
+        """The columns that a node's SQL selects now, even if it has not been built."""
         from minidbt.analysis.lineage import column_names
 
-        with self._look() as inspector:
-            return column_names(inspector, inspector.manifest.find(node))
+        with self._inspect_node(node) as (inspector, found):
+            return column_names(inspector, found)
 
     def lineage(self, node: str, column: str) -> ColumnLineage:
+        """Where a column comes from, and where it goes."""
         from minidbt.analysis.lineage import lineage
 
-        with self._look() as inspector:
-            return lineage(inspector, inspector.manifest.find(node), column)
+        with self._inspect_node(node) as (inspector, found):
+            return lineage(inspector, found, column)
 
     def column_sources(self, node: str) -> list[ColumnSources]:
+        """For each column of a node, the columns furthest upstream that it comes from."""
         from minidbt.analysis.lineage import column_sources
 
-        with self._look() as inspector:
-            return column_sources(inspector, inspector.manifest.find(node))
+        with self._inspect_node(node) as (inspector, found):
+            return column_sources(inspector, found)
 
     def diff(self, node: str) -> Diff:
         """What the node's last rebuild changed, if that run had `keep_previous`."""
         from minidbt.review.diff import diff
 
-        with self._look() as inspector:
+        with self._inspect() as inspector:
             found = inspector.manifest.find(node)
             return diff(inspector, found, self.results.get(found.unique_id))
 
@@ -319,7 +385,7 @@ class Session:
         """The nodes of `run`, or of this session's last run, in the order in which they started."""
         from minidbt.runner.timeline import timeline
 
-        return timeline(self.manifest, run.results if run else self._last_run)
+        return timeline(self.manifest, run.results if run else self._history.last_results)
 
     def last_run(self, state: str | None = None) -> LastRun | None:
         """From the run_results.json in the folder `state`, or in the target path."""
@@ -328,160 +394,81 @@ class Session:
         return read_last_run(self.project.root / Path(state or self.project.target_path).expanduser())
 
     def cancel_queries(self) -> None:
-        """Stop every preview and trace that is under way; each raises `Cancelled`."""
-        self._cancels += 1
-        for inspector in list(self._inspectors):
-            inspector.cancel()
+        """Stop every call under way that queries, but no run. Each raises `Cancelled`."""
+        for scope in list(self._queries):
+            scope.cancel()
 
-    # Inside
+    # Private
 
     @property
     def _loaded(self) -> Workspace:
-        return self._workspace or self._load(_invocation())
-
-    def _open(self, flags: Json | None = None) -> tuple[Project, Adapter]:
-        from minidbt.adapters.registry import create_adapter
-        from minidbt.project.loading import find_root, read_project
-
-        flags = flags or Request().as_flags
-        with self._lock, self._masking():
-            root = find_root(self._start)
-            old = self._opened
-            env_file = self._read_env_file(self._env_dir)
-            try:
-                project = read_project(
-                    root,
-                    self._vars,
-                    env_file,
-                    self._profiles_dir,
-                    self._profile,
-                    self._target,
-                    self._target_path,
-                    flags,
-                )
-            except MinidbtError:
-                # The error may quote a secret of the new .env.
-                self._adopt_secrets(old[0].target.settings if old else {}, env_file)
-                raise
-            self._adopt_secrets(project.target.settings, env_file)
-            # The adapter is kept if it can be, since it holds the open database file.
-            same = old and (old[0].target, old[0].quoting) == (project.target, project.quoting)
-            self._opened = project, old[1] if old and same else create_adapter(project)
-            return self._opened
-
-    def _adopt_secrets(self, profile: Json, env_file: EnvFile) -> None:
-        from minidbt.resources.secrets import Secrets
-
-        secrets = Secrets(self._vars, profile, env_file.environment)
-        if secrets != self._secrets:  # the old ones know the project's text
-            self._secrets = secrets
+        return self._open.workspace or self._load(self._invocation())
 
     def _load(self, invocation: Invocation) -> Workspace:
-        from minidbt.materialize.registry import MACROS
-        from minidbt.parse.loader import Loader
-        from minidbt.project.loading import with_packages
+        """A parse that has begun is finished even after a cancel, since other calls may be waiting for it."""
+        scope = current_scope()
+        scope.raise_if_cancelled()
+        workspace = self._open.load(invocation)
+        scope.raise_if_cancelled()
+        return workspace
 
-        with self._lock, self._masking():
-            flags = invocation.request.as_flags
-            project, adapter = self._open(flags)
-            self._loader = self._loader or Loader(project.root, project.target.name, MACROS)
-            project = with_packages(project, {"target": adapter.target_values(), "flags": flags})
-            self._workspace = self._loader.load(project, adapter, invocation, self._secrets)
-            for warning in self._workspace.manifest.warnings:
-                invocation.warn(warning)
-            return self._workspace
+    def _invocation(self, request: Request | None = None, emit: Emit | None = None) -> Invocation:
+        from minidbt.context.workspace import Invocation
 
-    def _select(self, workspace: Workspace, invocation: Invocation) -> list[Node]:
-        from minidbt.graph.selection import select
-
-        request = invocation.request
-        return select(workspace.manifest, request, self._state(request.state), invocation.warn)
-
-    def _state(self, folder: str | None) -> PreviousState | None:
-        if folder is None:
-            return None
-        from minidbt.artifacts.state import read_state
-
-        project = self.project
-        return read_state(project.root / Path(folder).expanduser(), project.target_path, project.environment)
-
-    def _prepare(self, invocation: Invocation) -> Prepared:
-        from minidbt.runner.execution import Prepared
-
-        request = invocation.request
-        workspace = self._load(invocation)
-        alone = request.command == "run-operation" or request.inline is not None
-        defers = request.defer or request.command == "clone"
-        deferred_to = self._state(request.defer_state or request.state) if defers else None
-        return Prepared(
-            workspace, [] if alone else self._select(workspace, invocation), deferred_to, self._secrets
-        )
+        request = self._open.settings.complete(request or Request())
+        return Invocation(request, emit) if emit else Invocation(request)
 
     def _observe(self, event: Event) -> Event:
-        event = self._secrets.mask(event)
-        if isinstance(event, NodeFinished):
-            self.results[event.result.unique_id] = event.result
-        elif isinstance(event, RunFinished):
-            self._last_run = event.results
+        event = self._open.secrets.mask(event)
+        self._history.observe(event)
         return event
 
     def _record(self, invocation: Invocation, finished: RunFinished) -> None:
-        from minidbt.artifacts.manifest import write_manifest
-        from minidbt.artifacts.run_results import write_run_results
-
-        self._invocation_id = invocation.id
-        if invocation.request.write_json:
-            workspace = self._loaded
-            finished = self._secrets.mask(finished)
-            project = workspace.project
-            manifest = workspace.manifest
-            write_run_results(project, manifest, invocation.request, finished, invocation.id, self._secrets)
-            write_manifest(project, manifest, finished.results, invocation.id, self._secrets)
-
-    def _latest_id(self) -> str:
-        return self._invocation_id or _invocation().id
-
-    def _test(self, name: str) -> Node:
-        node = self.manifest.find(name)
-        if not node.is_test:
-            raise UsageError(
-                f"'{node.label}' is not a test.", hint=f"`minidbt ls -s {node.name}` lists its tests."
-            )
-        return node
+        self._history.record(self._loaded, invocation, finished, self._open.secrets)
 
     @contextmanager
-    def _look(self, offline: bool = False, loading: Invocation | None = None) -> Iterator[Inspector]:
+    def _query_scope(self) -> Iterator[CancelScope]:
+        """For a call that queries. Its handle and `cancel_queries` stop it, and its errors are masked."""
+        scope = CancelScope()
+        self._queries.add(scope)
+        try:
+            with current_scope().on_cancel(scope.cancel), self._open.masking():
+                yield scope
+        finally:
+            self._queries.discard(scope)
+
+    @contextmanager
+    def _inspect(self, offline: bool = False, loading: Invocation | None = None) -> Iterator[Inspector]:
+        """An inspector that defers nothing. It sees the last load, or a new one made for `loading`."""
         from minidbt.compile.inspector import Inspector
 
-        cancels = self._cancels
-        inspector = Inspector(self._load(loading) if loading else self._loaded, offline)
-        self._inspectors.add(inspector)
-        if self._cancels != cancels:  # while the project was loading
-            inspector.cancel()
-        try:
-            with self._masking():
+        with self._query_scope() as scope:
+            workspace = self._load(loading) if loading else self._loaded
+            scope.raise_if_cancelled()
+            with closing(Inspector(workspace, offline)) as inspector, scope.on_cancel(inspector.cancel):
                 yield inspector
-        finally:
-            self._inspectors.discard(inspector)
-            inspector.close()
 
     @contextmanager
-    def _masking(self) -> Iterator[None]:
-        try:
-            yield
-        except MinidbtError as error:
-            error.message = self._secrets.mask(error.message)
-            error.hint = self._secrets.mask(error.hint)
-            error.further_problems = self._secrets.mask(error.further_problems)
-            error.args = (error.message,)
-            raise
+    def _inspect_node(self, name: str, offline: bool = False) -> Iterator[tuple[Inspector, Node]]:
+        """The node, and an inspector that defers as a run of that node does."""
+        with self._inspect(offline) as inspector:
+            node = inspector.manifest.find(name)
+            self._defer(inspector, self._history.selected_with(node))
+            yield inspector, node
+
+    def _defer(self, inspector: Inspector, selected: Collection[str] = ()) -> None:
+        """Apply the session's defer settings, as if the nodes with the ids in `selected` were selected."""
+        request = self._open.settings.complete(Request("compile"))
+        if request.defer:
+            inspector.defer(request, self._open.deferred_to(request), selected)
 
 
-def _invocation(request: Request | None = None, emit: Emit | None = None) -> Invocation:
-    from minidbt.context.workspace import Invocation
-
-    request = request or Request()
-    return Invocation(request, emit) if emit else Invocation(request)
+def _as_test(node: Node) -> Node:
+    if not node.is_test:
+        raise UsageError(
+            f"'{node.label}' is not a test.", hint=f"`minidbt ls -s {node.name}` lists its tests."
+        )
+    return node
 
 
 # A project's folder. `project_dir` is the project's own, or one below it.
@@ -509,7 +496,11 @@ def install_packages(
     """What `minidbt deps` does. If it fails or is cancelled, the old packages stay."""
     from minidbt.project.deps import install
     from minidbt.project.loading import find_root
+    from minidbt.resources.packages import InstallOptions
 
+    scope = current_scope()
+    given = options or InstallOptions()
+    options = replace(given, is_cancelled=lambda: scope.cancelled or given.is_cancelled())
     return install.install_packages(find_root(Path(project_dir)), vars or {}, options)
 
 
@@ -543,7 +534,9 @@ def export_env_file(folder: str | Path = ".") -> EnvFile:
 
 def report_warnings(warnings: Iterable[Problem], request: Request, emit: Emit) -> None:
     """Emit each once, unless the request silences it. One that the request makes an error is raised."""
-    invocation = _invocation(request, emit)
+    from minidbt.context.workspace import Invocation
+
+    invocation = Invocation(request, emit)
     for warning in warnings:
         invocation.warn(warning)
 
@@ -553,27 +546,6 @@ def parse_yaml(text: str) -> Any:
     from minidbt.project import yaml_files
 
     return yaml_files.parse_yaml(text, "").data
-
-
-def selector_name(node: Node) -> str:
-    """A node's full selector, as `minidbt ls` prints it."""
-    from minidbt.resources import listing
-
-    return listing.selector_name(node)
-
-
-def selectors_for(manifest: Manifest) -> Selectors:
-    """Its `of(node)` is the shortest selector that names that node and no other."""
-    from minidbt.resources.listing import Selectors
-
-    return Selectors(manifest)
-
-
-def macro_calls(manifest: Manifest) -> dict[str, list[str]]:
-    """For each macro's id, the ids of the macros that it may call."""
-    from minidbt.resources import macro_calls
-
-    return macro_calls.macro_calls(manifest)
 
 
 def cache_home() -> Path:

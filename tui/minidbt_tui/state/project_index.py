@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING
 
+from minidbt.resources.listing import Selectors
 from minidbt.resources.manifest import Manifest
 from minidbt.resources.nodes import (
     DataTest,
@@ -17,11 +17,7 @@ from minidbt.resources.nodes import (
     UnitTest,
     generic_test_of,
 )
-from minidbt.session import selectors_for
 from minidbt_tui.dag.neighbourhood import reachable
-
-if TYPE_CHECKING:
-    from minidbt.session import Selectors
 
 # The top folders, in order. Models come between, under their own folders, and packages last.
 _BEFORE_MODELS = {"source": "sources", "seed": "seeds"}
@@ -129,7 +125,7 @@ class ProjectIndex:
 
     @cached_property
     def selectors(self) -> Selectors:
-        return selectors_for(self.manifest)
+        return Selectors(self.manifest)
 
     def _path(self, node: Node) -> tuple[str, ...]:
         inner = node.path.split("/")[:-1]

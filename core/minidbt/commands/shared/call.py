@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
+from minidbt.commands.shared.flags import PROJECT, STATE
 from minidbt.report.problems import quoted_line
 from minidbt.session import Session
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from minidbt.report.text import Line
     from minidbt.resources.request import Command, Request
 
-T = TypeVar("T")
+_SESSION_SETTINGS = [flag.name for flag in (*PROJECT, *STATE) if flag.name != "project_dir"]
 
 
 class CommandCall:
@@ -32,6 +32,13 @@ class CommandCall:
     def flag(self, name: str, default: Any = None) -> Any:
         return self.command_line.given.get(name, default)
 
+    def take_flag(self, name: str) -> Any:
+        """Its value, if any. It then reaches neither the session nor a request."""
+        given = dict(self.command_line.given)
+        value = given.pop(name, None)
+        self.command_line = self.command_line._replace(given=given)
+        return value
+
     @property
     def project_dir(self) -> Path:
         return Path(self.flag("project_dir", ".")).expanduser()
@@ -43,11 +50,17 @@ class CommandCall:
     @cached_property
     def session(self) -> Session:
         """The call's own, for the project and target in its flags. The output hides its secrets."""
-        names = ("profiles_dir", "profile", "target", "vars", "target_path")
-        session = Session(self.project_dir, env_dir=".", **{name: self.flag(name) for name in names})
+        given = self.command_line.given
+        settings = {name: given[name] for name in _SESSION_SETTINGS if name in given}
+        session = Session(self.project_dir, env_dir=".", **settings)
+        self.use_session(session)
+        return session
+
+    def use_session(self, session: Session) -> None:
+        """Make it the call's `session` from now on."""
+        self.session = session
         self.output.mask = session.mask
         self.output.mask_code = session.mask_code
-        return session
 
     def apply_project_flags(self) -> None:
         """Read `flags:` in dbt_project.yml, which are defaults for the flags, the output's too."""
@@ -58,10 +71,6 @@ class CommandCall:
         """What the flags ask for, after `apply_project_flags`."""
         self.apply_project_flags()
         return self.command_line.request(command)
-
-    def wait_for(self, work: Callable[[], T]) -> T:
-        """Make a call of the session that queries the warehouse, so that it can be cancelled."""
-        return self.cancellation.wait_for(work, self.session.cancel_queries)
 
     def label(self, unique_id: str) -> str:
         """The id itself if the node is gone, as one of a recorded run may be."""
@@ -85,6 +94,17 @@ class CommandCall:
         if "vars" in typed:
             command += ["--vars", "..."]  # they may hold secrets, so they are not repeated
         return shlex.join(command)
+
+    def deferral_words(self) -> list[str]:
+        """The typed flags with which a `follow_up` defers as this command does."""
+        if not self.flag("defer"):
+            return []
+        words: list[str] = []
+        for flag in STATE:
+            value = self.flag(flag.name)
+            if value and flag.name in self.command_line.typed:
+                words += [flag.names[0], value] if flag.takes_value else [flag.names[0]]
+        return words
 
 
 def short_path(path: Path) -> str:

@@ -22,5 +22,5 @@ class Cancellation(Protocol):
     def cancelling(self, cancel: Callable[[], None]) -> AbstractContextManager[None]:
         """Within this, a request only calls `cancel`, on another thread, and the handler goes on."""
 
-    def wait_for(self, work: Callable[[], T], cancel: Callable[[], None]) -> T:
-        """Do `work`, which may wait for the warehouse. A request calls `cancel` and ends the command."""
+    def wait_for(self, work: Callable[[], T]) -> T:
+        """Do `work`, which may wait for the warehouse. A request stops its queries, and ends the command."""

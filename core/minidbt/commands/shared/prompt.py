@@ -6,7 +6,6 @@ import json
 import shlex
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import Future
 from contextlib import contextmanager
 from typing import Any, Literal, NamedTuple, TypeVar
 
@@ -17,6 +16,7 @@ from minidbt.commands.shared.output import CommandOutput
 from minidbt.commands.shared.parsing import HelpText, parse
 from minidbt.errors import Cancelled, UsageError
 from minidbt.resources.request import Request
+from minidbt.session import submit
 
 T = TypeVar("T")
 
@@ -88,16 +88,18 @@ class PrintingCommand:
         self._words = [*_project_words(settings), *words]
         self._output = _LineOutput(on_line)
         self._cancellation = _ThreadCancellation()
+        self._has_ended = False
         self._ended_or_cancelled = threading.Event()
 
     def run(self) -> int:
         """Wait for the command, and give its exit code. Its errors are lines; only a bug is raised."""
-        outcome: Future[int] = Future()
-        # A thread cannot be interrupted, so the handler has one of its own that can be left behind.
-        threading.Thread(target=self._work, args=(outcome,), daemon=True).start()
+        # A parse or a download cannot be interrupted, so the handler has a thread that can be left behind.
+        handle = submit(self._work)
         self._ended_or_cancelled.wait()
-        if outcome.done() or self._cancellation.stop_work():
-            return outcome.result()
+        ends_by_itself = self._has_ended or self._cancellation.stop_in_good_order()
+        handle.cancel()
+        if ends_by_itself:
+            return handle.wait()
         self._output.cancelled()
         return self._cancellation.exit_code
 
@@ -106,16 +108,17 @@ class PrintingCommand:
         self._cancellation.requested = True
         self._ended_or_cancelled.set()
 
-    def _work(self, outcome: Future[int]) -> None:
+    def _work(self) -> int:
         def command() -> int:
-            self._cancellation.check()
+            if self._cancellation.requested:
+                raise Cancelled
             return dispatch(self._words, self._output, self._cancellation)
 
         try:
-            outcome.set_result(reporting_errors(command, self._output, self._cancellation))
-        except BaseException as error:
-            outcome.set_exception(error)
-        self._ended_or_cancelled.set()
+            return reporting_errors(command, self._output, self._cancellation)
+        finally:
+            self._has_ended = True
+            self._ended_or_cancelled.set()
 
 
 def _project_words(settings: Mapping[str, Any]) -> Iterator[str]:
@@ -146,45 +149,32 @@ class _LineOutput(CommandOutput):
 
 
 class _ThreadCancellation:
-    """A handler that was left behind stops at its next wait for the warehouse."""
+    """For a handler that has a `Handle`, which stops all of its work but that within `cancelling`."""
 
     exit_code = 130  # as after Ctrl+C
 
     def __init__(self) -> None:
         self.requested = False
-        # What stops the work under way, and whether the handler then goes on to tell of it.
-        self._stopper: tuple[Callable[[], None], bool] | None = None
+        self._cancel: Callable[[], None] | None = None
 
-    def check(self) -> None:
-        if self.requested:
-            raise Cancelled
-
-    def stop_work(self) -> bool:
-        """Whether the handler will end by itself."""
-        stopper = self._stopper
-        if stopper is None:
+    def stop_in_good_order(self) -> bool:
+        """Cancel what the handler named in `cancelling`, after which it ends by itself. False if nothing."""
+        cancel = self._cancel
+        if cancel is None:
             return False
-        cancel, goes_on = stopper
         cancel()
-        return goes_on
+        return True
 
     @contextmanager
     def cancelling(self, cancel: Callable[[], None]) -> Iterator[None]:
-        with self._stopped_by(cancel, goes_on=True):
+        outer = self._cancel
+        self._cancel = cancel
+        try:
             if self.requested:
                 cancel()
             yield
-
-    def wait_for(self, work: Callable[[], T], cancel: Callable[[], None]) -> T:
-        with self._stopped_by(cancel, goes_on=False):
-            self.check()
-            return work()
-
-    @contextmanager
-    def _stopped_by(self, cancel: Callable[[], None], goes_on: bool) -> Iterator[None]:
-        outer = self._stopper
-        self._stopper = cancel, goes_on
-        try:
-            yield
         finally:
-            self._stopper = outer
+            self._cancel = outer
+
+    def wait_for(self, work: Callable[[], T]) -> T:
+        return work()

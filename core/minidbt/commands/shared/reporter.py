@@ -18,6 +18,7 @@ from minidbt.report.tables import first_rows
 from minidbt.report.text import Line, paragraph, width
 from minidbt.resources.nodes import REFABLE_KINDS
 from minidbt.resources.words import counted
+from minidbt.session import submit
 
 if TYPE_CHECKING:
     from minidbt.commands.shared.call import CommandCall
@@ -170,7 +171,7 @@ class Reporter:
             most = _UNIT_TEST_ROWS if node and node.kind == "unit_test" else _FAILING_ROWS
             lines += [[], *first_rows(rows, most, self._output.room or _WIDEST_TABLE, self._output.mask)]
         if node and node.kind == "test" and result.status in ("fail", "warn"):
-            command = self._call.follow_up("why", self._unique_name(node))
+            command = self._call.follow_up("why", self._unique_name(node), *self._call.deferral_words())
             lines += [[], [("  Find the cause: ", "muted"), (command, "")]]
         return lines
 
@@ -182,8 +183,9 @@ class Reporter:
         only_nulls = rows and rows.data and all(value is None for row in rows.data for value in row)
         if only_nulls and self._lookups_left and not (session.adapter.metered or cancellation.requested):
             self._lookups_left -= 1
-            with suppress(MinidbtError), cancellation.cancelling(session.cancel_queries):
-                return session.failing_rows(result.unique_id, _FAILING_ROWS)
+            lookup = submit(session.failing_rows, result.unique_id, _FAILING_ROWS)
+            with suppress(MinidbtError), cancellation.cancelling(lookup.cancel):
+                return lookup.wait()
         return rows
 
     def _unique_name(self, test: Node) -> str:

@@ -8,9 +8,9 @@ from typing import Any
 
 from minidbt.commands.shared.flags import Flag
 from minidbt.commands.shared.index import spec_of
+from minidbt.resources.listing import Selectors
 from minidbt.resources.manifest import Manifest
 from minidbt.resources.request import Request
-from minidbt.session import selectors_for
 
 # The other commands of a `Request` are typed as they are named.
 _TYPED_AS = {"freshness": "source freshness", "generate": "docs generate"}
@@ -24,6 +24,8 @@ def spell(request: Request, manifest: Manifest | None = None) -> str:
         words.append(request.macro)
     default = Request()
     values = {name: getattr(request, name) for name in Request.__struct_fields__}
+    for name in ("defer", "favor_state"):
+        values[name] = values[name] or None  # off is a command's default
     if request.only is not None:
         values |= {"select": _selectors(request.only, manifest), "exclude": (), "selector": None}
         values["indirect_selection"] = "empty"
@@ -36,7 +38,7 @@ def spell(request: Request, manifest: Manifest | None = None) -> str:
 def _selectors(ids: tuple[str, ...], manifest: Manifest | None) -> tuple[str, ...]:
     if manifest is None:
         return ids
-    selectors = selectors_for(manifest)
+    selectors = Selectors(manifest)
     nodes = filter(None, map(manifest.nodes.get, ids))
     return tuple(selectors.of(node) for node in nodes if node.kind != "operation")
 

@@ -78,13 +78,15 @@ class BuildingFeature(Feature):
 
     def retry(self) -> None:
         self.require_idle()
-        project = self.state.project
 
         def last_run(session: Session) -> Request:
             request = session.retry_request()
-            if project and session.project.target.name != project.target.name:
-                raise UsageError(f"The last run was on {session.project.target.name}. Switch to it to retry.")
-            if project and session.project.cli_vars != project.cli_vars:
+            own = session.project
+            earlier = session.for_request(request).project
+            # The panes show one target with one set of vars, so they could not show such a run.
+            if earlier.target.name != own.target.name:
+                raise UsageError(f"The last run was on {earlier.target.name}. Switch to it to retry.")
+            if earlier.cli_vars != own.cli_vars:
                 raise UsageError("The last run had other --vars.", hint="Use `minidbt retry` in a shell.")
             return request
 
@@ -93,8 +95,7 @@ class BuildingFeature(Feature):
                 raise NotNow("The last run left nothing to retry.")
             self.send(StartRun(request))
 
-        # A session that is asked for this takes on that run's target, so the app's own is not asked.
-        self.bridge.ask_new_session(_RETRY, self.bridge.options, last_run, start)
+        self.bridge.ask(_RETRY, last_run, start)
 
     def _build_downstream(self, message: BuildDownstream) -> None:
         kinds = {*BUILT_KINDS, "source"} - {"operation"}

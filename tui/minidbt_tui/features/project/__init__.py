@@ -16,7 +16,6 @@ from minidbt.resources.words import counted
 from minidbt_tui.bridge import Lane
 from minidbt_tui.content import problem_paragraphs
 from minidbt_tui.feature import Feature, Services
-from minidbt_tui.features.project.edits import changed_nodes, changed_vars
 from minidbt_tui.features.project.watcher import Watcher
 from minidbt_tui.messages import (
     AdoptProject,
@@ -166,8 +165,8 @@ def _read(
 ) -> _Loaded:
     try:
         manifest = session.load() if from_disk else session.manifest
-        variables = changed_vars(project, session.project)
-        edited = changed_nodes(known.manifest, manifest, saved, variables) if known.nodes or saved else []
+        is_first_load = not (known.nodes or saved)
+        edited = [] if is_first_load else session.edited_since(known.manifest, project, saved)
         index = None if manifest is known.manifest else ProjectIndex(manifest)
         loaded = _Loaded(new_index=index, edited=edited)
     except MinidbtError as error:
