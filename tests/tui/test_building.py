@@ -1,8 +1,12 @@
 """Running, stepping and cancelling, as seen on the screen."""
 
+import asyncio
 import subprocess
 import sys
 
+from minidbt.session import Session
+from minidbt_tui.bridge import EXPORT
+from tests.support.slow_queries import watch_queries
 from tests.tui.driver import ENTER, opened
 from tests.tui.shop import SHOP, save
 
@@ -156,6 +160,51 @@ async def test_the_screen_answers_during_a_long_query_and_cancels_it(make_projec
         assert_database_is_free(project)
         await ui.press("ctrl+c")
         assert ui.app.return_code == 0
+
+
+async def test_leaving_a_preview_cancels_it_alone_and_an_export_goes_on(make_project, monkeypatch):
+    project = make_project({"models/endless.sql": ENDLESS, "models/other.sql": "select 42 as answer"})
+    async with opened(project) as ui:
+        next_query = watch_queries(monkeypatch, "1000000000000")
+        endless = ENDLESS.partition("}}")[2]
+        ui.main_screen.bridge.ask(EXPORT, lambda session: session.count(endless), print)
+        export = await asyncio.to_thread(next_query)
+        ui.send("p")
+        preview = await asyncio.to_thread(next_query)
+        ui.send("j")
+        await ui.until(lambda: "answer:num" in ui.text("results"))
+        assert preview.cancelled and not export.cancelled
+        await ui.press("x")
+        assert export.cancelled
+
+
+async def test_a_count_of_rows_that_is_cancelled_does_not_begin_again(make_project, monkeypatch):
+    project = make_project(
+        {"models/many.sql": "select range from range(1000000000000) where hash(range) > 0"}
+    )
+    async with opened(project) as ui:
+        next_query = watch_queries(monkeypatch, "count(*)")
+        ui.send("p")
+        await asyncio.to_thread(next_query)
+        await ui.press("x")
+        assert "200+ rows" in ui.text("results")
+        assert_database_is_free(project)
+
+
+async def test_a_retry_of_a_run_with_other_settings_is_refused(make_project):
+    outputs = "{dev: {type: duckdb, path: shop.duckdb}, prod: {type: duckdb, path: live.duckdb}}"
+    profiles = f"shop: {{target: dev, outputs: {outputs}}}"
+    project = make_project({"profiles.yml": profiles, "models/a.sql": "select * from nowhere"})
+    async with opened(project) as ui:
+        Session(project, target="prod").run()
+        await ui.press("R")
+        assert "The last run was on prod" in ui.footer
+        Session(project, vars={"n": 1}).run()
+        await ui.press("R")
+        assert "The last run had other --vars" in ui.footer
+        Session(project).run()
+        await ui.press("R")
+        assert "shop · dev" in ui.header and "1/1" in ui.header
 
 
 async def test_commands_have_a_history_and_explain_mistakes(shop):

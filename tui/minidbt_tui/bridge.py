@@ -10,7 +10,7 @@ from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from contextvars import copy_context
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
@@ -19,7 +19,7 @@ from minidbt.errors import Cancelled, MinidbtError, Problem
 from minidbt.events import Event, NodeFinished, Paused, RunFinished, RunStarted
 from minidbt.resources.nodes import Json
 from minidbt.resources.request import Request
-from minidbt.session import Session
+from minidbt.session import Handle, Session, submit
 
 if TYPE_CHECKING:
     from minidbt.session import Run
@@ -27,8 +27,8 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 _BATCH_SECONDS = 0.1
 _RUN_NICENESS = 5
-_CANCEL_SECONDS = 0.1
-_CLOSING_SECONDS = 10
+_CLOSING_RUN_SECONDS = 10
+_CLOSING_JOB_SECONDS = 1
 
 
 class Lane(NamedTuple):
@@ -89,7 +89,6 @@ class _Job:
     done: Callable[[Any], object]
     failed: Callable[[Problem], object]
     timer: asyncio.TimerHandle | None = None
-    ended: threading.Event = field(default_factory=threading.Event)
 
 
 class Bridge:
@@ -106,8 +105,8 @@ class Bridge:
         self._report_problem = report_problem
         self._loop = asyncio.get_running_loop()
         self._context = copy_context()  # Textual finds the app through it
-        self._wanted: dict[Lane, _Job] = {}
-        self._working: dict[Lane, _Job] = {}
+        self._wanted: dict[Lane, _Job] = {}  # each lane's latest job, until it is answered or cancelled
+        self._working: dict[Lane, Handle[None]] = {}  # until its thread ends, even if it was cancelled
         self._events: deque[Event] = deque()
         self._run: Run | None = None
         self._pumping: threading.Thread | None = None
@@ -149,8 +148,8 @@ class Bridge:
         failed: Callable[[Problem], object] | None = None,
         delay: float = 0,
     ) -> None:
-        """Do `work` on a thread, in place of the lane's earlier job. By default, a failure is reported."""
-        self.drop(lane)
+        """Do `work` on a thread, and cancel the lane's earlier job. By default, a failure is reported."""
+        self.interrupt(lane)
         job = _Job(work, done, failed or self._report_problem)
         self._wanted[lane] = job
         if delay:
@@ -164,12 +163,6 @@ class Bridge:
         """`ask`, but of a session that is opened for this job alone."""
         self.ask(lane, lambda _: work(_open_session(options)), done)
 
-    def drop(self, lane: Lane) -> None:
-        """Forget the lane's job, and let it run to its end."""
-        job = self._wanted.pop(lane, None)
-        if job and job.timer:
-            job.timer.cancel()
-
     def is_busy(self, *lanes: Lane) -> bool:
         """Whether any of these lanes, or any lane at all, has work."""
         busy = self._wanted.keys() | self._working.keys()
@@ -181,18 +174,13 @@ class Bridge:
         return [lane for lane in self._wanted.keys() | self._working.keys() if lane.is_query]
 
     def interrupt(self, *lanes: Lane) -> None:
-        """Drop these lanes' jobs, and stop the queries that are under way for them."""
+        """Cancel these lanes' jobs, which are then not answered. Other lanes and the run go on."""
         for lane in lanes:
-            self.drop(lane)
-        self._cancel([self._working[lane] for lane in lanes if lane in self._working])
-
-    def _cancel(self, jobs: list[_Job]) -> None:
-        # Again and again, since a job may not have begun its query yet. The session can only cancel all of
-        # its queries, so those still wanted are begun again; an export is too long for that.
-        if any(not job.ended.is_set() for job in jobs) and not self._closed:
-            if EXPORT not in self._wanted:
-                self._session.cancel_queries()
-            self._loop.call_later(_CANCEL_SECONDS, self._cancel, jobs)
+            job = self._wanted.pop(lane, None)
+            if job and job.timer:
+                job.timer.cancel()
+            if handle := self._working.get(lane):
+                handle.cancel()
 
     def _release(self, lane: Lane, job: _Job) -> None:
         job.timer = None
@@ -201,27 +189,22 @@ class Bridge:
     def _begin(self, lane: Lane) -> None:
         job = self._wanted.get(lane)
         if job and not job.timer and lane not in self._working:
-            self._working[lane] = job
-            job.ended.clear()
-            threading.Thread(target=self._work, args=(lane, job, self._session), daemon=True).start()
+            self._working[lane] = submit(self._work, lane, job, self._session)
 
     def _work(self, lane: Lane, job: _Job, session: Session) -> None:
-        answer: Callable[[], object] | None = None
         try:
-            with suppress(Cancelled):
-                answer = partial(job.done, job.work(session))
+            answer = partial(job.done, job.work(session))
         except Exception as error:
             answer = partial(job.failed, problem_of(error, session))
-        job.ended.set()
         self.post(partial(self._finish, lane, job, answer))
 
-    def _finish(self, lane: Lane, job: _Job, answer: Callable[[], object] | None) -> None:
+    def _finish(self, lane: Lane, job: _Job, answer: Callable[[], object]) -> None:
         del self._working[lane]
-        if answer and self._wanted.get(lane) is job:
+        if self._wanted.get(lane) is job:
             del self._wanted[lane]
             answer()
         else:
-            self._begin(lane)
+            self._begin(lane)  # the job that took its place, if any
 
     # Runs
 
@@ -299,12 +282,11 @@ class Bridge:
     def close(self) -> None:
         """Stop what is under way, and give it a moment to let go of the warehouse."""
         self._closed = True
+        self.interrupt(*self._working)
         if self._run:
             self._run.cancel()
         if self._pumping:
-            self._pumping.join(_CLOSING_SECONDS)
-        for job in self._working.values():
-            for _ in range(10):
-                self._session.cancel_queries()
-                if job.ended.wait(_CANCEL_SECONDS):
-                    break
+            self._pumping.join(_CLOSING_RUN_SECONDS)
+        for handle in self._working.values():
+            with suppress(TimeoutError):
+                handle.wait(_CLOSING_JOB_SECONDS)

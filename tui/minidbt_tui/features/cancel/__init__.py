@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from minidbt_tui.bridge import COMMAND
+from minidbt_tui.bridge import COMMAND, TOTAL
 from minidbt_tui.feature import Feature, Services
 from minidbt_tui.keys import Action, Group
 from minidbt_tui.messages import CancelCommand, ContinueRun, Interrupt, SwitchTab
@@ -39,6 +39,7 @@ class CancelFeature(Feature):
         self.bridge.interrupt(*lanes)
         self.state.results.abandon_fetch()
         self.send(SwitchTab(self.state.results.tab, load=False))  # draws it without its "waiting" line
+        self.bridge.interrupt(TOTAL)  # drawing a grid asks for its row count again
         self.notify("The query was cancelled.")
         return True
 

@@ -55,7 +55,7 @@ class FilterFeature(Feature):
     def _apply(self, text: str, is_final: bool = False) -> None:
         text = text.strip()
         self._typed = text
-        self.bridge.drop(FILTER)
+        self.bridge.interrupt(FILTER)
         if not text:
             self._show(None)
         elif not re.search(_SELECTOR_SIGNS, text):

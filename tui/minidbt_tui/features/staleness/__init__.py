@@ -19,7 +19,7 @@ class StalenessFeature(Feature):
         super().__init__(services)
         self._to_build: set[str] = set()
         self._is_plan_due = False
-        self.on(RunRequested, lambda _: self.bridge.drop(_PLAN))
+        self.on(RunRequested, lambda _: self.bridge.interrupt(_PLAN))
         self.on(RunEnded, lambda message: self._build_or_plan(message.built_everything))
         self.on(SaveLoaded, self._save_loaded)
 
