@@ -15,11 +15,13 @@ from markdown_it.token import Token
 
 from minidbt.resources.project import Project
 
-# One line that Markdown leaves as it is, like most descriptions of columns.
+# A line with no markup in it, like most descriptions of columns. It needs no Markdown parser.
 _PLAIN = re.compile(r"[A-Za-z][A-Za-z0-9 .,;:'()/%?!-]*")
 
 
 class Descriptions:
+    """Renders each distinct text once."""
+
     def __init__(self, project: Project) -> None:
         self._packages = project.packages
         self._rendered = {"": ""}
@@ -43,6 +45,7 @@ class Descriptions:
         return f'<a href="{escape(address)}">{escape(token.content or address)}</a>'
 
     def _asset(self, path: str) -> str | None:
+        """The picture as a `data:` address, if it is within the `asset-paths` of a package."""
         kind = mimetypes.guess_type(path)[0] or ""
         if not kind.startswith("image/"):
             return None

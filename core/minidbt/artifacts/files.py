@@ -21,6 +21,7 @@ T = TypeVar("T")
 
 
 def metadata(project: Project, schema: str, invocation_id: str) -> Json:
+    """A file's `metadata`. `schema` is the name and version of its format, such as "catalog/v1"."""
     return {
         "dbt_schema_version": f"https://schemas.getdbt.com/dbt/{schema}.json",
         "dbt_version": DBT_VERSION,
@@ -31,6 +32,7 @@ def metadata(project: Project, schema: str, invocation_id: str) -> Json:
 
 
 def encode(value: Any) -> bytes:
+    """As JSON. A value of a type that JSON lacks is written as text."""
     try:
         return _ENCODER.encode(value)
     except (TypeError, UnicodeError):
@@ -39,6 +41,7 @@ def encode(value: Any) -> bytes:
 
 
 def write_file(path: Path, content: bytes) -> Path:
+    """Replace the file in one step, and give its path."""
     try:
         write_atomically(path, content)
     except OSError as error:
@@ -48,7 +51,7 @@ def write_file(path: Path, content: bytes) -> Path:
 
 
 def read_json(path: Path, shape: type[T]) -> T | None:
-    """None if there is no such file."""
+    """The file's content, checked against `shape`. None if there is no such file."""
     try:
         return msgspec.json.decode(path.read_bytes(), type=shape)
     except FileNotFoundError:
@@ -60,4 +63,5 @@ def read_json(path: Path, shape: type[T]) -> T | None:
 
 
 def unreadable(path: Path, reason: object) -> UsageError:
+    """The error for a file that is damaged, or in another format."""
     return UsageError(f"This is not a {path.name} as dbt or minidbt writes it: {reason}.", str(path))

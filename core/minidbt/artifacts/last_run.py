@@ -33,16 +33,23 @@ class _Run(Struct):
 
 
 def read_last_run(folder: Path) -> LastRun | None:
+    """None if the folder has no run_results.json."""
     run = read_json(folder / "run_results.json", _Run)
     if run is None:
         return None
-    return LastRun(str(run.args.get("which", "run")), run.elapsed_time, tuple(map(_result, run.results)))
+    command = str(run.args.get("which", "run"))
+    return LastRun(command, run.elapsed_time, tuple(map(_result, run.results)))
 
 
 def _result(result: _Result) -> NodeResult:
-    moments = [at.timestamp() for step in result.timing for at in (step.started_at, step.completed_at) if at]
+    moments = []
+    for step in result.timing:
+        moments += [at.timestamp() for at in (step.started_at, step.completed_at) if at]
     return NodeResult(
-        unique_id=result.unique_id, status=result.status, thread=result.thread_id,
-        started=min(moments, default=0.0), finished=max(moments, default=0.0),
+        unique_id=result.unique_id,
+        status=result.status,
+        thread=result.thread_id,
+        started=min(moments, default=0.0),
+        finished=max(moments, default=0.0),
         reused=bool(result.adapter_response.get("reused")),
-    )  # fmt: skip
+    )

@@ -23,6 +23,7 @@ from minidbt.resources.results import NodeResult
 from minidbt.resources.secrets import Secrets
 
 _COMPILABLE = frozenset({"model", "snapshot", "test", "analysis", "operation"})
+# The fields of a node that may hold a secret: those that say where it is, and other rendered ones.
 _PLACES = frozenset({"database", "schema", "relation_name", "node_relation"})
 _RENDERED = frozenset({"compiled_code", "config", "unrendered_config", "description", "meta", "external"})
 
@@ -30,9 +31,9 @@ _RENDERED = frozenset({"compiled_code", "config", "unrendered_config", "descript
 def write_manifest(
     project: Project, manifest: Manifest, results: Iterable[NodeResult], invocation_id: str, secrets: Secrets
 ) -> Path:
+    """Gives the file's path. A node that is among `results` is written with its compiled SQL."""
     compiled = {result.unique_id: result.compiled_sql for result in results}
-    target = project.target_path
-    folder = (target.relative_to(project.root) if target.is_relative_to(project.root) else target).as_posix()
+    folder = _target_folder(project)
     roots = {package.name: str(package.root) for package in project.packages}
     sections: dict[str, dict[str, Raw]] = {section: {} for section in SECTIONS.values()}
     group_map: dict[str, list[str]] = {}
@@ -42,7 +43,8 @@ def write_manifest(
         if node.kind == "seed":
             shape["root_path"] = roots.get(node.package)
         elif node.kind in _COMPILABLE and (sql := compiled.get(key)) is not None:
-            shape["compiled"] = shape["extra_ctes_injected"] = True
+            shape["compiled"] = True
+            shape["extra_ctes_injected"] = True
             shape["compiled_code"] = sql
             shape["compiled_path"] = f"{folder}/compiled/{node.compiled_file}"
             shape["extra_ctes"] = []
@@ -51,36 +53,48 @@ def write_manifest(
         # Encoded one at a time, so that the dictionaries of a large project never pile up.
         sections[SECTIONS[node.kind]][key] = Raw(_encode_node(shape, secrets))
 
+    calls = macro_calls(manifest)
+    linked = [node for node in manifest.nodes.values() if node.kind != "group"]
+    document = {
+        "metadata": metadata(project, "manifest/v12", invocation_id) | _project_metadata(project, manifest),
+        **sections,
+        "macros": Raw(encode({key: _macro(macro, calls[key]) for key, macro in manifest.macros.items()})),
+        "docs": {key: _doc(doc) for key, doc in manifest.docs.items()},
+        "selectors": Raw(encode({name: _selector(manifest, name) for name in manifest.selectors})),
+        "disabled": _disabled(manifest, secrets),
+        "parent_map": {node.unique_id: sorted(node.parents) for node in linked},
+        "child_map": {node.unique_id: sorted(manifest.children[node.unique_id]) for node in linked},
+        "group_map": {node.name: [] for node in manifest.nodes.values() if node.kind == "group"} | group_map,
+    }
+    return write_file(project.target_path / "manifest.json", encode(document))
+
+
+def _target_folder(project: Project) -> str:
+    """The target path, relative to the project if it lies within."""
+    folder = project.target_path
+    if folder.is_relative_to(project.root):
+        folder = folder.relative_to(project.root)
+    return folder.as_posix()
+
+
+def _disabled(manifest: Manifest, secrets: Secrets) -> dict[str, list[Raw]]:
     disabled: dict[str, list[Raw]] = {}
     for node in manifest.disabled:
         shape = node_dict(node)
         shape["config"]["enabled"] = False
         disabled.setdefault(node.unique_id, []).append(Raw(_encode_node(shape, secrets)))
-    calls = macro_calls(manifest)
-    linked = [node for node in manifest.nodes.values() if node.kind != "group"]
-    document = {
-        "metadata": metadata(project, "manifest/v12", invocation_id) | _about(project, manifest),
-        **sections,
-        "macros": Raw(encode({key: _macro(macro, calls[key]) for key, macro in manifest.macros.items()})),
-        "docs": {key: _doc(doc) for key, doc in manifest.docs.items()},
-        "selectors": Raw(encode({name: _selector(manifest, name) for name in manifest.selectors})),
-        "disabled": disabled,
-        "parent_map": {node.unique_id: sorted(node.parents) for node in linked},
-        "child_map": {node.unique_id: sorted(manifest.children[node.unique_id]) for node in linked},
-        "group_map": {node.name: [] for node in manifest.nodes.values() if node.kind == "group"} | group_map,
-    }
-    return write_file(target / "manifest.json", encode(document))
+    return disabled
 
 
 def _encode_node(shape: Json, secrets: Secrets) -> bytes:
     if secrets:
-        # `--defer` needs to know where a node is, so a secret there is named and can be read again.
+        # `--defer` needs to know where a node is, so a secret there is replaced by its name.
         shape |= withheld({key: shape[key] for key in _PLACES & shape.keys()}, secrets)
         shape |= {key: secrets.mask_code(shape[key]) for key in (_RENDERED | _PLACES) & shape.keys()}
     return encode(shape)
 
 
-def _about(project: Project, manifest: Manifest) -> Json:
+def _project_metadata(project: Project, manifest: Manifest) -> Json:
     return {
         "project_name": project.name,
         "project_id": md5(project.name.encode(), usedforsecurity=False).hexdigest(),

@@ -1,4 +1,7 @@
-"""What a later run needs is recorded with the names of its secrets, whose values that run reads again."""
+"""Secrets in what a later run reads back, such as the vars for `retry`.
+
+An artifact has `<secret NAME>` in place of the value. The later run takes the value from its environment.
+"""
 
 from __future__ import annotations
 
@@ -14,19 +17,23 @@ _PLACEHOLDER = re.compile(rf"<secret ({SECRET_PREFIX}\w*)>")
 
 
 def withheld(arguments: Json, secrets: Secrets) -> Json:
+    """The arguments with each secret in their values, at any depth, replaced by its placeholder."""
     names = secrets.names
     if not names:
         return arguments
-    secret = re.compile("|".join(map(re.escape, sorted(names, key=len, reverse=True))))
+    longest_first = sorted(names, key=len, reverse=True)  # one secret may contain another
+    secret = re.compile("|".join(map(re.escape, longest_first)))
 
     def hide(value: Any) -> Any:
         if isinstance(value, dict):
-            return {key: hide(item) for key, item in value.items()} | {
-                key: f"<secret {key}>" for key in value if str(key).startswith(SECRET_PREFIX)
-            }
+            hidden = {key: hide(item) for key, item in value.items()}
+            for key in value:
+                if str(key).startswith(SECRET_PREFIX):
+                    hidden[key] = f"<secret {key}>"
+            return hidden
         if isinstance(value, list | tuple):
             return [hide(item) for item in value]
-        if isinstance(value, str) or str(value) in names:
+        if isinstance(value, str) or str(value) in names:  # YAML may have read a secret as a number
             return secret.sub(lambda match: f"<secret {names[match[0]]}>", str(value))
         return value
 
@@ -34,6 +41,7 @@ def withheld(arguments: Json, secrets: Secrets) -> Json:
 
 
 def restored(value: Any, environment: Mapping[str, str]) -> Any:
+    """The reverse of `withheld`. A secret that the environment lacks is an error."""
     if isinstance(value, dict):
         return {key: restored(item, environment) for key, item in value.items()}
     if isinstance(value, list):

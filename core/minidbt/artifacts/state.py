@@ -59,7 +59,7 @@ class _Node(_Entry, kw_only=True):
 
 
 class _Manifest(Struct):
-    """What comparisons take for granted, so that a damaged file is refused when it is read."""
+    """The parts of manifest.json that `state:` and `--defer` rely on. A file that lacks one is refused."""
 
     nodes: dict[str, _Node]
     macros: dict[str, _Entry]
@@ -81,34 +81,39 @@ class _Sources(Struct):
 
 
 def read_state(folder: Path, target_path: Path, environment: Mapping[str, str] = os.environ) -> PreviousState:
-    """A missing file is an error only for the selector or flag that needs it."""
+    """A missing file is an error only later, for the selector or flag that needs it.
+
+    `target_path` has the sources.json of now, which `source_status:fresher` compares with the folder's.
+    """
     if folder.is_file():
         raise UsageError(
             f"--state takes a folder, but {folder} is a file.", hint=f"Use: --state {folder.parent}"
         )
     run = read_json(folder / "run_results.json", RecordedRun)
     loaded_then = _load_times(folder)
-    return PreviousState(
-        _manifest(folder / "manifest.json", environment),
-        {result.unique_id: result.status for result in run.results} if run else None,
-        loaded_then,
-        None if loaded_then is None else _load_times(target_path),
-    )
+    manifest = _manifest(folder / "manifest.json", environment)
+    statuses = {result.unique_id: result.status for result in run.results} if run else None
+    loaded_now = None if loaded_then is None else _load_times(target_path)
+    return PreviousState(manifest, statuses, loaded_then, loaded_now)
 
 
 def _manifest(path: Path, environment: Mapping[str, str]) -> Json | None:
+    """The checked file, with the secrets in its database and schema names put back."""
     manifest = read_json(path, Json)
-    if manifest is not None:
-        try:
-            msgspec.convert(manifest, _Manifest)
-        except msgspec.ValidationError as error:
-            raise unreadable(path, error) from None
-        for entry in (*manifest["nodes"].values(), *manifest.get("sources", {}).values()):
-            entry |= {key: restored(entry.get(key), environment) for key in ("database", "schema")}
+    if manifest is None:
+        return None
+    try:
+        msgspec.convert(manifest, _Manifest)
+    except msgspec.ValidationError as error:
+        raise unreadable(path, error) from None
+    for entry in (*manifest["nodes"].values(), *manifest.get("sources", {}).values()):
+        for key in ("database", "schema"):
+            entry[key] = restored(entry.get(key), environment)
     return manifest
 
 
 def _load_times(folder: Path) -> dict[str, datetime] | None:
+    """When each source was last loaded, by id, from the folder's sources.json."""
     sources = read_json(folder / "sources.json", _Sources)
     if sources is None:
         return None
