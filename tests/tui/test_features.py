@@ -61,6 +61,18 @@ async def test_a_tab_with_a_key_takes_one_folder_and_one_line(shop, tmp_path, se
         assert "• order_id" in ui.text("results")
 
 
+async def test_marks_that_have_not_changed_are_not_drawn_again(shop, monkeypatch):
+    async with opened(shop) as ui:
+        panes = ui.main_screen.panes
+        drawn = []
+        monkeypatch.setattr(panes.model_tree, "redraw", lambda: drawn.append("tree"))
+        panes.redraw_marks()
+        assert drawn == []
+        ui.state.breakpoints = frozenset({"model.shop.orders"})
+        panes.redraw_marks()
+        assert drawn == ["tree"]
+
+
 def test_a_message_and_all_that_it_causes_are_handled_before_send_returns():
     bus = Bus()
     heard = []

@@ -154,8 +154,16 @@ class AppState(Struct, eq=False):
     @property
     def marks_version(self) -> tuple[object, ...]:
         """All that a node's marks depend on. Each is replaced, never changed, so `is` compares them."""
-        problems = (self.problem, self.further_problems)
-        return self.index, self.run, self.plan, self.breakpoints, self.path, problems, self.loading
+        return (
+            self.index,
+            self.run,
+            self.plan,
+            self.breakpoints,
+            self.path,
+            self.problem,
+            self.further_problems,
+            self.loading,
+        )
 
     def label(self, unique_id: str) -> str:
         node = self.index.nodes.get(unique_id)
