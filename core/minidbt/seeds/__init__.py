@@ -1,5 +1,5 @@
 """Reads a seed's CSV file.
 
-`reader.py` is the way in. `layout.py` and `header.py` find the table in the file, `column.py` holds one
-column's cells, and `column_types/` decides each column's type.
+`reader.py` is the way in. `layout.py` and `header.py` find the table in the file, and `column_types/`
+decides each column's type.
 """

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
 
 from minidbt.errors import Problem, ProjectError
+from minidbt.seeds.column_types.column import STAND_INS
 from minidbt.seeds.column_types.numbers import is_amount
 
 Record = tuple[str, ...]
@@ -15,8 +16,6 @@ _LONGEST_TITLE = 10  # in lines
 # A year or a date.
 _PERIOD = re.compile(r"(?:19|20)\d\d(?:[-./]\d[-+\d.:/ TZ]*)?|\d\d?([-./])\d\d?\1\d\d[\d: ]*")
 _IDENTIFIER = re.compile(r"[a-z][a-z0-9_]*")
-# What people write for a missing value.
-STAND_INS = frozenset({"n/a", "na", "nan", "none", "null", "unknown", "tbd", "-", "–", "—", "?"})
 
 
 def filled(record: Sequence[str]) -> list[str]:

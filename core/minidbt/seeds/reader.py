@@ -12,8 +12,8 @@ from pathlib import Path
 from minidbt.adapters.base.adapter import Adapter
 from minidbt.errors import Problem, ProjectError
 from minidbt.files import read_text
-from minidbt.seeds.column import SeedColumn
 from minidbt.seeds.column_types.choose import choose_type
+from minidbt.seeds.column_types.column import SeedColumn
 from minidbt.seeds.column_types.hints import type_hint
 from minidbt.seeds.column_types.numbers import file_notation
 from minidbt.seeds.column_types.readings import UnclearCell

@@ -11,12 +11,11 @@ from collections.abc import Collection
 from dataclasses import replace
 from itertools import filterfalse, islice
 
-from minidbt.seeds.column import SeedColumn
+from minidbt.seeds.column_types.column import STAND_INS, SeedColumn
 from minidbt.seeds.column_types.dates import OTHER_DATE, read_dates, read_declared_dates
 from minidbt.seeds.column_types.declared_numbers import NUMBER_TYPE, read_declared_numbers
 from minidbt.seeds.column_types.numbers import NumberNotation, read_numbers
 from minidbt.seeds.column_types.readings import CellNotice, Reading, kept_as_text
-from minidbt.seeds.header import STAND_INS
 
 _STAND_INS = STAND_INS | {"total", "totals", "sum"}
 _MOST_STRAY_VALUES = 5

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from decimal import Decimal
 from itertools import islice
 
-from minidbt.seeds.column import SeedColumn
+from minidbt.seeds.column_types.column import SeedColumn
 from minidbt.seeds.column_types.declared_numbers import NUMBER_TYPE, read_declared_numbers
 from minidbt.seeds.column_types.numbers import NumberNotation, is_amount
 from minidbt.seeds.column_types.readings import UnclearCell

@@ -8,6 +8,8 @@ from itertools import product
 from minidbt.seeds.column_types.readings import Reading
 
 _NULLS = frozenset({"", *map("".join, product("nN", "uU", "lL", "lL"))})  # empty, or "null" in any case
+# What people write for a missing value.
+STAND_INS = frozenset({"n/a", "na", "nan", "none", "null", "unknown", "tbd", "-", "–", "—", "?"})
 
 
 class SeedColumn:
