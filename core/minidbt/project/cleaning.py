@@ -9,8 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from minidbt.errors import MinidbtError, ProjectError
-from minidbt.project.deps.declared import local_folder, packages_file, read_entries
 from minidbt.project.loading import read_package
+from minidbt.project.packages.declared import local_folder, packages_file, read_entries
 from minidbt.project.yaml_files import YamlFile, find_yaml
 from minidbt.resources.cleaned import Cleaned
 from minidbt.resources.nodes import Json

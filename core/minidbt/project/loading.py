@@ -10,7 +10,7 @@ from typing import Any
 
 from minidbt.errors import Problem, ProjectError, did_you_mean
 from minidbt.files import DISK, FileSource
-from minidbt.project.deps.declared import listed_packages, packages_file
+from minidbt.project.packages.declared import listed_packages, packages_file
 from minidbt.project.profiles import find_profiles, read_target
 from minidbt.project.yaml_files import YamlFile, find_yaml, read_yaml
 from minidbt.resources.config import BUILT_SECTIONS

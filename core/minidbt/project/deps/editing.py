@@ -7,7 +7,7 @@ from typing import Any
 import yaml
 
 from minidbt.errors import UsageError
-from minidbt.project.deps.addresses import public
+from minidbt.project.packages.addresses import public
 from minidbt.resources.nodes import Json
 
 

@@ -18,7 +18,7 @@ from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 
 from minidbt.errors import Cancelled, ProjectError
-from minidbt.project.deps.addresses import scrubbed
+from minidbt.project.packages.addresses import scrubbed
 from minidbt.resources.packages import InstallOptions
 from minidbt.resources.times import SIGNAL_CHECK_SECONDS
 

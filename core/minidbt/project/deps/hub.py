@@ -9,10 +9,10 @@ import msgspec
 
 from minidbt import DBT_VERSION
 from minidbt.errors import Problem, ProjectError
-from minidbt.project.deps.addresses import public
-from minidbt.project.deps.declared import PackageEntry
 from minidbt.project.deps.fetching import NotFound, download
-from minidbt.project.deps.versions import Version, parse_bound, range_texts, within
+from minidbt.project.packages.addresses import public
+from minidbt.project.packages.declared import PackageEntry
+from minidbt.project.packages.versions import Version, parse_bound, range_texts, within
 
 DEFAULT_URL = "https://hub.getdbt.com/"
 _DBT_VERSION = Version(tuple(map(int, DBT_VERSION.split("."))), True, ())

@@ -11,8 +11,8 @@ import yaml
 
 from minidbt.errors import ProjectError
 from minidbt.files import write_atomically
-from minidbt.project.deps.addresses import public
-from minidbt.project.deps.declared import PackageEntry
+from minidbt.project.packages.addresses import public
+from minidbt.project.packages.declared import PackageEntry
 from minidbt.project.yaml_files import read_yaml
 from minidbt.resources.nodes import Json
 

@@ -10,12 +10,18 @@ from itertools import count
 from pathlib import Path
 
 from minidbt.errors import Cancelled, Problem, ProjectError
-from minidbt.project.deps.addresses import public
-from minidbt.project.deps.declared import PackageEntry, local_folder, make_entry, packages_file, read_entries
 from minidbt.project.deps.fetching import check_out, download, unpack
 from minidbt.project.deps.hub import Hub
 from minidbt.project.deps.lock import Pins
 from minidbt.project.loading import read_package
+from minidbt.project.packages.addresses import public
+from minidbt.project.packages.declared import (
+    PackageEntry,
+    local_folder,
+    make_entry,
+    packages_file,
+    read_entries,
+)
 from minidbt.project.yaml_files import find_yaml
 from minidbt.resources.nodes import Json
 from minidbt.resources.packages import InstallOptions

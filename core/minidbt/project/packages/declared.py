@@ -10,8 +10,8 @@ from typing import Any, Literal
 
 from minidbt.errors import Problem, ProjectError, did_you_mean
 from minidbt.files import DISK, FileSource
-from minidbt.project.deps.addresses import public
-from minidbt.project.deps.versions import parse_bound, range_texts
+from minidbt.project.packages.addresses import public
+from minidbt.project.packages.versions import parse_bound, range_texts
 from minidbt.project.yaml_files import YamlFile, find_yaml, read_yaml
 from minidbt.resources.nodes import Json
 from minidbt.templating.values import ValueRenderer

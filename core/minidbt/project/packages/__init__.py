@@ -1,0 +1,1 @@
+"""The packages that a project declares. `deps/` installs them."""
