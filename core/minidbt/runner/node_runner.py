@@ -42,7 +42,7 @@ from minidbt.runner.node_session import WRITING_COMMANDS, NodeSession, emit_noti
 from minidbt.runner.previous_rows import PreviousRows
 from minidbt.runner.reuse import rules
 from minidbt.runner.reuse.decisions import Decision, Reuse
-from minidbt.runner.reuse.record import RecordedRun
+from minidbt.runner.reuse.record import LastExecution
 from minidbt.runner.sql_files import SqlFiles
 
 COMPILING_COMMANDS = ("compile", "generate")
@@ -329,7 +329,7 @@ def _do_command(context: RunContext, compiled: Compiled | None) -> Outcome:
     return Outcome("no-op", "NO-OP", failures=0)
 
 
-def _recorded_outcome(recorded: RecordedRun, context: RunContext, compiled: Compiled | None) -> Outcome:
+def _recorded_outcome(recorded: LastExecution, context: RunContext, compiled: Compiled | None) -> Outcome:
     """Repeat a recorded run's warnings and outcome. A test's failing rows are fetched, as none are stored."""
     for warning in recorded.warnings:
         context.warn(warning)

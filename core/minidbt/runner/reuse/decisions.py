@@ -23,7 +23,7 @@ from minidbt.resources.secrets import Secrets
 from minidbt.runner.reuse.fingerprints import environment_fingerprint, query_sent
 from minidbt.runner.reuse.ledger import ABSENT, COMMENTS, DATABASE, INDEXES, Ledger, display_name
 from minidbt.runner.reuse.record import (
-    RecordedRun,
+    LastExecution,
     TrackedObject,
     fingerprint,
     read_record,
@@ -41,7 +41,7 @@ class Decision:
     """Whether a node is reused, and if not, what is needed to record its execution."""
 
     reason: str | None  # why it is executed, or None if it is reused
-    recorded: RecordedRun  # the run that is reused, or the draft of the one to record
+    recorded: LastExecution  # the run that is reused, or the draft of the one to record
     key: str = ""  # its relation's key in the ledger; empty for a test
     tick: int = 0  # the ledger's tick when an input or its own relation last changed
     as_view: TrackedObject = _UNKNOWN  # what the ledger gets if it is a view: its query and inputs
@@ -118,7 +118,7 @@ class Reuse:
             reason = forced or self._rules.why_not_reused(node, compiled, fingerprints, key, self.ledger)
             if reason is None:
                 return Decision(None, self._record.runs[node.unique_id], key)
-        decision = Decision(reason, RecordedRun(fingerprints), key)
+        decision = Decision(reason, LastExecution(fingerprints), key)
         if self._catalog is None:
             return decision
         reads = self._reads(context, compiled, self._catalog)  # slow, so not under the lock
@@ -180,7 +180,7 @@ class Reuse:
         fingerprints = decision.recorded.fingerprints
         decision.as_view = TrackedObject(fingerprints["sql"], inputs=input_keys, rerun_reason=query_reason)
         decision.tick = max([ledger.changed_at(decision.key), *(state.tick for state in states.values())])
-        decision.recorded = RecordedRun(
+        decision.recorded = LastExecution(
             fingerprints,
             origins=self._rules.fingerprints.of_origins(node, compiled),
             inputs=versions,

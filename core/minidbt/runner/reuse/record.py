@@ -28,7 +28,7 @@ class TrackedObject(Struct, frozen=True, array_like=True, gc=False):
     digest: str | None = None  # a hash of a table's rows, once they have been compared
 
 
-class RecordedRun(Struct, frozen=True, array_like=True, gc=False):
+class LastExecution(Struct, frozen=True, array_like=True, gc=False):
     """A node's last execution."""
 
     fingerprints: dict[str, str] = {}  # from `Fingerprints.of_node`
@@ -49,7 +49,7 @@ class ReuseRecord(Struct):
     environment_fingerprint: str = msgspec.field(default="", name="circumstances")
     stamp: Stamp | None = None  # of the warehouse's files, as the last run left them
     objects: dict[str, TrackedObject] = msgspec.field(default_factory=dict, name="sources")  # by ledger key
-    runs: dict[str, RecordedRun] = msgspec.field(default_factory=dict, name="entries")  # by unique id
+    runs: dict[str, LastExecution] = msgspec.field(default_factory=dict, name="entries")  # by unique id
     last_loss: str = "changed"  # why `objects` was last emptied
     macros: set[str] = set()  # the names of the macros that are defined in the database
     has_triggers: bool | None = None  # None if it is not known

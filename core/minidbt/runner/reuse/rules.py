@@ -37,7 +37,7 @@ from minidbt.runner.reuse.ledger import (
     Ledger,
     display_name,
 )
-from minidbt.runner.reuse.record import RecordedRun, ReuseRecord
+from minidbt.runner.reuse.record import LastExecution, ReuseRecord
 
 NO_RECORDED_RUN = "it has no recorded run"
 BUILT_BY_OVERRIDE = "it is built by a macro that replaces one of dbt's"  # seen only once it is executed
@@ -125,7 +125,7 @@ class NodeRules:
         return recorded.rerun_reason or self._what_changed_in_warehouse(recorded, key, ledger)
 
     def _what_was_edited(
-        self, recorded: RecordedRun, fingerprints: dict[str, str], node: Node, compiled: Compiled | None
+        self, recorded: LastExecution, fingerprints: dict[str, str], node: Node, compiled: Compiled | None
     ) -> str:
         if recorded.fingerprints.get("sql") == fingerprints["sql"]:
             return next(
@@ -138,7 +138,7 @@ class NodeRules:
                 return f"{label} changed"
         return "its SQL renders differently"
 
-    def _what_changed_in_warehouse(self, recorded: RecordedRun, key: str, ledger: Ledger) -> str | None:
+    def _what_changed_in_warehouse(self, recorded: LastExecution, key: str, ledger: Ledger) -> str | None:
         adapter = self._workspace.adapter
         for input_key, version in recorded.inputs.items():
             if input_key == DATABASE:
