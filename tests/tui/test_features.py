@@ -1,36 +1,16 @@
 """What a new feature takes, and how features hear each other."""
 
+import re
+from pathlib import Path
+
 from minidbt_tui import features
 from minidbt_tui.bus import Bus
 from minidbt_tui.messages import Notify, Redraw
 from tests.tui.driver import ENTER, opened
 from tests.tui.shop import save
 
-COLUMNS_TAB = '''\
-"""The Columns tab: the names of a node's columns."""
-
-from minidbt_tui.content import Paragraph, Tab, TabContent
-from minidbt_tui.keys import Action, Group
-from minidbt_tui.tab import TabFeature
-
-
-class ColumnsTab(TabFeature):
-    tab = Tab("Columns", action="columns", invitation="lists this node's columns.", follows_cursor=True)
-
-    def list_columns(self) -> None:
-        node = self.state.require_subject()
-        self.open()
-        self.fetch(lambda session: session.column_names(node.unique_id), _render, "Reading the columns…")
-
-    actions = (Action("columns", ("C",), "List the columns", Group.LOOK, list_columns),)
-
-
-def _render(names: list[str]) -> TabContent:
-    return TabContent([Paragraph([("• ", "muted"), (name, "primary")]) for name in names])
-
-
-FEATURE = ColumnsTab
-'''
+ARCHITECTURE = (Path(__file__).parents[2] / "docs/architecture.md").read_text(encoding="utf-8")
+COLUMNS_TAB = re.search(r"## Adding a tab.*?```python\n(.*?)```", ARCHITECTURE, re.DOTALL)[1]
 
 
 async def test_a_tab_with_a_key_takes_one_folder_and_one_line(shop, tmp_path, settings_folder, monkeypatch):
