@@ -8,6 +8,7 @@ from minidbt.report.text import Line, Span
 from minidbt.report.units import duration
 from minidbt.resources.nodes import (
     Node,
+    Source,
     generic_test_of,
 )
 from minidbt.resources.results import NodeResult
@@ -36,7 +37,7 @@ def glyph(state: AppState, node: Node) -> Span:
     if phase == "idle" and node.is_ephemeral:
         return INLINED
     if phase == "idle" and node.kind not in BUILT_KINDS:
-        return SOURCE if node.kind == "source" else NOTHING_TO_BUILD
+        return SOURCE if isinstance(node, Source) else NOTHING_TO_BUILD
     return PHASES[phase]
 
 

@@ -15,7 +15,7 @@ from minidbt.analysis.rowsets import NodeTable, RowSet, SetOperation, Unresolved
 from minidbt.analysis.select import FromSource, Select
 from minidbt.errors import DatabaseError, ProjectError, TemplateError, UsageError, did_you_mean
 from minidbt.resources.findings import ColumnLineage, ColumnLink, ColumnSources
-from minidbt.resources.nodes import Node
+from minidbt.resources.nodes import Node, Snapshot, Source
 
 if TYPE_CHECKING:
     from minidbt.compile.inspector import Inspector
@@ -82,7 +82,7 @@ class _LineageReader:
         body = self.body(node)
         table = self.resolver.of_table(node) if node.relation_name else None
         # A snapshot's table has columns that its SQL does not select.
-        preferred = [table, body] if node.kind == "snapshot" else [body, table]
+        preferred = [table, body] if isinstance(node, Snapshot) else [body, table]
         for rowset in preferred:
             if rowset and rowset.columns:
                 return rowset.columns
@@ -102,7 +102,7 @@ class _LineageReader:
     def derivation(self, column: _Column) -> _Derivation:
         unique_id, name = column
         node = self.manifest.nodes[unique_id]
-        if node.kind == "source" and (builder := self.resolver.builder_of(node)):
+        if isinstance(node, Source) and (builder := self.resolver.builder_of(node)):
             return _Derivation([(builder.unique_id, name)])
         body = self.body(node)
         if body is None:

@@ -21,6 +21,8 @@ from minidbt.resources.node_configs import SeedConfig
 from minidbt.resources.nodes import (
     EPHEMERAL_PREFIX,
     Node,
+    Seed,
+    Source,
 )
 
 if TYPE_CHECKING:
@@ -48,7 +50,7 @@ class ProjectResolver:
     def of_table(self, node: Node) -> NodeTable:
         if node.unique_id not in self._tables:
             sql = f"select * from {self.inspector.relation_of(node).render()}"
-            line = node.line if node.kind == "source" else None
+            line = node.line if isinstance(node, Source) else None
             self._tables[node.unique_id] = NodeTable(self, node, node.label, line, sql)
         return self._tables[node.unique_id]
 
@@ -64,10 +66,10 @@ class ProjectResolver:
 
     def made_from(self, table: NodeTable) -> RowSet | None:
         node = table.node
-        if node.kind == "source":
+        if isinstance(node, Source):
             builder = self.builder_of(node)
             return self.of_table(builder) if builder else None
-        if node.kind == "seed":
+        if isinstance(node, Seed):
             return None
         if node.language != "sql":
             raise NotUnderstood("it is a Python model")
@@ -210,12 +212,12 @@ class ProjectResolver:
         """The seed or model whose table a source names."""
         name = tuple(part.lower() for part in (source.database, source.schema, source.alias) if part)
         same = self._by_alias.get(source.alias.lower(), ())
-        return next((node for node in same if node.kind != "source" and _is_named(node, name)), None)
+        return next((node for node in same if not isinstance(node, Source) and _is_named(node, name)), None)
 
     def sources_naming(self, node: Node) -> list[Node]:
         """The sources that name the table of a seed or model."""
         same = self._by_alias.get(node.alias.lower(), ())
-        return [other for other in same if other.kind == "source" and self.builder_of(other) is node]
+        return [other for other in same if isinstance(other, Source) and self.builder_of(other) is node]
 
     def unbuilt_columns(self, node: Node) -> list[str]:
         # Parents first and in a loop: a project can be deeper than Python's stack.
@@ -239,12 +241,12 @@ class ProjectResolver:
         return bool(node.relation_name and self.of_table(node).built_columns)
 
     def _declared_columns(self, node: Node) -> list[str]:
-        if node.kind == "source" and (builder := self.builder_of(node)):
+        if isinstance(node, Source) and (builder := self.builder_of(node)):
             return self.of_table(builder).columns
         try:
-            if node.kind == "seed":
+            if isinstance(node, Seed):
                 return list(self.seed(node).columns)
-            if node.kind != "source" and node.language == "sql":
+            if not isinstance(node, Source) and node.language == "sql":
                 return self.of_body(node).columns
         except (DatabaseError, ProjectError, TemplateError):
             pass

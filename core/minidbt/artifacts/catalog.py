@@ -5,7 +5,7 @@ from __future__ import annotations
 from minidbt.adapters.base.relation import Relation
 from minidbt.compile.inspector import Inspector
 from minidbt.errors import DatabaseError
-from minidbt.resources.nodes import REFABLE_KINDS, Json, Node
+from minidbt.resources.nodes import Json, Node, RefableNode, Source
 from minidbt.resources.secrets import Secrets
 
 _NO_STATS = {
@@ -43,7 +43,7 @@ def read_catalog(inspector: Inspector, secrets: Secrets) -> Json:
         for node, relation in members:
             name = str(relation.identifier)
             if entry := exact.get(name) or folded.get(name.lower()):
-                section = catalog["sources" if node.kind == "source" else "nodes"]
+                section = catalog["sources" if isinstance(node, Source) else "nodes"]
                 section[node.unique_id] = _table(node, entry, secrets)
     return catalog | {"errors": errors or None}
 
@@ -52,7 +52,7 @@ def _by_schema(inspector: Inspector) -> list[list[tuple[Node, Relation]]]:
     """The nodes that have a table or view, in one group for each schema."""
     groups: dict[tuple[str | None, str | None], list[tuple[Node, Relation]]] = {}
     for node in inspector.manifest.nodes.values():
-        if node.kind == "source" or (node.kind in REFABLE_KINDS and not node.is_ephemeral):
+        if isinstance(node, Source) or (isinstance(node, RefableNode) and not node.is_ephemeral):
             relation = inspector.relation_of(node)
             groups.setdefault((relation.database, relation.schema), []).append((node, relation))
     return list(groups.values())

@@ -17,7 +17,7 @@ from minidbt.graph.named_selectors import definition_dict, named_selector
 from minidbt.resources.dbt_shape import SECTIONS, node_dict
 from minidbt.resources.macro_calls import macro_calls
 from minidbt.resources.manifest import Manifest
-from minidbt.resources.nodes import DocBlock, Json, Macro
+from minidbt.resources.nodes import DocBlock, Group, Json, Macro, Seed
 from minidbt.resources.project import Project
 from minidbt.resources.results import NodeResult
 from minidbt.resources.secrets import Secrets
@@ -40,7 +40,7 @@ def write_manifest(
     for key, node in manifest.nodes.items():
         shape = node_dict(node)
         add_derived(shape, node, manifest)
-        if node.kind == "seed":
+        if isinstance(node, Seed):
             shape["root_path"] = roots.get(node.package)
         elif node.kind in _COMPILABLE and (sql := compiled.get(key)) is not None:
             shape["compiled"] = True
@@ -54,7 +54,9 @@ def write_manifest(
         sections[SECTIONS[node.kind]][key] = Raw(_encode_node(shape, secrets))
 
     calls = macro_calls(manifest)
-    linked = [node for node in manifest.nodes.values() if node.kind != "group"]
+    linked = [node for node in manifest.nodes.values() if not isinstance(node, Group)]
+    groups = (node for node in manifest.nodes.values() if isinstance(node, Group))
+    empty_groups: dict[str, list[str]] = {group.name: [] for group in groups}
     document = {
         "metadata": metadata(project, "manifest/v12", invocation_id) | _project_metadata(project, manifest),
         **sections,
@@ -64,7 +66,7 @@ def write_manifest(
         "disabled": _disabled(manifest, secrets),
         "parent_map": {node.unique_id: sorted(node.parents) for node in linked},
         "child_map": {node.unique_id: sorted(manifest.children[node.unique_id]) for node in linked},
-        "group_map": {node.name: [] for node in manifest.nodes.values() if node.kind == "group"} | group_map,
+        "group_map": empty_groups | group_map,
     }
     return write_file(project.target_path / "manifest.json", encode(document))
 

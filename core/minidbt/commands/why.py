@@ -7,6 +7,7 @@ from minidbt.commands.shared.call import CommandCall
 from minidbt.commands.shared.spec import Spec
 from minidbt.errors import UsageError
 from minidbt.report.trace import trace_lines
+from minidbt.resources.nodes import DataTest
 from minidbt.session import Session
 
 _LISTED_TESTS = 10
@@ -36,7 +37,7 @@ def _test_meant(session: Session, name: str | None) -> str:
     run = session.last_run()
     results = run.results if run else ()
     failures = (manifest.nodes.get(each.unique_id) for each in results if each.status in ("fail", "warn"))
-    failed = [test for test in failures if test and test.kind == "test"]
+    failed = [test for test in failures if isinstance(test, DataTest)]
     if node:
         failed = [test for test in failed if node.unique_id in test.parents]
     if len(failed) == 1:

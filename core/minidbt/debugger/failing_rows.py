@@ -9,6 +9,7 @@ from minidbt.compile.compiler import with_ctes
 from minidbt.context.macros.generic_tests import listed_values
 from minidbt.errors import UsageError
 from minidbt.resources.nodes import (
+    DataTest,
     Json,
     Node,
     generic_test_of,
@@ -47,7 +48,7 @@ def failing_rows(inspector: Inspector, test: Node, limit: int | None) -> Rows:
 
 
 def require_data_test(test: Node) -> None:
-    if test.kind != "test":
+    if not isinstance(test, DataTest):
         kind = test.kind.replace("_", " ")
         raise UsageError(f"The {kind} '{test.label}' is not a data test, so it has no failing rows.")
 

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from minidbt.errors import UsageError
+from minidbt.resources.nodes import Seed
 from minidbt.resources.rows import Rows
 from minidbt.resources.spreadsheets import escape_formula
 
@@ -30,7 +31,7 @@ def export(inspector: Inspector, sql: str, path: Path) -> int:
     """
     write = _writer(path)
     path = path.expanduser().resolve()
-    seeds = (node for node in inspector.manifest.nodes.values() if node.kind == "seed")
+    seeds = (node for node in inspector.manifest.nodes.values() if isinstance(node, Seed))
     if any((inspector.project.root / seed.file).resolve() == path for seed in seeds):
         raise UsageError(f"{path.name} is one of the project's seeds.", hint="Export to another file.")
     try:

@@ -2,12 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
+from minidbt.resources.nodes import Model, Node
 from minidbt.resources.words import counted
-
-if TYPE_CHECKING:
-    from minidbt.resources.nodes import Node
 
 _PLURALS = {"analysis": "analyses", "saved_query": "saved queries"}
 
@@ -23,7 +19,7 @@ def counted_kind(number: int, kind: str) -> str:
 
 def kind_words(node: Node) -> str:
     """The name of its kind, but for a model how it is built: "view", "table (Python)"."""
-    if node.kind != "model":
+    if not isinstance(node, Model):
         return kind_name(node.kind)
     return f"{node.materialized} (Python)" if node.language == "python" else node.materialized
 
@@ -37,4 +33,4 @@ def short_kind_name(kind: str) -> str:
 
 def short_kind_words(node: Node) -> str:
     """`kind_words` for a narrow column."""
-    return node.materialized if node.kind == "model" else short_kind_name(node.kind)
+    return node.materialized if isinstance(node, Model) else short_kind_name(node.kind)

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from minidbt.analysis.keys import Key, declared_keys, tested_key
 from minidbt.resources.findings import Diff
-from minidbt.resources.nodes import REFABLE_KINDS, Node
+from minidbt.resources.nodes import Node, RefableNode
 from minidbt.resources.results import NodeResult
 from minidbt.resources.rows import Rows
 
@@ -27,7 +27,7 @@ ROWS_SHOWN = 2_000
 
 def diff(inspector: Inspector, node: Node, result: NodeResult | None) -> Diff:
     """Compares a node's table with the rows that `result` kept from before its last build."""
-    if node.kind not in REFABLE_KINDS or node.is_ephemeral:
+    if not isinstance(node, RefableNode) or node.is_ephemeral:
         return Diff(unavailable=f"{node.label} has no table or view of its own to compare.")
     if result is None:
         return Diff(unavailable=f"{node.label} has not been built since the project was opened.")

@@ -12,7 +12,9 @@ from minidbt.resources.listing import Selectors
 from minidbt.resources.manifest import Manifest
 from minidbt.resources.nodes import (
     DataTest,
+    Model,
     Node,
+    Seed,
     Source,
     UnitTest,
     generic_test_of,
@@ -59,7 +61,7 @@ class ProjectIndex:
             for parent in parents:
                 self.children[parent].append(unique_id)
         self.root = self._folders()
-        self.model_count = sum(node.kind == "model" for node in self.nodes.values())
+        self.model_count = sum(isinstance(node, Model) for node in self.nodes.values())
 
     def _owner(self, test: Node) -> str:
         if isinstance(test, DataTest | UnitTest) and test.attached_node:
@@ -69,7 +71,7 @@ class ProjectIndex:
         # A source's tests are not attached to it.
         generic = generic_test_of(test)
         declared_on = str(generic.kwargs.get("model")) if generic else ""
-        sources = (self.nodes[each] for each in test.parents if self.nodes[each].kind == "source")
+        sources = (self.nodes[each] for each in test.parents if isinstance(self.nodes[each], Source))
         return next((source.unique_id for source in sources if f"'{source.name}')" in declared_on), "")
 
     def subject(self, unique_id: str) -> str:
@@ -91,7 +93,7 @@ class ProjectIndex:
 
     def kind_note(self, node: Node) -> str:
         """What follows a name that a node of another kind has too. A model goes without."""
-        is_ambiguous = node.kind != "model" and node.label in self._shared_labels
+        is_ambiguous = not isinstance(node, Model) and node.label in self._shared_labels
         return f" ({node.kind.replace('_', ' ')})" if is_ambiguous else ""
 
     @cached_property
@@ -129,9 +131,9 @@ class ProjectIndex:
 
     def _path(self, node: Node) -> tuple[str, ...]:
         inner = node.path.split("/")[:-1]
-        if node.kind == "model":
+        if isinstance(node, Model):
             path = tuple(inner) or ("models",)
-        elif node.kind == "seed":
+        elif isinstance(node, Seed):
             path = (_BEFORE_MODELS["seed"], *inner)
         elif isinstance(node, Source):
             path = (_BEFORE_MODELS["source"], node.source_name)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from minidbt.resources.nodes import DataTest
 from minidbt_tui.state.app_state import AppState, Focus
 
 _MOST_HINTS = 7  # the palette has the rest
@@ -38,7 +39,7 @@ def _hints(state: AppState, can_open: bool) -> Iterator[tuple[str, str]]:
         yield "edit", "edit"
     if state.focus is Focus.REPORT and can_open:
         yield from (("open", "open"), ("edit", "edit"))
-    elif node and node.kind == "test" and state.has_failing_rows(node):
+    elif isinstance(node, DataTest) and state.has_failing_rows(node):
         yield "why", "why"
     if tally.get("failed") or tally.get("warned"):
         yield "next_failure", "next failure"

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from minidbt.report.text import Line, clip, line_width, shorten, spread, width, wrap
-from minidbt.resources.nodes import Node
+from minidbt.resources.nodes import Node, Source
 from minidbt_tui import marks
 from minidbt_tui.bus import Bus
 from minidbt_tui.messages import PathChanged, RebuildTree, RevealCursor, SelectNode
@@ -167,4 +167,4 @@ class ModelTree(LineView):
 
 def _name(node: Node) -> str:
     """A source's table stands below the source's name."""
-    return node.name if node.kind == "source" else node.label
+    return node.name if isinstance(node, Source) else node.label

@@ -16,14 +16,13 @@ from minidbt.report.problems import problem_lines
 from minidbt.report.results import detail, failure_heading, status_line, summary_line
 from minidbt.report.tables import first_rows
 from minidbt.report.text import Line, paragraph, width
-from minidbt.resources.nodes import REFABLE_KINDS
+from minidbt.resources.nodes import DataTest, Node, RefableNode, UnitTest
 from minidbt.resources.words import counted
 from minidbt.session import submit
 
 if TYPE_CHECKING:
     from minidbt.commands.shared.call import CommandCall
     from minidbt.commands.shared.output import Level
-    from minidbt.resources.nodes import Node
     from minidbt.resources.results import NodeResult
     from minidbt.resources.rows import Rows
 
@@ -78,7 +77,7 @@ class Reporter:
         self._nodes = session.manifest.nodes
         nodes = [self._nodes[unique_id] for unique_id in event.nodes if unique_id in self._nodes]
         # For someone who watches, a build's passing tests would scroll its models away. They are counted.
-        builds = any(node.kind in REFABLE_KINDS for node in nodes)
+        builds = any(isinstance(node, RefableNode) for node in nodes)
         self._hide_tests = builds and output.is_live and not output.shows("debug")
         listed = [node for node in nodes if not (self._hide_tests and node.is_test)]
         self._kind_width = max((width(short_kind_words(node)) for node in listed), default=0)
@@ -168,9 +167,9 @@ class Reporter:
             lines += paragraph((result.message or detail(result)).strip(), "  ")
         rows = self._rows_to_show(result)
         if rows and rows.data:
-            most = _UNIT_TEST_ROWS if node and node.kind == "unit_test" else _FAILING_ROWS
+            most = _UNIT_TEST_ROWS if isinstance(node, UnitTest) else _FAILING_ROWS
             lines += [[], *first_rows(rows, most, self._output.room or _WIDEST_TABLE, self._output.mask)]
-        if node and node.kind == "test" and result.status in ("fail", "warn"):
+        if isinstance(node, DataTest) and result.status in ("fail", "warn"):
             command = self._call.follow_up("why", self._unique_name(node), *self._call.deferral_words())
             lines += [[], [("  Find the cause: ", "muted"), (command, "")]]
         return lines

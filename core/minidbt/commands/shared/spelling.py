@@ -10,6 +10,7 @@ from minidbt.commands.shared.flags import Flag
 from minidbt.commands.shared.index import spec_of
 from minidbt.resources.listing import Selectors
 from minidbt.resources.manifest import Manifest
+from minidbt.resources.nodes import Operation
 from minidbt.resources.request import Request
 
 # The other commands of a `Request` are typed as they are named.
@@ -40,7 +41,7 @@ def _selectors(ids: tuple[str, ...], manifest: Manifest | None) -> tuple[str, ..
         return ids
     selectors = Selectors(manifest)
     nodes = filter(None, map(manifest.nodes.get, ids))
-    return tuple(selectors.of(node) for node in nodes if node.kind != "operation")
+    return tuple(selectors.of(node) for node in nodes if not isinstance(node, Operation))
 
 
 def _spelled(flag: Flag, value: Any) -> list[str]:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from minidbt.report.kinds import kind_words
 from minidbt.report.units import byte_size
-from minidbt.resources.nodes import Node
+from minidbt.resources.nodes import Model, Node
 from minidbt.resources.rows import Rows
 from minidbt_tui.content import PAGE_ROWS, GridData, Paragraph, Tab, TabContent, remark
 from minidbt_tui.keys import Action, Group
@@ -58,7 +58,7 @@ class PreviewTab(TabFeature):
 
         def render(answer: Rows | int) -> TabContent:
             if isinstance(answer, Rows):
-                note = "its SQL, run now" if node.kind == "model" else ""
+                note = "its SQL, run now" if isinstance(node, Model) else ""
                 return TabContent((), GridData(answer, node.label, note=note))
             self._warned_of_cost = node.unique_id
             words = f"This would scan about {byte_size(answer)}. {self.key('preview')} again runs it."

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from minidbt.errors import MinidbtError, Problem
-from minidbt.resources.nodes import Node
+from minidbt.resources.nodes import Model, Node
 from minidbt.resources.project import Project
 from minidbt.resources.words import counted
 from minidbt_tui.bridge import Lane
@@ -126,7 +126,9 @@ class ProjectFeature(Feature):
 
     def _first_node_id(self) -> str | None:
         """A model, if there is any."""
-        first = min(self.state.index.root.members(), key=lambda node: node.kind != "model", default=None)
+        first = min(
+            self.state.index.root.members(), key=lambda node: not isinstance(node, Model), default=None
+        )
         return first.unique_id if first else None
 
     def _watch(self, since: float) -> None:
@@ -150,7 +152,9 @@ class ProjectFeature(Feature):
             for path in paths
         }
         self.send(FilesSaved())
-        models = [node for node in state.index.nodes.values() if node.kind == "model" and node.file in files]
+        models = [
+            node for node in state.index.nodes.values() if isinstance(node, Model) and node.file in files
+        ]
         only_models = {node.file for node in models} == files and all(path.is_file() for path in paths)
         is_settled = not (state.is_running or state.problem or self._unread)
         if state.build_on_save and only_models and is_settled:

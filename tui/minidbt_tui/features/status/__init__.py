@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from minidbt.resources.nodes import generic_test_of
+from minidbt.resources.nodes import UnitTest, generic_test_of
 from minidbt_tui.content import PAGE_ROWS, GridData, Paragraph, Tab, TabContent, remark
 from minidbt_tui.feature import Services
 from minidbt_tui.features.status.render import status_paragraphs, status_title
@@ -58,8 +58,8 @@ class StatusTab(TabFeature):
         column = generic.column_name if generic else None
         kept = None
         if rows := self.state.run.results[test.unique_id].rows:
-            kept = GridData(rows, focus=column, compares=test.kind == "unit_test", is_kept=True)
-        if test.kind == "unit_test":
+            kept = GridData(rows, focus=column, compares=isinstance(test, UnitTest), is_kept=True)
+        if isinstance(test, UnitTest):
             self.show(TabContent((), kept))
         elif may_query:
             self.fetch(

@@ -9,7 +9,7 @@ from minidbt.errors import Problem
 from minidbt.report.kinds import kind_words
 from minidbt.report.problems import MOST_PROBLEMS_SHOWN, unshown_problems
 from minidbt.report.text import Line, clip_middle, pad, width
-from minidbt.resources.nodes import Node
+from minidbt.resources.nodes import Node, UnitTest
 from minidbt.resources.results import NodeResult
 from minidbt_tui import marks
 from minidbt_tui.content import Link, Paragraph, problem_paragraphs, remark
@@ -34,14 +34,14 @@ def status_title(state: AppState) -> str | None:
     if node is None:
         return None
     if state.has_failing_rows(node):
-        return "Expected and actual" if node.kind == "unit_test" else "Failing rows"
+        return "Expected and actual" if isinstance(node, UnitTest) else "Failing rows"
     return "Error" if state.run.phase(node.unique_id) == "failed" else None
 
 
 def _change_since_run(state: AppState, test: Node) -> Change | None:
     ran = state.run.results[test.unique_id].started
     inputs = state.index.with_ancestors(test.unique_id)
-    return state.changes.since(ran, inputs, edits_only=test.kind == "unit_test")
+    return state.changes.since(ran, inputs, edits_only=isinstance(test, UnitTest))
 
 
 def status_paragraphs(state: AppState) -> list[Paragraph]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import shlex
 from typing import TYPE_CHECKING
 
-from minidbt.resources.nodes import Node
+from minidbt.resources.nodes import DataTest, Node
 from minidbt_tui.content import FileLine, Tab, TabContent
 from minidbt_tui.feature import Services
 from minidbt_tui.keys import Action, Group
@@ -61,7 +61,7 @@ class WhyTab(TabFeature):
         return None
 
     def _trace(self, test: Node) -> None:
-        if test.kind != "test":
+        if not isinstance(test, DataTest):
             raise NotNow("Only a data test can be traced.")
         self.send(SelectNode(test.unique_id))
         self.open(focus=True)

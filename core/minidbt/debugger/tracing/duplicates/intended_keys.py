@@ -21,7 +21,7 @@ from minidbt.debugger.tracing.faults import Fault, Finding
 from minidbt.debugger.tracing.samples import TRUE, count, exists
 from minidbt.debugger.tracing.suspect_rows import SuspectRows, flag
 from minidbt.errors import DatabaseError
-from minidbt.resources.nodes import Node
+from minidbt.resources.nodes import Node, Snapshot
 
 _KEY_ENDINGS = ("_id", "_key", "_pk", "_sk", "_uuid")
 _PERIODS = {"daily": "day", "date": "day", "weekly": "week", "monthly": "month", "yearly": "year"}
@@ -107,7 +107,7 @@ def _keys_of(rowset: RowSet) -> Iterator[frozenset[str]]:
 def has_other_key(fault: Fault) -> bool:
     """Whether each row is something in its own right, as a payment is among those of its order."""
     rowset = fault.rowset
-    if isinstance(rowset, NodeTable) and rowset.node.kind == "snapshot":
+    if isinstance(rowset, NodeTable) and isinstance(rowset.node, Snapshot):
         return True
     candidates = set(_keys_of(rowset))
     first = rowset.columns[0].lower()

@@ -11,11 +11,11 @@ from minidbt.analysis.rowsets import NodeTable
 from minidbt.debugger import causes
 from minidbt.debugger.tracing.faults import Fault, Finding
 from minidbt.debugger.tracing.samples import RowSample, read
-from minidbt.resources.nodes import Node
+from minidbt.resources.nodes import Node, Snapshot
 
 
 def keeps_history(node: Node) -> bool:
-    return node.kind == "snapshot" or node.materialized == "incremental"
+    return isinstance(node, Snapshot) or node.materialized == "incremental"
 
 
 def still_offending(fault: Fault) -> Fault | None:
@@ -40,7 +40,7 @@ def in_history(fault: Fault, selected: Fault) -> Finding:
         in_any_row = replace(selected, columns=selected.focus, values=focus_values)
         if still_offending(in_any_row):
             raise NotUnderstood("its SQL selects such rows, but not those that earlier runs stored")
-    if node.kind == "snapshot":
+    if isinstance(node, Snapshot):
         return Finding(
             causes.StoredBySnapshot(fault.kind, fault.examples), fault.rowset, node.line, fault.whole_sql
         )

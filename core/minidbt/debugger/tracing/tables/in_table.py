@@ -12,6 +12,7 @@ from minidbt.debugger.tracing.faults import Fault, Finding
 from minidbt.debugger.tracing.samples import RowSample, count
 from minidbt.debugger.tracing.tables.history import in_history, keeps_history, still_offending
 from minidbt.debugger.tracing.tables.seed_lines import SEED_CHANGED, seed_lines
+from minidbt.resources.nodes import Seed, Source
 
 STALE = "its stored rows are not what its SQL selects now; build it again"
 _LINES_SHOWN = 4
@@ -35,7 +36,7 @@ def trace_table(fault: Fault, table: NodeTable) -> Fault | Finding:
 
 
 def _bad_input(fault: Fault, table: NodeTable) -> Finding:
-    if table.node.kind == "source":
+    if isinstance(table.node, Source):
         return Finding(
             causes.BadSourceRows(fault.kind, fault.examples), table, table.node.line, fault.whole_sql
         )
@@ -58,4 +59,4 @@ def _bad_input(fault: Fault, table: NodeTable) -> Finding:
 
 def in_seed_file(table: NodeTable, column: str, values: RowSample) -> bool:
     """Whether the table is a seed whose file has one of the values now."""
-    return table.node.kind == "seed" and any(seed_lines(table, [column], values.rows))
+    return isinstance(table.node, Seed) and any(seed_lines(table, [column], values.rows))
