@@ -29,7 +29,7 @@ class MinidbtApp(App[None], inherit_bindings=False):
     ENABLE_COMMAND_PALETTE = False
 
     def __init__(self, options: Options) -> None:
-        # Only with the terminal's own colours does Textual drop all colour, and not turn it to grey.
+        # Under NO_COLOR, Textual turns colours to grey unless `ansi_color` is set, when it drops them.
         super().__init__(ansi_color=True if "NO_COLOR" in os.environ else None)
         self.options = options
         self.saved = read_layout()
@@ -77,7 +77,7 @@ class MinidbtApp(App[None], inherit_bindings=False):
             self.exit()
 
     async def _open_sample(self, root: Path) -> None:
-        self.options = Options(root, profiles_dir=root)  # the user's own target and profiles are not for it
+        self.options = Options(root, profiles_dir=root)  # drop the user's --target and --profile
         await self.pop_screen()
         await self._open_project(root)
 
@@ -98,10 +98,12 @@ class MinidbtApp(App[None], inherit_bindings=False):
             self.main_screen.restyle()
 
     async def on_event(self, event: events.Event) -> None:
-        if not (isinstance(event, events.Key) and not event.is_forwarded and await self._press(event)):
-            await super().on_event(event)
+        if isinstance(event, events.Key) and not event.is_forwarded and await self._press(event):
+            return
+        await super().on_event(event)
 
     async def _press(self, event: events.Key) -> bool:
+        """Offer a key to the screen, ahead of Textual's bindings. True if the screen handled it."""
         return isinstance(self.screen, KeyedScreen) and await self.screen.press(key_name(event))
 
     def stop(self) -> None:

@@ -41,7 +41,7 @@ class Lane(NamedTuple):
 # The lanes that several features use. A feature declares any other in its own folder.
 TAB = Lane("tab", is_query=True)  # the content of a tab
 PAGE = Lane("page", is_query=True)  # a page of the grid
-TOTAL = Lane("total", is_query=True)  # the figure beside the grid
+TOTAL = Lane("total", is_query=True)  # the grid's row count, or its query's cost
 COLUMN = Lane("column", is_query=True)  # the content of a dialog about columns
 EXPORT = Lane("export", is_query=True)
 FILTER = Lane("filter")
@@ -76,6 +76,7 @@ def _open_session(options: Options) -> Session:
 
 
 def problem_of(error: Exception, session: Session) -> Problem:
+    """Any exception as something to show, with secrets masked. An unexpected one is called a bug."""
     if isinstance(error, MinidbtError):
         return error.problem
     if isinstance(error, OSError):
@@ -92,7 +93,10 @@ class _Job:
 
 
 class Bridge:
-    """Its methods are called on the UI thread, and so are the callbacks, each through `deliver`."""
+    """Runs the session's work on other threads.
+
+    Call its methods on the UI thread. Callbacks run on that thread too, each wrapped in `deliver`.
+    """
 
     def __init__(
         self,
@@ -109,8 +113,8 @@ class Bridge:
         self._working: dict[Lane, Handle[None]] = {}  # until its thread ends, even if it was cancelled
         self._events: deque[Event] = deque()
         self._run: Run | None = None
-        self._pumping: threading.Thread | None = None
-        self._orders: list[Callable[[Run], object]] = []
+        self._event_reader: threading.Thread | None = None
+        self._pending_orders: list[Callable[[Run], object]] = []
         self._drained_at = 0.0
         self._closed = False
 
@@ -153,7 +157,7 @@ class Bridge:
         job = _Job(work, done, failed or self._report_problem)
         self._wanted[lane] = job
         if delay:
-            job.timer = self._loop.call_later(delay, self._release, lane, job)
+            job.timer = self._loop.call_later(delay, self._delay_ended, lane, job)
         else:
             self._begin(lane)
 
@@ -166,7 +170,9 @@ class Bridge:
     def is_busy(self, *lanes: Lane) -> bool:
         """Whether any of these lanes, or any lane at all, has work."""
         busy = self._wanted.keys() | self._working.keys()
-        return not busy.isdisjoint(lanes) if lanes else bool(busy)
+        if not lanes:
+            return bool(busy)
+        return not busy.isdisjoint(lanes)
 
     @property
     def query_lanes(self) -> list[Lane]:
@@ -182,7 +188,7 @@ class Bridge:
             if handle := self._working.get(lane):
                 handle.cancel()
 
-    def _release(self, lane: Lane, job: _Job) -> None:
+    def _delay_ended(self, lane: Lane, job: _Job) -> None:
         job.timer = None
         self._begin(lane)
 
@@ -211,27 +217,33 @@ class Bridge:
     def start(self, request: Request, receive: Callable[[list[Event]], object]) -> None:
         """Start a run. `receive` gets its events in batches, of which the last ends with `RunFinished`."""
         self._run = None
-        self._orders = []
-        self._pumping = threading.Thread(
-            target=self._pump, args=(self._session, request, receive), daemon=True
+        self._pending_orders = []
+        self._event_reader = threading.Thread(
+            target=self._read_events, args=(self._session, request, receive), daemon=True
         )
-        self._pumping.start()
+        self._event_reader.start()
 
     def order(self, order: Callable[[Run], object]) -> None:
         """Tell the run something, now or as soon as it exists."""
         if self._run:
             order(self._run)
         else:
-            self._orders.append(order)
+            self._pending_orders.append(order)
 
-    def _pump(self, session: Session, request: Request, receive: Callable[[list[Event]], object]) -> None:
+    def _read_events(
+        self, session: Session, request: Request, receive: Callable[[list[Event]], object]
+    ) -> None:
+        """On its own thread: start the run, and queue its events for the UI thread.
+
+        Events are delivered in timed batches, except that the last result, a pause and the end go at once.
+        """
         drain = partial(self._drain, receive)
-        # On Linux this is per thread, and inherited: the run gives way to the screen.
+        # On Linux this is per thread, and inherited: the run's threads get less CPU than the UI thread.
         if sys.platform == "linux":
             os.nice(_RUN_NICENESS)
         try:
             run = session.start(request)
-            self.post(partial(self._adopt, run))
+            self.post(partial(self._run_started, run))
             if self._closed:
                 run.cancel()
             unfinished = 0
@@ -252,9 +264,9 @@ class Bridge:
             self._events.append(RunFinished((), 0.0, problem, cancelled))
             self.post(drain)
 
-    def _adopt(self, run: Run) -> None:
+    def _run_started(self, run: Run) -> None:
         self._run = run
-        for order in self._orders:
+        for order in self._pending_orders:
             order(run)
 
     def _drain_soon(self, drain: Callable[[], object]) -> None:
@@ -280,13 +292,13 @@ class Bridge:
         self._session = _open_session(options)
 
     def close(self) -> None:
-        """Stop what is under way, and give it a moment to let go of the warehouse."""
+        """Stop what is under way, and give it a moment to close its connections."""
         self._closed = True
         self.interrupt(*self._working)
         if self._run:
             self._run.cancel()
-        if self._pumping:
-            self._pumping.join(_CLOSING_RUN_SECONDS)
+        if self._event_reader:
+            self._event_reader.join(_CLOSING_RUN_SECONDS)
         for handle in self._working.values():
             with suppress(TimeoutError):
                 handle.wait(_CLOSING_JOB_SECONDS)

@@ -26,6 +26,7 @@ _SIDES = {
 
 
 def cell_text(value: Any) -> str:
+    """A value in full, as it is copied and searched. Null is empty, and lists and maps are JSON."""
     if value is None:
         return ""
     if isinstance(value, bool):
@@ -47,15 +48,19 @@ def cell_span(value: Any) -> Span:
     text = cell_text(value)[:_SHOWN_CHARACTERS]
     if not text:
         return "''", "faint"
-    return (f"'{text}'" if text != text.strip() and len(text) < _SHOWN_CHARACTERS else text), ""
+    if text != text.strip() and len(text) < _SHOWN_CHARACTERS:
+        return f"'{text}'", ""
+    return text, ""
 
 
 def type_mark(rows: Rows, index: int) -> str:
+    """The suffix of a column's heading, such as ":num", judged by its first value that is not null."""
     value = next((row[index] for row in rows.data[:50] if row[index] is not None), None)
     return next((mark for mark, kind in _TYPE_MARKS.items() if isinstance(value, kind)), "")
 
 
 def row_roles(side: Any) -> str:
+    """The colour of a row in a comparison, from its first cell: "added", "expected" and so on."""
     return _SIDES.get(str(side), "")
 
 

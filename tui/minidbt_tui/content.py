@@ -19,8 +19,8 @@ class Tab(Struct, frozen=True):
 
     title: str
     action: str = ""  # the name of the action that fills it
-    invitation: str = ""  # follows that action's key while the tab is empty
-    redo: str = ""  # follows that action's key once the tab is out of date
+    invitation: str = ""  # shown after that action's key while the tab is empty
+    redo: str = ""  # shown after that action's key once the tab is out of date
     follows_cursor: bool = False  # it is emptied when the cursor moves
     grows: bool = False  # it is read as a whole, so the pane grows to fit it
     text_first: bool = False  # its paragraphs may take all but a few rows of the grid's room
@@ -41,7 +41,7 @@ class Link(Struct, frozen=True):
     sql: str | None = None
     title: str = ""  # of the rows
     column: str | None = None
-    rows: Rows | None = None  # in place of `sql`, when they are at hand
+    rows: Rows | None = None  # in place of `sql`, when they are already fetched
     notes: Mapping[int, Line] | None = None  # for the margin of the file, by line
     eager: bool = False  # followed as soon as the cursor reaches it
 
@@ -83,7 +83,7 @@ class TabContent(Struct, frozen=True):
 class CodeDocument(Struct, frozen=True):
     """What the SQL pane shows: numbered lines of code, or text to wrap."""
 
-    identity: tuple[str, ...] = ()  # a document with the same one is a newer form of the same text
+    identity: tuple[str, ...] = ()  # if the next document has the same one, the cursor stays put
     lines: Sequence[Line] = ()
     text: str = ""
     file: str = ""
@@ -105,12 +105,12 @@ class ChoiceItem(Struct, frozen=True):
 
 
 def remark(text: str) -> Paragraph:
-    """Quiet text. If it wraps, it keeps its indentation."""
+    """A paragraph of muted text. If it wraps, it keeps its indentation."""
     return Paragraph([(text, "muted")], indent=len(text) - len(text.lstrip()))
 
 
 def problem_paragraphs(problem: Problem, warning: bool = False, marked: bool = True) -> list[Paragraph]:
-    """Not `marked` below a line that has the mark already."""
+    """The message, a link to its place, and the hint. `marked=False` leaves out the leading ✗ or !."""
     if not marked:
         mark = ("  ", "")
     elif warning:

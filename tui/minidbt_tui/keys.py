@@ -41,7 +41,7 @@ class Action(Struct, frozen=True):
 
 
 class Keymap:
-    """The default keys, under the user's. A key that the user gives to one action leaves any other."""
+    """The default keys, overridden by the user's. A key that the user assigns loses its default action."""
 
     def __init__(self, actions: Iterable[Action], chosen: Mapping[str, Sequence[str]]) -> None:
         groups = list(Group)
@@ -58,13 +58,15 @@ class Keymap:
         self.displaced = [action for action in unchanged if action.keys and not self._keys[action.name]]
 
     def action(self, key: str) -> str | None:
+        """The name of the action that this key starts, if any."""
         return self._names.get(key)
 
     def keys(self, action: str) -> list[str]:
-        """A name that no feature declares is a `KeyError`."""
+        """The keys of an action. A name that no feature declares is a `KeyError`."""
         return self._keys[action]
 
     def labels(self, action: str) -> str:
+        """All of an action's keys as people write them, separated by spaces."""
         return " ".join(map(_label, self.keys(action)))
 
     def label(self, action: str) -> str:

@@ -28,7 +28,7 @@ def _variables(context: click.Context, parameter: click.Parameter, text: str | N
 
 
 def _with_env_file(context: click.Context, parameter: click.Parameter, project: Path | None) -> Path | None:
-    """Before the options are read, since `.env` may set their variables."""
+    """Load `.env` before click reads the other options, since it may set their DBT_ variables."""
     from minidbt.errors import MinidbtError
     from minidbt.session import export_env_file
 
@@ -58,8 +58,10 @@ def main(project: Path | None, project_dir: Path | None, **flags: Any) -> None:
     """
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise click.UsageError("This needs a terminal. In a script or a pipe, use `minidbt`.")
-    gc.set_threshold(10_000, 0, 2000)  # a key waits for a collection, so each is small and a full one is rare
-    sys.setswitchinterval(0.001)  # a paint has to win the interpreter back from a run many times
+    # A garbage collection delays any key that arrives during it, so keep each small and full ones rare.
+    gc.set_threshold(10_000, 0, 2000)
+    # During a run, the UI thread has to take the GIL many times for one paint.
+    sys.setswitchinterval(0.001)
     from minidbt_tui.app import MinidbtApp
     from minidbt_tui.bridge import Options
 

@@ -33,6 +33,7 @@ _STATUS_WORDS = {"success": "built", "pass": "passed", "fail": "failed", "warn":
 
 
 def glyph(state: AppState, node: Node) -> Span:
+    """The mark before a node's name: its phase in the run, or else why it is never built."""
     phase = state.run.phase(node.unique_id)
     if phase == "idle" and node.is_ephemeral:
         return INLINED
@@ -42,22 +43,26 @@ def glyph(state: AppState, node: Node) -> Span:
 
 
 def stale_mark(state: AppState, ids: Set[str]) -> Line:
+    """One mark for these nodes: `*` if a build would execute any, `~` if it might, or else none."""
     actions = {state.plan[each].action for each in state.plan.keys() & ids}
     return [mark for action, mark in STALE.items() if action in actions][:1]
 
 
 def badge(phase: Phase, count: int) -> Line:
+    """A count with its phase's mark, such as `3✓`. Empty for a count of 0."""
     mark, roles = PHASES[phase]
-    mark = "·" if phase in ("idle", "queued") else mark  # a ring would read as 0
+    if phase in ("idle", "queued"):
+        mark = "·"  # after a digit, ○ would read as 0
     return [(f"{count}{mark}", roles)] if count else []
 
 
 def tests_badge(state: AppState, node: Node) -> Line:
+    """The worst phase among the node's tests, and how many are in it."""
     return badge(*state.run.worst({test.unique_id for test in state.index.tests.get(node.unique_id, ())}))
 
 
 def short_name(node: Node) -> str:
-    """A test's name below its model, which need not be said again."""
+    """A generic test's name without its model's, such as "unique id". Any other node's label."""
     test = generic_test_of(node)
     if test is None or test.name not in node.name:
         return node.label
@@ -69,7 +74,8 @@ def result_facts(result: NodeResult) -> list[str]:
     if result.reused and result.status == "success":
         return ["reused"]
     if result.status in ("fail", "warn") and result.failures:
-        facts = [counted(result.failures, "failure") + (" (warning)" if result.status == "warn" else "")]
+        failures = counted(result.failures, "failure")
+        facts = [f"{failures} (warning)" if result.status == "warn" else failures]
     else:
         facts = [_STATUS_WORDS.get(result.status, result.status)]
     if result.reused:

@@ -1,6 +1,6 @@
 """What features, widgets and the screen say to each other, through the bus.
 
-A name in the imperative asks for something. A name in the past tense is news, for whoever cares.
+A name in the imperative asks for something. A name in the past tense announces what has happened.
 """
 
 from __future__ import annotations
@@ -44,11 +44,11 @@ class UserActed(Message, frozen=True):
 
 
 class Redraw(Message, frozen=True):
-    """The state may have changed. It follows each key, click and answer, unless the cursor is ahead."""
+    """The state may have changed. Sent after each key, click and answer, unless `cursor_is_ahead`."""
 
 
 class RunAction(Message, frozen=True):
-    """As if its key were pressed next."""
+    """Run an action, as if its key were the next one pressed."""
 
     name: str
 
@@ -139,7 +139,7 @@ class PaneId(IntEnum):
 
 
 class RevealPane(Message, frozen=True):
-    """Without `focus`, the pane gets the keys only if another one is zoomed."""
+    """Bring a pane into view. Without `focus`, it takes the focus only if another pane is zoomed."""
 
     pane: PaneId
     focus: bool = True
@@ -150,7 +150,7 @@ class CyclePanes(Message, frozen=True):
 
 
 class CycleTabs(Message, frozen=True):
-    """Of the results pane if it has the keys, or else of the SQL pane."""
+    """Change the tab of the results pane if it has the focus, or else that of the SQL pane."""
 
     by: int
 
@@ -168,7 +168,7 @@ class ChangeDagDepth(Message, frozen=True):
 
 
 class Move(Message, frozen=True):
-    """This and the next five go to the view that has the keys."""
+    """Move the cursor of the focused view. The next five messages also go to that view."""
 
     dx: int
     dy: int
@@ -215,7 +215,7 @@ class CursorMoved(Message, frozen=True):
 
 
 class HighlightPath(Message, frozen=True):
-    """Light up these nodes in the tree and the DAG; with none, put the lights out."""
+    """Highlight these nodes in the tree and the DAG; with none, clear the highlight."""
 
     unique_ids: Sequence[str] = ()
 
@@ -229,7 +229,7 @@ class RebuildTree(Message, frozen=True):
 
 
 class RevealCursor(Message, frozen=True):
-    """In the tree, unfolding whatever hides it."""
+    """Scroll the tree to the cursor, unfolding whatever hides it."""
 
 
 class ListNeighbours(Message, frozen=True):
@@ -302,7 +302,7 @@ class FollowLink(Message, frozen=True):
 
 
 class FollowCurrentLink(Message, frozen=True):
-    """As if the cursor had just reached the paragraph that it is on."""
+    """Follow the link under the report's cursor, as if the cursor had just reached it."""
 
 
 class ShowLinkRows(Message, frozen=True):
@@ -320,7 +320,7 @@ class ShowCell(Message, frozen=True):
 
 
 class SortRows(Message, frozen=True):
-    """By the grid's current column."""
+    """Sort the grid by its current column."""
 
 
 class SearchRows(Message, frozen=True):
@@ -334,7 +334,7 @@ class ShowStatus(Message, frozen=True):
 
 
 class ShowFailingRows(Message, frozen=True):
-    """The same, with the whole rows of a failed test even where a query costs money."""
+    """Show the status with the whole rows of a failed test, even where a query costs money."""
 
 
 class TraceTest(Message, frozen=True):
@@ -367,23 +367,23 @@ class LogCommand(Message, frozen=True):
 
 
 class LoadProject(Message, frozen=True):
-    """Read it from disk again."""
+    """Read the project from disk again."""
 
 
 class AdoptProject(Message, frozen=True):
-    """Take it as the run that began at this time has read it."""
+    """Show the project as a run has just read it, without reading it again."""
 
     run_began: float
 
 
 class ProjectChanged(Message, frozen=True):
-    """Its nodes have changed, or whether it parses."""
+    """The project's nodes have changed, or whether it parses."""
 
     cursor_moved: bool
 
 
 class FilesSaved(Message, frozen=True):
-    """They have not been read yet."""
+    """Files of the project were saved, and have not been read yet."""
 
 
 class SaveLoaded(Message, frozen=True):
@@ -440,7 +440,7 @@ class EventsArrived(Message, frozen=True):
 
 
 class RunProgressed(Message, frozen=True):
-    """Follows each batch, once the cursor has gone to any pause."""
+    """Sent after each batch of events. If the run has paused, the cursor has already moved there."""
 
     done: Set[str]  # the nodes that ended in this batch
     is_over: bool

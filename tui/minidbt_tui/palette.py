@@ -47,9 +47,10 @@ class Palette:
         self._styles: dict[str, Style] = {}
 
     def style(self, roles: str) -> Style:
+        """The style for roles separated by spaces, such as "bold error". Later roles win."""
         if roles not in self._styles:
             names = roles.split()
-            if "cursor" in names:  # grey could not be read on it
+            if "cursor" in names:  # grey text is unreadable on the cursor's background
                 names = [name for name in names if name not in ("muted", "faint")]
             self._styles[roles] = Style.combine(self._roles[name] for name in ["text", *names])
         return self._styles[roles]
@@ -65,24 +66,24 @@ class Palette:
 
 def _theme_roles(theme: Theme) -> dict[str, Style]:
     variables = theme.to_color_system().generate()
-    paper = Color.parse(variables["background"])
-    ink = Color.parse(variables["foreground"])
+    background = Color.parse(variables["background"])
+    foreground = Color.parse(variables["foreground"])
     names = ("primary", "secondary", "accent", "success", "warning", "error")
     colours = {name: Color.parse(variables[name]) for name in names}
     colours |= {
-        "text": ink,
-        "muted": paper.blend(ink, 0.68),
-        "faint": paper.blend(ink, 0.48),
-        "frame": paper.blend(ink, 0.22),
+        "text": foreground,
+        "muted": background.blend(foreground, 0.68),
+        "faint": background.blend(foreground, 0.48),
+        "frame": background.blend(foreground, 0.22),
     }
     fills = {
-        "cursor": paper.blend(colours["primary"], 0.28),
-        "resting": paper.blend(ink, 0.09),
-        "marked": paper.blend(colours["warning"], 0.16),
-        "faulty": paper.blend(colours["error"], 0.18),
+        "cursor": background.blend(colours["primary"], 0.28),
+        "resting": background.blend(foreground, 0.09),
+        "marked": background.blend(colours["warning"], 0.16),
+        "faulty": background.blend(colours["error"], 0.18),
     }
     roles = {name: Style(color=colour.rich_color) for name, colour in colours.items()}
-    roles["text"] += Style(bgcolor=paper.rich_color)  # every span starts from this
+    roles["text"] += Style(bgcolor=background.rich_color)  # every span starts from this
     return roles | {name: Style(bgcolor=colour.rich_color) for name, colour in fills.items()}
 
 

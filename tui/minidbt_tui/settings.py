@@ -30,17 +30,20 @@ class Settings(msgspec.Struct, frozen=True):
 
     @property
     def key_lists(self) -> dict[str, list[str]]:
-        listed = {name: [keys] if isinstance(keys, str) else keys for name, keys in self.keys.items()}
-        return {
-            name: [key if len(key) == 1 else key.lower() for key in keys] for name, keys in listed.items()
-        }
+        """The keys of each action as a list. Named keys are in lower case; a single letter keeps its case."""
+        lists = {}
+        for action, keys in self.keys.items():
+            if isinstance(keys, str):
+                keys = [keys]
+            lists[action] = [key if len(key) == 1 else key.lower() for key in keys]
+        return lists
 
 
 class SavedLayout(msgspec.Struct):
     """The content of layout.json."""
 
     version: Literal[1] = 1
-    themes: dict[str, str] = {}  # picked in the app, under the setting that it overrides
+    themes: dict[str, str] = {}  # from the theme in settings.toml to the one picked in the app instead
     tree_percent: int = 26
     dag_depth: int | None = None  # None: as deep as fits
     code_tab: str = ""  # the title of the SQL pane's tab
@@ -95,6 +98,7 @@ def _check_names(noun: str, names: Iterable[str], known: Collection[str]) -> Non
 
 
 def read_layout() -> SavedLayout:
+    """The defaults if the file is missing or damaged."""
     try:
         return msgspec.json.decode(_layout_path().read_bytes(), type=SavedLayout)
     except (OSError, ValueError, msgspec.DecodeError):
@@ -102,6 +106,7 @@ def read_layout() -> SavedLayout:
 
 
 def write_layout(layout: SavedLayout) -> None:
+    """Replace the file atomically. A failure to write is ignored."""
     path = _layout_path()
     draft = path.with_suffix(f".{os.getpid()}")
     with suppress(OSError, UnicodeError):  # a forgotten layout is not worth an error on the way out

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_RESTING_SECONDS = 0.12  # before querying for the cursor, which may only be passing through
+_LOAD_DELAY_SECONDS = 0.12  # so that no query runs for a node that the cursor only passes
 _NOTHING = TabContent()
 
 
@@ -37,7 +37,7 @@ class TabFeature(Feature):
     """Declares its `tab`. An action calls `open`, and then `show` or `fetch`."""
 
     tab: ClassVar[Tab]
-    outlasts_rebuilds: ClassVar[bool] = False  # for `depends_on`: only an edit makes the content out of date
+    outlasts_rebuilds: ClassVar[bool] = False  # if set, only an edit expires the content, not a rebuild
 
     def __init__(self, services: Services) -> None:
         super().__init__(services)
@@ -61,7 +61,7 @@ class TabFeature(Feature):
         return self.state.results.contents.get(self.tab, _NOTHING)
 
     def open(self, focus: bool = False) -> None:
-        """Bring the tab to the front. With `focus`, it also gets the keys."""
+        """Bring the tab to the front. With `focus`, it also takes the keyboard focus."""
         self.switch(load=False)
         self.send(RevealPane(PaneId.RESULTS, focus))
 
@@ -71,9 +71,10 @@ class TabFeature(Feature):
         self.state.results.current = self.tab
         self.draw()
         if load and self.tab not in self.state.results.contents:
-            self.load(_RESTING_SECONDS)
+            self.load(_LOAD_DELAY_SECONDS)
 
     def show(self, content: TabContent) -> None:
+        """Set the tab's content. It is drawn only if the tab is in front."""
         self.state.results.contents[self.tab] = content
         if self.is_open:
             self.draw()
@@ -113,6 +114,7 @@ class TabFeature(Feature):
         self._found_at = time.time()
 
     def clear(self) -> None:
+        """Empty the tab, and cancel its queries."""
         results = self.state.results
         results.contents.pop(self.tab, None)
         self._inputs = set()
@@ -124,6 +126,7 @@ class TabFeature(Feature):
             self.draw()
 
     def reload(self) -> None:
+        """Empty the tab, and fill it again if it is in front."""
         self.clear()
         if self.is_open:
             self.load(0)
@@ -154,7 +157,7 @@ class TabFeature(Feature):
         if self.tab.follows_cursor:
             self.clear()
         if self.is_open:
-            self.load(_RESTING_SECONDS)
+            self.load(_LOAD_DELAY_SECONDS)
 
     def run_progressed(self, message: RunProgressed) -> None:
         if message.done:

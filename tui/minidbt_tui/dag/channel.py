@@ -63,6 +63,7 @@ def order_tracks(links: Iterable[Link]) -> dict[Track, list[Track]]:
 
 
 def route(links: Iterable[Link]) -> Channel:
+    """Draw the links between two columns. Raises `CycleError` if two of them would swap rows."""
     places = _place(order_tracks(links))
     width = max(places.values(), default=1) + 2
     paths = {
@@ -74,7 +75,9 @@ def route(links: Iterable[Link]) -> Channel:
     glyphs = {cell: "─" for path in paths.values() for cell in path}
     for track, x in places.items():
         rows = track.rows
-        for y in rows if len(rows) > 1 else ():
+        if len(rows) == 1:  # a straight line, which is drawn already
+            continue
+        for y in rows:
             # With one parent, nothing else can come along the track, so its line may be drawn whole.
             carries_on = track.parents == {y} and (x + 1, y) in glyphs
             arms = (y > rows[0], y < rows[-1], y in track.parents, y in track.children or carries_on)
@@ -83,6 +86,7 @@ def route(links: Iterable[Link]) -> Channel:
 
 
 def _place(order: Mapping[Track, list[Track]]) -> dict[Track, int]:
+    """The x of each track: as far left as its order allows, without overlapping another."""
     places: dict[Track, int] = {}
     taken: set[Cell] = set()
     for track, before in order.items():

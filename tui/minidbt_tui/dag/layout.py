@@ -36,6 +36,7 @@ class DagLayout:
 
 
 def lay_out(parents: Edges, centre: str, widths: Mapping[str, int]) -> DagLayout:
+    """Place every node of `parents`, given the width of its label, and route every edge."""
     column_of = _columns(parents, centre)
     chains = {
         (parent, child): [
@@ -98,10 +99,11 @@ def _rows(columns: list[list[Slot]], links: list[list[tuple[Slot, Slot]]], middl
     """Work outwards from the centre's column, putting each slot level with its nearest placed neighbour."""
     rows = {slot: row for row, slot in enumerate(columns[middle])}
     for column in (*range(middle - 1, -1, -1), *range(middle + 1, len(columns))):
-        between = links[column if column < middle else column - 1]
+        is_upstream = column < middle
+        between = links[column] if is_upstream else links[column - 1]
         neighbours: dict[Slot, list[int]] = {slot: [] for slot in columns[column]}
         for left, right in between:
-            own, placed = (left, right) if column < middle else (right, left)
+            own, placed = (left, right) if is_upstream else (right, left)
             neighbours[own].append(rows[placed])
         order = _stack(neighbours, rows)
         while tangled := _tangled_rows(between, rows):
@@ -114,9 +116,15 @@ def _rows(columns: list[list[Slot]], links: list[list[tuple[Slot, Slot]]], middl
 
 
 def _stack(neighbours: Mapping[Slot, Sequence[int]], rows: dict[Slot, int]) -> list[Slot]:
+    """Set the `rows` of one column's slots, and give the slots from top to bottom.
+
+    They are ordered by the mean row of their neighbours. Those with none, and the "+N more" labels, go last.
+    """
+
     def height(slot: Slot) -> tuple[bool, float]:
         near = neighbours[slot]
-        return slot.node in (MORE_PARENTS, MORE_CHILDREN) or not near, sum(near) / max(len(near), 1)
+        goes_last = slot.node in (MORE_PARENTS, MORE_CHILDREN) or not near
+        return goes_last, sum(near) / max(len(near), 1)
 
     order = sorted(neighbours, key=height)
     tallest = max(len(order), max(rows.values()) + 1)
@@ -129,6 +137,7 @@ def _stack(neighbours: Mapping[Slot, Sequence[int]], rows: dict[Slot, int]) -> l
 
 
 def _tangled_rows(links: Sequence[tuple[Slot, Slot]], rows: Mapping[Slot, int]) -> set[int]:
+    """The rows at which these links cannot be routed, because their tracks have no valid order."""
     try:
         order_tracks((rows[left], rows[right]) for left, right in links)
     except CycleError as error:

@@ -26,12 +26,13 @@ def neighbourhood(
     """`keep`, and up to `room` nodes at each distance from `centre`, as far as `depths` up and down."""
     shown = dict.fromkeys([centre, *keep])
     for edges, depth in zip((parents, children), depths, strict=True):
-        ring = [centre]
+        level = [centre]
         for _ in range(depth):
-            reached = dict.fromkeys(each for node in ring for each in islice(edges[node], room + 1))
-            crowded = ring == [centre] and len(reached) > room
-            ring = list(reached)[: max(room - 1, 1) if crowded else room]
-            shown |= dict.fromkeys(ring)
+            reached = dict.fromkeys(each for node in level for each in islice(edges[node], room + 1))
+            crowded = level == [centre] and len(reached) > room
+            most = max(room - 1, 1) if crowded else room  # "+N more" takes a row
+            level = list(reached)[:most]
+            shown |= dict.fromkeys(level)
     drawn = {node: [each for each in parents[node] if each in shown] for node in shown}
     hidden_parents = {node: len(parents[node]) - len(drawn[node]) for node in shown}
     hidden_children = {node: len(children[node]) for node in shown}
@@ -47,6 +48,7 @@ def neighbourhood(
 
 
 def reachable(edges: Edges, *starts: str) -> set[str]:
+    """The `starts`, and every node that the edges lead to from them."""
     found = set(starts)
     pending = list(starts)
     while pending:

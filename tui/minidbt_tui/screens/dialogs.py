@@ -39,6 +39,7 @@ class Dialog(KeyedScreen, ModalScreen[None], inherit_bindings=False):
         return box
 
     def close(self, outcome: Callable[[], object] | None = None) -> None:
+        """Close the dialog, then call `outcome`. A second call does nothing."""
         if self.is_active:
             self.app.pop_screen()
             if outcome:
@@ -120,11 +121,12 @@ class _Page(LineView):
         self.lines: list[Line] = []
 
     def fill(self, room: int) -> None:
-        self.lines = [
-            part
-            for line in self._make(room)
-            for part in (wrap(line, room) if _needs_wrap(line, room) else [line])
-        ]
+        self.lines = []
+        for line in self._make(room):
+            if _needs_wrap(line, room):
+                self.lines += wrap(line, room)
+            else:
+                self.lines.append(line)
         self.set_extent(len(self.lines))
         self.refresh()
 

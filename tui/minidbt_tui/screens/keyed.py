@@ -13,9 +13,12 @@ class KeyedScreen(Screen[None], inherit_bindings=False):
     ALLOW_SELECT = False
 
     async def press(self, key: str) -> bool:
-        """False leaves the key to the focused widget."""
+        """Handle a key. Return False to pass it on to the focused widget."""
         raise NotImplementedError
 
 
 def key_name(event: events.Key) -> str:
-    return event.character if event.character and event.is_printable and event.key != "space" else event.key
+    """The key as settings.toml spells it: `?` and not `question_mark`, but `space`."""
+    if event.character and event.is_printable and event.key != "space":
+        return event.character
+    return event.key

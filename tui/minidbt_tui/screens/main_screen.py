@@ -117,6 +117,7 @@ class MainScreen(KeyedScreen):
         self.footer.set_hints(hints(self.state, can_open=self.panes.report.link is not None))
 
     def restyle(self) -> None:
+        """Repaint every widget, after a change of theme."""
         for widget in self.query(Widget):
             widget.refresh()
 
@@ -136,7 +137,8 @@ class MainScreen(KeyedScreen):
 
     def _lend_terminal(self, message: LendTerminal) -> None:
         failure = None
-        with nullcontext() if self.app.is_headless else self.app.suspend():
+        suspended = nullcontext() if self.app.is_headless else self.app.suspend()
+        with suspended:
             try:
                 message.work()
             except Exception as error:  # Textual does not take the terminal back after an exception
@@ -148,7 +150,7 @@ class MainScreen(KeyedScreen):
 
     @contextmanager
     def _guard(self) -> Iterator[None]:
-        """Redraw afterwards. A fault becomes a notice, and the app lives on."""
+        """Redraw afterwards. An exception becomes a notice in the footer, and does not end the app."""
         try:
             try:
                 yield

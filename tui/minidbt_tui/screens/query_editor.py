@@ -42,13 +42,20 @@ class QueryEditor(Dialog):
         if key in ("escape", "ctrl+c"):
             self.close()
         elif key == "enter":
-            self.close(partial(self._run, area.text.strip()) if area.text.strip() else None)
+            sql = area.text.strip()
+            self.close(partial(self._run, sql) if sql else None)
         elif key not in ("up", "down"):
-            area.move_cursor(area.cursor_location)  # a new line adds to selected text
+            area.move_cursor(area.cursor_location)  # deselect, or the new line would replace the text
             area.insert("\n")
-        elif area.cursor_at_first_line if key == "up" else area.cursor_at_last_line:
-            area.text = self._history.step(-1 if key == "up" else 1, area.text)
-            area.move_cursor(area.document.end)
+        elif key == "up" and area.cursor_at_first_line:
+            self._recall(-1)
+        elif key == "down" and area.cursor_at_last_line:
+            self._recall(1)
         else:
             return False
         return True
+
+    def _recall(self, by: int) -> None:
+        area = self._area
+        area.text = self._history.step(by, area.text)
+        area.move_cursor(area.document.end)

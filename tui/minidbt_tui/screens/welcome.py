@@ -19,7 +19,7 @@ _BUILT = shutil.ignore_patterns("target", "logs", "dbt_packages", "*.duckdb*", "
 
 
 def copy_sample(folder: Path) -> None:
-    """A folder that already holds a project is left as it is."""
+    """Copy the sample project into an empty or new folder. One that holds a project is left as it is."""
     package = Path(__file__).resolve().parents[1]
     in_wheel = package / "sample_project"
     in_checkout = package.parents[1] / "sample_project"

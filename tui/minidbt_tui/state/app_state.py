@@ -25,11 +25,11 @@ _MOST_LISTED = 6
 
 
 class NotNow(MinidbtError):
-    """A key does not apply at the moment. The user is told why, and it is no fault."""
+    """A key does not apply at the moment. The user is told why, and no error is logged."""
 
 
 class Focus(Enum):
-    """The views that can have the keys. The results pane has two."""
+    """The views that can have the focus. The results pane has two."""
 
     TREE = auto()
     DAG = auto()
@@ -66,7 +66,7 @@ class AppState(Struct, eq=False):
     filter: Filter | None = None
     cursor: str | None = None
     cursor_is_ahead: bool = False  # the tree has moved, and the other panes have not followed yet
-    path: tuple[str, ...] = ()  # the nodes that a trace or a column's lineage lights up
+    path: tuple[str, ...] = ()  # the nodes that a trace or a column's lineage highlights
     traced_test: str | None = None
     results: ResultTabs = field(default_factory=ResultTabs)
     last_action: str | None = None
@@ -97,7 +97,7 @@ class AppState(Struct, eq=False):
         return self.node
 
     def require_subject(self) -> Node:
-        """The same but, on a test, the node that it tests."""
+        """Like `require_node` but, on a test, the node that it tests."""
         return self.index.nodes[self.index.subject(self.require_node().unique_id)]
 
     @property
@@ -166,9 +166,13 @@ class AppState(Struct, eq=False):
         )
 
     def label(self, unique_id: str) -> str:
+        """A node's name for the screen, or its id if it is not in the project."""
         node = self.index.nodes.get(unique_id)
-        return node.label + self.index.kind_note(node) if node else unique_id
+        if node is None:
+            return unique_id
+        return node.label + self.index.kind_note(node)
 
     def labels(self, ids: Sequence[str]) -> str:
+        """The first few labels, and how many more there are."""
         more = f" and {len(ids) - _MOST_LISTED} more" if len(ids) > _MOST_LISTED else ""
         return ", ".join(map(self.label, ids[:_MOST_LISTED])) + more

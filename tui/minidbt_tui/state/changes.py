@@ -38,7 +38,7 @@ class ChangeLog:
                 self._rebuilds[each.unique_id] = Change(each.finished, label(each.unique_id), "rebuilt")
 
     def since(self, moment: float, ids: Iterable[str], edits_only: bool = False) -> Change | None:
-        """The latest change to any of these nodes."""
+        """The latest change to any of these nodes, if it came after `moment`."""
         records = [self._edits] if edits_only else [self._edits, self._rebuilds]
         found = (record[each] for each in ids for record in records if each in record)
         # At the same moment, the shorter label wins: a model comes before its tests.

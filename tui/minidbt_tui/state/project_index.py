@@ -38,6 +38,7 @@ class Folder:
     nodes: list[Node] = field(default_factory=list)
 
     def members(self) -> Iterator[Node]:
+        """The nodes in and below this folder, in the order of the tree."""
         for folder in self.folders.values():
             yield from folder.members()
         yield from self.nodes
@@ -75,7 +76,7 @@ class ProjectIndex:
         return next((source.unique_id for source in sources if f"'{source.name}')" in declared_on), "")
 
     def subject(self, unique_id: str) -> str:
-        """The node that stands for this one in the DAG."""
+        """For a test, the node that it is shown under; for any other node, itself."""
         return self.owners.get(unique_id, unique_id)
 
     def named_in(self, sql: str) -> set[str]:
@@ -92,7 +93,7 @@ class ProjectIndex:
         return {unique_id} | reachable(self.parents, *self.nodes[unique_id].parents)
 
     def kind_note(self, node: Node) -> str:
-        """What follows a name that a node of another kind has too. A model goes without."""
+        """A suffix such as " (seed)" if a node of another kind has the same name. A model gets none."""
         is_ambiguous = not isinstance(node, Model) and node.label in self._shared_labels
         return f" ({node.kind.replace('_', ' ')})" if is_ambiguous else ""
 
@@ -102,11 +103,13 @@ class ProjectIndex:
         return {label for label, count in Counter(label for label, _ in named).items() if count > 1}
 
     def in_order(self) -> Iterator[Node]:
+        """Every node in the order of the tree, each followed by its tests."""
         for node in self.root.members():
             yield node
             yield from self.tests.get(node.unique_id, ())
 
     def folder_keys(self, node: Node) -> list[str]:
+        """The keys of the folders that hold the node, outermost first."""
         path = self._path(node)
         return ["/".join(("", *path[: length + 1])) for length in range(len(path))]
 
@@ -121,6 +124,7 @@ class ProjectIndex:
         return set()
 
     def with_tests(self, ids: Iterable[str]) -> list[str]:
+        """These ids, then those of every test that reads one of them."""
         ids = list(ids)
         below = (child for each in ids for child in self.manifest.children[each])
         return list(dict.fromkeys([*ids, *(child for child in below if self.nodes[child].is_test)]))
@@ -139,7 +143,9 @@ class ProjectIndex:
             path = (_BEFORE_MODELS["source"], node.source_name)
         else:
             path = (_AFTER_MODELS[node.kind],)
-        return path if node.package == self.manifest.project_name else (f"{node.package} (package)", *path)
+        if node.package != self.manifest.project_name:
+            return (f"{node.package} (package)", *path)
+        return path
 
     def _folders(self) -> Folder:
         root = Folder("", "")
@@ -169,6 +175,7 @@ class ProjectIndex:
             self._sort(child, levels)
 
     def _levels(self) -> dict[str, int]:
+        """For each node, the length of the longest chain of parents above it."""
         levels = dict.fromkeys(self.parents, 0)
         waiting = {each: len(parents) for each, parents in self.parents.items()}
         ready = [each for each, count in waiting.items() if not count]

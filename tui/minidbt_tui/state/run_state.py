@@ -15,7 +15,7 @@ from minidbt.resources.results import NodeResult
 
 Outcome = Literal["done", "reused", "warned", "failed", "skipped"]
 Phase = Outcome | Literal["idle", "queued", "ready", "next", "running"]
-BAD_NEWS: tuple[Outcome, ...] = ("failed", "warned")
+FAILED_OR_WARNED: tuple[Outcome, ...] = ("failed", "warned")
 
 
 def outcome(result: NodeResult) -> Outcome:
@@ -51,10 +51,11 @@ class RunState:
         return "queued"
 
     def is_failure(self, unique_id: str) -> bool:
-        return self.phase(unique_id) in BAD_NEWS
+        """Whether the node's latest result is an error, a failure or a warning."""
+        return self.phase(unique_id) in FAILED_OR_WARNED
 
     def worst(self, ids: Set[str]) -> tuple[Phase, int]:
-        """The worst news among these nodes, and how many have it. Quick enough for thousands."""
+        """The worst phase among these nodes, and how many are in it. Quick enough for thousands."""
         waiting = ids & self.unfinished
         settled = ids - self.unfinished
 
@@ -74,6 +75,7 @@ class RunState:
 
 
 def fold(state: RunState, events: Iterable[Event]) -> RunState:
+    """The state after these events. `state` itself is not changed."""
     results = dict(state.results)
     warnings = dict(state.warnings)
     tally = Counter(state.tally)
@@ -120,7 +122,7 @@ def fold(state: RunState, events: Iterable[Event]) -> RunState:
                     kept = (each for each in started.nodes if each not in removed)
                     started = replace(started, nodes=(*kept, *added))
             case RunFinished():
-                if finished is not None:  # this one never started
+                if finished is not None:  # this run ended before it sent `RunStarted`
                     started = None
                     tally = Counter()
                 finished = event

@@ -58,7 +58,10 @@ class FooterBar(Widget):
 
     def set_message(self, message: Line) -> None:
         if message or self._message:
-            lines = wrap(message, max(self.app.size.width, 20) - 2)[:_TALLEST_MESSAGE] if message else []
+            lines = []
+            if message:
+                room = max(self.app.size.width, 20) - 2
+                lines = wrap(message, room)[:_TALLEST_MESSAGE]
             if max(len(lines), 1) != max(len(self._message), 1):
                 self.styles.height = max(len(lines), 1)
             self._message = lines
@@ -76,7 +79,7 @@ class FooterBar(Widget):
             if keymap.label(action)
         }
         while len(parts) > 1 and sum(map(line_width, parts.values())) > self.size.width:
-            del parts[list(parts)[-2]]
+            del parts[list(parts)[-2]]  # the least useful, since the last one always stays
         line: Line = []
         self._spans = {}
         for action, part in parts.items():

@@ -23,9 +23,8 @@ class CodeView(LineView):
         self.document = document
         self._arrange()
         if not same:
-            self.cursor = min(
-                max((document.mark or document.start) - document.first, 0), max(self.count - 1, 0)
-            )
+            row = (document.mark or document.start) - document.first
+            self.cursor = max(0, min(row, self.count - 1))
             self._centre()
         self.state.code_line = self.line_number
         self.refresh()
@@ -38,7 +37,8 @@ class CodeView(LineView):
         return self.cursor + self.document.first
 
     def _centre(self) -> None:
-        self.scroll_at(0, self.cursor - (self.size.height // 3 if self.document.mark else 0))
+        rows_above = self.size.height // 3 if self.document.mark else 0
+        self.scroll_at(0, self.cursor - rows_above)
 
     def _arrange(self) -> None:
         document = self.document
@@ -63,9 +63,12 @@ class CodeView(LineView):
         number = row + self.document.first
         if not document.numbered:
             return [(" ", ""), *self._lines[row]]
-        marked = number == document.mark
-        pointer = ("▶", "bold error" if document.is_fault else "bold warning") if marked else (" ", "")
-        line = [pointer, (f"{number:>{self._digits}}  ", "" if marked else "faint"), *self._lines[row]]
+        label = f"{number:>{self._digits}}  "
+        if number == document.mark:
+            pointer = ("▶", "bold error" if document.is_fault else "bold warning")
+            line = [pointer, (label, ""), *self._lines[row]]
+        else:
+            line = [(" ", ""), (label, "faint"), *self._lines[row]]
         if note := document.notes.get(number):
             note = [("  ", ""), *note, (" ", "")]
             return spread(line, note, max(self.room.width, line_width(line + note)))
@@ -83,5 +86,5 @@ class CodeView(LineView):
 
 
 def _hanging(line: Line) -> int:
-    """A line of several spans starts with a label, which its continuation keeps clear of."""
+    """The indent of a wrapped line's later rows: the width of its label, if it has several spans."""
     return line_width(line[:1]) if len(line) > 1 else 0

@@ -29,8 +29,8 @@ from minidbt_tui.widgets.line_view import LineView
 
 _MAX_DEPTH = 12
 _FITTED_DEPTH = 5
-_NAME_WIDTHS = (40, 28, 24, 20, 18, 16)  # but for the first, only the centre keeps its badge
-_MOST_IN_A_RING = 24
+_NAME_WIDTHS = (40, 28, 24, 20, 18, 16)  # tried in turn; below 40, only the centre has a tests badge
+_MOST_AT_ONE_DISTANCE = 24
 _MOST_ON_A_PATH = 40
 _MOST_WITH_INPUTS = 8
 
@@ -47,7 +47,7 @@ class DagView(LineView):
         self._layout = DagLayout()
         self._name_width = _NAME_WIDTHS[0]
         self._origin: Cell = (0, 0)
-        self._ink: dict[Cell, str] = {}
+        self._edge_roles: dict[Cell, str] = {}
         self._pieces: dict[int, list[tuple[int, str | Line]]] = {}  # by row: a node's id, or a run of lines
         bus.subscribe(CursorMoved, lambda message: self.follow(afresh=message.left_path))
         bus.subscribe(PathChanged, lambda _: self.follow(afresh=True))
@@ -84,7 +84,7 @@ class DagView(LineView):
         steady = self.is_active or bool(self.state.path)
         if afresh or not steady or self._subject not in self._layout.boxes:
             self._lay_out()
-        self._light()
+        self._colour_edges()
         self._reveal_subject()
         self.refresh()
 
@@ -101,7 +101,7 @@ class DagView(LineView):
             self._layout = DagLayout()
         elif fixed_depth is not None:
             self._name_width = _NAME_WIDTHS[0]
-            self._try(centre, (fixed_depth, fixed_depth))
+            self._try_depths(centre, (fixed_depth, fixed_depth))
         else:
             self._fit(centre)
         layout = self._layout
@@ -112,21 +112,25 @@ class DagView(LineView):
 
     def _fit(self, centre: str) -> None:
         """Shorten the labels until the nearest neighbours fit; then reach out while there is room."""
-        least, most = (0, 1) if len(self.state.path) > 1 else (1, _FITTED_DEPTH)  # more would bury a path
+        if len(self.state.path) > 1:
+            least, most = 0, 1  # more neighbours would make the path hard to see
+        else:
+            least, most = 1, _FITTED_DEPTH
         for self._name_width in _NAME_WIDTHS:
-            self._try(centre, (least, least))
+            self._try_depths(centre, (least, least))
             if self._layout.width <= self.size.width:
                 break
         if not least and self._layout.width > self.size.width:
             self._name_width = _NAME_WIDTHS[0]  # a long path is scrolled anyway, so its names stay whole
-            self._try(centre, (0, 0))
+            self._try_depths(centre, (0, 0))
         elif not least:
             self._add_inputs(centre)
+        # Add a level upstream and downstream in turn. A step that fits and adds nodes is queued again.
         steps = [(1, 0), (0, 1)]
         for up, down in steps:
             before = self._area, self._layout, self._depths
             depths = self._depths[0] + up, self._depths[1] + down
-            if max(depths) <= most and self._try(centre, depths) and self._area != before[0]:
+            if max(depths) <= most and self._try_depths(centre, depths) and self._area != before[0]:
                 steps.append((up, down))
             else:
                 self._area, self._layout, self._depths = before
@@ -135,15 +139,15 @@ class DagView(LineView):
         """Beside a path, show what else its nodes read, as far as there is room."""
         for node in self._kept[:_MOST_WITH_INPUTS]:
             before = self._area, self._layout, self._kept
-            self._kept = [*self._kept, *self.state.index.parents[node][:_MOST_IN_A_RING]]
-            if not self._try(centre, self._depths):
+            self._kept = [*self._kept, *self.state.index.parents[node][:_MOST_AT_ONE_DISTANCE]]
+            if not self._try_depths(centre, self._depths):
                 self._area, self._layout, self._kept = before
 
-    def _try(self, centre: str, depths: tuple[int, int]) -> bool:
+    def _try_depths(self, centre: str, depths: tuple[int, int]) -> bool:
         """Lay out to these depths, and say whether it fits."""
         index = self.state.index
         size = self.size
-        room = min(max(size.height, 3), _MOST_IN_A_RING)
+        room = min(max(size.height, 3), _MOST_AT_ONE_DISTANCE)
         self._area = neighbourhood(index.parents, index.children, centre, depths, room, self._kept)
         self._depths = depths
         self._layout = lay_out(
@@ -155,7 +159,7 @@ class DagView(LineView):
         return line_width(self._label(key))
 
     def _label(self, key: str) -> Line:
-        """As wide whatever the statuses are."""
+        """A node's label. Its width does not depend on statuses, so a run needs no new layout."""
         area = self._area
         state = self.state
         assert area
@@ -181,31 +185,41 @@ class DagView(LineView):
             label = [(text, f"{roles} {self.cursor_shade}") for text, roles in label]
         if state.path and self._name_width <= _NAME_WIDTHS[-3]:  # the path itself needs the room
             return label
-        before = 0 if key == area.centre and MORE_PARENTS in area.parents else area.hidden_parents[key]
-        after = 0 if key == area.centre and MORE_CHILDREN in area.parents else area.hidden_children[key]
+        before = 0
+        after = 0
+        # For the centre, a "+N more" label may give the count already.
+        if key != area.centre or MORE_PARENTS not in area.parents:
+            before = area.hidden_parents[key]
+        if key != area.centre or MORE_CHILDREN not in area.parents:
+            after = area.hidden_children[key]
         beyond = ""
         if after:
             beyond = f" ›{after}" if stale else f"›{after} "
         return [(f" {before}‹" if before else "", "faint"), *label, (beyond, "faint")]
 
-    def _light(self) -> None:
+    def _colour_edges(self) -> None:
         """Colour the edges: those of a traced path, or else all that lead to and from the cursor."""
         layout = self._layout
         subject = self._subject or ""
         path = set(self.state.path)
-        self._ink = dict.fromkeys(layout.glyphs, "faint")
+        self._edge_roles = dict.fromkeys(layout.glyphs, "faint")
         if self._area:
             parents = self._area.parents
             children = {each: [child for child in parents if each in parents[child]] for each in parents}
-            groups = [path] if path else [reachable(parents, subject), reachable(children, subject)]
+            if path:
+                groups = [path]
+                roles = "bold warning"
+            else:
+                groups = [reachable(parents, subject), reachable(children, subject)]
+                roles = "primary"
             for edge, cells in layout.paths.items():
                 if any(group.issuperset(edge) for group in groups):
-                    self._ink |= dict.fromkeys(cells, "bold warning" if path else "primary")
+                    self._edge_roles |= dict.fromkeys(cells, roles)
         self._pieces = {}
         for key, box in layout.boxes.items():
             self._pieces.setdefault(box.y, []).append((box.x, key))
         for (x, y), glyph in layout.glyphs.items():
-            self._pieces.setdefault(y, []).append((x, [(glyph, self._ink[x, y])]))
+            self._pieces.setdefault(y, []).append((x, [(glyph, self._edge_roles[x, y])]))
         for pieces in self._pieces.values():
             pieces.sort(key=lambda piece: piece[0])
 
@@ -249,7 +263,7 @@ class DagView(LineView):
         area = self._area
         if area is None or subject is None or subject not in self._layout.boxes:
             return False
-        goal = self._along(subject, dx) if dx else self._beside(subject, dy)
+        goal = self._nearest_relative(subject, dx) if dx else self._vertical_neighbour(subject, dy)
         if goal == subject:
             return False
         self._send(SelectNode(goal))
@@ -257,18 +271,18 @@ class DagView(LineView):
             self.follow(afresh=True)
         return True
 
-    def _along(self, subject: str, dx: int) -> str:
+    def _nearest_relative(self, subject: str, dx: int) -> str:
         """The nearest parent or child."""
         boxes = self._layout.boxes
         index = self.state.index
         here = boxes[subject]
-        others = (index.parents if dx < 0 else index.children)[subject]
+        others = index.parents[subject] if dx < 0 else index.children[subject]
         drawn = [each for each in others if each in boxes]
         drawn.sort(key=lambda each: (abs(boxes[each].y - here.y), abs(boxes[each].x - here.x)))
         return next(iter(drawn or others), subject)
 
-    def _beside(self, subject: str, dy: int) -> str:
-        """Up or down the column; alone in it, round the node's siblings."""
+    def _vertical_neighbour(self, subject: str, dy: int) -> str:
+        """The node `dy` places down the column. For a node alone in its column, its next sibling."""
         boxes = self._layout.boxes
         nodes = self.state.index.nodes
         column = [
@@ -276,7 +290,8 @@ class DagView(LineView):
         ]
         if len(column) == 1:
             family = self._siblings(subject)
-            return family[(family.index(subject) + (1 if dy > 0 else -1)) % len(family)]
+            step = 1 if dy > 0 else -1
+            return family[(family.index(subject) + step) % len(family)]
         column.sort(key=lambda each: boxes[each].y)
         return column[max(0, min(column.index(subject) + dy, len(column) - 1))]
 
@@ -287,7 +302,9 @@ class DagView(LineView):
         return next((family for family in families if len(family) > 1), [subject])
 
     def go_to(self, row: int) -> bool:
-        return self.move(0, len(self.state.index.nodes) * (1 if row else -1))
+        """Go to the top of the column for row 0, and to its bottom for any other."""
+        far = len(self.state.index.nodes)
+        return self.move(0, far if row else -far)
 
     def open(self) -> None:
         if self._subject:

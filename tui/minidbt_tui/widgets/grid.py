@@ -44,7 +44,9 @@ class Grid(LineView):
     def cell(self) -> tuple[Any] | None:
         """The value under the cursor, in a tuple because it may be null."""
         rows = self.table.rows
-        return (rows.data[self.cursor - 1][self.column],) if rows.data and rows.columns else None
+        if not (rows.data and rows.columns):
+            return None
+        return (rows.data[self.cursor - 1][self.column],)
 
     def show(self, table: GridData, keep_row: bool = False) -> None:
         rows = table.rows
@@ -95,7 +97,8 @@ class Grid(LineView):
         name = pad(name, min(width(name), room - len(mark[0])))
         gap = (" " * (room - len(mark[0]) - width(name)), "")
         heading = [(name, "bold warning" if self._is_focus(index) else "bold"), mark]
-        return [(" ", ""), *([gap, *heading] if self._numeric[index] else [*heading, gap]), (" ", "")]
+        aligned = [gap, *heading] if self._numeric[index] else [*heading, gap]
+        return [(" ", ""), *aligned, (" ", "")]
 
     def _is_focus(self, index: int) -> bool:
         return self.table.rows.columns[index].lower() == (self.table.focus or "").lower()
@@ -149,7 +152,8 @@ class Grid(LineView):
             self._send(ShowCell(self.cell[0], rows.columns[self.column], type_name))
 
     def click(self, x: int, row: int, double: bool) -> None:
-        self.move(sum(start <= x for start in self._starts) - 1 - self.column, 0)
+        clicked_column = sum(start <= x for start in self._starts) - 1
+        self.move(clicked_column - self.column, 0)
         if row:
             super().click(x, row, double)
         else:

@@ -9,11 +9,15 @@ from minidbt.report.units import duration
 from minidbt_tui import marks
 from minidbt_tui.state.app_state import AppState
 
-_GERUNDS = {"build": "BUILDING", "test": "TESTING", "seed": "SEEDING", "compile": "COMPILING"}
+_ACTIVITIES = {"build": "BUILDING", "test": "TESTING", "seed": "SEEDING", "compile": "COMPILING"}
 
 
 def header_line(state: AppState, room: int) -> Line:
-    """The target is always named. The project's name, the bar and the words give way, in that order."""
+    """The header for this width.
+
+    The target is always named. To fit, the progress bar is dropped, then the project's name, and then the
+    status is cut.
+    """
     project = state.project
     run = state.run
     name: Line = [(" " + clip(project.name if project else state.root.name, 28), "bold")]
@@ -50,8 +54,9 @@ def _status(state: AppState) -> Line:
     if run.paused:
         return [(" PAUSED ", "bold warning reverse"), (f" before {state.label(run.paused.next)}", "warning")]
     if state.is_running:
-        command = run.started.command if run.started and not run.finished else ""
-        return [(_GERUNDS.get(command, "RUNNING") if command else "STARTING", "bold primary")]
+        if run.started is None or run.finished:  # the new run has sent no event yet
+            return [("STARTING", "bold primary")]
+        return [(_ACTIVITIES.get(run.started.command, "RUNNING"), "bold primary")]
     if state.problem:
         more = f" and {len(state.further_problems):,} more" if state.further_problems else ""
         return [("✗ does not parse ", "bold error"), (state.problem.location + more, "error")]
@@ -61,7 +66,9 @@ def _status(state: AppState) -> Line:
         return []
     if run.finished.cancelled:
         return [("CANCELLED", "bold warning")]
-    return [("DONE", "bold success")] if run.finished.success else [("FAILED", "bold error")]
+    if run.finished.success:
+        return [("DONE", "bold success")]
+    return [("FAILED", "bold error")]
 
 
 def _counts(state: AppState) -> Line:

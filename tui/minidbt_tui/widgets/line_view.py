@@ -39,6 +39,7 @@ class LineView(ScrollView, can_focus=True, inherit_bindings=False):
     # What a pane defines
 
     def line(self, row: int) -> Line:
+        """The content of a row, counted from the top of the whole text."""
         raise NotImplementedError
 
     def shade(self, row: int) -> str:
@@ -70,21 +71,24 @@ class LineView(ScrollView, can_focus=True, inherit_bindings=False):
 
     @property
     def room(self) -> Size:
-        """What the scroll bar leaves."""
+        """The view's size without its scroll bar."""
         return self.size - (self.scrollbar_size_vertical, 0)
 
     @property
     def text_room(self) -> int:
-        """Inside the margins, with or without a scroll bar."""
+        """The width to wrap text to. It is the same with and without a scroll bar."""
         return max(self.size.width - 3, 10)
 
     def set_extent(self, count: int, width: int = 0) -> None:
+        """Set the number of lines and the width of the widest, which decide how far the view scrolls."""
         self.count = count
         self.cursor = max(0, min(self.cursor, count - 1))
         self._widest_line = width
-        # A new extent lays the whole screen out again, so one that needs no scrolling is left at nothing.
+        # A change of `virtual_size` lays the whole screen out again, so it stays 0 while the text fits.
         size = self.size
-        self.virtual_size = Size(width if width >= size.width else 0, count if count > size.height else 0)
+        scrolled_width = width if width >= size.width else 0
+        scrolled_height = count if count > size.height else 0
+        self.virtual_size = Size(scrolled_width, scrolled_height)
 
     def _content(self, y: int, top: int) -> tuple[Line, str]:
         row = y if y < self.pinned else y + top
@@ -106,6 +110,7 @@ class LineView(ScrollView, can_focus=True, inherit_bindings=False):
         return Strip.join([*before, whole.crop(left + len(before), left + room - len(after)), *after])
 
     def redraw(self) -> None:
+        """Repaint the lines in view that differ from what was last painted."""
         top = self.scroll_offset.y
         for y in range(self.size.height):
             if self._drawn.get(y) != self._content(y, top):
@@ -116,20 +121,20 @@ class LineView(ScrollView, can_focus=True, inherit_bindings=False):
         height = self.room.height - self.pinned
         margin = min(margin, (height - 1) // 2)
         row = self.cursor - self.pinned
-        if not -height < row - self.scroll_offset.y < 2 * height:  # after a jump, show both sides
+        if not -height < row - self.scroll_offset.y < 2 * height:  # after a long jump, centre the cursor
             margin = (height - 1) // 2
         if height > 0:
             self.scroll_at(y=min(max(self.scroll_offset.y, row + margin + 1 - height), row - margin))
 
     def scroll_at(self, x: int | None = None, y: int | None = None) -> None:
-        """None leaves that axis as it is."""
+        """Scroll to this offset, without animation. None leaves that axis as it is."""
         if x not in (None, self.scroll_offset.x) or y not in (None, self.scroll_offset.y):
             self.scroll_to(x, y, animate=False, force=True)
 
     # Moving
 
     def move(self, dx: int, dy: int) -> bool:
-        """False if there is nowhere to go."""
+        """Scroll sideways by `dx`, or else move the cursor by `dy`. False if there is nowhere to go."""
         if dx:
             before = self.scroll_offset.x
             self.scroll_at(x=before + dx * _SIDEWAYS_STEP)
@@ -137,6 +142,7 @@ class LineView(ScrollView, can_focus=True, inherit_bindings=False):
         return self.go_to(self.cursor + dy)
 
     def go_to(self, row: int) -> bool:
+        """Move the cursor to this row, or the nearest that exists. False if it did not move."""
         row = max(self.pinned, min(row, self.count - 1))
         if row == self.cursor or row >= self.count:
             return False
@@ -148,6 +154,7 @@ class LineView(ScrollView, can_focus=True, inherit_bindings=False):
         return True
 
     def cursor_left(self, row: int) -> None:
+        """Repaint after the cursor has moved away from `row`."""
         self.redraw()
 
     def click(self, x: int, row: int, double: bool) -> None:

@@ -12,12 +12,12 @@ from minidbt_tui.bus import Bus
 from minidbt_tui.messages import PathChanged, RebuildTree, RevealCursor, SelectNode
 from minidbt_tui.state.app_state import AppState
 from minidbt_tui.state.project_index import Folder
-from minidbt_tui.state.run_state import BAD_NEWS
+from minidbt_tui.state.run_state import FAILED_OR_WARNED
 from minidbt_tui.widgets.line_view import LineView
 
 _MESSAGE_LINES = 3
 _MOST_UNFOLDED = 150  # nodes
-_NEAR_ROWS = 12  # names are sorted, so those most like one are beside it
+_NEAR_ROWS = 12  # a shortened name must differ from those within this many rows
 
 
 class TreeRow(NamedTuple):
@@ -96,7 +96,10 @@ class ModelTree(LineView):
         if isinstance(shown.item, Folder):
             is_open = self._is_open(shown)
             left += [("▾ " if is_open else "▸ ", "muted"), (shown.item.name, "bold")]
-            stale, badge = ([], []) if is_open else self._summary(shown.item)
+            stale: Line = []
+            badge: Line = []
+            if not is_open:
+                stale, badge = self._summary(shown.item)
             return spread([*left, *stale], [(" ", ""), *badge, (" ", "")], room)
         node = shown.item
         badge = marks.tests_badge(self.state, node)
@@ -114,15 +117,18 @@ class ModelTree(LineView):
         return spread([*left, (name, roles), *stale], right, room)
 
     def _summary(self, folder: Folder) -> tuple[Line, Line]:
-        """The stale mark and the badge of a folded folder. A test counts only if it has bad news."""
+        """The stale mark and the badge of a folded folder. Tests count only if something failed or warned."""
         if folder not in self._contents:
             ids = {node.unique_id for node in self.state.shown(folder)}
             tests = {test.unique_id for each in ids for test in self.state.index.tests.get(each, ())}
             self._contents[folder] = (ids, ids | tests)
         ids, with_tests = self._contents[folder]
         run = self.state.run
-        has_bad_news = any(not with_tests.isdisjoint(run.by_outcome.get(each, ())) for each in BAD_NEWS)
-        return marks.stale_mark(self.state, ids), marks.badge(*run.worst(with_tests if has_bad_news else ids))
+        has_failures = any(
+            not with_tests.isdisjoint(run.by_outcome.get(each, ())) for each in FAILED_OR_WARNED
+        )
+        phase, count = run.worst(with_tests if has_failures else ids)
+        return marks.stale_mark(self.state, ids), marks.badge(phase, count)
 
     def shade(self, row: int) -> str:
         return super().shade(row) if self._rows else ""
@@ -166,5 +172,5 @@ class ModelTree(LineView):
 
 
 def _name(node: Node) -> str:
-    """A source's table stands below the source's name."""
+    """A node's name in the tree. A source's table leaves out the source, which is its folder."""
     return node.name if isinstance(node, Source) else node.label

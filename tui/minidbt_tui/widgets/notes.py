@@ -15,7 +15,9 @@ from minidbt_tui.widgets.pane import Pane
 def tree_note(state: AppState) -> Line:
     if state.filter:
         return [(f"/{state.filter.text}", "bold primary"), (f" {len(state.filter.ids):,}", "muted")]
-    return [(counted(state.index.model_count, "model"), "faint")] if state.index.nodes else []
+    if not state.index.nodes:
+        return []
+    return [(counted(state.index.model_count, "model"), "faint")]
 
 
 def dag_note(state: AppState, dag: DagView) -> Line:
@@ -59,5 +61,7 @@ def grid_note(table: GridData, grid: Grid, pane: Pane) -> Line:
         parts.append(table.note)
     note = " · ".join(parts)
     titled = f"{clip(table.title, 32)} · {note}"
-    # The title is the first to go, since the other panes name the node.
-    return [(titled if table.title and width(titled) <= pane.label_room else note, "muted")]
+    # The title is left out if it does not fit, since the other panes name the node.
+    if table.title and width(titled) <= pane.label_room:
+        note = titled
+    return [(note, "muted")]

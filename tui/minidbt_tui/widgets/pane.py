@@ -91,6 +91,7 @@ class Pane(Widget):
         return clip_line(self._note, self.label_room)
 
     def _title(self) -> Line:
+        """The number and as many tabs as fit, dropping those furthest from the current one."""
         first = 0
         last = len(self._tabs) - 1
         while line_width(title := self._tab_line(first, last)) > self.label_room and first < last:

@@ -1,4 +1,4 @@
-"""The four panes together: which has the keys, how much room each has, and moving about in them."""
+"""The four panes together: which has the focus, how much room each has, and moving about in them."""
 
 from __future__ import annotations
 
@@ -71,9 +71,9 @@ class Panes(Widget):
             self.report: Focus.REPORT,
             self.grid: Focus.GRID,
         }
-        self.view: LineView = self.model_tree  # the one that has the keys
+        self.view: LineView = self.model_tree  # the one that has the focus
         self._is_zoomed = False
-        self._arranged_for = 0  # the height that the results pane then wanted
+        self._arranged_for = 0  # the `_wanted_height` at the last `share_room`
         self._marks_drawn: tuple[object, ...] = ()
         self._subscribe(bus)
 
@@ -97,7 +97,7 @@ class Panes(Widget):
     # Drawing
 
     def redraw_marks(self) -> None:
-        """Of the nodes in the tree and the DAG, if any can have changed."""
+        """Repaint the nodes' marks in the tree and the DAG, if any can have changed."""
         marks = self.state.marks_version
         if not (self._marks_drawn and all(map(operator.is_, marks, self._marks_drawn))):
             self._marks_drawn = marks
@@ -182,13 +182,14 @@ class Panes(Widget):
 
     @property
     def _wanted_height(self) -> int:
-        """Of the results pane, while it has the keys and its tab is read as a whole."""
+        """The height that would show the whole report, if its tab `grows` and has the focus; else 0."""
         if self._active_pane is not self.results_pane or not self.state.results.tab.grows:
             return 0
         grid = _LEAST_GRID + 1 if self.grid.display else 0
         return self.report.count + 2 + grid
 
     def share_room(self) -> None:
+        """Place the panes for the screen's size, the focus and the zoom."""
         active = self._active_pane
         width, height = self.screen.size
         whole = Region(0, 0, width, max(height - _BARS, 0))
@@ -234,7 +235,7 @@ class Panes(Widget):
     # Keys inside a view
 
     def _move(self, dx: int, dy: int) -> None:
-        """The report and the grid below it are walked as one."""
+        """Move in the focused view. At the edge between the report and the grid, go to the other."""
         view = self.view
         if view.move(dx, dy):
             return

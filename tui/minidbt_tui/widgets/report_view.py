@@ -88,10 +88,15 @@ class ReportView(LineView):
 
     def move(self, dx: int, dy: int) -> bool:
         """A link that takes several rows is one step."""
+        if dx:
+            return False
         row = self.cursor + dy
+        step = 1 if dy > 0 else -1
         while dy and self._continues_a_link(row):
-            row += 1 if dy > 0 else -1
-        return not dx and (abs(dy) > 1 or row < self.count) and self.go_to(row)
+            row += step
+        if abs(dy) <= 1 and row >= self.count:  # past the last line: the grid below may take the focus
+            return False
+        return self.go_to(row)
 
     def _continues_a_link(self, row: int) -> bool:
         link = self._lines[row].link if 0 < row < self.count else None

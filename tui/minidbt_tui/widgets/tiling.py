@@ -7,22 +7,29 @@ from textual.geometry import Region
 from minidbt_tui.messages import PaneId
 
 TREE_PERCENTS = range(14, 61)
-_NARROW = 110  # columns; below this the DAG, and the results when they have the keys, take the whole width
-_SHORT = 38  # rows; below this the pane that has the keys grows
+_NARROW = 110  # columns; below this the DAG, and the results when they have the focus, take the whole width
+_SHORT = 38  # rows; below this the pane that has the focus grows
 _LEAST_HEIGHT = 5
 
 
 def tile(width: int, height: int, active: PaneId, tree_percent: int, wanted: int = 0) -> list[Region]:
-    """A pane that has no room gets an empty region. The results grow towards a `wanted` height."""
+    """The region of each pane, in the order of `PaneId`.
+
+    A pane that has no room gets an empty region. The results grow towards a `wanted` height.
+    """
     percent = max(TREE_PERCENTS[0], min(tree_percent, TREE_PERCENTS[-1]))
-    left = min(width * percent // 100 + max(0, min((160 - width) // 6, 8)), width * 2 // 3)
+    extra = max(0, min((160 - width) // 6, 8))  # on a narrow screen, a percentage alone cuts names short
+    left = min(width * percent // 100 + extra, width * 2 // 3)
     dag, code, results = _heights(height, active, wanted)
     if width >= _NARROW:
         tree = Region(0, 0, left, height)
+        dag_left = left
     else:
-        left = left if dag else 0  # beside a few lines of SQL, the tree would only cut them short
-        tree = Region(0, dag, left, code if active == PaneId.RESULTS else code + results)
-    dag_left = 0 if width < _NARROW else left
+        if not dag:  # the results have left only a few lines of SQL, which get the whole width
+            left = 0
+        tree_height = code if active == PaneId.RESULTS else code + results
+        tree = Region(0, dag, left, tree_height)
+        dag_left = 0
     results_left = left if tree.bottom == height else 0
     return [
         tree,
@@ -33,6 +40,7 @@ def tile(width: int, height: int, active: PaneId, tree_percent: int, wanted: int
 
 
 def _heights(height: int, active: PaneId, wanted: int) -> tuple[int, int, int]:
+    """The heights of the DAG, SQL and results panes, which add up to `height`."""
     shares = {PaneId.DAG: 5, PaneId.CODE: 7, PaneId.RESULTS: 8}
     if height < _SHORT and active in shares:
         shares[active] += 8
@@ -42,7 +50,8 @@ def _heights(height: int, active: PaneId, wanted: int) -> tuple[int, int, int]:
     code = max(round(height * shares[PaneId.CODE] / total), least)
     results = max(height - dag - code, least)
     if wanted > results:
-        results = max(results, min(wanted, height - least if height < _SHORT else height * 3 // 5))
+        most = height - least if height < _SHORT else height * 3 // 5
+        results = max(results, min(wanted, most))
         rest = height - results
         dag = max(min(dag, rest * 2 // 5), least) if rest >= 2 * least else 0
     return dag, height - dag - results, results

@@ -43,6 +43,7 @@ class BuildingFeature(Feature):
         self.on(Retry, lambda _: self.retry())
 
     def run(self) -> None:
+        """Run the selected node or folder with the command for its kind, or `build` if the kinds differ."""
         chosen = self._chosen()
         nodes = [node for node in chosen if node.kind in _RUN_WITH and not node.is_ephemeral]
         if not nodes:
@@ -64,6 +65,7 @@ class BuildingFeature(Feature):
         self._start(self._with_relatives(self._chosen(), upstream=True))
 
     def build_shown(self, paused: bool = False) -> None:
+        """Build what the filter shows, or the whole project. With `paused`, stop before the first node."""
         shown = self.state.filter
         if self.bridge.is_busy(FILTER):
             raise NotNow("The filter is still being applied.")
@@ -116,11 +118,13 @@ class BuildingFeature(Feature):
         return Request(only=tuple(index.with_tests(sorted(ids))))
 
     def _start(self, request: Request) -> None:
-        """With the project's `flags:` and the DBT_ variables, as the command in the log would have."""
+        """Start it with the defaults that the same command has in a shell: `flags:` and DBT_ variables."""
         from minidbt.commands.shared.prompt import request_from_arguments
 
         project = self.state.project
-        words: list[str] = ["source", "freshness"] if request.command == "freshness" else [request.command]
+        words: list[str] = [request.command]
+        if request.command == "freshness":
+            words = ["source", "freshness"]
         usual = request_from_arguments(words, project.flags if project else None)
         self.send(StartRun(replace(usual, select=request.select, only=request.only, paused=request.paused)))
 

@@ -15,7 +15,7 @@ class CancelFeature(Feature):
         self.on(Interrupt, lambda _: self._interrupt())
 
     def cancel(self) -> None:
-        """A query that is under way is cancelled first, and a paused run outlives it."""
+        """Cancel the queries, the command and the run. A paused run is cancelled only if nothing else was."""
         stopped = self._cancel_queries()
         if self.bridge.is_busy(COMMAND):
             self.send(CancelCommand())
@@ -32,7 +32,7 @@ class CancelFeature(Feature):
             self.send(CancelCommand())
 
     def _cancel_queries(self) -> bool:
-        """False if there were none."""
+        """Cancel every query that is waiting or under way. False if there were none."""
         lanes = self.bridge.query_lanes
         if not lanes:
             return False

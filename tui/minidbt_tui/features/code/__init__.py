@@ -51,7 +51,7 @@ class CodeFeature(Feature):
         self._document = CodeDocument()
         self._place: FileLine | None = None  # what a finding points at, until the cursor moves
         self._notes: Mapping[int, Line] = {}
-        self._follows_faults = True
+        self._shows_errors = True
         self._may_query = False  # opening a project runs no SQL
         if self.state.saved.code_tab not in _TABS:
             self.state.saved.code_tab = _TABS[0].value
@@ -68,7 +68,7 @@ class CodeFeature(Feature):
     @property
     def _pointed_at(self) -> FileLine | None:
         """The line of a finding or, failing that, of the project's or the node's error."""
-        if self._place or not self._follows_faults:
+        if self._place or not self._shows_errors:
             return self._place
         state = self.state
         fault = state.problem
@@ -85,7 +85,7 @@ class CodeFeature(Feature):
     def _point_at(self, place: FileLine | None, notes: Mapping[int, Line] | None = None) -> None:
         self._place = place
         self._notes = notes or {}
-        self._follows_faults = True
+        self._shows_errors = True
         self._update()
 
     def _allow_queries(self) -> None:
@@ -97,7 +97,7 @@ class CodeFeature(Feature):
     def _cursor_moved(self) -> None:
         self._place = None
         self._notes = {}
-        self._follows_faults = self.state.problem is None
+        self._shows_errors = self.state.problem is None
         self._update()
 
     def _run_progressed(self, message: RunProgressed) -> None:
@@ -107,7 +107,7 @@ class CodeFeature(Feature):
     def _switch(self, index: int) -> None:
         self.state.saved.code_tab = _TABS[index % len(_TABS)].value
         self._place = None
-        self._follows_faults = False
+        self._shows_errors = False
         self._update()
 
     def _draw_tabs(self) -> None:
@@ -159,7 +159,11 @@ class CodeFeature(Feature):
             raise UsageError(f"{command[0]}: {error.strerror}.", hint=hint) from None
 
     def _line_to_edit(self) -> tuple[str, int]:
-        """The line that is pointed at, unless the user is moving about in the pane."""
+        """The file and line for the editor.
+
+        The marked line of a finding or an error comes first, unless the SQL pane has the focus. Then comes
+        the line under the pane's cursor, and last the node's own.
+        """
         under_cursor = None
         if self._document.origin and not self.bridge.is_busy(_CODE):
             under_cursor = self._document.origin(self.state.code_line)

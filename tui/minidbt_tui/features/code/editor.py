@@ -12,10 +12,14 @@ _PLACE_AFTER_COLON = ("subl", "zed", "hx", "helix")
 
 def editor_command(path: Path, line: int) -> list[str]:
     chosen = os.environ.get("VISUAL", "").strip() or os.environ.get("EDITOR", "").strip()
-    words = shlex.split(chosen or ("notepad" if os.name == "nt" else "vi"), posix=os.name != "nt")
+    is_windows = os.name == "nt"
+    default = "notepad" if is_windows else "vi"
+    words = shlex.split(chosen or default, posix=not is_windows)
     name = Path(words[0]).stem
     if name in _PLACE_AFTER_GOTO:
         return [*words, "--goto", f"{path}:{line}"]
     if name in _PLACE_AFTER_COLON:
         return [*words, f"{path}:{line}"]
-    return [*words, str(path)] if name == "notepad" else [*words, f"+{line}", str(path)]
+    if name == "notepad":  # it takes no line number
+        return [*words, str(path)]
+    return [*words, f"+{line}", str(path)]

@@ -1,4 +1,4 @@
-"""Quiet colours for SQL with Jinja, YAML and Python. One pattern each, fast enough for every cursor move."""
+"""Syntax colours for SQL with Jinja, YAML and Python. One pattern each, fast enough for every cursor move."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ _LONGEST = 400_000  # characters; beyond this, text is left plain
 
 
 def highlight(text: str, language: str) -> list[Line]:
-    """`language` is a file's ending."""
+    """The text's lines, with colour roles. `language` is a file extension; an unknown one stays plain."""
     text = text.replace("\r\n", "\n").expandtabs(4).rstrip()
     pattern = _PATTERNS.get("yml" if language == "yaml" else language)
     lines: list[Line] = [[]]

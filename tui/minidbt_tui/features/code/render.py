@@ -38,13 +38,14 @@ def _code(identity: tuple[str, ...], text: str, language: str, file: str) -> Cod
     return CodeDocument(identity, highlight(text, language), text, file, numbered=True, width=widest)
 
 
-def _words(node: Node, text: str) -> CodeDocument:
+def _notice(node: Node, text: str) -> CodeDocument:
     return CodeDocument((node.unique_id, text), [[(text, "muted")]], file=node.file)
 
 
 def source(
     root: Path, place: FileLine, start: int = 1, notes: Mapping[int, Line] | None = None
 ) -> CodeDocument:
+    """A file as it is on disk, with the line of `place` marked. Of a CSV file, only the lines near it."""
     path = root / place.file
     if path.name == "profiles.yml":
         return CodeDocument(
@@ -72,7 +73,11 @@ def source(
 
 
 def compiled(session: Session, root: Path, node: Node, offline: bool) -> CodeDocument:
-    """If that fails `offline`: the SQL of the last run, or else the source."""
+    """The node's compiled SQL, or the error in compiling it.
+
+    With `offline`, templates may not query the warehouse. If the node does not compile that way, this gives
+    the SQL of its last run, or else its source.
+    """
     if node.kind not in _COMPILED_KINDS:
         return source(root, FileLine(node.file), node.line)
     try:
@@ -99,11 +104,12 @@ def compiled(session: Session, root: Path, node: Node, offline: bool) -> CodeDoc
 
 
 def executed(node: Node, result: NodeResult | None) -> CodeDocument:
+    """The statements that the node's last run sent to the warehouse."""
     if result and result.executed_sql:
         return _code((node.unique_id, "executed"), result.executed_sql.strip(), "sql", node.file)
     if result and result.reused:
-        return _words(node, "Nothing was executed: the last run reused what was there.")
-    return _words(node, "Nothing was executed for this node since the app started.")
+        return _notice(node, "Nothing was executed: the last run reused what was there.")
+    return _notice(node, "Nothing was executed for this node since the app started.")
 
 
 def _language(node: Node) -> str:
@@ -111,6 +117,7 @@ def _language(node: Node) -> str:
 
 
 def docs(node: Node, tests: list[Node]) -> CodeDocument:
+    """The node's description, its columns with their tests, and its configuration."""
     facts: dict[str, Any] = {
         "relation": node.relation_name,
         "package": node.package,
@@ -121,7 +128,10 @@ def docs(node: Node, tests: list[Node]) -> CodeDocument:
     facts = {key: value for key, value in facts.items() if value not in (None, "", [], {}, ())}
     room = min(max(map(width, facts)), 24)
     lines: list[Line] = [[(node.label, "bold"), (f"  {kind_words(node)}", "muted")]]
-    lines.append([(node.description.strip(), "") if node.description else ("No description.", "faint")])
+    if node.description:
+        lines.append([(node.description.strip(), "")])
+    else:
+        lines.append([("No description.", "faint")])
     if node.columns:
         lines += [[], [("Columns", "bold")]]
         lines += _column_lines(node, tests)
@@ -131,7 +141,10 @@ def docs(node: Node, tests: list[Node]) -> CodeDocument:
 
 
 def _facts_of_its_kind(node: Node) -> dict[str, Any]:
-    """Under their names in YAML."""
+    """The properties that only this kind of node has, under their names in YAML.
+
+    A key with the value None only fixes its position in the list: the node's config supplies the value.
+    """
     match node:
         case Exposure():
             return {
@@ -141,13 +154,13 @@ def _facts_of_its_kind(node: Node) -> dict[str, Any]:
                 "url": node.url,
                 "label": node.title,
             }
-        case Source():  # the last two get their values from the config, and are here for their places
+        case Source():
             return {"loader": node.loader, "loaded_at_field": None, "freshness": None}
         case Group():
             return {"owner": node.owner}
         case SemanticNode():
             return {key: node.definition.get(key) for key in _SEMANTIC_FACTS}
-    return {"access": None}  # first among the configs
+    return {"access": None}
 
 
 def _column_lines(node: Node, tests: list[Node]) -> list[Line]:

@@ -17,8 +17,10 @@ def _note(step: CteStep) -> Line:
     if step.effect and step.input_count is not None:
         mark = "▲" if step.effect == "multiplied" else "▼"
         return [(f"{step.input_count:,} → {counted(step.row_count, 'row')} {mark}", "bold warning")]
-    changed = step.input_count not in (None, step.row_count)
-    return [((f"{step.input_count:,} → " if changed else "") + counted(step.row_count, "row"), "muted")]
+    rows = counted(step.row_count, "row")
+    if step.input_count not in (None, step.row_count):
+        rows = f"{step.input_count:,} → {rows}"
+    return [(rows, "muted")]
 
 
 def cte_content(node: Node, steps: Sequence[CteStep]) -> TabContent:
@@ -27,10 +29,10 @@ def cte_content(node: Node, steps: Sequence[CteStep]) -> TabContent:
     paragraphs = []
     for number, step in enumerate(steps, 1):
         line: Line = [(f"{number:>2} ", "faint"), (pad(step.name, room) + "  ", ""), *_note(step)]
-        if step.error or step.effect:
-            line.append(
-                (f"  {step.error or f'a join {step.effect} rows'}", "error" if step.error else "warning")
-            )
+        if step.error:
+            line.append((f"  {step.error}", "error"))
+        elif step.effect:
+            line.append((f"  a join {step.effect} rows", "warning"))
         place = FileLine(node.file, step.source_line, bool(step.error))
         link = Link(None, place, step.sql, step.name, notes=notes, eager=True)
         paragraphs.append(Paragraph(line, link, wraps=False))

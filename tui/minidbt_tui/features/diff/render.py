@@ -13,9 +13,12 @@ def diff_content(diff: Diff) -> TabContent:
     counts: Line = [
         (f"+{diff.added:,} added", "success" if diff.added else "muted"),
         (f"  −{diff.removed:,} removed", "error" if diff.removed else "muted"),
-        (f"  ~{diff.changed:,} changed" if diff.key else "", "warning" if diff.changed else "muted"),
-        (f"  by {', '.join(diff.key)}" if diff.key else "  by whole rows", "muted"),
     ]
+    if diff.key:
+        counts.append((f"  ~{diff.changed:,} changed", "warning" if diff.changed else "muted"))
+        counts.append((f"  by {', '.join(diff.key)}", "muted"))
+    else:
+        counts.append(("  by whole rows", "muted"))
     unchanged = not (diff.added or diff.removed or diff.changed)
     paragraphs = [remark("The last rebuild changed no rows.") if unchanged else Paragraph(counts)]
     if diff.changed_columns:

@@ -27,7 +27,7 @@ class FailuresFeature(Feature):
         self.send(ShowFailingRows())
 
     def _find(self, direction: int) -> str:
-        """The first failure past the cursor, or past the test whose trace is lit. It wraps around."""
+        """The first failure past the cursor, or past the test whose trace is highlighted. It wraps around."""
         state = self.state
         ids = [node.unique_id for node in state.index.in_order()]
         failures = [each for each in ids[::direction] if state.run.is_failure(each)]

@@ -66,7 +66,7 @@ class FilterFeature(Feature):
                 FILTER,
                 lambda session: session.select(request),
                 partial(self._selected, text),
-                partial(self._refused, text, is_final),
+                partial(self._selector_failed, text, is_final),
                 delay=0 if is_final else _TYPING_SECONDS,
             )
 
@@ -74,12 +74,12 @@ class FilterFeature(Feature):
         return Filter(text, frozenset(map(self.state.index.subject, ids)), is_selector)
 
     def _selected(self, text: str, nodes: list[Node]) -> None:
-        # A selector brings in tests that span several models; the other models are not selected by that.
+        # Ignore the tests unless nothing else is selected: one that spans models would show its own model.
         ids = {node.unique_id for node in nodes if not node.is_test} or {node.unique_id for node in nodes}
         self._show(self._filter(text, ids, is_selector=True))
 
-    def _refused(self, text: str, is_final: bool, problem: Problem) -> None:
-        """A selector is often wrong while it is being typed."""
+    def _selector_failed(self, text: str, is_final: bool, problem: Problem) -> None:
+        """Report the error only after Enter, since a half-typed selector is often invalid."""
         if is_final:
             self._show(Filter(text, frozenset(), is_selector=True))
             self.send(ReportProblem(problem))

@@ -51,4 +51,7 @@ def _keys_section(keymap: Keymap, group: Group) -> list[Line]:
 
 
 def _marks_section() -> list[Line]:
-    return [[("Marks", "bold")], *([(pad(mark, 10), roles), (text, "")] for (mark, roles), text in _LEGEND)]
+    lines: list[Line] = [[("Marks", "bold")]]
+    for (mark, roles), text in _LEGEND:
+        lines.append([(pad(mark, 10), roles), (text, "")])
+    return lines

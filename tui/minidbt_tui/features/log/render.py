@@ -18,8 +18,10 @@ def event_paragraphs(state: AppState, event: Event) -> list[Paragraph]:
             label = state.label(result.unique_id)
             facts = " · ".join(result_facts(result))
             line = [marks.PHASES[outcome(result)], (f" {label}", ""), (f"  {facts}", "muted")]
-            heading = Paragraph(line, Link(result.unique_id), wraps=False)
-            return [heading, *(problem_paragraphs(result.error, marked=False) if result.error else ())]
+            paragraphs = [Paragraph(line, Link(result.unique_id), wraps=False)]
+            if result.error:
+                paragraphs += problem_paragraphs(result.error, marked=False)
+            return paragraphs
         case Logged(text, level) if level != "debug":
             return [Paragraph([("  ", ""), (text, "")], indent=2)]
         case Warned(problem, None) if problem in state.index.manifest.warnings:

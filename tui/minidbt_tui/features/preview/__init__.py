@@ -67,12 +67,12 @@ class PreviewTab(TabFeature):
         self.fetch(rows_or_cost, render, "Fetching rows…", delay, self._advice_if_unbuilt(node))
 
     def _advice_if_unbuilt(self, node: Node) -> TabContent:
-        """To go below an error, where a missing relation is the likely cause."""
-        is_read_itself = node.kind in ("seed", "snapshot")
-        read = [node.unique_id] if is_read_itself else node.parents
+        """A hint to show below a failed preview, if a relation that it reads may not exist yet."""
+        reads_own_table = node.kind in ("seed", "snapshot")
+        read = [node.unique_id] if reads_own_table else node.parents
         if all(self.state.run.phase(each) in ("done", "reused") for each in read):
             return TabContent()
-        cause = "it is" if is_read_itself else "it reads something that is"
+        cause = "it is" if reads_own_table else "it reads something that is"
         return TabContent([remark(f"  If {cause} not built yet, {self.key('build')} builds that.")])
 
     def run_progressed(self, message: RunProgressed) -> None:

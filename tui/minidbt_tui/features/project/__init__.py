@@ -86,7 +86,7 @@ class ProjectFeature(Feature):
         further_changed = loaded.further_problems != state.further_problems
         state.further_problems = loaded.further_problems
         if old_problem and not state.problem and state.run.started is None:
-            state.run = replace(state.run, finished=None)  # that run ended on the fault that is now mended
+            state.run = replace(state.run, finished=None)  # that run failed on the error that is now fixed
         if loaded.project:
             state.project = loaded.project
             state.metered = loaded.metered
@@ -116,7 +116,7 @@ class ProjectFeature(Feature):
         before = state.cursor
         self.send(RebuildTree())
         if state.node is None:
-            # A node that has gone leaves the cursor on whatever took its row.
+            # If the cursor's node was removed, go to the node that now has its row in the tree.
             wanted = state.tree_node_id if before else state.saved.cursors.get(str(state.root))
             state.cursor = wanted if wanted in state.index.nodes else self._first_node_id()
         if before is None or not state.folder:
@@ -125,10 +125,9 @@ class ProjectFeature(Feature):
         self.send(ProjectChanged(cursor_moved=state.cursor != before))
 
     def _first_node_id(self) -> str | None:
-        """A model, if there is any."""
-        first = min(
-            self.state.index.root.members(), key=lambda node: not isinstance(node, Model), default=None
-        )
+        """The first model in the tree or, if there is none, its first node."""
+        nodes = self.state.index.root.members()
+        first = min(nodes, key=lambda node: not isinstance(node, Model), default=None)
         return first.unique_id if first else None
 
     def _watch(self, since: float) -> None:
@@ -147,10 +146,7 @@ class ProjectFeature(Feature):
 
     def _files_saved(self, paths: set[Path]) -> None:
         state = self.state
-        files = {
-            path.relative_to(state.root).as_posix() if path.is_relative_to(state.root) else ""
-            for path in paths
-        }
+        files = {_project_file(path, state.root) for path in paths}
         self.send(FilesSaved())
         models = [
             node for node in state.index.nodes.values() if isinstance(node, Model) and node.file in files
@@ -162,6 +158,11 @@ class ProjectFeature(Feature):
         else:
             self._unread |= files
             self._load()
+
+
+def _project_file(path: Path, root: Path) -> str:
+    """The path as `Node.file` spells it; empty for a file outside the project, such as profiles.yml."""
+    return path.relative_to(root).as_posix() if path.is_relative_to(root) else ""
 
 
 def _read(

@@ -27,7 +27,7 @@ class Watcher:
         self._threads: list[threading.Thread] = []
 
     def watch(self, root: Path, artifacts: Path, outside: Iterable[Path | None], since: float) -> None:
-        """Also tells of saves between `since`, when the project was read, and the start of the watch.
+        """Start or update the watch. Saves made after `since`, but before it began, are reported too.
 
         `outside` are files that may lie elsewhere: the profiles and `.env`.
         Artifacts and virtual environments are left out: they are large, and builds write to the first.
@@ -99,8 +99,10 @@ class Watcher:
 
 
 def _written(folders: list[Path], recursive: bool, since: float) -> Iterator[str]:
+    """The files that were modified after `since`. A time in the future does not count."""
     for folder in folders:
-        for parent, _, names in islice(os.walk(folder), None if recursive else 1):
+        walk = os.walk(folder) if recursive else islice(os.walk(folder), 1)
+        for parent, _, names in walk:
             for path in (os.path.join(parent, name) for name in names):
                 with suppress(OSError):
                     if since < os.stat(path).st_mtime <= time.time():

@@ -69,7 +69,7 @@ class QueryTab(TabFeature):
         self.switch()
 
     def expire(self, change: Change) -> None:
-        """The rows stay, to compare with what comes next."""
+        """Add the notice but keep the rows, so that the user can compare them with the next result."""
         if table := self.content.table:
             self.show(TabContent([self.expiry_notice(change)], table))
 

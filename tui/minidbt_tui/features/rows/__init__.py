@@ -133,7 +133,7 @@ class RowsFeature(Feature):
             self._show(replace(table, rows=rows, whole=whole), keep_row=offset > 0)
 
         def failed(problem: Problem) -> None:
-            if not table.rows.columns:  # the rows on screen are another step's
+            if not table.rows.columns:  # the grid still shows the previous link's rows
                 self._show(None)
             self.send(ReportProblem(problem))
 
@@ -163,16 +163,20 @@ class RowsFeature(Feature):
         self._rearrange(replace(self._require_table(), search=text))
 
     def _rearrange(self, table: GridData) -> None:
-        self._show(table, keep_row=True)  # so that the next key builds on this one
+        self._show(table, keep_row=True)  # a second key press must see this sort and search
         self._fetch(replace(table, total=None))
 
-    # Reading and taking away
+    # Inspecting, copying and exporting
 
     def _show_cell(self, message: ShowCell) -> None:
         text = cell_text(message.value)
-        length = counted(len(text), "character") if text else ""
+        if text:
+            length = counted(len(text), "character")
+            shown = (text[:_LONGEST_CELL], "")
+        else:
+            length = ""
+            shown = cell_span(message.value)
         title = " · ".join(filter(None, [message.column, message.type_name, length]))
-        shown = (text[:_LONGEST_CELL], "") if text else cell_span(message.value)
         self.send(ShowText(title, lambda room: [[shown]], copied_cell(message.value)))
 
     def profile(self) -> None:
@@ -224,7 +228,7 @@ class RowsFeature(Feature):
 
 
 def _ignore(problem: Problem) -> None:
-    """The rows are on screen; only a figure beside them is missing."""
+    """A failed row count or cost estimate is not worth a notice: the rows themselves are shown."""
 
 
 FEATURE = RowsFeature

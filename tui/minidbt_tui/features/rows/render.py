@@ -1,4 +1,4 @@
-"""A column's profile, and the order of rows that are at hand."""
+"""A column's profile, and the sorting and searching of rows in memory."""
 
 from __future__ import annotations
 
@@ -16,16 +16,16 @@ def arranged(rows: Rows, sort: str | None, descending: bool, search: str) -> Row
         index = rows.columns.index(sort)
         present = [row for row in data if row[index] is not None]
         numeric = all(is_number(row[index]) for row in present)
-        present.sort(
-            key=lambda row: float(row[index]) if numeric else cell_text(row[index]), reverse=descending
-        )
+        sort_key = float if numeric else cell_text
+        present.sort(key=lambda row: sort_key(row[index]), reverse=descending)
         data = present + [row for row in data if row[index] is None]
     return Rows(rows.columns, rows.types, data, rows.truncated)
 
 
 def profile_lines(profile: ColumnProfile) -> list[Line]:
     def share(count: int) -> Span:
-        return f"  {count / profile.rows:.1%}" if profile.rows else "", "muted"
+        percent = f"  {count / profile.rows:.1%}" if profile.rows else ""
+        return percent, "muted"
 
     lines: list[Line] = [
         [("rows      ", "muted"), (f"{profile.rows:,}", "")],

@@ -34,7 +34,7 @@ class RunsFeature(Feature):
         super().__init__(services)
         self._request = Request()
         self._began = 0.0
-        self._adopt_by: float | None = None  # when the app is to take the project as this run read it
+        self._adopt_by: float | None = None  # when to send `AdoptProject` for this run
         self._paused_at: float | None = None
         self.on(StartRun, self._start)
         self.on(ContinueRun, self._continue)
@@ -79,7 +79,11 @@ class RunsFeature(Feature):
             self.bridge.post_later(_CLOCK_SECONDS, self._tick)
 
     def _adopt_project(self, at_once: bool = False) -> None:
-        """A short run shows its results first, since this work would compete with it."""
+        """Have the panes show the project as the run read it.
+
+        Indexing it takes CPU from the run, so that waits until a short run would have ended, unless
+        `at_once`.
+        """
         if self._adopt_by is not None and (at_once or time.monotonic() > self._adopt_by):
             self._adopt_by = None
             self.send(AdoptProject(self._began))
@@ -102,7 +106,7 @@ class RunsFeature(Feature):
             self._finished(last)
 
     def _update_state(self, events: list[Event]) -> frozenset[str]:
-        """Gives the nodes that ended in these events."""
+        """Fold the events into the state, and give the ids of the nodes that finished in them."""
         state = self.state
         state.run = fold(state.run, events)
         if isinstance(events[-1], RunFinished):

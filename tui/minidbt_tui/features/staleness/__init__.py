@@ -11,7 +11,7 @@ from minidbt_tui.messages import BuildDownstream, LogCommand, RunEnded, RunReque
 from minidbt_tui.state.app_state import NotNow
 
 _PLAN = Lane("plan")
-_QUIET_SECONDS = 0.3  # before planning, which is wasted if another save or run follows at once
+_PLAN_DELAY_SECONDS = 0.3  # a plan is wasted if another save or run follows at once
 
 
 class StalenessFeature(Feature):
@@ -66,7 +66,11 @@ class StalenessFeature(Feature):
             self.send(BuildDownstream(nodes))
         elif is_due and not state.metered:
             self.bridge.ask(
-                _PLAN, lambda session: session.plan(), self._mark, lambda _: self._mark([]), _QUIET_SECONDS
+                _PLAN,
+                lambda session: session.plan(),
+                self._mark,
+                lambda _: self._mark([]),
+                _PLAN_DELAY_SECONDS,
             )
 
     def _mark(self, steps: list[PlanStep]) -> None:

@@ -39,7 +39,7 @@ class StatusTab(TabFeature):
             self.send(ShowParagraphs(self._paragraphs(), keep_place=True))
 
     def _paragraphs(self) -> list[Paragraph]:
-        """The status is made from the state each time. Only what came with the rows is kept."""
+        """The status, made anew from the state, then any error or hint that came with the rows."""
         return [*status_paragraphs(self.state), *self.content.paragraphs]
 
     def _show_failing_rows(self) -> None:
@@ -50,7 +50,7 @@ class StatusTab(TabFeature):
         self._fetch_rows(may_query=not self.state.metered, delay=delay)
 
     def _fetch_rows(self, may_query: bool, delay: float) -> None:
-        """Whole rows of the model or, failing that, the rows that the run kept."""
+        """On a failed test, show the model's whole failing rows, or else the rows that the run kept."""
         test = self.state.node
         if test is None or not self.state.has_failing_rows(test):
             return

@@ -27,7 +27,7 @@ _IDLE_WORDS = {
 
 
 def status_title(state: AppState) -> str | None:
-    """What the tab is called while it has bad news."""
+    """The tab's title while it shows an error or a failed test; otherwise None."""
     node = state.node
     if state.problem:
         return "Error"
@@ -45,6 +45,7 @@ def _change_since_run(state: AppState, test: Node) -> Change | None:
 
 
 def status_paragraphs(state: AppState) -> list[Paragraph]:
+    """The errors of the project or of the last run, then the status of the cursor's node."""
     node = state.node
     finished = state.run.finished
     problems: tuple[Problem, ...] = ()
@@ -74,7 +75,8 @@ def _node_paragraphs(state: AppState, node: Node) -> Iterator[Paragraph]:
             key = state.keymap.label("build")
             yield change.notice(f"{key} builds and tests it again." if key else "")
         return
-    facts = " · ".join([kind_words(node), *(result_facts(result) if result else _prospects(state, node))])
+    progress = result_facts(result) if result else [_pending_words(state, node)]
+    facts = " · ".join([kind_words(node), *progress])
     yield Paragraph([marks.glyph(state, node), (f" {node.label}", "bold"), (f"  {facts}", "muted")], indent=2)
     if result and result.error:
         yield from problem_paragraphs(result.error, marked=False)
@@ -86,7 +88,8 @@ def _node_paragraphs(state: AppState, node: Node) -> Iterator[Paragraph]:
             f"  Last loaded at {result.freshness.max_loaded_at:%Y-%m-%d %H:%M}, {age:,.1f} hours ago."
         )
     if result and result.reason and not result.error:
-        yield _labelled(f"It {'was skipped' if result.status == 'skipped' else 'ran'} because", result.reason)
+        verb = "was skipped" if result.status == "skipped" else "ran"
+        yield _labelled(f"It {verb} because", result.reason)
     if run.paused and (waits := run.paused.waiting.get(unique_id)):
         yield _labelled("It waits on", state.labels(waits))
     if (step := state.plan.get(unique_id)) and step.action != "reuse" and not (result and result.error):
@@ -129,8 +132,9 @@ def _test_paragraphs(state: AppState, tests: list[Node]) -> Iterator[Paragraph]:
         yield Paragraph(line, Link(test.unique_id), wraps=False)
 
 
-def _prospects(state: AppState, node: Node) -> list[str]:
+def _pending_words(state: AppState, node: Node) -> str:
+    """The status of a node that has no result to show."""
     phase = state.run.phase(node.unique_id)
     if phase == "idle":
-        return [_IDLE_WORDS.get(marks.glyph(state, node), "not run yet")]
-    return ["next to run" if phase == "next" else phase]
+        return _IDLE_WORDS.get(marks.glyph(state, node), "not run yet")
+    return "next to run" if phase == "next" else phase

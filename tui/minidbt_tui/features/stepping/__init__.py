@@ -11,6 +11,7 @@ from minidbt_tui.state.app_state import NotNow
 
 class SteppingFeature(Feature):
     def step(self) -> None:
+        """Start a paused build, run one node of a paused one, or pause one that is running."""
         if not self.state.is_running:
             self.send(BuildShown(paused=True))
         elif self.state.run.paused:
@@ -19,6 +20,7 @@ class SteppingFeature(Feature):
             self.bridge.order(lambda run: run.pause())
 
     def resume(self) -> None:
+        """Continue the run or, if there is none, start a build that stops at the breakpoints."""
         if self.state.is_running:
             self.send(ContinueRun("resume"))
         elif self.state.breakpoints:

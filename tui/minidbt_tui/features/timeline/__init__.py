@@ -24,7 +24,7 @@ class TimelineTab(TabFeature):
         self.load(0)
 
     def load(self, delay: float) -> None:
-        """It runs no query, so it does not wait."""
+        """The `delay` is ignored: it exists to spare queries, and this runs none."""
         from minidbt_tui.features.timeline.render import timeline_content
 
         self.fetch(lambda session: session.timeline(), partial(timeline_content, self.state))

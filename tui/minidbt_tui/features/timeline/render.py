@@ -1,4 +1,4 @@
-"""A run's limit in words, its totals by kind and folder, and a bar for each node."""
+"""What limited a run, its totals by kind and folder, and a bar for each node."""
 
 from __future__ import annotations
 
@@ -34,8 +34,11 @@ def timeline_content(state: AppState, timeline: Sequence[TimelineEntry]) -> TabC
     chart = _Chart(state, timeline, load)
     seconds = max(run.finished.seconds if run.finished else 0, chart.span)
     threads = max(run.started.threads if run.started else 1, load.most_at_once)
+    length = duration(seconds)
+    if state.pauses:
+        length += ", without pauses"
     facts = (
-        f"{duration(seconds)}{', without pauses' if state.pauses else ''}. Up to {load.most_at_once} of "
+        f"{length}. Up to {load.most_at_once} of "
         f"{counted(threads, 'thread')} ran at once, {chart.busy / (threads * seconds):.0%} busy. For "
         f"{duration(max(seconds - load.active, 0))} no node ran: loading, commits and artifacts."
     )
@@ -55,6 +58,7 @@ def timeline_content(state: AppState, timeline: Sequence[TimelineEntry]) -> TabC
 
 
 def _without_pauses(state: AppState, timeline: Sequence[TimelineEntry]) -> Sequence[TimelineEntry]:
+    """Move each entry earlier by the time that the run had spent paused before it started."""
     first = state.run.results.get(timeline[0].unique_id)
     if first is None or not state.pauses:
         return timeline
@@ -94,8 +98,10 @@ class _Chart:
             return group_of(node) if node else "other"
 
         ranked = grouped_shares(self._load, group_of_id)
-        if len(rest := ranked[_MOST_GROUPS - 1 :]) > 1:
-            ranked[_MOST_GROUPS - 1 :] = [(f"{len(rest)} others", [s for _, each in rest for s in each])]
+        if len(ranked) > _MOST_GROUPS:
+            rest = ranked[_MOST_GROUPS - 1 :]
+            other_shares = [share for _, shares in rest for share in shares]
+            ranked[_MOST_GROUPS - 1 :] = [(f"{len(rest)} others", other_shares)]
         yield from _heading(title, f"of {duration(self.busy)} on all threads")
         for name, shares in ranked:
             yield Paragraph(partial(self._total, name, sum(shares), len(shares)), wraps=False)

@@ -32,7 +32,7 @@ def trace_content(trace: Trace) -> TabContent:
 
 
 def _hop_paragraphs(trace: Trace, origin: Hop | None) -> Iterator[Paragraph]:
-    """From the origin down, so that a short pane shows the end that matters."""
+    """A line for each hop, the origin first, so that it stays in view in a short pane."""
 
     def place(hop: Hop) -> FileLine:
         is_at_fault = hop is origin and trace.file == hop.file and trace.line
@@ -45,7 +45,9 @@ def _hop_paragraphs(trace: Trace, origin: Hop | None) -> Iterator[Paragraph]:
         return f"{hop.amount} " if hop.count == 1 else hop.amount  # "1 row" lines up with "2 rows"
 
     def file(hop: Hop) -> str:
-        return hop.file.rpartition("/")[2] + (f":{place(hop).line}" if place(hop).line else "")
+        file_name = hop.file.rpartition("/")[2]
+        line = place(hop).line
+        return f"{file_name}:{line}" if line else file_name
 
     def number(hop: Hop) -> str:
         return f"line {place(hop).line}" if place(hop).line else ""
@@ -54,16 +56,16 @@ def _hop_paragraphs(trace: Trace, origin: Hop | None) -> Iterator[Paragraph]:
 
     def line(hop: Hop, room: int) -> Line:
         room -= widest[rows] + 6
-        where = file if widest[name] + widest[file] <= room else number  # the name tells the file
+        where = file if widest[name] + widest[file] <= room else number  # the node implies its file
         room = min(widest[name], room - widest[where])
         if hop is origin:
-            mark = "▶ "
+            mark = ("▶ ", "bold warning")
         elif hop is trace.hops[0]:
-            mark = "✗ "
+            mark = ("✗ ", "muted")
         else:
-            mark = "↓ "
+            mark = ("↓ ", "muted")
         return [
-            (mark, "bold warning" if hop is origin else "muted"),
+            mark,
             (pad(clip_middle(name(hop), room), room), "bold warning" if hop is origin else ""),
             (f"  {rows(hop):>{widest[rows]}}  ", ""),
             (where(hop), "muted"),
