@@ -1,4 +1,4 @@
-"""A fault of our own: a short message, and the traceback in a file."""
+"""Reports a bug in minidbt: a short message, and the traceback in a file."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The entry point: it sets up the process, runs one command, and leaves."""
+"""The entry point: it sets up the process, runs one command, and exits."""
 
 from __future__ import annotations
 
@@ -22,17 +22,17 @@ def main() -> NoReturn:
         setattr(sys, name, stream)
     code = 2
     # Registered first, so it runs last: threads have ended and other exit handlers have run.
-    atexit.register(lambda: _leave(code))
+    atexit.register(lambda: _exit_now(code))
     try:
         code = run(sys.argv[1:])
     except KeyboardInterrupt:
         code = _KILLED + 2
     if code > _KILLED:
-        _leave(code)  # without waiting for a thread that would not stop
+        _exit_now(code)  # without waiting for a thread that would not stop
     sys.exit(code)
 
 
-def _leave(code: int) -> None:
+def _exit_now(code: int) -> None:
     """Exit without freeing every object, which takes longer than a small build's SQL."""
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError, ValueError):

@@ -23,7 +23,7 @@ _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 
 
 class Progress:
-    """Its thread alone writes to the terminal, a frame's lines at a time, so drawing never slows the run."""
+    """Only its own thread writes to the terminal, once a frame, so drawing never blocks the run."""
 
     def __init__(
         self, stream: TextIO, colour: bool, label: Callable[[str], str], stopping: Callable[[], bool]
@@ -50,9 +50,11 @@ class Progress:
         write_through(self._stream, self._take())
 
     def print_above(self, text: str) -> None:
+        """Queue text to be written above the bar in the next frame."""
         self._pending.append(text)
 
     def see(self, event: events.Event) -> None:
+        """Update the counts and the running nodes from an event."""
         match event:
             case events.RunStarted(nodes=nodes):
                 self._total = len(nodes)

@@ -1,4 +1,4 @@
-"""Ctrl+C, SIGTERM and a closed terminal all stop the work in good order."""
+"""Ctrl+C, SIGTERM and a closed terminal all stop the work gracefully."""
 
 from __future__ import annotations
 
@@ -35,10 +35,11 @@ class Signals:
 
     @contextmanager
     def installed(self) -> Iterator[None]:
+        """Handle the signals within this, and restore the earlier handlers after it."""
         known = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
         # One that is ignored stays so: that is how `nohup` works.
-        heard = [number for number in known if signal.getsignal(number) != signal.SIG_IGN]
-        before = {number: signal.signal(number, self._on_signal) for number in heard}
+        handled = [number for number in known if signal.getsignal(number) != signal.SIG_IGN]
+        before = {number: signal.signal(number, self._on_signal) for number in handled}
         try:
             yield
         finally:

@@ -12,7 +12,7 @@ _CODES = {"bold": 1, "muted": 2, "faint": 2, "error": 31, "success": 32, "warnin
 
 
 def render(line: Line, colour: bool = False) -> str:
-    """Users' text cannot steer the terminal: its control characters are escaped."""
+    """The line as text, with colour codes if asked for. Control characters in it are escaped."""
     parts = []
     for text, roles in line:
         if colour and text and roles:
@@ -24,12 +24,13 @@ def render(line: Line, colour: bool = False) -> str:
 
 
 def write_through(stream: TextIO, text: str) -> None:
+    """Write and flush. A closed pipe or terminal is not an error."""
     try:
         stream.write(text)
         stream.flush()
     except OSError as error:
         if error.errno not in (errno.EPIPE, errno.EIO):
             raise
-        # The reader has gone. The work goes on, or stops in good order, unheard.
+        # The reader has gone. Discard later output, so that the work can still finish or stop gracefully.
         with open(os.devnull, "w") as nowhere:
             os.dup2(nowhere.fileno(), stream.fileno())

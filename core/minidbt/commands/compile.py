@@ -41,7 +41,7 @@ def _print_sql(call: CommandCall, name: str, sql: str) -> None:
         output.note((name, "bold"))
         output.say([*paragraph(sql.strip("\n")), []], "result", "CompiledNode", data)
     else:
-        output.write(sql.strip("\n") + "\n")  # exactly, for it may be run
+        output.write(sql.strip("\n") + "\n")  # not escaped, since it may be piped to a database
 
 
 COMMAND = Spec(

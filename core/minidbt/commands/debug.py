@@ -13,7 +13,7 @@ from minidbt.report.problems import problem_lines
 from minidbt.resources.words import counted
 from minidbt.session import read_project_file
 
-# Only these are shown, so that no new kind of credential can ever be.
+# An allow-list, so that a new kind of credential is never printed by accident.
 _HARMLESS_SETTINGS = (
     "path", "host", "port", "user", "account", "role", "warehouse", "project", "dataset", "location",
     "database", "dbname", "catalog", "schema", "method",

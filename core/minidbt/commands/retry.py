@@ -11,7 +11,7 @@ from minidbt.commands.shared.spec import Spec
 
 
 def handle(call: CommandCall) -> int:
-    folder = call.take_flag("state")  # it says where to find the run, which has a state of its own
+    folder = call.take_flag("state")  # where the run is recorded; that run's own --state still applies
     earlier = call.session.retry_request(folder)
     call.use_session(call.session.for_request(earlier))
     asked = call.command_line.request_fields()

@@ -21,7 +21,9 @@ def kind_words(node: Node) -> str:
     """The name of its kind, but for a model how it is built: "view", "table (Python)"."""
     if not isinstance(node, Model):
         return kind_name(node.kind)
-    return f"{node.materialized} (Python)" if node.language == "python" else node.materialized
+    if node.language == "python":
+        return f"{node.materialized} (Python)"
+    return node.materialized
 
 
 def short_kind_name(kind: str) -> str:

@@ -48,8 +48,9 @@ def lineage_sides(
 
 
 def formula(sql: str) -> Span:
-    """What follows the name of a column that is computed, not passed through."""
-    return f"  = {sql}" if sql else "", "muted"
+    """The " = expression" after a column's name; empty for a column that is only passed through."""
+    text = f"  = {sql}" if sql else ""
+    return text, "muted"
 
 
 def source_lines(

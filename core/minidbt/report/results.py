@@ -46,17 +46,21 @@ def status_line(
     idle = result.reused or result.status in ("skipped", "no-op")
     if result.reused:
         timing = ("  reused  ", "primary")
+    elif idle:
+        timing = (" " * 10, "muted")
     else:
-        timing = (f"{'' if idle else compact_duration(result.seconds):>8}  ", "muted")
-    said = detail(result)
+        timing = (f"{compact_duration(result.seconds):>8}  ", "muted")
+    details = detail(result)
+    if details:  # padded only if something follows, so that no line ends in spaces
+        name = column(name, name_width)
     line = [
         (status.mark if marks else status.word.ljust(5), status.roles),
         timing,
         (column(kind, kind_width), "muted"),
-        (f"  {column(name, name_width) if said else name}", "muted" if idle else ""),
+        (f"  {name}", "muted" if idle else ""),
     ]
-    if said:
-        line.append((f"  {said}", "muted" if status.roles == "success" else status.roles))
+    if details:
+        line.append((f"  {details}", "muted" if status.roles == "success" else status.roles))
     return line
 
 
@@ -82,12 +86,13 @@ def detail(result: NodeResult) -> str:
 
 
 def failure_heading(result: NodeResult, node: Node | None, name: str) -> Line:
-    """It names the node's file, unless the error below it will."""
+    """As in "Error in model orders", with the node's file unless the error below names it."""
     title = {"warn": "Warning", "fail": "Failure"}.get(result.status, "Error")
     kind = f"{short_kind_name(node.kind)} " if node else ""
     line = [(f"{title} in {kind}", _STATUSES[result.status].roles), (name, "bold")]
     if node and not (result.error and result.error.path == node.file):
-        line += [("  ", ""), (f"{node.file}:{node.line}" if node.line > 1 else node.file, "primary")]
+        place = f"{node.file}:{node.line}" if node.line > 1 else node.file
+        line += [("  ", ""), (place, "primary")]
     return line
 
 
@@ -104,6 +109,7 @@ def tally(statuses: Counter[str]) -> Line:
 
 
 def summary_line(finished: RunFinished, statuses: Counter[str], reused: int) -> Line:
+    """As in "Done in 1.20s: 3 ok, 2 passed (1 reused)"."""
     if finished.cancelled:
         verdict = ("Cancelled", "warning")
     elif finished.success:

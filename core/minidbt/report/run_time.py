@@ -9,26 +9,30 @@ from dataclasses import dataclass
 from minidbt.resources.findings import TimelineEntry
 from minidbt.resources.words import counted
 
-_A_FEW = 5
+_SLOWEST_COUNTED = 5
 
 
 @dataclass(frozen=True)
 class Load:
-    """Nodes that share a scan or a transaction overlap on one thread, so their times cannot be added."""
+    """How busy a run's threads were.
+
+    Nodes that share a scan or a transaction overlap on one thread, so their times cannot simply be added.
+    """
 
     shares: Mapping[str, float]  # by node, with each such overlap split evenly
     most_at_once: int  # threads
     active: float  # seconds in which any node was running
-    is_shared: bool
+    is_shared: bool  # whether any nodes overlapped so
 
 
 def measure(timeline: Sequence[TimelineEntry]) -> Load:
+    """Sweep over the nodes' starts and ends, splitting each thread's time among the nodes on it."""
     timed = [each for each in timeline if each.start + each.seconds > each.start]
     moments = [(each.start, True, each.unique_id, each.thread) for each in timed]
     moments += [(each.start + each.seconds, False, each.unique_id, each.thread) for each in timed]
     shares = {each.unique_id: 0.0 for each in timeline}
     running: dict[str, int] = {}  # by thread
-    clocks: dict[str, float] = {}  # by thread: what a node that had run there all along would have got
+    clocks: dict[str, float] = {}  # by thread: elapsed time divided by the nodes running, summed so far
     before = 0.0
     active = 0.0
     most = 1
@@ -38,6 +42,7 @@ def measure(timeline: Sequence[TimelineEntry]) -> Load:
         if running:
             active += moment - before
         before = moment
+        # At a node's start this stores the clock. At its end it gives how far the clock has advanced.
         shares[unique_id] = clocks.setdefault(thread, 0.0) - shares[unique_id]
         running[thread] = running.get(thread, 0) + (1 if starts else -1)
         if not running[thread]:
@@ -52,9 +57,10 @@ def limit(timeline: Sequence[TimelineEntry], load: Load, seconds: float, label: 
     if load.active < seconds / 2:
         share = load.active / seconds
         return f"Loading, commits and artifacts limit the run: nodes take only {share:.0%} of it."
-    slowest = Counter(load.shares).most_common(_A_FEW)
-    if slowest[0][1] >= seconds / 2:
-        return f"One node limits the run: {label(slowest[0][0])} takes {slowest[0][1] / seconds:.0%} of it."
+    slowest = Counter(load.shares).most_common(_SLOWEST_COUNTED)
+    slowest_id, slowest_seconds = slowest[0]
+    if slowest_seconds >= seconds / 2:
+        return f"One node limits the run: {label(slowest_id)} takes {slowest_seconds / seconds:.0%} of it."
     links = [each for each in timeline if each.critical]
     chain = covered(links)
     if chain >= seconds / 2 and len(links) > 1:
@@ -84,7 +90,7 @@ def grouped_shares(load: Load, group_of: Callable[[str], str]) -> list[tuple[str
 
 
 def covered(entries: Iterable[TimelineEntry]) -> float:
-    """The seconds in which any of them ran."""
+    """The seconds in which any of these nodes ran. They must be in order of their starts."""
     seconds = 0.0
     reached = 0.0
     for each in entries:

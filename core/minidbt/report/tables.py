@@ -31,7 +31,10 @@ def column(text: str, room: int, right: bool = False) -> str:
 def table(
     rows: Rows, indent: str = "", room: int | None = None, mask: Callable[[str], str] = str
 ) -> list[Line]:
-    """With `room`, the widest columns are cut, and then the last are left out, to fit that many cells."""
+    """A heading, a rule and a line for each row.
+
+    With `room`, the widest columns are cut, and then the last are left out, to fit that many cells.
+    """
     if not rows.columns:
         return []
     header = [_cell(name, mask) for name in rows.columns]
@@ -41,18 +44,20 @@ def table(
         widths = _fitted(widths, room - len(indent))
     numeric = [all(row[i] is None or is_number(row[i]) for row in rows.data) for i in range(len(widths))]
 
+    margins = [indent, *[_GAP] * (len(widths) - 1)]  # what comes before each column
+
     def line(cells: Sequence[str], roles: Sequence[str]) -> Line:
         spans: Line = []
         for index, cell_room in enumerate(widths):
             text = _clipped(cells[index], cell_room)
             if numeric[index] or index < len(widths) - 1:
                 text = align(text, cell_room, right=numeric[index])
-            spans += [(_GAP if index else indent, ""), (text, roles[index])]
+            spans += [(margins[index], ""), (text, roles[index])]
         return spans
 
     rule: Line = []
-    for index, cell_room in enumerate(widths):
-        rule += [(_GAP if index else indent, ""), ("─" * cell_room, "muted")]
+    for margin, cell_room in zip(margins, widths, strict=True):
+        rule += [(margin, ""), ("─" * cell_room, "muted")]
     lines = [line(header, ["bold"] * len(widths)), rule]
     for cells, row in zip(body, rows.data, strict=True):
         lines.append(line(cells, ["muted" if value is None else "" for value in row]))
@@ -76,13 +81,17 @@ def _cell(value: Any, mask: Callable[[str], str]) -> str:
     if isinstance(value, bool):
         return str(value).lower()
     text = escaped(mask(str(value))).replace("\t", "\\t")
-    # Quotes tell these from a null, and show spaces that could not be seen.
-    return f"'{text}'" if text in ("", "null") or text != text.strip() else text
+    # Quotes tell empty text and the word "null" from a null, and show spaces at either end.
+    if text in ("", "null") or text != text.strip():
+        return f"'{text}'"
+    return text
 
 
 def _clipped(text: str, room: int) -> str:
-    """Spaces before the "…" stay, since they are part of a value."""
-    return text if width(text) <= room else cut(text, max(room - 1, 0)) + "…"
+    """Unlike `text.clip`, this keeps spaces before the "…", since they are part of a value."""
+    if width(text) <= room:
+        return text
+    return cut(text, max(room - 1, 0)) + "…"
 
 
 def _fitted(widths: list[int], room: int) -> list[int]:

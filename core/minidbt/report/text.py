@@ -15,20 +15,20 @@ Span = tuple[str, str]
 Line = list[Span]
 
 # Control characters but the tab, and the marks that reorder or break a line.
-_OBEYED = "\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069"
-_UNSAFE_IN_STREAM = re.compile(f"[{_OBEYED}]")
-_UNSAFE_ON_SCREEN = f"[{_OBEYED}\t\ud800-\udfff]"  # with halves of surrogate pairs
+_CONTROLS = "\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069"
+_UNSAFE_IN_STREAM = re.compile(f"[{_CONTROLS}]")
+_UNSAFE_ON_SCREEN = f"[{_CONTROLS}\t\ud800-\udfff]"  # with halves of surrogate pairs
 _CONTROL_PICTURES = 0x2400
 _LEAST_ROOM_FOR_TWO_PARTS = 8
 
 
 def escaped(text: str) -> str:
-    """For a stream: the text with a backslash escape for each character that a terminal would obey."""
+    """For a stream: the text with a backslash escape for each control character."""
     return _UNSAFE_IN_STREAM.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
 def visible(text: str) -> str:
-    """For a screen: the text with a picture, one cell wide, for each character that a terminal would obey."""
+    """For a screen: the text with a symbol, one cell wide, for each control character."""
     return text if text.isprintable() else re.sub(_UNSAFE_ON_SCREEN, _picture, text)
 
 
@@ -60,7 +60,7 @@ def plain(line: Line) -> str:
 
 
 def paragraph(text: str, indent: str = "", roles: str = "") -> list[Line]:
-    """A line for each of the text's own."""
+    """The text split at its newlines, with `indent` before each line."""
     return [[(indent, ""), (line.removesuffix("\r"), roles)] for line in text.split("\n")]
 
 
@@ -80,11 +80,13 @@ def clip(text: str, room: int) -> str:
     text = visible(text)
     if width(text) <= room:
         return text
-    return cut(text, room - 1).rstrip() + "…" if room > 0 else ""
+    if room <= 0:
+        return ""
+    return cut(text, room - 1).rstrip() + "…"
 
 
 def clip_middle(text: str, room: int) -> str:
-    """For names and paths, which often differ only at their ends."""
+    """Like `clip`, with the "…" in the middle: names and paths often differ only at their ends."""
     text = visible(text)
     if width(text) <= room or room < _LEAST_ROOM_FOR_TWO_PARTS:
         return clip(text, room)
@@ -93,7 +95,7 @@ def clip_middle(text: str, room: int) -> str:
 
 
 def shorten(name: str, room: int, peers: Iterable[str]) -> str:
-    """Keep a part of the name that none of its peers has, and drop a prefix such as `int_` first."""
+    """Fit a name to `room`, keeping a part that none of its `peers` has. A prefix like `int_` goes first."""
     if width(name) <= room or room < _LEAST_ROOM_FOR_TWO_PARTS:
         return clip(name, room)
     others = [each for each in peers if each != name]
@@ -124,6 +126,7 @@ def pad(text: str, room: int, right: bool = False) -> str:
 
 
 def clip_line(line: Line, room: int) -> Line:
+    """The line, ending in "…" if it is wider than `room`."""
     if line_width(line) <= room:
         return line
     kept: Line = []
@@ -136,7 +139,7 @@ def clip_line(line: Line, room: int) -> Line:
 
 
 def spread(left: Line, right: Line, room: int) -> Line:
-    """`left` and `right` at the two ends of a line; `left` gives way."""
+    """`left` and `right` at the two ends of a line. If they do not both fit, `left` is clipped."""
     room -= line_width(right)
     left = clip_line(left, room)
     return [*left, (" " * (room - line_width(left)), ""), *right]

@@ -21,7 +21,10 @@ _GAPS = 10  # the cells of a hop's line that are in no column
 def trace_lines(
     trace: Trace, test_name: str, quoted: Sequence[Line], room: int | None, mask: Callable[[str], str]
 ) -> list[Line]:
-    """`quoted` is the line of code at fault. With `room`, the lines are made to fit that width."""
+    """The hops, the explanation, the evidence and the origin.
+
+    `quoted` is the line of code at fault. With `room`, the lines are made to fit that width.
+    """
     lines: list[Line] = [[(test_name, "bold")], []]
     if trace.hops:
         lines += [*_hop_lines(trace, room or sys.maxsize), []]

@@ -5,10 +5,14 @@ from __future__ import annotations
 
 def duration(seconds: float) -> str:
     """In the unit that suits it: "12 ms", "1.5 s", "2 min 5 s"."""
-    if seconds < 0.9995:
-        return f"{seconds * 1000:.0f} ms" if seconds >= 0.001 else "<1 ms"
+    if seconds < 0.001:
+        return "<1 ms"
+    if seconds < 0.9995:  # any more would round to "1000 ms"
+        return f"{seconds * 1000:.0f} ms"
     minutes, rest = divmod(round(seconds), 60)
-    return f"{seconds:.1f} s" if minutes < 2 else f"{minutes} min {rest} s"
+    if minutes < 2:
+        return f"{seconds:.1f} s"
+    return f"{minutes} min {rest} s"
 
 
 def compact_duration(seconds: float) -> str:
@@ -25,6 +29,7 @@ def compact_duration(seconds: float) -> str:
 
 
 def byte_size(size: float) -> str:
+    """In decimal units: "512 B", "1.23 GB"."""
     for unit in ("B", "kB", "MB", "GB"):
         if size < 999.5:
             return f"{size:.3g} {unit}"

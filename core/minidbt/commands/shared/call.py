@@ -30,10 +30,11 @@ class CommandCall:
         self.cancellation = cancellation
 
     def flag(self, name: str, default: Any = None) -> Any:
+        """The value of a flag or an argument, by its `Flag.name`; `default` if it was not given."""
         return self.command_line.given.get(name, default)
 
     def take_flag(self, name: str) -> Any:
-        """Its value, if any. It then reaches neither the session nor a request."""
+        """Remove a flag and give its value, so that it reaches neither the session nor a request."""
         given = dict(self.command_line.given)
         value = given.pop(name, None)
         self.command_line = self.command_line._replace(given=given)
@@ -49,7 +50,7 @@ class CommandCall:
 
     @cached_property
     def session(self) -> Session:
-        """The call's own, for the project and target in its flags. The output hides its secrets."""
+        """A session for the project and target in the flags, opened on first use. Its secrets are masked."""
         given = self.command_line.given
         settings = {name: given[name] for name in _SESSION_SETTINGS if name in given}
         session = Session(self.project_dir, env_dir=".", **settings)
@@ -63,7 +64,7 @@ class CommandCall:
         self.output.mask_code = session.mask_code
 
     def apply_project_flags(self) -> None:
-        """Read `flags:` in dbt_project.yml, which are defaults for the flags, the output's too."""
+        """Take defaults from `flags:` in dbt_project.yml, and configure the output again with them."""
         self.command_line = self.command_line.with_defaults(self.session.project.flags)
         self.output.configure(self.command_line.given)
 
@@ -73,7 +74,7 @@ class CommandCall:
         return self.command_line.request(command)
 
     def label(self, unique_id: str) -> str:
-        """The id itself if the node is gone, as one of a recorded run may be."""
+        """A node's name, or its id if it is no longer in the project, as in an old recorded run."""
         node = self.session.manifest.nodes.get(unique_id)
         return node.label if node else unique_id
 
@@ -85,7 +86,7 @@ class CommandCall:
         return [quoted_line(self.output.mask(text), number, indent)] if text else []
 
     def follow_up(self, *words: str) -> str:
-        """Another command, for the same project and target."""
+        """A shell command to suggest, with the project and target flags that were typed for this one."""
         typed = self.command_line.typed
         command = ["minidbt", *words]
         for name in ("project_dir", "profiles_dir", "profile", "target"):
@@ -108,5 +109,6 @@ class CommandCall:
 
 
 def short_path(path: Path) -> str:
+    """The path relative to the working folder, if it is inside it."""
     here = Path.cwd()
     return str(path.relative_to(here) if path.is_relative_to(here) else path)

@@ -17,10 +17,10 @@ class Cancellation(Protocol):
 
     @property
     def exit_code(self) -> int:
-        """That of a command that was cancelled."""
+        """The exit code of a cancelled command."""
 
     def cancelling(self, cancel: Callable[[], None]) -> AbstractContextManager[None]:
-        """Within this, a request only calls `cancel`, on another thread, and the handler goes on."""
+        """Within this, a cancellation only calls `cancel`, on another thread, and the handler goes on."""
 
     def wait_for(self, work: Callable[[], T]) -> T:
-        """Do `work`, which may wait for the warehouse. A request stops its queries, and ends the command."""
+        """Do `work`, which may wait for the warehouse. Cancelling stops its queries and the command."""

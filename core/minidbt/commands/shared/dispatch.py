@@ -28,7 +28,7 @@ def dispatch(words: Sequence[str], output: CommandOutput, cancellation: Cancella
 
 
 def reporting_errors(work: Callable[[], int], output: CommandOutput, cancellation: Cancellation) -> int:
-    """The exit code of `work`, or of its error, which is then written. A bug of ours is raised."""
+    """Call `work` for its exit code. An expected error is printed and gives a code; a bug is raised."""
     try:
         return work()
     except (KeyboardInterrupt, Cancelled):
@@ -39,7 +39,7 @@ def reporting_errors(work: Callable[[], int], output: CommandOutput, cancellatio
     except OSError as error:
         if not error.strerror:
             raise
-        # A full disk or a missing right is no bug.
+        # A full disk or a denied permission is not a bug in minidbt.
         place = output.mask(str(error.filename)) if error.filename else None
         output.error(Problem(f"{error.strerror}.", place))
     return COULD_NOT_RUN

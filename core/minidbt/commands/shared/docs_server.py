@@ -1,4 +1,4 @@
-"""Serves the documentation page and its JSON to this machine, and nothing else to anyone."""
+"""Serves the documentation page and its JSON on a loopback address. No other file is served."""
 
 from __future__ import annotations
 
@@ -26,6 +26,12 @@ def _is_loopback(host: str) -> bool:
         return False
 
 
+def _without_port(host_header: str) -> str:
+    if host_header.startswith("["):  # IPv6, as in [::1]:8080
+        return host_header[1:].partition("]")[0]
+    return host_header.partition(":")[0]
+
+
 class DocsServer(ThreadingTCPServer):
     allow_reuse_address = True
     daemon_threads = True
@@ -43,7 +49,8 @@ class DocsServer(ThreadingTCPServer):
             raise UsageError(
                 f"Cannot serve on port {port}: {reason}.", hint="Choose another with --port."
             ) from None
-        self.url = f"http://{f'[{host}]' if ':' in host else host}:{self.server_address[1]}/"
+        url_host = f"[{host}]" if ":" in host else host
+        self.url = f"http://{url_host}:{self.server_address[1]}/"
 
     def handle_error(self, request: Any, client_address: Any) -> None:
         """A browser that hangs up is not worth a traceback."""
@@ -53,9 +60,8 @@ class _Handler(BaseHTTPRequestHandler):
     server: DocsServer
 
     def do_GET(self) -> None:
-        # Another site's name, pointed at this address, must not let that site read the project.
-        host = self.headers.get("Host", "")
-        if not _is_loopback(host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]):
+        # Against DNS rebinding: a site whose name resolves to this address must not read the project.
+        if not _is_loopback(_without_port(self.headers.get("Host", ""))):
             self.send_error(HTTPStatus.FORBIDDEN)
             return
         name = self.path.partition("?")[0].removeprefix("/") or "index.html"

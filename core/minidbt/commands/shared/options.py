@@ -25,7 +25,7 @@ _KINDS_OF_ARGUMENT: dict[str, Collection[str]] = {"[TEST]": ("test",), "MODEL": 
 def _node_names(
     kinds: Collection[str], context: click.Context, _param: click.Parameter, typed: str
 ) -> list[str]:
-    """For the shell's completion, which has nowhere to show an error."""
+    """Names for the shell's completion. An error gives none, since there is nowhere to show it."""
     from minidbt.session import Session
 
     operators = typed.removesuffix(typed.lstrip("+@"))
@@ -38,7 +38,7 @@ def _node_names(
 
 
 def _option(flag: Flag) -> click.Option:
-    """Its value is None, or no words, when it was not given: a weaker default may then apply."""
+    """A flag that was not given has the value None or (), so that the project's `flags:` can apply."""
     names = flag.names
     if flag.shape == "switch":
         names[0] = f"{names[0]}/--no-{names[0][2:]}"

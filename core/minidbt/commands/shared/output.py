@@ -24,15 +24,17 @@ _RANKS = {"debug": 0, "info": 1, "warn": 2, "error": 3, "none": 4, "result": 4}
 
 
 class CommandOutput(ABC):
-    """Applies the flags for level and format. A front end supplies `write`, and may override the rest of
-    its section; as they are, they behave as a pipe does.
+    """A command's output, filtered by log level and written as text or JSON.
+
+    A front end supplies `write`. It may override the other members under "For a front end", whose defaults
+    suit a pipe.
     """
 
     def __init__(self) -> None:
         self.mask: Callable[[str], str] = str
         self.mask_code: Callable[[str], str] = str
         self.invocation_id: str | None = None
-        self.results_only = False  # all but results is then an aside, so that the result can be piped
+        self.results_only = False  # if set, all but results goes to stderr, so that they can be piped
         self.configure({})
 
     def configure(self, flags: Mapping[str, Any]) -> None:
@@ -69,7 +71,7 @@ class CommandOutput(ABC):
     def progress(
         self, label: Callable[[str], str], stopping: Callable[[], bool]
     ) -> AbstractContextManager[Emit | None]:
-        """Held for the length of a run. It may give a function that is to see each event."""
+        """A context that lasts as long as a run. It gives a function to call with each event, or None."""
         return nullcontext()
 
     # For a handler
@@ -85,7 +87,10 @@ class CommandOutput(ABC):
         data: Any = None,
         aside: bool = False,
     ) -> None:
-        """`name` and `data` are for the JSON log. An `aside` belongs on stderr, unless it is JSON."""
+        """Write the lines, if the log level shows `level`.
+
+        `name` and `data` are for the JSON log. An `aside` goes to stderr, except in the JSON log.
+        """
         if not self.shows(level):
             return
         if self.json:
@@ -113,7 +118,7 @@ class CommandOutput(ABC):
         self.say(problem_lines(problem, ("Warning: ", "warning")), "warn", "Warned", {"problem": problem})
 
     def warn_of(self, event: Event) -> None:
-        """For a call of the session that reports its warnings as events."""
+        """An event handler that writes the warnings and ignores the rest."""
         if isinstance(event, Warned):
             self.warning(event.problem)
 
@@ -125,7 +130,7 @@ class CommandOutput(ABC):
     def errors(
         self, problems: Sequence[Problem], quote: Callable[[Problem], Sequence[Line]] = lambda problem: ()
     ) -> None:
-        """A program gets them all, and a person the first ones. `quote` gives the code that one is about."""
+        """Write every error as JSON, or only the first ones as text. `quote` gives an error's code."""
         shown = problems if self.json else problems[:MOST_PROBLEMS_SHOWN]
         for problem in shown:
             self.error(problem, quote(problem))
@@ -144,7 +149,7 @@ class CommandOutput(ABC):
             self.write(msgspec.json.format(_to_json(masked), indent=2) + "\n")
 
     def masked_json(self, text: str) -> Any:
-        """Value by value, since hiding a number or a quote within the text would leave no JSON."""
+        """Parse JSON and mask its secrets value by value: masking the text itself could make it invalid."""
         import json
 
         def hide(value: Any) -> Any:

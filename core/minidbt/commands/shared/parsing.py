@@ -100,14 +100,20 @@ def _split_command(words: Sequence[str]) -> tuple[str, list[str]]:
         if name in NAMES:
             break
         if name not in GROUPS:
-            ending = next((f"Did you mean '{full}'?" for full in NAMES if full.endswith(f" {word}")), None)
-            hint = ending or did_you_mean(name, NAMES, 0.6) or "`minidbt --help` lists the commands."
+            in_group = [full for full in NAMES if full.endswith(f" {word}")]  # `serve` for `docs serve`
+            if in_group:
+                hint = f"Did you mean '{in_group[0]}'?"
+            else:
+                hint = did_you_mean(name, NAMES, 0.6) or "`minidbt --help` lists the commands."
             raise UsageError(f"There is no command '{name}'.", hint=hint)
     return name, [*rest, *remaining]
 
 
 def _takes_value(word: str) -> bool:
-    """For a flag before the command's name. Only a flag of some one command makes this import them all."""
+    """Whether a flag before the command's name takes the next word.
+
+    The common flags are tried first, since finding any other means importing every command.
+    """
     if word in _HELP or word in _VERSION or word.startswith("--no-") or "=" in word:
         return False
     for flag in EVERYWHERE:

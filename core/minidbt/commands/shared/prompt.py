@@ -96,7 +96,7 @@ class PrintingCommand:
         # A parse or a download cannot be interrupted, so the handler has a thread that can be left behind.
         handle = submit(self._work)
         self._ended_or_cancelled.wait()
-        ends_by_itself = self._has_ended or self._cancellation.stop_in_good_order()
+        ends_by_itself = self._has_ended or self._cancellation.stop_gracefully()
         handle.cancel()
         if ends_by_itself:
             return handle.wait()
@@ -142,14 +142,17 @@ class _LineOutput(CommandOutput):
                     self._on_line(line)
 
     def cancelled(self) -> None:
-        """Said once, and last: a handler that was left behind is heard no more."""
+        """Write "Cancelled." once, and drop whatever the abandoned handler writes after it."""
         with self._lock:
             super().cancelled()
             self._ended = True
 
 
 class _ThreadCancellation:
-    """For a handler that has a `Handle`, which stops all of its work but that within `cancelling`."""
+    """The `Cancellation` of a `PrintingCommand`.
+
+    Cancelling the handler's `Handle` stops its queries, so this has only to stop work inside `cancelling`.
+    """
 
     exit_code = 130  # as after Ctrl+C
 
@@ -157,8 +160,8 @@ class _ThreadCancellation:
         self.requested = False
         self._cancel: Callable[[], None] | None = None
 
-    def stop_in_good_order(self) -> bool:
-        """Cancel what the handler named in `cancelling`, after which it ends by itself. False if nothing."""
+    def stop_gracefully(self) -> bool:
+        """Call the function given to `cancelling`, so that the handler ends by itself. False if none."""
         cancel = self._cancel
         if cancel is None:
             return False

@@ -1,4 +1,4 @@
-"""Tells of a run as its events come."""
+"""Prints a run's progress, failures and summary from its events."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ _TEST_IDS = ("test.", "unit_test.")
 
 
 class Reporter:
-    """With `brief`, only what went wrong is told: the command prints its own result."""
+    """With `brief`, only failures and warnings are printed: the command prints its own result."""
 
     def __init__(self, call: CommandCall, brief: bool = False) -> None:
         self._call = call
@@ -49,9 +49,11 @@ class Reporter:
 
     def label(self, unique_id: str) -> str:
         node = self._nodes.get(unique_id)
-        return node.label if node else unique_id.rpartition(".")[2].replace("inline_query", "inline query")
+        if node:
+            return node.label
+        return unique_id.rpartition(".")[2].replace("inline_query", "inline query")
 
-    def tell(self, event: events.Event) -> None:
+    def report(self, event: events.Event) -> None:
         output = self._output
         match event:
             case events.NodeFinished(result):
@@ -67,8 +69,8 @@ class Reporter:
             case events.RunStarted():
                 self._started(event)
             case events.RunFinished():
-                self._tell_failures(event)
-                self._tell_summary(event)
+                self._report_failures(event)
+                self._report_summary(event)
 
     def _started(self, event: events.RunStarted) -> None:
         output = self._output
@@ -76,7 +78,7 @@ class Reporter:
         output.invocation_id = event.invocation_id
         self._nodes = session.manifest.nodes
         nodes = [self._nodes[unique_id] for unique_id in event.nodes if unique_id in self._nodes]
-        # For someone who watches, a build's passing tests would scroll its models away. They are counted.
+        # On a terminal, passing tests would scroll a build's models away, so they are only counted.
         builds = any(isinstance(node, RefableNode) for node in nodes)
         self._hide_tests = builds and output.is_live and not output.shows("debug")
         listed = [node for node in nodes if not (self._hide_tests and node.is_test)]
@@ -126,12 +128,12 @@ class Reporter:
             marks=self._output.is_live and not self._output.json,
         )
 
-    def _tell_failures(self, event: events.RunFinished) -> None:
-        """Errors come after warnings, where the eye is when the run ends."""
+    def _report_failures(self, event: events.RunFinished) -> None:
+        """Warnings first, so that the errors are still on the screen when the run ends."""
         output = self._output
         needs_gap = output.shows("info") and not self._brief
-        troubled = [result for result in event.results if result.failed or result.status == "warn"]
-        for result in sorted(troubled, key=lambda result: result.failed):
+        failed_or_warned = [result for result in event.results if result.failed or result.status == "warn"]
+        for result in sorted(failed_or_warned, key=lambda result: result.failed):
             if event.cancelled and result.error and result.error.message == "Cancelled.":
                 continue
             lines = self._failure_lines(result)
@@ -141,7 +143,7 @@ class Reporter:
             needs_gap = needs_gap or output.shows(_level(result))
         output.errors(event.problems, lambda problem: self._call.quote(problem.path, problem.line, "  "))
 
-    def _tell_summary(self, event: events.RunFinished) -> None:
+    def _report_summary(self, event: events.RunFinished) -> None:
         statuses: Counter[str] = Counter(result.status for result in event.results)
         reused = sum(result.reused for result in event.results)
         never_began = event.error is not None and not event.results
@@ -175,7 +177,7 @@ class Reporter:
         return lines
 
     def _rows_to_show(self, result: NodeResult) -> Rows | None:
-        """`not_null` selects only the null. The model's whole rows say which ones they are."""
+        """A failed test's rows. If they hold only nulls, as from `not_null`, fetch the model's whole rows."""
         rows = result.rows
         session = self._call.session
         cancellation = self._call.cancellation

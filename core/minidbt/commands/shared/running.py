@@ -1,4 +1,4 @@
-"""For the commands that run nodes: follow a run to its end, and judge it."""
+"""For the commands that run nodes: follow a run to its end, and give its exit code."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ def run_nodes(call: CommandCall) -> int:
 
 
 def follow(call: CommandCall, request: Request, brief: bool = False) -> RunFinished:
-    """Start a run, and tell of it until it has ended. With `brief`, tell only what went wrong."""
+    """Start a run, and print its progress until it ends. With `brief`, print only failures and warnings."""
     reporter = Reporter(call, brief)
     with call.output.progress(reporter.label, lambda: call.cancellation.requested) as show_progress:
         run = call.session.start(request)
@@ -33,10 +33,10 @@ def follow(call: CommandCall, request: Request, brief: bool = False) -> RunFinis
             try:
                 for event in run:
                     if isinstance(event, RunFinished):
-                        run.wait()  # raises a bug of ours, which is then told once, with its report
+                        run.wait()  # if the run crashed, raise now, so that the bug is reported only once
                     if show_progress:
                         show_progress(event)
-                    reporter.tell(event)
+                    reporter.report(event)
             except Exception:
                 run.cancel()
                 run.wait()
@@ -45,6 +45,10 @@ def follow(call: CommandCall, request: Request, brief: bool = False) -> RunFinis
 
 
 def exit_code(call: CommandCall, finished: RunFinished, on_failure: int = 1) -> int:
+    """0 for success, 2 for an error of the run as a whole, and `on_failure` if a node failed.
+
+    A cancelled run gives the code of its cancellation.
+    """
     if finished.cancelled:
         return call.cancellation.exit_code
     if finished.success:
@@ -64,7 +68,7 @@ def rendered_name(call: CommandCall, unique_id: str) -> str:
 
 
 def _nothing_was_readable(call: CommandCall, finished: RunFinished) -> bool:
-    """Then the command could not run at all, which is not the same as a failure among its nodes."""
+    """Whether every node's file was unreadable, which counts as an error of the run as a whole."""
     nodes = (call.session.manifest.nodes.get(result.unique_id) for result in finished.results)
     return all(node and node.unreadable for node in nodes)
 
