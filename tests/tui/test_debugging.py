@@ -121,6 +121,23 @@ async def test_a_broken_profile_is_named_but_not_shown(shop):
         assert "correct-horse" not in ui.text()
 
 
+async def test_a_broken_env_file_is_named_but_not_shown(shop):
+    async with opened(shop) as ui:
+        save(shop, ".env", 'PASSWORD=correct-horse\nA="open\nB="closed"\n')
+        await ui.sees("Close its quote", "results")
+        await ui.settle()
+        assert "correct-horse" not in ui.text()
+        assert "may hold secrets" in ui.text("sql")
+
+
+async def test_an_editor_command_with_an_open_quote_is_not_called_a_bug(shop, monkeypatch):
+    monkeypatch.delenv("VISUAL", raising=False)
+    monkeypatch.setenv("EDITOR", "vi 'open")
+    async with opened(shop) as ui:
+        await ui.press("e")
+        assert "Check $VISUAL and $EDITOR" in ui.footer
+
+
 async def test_e_opens_the_editor_at_the_source_line(shop, tmp_path, monkeypatch):
     record = tmp_path / "arguments"
     script = f"import sys; open({str(record)!r}, 'w').write(' '.join(sys.argv[1:]))"

@@ -6,6 +6,8 @@ import os
 import shlex
 from pathlib import Path
 
+from minidbt.errors import UsageError
+
 _PLACE_AFTER_GOTO = ("code", "code-insiders", "codium", "cursor", "windsurf")
 _PLACE_AFTER_COLON = ("subl", "zed", "hx", "helix")
 
@@ -14,7 +16,11 @@ def editor_command(path: Path, line: int) -> list[str]:
     chosen = os.environ.get("VISUAL", "").strip() or os.environ.get("EDITOR", "").strip()
     is_windows = os.name == "nt"
     default = "notepad" if is_windows else "vi"
-    words = shlex.split(chosen or default, posix=not is_windows)
+    try:
+        words = shlex.split(chosen or default, posix=not is_windows)
+    except ValueError as error:
+        message = f"The editor's command cannot be read: {error}."
+        raise UsageError(message, hint="Check $VISUAL and $EDITOR.") from None
     name = Path(words[0]).stem
     if name in _PLACE_AFTER_GOTO:
         return [*words, "--goto", f"{path}:{line}"]

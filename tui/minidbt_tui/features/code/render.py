@@ -31,6 +31,11 @@ if TYPE_CHECKING:
 _COMPILED_KINDS = ("model", "snapshot", "test", "analysis", "operation")
 _CSV_LINES = 1000  # of a seed, on each side of the line asked for
 _SEMANTIC_FACTS = ("type", "label")
+# An error can point at a line of these files. The pane shows the notice instead.
+_SECRET_FILES = {
+    "profiles.yml": "Profiles hold secrets, so they are not shown.",
+    ".env": ".env may hold secrets, so it is not shown.",
+}
 
 
 def _code(identity: tuple[str, ...], text: str, language: str, file: str) -> CodeDocument:
@@ -47,10 +52,8 @@ def source(
 ) -> CodeDocument:
     """A file as it is on disk, with the line of `place` marked. Of a CSV file, only the lines near it."""
     path = root / place.file
-    if path.name == "profiles.yml":
-        return CodeDocument(
-            (place.file,), [[("Profiles hold secrets, so they are not shown.", "muted")]], "", place.file
-        )
+    if notice := _SECRET_FILES.get(path.name):
+        return CodeDocument((place.file,), [[(notice, "muted")]], file=place.file)
     skipped = 0
     last = None
     if path.suffix == ".csv":
