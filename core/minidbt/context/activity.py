@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from typing import Any
+
+from jinja2 import UndefinedError
 
 from minidbt.context.column_test import ColumnTest
 from minidbt.context.results import Response, StoredResult
@@ -50,7 +53,12 @@ class Activity:
 
     @property
     def rows_affected(self) -> int | None:
-        return getattr(self._main_response, "rows_affected", None)
+        """None unless the main statement's response has a count that reads as a number."""
+        response: Any = self._main_response
+        try:
+            return int(response.rows_affected)
+        except (AttributeError, TypeError, ValueError, OverflowError, UndefinedError):
+            return None
 
     @property
     def _main_response(self) -> object:

@@ -23,7 +23,7 @@ class ConfigFunction(ABC):
 
     @property
     def model(self) -> Any:
-        return self._context.lookup("model")
+        return self._context.variable("model")
 
     def __call__(self, *args: Any, **kwargs: Any) -> str:
         if args and (kwargs or len(args) > 1 or not isinstance(args[0], dict)):

@@ -46,6 +46,7 @@ class NodeContext(ABC):
         self._name_table = name_table
         self._macro_results = macro_results
         self._values: Json = {}  # names that have been looked up or defined
+        self._variables: Json = {}
         self._bound: dict[str, Callable[..., Any]] = {}
 
     @property
@@ -79,7 +80,7 @@ class NodeContext(ABC):
                 self._values[name] = PackageMacros(macros.names_in(name), partial(self._in_package, name))
             elif found := macros.find(name, self.node.package):
                 self._values[name] = self.callable(found)
-            elif (value := self.builtin(name)) is not MISSING:
+            elif (value := self.variable(name)) is not MISSING:
                 self._values[name] = value
         return self._values.get(name, MISSING)
 
@@ -88,6 +89,15 @@ class NodeContext(ABC):
         if provider := self._name_table.get(name):
             return provider(self)
         return FUNCTIONS.get(name, MISSING)
+
+    def variable(self, name: str) -> Any:
+        """`builtin(name)`, made once and shared with the templates.
+
+        The engine reads `model` and `adapter` this way, as a project may have a macro or a package so named.
+        """
+        if name not in self._variables:
+            self._variables[name] = self.builtin(name)
+        return self._variables[name]
 
     def define(self, name: str, value: Any) -> None:
         """Give a name a value, which hides any macro or built-in of that name."""

@@ -18,7 +18,7 @@ class Response(Struct):
     rows_affected: int | None = None
 
     def __str__(self) -> str:
-        return self.message
+        return str(self.message)  # a template may have stored anything
 
     def to_dict(self, omit_none: bool = False) -> dict[str, Any]:
         values = {"_message": self.message, "code": self.code, "rows_affected": self.rows_affected}

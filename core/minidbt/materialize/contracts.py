@@ -231,7 +231,13 @@ def _referenced(context: RunContext, constraint: Json) -> str:
         if not constraint.get("expression"):
             raise ProjectError("A 'foreign_key' constraint needs 'to' and 'to_columns'.")
         return str(constraint["expression"])
-    table = context.adapter.referenced_name(context.evaluate(f"{{{{ {constraint['to']} }}}}"))
+    relation = context.evaluate(f"{{{{ {constraint['to']} }}}}")
+    if not isinstance(relation, Relation):
+        raise ProjectError(
+            f"A foreign key's 'to' must be ref(...) or source(...), not {constraint['to']!r}.",
+            hint="For a table outside the project, write `expression: schema.table (column)` in its place.",
+        )
+    table = context.adapter.referenced_name(relation)
     columns = ", ".join(_column_list(constraint, "to_columns"))
     return f"{table} ({columns})" if columns else table
 

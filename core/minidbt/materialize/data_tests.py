@@ -10,12 +10,12 @@ from minidbt.context.node_context import NodeContext
 from minidbt.context.results import Response, StoredResult, stored_rows
 from minidbt.context.run_context import RunContext
 from minidbt.context.run_time_macros import fails_while_parsing
-from minidbt.errors import TemplateError
+from minidbt.errors import ProjectError, TemplateError
 from minidbt.materialize.configs import as_written, config_as
 from minidbt.materialize.lifecycle import replace_relation
 from minidbt.materialize.outcome import Outcome
 from minidbt.resources.node_configs import DataTestConfig
-from minidbt.resources.nodes import Json
+from minidbt.resources.nodes import DataTest, Json
 from minidbt.resources.rows import Rows
 from minidbt.templating.macros import builtins
 
@@ -35,7 +35,10 @@ def get_test_sql(
 @fails_while_parsing
 def materialization_test_default(context: RunContext) -> Json:
     """Run the query that counts the failures, and keep its result for `verdict`."""
-    config = config_as(DataTestConfig, context.node)
+    node = context.node
+    if not isinstance(node, DataTest):  # it would succeed, and build nothing
+        raise ProjectError(f"The materialization 'test' is for data tests, and this is a {node.kind}.")
+    config = node.config
     sql = context.lookup("sql")
     limit = config.limit
     relations = []
@@ -62,7 +65,7 @@ def verdict(context: RunContext, sql: str) -> Outcome:
     failures, should_warn, should_error = counts[0]
     try:
         failures = int(failures or 0)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         raise TemplateError(f"The test's fail_calc gave {failures!r}, which is not a number.") from None
     warn_if, error_if = _thresholds(context)
     if should_error and config_as(DataTestConfig, context.node).severity == "error":

@@ -67,7 +67,7 @@ def _materialize(context: RunContext, compiled: Compiled | None) -> Outcome:
     define_sql(context, sql)
     found = find_materialization(context)
     if isinstance(found, Macro):
-        context.lookup("model").update(compiled=True, compiled_code=sql, compiled_sql=sql)
+        context.variable("model").update(compiled=True, compiled_code=sql, compiled_sql=sql)
     with context.adapter.configured(context.connection, context.node.raw_config), foreign_key_lock(context):
         returned = context.callable(found)()
         if isinstance(context.node, DataTest):

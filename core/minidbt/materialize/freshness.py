@@ -5,12 +5,15 @@ from __future__ import annotations
 from datetime import datetime
 from typing import Any
 
+from jinja2 import UndefinedError
+
 from minidbt.context.node_context import NodeContext
 from minidbt.context.results import Response, StoredResult, stored_rows
 from minidbt.context.run_context import RunContext
 from minidbt.context.run_time_macros import fails_while_parsing
 from minidbt.errors import ProjectError
 from minidbt.materialize.configs import as_written
+from minidbt.materialize.macro_results import wrong_result
 from minidbt.materialize.outcome import Outcome
 from minidbt.resources.node_configs import MaxAge
 from minidbt.resources.nodes import Source
@@ -44,19 +47,30 @@ def check_freshness(context: RunContext) -> Outcome:
     limits = config.freshness
     if config.loaded_at_query:
         query = context.render(config.loaded_at_query).text
-        result = context.call("collect_freshness_custom_sql", context.this, query)
+        loaded_at, now = _times_from(context, "collect_freshness_custom_sql", context.this, query)
     elif config.loaded_at_field:
-        result = context.call("collect_freshness", context.this, config.loaded_at_field, limits.filter)
+        loaded_at, now = _times_from(
+            context, "collect_freshness", context.this, config.loaded_at_field, limits.filter
+        )
     else:
         raise ProjectError("This source has freshness limits, but no loaded_at_field or loaded_at_query.")
-    rows = stored_rows(result).data if isinstance(result, StoredResult) else result
-    loaded_at, now = rows[0]
     freshness = Freshness(_timestamp(loaded_at), _timestamp(now), as_written(source).freshness)
     checks: list[tuple[Status, MaxAge | None]] = [("error", limits.error_after), ("warn", limits.warn_after)]
     for status, limit in checks:
         if limit and freshness.age_seconds > limit.count * _SECONDS[limit.period]:
             return Outcome(status, f"Older than {counted(limit.count, limit.period)}", freshness=freshness)
     return Outcome("pass", freshness=freshness)
+
+
+def _times_from(context: RunContext, macro: str, *args: Any) -> tuple[Any, Any]:
+    """Call a macro that returns a statement's result, or a table, whose first row has two times."""
+    result = context.call(macro, *args)
+    rows = stored_rows(result).data if isinstance(result, StoredResult) else result
+    try:
+        loaded_at, now = rows[0]
+    except (TypeError, ValueError, LookupError, UndefinedError):
+        raise wrong_result(macro, "a row with the time of loading and the time now", rows) from None
+    return loaded_at, now
 
 
 @fails_while_parsing

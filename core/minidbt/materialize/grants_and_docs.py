@@ -9,6 +9,7 @@ from minidbt.adapters.base.relation import Relation
 from minidbt.context.node_context import NodeContext
 from minidbt.context.run_context import RunContext
 from minidbt.context.run_time_macros import while_parsing
+from minidbt.errors import ProjectError
 from minidbt.materialize.lifecycle import warn
 from minidbt.materialize.macro_results import columns_from
 from minidbt.resources.config import as_list
@@ -81,6 +82,8 @@ def alter_relation_comment(context: NodeContext, relation: Relation, relation_co
 @while_parsing(gives="")
 def alter_column_comment(context: RunContext, relation: Relation, column_dict: Mapping[str, Json]) -> str:
     """SQL that sets each described column's comment. Warns of those that the relation lacks."""
+    if not (isinstance(column_dict, Mapping) and all(map(_is_column_entry, column_dict.items()))):
+        raise ProjectError(f"The columns to describe must be a mapping by name, not {column_dict!r:.80}.")
     adapter = context.adapter
     names = [column.name for column in columns_from(context, "get_columns_in_relation", relation)]
     # An exact match comes first, and then one that differs in case.
@@ -98,6 +101,11 @@ def alter_column_comment(context: RunContext, relation: Relation, column_dict: M
         message = f"These columns are described, but are not in the relation: {', '.join(absent)}."
         warn(context, "JinjaLogWarning", message)
     return ";\n".join(filter(None, statements))
+
+
+def _is_column_entry(entry: tuple[Any, Any]) -> bool:
+    name, column = entry
+    return isinstance(name, str) and isinstance(column, Mapping)
 
 
 def _execute_unless_blank(context: RunContext, sql: Any) -> None:

@@ -130,7 +130,7 @@ def describe_and_grant(context: RunContext, target: Relation) -> None:
         grants = as_written(context.node).grants or {}
         context.call("apply_grants", target, grants, should_revoke=revoke)
     if config.persist_docs.relation or config.persist_docs.columns or context.is_overridden("persist_docs"):
-        context.call("persist_docs", target, context.lookup("model"))
+        context.call("persist_docs", target, context.variable("model"))
 
 
 def define_sql(context: RunContext, sql: str) -> None:

@@ -45,7 +45,7 @@ def materialization_seed_default(context: RunContext) -> Json:
     types = table.sql_types(adapter.seed_types)
     if adapter.widens_floats(context.workspace.project.flags):
         types = [str(context.call("type_float")) if name.lower() == "float" else name for name in types]
-    quote = context.lookup("adapter").quote_seed_column
+    quote = context.variable("adapter").quote_seed_column
     definitions = [
         f"{quote(name, config.quote_columns)} {sql_type}"
         for name, sql_type in zip(table.columns, types, strict=True)

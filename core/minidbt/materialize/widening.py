@@ -83,7 +83,7 @@ def lengthen_text_columns(
     """
     if not any(column.is_string() and column.char_size for column in old):
         return False
-    context.lookup("adapter").expand_target_column_types(rows, target)
+    context.variable("adapter").expand_target_column_types(rows, target)
     return True
 
 

@@ -109,6 +109,9 @@ def _fixture(entries: Entries, item: Json, mistakes: list[Mistake]) -> Fixture:
     name = item.get("fixture")
     rows = entries.value(item, "rows")
     if name:
+        if isinstance(name, list | dict):
+            hint = "Write rows under 'rows'."
+            raise entries.error(item, "fixture", f"'fixture' must be a file's name, not {name!r}.", hint)
         fixtures = entries.parser.fixtures
         file = fixtures.get((entries.file.package.name, name))
         if file is None and entries.parser.errors.may_be_in_gap("fixture", str(name)):

@@ -30,6 +30,7 @@ _EXPECTED = {
     "delimiter": "one character",
     "strategy": "the name of a strategy",
     "check_cols": "a list of columns, or 'all'",
+    "snapshot_meta_column_names": "a mapping from dbt's column names to the table's",
     "warn_if": "a comparison such as '>= 10'",
     "error_if": "a comparison such as '>= 10'",
 }
@@ -167,7 +168,7 @@ _FORMS: dict[str, Callable[[Any], Any]] = {
     "check_cols": _unless_empty,
     "hard_deletes": _unless_empty,
     "dbt_valid_to_current": _text,
-    "snapshot_meta_column_names": lambda names: {name: str(own or name) for name, own in names.items()},
+    "snapshot_meta_column_names": lambda names: {name: own or name for name, own in names.items()},
     # Tests
     "severity": str.lower,
     "limit": lambda limit: limit if limit is None or type(limit) is int else str(limit),

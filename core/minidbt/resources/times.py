@@ -14,7 +14,12 @@ SIGNAL_CHECK_SECONDS = 0.1
 def in_utc(written: object) -> datetime:
     """From a date, a datetime or ISO text. With no zone it is in UTC. Anything else is a `ValueError`."""
     moment = datetime.fromisoformat(str(written))
-    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    if not moment.tzinfo:
+        return moment.replace(tzinfo=UTC)
+    try:
+        return moment.astimezone(UTC)
+    except OverflowError:
+        raise ValueError(f"{written} is out of range in UTC") from None
 
 
 def shifted(moment: datetime, period: str, count: int) -> datetime:

@@ -67,23 +67,23 @@ def get_quoted_csv(context: NodeContext, column_names: Sequence[str]) -> str:
 
 
 def get_seed_column_quoted_csv(context: NodeContext, model: Json, column_names: Sequence[str]) -> str:
-    quote = context.lookup("adapter").quote_seed_column
+    quote = context.variable("adapter").quote_seed_column
     return ", ".join(quote(name, model["config"].get("quote_columns")) for name in column_names)
 
 
 def list_schemas(context: NodeContext, database: str | None) -> Any:
-    names = context.lookup("adapter").list_schemas(database)
+    names = context.variable("adapter").list_schemas(database)
     return as_table(context, Rows(("schema_name",), (), [(name,) for name in names]))
 
 
 def list_relations_without_caching(context: NodeContext, schema_relation: Relation) -> Any:
-    found = context.lookup("adapter").list_relations_without_caching(schema_relation)
+    found = context.variable("adapter").list_relations_without_caching(schema_relation)
     listed = [(r.database, r.identifier, r.schema, r.type) for r in found]
     return as_table(context, Rows(("database", "name", "schema", "type"), (), listed))
 
 
 def check_schema_exists(context: NodeContext, information_schema: Relation, schema: str) -> Any:
-    exists = context.lookup("adapter").check_schema_exists(information_schema.database, schema)
+    exists = context.variable("adapter").check_schema_exists(information_schema.database, schema)
     return as_table(context, Rows(("count",), (), [(int(exists),)]))
 
 
@@ -108,7 +108,7 @@ def drop_view(context: NodeContext, relation: Relation) -> str:
 
 
 def drop_schema_named(context: NodeContext, schema_name: str) -> str:
-    return str(context.lookup("adapter").drop_schema(context.adapter.relation(None, schema_name)))
+    return str(context.variable("adapter").drop_schema(context.adapter.relation(None, schema_name)))
 
 
 def information_schema_name(context: NodeContext, database: str | None) -> str:
@@ -137,7 +137,7 @@ def drop_relation(context: RunContext, relation: Relation) -> str:
 
 
 def drop_relation_if_exists(context: NodeContext, relation: Relation | None) -> str:
-    return str(context.lookup("adapter").drop_relation(relation)) if relation else ""
+    return str(context.variable("adapter").drop_relation(relation)) if relation else ""
 
 
 def get_drop_sql(context: NodeContext, relation: Relation) -> str:

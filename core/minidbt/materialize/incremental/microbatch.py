@@ -139,7 +139,7 @@ def _add_batch(table: Relation, batch: RunContext, compiled: Compiled) -> Outcom
 
 
 def _run_batch(context: RunContext, batch: RunContext, materialize: Materialize) -> Outcome:
-    batch_id = batch.lookup("model")["batch"]["id"]
+    batch_id = batch.variable("model")["batch"]["id"]
     context.invocation.emit(Logged(f"Batch {batch_id}", "debug", batch.node.unique_id))
     compiled = Compiler().compile(batch)
     try:
@@ -162,7 +162,7 @@ def _batch_context(context: RunContext, node: Node, window: Window, keeps_rows: 
 
     macros = {"is_incremental": True, "should_full_refresh": False} if keeps_rows else {}
     batch = context.for_node(node, overrides=Overrides(macros), stand_in=within_window)
-    model = batch.lookup("model")
+    model = batch.variable("model")
     bounds = {"event_time_start": window[0], "event_time_end": window[1]}
     model["batch"] = {"id": _batch_id(node, window), **bounds}
     internal = {f"__dbt_internal_microbatch_{name}": time for name, time in bounds.items()}
@@ -201,7 +201,10 @@ def _windows(context: RunContext, keeps_rows: bool) -> list[Window]:
     if since:
         start = period_start(in_utc(since), size)
     elif keeps_rows:
-        start = period_start(end, size, -config.lookback - 1)
+        try:
+            start = period_start(end, size, -config.lookback - 1)
+        except (ValueError, OverflowError):
+            raise ProjectError(f"A lookback of {config.lookback} {size}s goes back too far.") from None
     else:
         start = period_start(_begin(config), size)
     bounds = [start]

@@ -13,7 +13,7 @@ from minidbt.context.run_time_macros import while_parsing
 from minidbt.errors import ProjectError, did_you_mean
 from minidbt.materialize.contracts import with_declared_type
 from minidbt.materialize.lifecycle import warn
-from minidbt.materialize.macro_results import columns_from, is_list_of, wrong_result
+from minidbt.materialize.macro_results import is_list_of, typed_columns_from, wrong_result
 from minidbt.materialize.widening import would_alter
 from minidbt.resources.node_configs import OnSchemaChange
 from minidbt.resources.nodes import Json
@@ -69,11 +69,11 @@ def _is_retyped(context: NodeContext, old: Column, new: Column) -> bool:
 def check_for_schema_changes(
     context: NodeContext, source_relation: Relation, target_relation: Relation
 ) -> Json:
-    new = columns_from(context, "get_columns_in_relation", source_relation)
-    old = columns_from(context, "get_columns_in_relation", target_relation)
+    new = typed_columns_from(context, "get_columns_in_relation", source_relation)
+    old = typed_columns_from(context, "get_columns_in_relation", target_relation)
     changes = {
-        "source_not_in_target": columns_from(context, "diff_columns", new, old),
-        "target_not_in_source": columns_from(context, "diff_columns", old, new),
+        "source_not_in_target": typed_columns_from(context, "diff_columns", new, old),
+        "target_not_in_source": typed_columns_from(context, "diff_columns", old, new),
         "new_target_types": context.call("diff_column_data_types", new, old) or [],
     }
     return changes | {"schema_changed": any(changes.values()), "source_columns": new, "target_columns": old}
@@ -153,9 +153,13 @@ def _schema_changes(context: RunContext, source: Relation, target: Relation) -> 
 def _has_dbts_shape(changes: Any) -> bool:
     if not (isinstance(changes, dict) and "schema_changed" in changes):
         return False
-    if changes["schema_changed"] and not all(is_list_of(Column, changes.get(key)) for key in _COLUMN_LISTS):
+    if changes["schema_changed"] and not all(_are_columns(changes.get(key)) for key in _COLUMN_LISTS):
         return False
-    return is_list_of(Column, changes.get("source_columns"))
+    return _are_columns(changes.get("source_columns"))
+
+
+def _are_columns(value: Any) -> bool:
+    return is_list_of(Column, value) and all(is_list_of(str, (each.name, each.dtype)) for each in value)
 
 
 def _are_new_types(types: Any) -> bool:

@@ -106,8 +106,8 @@ def get_incremental_microbatch_sql(context: NodeContext, arg_dict: Json) -> Any:
     target, source, unique_key, columns, predicates = _arguments(arg_dict)
     if adapter.microbatch_strategy == "merge" and unique_key:
         return context.call("get_incremental_merge_sql", arg_dict)
-    batch = context.lookup("model").get("batch")
-    if not batch:
+    batch = context.variable("model").get("batch")
+    if not (isinstance(batch, dict) and batch.keys() >= {"event_time_start", "event_time_end"}):
         raise ProjectError("The microbatch strategy was called outside a batch.")
     event_time = str(context.node.config.event_time)  # no batch is planned without one
     window = adapter.window_sql(event_time, batch["event_time_start"], batch["event_time_end"])

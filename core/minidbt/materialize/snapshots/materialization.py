@@ -7,7 +7,7 @@ from minidbt.context.node_context import NodeContext
 from minidbt.context.run_context import RunContext
 from minidbt.context.run_time_macros import fails_while_parsing
 from minidbt.errors import ProjectError
-from minidbt.materialize.configs import as_written, config_as
+from minidbt.materialize.configs import config_as
 from minidbt.materialize.incremental.schema_changes import diff_columns
 from minidbt.materialize.keys import (
     any_null,
@@ -18,10 +18,9 @@ from minidbt.materialize.keys import (
     repeated_key,
 )
 from minidbt.materialize.lifecycle import rebuilding, run_main, warn
-from minidbt.materialize.macro_results import wrong_result
 from minidbt.materialize.models import replace_table
 from minidbt.materialize.snapshots.queries import CHANGE, NEW, OLD, hard_deletes_of, meta_columns
-from minidbt.materialize.snapshots.strategies import get_snapshot_table_column_names
+from minidbt.materialize.snapshots.strategies import get_snapshot_table_column_names, strategy_of
 from minidbt.materialize.staging import staged
 from minidbt.materialize.widening import lengthen_text_columns, widen_columns
 from minidbt.resources.node_configs import SnapshotConfig
@@ -38,14 +37,12 @@ def materialization_snapshot_default(context: RunContext) -> Json:
     old = context.existing(target)
     if old and not old.is_table:
         raise ProjectError(f"{target} is a {old.type}, and a snapshot needs a table.", hint="Drop it first.")
-    strategy_macro = context.call("strategy_dispatch", as_written(context.node).strategy)
-    if not callable(strategy_macro):
-        raise wrong_result("strategy_dispatch", "a macro", strategy_macro)
+    strategy_macro = strategy_of(context)
     if context.request.empty:
         sql = f"select * from (\n{sql}\n) as dry_run where false limit 0"
     with rebuilding(context, target), staged(context, sql) as rows, context.connection.names_only():
         query = f"select * from {rows}"
-        model = context.lookup("model") | {"compiled_code": query, "compiled_sql": query}
+        model = context.variable("model") | {"compiled_code": query, "compiled_sql": query}
         target_exists = old is not None
         strategy = strategy_macro(model, OLD, NEW, model["config"], target_exists)
         if not (isinstance(strategy, dict) and _STRATEGY_KEYS.issubset(strategy)):

@@ -10,13 +10,14 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from minidbt.adapters.base.conversions import has_offset_sql
+from minidbt.context.macro_calls import BoundMacro
 from minidbt.context.node_context import NodeContext
 from minidbt.context.run_context import RunContext
 from minidbt.context.run_time_macros import fails_while_parsing
 from minidbt.errors import ProjectError, did_you_mean
 from minidbt.materialize.configs import as_written, config_as
 from minidbt.materialize.keys import any_row, column_named, key_parts, unknown_column
-from minidbt.materialize.macro_results import is_list_of, wrong_result
+from minidbt.materialize.macro_results import evaluated, is_list_of, wrong_result
 from minidbt.resources.config import SNAPSHOT_META_COLUMNS, as_list
 from minidbt.resources.node_configs import SnapshotConfig
 from minidbt.resources.nodes import Json
@@ -28,7 +29,8 @@ _TWO_NAMES = re.compile(r"\w+\s+\w+")
 
 def get_snapshot_table_column_names(context: NodeContext) -> dict[str, str]:
     """From dbt's name for each meta column to its name in this snapshot's table."""
-    renamed = config_as(SnapshotConfig, context.node).snapshot_meta_column_names
+    config = config_as(SnapshotConfig, context.node, strict="snapshot_meta_column_names")
+    renamed = config.snapshot_meta_column_names
     for name in renamed:
         if name not in SNAPSHOT_META_COLUMNS:
             hint = did_you_mean(name, SNAPSHOT_META_COLUMNS)
@@ -63,6 +65,17 @@ def strategy_dispatch(context: NodeContext, name: str) -> Callable[..., Json]:
         hint = f"Use timestamp or check, or write a macro named {macro}."
         raise ProjectError(f"There is no snapshot strategy '{name}'.", hint=hint)
     return strategy
+
+
+def strategy_of(context: NodeContext) -> Callable[..., Any]:
+    """The macro for the node's strategy, as `strategy_dispatch` or a project's own version of it picks it."""
+    picked: Callable[..., Any] = context.call("strategy_dispatch", as_written(context.node).strategy)
+    if isinstance(picked, BoundMacro) or not context.is_overridden("strategy_dispatch"):
+        return picked
+    for name in ("timestamp", "check", "dbt.timestamp", "dbt.check"):
+        if picked is strategy_dispatch(context, name):
+            return picked
+    raise wrong_result("strategy_dispatch", "a strategy's macro", picked)
 
 
 @fails_while_parsing
@@ -136,7 +149,7 @@ def snapshot_check_strategy(
         raise wrong_result(macro, "whether a column is new, and a list of columns", result)
     has_new_column, checked = result
     differences = []
-    for column in checked:
+    for column in evaluated(macro, checked):
         old = f"{snapshotted_rel}.{column}"
         new = f"{current_rel}.{column}"
         differences.append(f"{old} <> {new} or ({old} is null) <> ({new} is null)")
