@@ -57,6 +57,7 @@ def second_build(root):
             model("persist_docs={'columns': true}, " + editing_model("columns=['id']")),
             "must be a mapping by name",
         ),
+        (model("persist_docs={'columns': true}, " + editing_model("columns=this")), "a mapping by name"),
         (columns_are("[api.Column(5, 'int')]"), "columns whose names are text, not 5"),
         (columns_are("[api.Column('id', none)]"), "columns whose types are text, not None"),
         (columns_are("[1] | map('no_such_filter')"), "in macro get_columns_in_relation"),
@@ -103,6 +104,15 @@ def test_a_meta_column_is_named_by_text(make_project):
     (error,) = errors_of(Session(make_project(BYSTANDER | files)).run())
     assert "'snapshot_meta_column_names' must be" in error.message
     assert (error.path, error.line) == ("snapshots/a.sql", 2)
+
+
+@pytest.mark.parametrize("written", ["[int]", "{type: int}", "true"])
+def test_a_seeds_column_type_is_text(make_project, written):
+    properties = f"seeds:\n- name: rows\n  config: {{column_types: {{id: {written}}}}}"
+    files = {"seeds/rows.csv": "id\n1\n", "seeds/p.yml": properties}
+    (error,) = errors_of(Session(make_project(BYSTANDER | files)).run())
+    assert "'column_types' must be" in error.message
+    assert error.path == "seeds/p.yml" and error.line
 
 
 @pytest.mark.parametrize("fixture", ["[a]", "{id: 1}"])

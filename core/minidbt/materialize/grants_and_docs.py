@@ -82,7 +82,7 @@ def alter_relation_comment(context: NodeContext, relation: Relation, relation_co
 @while_parsing(gives="")
 def alter_column_comment(context: RunContext, relation: Relation, column_dict: Mapping[str, Json]) -> str:
     """SQL that sets each described column's comment. Warns of those that the relation lacks."""
-    if not (isinstance(column_dict, Mapping) and all(map(_is_column_entry, column_dict.items()))):
+    if not (isinstance(column_dict, dict) and all(map(_is_column_entry, column_dict.items()))):
         raise ProjectError(f"The columns to describe must be a mapping by name, not {column_dict!r:.80}.")
     adapter = context.adapter
     names = [column.name for column in columns_from(context, "get_columns_in_relation", relation)]

@@ -86,6 +86,7 @@ def seed_table(context: NodeContext) -> SeedTable:
     adapter = context.adapter
     path = context.workspace.project.root / node.file
     config = config_as(SeedConfig, node, strict="delimiter")
+    config_as(SeedConfig, node, strict="column_types")
     table = read_seed(
         path,
         node.file,

@@ -27,6 +27,7 @@ _EXPECTED = {
     "merge_update_columns": "a list of columns",
     "merge_update_set_expressions": "a mapping from columns to SQL",
     "parameters": "a list of names",
+    "column_types": "a mapping from columns to types",
     "delimiter": "one character",
     "strategy": "the name of a strategy",
     "check_cols": "a list of columns, or 'all'",
@@ -161,7 +162,7 @@ _FORMS: dict[str, Callable[[Any], Any]] = {
     "begin": _text,
     "parameters": _items,
     # Seeds
-    "column_types": lambda types: {column: _text(sql_type) or "" for column, sql_type in types.items()},
+    "column_types": lambda types: {column: sql_type or "" for column, sql_type in types.items()},
     # Snapshots
     "strategy": _unless_empty,
     "updated_at": _text,
