@@ -106,6 +106,26 @@ def test_a_meta_column_is_named_by_text(make_project):
     assert (error.path, error.line) == ("snapshots/a.sql", 2)
 
 
+@pytest.mark.parametrize("engine", ["duckdb", "sqlite"])
+@pytest.mark.parametrize("result", ["5", "none"])
+@pytest.mark.parametrize("macro", ["build_snapshot_table(a, b)", "snapshot_staging_table(a, b, c)"])
+def test_what_a_snapshots_macro_gives_is_sent_as_sql(make_project, macro, result, engine):
+    root = make_project(BYSTANDER | A_SNAPSHOT | override(macro, result), engine=engine)
+    (error,) = errors_of(second_build(root))
+    assert "syntax error" in error.message
+    assert error.path == "snapshots/s.sql"
+
+
+def test_a_view_that_a_replaced_macro_does_not_create_on_sqlite(make_project):
+    root = make_project(BYSTANDER, engine="sqlite")
+    assert Session(root).run().success  # only a view that replaces another is swapped in
+    (root / "macros").mkdir()
+    (root / "macros/m.sql").write_text("{% macro create_view_as(relation, sql) %}select 1{% endmacro %}")
+    (result,) = Session(root).run().results
+    assert "was not created" in result.message
+    assert result.error.path == "models/other.sql"
+
+
 @pytest.mark.parametrize("written", ["[int]", "{type: int}", "true"])
 def test_a_seeds_column_type_is_text(make_project, written):
     properties = f"seeds:\n- name: rows\n  config: {{column_types: {{id: {written}}}}}"

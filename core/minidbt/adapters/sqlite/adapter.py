@@ -208,7 +208,10 @@ class SQLite(EmbeddedAdapter):
                 return
             # SQLite cannot rename a view.
             where = f"{self._listing(built)} and lower(name) = lower({self.literal(built.identifier)})"
-            ((definition,),) = connection.query(f"select sql from {where}").data
+            found = connection.query(f"select sql from {where} and type = 'view'").data
+            if not found:  # a project's own macro gave the SQL that should have created it
+                raise DatabaseError(f"The view {built} was not created, so it cannot become {target}.")
+            ((definition,),) = found
             for relation in filter(None, (old, built)):
                 connection.execute(self.drop_sql(relation))
             _, after_name = split_at_name(definition, "view", self.syntax)

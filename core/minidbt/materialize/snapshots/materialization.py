@@ -51,7 +51,7 @@ def materialization_snapshot_default(context: RunContext) -> Json:
             )
         _check_rows(context, rows, strategy)
         if old is None:
-            replace_table(context, target, context.call("build_snapshot_table", strategy, query))
+            replace_table(context, target, str(context.call("build_snapshot_table", strategy, query)))
         else:
             _refuse_other_table(context, target, strategy)
             if not context.request.empty:  # under --empty every row would look deleted
@@ -120,7 +120,7 @@ def _fit_columns(context: RunContext, target: Relation, rows: Relation, strategy
 
 def _record_changes(context: RunContext, target: Relation, rows: Relation, strategy: Json) -> None:
     """Stage the versions to add and to close, check them, and merge them into `target`."""
-    sql = context.call("snapshot_staging_table", strategy, f"select * from {rows}", target)
+    sql = str(context.call("snapshot_staging_table", strategy, f"select * from {rows}", target))
     with staged(context, sql, "__dbt_changes") as changes:
         end = get_snapshot_table_column_names(context)["dbt_valid_to"]
         if any_row(context, changes, f"{CHANGE} = 'update' and {end} is null"):
