@@ -154,7 +154,7 @@ class TabFeature(Feature):
         self.send(PointAt())
 
     def cursor_moved(self, message: CursorMoved) -> None:
-        if self.tab.follows_cursor:
+        if self.tab.about_cursor:
             self.clear()
         if self.is_open:
             self.load(_LOAD_DELAY_SECONDS)
@@ -164,7 +164,7 @@ class TabFeature(Feature):
             self._expire_if_changed()
 
     def project_changed(self, message: ProjectChanged) -> None:
-        is_outdated = message.cursor_moved and self.tab.follows_cursor
+        is_outdated = message.cursor_moved and self.tab.about_cursor
         if is_outdated:
             self.clear()
         if self.state.problem:

@@ -43,12 +43,12 @@ def timeline_sections(
 
     def node_line(unique_id: str) -> Line:
         time = compact_duration(load.shares[unique_id])
-        return [(f"{time:>9}  ", ""), (f"{kind(unique_id):<13}", "muted"), (label(unique_id), "")]
+        return [(f"{time:>9}  ", ""), (f"{kind(unique_id):<12} ", "muted"), (label(unique_id), "")]
 
     lines = _heading("By kind", f"  {compact_duration(sum(load.shares.values()))} on all threads")
     for name, shares in grouped_shares(load, kind):
         time = compact_duration(sum(shares))
-        lines.append([(f"{time:>9}  {name:<13}", ""), (counted(len(shares), "node"), "muted")])
+        lines.append([(f"{time:>9}  {name:<12} ", ""), (counted(len(shares), "node"), "muted")])
     lines += _heading("Slowest", "")
     lines += node_lines(slowest_first(entries))
     critical = [each for each in entries if each.critical]

@@ -76,7 +76,7 @@ class Changes:
 
 
 class MergingChanges(Changes):
-    """For warehouses that always have `merge`, which is atomic without a transaction."""
+    """For warehouses where an `update` and an `insert` may not share a transaction: one `merge` does both."""
 
     def update_and_insert(
         self,

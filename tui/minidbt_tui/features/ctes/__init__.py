@@ -24,7 +24,7 @@ class CtesTab(TabFeature):
         action="ctes",
         invitation="steps into this model: each CTE, with its rows.",
         redo="steps in again.",
-        follows_cursor=True,
+        about_cursor=True,
     )
 
     def step_in(self) -> None:

@@ -10,7 +10,7 @@ from minidbt_tui.tab import TabFeature
 
 
 class DiffTab(TabFeature):
-    tab = Tab("Diff", action="diff", invitation="shows what the last rebuild changed.", follows_cursor=True)
+    tab = Tab("Diff", action="diff", invitation="shows what the last rebuild changed.", about_cursor=True)
 
     def diff(self) -> None:
         self.open()

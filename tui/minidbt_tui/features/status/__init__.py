@@ -20,7 +20,7 @@ from minidbt_tui.tab import TabFeature
 
 
 class StatusTab(TabFeature):
-    tab = Tab("Status", follows_cursor=True)
+    tab = Tab("Status", about_cursor=True)
 
     def __init__(self, services: Services) -> None:
         super().__init__(services)
