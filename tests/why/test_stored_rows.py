@@ -211,3 +211,13 @@ def test_a_project_s_own_not_null_is_not_taken_for_the_built_in(make_project):
     _, session = project(make_project, files)
     assert list(session.failing_rows("check_m").data) == [(2,)]
     assert session.why("check_m").line == 3
+
+
+def test_a_seed_is_read_as_its_warehouse_loaded_it(make_project):
+    files = {
+        "seeds/codes.csv": "id,code\n1,a\n2,''\n3,b\n4,''\n",  # null on DuckDB, and text on SQLite
+        **model("m", "select * from @codes", "code", "unique"),
+    }
+    _, session = project(make_project, files, "sqlite")
+    trace = session.why("check_m")
+    assert (trace.origin, trace.line) == ("codes", 5)

@@ -15,9 +15,8 @@ from minidbt.analysis.rowsets import NodeTable, RowSet, Scope, SetOperation, Unr
 from minidbt.analysis.select import Select
 from minidbt.compile.compiler import Compiler
 from minidbt.errors import DatabaseError, ProjectError, TemplateError
-from minidbt.materialize.configs import config_as
+from minidbt.materialize.seeds import read_seed_file
 from minidbt.resources.compiled import Compiled
-from minidbt.resources.node_configs import SeedConfig
 from minidbt.resources.nodes import (
     EPHEMERAL_PREFIX,
     Node,
@@ -259,11 +258,7 @@ class ProjectResolver:
             return []
 
     def seed(self, node: Node) -> SeedTable:
-        from minidbt.seeds.reader import read_seed
-
-        path = self.inspector.project.root / node.file
-        config = config_as(SeedConfig, node, strict="delimiter")
-        return read_seed(path, node.file, config.delimiter, config.column_types)
+        return read_seed_file(self.inspector.workspace, node)
 
 
 def _is_named(node: Node, name: tuple[str, ...]) -> bool:

@@ -14,11 +14,12 @@ from minidbt.context.results import Response, as_table
 from minidbt.context.run_context import RunContext
 from minidbt.context.run_time_macros import fails_while_parsing
 from minidbt.context.statements import store_result
+from minidbt.context.workspace import Workspace
 from minidbt.errors import TemplateError
 from minidbt.materialize.configs import config_as
 from minidbt.materialize.lifecycle import rebuilding, replace_relation
 from minidbt.resources.node_configs import SeedConfig
-from minidbt.resources.nodes import Json, Seed
+from minidbt.resources.nodes import Json, Node, Seed
 from minidbt.resources.rows import Rows
 from minidbt.templating.macros import builtins
 
@@ -80,25 +81,28 @@ def load_agate_table(context: NodeContext) -> Any:
 
 def seed_table(context: NodeContext) -> SeedTable:
     """Read the file of the context's seed, and emit the reader's warnings."""
+    table = read_seed_file(context.workspace, context.node)
+    for warning in table.warnings:
+        context.warn(warning)
+    return table
+
+
+def read_seed_file(workspace: Workspace, node: Node) -> SeedTable:
+    """A seed's rows and types, by its config and the rules of the workspace's warehouse."""
     from minidbt.seeds.reader import read_seed
 
-    node = context.node
-    adapter = context.adapter
-    path = context.workspace.project.root / node.file
-    config = config_as(SeedConfig, node, strict="delimiter")
-    config_as(SeedConfig, node, strict="column_types")
-    table = read_seed(
-        path,
+    adapter = workspace.adapter
+    delimiter = config_as(SeedConfig, node, strict="delimiter").delimiter
+    column_types = config_as(SeedConfig, node, strict="column_types").column_types
+    return read_seed(
+        workspace.project.root / node.file,
         node.file,
-        config.delimiter,
-        config.column_types,
+        delimiter,
+        column_types,
         adapter.seeds_take_bare_apostrophes,
         adapter.typed_columns,
         adapter.seed_types,
     )
-    for warning in table.warnings:
-        context.warn(warning)
-    return table
 
 
 MACROS = builtins(materialization_seed_default, load_agate_table, dispatched=False)
