@@ -186,7 +186,9 @@ def test_a_contract_counts_beside_config_as_in_dbt(make_project):
 def errors_of(finished):
     assert finished.error is None
     assert "model.shop.other" in {each.unique_id for each in finished.results if each.status == "success"}
-    return [each.error for each in finished.results if each.failed]
+    errors = [each.error for each in finished.results if each.failed]
+    assert not [error for error in errors if "failed unexpectedly" in error.message]
+    return errors
 
 
 @pytest.mark.parametrize(

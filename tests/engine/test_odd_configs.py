@@ -49,5 +49,6 @@ def test_any_value_of_any_config_is_built_or_refused(make_project):
                 raise AssertionError(odd) from error
             problems = [finished.error, *(result.error for result in finished.results)]
             assert all(problem.path for problem in problems if problem), odd
+            assert not any("failed unexpectedly" in problem.message for problem in problems if problem), odd
             outcomes.add(finished.success)
     assert outcomes == {True, False}

@@ -18,8 +18,13 @@ def own_materialization(body):
 
 def test_a_bug_in_a_materialization_is_not_blamed_on_the_config(make_project, monkeypatch):
     monkeypatch.setattr(models, "replace_view", lambda *args: len(7))
-    with pytest.raises(TypeError, match="has no len"):  # which the command line reports as a bug of ours
-        Session(make_project(BYSTANDER)).run()
+    files = {"models/a.sql": "select 1", "models/other.sql": "{{ config(materialized='table') }} select 1"}
+    finished = Session(make_project(files)).run()
+    bug, bystander = sorted(finished.results, key=lambda result: result.unique_id)
+    assert (bug.status, bystander.status) == ("error", "success")
+    assert bug.error.message == "minidbt failed unexpectedly (TypeError: object of type 'int' has no len())."
+    assert "This is a bug in minidbt" in bug.error.hint
+    assert "<lambda> in test_whose_fault.py" in bug.error.hint
 
 
 def test_a_built_in_that_is_given_bad_arguments_names_the_line_of_the_call(make_project):

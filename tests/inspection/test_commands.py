@@ -94,3 +94,11 @@ def test_why_takes_the_one_test_that_failed(shop, run_minidbt):
     assert words(run_minidbt(shop, "why totals"))[0] == "not_null_totals_shop"
     refusal = run_minidbt(shop, "why").stderr
     assert all(said in refusal for said in ("2 tests failed", "unique_priced_id", "not_null_totals_shop"))
+
+
+def test_a_long_kind_stays_apart_from_its_count_in_a_timeline(shop, run_minidbt):
+    (shop / "models/report.sql").write_text("{{ config(materialized='materialized_view') }} select 1")
+    run_minidbt(shop, "compile --select report")
+    text = run_minidbt(shop, "timeline").stdout
+    assert "materialized_view 1 node" in text
+    assert "materialized_view report" in text

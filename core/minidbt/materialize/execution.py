@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+
 from minidbt.adapters.base.configs import WrongConfig
 from minidbt.adapters.base.relation import Relation
 from minidbt.context.run_context import RunContext
-from minidbt.errors import ProjectError, did_you_mean
+from minidbt.errors import MinidbtError, ProjectError, did_you_mean
 from minidbt.materialize.data_tests import verdict
 from minidbt.materialize.foreign_keys import foreign_key_lock
 from minidbt.materialize.incremental.microbatch import run_batches
@@ -35,12 +37,27 @@ def compiles_itself(context: RunContext) -> bool:
 
 
 def execute(context: RunContext, compiled: Compiled | None) -> Outcome:
-    """Build or test the context's node. A fault in the project raises a `MinidbtError`."""
+    """Build or test the context's node. A failure raises a `MinidbtError`, which says whose fault it is."""
     try:
         return _execute(context, compiled)
     except WrongConfig as error:
         context.node.refuse_wrong_config(error.key)  # raises it with a file and a line, if parsing saw it
         raise
+    except (TypeError, ValueError, LookupError, AttributeError) as bug:
+        # Configs and the results of macros are checked before they are used, so this is a bug of ours.
+        # It fails only this node: the rest of a long build, and its record for `retry`, are not lost.
+        raise _reported_bug(bug) from bug
+
+
+def _reported_bug(bug: Exception) -> MinidbtError:
+    from traceback import extract_tb
+
+    frame = extract_tb(bug.__traceback__)[-1]
+    place = f"{frame.name} in {Path(frame.filename).name}, line {frame.lineno}"
+    return MinidbtError(
+        f"minidbt failed unexpectedly ({type(bug).__name__}: {bug}).",
+        hint=f"This is a bug in minidbt. Please report it, with this place: {place}.",
+    )
 
 
 def _execute(context: RunContext, compiled: Compiled | None) -> Outcome:
