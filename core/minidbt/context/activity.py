@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
 from typing import Any
 
 from jinja2 import UndefinedError
+from msgspec import Struct, field
 
 from minidbt.context.column_test import ColumnTest
 from minidbt.context.results import Response, StoredResult
@@ -14,8 +14,7 @@ from minidbt.errors import Problem
 MAIN = "main"  # dbt's name for the statement that builds a node, and for its result
 
 
-@dataclass(slots=True)
-class Activity:
+class Activity(Struct):
     """Templates and materializations fill it through its methods, and the runner reads it."""
 
     executed_sql: str | None = None  # the main statement, for target/run/ and the node's result

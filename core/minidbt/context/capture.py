@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from msgspec import Struct, field
 
 from minidbt.errors import Problem
 from minidbt.resources.nodes import Json, Ref
 from minidbt.templating.values import EnvironmentReads
 
 
-@dataclass
-class Capture:
+class Capture(Struct):
     """What a template declared, and what it read, while it was parsed."""
 
     configs: list[Json] = field(default_factory=list)

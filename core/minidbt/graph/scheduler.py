@@ -5,9 +5,10 @@ from __future__ import annotations
 import threading
 import time
 from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass
 from heapq import heappop, heappush
 from typing import Literal, NamedTuple
+
+from msgspec import Struct
 
 PauseReason = Literal["step", "breakpoint", "failure"]
 
@@ -81,8 +82,7 @@ class Halt(NamedTuple):
     waiting: dict[str, tuple[str, ...]]
 
 
-@dataclass(frozen=True)
-class Work:
+class Work(Struct, frozen=True):
     prerequisites: Mapping[str, Collection[str]]  # among ready ids, the earliest here goes first
     run: Callable[[str, WorkQueue], None]  # must `finish` the id, and any others that it takes
     skip: Callable[[str, str], None]  # an id, and the failed one above it

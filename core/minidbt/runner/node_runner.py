@@ -9,8 +9,8 @@ from __future__ import annotations
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
 
+from msgspec import Struct, field
 from msgspec.structs import asdict, replace
 
 from minidbt.adapters.base.connection import Connection
@@ -54,8 +54,7 @@ _TEST_WARNING = Problem("", name="LogTestResult")  # dbt's name for it in `warn_
 Action = Callable[[RunContext, Compiled | None], Outcome]
 
 
-@dataclass(slots=True)
-class NodeRun:
+class NodeRun(Struct):
     """A node under way. Once it has an outcome, it needs no executing."""
 
     node: Node

@@ -6,8 +6,9 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from queue import Empty, SimpleQueue
+
+from msgspec import Struct
 
 from minidbt.context.workspace import Invocation
 from minidbt.errors import Cancelled, MinidbtError, Problem
@@ -18,8 +19,7 @@ from minidbt.resources.times import SIGNAL_CHECK_SECONDS
 from minidbt.runner.execution import Execution, Prepared
 
 
-@dataclass(frozen=True)
-class Host:
+class Host(Struct, frozen=True):
     """What a run needs from its session."""
 
     prepare: Callable[[Invocation], Prepared]  # load and select; called again after each pause

@@ -9,9 +9,11 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from minidbt.errors import Problem, ProjectError
 from minidbt.seeds.header import Record, check_header, filled, header_position, is_blank_line
@@ -26,8 +28,7 @@ _FIGURE = re.compile(r"\s*[-+$€£]?\.?\d[-+\d.,:/ TZ%]*")  # a number or a dat
 _QUOTE_HINT = 'A value that starts with " must end with one, and a " inside it is written twice.'
 
 
-@dataclass(frozen=True, slots=True)
-class CsvText:
+class CsvText(Struct, frozen=True):
     """A file's text, and one way to read it as CSV."""
 
     text: str
@@ -63,8 +64,7 @@ class CsvText:
         return line
 
 
-@dataclass(frozen=True, slots=True)
-class CsvLayout:
+class CsvLayout(Struct, frozen=True):
     """The table that was found in a file."""
 
     source: CsvText

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from difflib import get_close_matches
 from operator import itemgetter
 from pathlib import Path
+
+from msgspec import Struct
 
 from minidbt.adapters.base.adapter import Adapter
 from minidbt.errors import Problem, ProjectError
@@ -24,8 +25,7 @@ _WRITTEN_BY_GIT = re.compile(r"^(?P<conflict><{7} )|\Aversion https://git-lfs", 
 _DECIMAL_TYPE = "decimal(38,{scale})"
 
 
-@dataclass(frozen=True, slots=True)
-class SeedTable:
+class SeedTable(Struct, frozen=True):
     columns: tuple[str, ...]
     kinds: tuple[str, ...]  # keys of `Adapter.seed_types`, or "decimal"; "text" for a declared column
     rows: Sequence[Sequence[str | None]]  # text that casts to the column's type

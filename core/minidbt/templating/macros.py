@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from minidbt.resources.nodes import Macro
 
 DBT = "dbt"
 
 
-@dataclass(frozen=True)
-class Builtin:
+class Builtin(Struct, frozen=True):
     """`function` takes the calling node's context, then the macro's arguments."""
 
     name: str
@@ -24,8 +24,7 @@ class Builtin:
         return f"macro.{DBT}.{self.name}"
 
 
-@dataclass(frozen=True)
-class Override:
+class Override(Struct, frozen=True):
     """A user's implementation behind a built-in's name. It is called with the built-in's defaults."""
 
     builtin: Builtin

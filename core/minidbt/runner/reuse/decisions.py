@@ -5,9 +5,9 @@ from __future__ import annotations
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 
 import msgspec
+from msgspec import Struct
 from msgspec.structs import replace
 
 from minidbt.adapters.base.connection import Connection
@@ -36,8 +36,7 @@ _OUTSIDE_WRITE = "may have been written by another client"
 _UNKNOWN = TrackedObject("")
 
 
-@dataclass(slots=True)
-class Decision:
+class Decision(Struct):
     """Whether a node is reused, and if not, what is needed to record its execution."""
 
     reason: str | None  # why it is executed, or None if it is reused

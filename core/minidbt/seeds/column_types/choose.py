@@ -8,8 +8,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection
-from dataclasses import replace
 from itertools import filterfalse, islice
+
+from msgspec.structs import replace
 
 from minidbt.seeds.column_types.column import STAND_INS, SeedColumn
 from minidbt.seeds.column_types.dates import OTHER_DATE, read_dates, read_declared_dates

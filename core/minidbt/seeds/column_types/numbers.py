@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, replace
 from decimal import Decimal
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from minidbt.seeds.column_types.readings import CellNotice, Reading, kept_as_text
 
@@ -45,8 +47,7 @@ _LIST_OF_IDS = {
 _THOUSANDS = {".": re.compile(f",|{_GAP}"), ",": re.compile(rf"\.|{_GAP}")}
 
 
-@dataclass(frozen=True, slots=True)
-class NumberNotation:
+class NumberNotation(Struct, frozen=True):
     """How a file writes its numbers."""
 
     mark: str | None  # the decimal mark, if it is known

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from msgspec import Struct, field
 
 
-@dataclass(frozen=True, slots=True)
-class CellNotice:
+class CellNotice(Struct, frozen=True):
     """A warning about a column, with a cell as its example."""
 
     cell: str
@@ -14,8 +13,7 @@ class CellNotice:
     hint: str | None = None  # without one, the user is shown the `column_types` to choose from
 
 
-@dataclass(frozen=True, slots=True)
-class Reading:
+class Reading(Struct, frozen=True):
     """How to load a column. `changes` maps a cell to text that casts; other cells do so already."""
 
     kind: str  # a key of `Adapter.seed_types`, or "decimal"
