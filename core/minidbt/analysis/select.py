@@ -351,6 +351,10 @@ class Select(RowSet):
             if name in earlier.columns
         ]
 
+    def all_join_conditions(self) -> list[exp.Expr]:
+        """The conjuncts of every source's `join_condition`, from left to right."""
+        return [part for source in self.sources for part in self.join_condition(source)]
+
     @cached_property
     def is_grouped(self) -> bool:
         return "group by" in self.clauses or "having" in self.clauses or any(map(aggregates, self._items))

@@ -121,7 +121,7 @@ class SuspectRows:
         select = self.select
         read_by: list[exp.Expr | None] = [select.condition("where")]
         read_by += [term for terms, _ in self.conditions for term in terms if not isinstance(term, str)]
-        read_by += [part for joined in select.sources for part in select.join_condition(joined)]
+        read_by += select.all_join_conditions()
         if not self.before_grouping:
             read_by.append(select.condition("qualify"))
             if self.fault:

@@ -79,8 +79,7 @@ def _key_from_repeating_column(fault: Fault, select: Select, repeat: RepeatingSo
     """No join is to blame for a key taken from a column that repeats whatever it is joined to."""
     output = select.output(fault.focus[0])
     columns = select.references(output.expression)
-    conditions = [part for source in select.sources for part in select.join_condition(source)]
-    joined_on = select.references(*conditions)
+    joined_on = select.references(*select.all_join_conditions())
     if len(fault.focus) > 1 or not joined_on or not columns:
         return None
     if any(source is not repeat.source or (source, name) in joined_on for source, name in columns):

@@ -152,7 +152,7 @@ def _join_order(select: Select, keys: list[exp.Expr]) -> list[tuple[FromSource, 
 
 def _equalities(select: Select) -> list[tuple[_Columns, _Columns]]:
     """The columns on the two sides of each equality that joins sources, both ways round."""
-    conditions = [part for source in select.sources for part in select.join_condition(source)]
+    conditions = select.all_join_conditions()
     if len(select.sources) > 1 and (where := select.condition("where")):
         conditions += conjuncts(where)
     sides = []
