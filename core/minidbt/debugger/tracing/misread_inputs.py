@@ -114,9 +114,9 @@ def _not_a_key(finding: Finding) -> Finding:
                 return _moved(finding, fault, cause, output.line)
     if is_usual and (maker := _key_maker(finding)):
         return maker
-    if is_usual and not looks_like_key(last):
-        return Finding(causes.KeyUsuallyRepeats(last.focus), table, path=finding.path)
-    if has_own_key and not looks_like_key(last):
+    if (is_usual or has_own_key) and not looks_like_key(last):
+        if is_usual:
+            return Finding(causes.KeyUsuallyRepeats(last.focus), table, path=finding.path)
         return replace(finding, cause=structs.replace(finding.cause, has_other_key=True))
     return finding
 
