@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 from dataclasses import replace
+from itertools import pairwise
 from typing import TYPE_CHECKING, Literal
 
 from msgspec import structs
@@ -108,16 +109,15 @@ class _RowCounter:
         first = sources[0].text.lower()
         is_counted = first in self.known and not query.ctes  # a CTE of its own might have the same name
         given = self.known[first] if is_counted else rows_of(sources[:1])
-        # Join by join, so that one which drops rows does not hide one which multiplies them.
         counts = [given]
-        for length in range(2, len(sources) + 1):
-            if not any(item.join == "," and item.name for item in sources):
-                counts.append(rows_of(sources[:length]))
-            elif length == len(sources) and query.select:
-                # Tables listed with commas are joined by the WHERE clause.
-                where = query.select.clauses.get("where")
-                counts.append(rows_of(sources, f"where {where.text}" if where else ""))
-        if counts != sorted(counts, reverse=True):
+        if query.select and any(item.join == "," and item.name for item in sources):
+            # Tables listed with commas are joined by the WHERE clause.
+            where = query.select.clauses.get("where")
+            counts.append(rows_of(sources, f"where {where.text}" if where else ""))
+        else:
+            # Join by join, so that one which drops rows does not hide one which multiplies them.
+            counts += [rows_of(sources[:length]) for length in range(2, len(sources) + 1)]
+        if any(after > before for before, after in pairwise(counts)):
             return given, "multiplied"
         if counts[-1] < given:
             return given, "dropped"
