@@ -38,17 +38,20 @@ def _narrow(suspect: SuspectExpression) -> SuspectExpression | Fault | Finding:
     """One step inwards, by the kind of expression that is suspected."""
     part = suspect.part
     rows = suspect.rows
-    select = suspect.rows.select
+    rule = suspect.rule
+    select = rows.select
     if isinstance(part, _WRAPPERS):
         return suspect.at(part.this)
     if isinstance(part, exp.Query) or (part.find(exp.Query) and not arguments_of(select, part)):
         return _in_subquery(suspect)
-    if not select.references(part) and not aggregates(part) and not part.find(exp.Window):
+    calls = aggregates(part)
+    spans_rows = bool(calls or part.find(exp.Window))
+    if not select.references(part) and not spans_rows:
         if part.find(exp.Column):
             raise NotUnderstood(f"it is not clear where {suspect.written} comes from")
         return blame(suspect)
-    if rows.are_groups and not aggregates(part) and not part.find(exp.Window):
-        if select.has_subtotals and suspect.rule is None and (total := _subtotal(suspect)):
+    if rows.are_groups and not spans_rows:
+        if select.has_subtotals and rule is None and (total := _subtotal(suspect)):
             return total
         return suspect.at(part, rows.inputs().where([part], rows.values([part])))
     if column := select.plain_column(part):
@@ -57,9 +60,8 @@ def _narrow(suspect: SuspectExpression) -> SuspectExpression | Fault | Finding:
         raise NotUnderstood(f"{suspect.written} is a field of a struct")
     if isinstance(part, exp.Window):
         return _in_window(suspect, part)
-    if isinstance(part, exp.Filter | exp.WithinGroup) or (aggregates(part) and aggregates(part)[0] is part):
+    if isinstance(part, exp.Filter | exp.WithinGroup) or (calls and calls[0] is part):
         return _in_aggregate(suspect)
-    rule = suspect.rule
     if rule and select.node.is_test:
         # The test's own expressions are never to blame: they become part of the rule.
         columns = [source.column(name) for source, name in select.references(part)]
@@ -69,7 +71,7 @@ def _narrow(suspect: SuspectExpression) -> SuspectExpression | Fault | Finding:
         return trace_comparison(rows, as_outputs(select, columns), lambda *sql: rule(made(*sql)))
     if isinstance(part, exp.Case | exp.If):
         return _in_case(suspect)
-    if isinstance(part, exp.Coalesce) and suspect.rule:
+    if isinstance(part, exp.Coalesce) and rule:
         choices = [part.this, *part.expressions]
         taken, rows = rows.commonest(_first_true([f"({rows.write(c)}) is not null" for c in choices]))
         return suspect.at(choices[taken], rows)
