@@ -13,22 +13,23 @@ from minidbt.resources.nodes import Node
 ConfigT = TypeVar("ConfigT", bound=CodeConfig)
 
 
-def config_as(config_class: type[ConfigT], node: Node, *, strict: str | None = None) -> ConfigT:
+def config_as(config_class: type[ConfigT], node: Node, *, strict: list[str] | None = None) -> ConfigT:
     """The node's config as a `config_class`. If the node is of another kind, its config is converted.
 
     A project's own materialization may call any built-in macro, such as `get_merge_sql` for a snapshot, so
     parsing cannot know which keys will be read. A value of the wrong type reads as the default, except under
-    the key that `strict` names: that raises a `ProjectError`.
+    the keys in `strict`: the first of them that has one raises a `ProjectError`.
     """
     if isinstance(node.config, config_class):
         if strict:
-            node.refuse_wrong_config(strict)
+            node.refuse_wrong_config(*strict)
         return node.config
     from minidbt.parse.typed_configs import typed_config
 
     config, problems = typed_config(config_class, node.raw_config)
-    if strict in problems:
-        raise ProjectError(problems[strict].message, hint=problems[strict].hint)
+    for key in strict or ():
+        if key in problems:
+            raise ProjectError(problems[key].message, hint=problems[key].hint)
     return config
 
 

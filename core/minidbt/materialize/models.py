@@ -147,7 +147,7 @@ def materialization_dynamic_table_default(context: RunContext) -> Json:
 @fails_while_parsing
 def materialization_table_function_default(context: RunContext) -> Json:
     """A view with parameters. It is no relation, so it has no grants or comments."""
-    parameters = list(config_as(ModelConfig, context.node, strict="parameters").parameters)
+    parameters = list(config_as(ModelConfig, context.node, strict=["parameters"]).parameters)
     create = context.adapter.create_table_function_sql(context.this, parameters, context.lookup("sql"))
     with rebuilding(context, None):
         run_main(context, _with_header(context, create))

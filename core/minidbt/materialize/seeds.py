@@ -92,13 +92,12 @@ def read_seed_file(workspace: Workspace, node: Node) -> SeedTable:
     from minidbt.seeds.reader import read_seed
 
     adapter = workspace.adapter
-    delimiter = config_as(SeedConfig, node, strict="delimiter").delimiter
-    column_types = config_as(SeedConfig, node, strict="column_types").column_types
+    config = config_as(SeedConfig, node, strict=["delimiter", "column_types"])
     return read_seed(
         workspace.project.root / node.file,
         node.file,
-        delimiter,
-        column_types,
+        config.delimiter,
+        config.column_types,
         adapter.seeds_take_bare_apostrophes,
         adapter.typed_columns,
         adapter.seed_types,

@@ -211,9 +211,10 @@ def get_merge_update_columns(
 def _assignments(context: NodeContext, columns: Sequence[Column]) -> dict[str, str]:
     """From each column that a merge updates to its new value."""
     node = context.node
-    config = config_as(ModelConfig, node, strict="merge_update_set_expressions")
+    strict = ["merge_update_set_expressions"]
     if not context.is_overridden("get_merge_update_columns"):  # an override may accept other types
-        config_as(ModelConfig, node, strict="merge_update_columns")
+        strict.append("merge_update_columns")
+    config = config_as(ModelConfig, node, strict=strict)
     written = as_written(node)
     updated = names_from(
         context,

@@ -29,7 +29,7 @@ _TWO_NAMES = re.compile(r"\w+\s+\w+")
 
 def get_snapshot_table_column_names(context: NodeContext) -> dict[str, str]:
     """From dbt's name for each meta column to its name in this snapshot's table."""
-    config = config_as(SnapshotConfig, context.node, strict="snapshot_meta_column_names")
+    config = config_as(SnapshotConfig, context.node, strict=["snapshot_meta_column_names"])
     renamed = config.snapshot_meta_column_names
     for name in renamed:
         if name not in SNAPSHOT_META_COLUMNS:
@@ -44,7 +44,7 @@ def get_snapshot_table_column_names(context: NodeContext) -> dict[str, str]:
 
 
 def snapshot_hard_deletes(context: NodeContext) -> str:
-    config = config_as(SnapshotConfig, context.node, strict="hard_deletes")
+    config = config_as(SnapshotConfig, context.node, strict=["hard_deletes"])
     if config.hard_deletes is None:
         return "invalidate" if config.invalidate_hard_deletes else "ignore"
     if config.invalidate_hard_deletes is not None:
