@@ -10,6 +10,7 @@ from minidbt.context.node_context import NodeContext
 from minidbt.context.run_context import RunContext
 from minidbt.context.run_time_macros import while_parsing
 from minidbt.errors import ProjectError
+from minidbt.materialize.keys import plain_name
 from minidbt.materialize.lifecycle import warn
 from minidbt.materialize.macro_results import columns_from
 from minidbt.resources.config import as_list
@@ -59,7 +60,7 @@ def _by_plain_names(grants: Mapping[str, Any]) -> dict[tuple[str, ...], tuple[st
     for privilege, grantees in grants.items():
         for grantee in as_list(grantees):
             grant = (privilege, str(grantee))
-            found[tuple(name.strip('"`').lower() for name in grant)] = grant
+            found[tuple(map(plain_name, grant))] = grant
     return found
 
 

@@ -58,9 +58,14 @@ def repeated_key(context: RunContext, table: Any, parts: Sequence[str], where: s
     return f"The unique_key {listed} repeats: {count} rows have {shown}."
 
 
+def plain_name(name: str) -> str:
+    """The name in lower case and without its quotes, so that two spellings of it compare equal."""
+    return name.strip('"`').lower()
+
+
 def column_named(part: str, columns: Sequence[Column]) -> Column | None:
     """The column that `part` names, ignoring case and quotes. None for an expression or an unknown name."""
-    return next((column for column in columns if column.name.lower() == part.strip('"`').lower()), None)
+    return next((column for column in columns if column.name.lower() == plain_name(part)), None)
 
 
 def refuse_unknown_columns(config: str, parts: Sequence[str], columns: Sequence[Column]) -> None:

@@ -25,6 +25,7 @@ from minidbt.materialize.keys import (
     column_named,
     key_parts,
     null_safe_keys,
+    plain_name,
     refuse_unknown_columns,
 )
 from minidbt.materialize.lifecycle import RowChanges
@@ -224,8 +225,8 @@ def _assignments(context: NodeContext, columns: Sequence[Column]) -> dict[str, s
         columns,
     )
     computed = config.merge_update_set_expressions
-    computed_names = {name.strip('"`').lower() for name in computed}
-    copied = {name: f"{SOURCE}.{name}" for name in updated if name.strip('"`').lower() not in computed_names}
+    computed_names = {plain_name(name) for name in computed}
+    copied = {name: f"{SOURCE}.{name}" for name in updated if plain_name(name) not in computed_names}
     return copied | computed
 
 

@@ -14,6 +14,7 @@ from minidbt.materialize.keys import (
     any_row,
     column_named,
     key_parts,
+    plain_name,
     refuse_unknown_columns,
     repeated_key,
 )
@@ -88,7 +89,7 @@ def _refuse_other_table(context: RunContext, target: Relation, strategy: Json) -
     """Fail unless `target` has the snapshot's meta columns and its key."""
     adapter = context.adapter
     stored = {column.name.lower() for column in adapter.columns(context.connection, target)}
-    absent = [name for name in meta_columns(context, strategy) if name.strip('"`').lower() not in stored]
+    absent = [name for name in meta_columns(context, strategy) if plain_name(name) not in stored]
     if absent:
         raise ProjectError(
             f"{target} is not this snapshot's table: it has no {', '.join(absent)}.",
