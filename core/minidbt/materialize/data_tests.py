@@ -15,7 +15,7 @@ from minidbt.materialize.configs import as_written, config_as
 from minidbt.materialize.lifecycle import replace_relation
 from minidbt.materialize.outcome import Outcome
 from minidbt.resources.node_configs import DataTestConfig
-from minidbt.resources.nodes import DataTest, Json
+from minidbt.resources.nodes import DataTest, Json, Node
 from minidbt.resources.rows import Rows
 from minidbt.templating.macros import builtins
 
@@ -30,6 +30,11 @@ def get_test_sql(
         f"       {fail_calc} {error_if} as should_error\n"
         f"from (\n{_limited(main_sql, limit)}\n) dbt_internal_test"
     )
+
+
+def has_counting_config(node: Node) -> bool:
+    """Whether the test sets a config that goes into `get_test_sql`. It can then fail though no row does."""
+    return any(key in node.raw_config for key in ("fail_calc", "warn_if", "error_if", "limit"))
 
 
 @fails_while_parsing

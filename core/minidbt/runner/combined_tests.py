@@ -9,14 +9,13 @@ import re
 from collections.abc import Iterator, Mapping
 
 from minidbt.context.column_test import ColumnTest
+from minidbt.materialize.data_tests import has_counting_config
 from minidbt.resources.nodes import Node, generic_test_of
 
 # Only plain names and literals are sure to mean the same within a combined query. An expression may need
 # brackets, or call a function that gives another value each time.
 _PLAIN_COLUMN = re.compile(r'[^\W\d]\w*|"[^"\n]+"')
 _PLAIN_VALUES = re.compile(r"(?:'[^']*'|[\d., -])+")
-# With one of these set, a test can fail even though no row does.
-_VERDICT_CONFIGS = ("fail_calc", "warn_if", "error_if", "limit")
 
 
 def may_be_combined(node: Node) -> bool:
@@ -25,7 +24,7 @@ def may_be_combined(node: Node) -> bool:
     return (
         test is not None
         and test.name in ("unique", "not_null", "accepted_values")
-        and not any(key in node.raw_config for key in _VERDICT_CONFIGS)
+        and not has_counting_config(node)
     )
 
 

@@ -11,7 +11,7 @@ from minidbt.context.macros import registry as rendering
 from minidbt.context.run_context import RunContext
 from minidbt.context.workspace import Workspace
 from minidbt.materialize import registry as materializing
-from minidbt.materialize.data_tests import get_test_sql
+from minidbt.materialize.data_tests import get_test_sql, has_counting_config
 from minidbt.resources.compiled import Compiled
 from minidbt.resources.macro_calls import macro_calls, reached
 from minidbt.resources.nodes import DataTest, Node, RefableNode, Seed
@@ -20,7 +20,6 @@ from minidbt.runner.reuse.record import fingerprint
 from minidbt.templating.cache_file import engine_stamp
 
 _NOT_ABOUT_DATA = frozenset({"tags", "meta", "docs", "group", "access", "enabled", "freshness", "on_error"})
-_SQL_IN_TEST_CONFIGS = ("fail_calc", "warn_if", "error_if", "limit")
 
 
 def environment_fingerprint(workspace: Workspace, evidence: Evidence) -> str:
@@ -37,7 +36,7 @@ def environment_fingerprint(workspace: Workspace, evidence: Evidence) -> str:
 def query_sent(context: RunContext, sql: str) -> str:
     """A node's query, together with the SQL from its configs that is evaluated with it."""
     node = context.node
-    if isinstance(node, DataTest) and any(key in node.raw_config for key in _SQL_IN_TEST_CONFIGS):
+    if isinstance(node, DataTest) and has_counting_config(node):
         config = node.config
         return get_test_sql(context, sql, config.fail_calc, config.warn_if, config.error_if, config.limit)
     if node.has_contract:
