@@ -49,7 +49,6 @@ def add_exposure(entries: Entries, entry: Json) -> None:
     written = entries.values(entry, but=(*COMMON_KEYS, "depends_on"))
     node = entries.node(
         Exposure,
-        "exposure",
         entry,
         entries.text(entry, "name"),
         type=optional_text(written, "type") or "dashboard",
@@ -64,7 +63,7 @@ def add_exposure(entries: Entries, entry: Json) -> None:
 
 def add_group(entries: Entries, entry: Json) -> None:
     owner = entries.mapping_of(entry, "owner")
-    node = entries.node(Group, "group", entry, entries.text(entry, "name"), owner=owner)
+    node = entries.node(Group, entry, entries.text(entry, "name"), owner=owner)
     add_declared(entries, entry, node)
 
 
@@ -85,7 +84,6 @@ def add_unit_test(entries: Entries, entry: Json) -> None:
     expect = _fixture(entries, entry["expect"], mistakes)
     node = entries.node(
         UnitTest,
-        "unit_test",
         entry,
         model,
         name,

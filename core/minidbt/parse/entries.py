@@ -14,7 +14,7 @@ from minidbt.parse.parsed import Misplaced, Parsed
 from minidbt.parse.parser import Parser
 from minidbt.project.yaml_files import parse_yaml
 from minidbt.resources.config import as_list
-from minidbt.resources.nodes import ColumnInfo, Json, Kind, NodeT
+from minidbt.resources.nodes import ColumnInfo, Json, NodeT
 from minidbt.templating.functions import plain
 from minidbt.templating.tags import has_tags
 
@@ -229,9 +229,10 @@ class Entries:
     def constraints(self, entry: Json) -> list[Json]:
         return [self.values(constraint, but=()) for constraint in self.named(entry, "constraints", by="type")]
 
-    def node(self, node_class: type[NodeT], kind: Kind, entry: Json, *names: str, **fields: Any) -> NodeT:
+    def node(self, node_class: type[NodeT], entry: Json, *names: str, **fields: Any) -> NodeT:
         """A node that this file alone defines. `names` end its id and its fqn."""
         file = self.file
+        kind = node_class.kind
         return node_class(
             unique_id=".".join((kind, file.package.name, *names)),
             name=names[-1],

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from minidbt.parse.declarations import COMMON_KEYS, add_declared, optional_text
 from minidbt.parse.entries import Entries
 from minidbt.resources.config import as_list
-from minidbt.resources.nodes import Json, Kind, Metric, SavedQuery, SemanticModel, SemanticNode
+from minidbt.resources.nodes import Json, Metric, SavedQuery, SemanticModel, SemanticNode
 
 _METRIC_INPUTS = (
     "metrics",
@@ -28,7 +28,7 @@ _SemanticT = TypeVar("_SemanticT", bound=SemanticNode)
 
 
 def add_semantic_model(entries: Entries, entry: Json) -> None:
-    node = _node(entries, SemanticModel, "semantic_model", entry)
+    node = _node(entries, SemanticModel, entry)
     measures = [item for item in as_list(node.definition.get("measures")) if isinstance(item, dict)]
     node = replace(node, measures=tuple(str(measure.get("name")) for measure in measures))
     add_declared(entries, entry, node, as_list(entry.get("model")))
@@ -46,7 +46,7 @@ def add_semantic_model(entries: Entries, entry: Json) -> None:
 
 
 def add_metric(entries: Entries, entry: Json) -> None:
-    node = _node(entries, Metric, "metric", entry)
+    node = _node(entries, Metric, entry)
     node = replace(
         node,
         metrics=tuple(_input_names(node.definition, _METRIC_INPUTS)),
@@ -57,7 +57,7 @@ def add_metric(entries: Entries, entry: Json) -> None:
 
 
 def add_saved_query(entries: Entries, entry: Json) -> None:
-    node = _node(entries, SavedQuery, "saved_query", entry)
+    node = _node(entries, SavedQuery, entry)
     adapter = entries.parser.adapter
     query = node.definition.get("query_params")
     listed = query.get("metrics") if isinstance(query, dict) else None
@@ -78,11 +78,11 @@ def add_inline(entries: Entries, model: Json, name: str) -> None:
         add_metric(entries, metric)
 
 
-def _node(entries: Entries, node_class: type[_SemanticT], kind: Kind, entry: Json) -> _SemanticT:
+def _node(entries: Entries, node_class: type[_SemanticT], entry: Json) -> _SemanticT:
     definition = entries.values(entry, COMMON_KEYS, _QUERY_TEMPLATES)
     name = entries.text(entry, "name")
     group = optional_text(definition, "group")
-    return entries.node(node_class, kind, entry, name, definition=definition, group=group)
+    return entries.node(node_class, entry, name, definition=definition, group=group)
 
 
 def _input_names(value: Any, keys: tuple[str, ...]) -> Iterator[str]:

@@ -103,7 +103,7 @@ def _add_table(entries: Entries, source: Json, shared: Json, source_config: Json
     listed_columns = entries.columns(table)
     columns = {column.name: column for column in listed_columns}
     alias = entries.text(table, "identifier") or name
-    node = entries.node(Source, "source", table, source_name, name, alias=alias, columns=columns, **shared)
+    node = entries.node(Source, table, source_name, name, alias=alias, columns=columns, **shared)
     mistakes = (
         *_misspelt_places(entries, node, source, _SOURCE_KEYS),
         *_misspelt_places(entries, node, table, _TABLE_KEYS),
