@@ -40,7 +40,7 @@ def _check_one_node_each(built: Iterable[Node], adapter: Adapter, errors: LoadEr
     for node in built:
         other = by_name.setdefault((node.package, node.label), node)
         if other is not node:
-            if not errors.may_be_in_gap("properties", node.name, "enabled"):
+            if not errors.may_be_disabled(node.name):
                 message = f"Two nodes are named '{node.label}'."
                 errors.report(ProjectError(message, node.file, hint=f"The other is {other.file}."))
             continue
@@ -83,7 +83,7 @@ def _check_cycles(nodes: Mapping[str, Node], errors: LoadErrors) -> None:
             cycle = [nodes[unique_id] for unique_id in error.args[1]]
         else:
             return
-        if not any(errors.may_be_in_gap("properties", node.name, "enabled") for node in cycle):
+        if not any(errors.may_be_disabled(node.name) for node in cycle):
             message = f"These depend on each other in a circle: {' → '.join(node.label for node in cycle)}."
             errors.report(ProjectError(message, cycle[0].file))
         for node in cycle:

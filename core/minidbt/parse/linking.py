@@ -77,7 +77,7 @@ class Linker:
             subject = node.refs[-1].name if node.attached_node else ".".join(node.sources[-1])
             if self._errors.may_be_in_gap("duplicate", subject):
                 return  # it came with the second entry for its subject
-        if self._may_be_disabled(node):
+        if self._errors.may_be_disabled(node.name):
             return
         message = f"Two {node.kind.replace('_', ' ')}s are named '{node.label}'."
         hint = f"The other is at {other.file}:{other.line}. Rename or remove one."
@@ -170,7 +170,7 @@ class Linker:
         """Report that `node` names what is not there, or raise `_Unresolved` if that is no error."""
         is_error = not (node.is_test or node.unreadable)
         # An unread entry may declare what is missing, or disable the node that needs it.
-        may_be_right = self._may_be_unread(label) or self._may_be_disabled(node)
+        may_be_right = self._may_be_unread(label) or self._errors.may_be_disabled(node.name)
         if not is_error and (is_disabled or may_be_right):
             raise _Unresolved(None)
         if may_be_right:
@@ -192,9 +192,6 @@ class Linker:
 
     def _may_be_unread(self, label: str) -> bool:
         return self._errors.may_be_in_gap("node", label) or self._errors.may_be_in_gap("properties", label)
-
-    def _may_be_disabled(self, node: Node) -> bool:
-        return self._errors.may_be_in_gap("properties", node.name, "enabled")
 
     def _check_access(self, node: Node, parent: Node) -> None:
         """Report it if the parent is private to another group, or kept within another package."""

@@ -73,6 +73,10 @@ class LoadErrors:
         wanted = set(_WORD.findall(" ".join(names)))
         return any(words is None or wanted <= words for words in self._gaps[kind])
 
+    def may_be_disabled(self, name: str) -> bool:
+        """Whether an unread YAML entry may set `enabled` for the node of that name."""
+        return self.may_be_in_gap("properties", name, "enabled")
+
     def note_lost_macros(self, known: Iterable[Macro]) -> None:
         """Once the macros are read: note those that are only in gaps, and all that may call them."""
         if not self._unread_macros:
