@@ -92,6 +92,7 @@ class Parser:
         problems: dict[str, Problem] = {}
         if config:
             typed, problems = typed_config(type(typed), config)
+            problems |= self.adapter.config_class(config).problems()
         node = replace(
             node,
             config=typed,
@@ -100,8 +101,6 @@ class Parser:
             tags=tuple(dict.fromkeys((*node.tags, *typed.tags))),
             group=node.group or typed.group,
         )
-        if config:
-            problems |= self.adapter.config_class(config).problems()
         if problems:
             node = self._with_wrong_configs(node, layers, problems)
         if isinstance(node, (Seed, Snapshot, DataTest)) and node.enabled and node.materialized != node.kind:
