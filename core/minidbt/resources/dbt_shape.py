@@ -180,9 +180,8 @@ def _seed(node: Seed, config: Json) -> Json:
     return _parsed(node, config) | own
 
 
-def _operation(node: Node, config: Json) -> Json:
-    index = node.index if isinstance(node, Operation) else None
-    return _compilable(node, config) | {"index": index}
+def _operation(node: Operation, config: Json) -> Json:
+    return _compilable(node, config) | {"index": node.index}
 
 
 def _test(node: DataTest, config: Json) -> Json:
