@@ -131,6 +131,12 @@ class TabFeature(Feature):
         if self.is_open:
             self.load(0)
 
+    def cursor_rows_may_differ(self, message: RunProgressed) -> bool:
+        """Whether the cursor's node has just run, or a run that rebuilt its inputs has just ended."""
+        if self.state.cursor in message.done:
+            return True
+        return message.is_over and self.state.inputs_were_rebuilt
+
     def expiry_notice(self, change: Change) -> Paragraph:
         return change.notice(f"{self.key(self.tab.action)} {self.tab.redo}")
 

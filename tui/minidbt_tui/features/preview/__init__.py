@@ -76,7 +76,7 @@ class PreviewTab(TabFeature):
         return TabContent([remark(f"  If {cause} not built yet, {self.key('build')} builds that.")])
 
     def run_progressed(self, message: RunProgressed) -> None:
-        if self.state.cursor in message.done or (message.is_over and self.state.inputs_were_rebuilt):
+        if self.cursor_rows_may_differ(message):
             self.reload()
 
     def project_changed(self, message: ProjectChanged) -> None:

@@ -72,7 +72,7 @@ class StatusTab(TabFeature):
             self.show(TabContent([remark(f"  {self.key('preview')} fetches whole rows.")], kept))
 
     def run_progressed(self, message: RunProgressed) -> None:
-        if self.state.cursor in message.done or (message.is_over and self.state.inputs_were_rebuilt):
+        if self.cursor_rows_may_differ(message):
             self.reload()
 
     def project_changed(self, message: ProjectChanged) -> None:
