@@ -42,7 +42,7 @@ from minidbt_tui.widgets.model_tree import ModelTree
 from minidbt_tui.widgets.notes import code_note, dag_note, grid_note, tree_note
 from minidbt_tui.widgets.pane import Pane
 from minidbt_tui.widgets.report_view import ReportView
-from minidbt_tui.widgets.tiling import TREE_PERCENTS, tile
+from minidbt_tui.widgets.tiling import clamp_tree_percent, tile
 
 _LEAST_GRID = 4  # a heading and three rows
 _BARS = 2  # the header's row and the footer's
@@ -227,9 +227,7 @@ class Panes(Widget):
 
     def _resize_tree(self, message: ResizeTree) -> None:
         saved = self.state.saved
-        saved.tree_percent = max(
-            TREE_PERCENTS[0], min(saved.tree_percent + message.percent, TREE_PERCENTS[-1])
-        )
+        saved.tree_percent = clamp_tree_percent(saved.tree_percent + message.percent)
         self.share_room()
 
     # Keys inside a view

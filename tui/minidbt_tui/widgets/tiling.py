@@ -6,10 +6,15 @@ from textual.geometry import Region
 
 from minidbt_tui.messages import PaneId
 
-TREE_PERCENTS = range(14, 61)
+_LEAST_TREE_PERCENT = 14
+_MOST_TREE_PERCENT = 60
 _NARROW = 110  # columns; below this the DAG, and the results when they have the focus, take the whole width
 _SHORT = 38  # rows; below this the pane that has the focus grows
 _LEAST_HEIGHT = 5
+
+
+def clamp_tree_percent(percent: int) -> int:
+    return max(_LEAST_TREE_PERCENT, min(percent, _MOST_TREE_PERCENT))
 
 
 def tile(width: int, height: int, active: PaneId, tree_percent: int, wanted: int = 0) -> list[Region]:
@@ -17,7 +22,7 @@ def tile(width: int, height: int, active: PaneId, tree_percent: int, wanted: int
 
     A pane that has no room gets an empty region. The results grow towards a `wanted` height.
     """
-    percent = max(TREE_PERCENTS[0], min(tree_percent, TREE_PERCENTS[-1]))
+    percent = clamp_tree_percent(tree_percent)
     extra = max(0, min((160 - width) // 6, 8))  # on a narrow screen, a percentage alone cuts names short
     left = min(width * percent // 100 + extra, width * 2 // 3)
     dag, code, results = _heights(height, active, wanted)
