@@ -30,6 +30,7 @@ from minidbt_tui.widgets.line_view import LineView
 _MAX_DEPTH = 12
 _FITTED_DEPTH = 5
 _NAME_WIDTHS = (40, 28, 24, 20, 18, 16)  # tried in turn; below 40, only the centre has a tests badge
+_CRAMPED_NAME_WIDTH = 20  # at this or less, a path is drawn without the counts of hidden neighbours
 _MOST_AT_ONE_DISTANCE = 24
 _MOST_ON_A_PATH = 40
 _MOST_WITH_INPUTS = 8
@@ -47,7 +48,6 @@ class DagView(LineView):
         self._layout = DagLayout()
         self._name_width = _NAME_WIDTHS[0]
         self._origin: Cell = (0, 0)
-        self._edge_roles: dict[Cell, str] = {}
         self._pieces: dict[int, list[tuple[int, str | Line]]] = {}  # by row: a node's id, or a run of lines
         bus.subscribe(CursorMoved, lambda message: self.follow(afresh=message.left_path))
         bus.subscribe(PathChanged, lambda _: self.follow(afresh=True))
@@ -84,7 +84,7 @@ class DagView(LineView):
         steady = self.is_active or bool(self.state.path)
         if afresh or not steady or self._subject not in self._layout.boxes:
             self._lay_out()
-        self._colour_edges()
+        self._arrange_rows()
         self._reveal_subject()
         self.refresh()
 
@@ -112,7 +112,8 @@ class DagView(LineView):
 
     def _fit(self, centre: str) -> None:
         """Shorten the labels until the nearest neighbours fit; then reach out while there is room."""
-        if len(self.state.path) > 1:
+        shows_path = len(self.state.path) > 1
+        if shows_path:
             least, most = 0, 1  # more neighbours would make the path hard to see
         else:
             least, most = 1, _FITTED_DEPTH
@@ -120,10 +121,10 @@ class DagView(LineView):
             self._try_depths(centre, (least, least))
             if self._layout.width <= self.size.width:
                 break
-        if not least and self._layout.width > self.size.width:
+        if shows_path and self._layout.width > self.size.width:
             self._name_width = _NAME_WIDTHS[0]  # a long path is scrolled anyway, so its names stay whole
             self._try_depths(centre, (0, 0))
-        elif not least:
+        elif shows_path:
             self._add_inputs(centre)
         # Add a level upstream and downstream in turn. A step that fits and adds nodes is queued again.
         steps = [(1, 0), (0, 1)]
@@ -183,7 +184,7 @@ class DagView(LineView):
         label += stale or [(" ", "")]
         if key == self._subject:
             label = [(text, f"{roles} {self.cursor_shade}") for text, roles in label]
-        if state.path and self._name_width <= _NAME_WIDTHS[-3]:  # the path itself needs the room
+        if state.path and self._name_width <= _CRAMPED_NAME_WIDTH:  # the path itself needs the room
             return label
         before = 0
         after = 0
@@ -197,12 +198,12 @@ class DagView(LineView):
             beyond = f" ›{after}" if stale else f"›{after} "
         return [(f" {before}‹" if before else "", "faint"), *label, (beyond, "faint")]
 
-    def _colour_edges(self) -> None:
-        """Colour the edges: those of a traced path, or else all that lead to and from the cursor."""
+    def _edge_roles(self) -> dict[Cell, str]:
+        """The colour of each edge's cells. A traced path stands out, or else all that the cursor reaches."""
         layout = self._layout
         subject = self._subject or ""
         path = set(self.state.path)
-        self._edge_roles = dict.fromkeys(layout.glyphs, "faint")
+        cell_roles = dict.fromkeys(layout.glyphs, "faint")
         if self._area:
             parents = self._area.parents
             children = {each: [child for child in parents if each in parents[child]] for each in parents}
@@ -214,12 +215,18 @@ class DagView(LineView):
                 roles = "primary"
             for edge, cells in layout.paths.items():
                 if any(group.issuperset(edge) for group in groups):
-                    self._edge_roles |= dict.fromkeys(cells, roles)
+                    cell_roles |= dict.fromkeys(cells, roles)
+        return cell_roles
+
+    def _arrange_rows(self) -> None:
+        """Group the labels and the coloured edges by row, from left to right, for `line` to draw."""
+        layout = self._layout
+        edge_roles = self._edge_roles()
         self._pieces = {}
         for key, box in layout.boxes.items():
             self._pieces.setdefault(box.y, []).append((box.x, key))
         for (x, y), glyph in layout.glyphs.items():
-            self._pieces.setdefault(y, []).append((x, [(glyph, self._edge_roles[x, y])]))
+            self._pieces.setdefault(y, []).append((x, [(glyph, edge_roles[x, y])]))
         for pieces in self._pieces.values():
             pieces.sort(key=lambda piece: piece[0])
 
