@@ -130,14 +130,14 @@ def fold(state: RunState, events: Iterable[Event]) -> RunState:
                 unfinished = set()
                 running = set()
     return RunState(
-        results,
-        by_outcome,
-        warnings,
-        started,
-        frozenset(unfinished),
-        frozenset(running),
-        tally,
-        last_failure,
-        paused,
-        finished,
+        results=results,
+        by_outcome=by_outcome,
+        warnings=warnings,
+        started=started,
+        unfinished=frozenset(unfinished),
+        running=frozenset(running),
+        tally=tally,
+        last_failure=last_failure,
+        paused=paused,
+        finished=finished,
     )

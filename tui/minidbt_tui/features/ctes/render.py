@@ -34,6 +34,6 @@ def cte_content(node: Node, steps: Sequence[CteStep]) -> TabContent:
         elif step.effect:
             line.append((f"  a join {step.effect} rows", "warning"))
         place = FileLine(node.file, step.source_line, bool(step.error))
-        link = Link(None, place, step.sql, step.name, notes=notes, eager=True)
+        link = Link(place=place, sql=step.sql, title=step.name, notes=notes, eager=True)
         paragraphs.append(Paragraph(line, link, wraps=False))
     return TabContent(paragraphs)

@@ -23,7 +23,13 @@ _COSTLY_BYTES = 10**9
 
 
 class PreviewTab(TabFeature):
-    tab = Tab("Preview", "preview", "shows this node's rows.", about_cursor=True, has_node_columns=True)
+    tab = Tab(
+        "Preview",
+        action="preview",
+        invitation="shows this node's rows.",
+        about_cursor=True,
+        has_node_columns=True,
+    )
     _warned_of_cost: str | None = None  # the node that a second key press would query
 
     def preview(self) -> None:
