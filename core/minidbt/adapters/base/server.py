@@ -270,22 +270,16 @@ class ServerConnection(Connection):
                 raise Cancelled
             last = statement is statements[-1]
             try:
-                with self._noting_loss(), self._run_statement(statement, page if last else None) as result:
+                with self._run_statement(statement, page if last else None) as result:
                     if last:
                         yield result
             except DatabaseError as error:
                 error.sql = sql
                 if error.sql_line:
                     error.sql_line += statement.lines_before
+                if isinstance(error, ConnectionLost):
+                    self.lost = True
                 raise
-
-    @contextmanager
-    def _noting_loss(self) -> Iterator[None]:
-        try:
-            yield
-        except ConnectionLost:
-            self.lost = True
-            raise
 
 
 def grouped_grants(rows: Rows, fold: bool = True) -> dict[str, list[str]]:
