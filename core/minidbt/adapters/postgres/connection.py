@@ -101,7 +101,8 @@ class PostgresConnection(DriverConnection):
         return Locking(self).run([statement.text for statement in statements])
 
     def begin(self) -> None:
-        was_open = self.in_transaction
+        if self.read_only or self.in_transaction:
+            return
         super().begin()
-        if self.in_transaction and not was_open and self._builds and self._is_pooled:
+        if self._builds and self._is_pooled:
             self.execute(f"select pg_advisory_xact_lock({self._lock_key(self._builds)})")
