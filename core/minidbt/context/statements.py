@@ -52,7 +52,7 @@ def noop_statement(
     if name == MAIN:
         _note_main_statement(context, sql)
     if name:
-        context.builtin("store_raw_result")(name, message, code, rows_affected, res)
+        store_raw_result(context, name, message, code, rows_affected, res)
     return ""
 
 
@@ -94,6 +94,7 @@ def store_raw_result(
     rows_affected: int | None = None,
     agate_table: Any = None,
 ) -> str:
+    # Looked up by name, since parsing and running each have their own `store_result`.
     context.builtin("store_result")(name, Response(message or "OK", code, rows_affected), agate_table)
     return ""
 
