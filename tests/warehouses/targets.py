@@ -16,6 +16,10 @@ PLUGIN = "tiny"  # the adapter in plugin/. It needs no server, so its cases are 
 
 LACKS = {
     "sqlite": {"checked views": "SQLite looks for a view's tables only when it is read"},
+    PLUGIN: {
+        "comments": "the adapter keeps no comments",
+        "materialized views": "the adapter has no materialized views",
+    },
     "snowflake": {
         "cancel": "fakesnow cannot stop a query",
         "error positions": "fakesnow gives DuckDB's errors, with no position",

@@ -191,8 +191,6 @@ def test_descriptions_reach_the_catalog(warehouse):
     described = "models:\n- name: m\n  description: A table\n  columns: [{name: id, description: A key}]"
     persisted = {"relation": True, "columns": True}
     warehouse.needs("comments")
-    if warehouse.adapter.comment_sql(warehouse.relation("m", "table"), None, "") is None:
-        pytest.skip("the adapter keeps no comments")
     warehouse.build(
         model("select 1 as id", materialized="table", persist_docs=persisted) | {"models/s.yml": described}
     )
@@ -205,8 +203,6 @@ def test_descriptions_reach_the_catalog(warehouse):
 @through_a_driver
 def test_a_materialized_view_is_refreshed(warehouse):
     warehouse.needs("materialized views")
-    if warehouse.adapter.materialized_view_name is None:
-        pytest.skip("the adapter has no materialized views")
     warehouse.execute("create table {numbers} as select 1 as id")
     kind = warehouse.adapter.materialized_view_name
     warehouse.build(model(f"select id from {warehouse['numbers']}", materialized=kind))
