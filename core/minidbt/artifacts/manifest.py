@@ -17,12 +17,11 @@ from minidbt.graph.named_selectors import definition_dict, named_selector
 from minidbt.resources.dbt_shape import SECTIONS, node_dict
 from minidbt.resources.macro_calls import macro_calls
 from minidbt.resources.manifest import Manifest
-from minidbt.resources.nodes import DocBlock, Group, Json, Macro, Seed
+from minidbt.resources.nodes import COMPILED_KINDS, DocBlock, Group, Json, Macro, Seed
 from minidbt.resources.project import Project
 from minidbt.resources.results import NodeResult
 from minidbt.resources.secrets import Secrets
 
-_COMPILABLE = frozenset({"model", "snapshot", "test", "analysis", "operation"})
 # The fields of a node that may hold a secret: those that say where it is, and other rendered ones.
 _PLACES = frozenset({"database", "schema", "relation_name", "node_relation"})
 _RENDERED = frozenset({"compiled_code", "config", "unrendered_config", "description", "meta", "external"})
@@ -42,7 +41,7 @@ def write_manifest(
         add_derived(shape, node, manifest)
         if isinstance(node, Seed):
             shape["root_path"] = roots.get(node.package)
-        elif node.kind in _COMPILABLE and (sql := compiled.get(key)) is not None:
+        elif node.kind in COMPILED_KINDS and (sql := compiled.get(key)) is not None:
             shape["compiled"] = True
             shape["extra_ctes_injected"] = True
             shape["compiled_code"] = sql

@@ -57,7 +57,7 @@ def write_run_results(
     if request.command == "freshness":
         return _write_sources(project, finished, invocation_id, secrets)
     nodes = manifest.nodes
-    named = " ".join(request.select).split()
+    named = request.selected_words
     # As in dbt, a compiled ephemeral model has a result only if it was asked for by name.
     left_out = {key for key, node in nodes.items() if node.is_ephemeral and node.name not in named}
     document = {

@@ -5,7 +5,7 @@ from __future__ import annotations
 from minidbt.commands.shared import flags
 from minidbt.commands.shared.call import CommandCall
 from minidbt.commands.shared.flags import Flag
-from minidbt.commands.shared.running import CANNOT_RENDER, exit_code, follow, rendered_name, selected_words
+from minidbt.commands.shared.running import CANNOT_RENDER, exit_code, follow, rendered_name
 from minidbt.commands.shared.spec import Spec
 from minidbt.report.text import paragraph
 from minidbt.report.units import compact_duration
@@ -16,7 +16,7 @@ def handle(call: CommandCall) -> int:
     call.output.results_only = True
     request = call.request()
     finished = follow(call, request, brief=True)
-    words = selected_words(request)
+    words = request.selected_words
     for result in finished.results:
         if result.compiled_sql is not None and (request.inline or _is_named(call, result.unique_id, words)):
             _print_sql(call, rendered_name(call, result.unique_id), result.compiled_sql)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from minidbt.commands.shared import flags
 from minidbt.commands.shared.call import CommandCall
 from minidbt.commands.shared.flags import Flag
-from minidbt.commands.shared.running import CANNOT_RENDER, exit_code, follow, rendered_name, selected_words
+from minidbt.commands.shared.running import CANNOT_RENDER, exit_code, follow, rendered_name
 from minidbt.commands.shared.spec import Spec
 from minidbt.errors import UsageError
 from minidbt.report.tables import table
@@ -19,7 +19,7 @@ def handle(call: CommandCall) -> int:
     request = call.request()
     finished = follow(call, request, brief=True)
     fetched = {result.unique_id: result.rows for result in finished.results if result.rows is not None}
-    words = selected_words(request)
+    words = request.selected_words
     # Tests that only came along with a model are not what was asked for.
     asked = [each for each in fetched if not each.startswith("test.") or rendered_name(call, each) in words]
     for index, unique_id in enumerate(asked or fetched):

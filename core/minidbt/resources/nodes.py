@@ -24,6 +24,7 @@ Kind = Literal[
     "model", "seed", "snapshot", "test", "unit_test", "analysis", "operation", "source",
     "exposure", "metric", "semantic_model", "saved_query", "group",
 ]  # fmt: skip
+COMPILED_KINDS = frozenset({"model", "snapshot", "test", "analysis", "operation"})  # they have compiled SQL
 
 # When a `Mistake` fails its node.
 Occasion = Literal[

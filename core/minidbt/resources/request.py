@@ -86,6 +86,11 @@ class Request(Struct, frozen=True):
             raise UsageError(f"There is no command '{self.command}'.", hint=hint)
 
     @property
+    def selected_words(self) -> set[str]:
+        """The words of `select`, by which to tell whether a node was asked for by name."""
+        return {word for text in self.select for word in text.split()}
+
+    @property
     def as_arguments(self) -> Json:
         """Under dbt's names."""
         fields = asdict(self) | {"defer": bool(self.defer), "favor_state": bool(self.favor_state)}

@@ -58,10 +58,6 @@ def exit_code(call: CommandCall, finished: RunFinished, on_failure: int = 1) -> 
     return on_failure
 
 
-def selected_words(request: Request) -> set[str]:
-    return {word for text in request.select for word in text.split()}
-
-
 def rendered_name(call: CommandCall, unique_id: str) -> str:
     node = call.session.manifest.nodes.get(unique_id)
     return node.label if node else "inline query"

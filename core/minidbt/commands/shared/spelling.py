@@ -17,9 +17,14 @@ from minidbt.resources.request import Request
 _TYPED_AS = {"freshness": "source freshness", "generate": "docs generate"}
 
 
+def command_name(request: Request) -> str:
+    """The request's command as it is typed."""
+    return _TYPED_AS.get(request.command, request.command)
+
+
 def spell(request: Request, manifest: Manifest | None = None) -> str:
     """The shell command that does what `request` does."""
-    spec = spec_of(_TYPED_AS.get(request.command, request.command))
+    spec = spec_of(command_name(request))
     words = ["minidbt", *spec.name.split()]
     if request.macro:
         words.append(request.macro)

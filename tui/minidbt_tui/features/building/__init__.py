@@ -120,11 +120,10 @@ class BuildingFeature(Feature):
     def _start(self, request: Request) -> None:
         """Start it with the defaults that the same command has in a shell: `flags:` and DBT_ variables."""
         from minidbt.commands.shared.prompt import request_from_arguments
+        from minidbt.commands.shared.spelling import command_name
 
         project = self.state.project
-        words: list[str] = [request.command]
-        if request.command == "freshness":
-            words = ["source", "freshness"]
+        words = command_name(request).split()
         usual = request_from_arguments(words, project.flags if project else None)
         self.send(StartRun(replace(usual, select=request.select, only=request.only, paused=request.paused)))
 

@@ -13,6 +13,7 @@ from minidbt.errors import Cancelled, MinidbtError
 from minidbt.report.kinds import kind_words
 from minidbt.report.text import Line, pad, width
 from minidbt.resources.nodes import (
+    COMPILED_KINDS,
     DataTest,
     Exposure,
     Group,
@@ -28,7 +29,6 @@ from minidbt_tui.features.code.highlight import highlight
 if TYPE_CHECKING:
     from minidbt.session import Session
 
-_COMPILED_KINDS = ("model", "snapshot", "test", "analysis", "operation")
 _CSV_LINES = 1000  # of a seed, on each side of the line asked for
 _SEMANTIC_FACTS = ("type", "label")
 # An error can point at a line of these files. The pane shows the notice instead.
@@ -81,7 +81,7 @@ def compiled(session: Session, root: Path, node: Node, offline: bool) -> CodeDoc
     With `offline`, templates may not query the warehouse. If the node does not compile that way, this gives
     the SQL of its last run, or else its source.
     """
-    if node.kind not in _COMPILED_KINDS:
+    if node.kind not in COMPILED_KINDS:
         return source(root, FileLine(node.file), node.line)
     try:
         result = session.compile(node.unique_id, offline=offline)
