@@ -190,11 +190,11 @@ class Session:
 
     def run(self, command: Command = "build", **flags: Any) -> RunFinished:
         """`start` and wait. `flags` are the fields of `Request`; `select` and `exclude` may be one string."""
-        for name in flags.keys() - Request.__struct_fields__:
-            hint = (
-                did_you_mean(name, Request.__struct_fields__) or "Vars and the target belong to the Session."
-            )
-            raise UsageError(f"A request has no field '{name}'.", hint=hint)
+        fields = Request.__struct_fields__
+        for name in flags:
+            if name not in fields:
+                hint = did_you_mean(name, fields) or "Vars and the target belong to the Session."
+                raise UsageError(f"A request has no field '{name}'.", hint=hint)
         for name in flags.keys() & {"select", "exclude"}:
             selectors = flags[name]
             flags[name] = (selectors,) if isinstance(selectors, str) else tuple(selectors)

@@ -13,6 +13,7 @@ from minidbt.commands.shared.spec import Spec
 from minidbt.commands.shared.values import value_type
 from minidbt.errors import MinidbtError
 from minidbt.resources.nodes import REFABLE_KINDS
+from minidbt.session import Session
 
 COMPLETION_VARIABLE = "_MINIDBT_COMPLETE"  # the shell sets it when it asks for completions
 
@@ -26,8 +27,6 @@ def _node_names(
     kinds: Collection[str], context: click.Context, _param: click.Parameter, typed: str
 ) -> list[str]:
     """Names for the shell's completion. An error gives none, since there is nowhere to show it."""
-    from minidbt.session import Session
-
     operators = typed.removesuffix(typed.lstrip("+@"))
     try:
         nodes = Session(context.params.get("project_dir") or ".").manifest.nodes.values()

@@ -10,6 +10,7 @@ import click
 from minidbt.commands.shared.flags import Flag
 from minidbt.errors import ProjectError
 from minidbt.resources.times import Window, in_utc, latest
+from minidbt.session import parse_yaml
 
 
 class _Mapping(click.ParamType):  # type: ignore[type-arg]
@@ -17,8 +18,6 @@ class _Mapping(click.ParamType):  # type: ignore[type-arg]
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         if isinstance(value, str):
-            from minidbt.session import parse_yaml
-
             # The value is never repeated in a message: it may hold a secret.
             try:
                 value = parse_yaml(value)
