@@ -124,7 +124,7 @@ class WaitWatcher:
 
     def _due(self, needed_at: float) -> list[Wait] | None:
         """Those to look at after the next tick. None if the thread is to end."""
-        time.sleep(_TICK_SECONDS)
+        threading.Event().wait(_TICK_SECONDS)  # time.sleep fails when libfaketime sets the clock
         now = time.monotonic()
         with self._lock:
             if not self._waits and now - needed_at > _LINGER_SECONDS:
