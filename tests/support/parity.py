@@ -1,6 +1,8 @@
 """Compare minidbt with dbt-core: exit codes, node results, and every relation's types and rows.
 
 python -m tests.support.parity project FOLDER [--run ARGUMENTS]...   run both on copies of a project
+python -m tests.support.parity parse FOLDER                          parse it with both, and compare manifests
+python -m tests.support.parity manifests OF_DBT OF_MINIDBT           compare two manifest.json files
 python -m tests.support.parity record CASE_OR_FOLDER...              write what dbt-core does with a case
 """
 
@@ -14,7 +16,8 @@ import time
 from pathlib import Path
 
 from tests.support.cases import case_files, differences, invoke, observe, play, read_case
-from tests.support.commands import program
+from tests.support.commands import QUIET, program
+from tests.support.manifests import describe, manifest_differences, nodes_of, read_manifest
 
 
 def record(options):
@@ -63,6 +66,39 @@ def project(options):
     return 1 if faults or not count else 0
 
 
+def parse(options):
+    """The project is read in place and needs no warehouse. Both tools write to a temporary folder."""
+    parsed = []
+    for tool in (options.dbt, options.minidbt):
+        with tempfile.TemporaryDirectory() as folder:
+            outputs = {"DBT_TARGET_PATH": folder, "DBT_LOG_PATH": folder, "MINIDBT_CACHE_DIR": folder}
+            started = _child_seconds()
+            done = program(tool)(["parse"], options.folder, {**os.environ, **QUIET, **outputs})
+            print(f"{tool}: exit {done.returncode}, {_child_seconds() - started:.1f} s of CPU")
+            if done.returncode:
+                print((done.stdout + done.stderr)[-3000:])
+                return 1
+            parsed.append(read_manifest(Path(folder, "manifest.json")))
+    return _compare(*parsed, options.examples)
+
+
+def _child_seconds():
+    times = os.times()
+    return times.children_user + times.children_system
+
+
+def manifests(options):
+    return _compare(read_manifest(options.of_dbt), read_manifest(options.of_minidbt), options.examples)
+
+
+def _compare(theirs, ours, examples):
+    found = manifest_differences(theirs, ours)
+    count = sum(map(len, found.values()))
+    total = f"{count} differences of {len(found)} kinds in {len(nodes_of(theirs))} nodes"
+    print(*describe(found, examples), total, sep="\n")
+    return 1 if found else 0
+
+
 def main():
     tools = argparse.ArgumentParser(add_help=False)
     installed = str(Path(sys.executable).with_name("minidbt"))
@@ -80,6 +116,15 @@ def main():
     command.add_argument("--run", action="append", help="the arguments of one run (default: build)")
     command.add_argument("--ignore-column", action="append", default=[])
     command.set_defaults(action=project)
+    comparing = argparse.ArgumentParser(add_help=False)
+    comparing.add_argument("--examples", type=int, default=3, help="how many to show of each kind")
+    command = commands.add_parser("parse", parents=[tools, comparing])
+    command.add_argument("folder", type=Path)
+    command.set_defaults(action=parse)
+    command = commands.add_parser("manifests", parents=[comparing])
+    command.add_argument("of_dbt", type=Path)
+    command.add_argument("of_minidbt", type=Path)
+    command.set_defaults(action=manifests)
     options = parser.parse_args()
     return options.action(options)
 
