@@ -70,7 +70,7 @@ def render(context: RunContext) -> Compiled:
             error.line = node.line + lines_down
         raise
     sql = text
-    if not isinstance(node, Analysis) and node.language != "python":
+    if not isinstance(node, Analysis) and node.language == "sql":
         sql = without_final_semicolon(text, context.adapter.syntax)
 
     def source_line(line: int) -> int:
@@ -87,7 +87,7 @@ def _rendered_code(context: RunContext) -> tuple[str, Callable[[int], int]]:
     node = context.node
     if isinstance(node, DataTest) and node.test:
         return str(call_test(context, node.test)), lambda line: 1
-    if node.language == "python":
+    if node.is_python_model:
         return node.raw_code, lambda line: line
     rendered = context.render(node.raw_code)
     return rendered.text, rendered.source_line

@@ -16,6 +16,7 @@ class Capture(Struct):
     refs: list[Ref] = field(default_factory=list)
     sources: list[tuple[str, str]] = field(default_factory=list)
     metrics: list[str] = field(default_factory=list)
+    functions: list[Ref] = field(default_factory=list)
     macros: dict[str, None] = field(default_factory=dict)  # those that it called itself, in order
     depth: int = 0  # of macro calls, at this moment
     warnings: list[Problem] = field(default_factory=list)

@@ -1,4 +1,4 @@
-"""`ref`, `source` and `metric`: edges while parsing, relations afterwards."""
+"""`ref`, `source`, `function` and `metric`: edges while parsing, relations afterwards."""
 
 from __future__ import annotations
 
@@ -102,6 +102,29 @@ class RunTimeSourceFunction(SourceFunction):
             if mistake.occasion == "build":  # it would be read from the wrong place
                 raise mistake.error()
         return relation_for(context, target)
+
+
+def parse_time_function(context: ParseContext, *names: Any) -> Relation:
+    context.capture.functions.append(_function_ref(names))
+    return context.this
+
+
+def function(context: RunContext, *names: Any) -> Relation:
+    """The name by which SQL calls a user-defined function."""
+    ref = _function_ref(names)
+    index = context.workspace.manifest.names
+    target = index.function(ref, context.node.package)
+    if target is None:
+        hint = did_you_mean(ref.name, index.labels("function"))
+        raise TemplateError(f"There is no function '{ref.name}'.", hint=hint)
+    return relation_to_read(context, target).incorporate(type="function")
+
+
+def _function_ref(names: tuple[Any, ...]) -> Ref:
+    if len(names) not in (1, 2) or not all(isinstance(name, str) for name in names):
+        refuse_undefined(names)
+        raise TemplateError("function() takes a function's name, or a package's name and a function's.")
+    return Ref(str(names[-1]), str(names[0]) if len(names) == 2 else None)
 
 
 def parse_time_metric(context: ParseContext, *names: str) -> str:

@@ -75,7 +75,7 @@ class Invocation:
 
         with self._lock:
             if self._graph is None or self._graph[0] is not manifest:
-                graph: Json = {section: {} for section in ("functions", *SECTIONS.values())}
+                graph: Json = {section: {} for section in SECTIONS.values()}
                 for node in manifest.nodes.values():
                     graph[SECTIONS[node.kind]][node.unique_id] = to_builtins(node_dict(node))
                 self._graph = manifest, graph

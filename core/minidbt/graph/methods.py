@@ -31,9 +31,9 @@ if TYPE_CHECKING:
     from minidbt.graph.differences import Differences
 
 _NAMED_KINDS = ("exposure", "metric", "semantic_model", "saved_query", "unit_test")
-_CONFIGURABLE = frozenset({"model", "seed", "snapshot", "test", "analysis", "source"})
+_CONFIGURABLE = frozenset({"model", "seed", "snapshot", "test", "analysis", "source", "function"})
 # dbt accepts these too, though they match no node that can be selected.
-_OTHER_RESOURCE_TYPES = ("macro", "doc", "function", "fixture", "sql_operation", "rpc")
+_OTHER_RESOURCE_TYPES = ("macro", "doc", "fixture", "sql_operation", "rpc")
 
 
 class Methods:

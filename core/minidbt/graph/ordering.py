@@ -9,7 +9,7 @@ from operator import and_
 from minidbt.resources.manifest import Manifest
 from minidbt.resources.nodes import DataTest, Node, UnitTest
 
-_GUARDED_BY_TESTS = frozenset({"model", "seed", "snapshot", "analysis"})
+_GUARDED_BY_TESTS = frozenset({"model", "seed", "snapshot", "analysis", "function"})
 # An unselected node hands its prerequisites on to its children, so the sets grow down the graph.
 # Above this size, those that others imply are removed.
 _FEW_PREREQUISITES = 16

@@ -25,8 +25,8 @@ from minidbt.resources.nodes import (
 )
 from minidbt.resources.request import IndirectSelection, Request
 
-_COMPILED = (*REFABLE_KINDS, "test", "analysis")
-_BUILT = (*REFABLE_KINDS, *TEST_KINDS, "exposure", "saved_query")
+_COMPILED = (*REFABLE_KINDS, "test", "analysis", "function")
+_BUILT = (*REFABLE_KINDS, *TEST_KINDS, "exposure", "saved_query", "function")
 _LISTED = (*_BUILT, "source", "metric", "semantic_model")
 _KINDS: dict[str, tuple[str, ...]] = {
     "build": _BUILT,
@@ -43,7 +43,7 @@ _KINDS: dict[str, tuple[str, ...]] = {
     "parse": (),
     "run-operation": (),
 }
-_RESOURCE_TYPES = (*_LISTED, "analysis", "function", "all", "default")
+_RESOURCE_TYPES = (*_LISTED, "analysis", "all", "default")
 
 
 def select(

@@ -7,7 +7,9 @@ from datetime import datetime
 
 from minidbt.resources.nodes import REFABLE_KINDS, Json
 
-_SECTIONS = ("nodes", "sources", "exposures", "metrics", "unit_tests", "semantic_models", "saved_queries")
+_SECTIONS = (
+    "nodes", "sources", "exposures", "metrics", "unit_tests", "semantic_models", "saved_queries", "functions"
+)  # fmt: skip
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,8 +33,8 @@ class PreviousState:
 
     def relation(self, unique_id: str) -> tuple[str | None, str, str] | None:
         """Database, schema and alias; None for a node that was not there, or had no relation."""
-        node = self.section("nodes").get(unique_id)
-        if not node or node["resource_type"] not in REFABLE_KINDS:
+        node = self.node(unique_id)
+        if not node or node["resource_type"] not in (*REFABLE_KINDS, "function"):
             return None
         if self.materialized(unique_id) == "ephemeral":
             return None

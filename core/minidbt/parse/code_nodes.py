@@ -1,4 +1,4 @@
-"""Nodes that have a file of their own, or a block in one: models, seeds, snapshots, tests and analyses."""
+"""Nodes that have a file of their own, or a block in one: models, seeds, functions and the like."""
 
 from __future__ import annotations
 
@@ -20,6 +20,7 @@ from minidbt.resources.nodes import (
     Analysis,
     CodeNode,
     DataTest,
+    Function,
     Json,
     Model,
     Node,
@@ -41,6 +42,7 @@ _CLASSES: dict[str, type[CodeNode]] = {
     "snapshot": Snapshot,
     "analysis": Analysis,
     "test": DataTest,
+    "function": Function,
 }
 
 
@@ -128,7 +130,7 @@ def outline(
         line=line,
         raw_code=code,
         checksum=file.checksum,
-        language="python" if file.path.endswith(".py") else "sql",
+        language=file.language,
         database=parser.adapter.database,
         schema=parser.adapter.schema,
         alias=name,
@@ -151,7 +153,7 @@ def complete(
         if printed:
             _refuse_undefined_configs(parser, node, capture)
         layers = []
-        if node.language == "python":  # a folder's `materialized` is meant for its SQL models
+        if node.is_python_model:  # a folder's `materialized` is meant for its SQL models
             layers.append(Layer({"materialized": "table"}))
         if patch:
             misspellings = patch.misspellings | misspellings
@@ -270,6 +272,8 @@ def _patched(node: CodeNode, patch: Patch) -> CodeNode:
     node = replace(node, description=patch.description, columns=patch.columns, patch_path=patch.patch_path)
     if isinstance(node, RefableNode):
         node = replace(node, table_constraints=patch.constraints, deprecation_date=patch.deprecation_date)
+    if isinstance(node, Function):
+        return replace(node, signature=patch.signature, overloads=patch.overloads)
     if not isinstance(node, Model):
         return node
     node = replace(node, time_spine=patch.time_spine)
@@ -289,7 +293,7 @@ def _patched(node: CodeNode, patch: Patch) -> CodeNode:
 def _read_code(context: ParseContext) -> None:
     node = context.node
     try:
-        if node.language == "python":
+        if node.is_python_model:
             from minidbt.parse.python_models import read_python_model
 
             read_python_model(context)
@@ -303,8 +307,11 @@ def _read_code(context: ParseContext) -> None:
 
 
 def _refuse_unbuildable(parser: Parser, node: Node, parsed: Parsed) -> None:
-    if node.language == "python" and node.materialized in ("view", "ephemeral"):
+    if node.is_python_model and node.materialized in ("view", "ephemeral"):
         raise ProjectError(f"A Python model cannot be materialized as {node.materialized}.")
+    if isinstance(node, Function) and node.enabled:
+        for key in ("type", "volatility", "snowflake"):
+            node.refuse_wrong_config(key)
     if not isinstance(node, Snapshot) or not node.enabled:
         return
     if parser.errors.may_be_in_gap("properties", node.name):  # and with it, its config

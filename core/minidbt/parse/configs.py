@@ -23,6 +23,7 @@ SECTIONS = {
     "unit_test": ("unit_tests",),
     "analysis": ("models", "analyses"),
     "operation": ("models",),
+    "function": ("functions",),
     "exposure": ("exposures",),
     "metric": ("metrics",),
     "semantic_model": ("semantic-models",),

@@ -10,12 +10,14 @@ from typing import Literal, NamedTuple
 from minidbt.errors import EncodingError, ProjectError
 from minidbt.files import FileSource, read_text
 from minidbt.parse.load_errors import GapKind, LoadErrors
-from minidbt.resources.nodes import Mistake
+from minidbt.resources.nodes import Language, Mistake
 from minidbt.resources.project import Package
 from minidbt.templating.tags import has_tags
 
-Role = Literal["model", "snapshot", "analysis", "test", "seed", "macro", "docs", "properties", "fixture"]
-_FOLDER_KINDS = ("macro", "model", "seed", "snapshot", "analysis", "test", "docs")
+Role = Literal[
+    "model", "snapshot", "analysis", "test", "seed", "function", "macro", "docs", "properties", "fixture"
+]  # fmt: skip
+_FOLDER_KINDS = ("macro", "model", "seed", "snapshot", "analysis", "test", "function", "docs")
 # What a .sql file is, by the kind of folder that it is in.
 _SQL_ROLES: dict[str, Role] = {
     "model": "model",
@@ -23,7 +25,9 @@ _SQL_ROLES: dict[str, Role] = {
     "analysis": "analysis",
     "test": "test",
     "macro": "macro",
+    "function": "function",
 }
+_LANGUAGES: dict[str, Language] = {"py": "python", "js": "javascript"}
 _JINJA_SUFFIXES = (".j2", ".jinja", ".jinja2")
 _EDITORS_MARKS = ".#~"  # the first letters of editors' locks and backups
 
@@ -40,6 +44,10 @@ class SourceFile(NamedTuple):
     @property
     def stem(self) -> str:
         return _stem(self.path)
+
+    @property
+    def language(self) -> Language:
+        return _LANGUAGES.get(self.path.rpartition(".")[2], "sql")
 
     @property
     def checksum(self) -> str:
@@ -175,6 +183,8 @@ def _role(kind: str, path: str) -> Role | None:
         return "seed"
     if kind == "model" and suffix == "py":
         return "model"
+    if kind == "function" and suffix in ("py", "js"):
+        return "function"
     return None
 
 

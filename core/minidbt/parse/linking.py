@@ -104,7 +104,7 @@ class Linker:
         if isinstance(node, DataTest) and node.test and not node.test.file_key_name.startswith("sources."):
             subject = parents[-1]
             group = subject.group or node.group
-            reads_only_subject = len(parents) == 1 and not node.metrics
+            reads_only_subject = len(parents) == 1 and not (node.metrics or node.functions)
             if reads_only_subject and subject.package == node.package and not subject.config.access:
                 # Most nodes are such tests, so they are copied only once.
                 subject_id = subject.unique_id
@@ -115,6 +115,9 @@ class Linker:
                 self._check_access(node, parent)
         for name in node.metrics:
             if parent := self._named(node, "metric", name):
+                parents.append(parent)
+        for ref in node.functions:
+            if parent := self._function(node, ref):
                 parents.append(parent)
         if isinstance(node, Metric):
             parents += self._semantic_models(node)
@@ -158,6 +161,14 @@ class Linker:
         is_disabled = self._disabled_names.ref(ref, node.package) is not None
         self._report_missing(node, f"model '{ref.name}'{version}{package}", ref.name, "ref", is_disabled)
         return None
+
+    def _function(self, node: Node, ref: Ref) -> Node | None:
+        found = self._names.function(ref, node.package)
+        if found is None:
+            package = f" in the package '{ref.package}'" if ref.package else ""
+            is_disabled = self._disabled_names.function(ref, node.package) is not None
+            self._report_missing(node, f"function '{ref.name}'{package}", ref.name, "function", is_disabled)
+        return found
 
     def _named(self, node: Node, kind: str, label: str) -> Node | None:
         found = self._names.named(kind, label, node.package)

@@ -22,6 +22,7 @@ from minidbt.parse.definitions import read_docs, read_macros
 from minidbt.parse.files import SourceFile, read_files
 from minidbt.parse.linking import Linker
 from minidbt.parse.load_errors import LoadErrors
+from minidbt.parse.overloads import fold_overloads
 from minidbt.parse.parsed import ParseCache, Parsed, Patch
 from minidbt.parse.parser import Parser, SourceOverrides
 from minidbt.parse.patches import Patches
@@ -39,7 +40,7 @@ from minidbt.templating.macros import Builtin, MacroTable
 from minidbt.templating.templates import Templates
 
 _ADVICE = ("MisspeltKey", "RepeatedKey", "IgnoredKey")  # warnings that only a file's author can act on
-_CODE_ROLES = ("seed", "model", "snapshot", "analysis", "test")
+_CODE_ROLES = ("seed", "model", "snapshot", "analysis", "test", "function")
 
 FilesByRole = dict[str, list[SourceFile]]
 
@@ -171,7 +172,7 @@ def _link(
     project = workspace.project
     parsed = [node for part in parts for node in part.nodes]
     has_all_nodes = not errors.found
-    linker = Linker(project, parsed, errors)
+    linker = Linker(project, fold_overloads(parsed, errors), errors)
     nodes = linker.link()
     check_graph(nodes, workspace.adapter, errors)
     of_files = [warning for part in parts for warning in part.warnings]

@@ -14,7 +14,7 @@ from minidbt.context.workspace import Workspace
 from minidbt.errors import Problem
 from minidbt.parse.configs import Layer, layers
 from minidbt.resources.dbt_shape import node_dict
-from minidbt.resources.nodes import CodeNode, DataTest, Json, Mistake, Node, RefableNode, Snapshot
+from minidbt.resources.nodes import CodeNode, DataTest, Function, Json, Mistake, Node, RefableNode, Snapshot
 from minidbt.templating.undefined import undefined_name_in, watching
 
 NAMING_MACROS = ("generate_database_name", "generate_schema_name", "generate_alias_name")
@@ -71,10 +71,10 @@ def printed_none(
 
 
 def has_relation(node: Node) -> bool:
-    """Whether its config asks for a table or a view. An ephemeral model counts, since its CTE is named so."""
+    """Whether its config asks for a name in the warehouse. An ephemeral model counts: its CTE is named so."""
     if isinstance(node, DataTest):
         return bool(node.config.store_failures)
-    return isinstance(node, RefableNode)
+    return isinstance(node, (RefableNode, Function))
 
 
 def _misnamed(node: Node, names: list[str | None], cause: str) -> Mistake:

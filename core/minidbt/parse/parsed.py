@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Struct
 
 from minidbt.errors import Problem
-from minidbt.resources.nodes import AnyNode, ColumnInfo, Json, Version
+from minidbt.resources.nodes import AnyNode, ColumnInfo, Json, Overload, Signature, Version
 from minidbt.resources.secrets import Secrets
 from minidbt.templating.cache_file import CacheFile
 from minidbt.templating.values import EnvironmentReads
@@ -43,6 +43,8 @@ class Patch(Struct, frozen=True, omit_defaults=True, gc=False):
     deprecation_date: str | None = None
     time_spine: Json | None = None
     arguments: tuple[Json, ...] = ()  # of a macro
+    signature: Signature = Signature()  # of a function
+    overloads: tuple[Overload, ...] = ()
     version: Version | None = None
     latest_version: Version | None = None
     unrendered_config: Json = {}

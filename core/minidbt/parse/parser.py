@@ -210,6 +210,7 @@ def with_edges(node: NodeT, capture: Capture) -> NodeT:
         refs=tuple(capture.refs),
         sources=tuple(capture.sources),
         metrics=tuple(capture.metrics),
+        functions=tuple(capture.functions),
         macros=tuple(capture.macros),
     )
 

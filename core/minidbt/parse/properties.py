@@ -13,6 +13,7 @@ from minidbt.parse import declarations, semantic
 from minidbt.parse.code_nodes import complete, outline
 from minidbt.parse.entries import TEST_KEYS, Entries
 from minidbt.parse.files import SourceFile
+from minidbt.parse.functions import read_overloads, read_signature
 from minidbt.parse.generic_tests import Subject, add_tests
 from minidbt.parse.misspellings import meant_key
 from minidbt.parse.parsed import Parsed, Patch
@@ -30,6 +31,7 @@ _PATCHED = {
     "analyses": "analysis",
     "data_tests": "test",
     "macros": "macro",
+    "functions": "function",
 }
 # The sections that define nodes themselves.
 _DEFINED = {
@@ -44,7 +46,7 @@ _DEFINED = {
 _BESIDE_CONFIG = ("meta", "docs", "access", "group", "contract")
 _ENTRY_WORDS = """
     name description config columns constraints versions latest_version relation arguments metrics
-    semantic_model quote_columns deprecation_date time_spine
+    semantic_model quote_columns deprecation_date time_spine returns overloads
 """
 _ENTRY_KEYS = frozenset({*_ENTRY_WORDS.split(), *TEST_KEYS, *_BESIDE_CONFIG})
 _TOP_KEYS = frozenset({"version", "anchors", *_PATCHED, *_DEFINED})
@@ -80,9 +82,6 @@ def parse_properties(parser: Parser, file: SourceFile) -> Parsed:
 
 def _check_top_keys(entries: Entries, data: Json) -> None:
     file = entries.file
-    if data.get("functions"):
-        error = entries.error(data, "functions", "User-defined functions ('functions') are not supported.")
-        entries.leave_out(data["functions"], error)
     entries.check_keys(data, data, _TOP_KEYS)
     if file.package.name == entries.parser.project.name:
         _refuse_misspelt_sections(entries, data)
@@ -171,6 +170,10 @@ def _read(entries: Entries, section: str, entry: Json) -> _Described:
         unrendered_config=plain(entry.get("config") or {}),
         description_error=next(iter(description_errors), None),
     )
+    if section == "functions":
+        patch = replace(
+            patch, signature=read_signature(entries, entry), overloads=read_overloads(entries, entry)
+        )
     return _Described(patch, entry, columns)
 
 

@@ -14,12 +14,25 @@ import msgspec
 
 from minidbt.errors import Problem, did_you_mean
 from minidbt.resources.config import as_list
-from minidbt.resources.node_configs import BatchSize, Config, HardDeletes, OnSchemaChange
+from minidbt.resources.node_configs import (
+    BatchSize,
+    Config,
+    FunctionType,
+    HardDeletes,
+    OnSchemaChange,
+    Volatility,
+)
 from minidbt.resources.nodes import Json
 
 ConfigT = TypeVar("ConfigT", bound=Config)
 
-_CHOICES = {"batch_size": BatchSize, "on_schema_change": OnSchemaChange, "hard_deletes": HardDeletes}
+_CHOICES = {
+    "batch_size": BatchSize,
+    "on_schema_change": OnSchemaChange,
+    "hard_deletes": HardDeletes,
+    "type": FunctionType,
+    "volatility": Volatility,
+}
 # What a value must be, for each other key that can be refused.
 _EXPECTED = {
     "event_time": "the name of a column",
@@ -32,6 +45,7 @@ _EXPECTED = {
     "strategy": "the name of a strategy",
     "check_cols": "a list of columns, or 'all'",
     "snapshot_meta_column_names": "a mapping from dbt's column names to the table's",
+    "snowflake": "a mapping, as in {quote_args: false}",
     "warn_if": "a comparison such as '>= 10'",
     "error_if": "a comparison such as '>= 10'",
 }
@@ -175,6 +189,10 @@ _FORMS: dict[str, Callable[[Any], Any]] = {
     "limit": lambda limit: limit if limit is None or type(limit) is int else str(limit),
     "warn_if": _single_text,
     "error_if": _single_text,
+    # Functions
+    "runtime_version": _text,
+    "entry_point": _text,
+    "packages": _texts,
     # Sources
     "freshness": _freshness,
     "loaded_at_field": _text,

@@ -40,6 +40,10 @@ DEFAULTS: dict[str, Json] = {
     "model": {**_BUILT, "access": "protected", "freshness": None},
     "analysis": _BUILT,
     "operation": _BUILT,
+    "function": {
+        **_BUILT, "materialized": "function", "type": "scalar", "volatility": None, "runtime_version": None,
+        "entry_point": None, "snowflake": {"quote_args": True},
+    },
     "seed": {**_BUILT, "materialized": "seed", "delimiter": ",", "quote_columns": None},
     "snapshot": {
         **_BUILT, "materialized": "snapshot", "strategy": None, "target_schema": None,

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from msgspec.structs import asdict
+
 from minidbt.errors import ProjectError
 from minidbt.resources import dbt_checksums, semantic_shape
 from minidbt.resources.config import as_list, with_defaults
@@ -13,6 +15,7 @@ from minidbt.resources.nodes import (
     DataTest,
     Exposure,
     Fixture,
+    Function,
     Group,
     Json,
     Metric,
@@ -23,6 +26,7 @@ from minidbt.resources.nodes import (
     Seed,
     SemanticModel,
     SemanticNode,
+    Signature,
     Source,
     UnitTest,
 )
@@ -33,7 +37,7 @@ SECTIONS = {
     "model": "nodes", "seed": "nodes", "snapshot": "nodes", "test": "nodes", "analysis": "nodes",
     "operation": "nodes", "source": "sources", "exposure": "exposures", "metric": "metrics",
     "group": "groups", "saved_query": "saved_queries", "semantic_model": "semantic_models",
-    "unit_test": "unit_tests",
+    "unit_test": "unit_tests", "function": "functions",
 }  # fmt: skip
 
 _CONSTRAINT: Json = {
@@ -42,6 +46,7 @@ _CONSTRAINT: Json = {
 }  # fmt: skip
 _PERIOD: Json = {"count": None, "period": None}
 _EXTERNAL: Json = dict.fromkeys(["location", "file_format", "row_format", "tbl_properties", "partitions"])
+_NO_RETURN_TYPE: Json = {"data_type": "INVALID_TYPE", "description": None}  # the schema wants one
 _QUOTING: Json = dict.fromkeys(["database", "schema", "identifier", "column"])
 
 
@@ -104,6 +109,7 @@ def _parsed(node: Node, config: Json) -> Json:
 def _compilable(node: Node, config: Json) -> Json:
     shape = _parsed(node, config)
     shape.update(_links(node))
+    shape["functions"] = [[ref.package, ref.name] if ref.package else [ref.name] for ref in node.functions]
     shape["language"] = node.language
     shape["compiled_path"] = None
     shape["contract"] = {"enforced": False, "alias_types": True, "checksum": None}
@@ -182,6 +188,29 @@ def _seed(node: Seed, config: Json) -> Json:
 
 def _operation(node: Operation, config: Json) -> Json:
     return _compilable(node, config) | {"index": node.index}
+
+
+def _function(node: Function, config: Json) -> Json:
+    shape = _compilable(node, config) | _signature(node.signature)
+    shape["returns"] = shape["returns"] or _NO_RETURN_TYPE
+    shape["overloads"] = [
+        {
+            "defined_in": overload.defined_in,
+            **_signature(overload.signature),
+            "description": overload.description,
+            "raw_body": overload.raw_code,
+            "compiled_body": None,
+        }
+        for overload in node.overloads
+    ]
+    return shape
+
+
+def _signature(signature: Signature) -> Json:
+    return {
+        "arguments": [asdict(argument) for argument in signature.arguments],
+        "returns": asdict(signature.returns) if signature.returns else None,
+    }
 
 
 def _test(node: DataTest, config: Json) -> Json:
@@ -313,6 +342,7 @@ _OWN_FIELDS: dict[str, Callable[[Any, Json], Json]] = {
     "test": _test,
     "analysis": _compilable,
     "operation": _operation,
+    "function": _function,
     "source": _source,
     "exposure": _exposure,
     "group": _group,

@@ -7,7 +7,18 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from minidbt.errors import Problem, UsageError, did_you_mean
-from minidbt.resources.nodes import DataTest, DocBlock, Json, Macro, Model, Node, Ref, RefableNode, Source
+from minidbt.resources.nodes import (
+    DataTest,
+    DocBlock,
+    Function,
+    Json,
+    Macro,
+    Model,
+    Node,
+    Ref,
+    RefableNode,
+    Source,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +54,8 @@ class Manifest:
     @cached_property
     def built_relations(self) -> frozenset[tuple[str, str]]:
         """The schema and name, in lower case, of each relation that the project builds."""
-        built = (node for node in self.nodes.values() if node.relation_name and not isinstance(node, Source))
+        others = (Source, Function)
+        built = (node for node in self.nodes.values() if node.relation_name and not isinstance(node, others))
         return frozenset((node.schema.lower(), node.alias.lower()) for node in built)
 
     def find(self, name: str) -> Node:
@@ -64,7 +76,7 @@ class Manifest:
 
 
 class NameIndex:
-    """Resolves the names in `ref`, `source` and `metric`. `asker` is the package that has the call.
+    """Resolves the names in `ref`, `source`, `function` and `metric`. `asker` is the calling package.
 
     Where several packages have a name, the root project's and the asker's come before any other.
     """
@@ -91,6 +103,10 @@ class NameIndex:
             if ref.package in (None, node.package) and _has_version(node, ref)
         ]
         return self._nearest(found, asker)
+
+    def function(self, ref: Ref, asker: str) -> Node | None:
+        named = self._named.get(("function", ref.name), ())
+        return self._nearest([node for node in named if ref.package in (None, node.package)], asker)
 
     def named(self, kind: str, label: str, asker: str) -> Node | None:
         return self._nearest(self._named.get((kind, label), []), asker)

@@ -12,6 +12,8 @@ from msgspec import Meta, Struct, field
 BatchSize = Literal["hour", "day", "month", "year"]
 OnSchemaChange = Literal["ignore", "fail", "append_new_columns", "sync_all_columns"]
 HardDeletes = Literal["ignore", "invalidate", "new_record"]
+FunctionType = Literal["scalar", "aggregate", "table"]
+Volatility = Literal["deterministic", "stable", "non-deterministic"]
 
 
 class Hook(Struct, frozen=True, gc=False):
@@ -123,6 +125,20 @@ class DataTestConfig(CodeConfig, frozen=True, kw_only=True):
     error_if: str = "!= 0"
     store_failures: bool | None = None  # None leaves it to --store-failures
     store_failures_as: str | None = None
+
+
+class SnowflakeFunctionConfig(Struct, frozen=True, gc=False):
+    quote_args: bool = True  # so that JavaScript sees each argument's name in the case that it was written in
+
+
+class FunctionConfig(CodeConfig, frozen=True, kw_only=True):
+    materialized: str = "function"
+    type: FunctionType = "scalar"
+    volatility: Volatility | None = None  # None leaves it to the warehouse
+    runtime_version: str | None = None  # these three are for Python
+    entry_point: str | None = None
+    packages: tuple[str, ...] = ()
+    snowflake: SnowflakeFunctionConfig = SnowflakeFunctionConfig()
 
 
 class SourceConfig(Config, frozen=True, kw_only=True):

@@ -11,6 +11,7 @@ from minidbt.resources.node_configs import (
     CodeConfig,
     Config,
     DataTestConfig,
+    FunctionConfig,
     ModelConfig,
     SeedConfig,
     SnapshotConfig,
@@ -22,9 +23,11 @@ Version = str | int | float
 
 Kind = Literal[
     "model", "seed", "snapshot", "test", "unit_test", "analysis", "operation", "source",
-    "exposure", "metric", "semantic_model", "saved_query", "group",
+    "exposure", "metric", "semantic_model", "saved_query", "group", "function",
 ]  # fmt: skip
-COMPILED_KINDS = frozenset({"model", "snapshot", "test", "analysis", "operation"})  # they have compiled SQL
+# These have compiled code.
+COMPILED_KINDS = frozenset({"model", "snapshot", "test", "analysis", "operation", "function"})
+Language = Literal["sql", "python", "javascript"]  # only a function may be in JavaScript
 
 # When a `Mistake` fails its node.
 Occasion = Literal[
@@ -90,6 +93,34 @@ class Fixture(Struct, frozen=True, gc=False):
     input: str = ""  # for given rows, what they stand in for: "ref('orders')"
 
 
+class Argument(Struct, frozen=True, gc=False):
+    name: str
+    data_type: str
+    description: str | None = None
+    default_value: Any = None  # it is printed as SQL, so text brings its own quotes
+
+
+class Returns(Struct, frozen=True, gc=False):
+    data_type: str
+    description: str | None = None
+
+
+class Signature(Struct, frozen=True, gc=False):
+    arguments: tuple[Argument, ...] = ()
+    returns: Returns | None = None
+
+
+class Overload(Struct, frozen=True, gc=False):
+    """A function's code for other arguments. Without `returns`, it returns the function's type."""
+
+    defined_in: str  # the name of its file
+    signature: Signature
+    description: str | None = None
+    raw_code: str = ""
+    file: str = ""
+    line: int = 1
+
+
 class Node(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False, tag_field="class"):
     """What every kind of node has. Its dictionaries are shared, and must not be changed."""
 
@@ -103,7 +134,7 @@ class Node(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False, tag_
     file: str  # from the root project's folder: the path to show and to open
     line: int = 1  # where `raw_code`, or the YAML entry, starts in `file`
     raw_code: str = ""
-    language: Literal["sql", "python"] = "sql"
+    language: Language = "sql"
     checksum: str = ""  # sha256, as dbt computes it
     config: Config = Config()  # what the engine reads
     # Only what was set, in the user's own form: for templates, artifacts, selectors, fingerprints and a
@@ -123,6 +154,7 @@ class Node(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False, tag_
     refs: tuple[Ref, ...] = ()
     sources: tuple[tuple[str, str], ...] = ()
     metrics: tuple[str, ...] = ()
+    functions: tuple[Ref, ...] = ()  # those that it named with `function`
     macros: tuple[str, ...] = ()  # ids of the macros that it called itself while it was parsed
     parents: tuple[str, ...] = ()
     mistakes: tuple[Mistake, ...] = ()
@@ -151,6 +183,11 @@ class Node(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False, tag_
     @property
     def has_contract(self) -> bool:
         return False
+
+    @property
+    def is_python_model(self) -> bool:
+        """Its code is run as it is. That of a function in Python is a template, like SQL."""
+        return self.language == "python" and self.kind == "model"
 
     @property
     def is_test(self) -> bool:
@@ -278,6 +315,15 @@ class Operation(Node, frozen=True, kw_only=True):
     index: int = 0  # a hook's place in its list
 
 
+class Function(Node, frozen=True, kw_only=True):
+    """A user-defined function. Its code is the body, and its YAML entry gives the signature."""
+
+    kind: ClassVar[Kind] = "function"
+    config: FunctionConfig = FunctionConfig()
+    signature: Signature = Signature()
+    overloads: tuple[Overload, ...] = ()
+
+
 class Source(Node, frozen=True, kw_only=True):
     """One table of a source."""
 
@@ -332,7 +378,7 @@ class SavedQuery(SemanticNode, frozen=True, kw_only=True):
     kind: ClassVar[Kind] = "saved_query"
 
 
-CodeNode = Model | Seed | Snapshot | DataTest | Analysis | Operation  # those with a `CodeConfig`
+CodeNode = Model | Seed | Snapshot | DataTest | Analysis | Operation | Function  # those with a `CodeConfig`
 AnyNode = CodeNode | UnitTest | Source | Exposure | Group | SemanticModel | Metric | SavedQuery
 NodeT = TypeVar("NodeT", bound=Node)
 

@@ -26,6 +26,7 @@ from minidbt.materialize.outcome import Outcome
 from minidbt.resources.compiled import Compiled
 from minidbt.resources.nodes import (
     DataTest,
+    Function,
     Json,
     Model,
     Node,
@@ -46,7 +47,7 @@ from minidbt.runner.reuse.record import LastExecution
 from minidbt.runner.sql_files import SqlFiles
 
 COMPILING_COMMANDS = ("compile", "generate")
-EXECUTED_CLASSES = (RefableNode, DataTest, UnitTest)  # a build does nothing for other nodes
+EXECUTED_CLASSES = (RefableNode, Function, DataTest, UnitTest)  # a build does nothing for other nodes
 # These can write to the warehouse, so they keep the reuse record up to date.
 _RECORDED_COMMANDS = (*WRITING_COMMANDS, "run-operation", "freshness")
 _ACCESS: dict[str, Access] = {"show": "read", "compile": "dry_run", "generate": "dry_run"}
