@@ -47,7 +47,7 @@ def commit_all(folder):
 
 def read(root, source):
     flags = Request().as_flags
-    project = read_project(root, {}, EnvFile(), flags=flags, source=source)
+    project = read_project(root, {}, EnvFile(), names={"flags": flags}, source=source)
     adapter = create_adapter(project)
     project = with_packages(project, {"target": adapter.target_values(), "flags": flags}, source)
     reader = loader.Loader(root, project.target.name, MACROS, source)

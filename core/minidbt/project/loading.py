@@ -52,10 +52,12 @@ def read_package(
     prefix: str = "",
     environment: Mapping[str, str] = os.environ,
     source: FileSource = DISK,
+    names: Json | None = None,
 ) -> Package:
     """One dbt_project.yml. `prefix` is the package's folder as shown, and is empty for the root project.
 
     It needs no profile: the sections that may read `target` are left for `with_packages` to render.
+    `names` are the command's, such as `invocation_id`.
     """
     path = find_yaml(root, "dbt_project", source)
     if path is None:
@@ -73,7 +75,7 @@ def read_package(
             message = "Vars are set both here and in vars.yml."
             raise ProjectError(message, file.shown, file.line_with("vars:"), "Keep them in one of the two.")
         data["vars"] = file_vars
-    renderer = ValueRenderer(file_vars | cli_vars, environment)
+    renderer = ValueRenderer(file_vars | cli_vars, environment, names=names)
     with file.locating():
         settings = renderer.render(data, lambda key: _is_deferred(key) or key in RESOURCE_SECTIONS)
     _settle_switches(file, settings)
@@ -111,7 +113,7 @@ def read_project(
     profile: str | None = None,
     target: str | None = None,
     target_path: Path | None = None,
-    flags: Json | None = None,
+    names: Json | None = None,
     source: FileSource = DISK,
 ) -> Project:
     """The root project and its profile. `with_packages` completes it.
@@ -119,18 +121,18 @@ def read_project(
     The profile, like `.env`, belongs to the machine, so it is read from the disk whatever the `source`.
     """
     environment = env_file.environment
-    package = read_package(root, cli_vars, "", environment, source)
+    package = read_package(root, cli_vars, "", environment, source, names)
     profile = profile or package.settings.get("profile")
     if not profile:
         raise ProjectError("The project names no profile.", package.file, hint="Add `profile: NAME`.")
     profiles_file = find_profiles(root, profiles_dir, environment)
-    chosen = read_target(profiles_file, str(profile), target, cli_vars, environment, flags or {})
+    chosen = read_target(profiles_file, str(profile), target, cli_vars, environment, names or {})
     artifacts = root / (target_path or package.settings.get("target-path", "target"))
     return Project(package, (), chosen, cli_vars, artifacts, env_file)
 
 
 def with_packages(project: Project, names: Json, source: FileSource = DISK) -> Project:
-    """Add the packages, and render all configs. `names` has the `target` and `flags` that those may read."""
+    """Add the packages, and render all configs. `names` has `target`, and the command's names."""
     dependencies = _dependencies(project, source)
     return replace(
         project,

@@ -31,11 +31,11 @@ def read_target(
     target_name: str | None,
     cli_vars: Json,
     environment: Mapping[str, str],
-    flags: Json,
+    names: Json,
 ) -> Target:
-    """The output `target_name` of the profile, or its default one."""
+    """The output `target_name` of the profile, or its default one. `names` are the command's."""
     file = read_yaml(path, path.name)
-    renderer = ValueRenderer(cli_vars, environment, secrets_allowed=True, names={"flags": flags})
+    renderer = ValueRenderer(cli_vars, environment, secrets_allowed=True, names=names)
     profile = _entry(file, file.data, profile_name, "profile")
     if not target_name and "target" not in profile:
         _refuse_misspelt_target(file, profile)

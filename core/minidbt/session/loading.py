@@ -45,12 +45,12 @@ class OpenProject:
     def project(self) -> Project:
         if self.workspace:
             return self.workspace.project
-        project, _ = self._opened or self._open(Request().as_flags)
+        project, _ = self._opened or self._open({"flags": Request().as_flags})
         return project
 
     @property
     def adapter(self) -> Adapter:
-        _, adapter = self._opened or self._open(Request().as_flags)
+        _, adapter = self._opened or self._open({"flags": Request().as_flags})
         return adapter
 
     def for_retry(self, earlier: RunSettings) -> OpenProject:
@@ -66,15 +66,16 @@ class OpenProject:
 
     def load(self, invocation: Invocation) -> Workspace:
         """Read what changed on disk. The project's warnings go to the invocation."""
+        from minidbt.context.yaml_names import yaml_names
         from minidbt.materialize.registry import MACROS
         from minidbt.parse.loader import Loader
         from minidbt.project.loading import with_packages
 
         with self._lock, self.masking():
-            flags = invocation.request.as_flags
-            project, adapter = self._open(flags)
+            names = yaml_names(invocation)
+            project, adapter = self._open(names)
             self._loader = self._loader or Loader(project.root, project.target.name, MACROS)
-            project = with_packages(project, {"target": adapter.target_values(), "flags": flags})
+            project = with_packages(project, names | {"target": adapter.target_values()})
             self.workspace = self._loader.load(project, adapter, invocation, self.secrets)
             for warning in self.workspace.manifest.warnings:
                 invocation.warn(warning)
@@ -115,7 +116,7 @@ class OpenProject:
             error.args = (error.message,)
             raise
 
-    def _open(self, flags: Json) -> tuple[Project, Adapter]:
+    def _open(self, names: Json) -> tuple[Project, Adapter]:
         """Read `.env`, dbt_project.yml and the profile."""
         from minidbt.adapters.registry import create_adapter
         from minidbt.project.loading import find_root, read_project
@@ -135,7 +136,7 @@ class OpenProject:
                     settings.profile,
                     settings.target,
                     settings.target_path,
-                    flags,
+                    names,
                 )
             except MinidbtError:
                 # The error may quote a secret of the new .env.

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import datetime
+import threading
 from collections.abc import Callable, Mapping
 from copy import deepcopy
 from typing import Any
+from uuid import uuid4
 
 from minidbt.errors import TemplateError, did_you_mean
 from minidbt.resources.config import DECISIVE_KEYS
@@ -18,6 +20,11 @@ from minidbt.templating.undefined import undefined_error, undefined_name_in, wat
 
 # The environment variables that a template read, and what each held.
 EnvironmentReads = dict[str, str | None]
+
+# These differ between commands, so a file that reads one is not cached.
+_VOLATILE_NAMES = frozenset(
+    {"flags", "modules", "run_started_at", "invocation_id", "thread_id", "context", "builtins"}
+)
 
 
 class UnsetError(TemplateError):
@@ -81,12 +88,13 @@ class ValueRenderer:
         names: Json | None = None,
         templates: Templates | None = None,
     ) -> None:
+        """`names` adds to those that every YAML file has, and replaces the stand-ins for a command's."""
         self.environment_reads: EnvironmentReads = {}
         self.volatile = False  # it read the clock or the command's flags
         self._environment = environment
         self._templates = templates
         self._secrets_allowed = secrets_allowed
-        self._names: Json = {"var": Var(variables), "env_var": self._env_var, "flags": {}, **(names or {})}
+        self._names: Json = {"var": Var(variables), "env_var": self._env_var, **(names or {})}
 
     def render(self, value: Any, deferred: Callable[[Any], bool] | None = None) -> Any:
         """A copy with each string rendered, but for those under a key that is `deferred`."""
@@ -126,8 +134,26 @@ class ValueRenderer:
             raise
 
     def _lookup(self, name: str) -> Any:
-        self.volatile |= name in ("flags", "modules")
-        return self._names[name] if name in self._names else FUNCTIONS.get(name, MISSING)
+        self.volatile |= name in _VOLATILE_NAMES
+        if name in FUNCTIONS:
+            return FUNCTIONS[name]
+        if name not in self._names:
+            self._names = _stand_ins() | self._names
+        if name in ("context", "builtins"):
+            return {**FUNCTIONS, **self._names}
+        return self._names.get(name, MISSING)
 
     def _env_var(self, var: str, default: Any = MISSING) -> Any:
         return read_env_var(self._environment, var, default, self.environment_reads, self._secrets_allowed)
+
+
+def _stand_ins() -> Json:
+    """For a file that is read outside a command, or before one can log."""
+    return {
+        "flags": {},
+        "run_started_at": datetime.datetime.now(datetime.UTC),
+        "invocation_id": str(uuid4()),
+        "thread_id": threading.current_thread().name,
+        "log": lambda msg, info=False: "",
+        "print": lambda msg: "",
+    }
