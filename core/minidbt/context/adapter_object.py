@@ -89,8 +89,12 @@ class AdapterObject(ABC):
         context = self._context
         macros = self._context.workspace.macros
         found = macros.dispatch(macro_name, macro_namespace, context.node.package)
+        if found is not None:
+            return context.callable(found)
+        names = [f"{prefix}__{macro_name}" for prefix in macros.prefixes]
+        found = context.macro_elsewhere(names)
         if found is None:
-            tried = " or ".join(f"{prefix}__{macro_name}" for prefix in macros.prefixes)
+            tried = " or ".join(names)
             where = f" for '{macro_namespace}'" if macro_namespace else ""
             raise TemplateError(f"dispatch found no macro {tried}{where}.")
         return context.callable(found)

@@ -141,7 +141,7 @@ def _model(context: NodeContext) -> Json:
     from minidbt.resources.dbt_shape import node_dict
 
     # A deep copy, since templates change what they are given.
-    copied: Json = to_builtins(node_dict(context.node))
+    copied: Json = to_builtins(node_dict(context.shown_node))
     return copied
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
 from functools import partial
 from types import MappingProxyType
@@ -61,6 +61,11 @@ class NodeContext(ABC):
     def this(self) -> Relation:
         return self.adapter.relation_of(self.node)
 
+    @property
+    def shown_node(self) -> Node:
+        """The node as templates see it in `model`."""
+        return self.node
+
     def now(self) -> datetime:
         return datetime.now()
 
@@ -82,7 +87,13 @@ class NodeContext(ABC):
                 self._values[name] = self.callable(found)
             elif (value := self.variable(name)) is not MISSING:
                 self._values[name] = value
+            elif found := self.macro_elsewhere([name]):
+                self._values[name] = self.callable(found)
         return self._values.get(name, MISSING)
+
+    def macro_elsewhere(self, names: Sequence[str]) -> Found | None:
+        """A macro with one of these names that this context sees, though the usual search does not."""
+        return None
 
     def builtin(self, name: str) -> Any:
         """What a name means when no macro has that name, or `MISSING`."""
@@ -138,6 +149,10 @@ class NodeContext(ABC):
 
     def callable(self, found: Found) -> Callable[..., Any]:
         """A macro as a function whose body sees this context's names."""
+        if self._macro_results:
+            full_name = found.unique_id.removeprefix("macro.")
+            if full_name in self._macro_results:  # under whichever name it was found
+                return _giving(self._macro_results[full_name])
         key = f"{type(found).__name__} {found.unique_id}"
         if key not in self._bound:
             if not isinstance(found, Builtin):
@@ -152,7 +167,9 @@ class NodeContext(ABC):
     def is_overridden(self, name: str) -> bool:
         """Whether a user's macro, or a unit test's override, takes the place of this built-in macro."""
         found = self.workspace.macros.find(name, self.node.package)
-        return not isinstance(found, Builtin) or name in self._macro_results
+        if not isinstance(found, Builtin):
+            return True
+        return name in self._macro_results or f"{DBT}.{name}" in self._macro_results
 
     def _bind(self, found: Found) -> Callable[..., Any]:
         if isinstance(found, Builtin):

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from typing import Any
+
+from msgspec.structs import replace
 
 from minidbt.context.capture import Capture
 from minidbt.context.node_context import NodeContext
 from minidbt.context.workspace import Invocation, Workspace
 from minidbt.errors import Problem
-from minidbt.resources.nodes import Node
+from minidbt.resources.nodes import DataTest, Json, Node
 from minidbt.templating.macros import Found
 
 
@@ -27,15 +29,30 @@ class ParseContext(NodeContext):
         *,
         requires_vars: bool = False,
         quiet: bool = False,
+        project_config: Callable[[Node], Json] | None = None,
     ) -> None:
+        """`project_config` gives what the project files set, for a node that is not configured yet."""
         super().__init__(workspace, invocation, node, workspace.names.parse_time)
         self.capture = Capture(requires_vars=requires_vars)
+        self._project_config = project_config
         if quiet:
             self.emit = lambda event: None
 
     def move_to(self, node: Node) -> None:
         """Go on with another node of the same package, which saves binding the macros again."""
         self.node = node
+
+    @property
+    def shown_node(self) -> Node:
+        if self._project_config is None or self.node.raw_config:
+            return self.node
+        return replace(self.node, raw_config=self._project_config(self.node))
+
+    def macro_elsewhere(self, names: Sequence[str]) -> Found | None:
+        """As in dbt, a generic test is parsed with the macros of all packages in sight, its own first."""
+        if not isinstance(self.node, DataTest) or self.node.test is None:
+            return None
+        return self.workspace.macros.in_any_package(names, first=self.node.test.namespace)
 
     def warn(self, problem: Problem) -> None:
         self.capture.warnings.append(problem)

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from minidbt.context.capture import Capture
 from minidbt.context.parse_context import ParseContext
 from minidbt.context.workspace import Invocation, Workspace
+from minidbt.context.yaml_names import yaml_names
 from minidbt.errors import Problem, ProjectError, TemplateError, did_you_mean
 from minidbt.parse import config_places, configs
 from minidbt.parse.configs import Layer
@@ -52,14 +53,23 @@ class Parser:
         self._namers: dict[str, tuple[ParseContext, bool]] = {}
 
     def context(self, node: Node, quiet: bool = False) -> ParseContext:
-        return ParseContext(self.workspace, self._invocation, node, quiet=quiet)
+        return ParseContext(
+            self.workspace, self._invocation, node, quiet=quiet, project_config=self._project_config
+        )
+
+    def _project_config(self, node: Node) -> Json:
+        """What the project files alone give a node."""
+        package = self.project.package_named(node.package)
+        try:
+            return configs.merged(configs.layers(self.project, package, node, (), "settings"))
+        except ConfigError:
+            return {}  # `configured` reports it, with its line
 
     def renderer(self, package: Package, parsed: Parsed) -> ValueRenderer:
         """For the values of the properties file that is being parsed into `parsed`."""
-        names = {
+        names = yaml_names(self._invocation) | {
             "target": self.workspace.target_values,
             "project_name": self.project.name,
-            "flags": self._invocation.request.as_flags,
             "doc": lambda *names: self._doc(parsed, package.name, *names),
         }
         variables = self.workspace.variables[package.name]

@@ -94,6 +94,14 @@ class MacroTable:
         builtin = self._builtins.get(bare) if prefix in self.prefixes else None
         return builtin if builtin and builtin.dispatched else None
 
+    def in_any_package(self, names: Sequence[str], first: str | None) -> Macro | None:
+        """The macro with the earliest of these names in the package `first`, or else in another."""
+        for package in sorted(self._packages, key=lambda package: package != first):
+            for name in names:
+                if macro := self._packages[package].get(name):
+                    return macro
+        return None
+
     def _as_default(self, materialization: str) -> str:
         """A built-in materialization also answers to the name that it has in each adapter of the chain."""
         for prefix in self.prefixes:
