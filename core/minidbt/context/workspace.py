@@ -17,11 +17,11 @@ from minidbt.adapters.base.relation import Relation
 from minidbt.context.relation_cache import RelationCache
 from minidbt.errors import Problem, TemplateError
 from minidbt.events import Emit, Warned
-from minidbt.resources.config import as_list
 from minidbt.resources.manifest import Manifest
 from minidbt.resources.nodes import Json
 from minidbt.resources.project import Project
 from minidbt.resources.request import Request
+from minidbt.resources.warning_policy import WarningPolicy, warning_name
 from minidbt.templating.macros import MacroTable
 from minidbt.templating.templates import Templates
 
@@ -81,13 +81,18 @@ class Invocation:
                 self._graph = manifest, graph
             return self._graph[1]
 
+    @cached_property
+    def warning_policy(self) -> WarningPolicy:
+        return WarningPolicy(self.request.warn_error, self.request.warn_error_options)
+
     def warn(self, problem: Problem, unique_id: str | None = None) -> None:
         """Report a warning once, or raise it if the request makes it an error."""
-        if self.is_error(problem):
-            cause = f"This warning ({_name_of(problem)}) is an error under --warn-error or its options."
+        treatment = self.warning_policy.treatment(problem)
+        if treatment == "error":
+            cause = f"This warning ({warning_name(problem)}) is an error under --warn-error or its options."
             hint = f"{problem.hint} {cause}" if problem.hint else cause
             raise TemplateError(problem.message, problem.path, problem.line, hint)
-        if _name_of(problem) in self._listed("silence"):
+        if treatment == "silence":
             return
         if unique_id is None:  # the project's own warnings would repeat, as each pause loads it again
             if problem in self._told:
@@ -97,17 +102,4 @@ class Invocation:
 
     def is_error(self, problem: Problem) -> bool:
         """Whether --warn-error or its options make this warning an error."""
-        name = _name_of(problem)
-        if name in self._listed("warn", "exclude", "silence"):
-            return False
-        if self.request.warn_error:
-            return True
-        return not {name, "all", "*"}.isdisjoint(self._listed("error", "include"))
-
-    def _listed(self, *keys: str) -> list[str]:
-        options = self.request.warn_error_options
-        return [str(name) for key in keys for name in as_list(options.get(key))]
-
-
-def _name_of(warning: Problem) -> str:
-    return warning.name or "OtherWarning"
+        return self.warning_policy.treatment(problem) == "error"

@@ -77,6 +77,7 @@ def with_declared_type(context: NodeContext, column: Column) -> Column:
 def get_assert_columns_equivalent(context: RunContext, sql: str) -> str:
     """Fail unless the query has exactly the declared columns, in any order, with their types."""
     adapter = context.adapter
+    _warn_of_unsized_numbers(context)
     wanted = {adapter.stored_name(column.name): column for column in declared_columns(context)}
     given = {adapter.stored_name(column.name): column for column in columns_of_query(context, sql)}
     faults = [f"{column.name} is not in the contract" for key, column in given.items() if key not in wanted]
@@ -88,6 +89,18 @@ def get_assert_columns_equivalent(context: RunContext, sql: str) -> str:
     if faults:
         raise ProjectError(f"The model breaks its contract: {'; '.join(faults)}.")
     return ""
+
+
+def _warn_of_unsized_numbers(context: RunContext) -> None:
+    unsized = [
+        column.name
+        for column in context.node.columns.values()
+        if str(column.data_type).strip().lower() in ("numeric", "decimal", "number")
+    ]
+    if unsized:
+        message = f"The contract gives no precision and scale for: {', '.join(unsized)}."
+        hint = "A warehouse's default may have no decimals. Write, for example, numeric(38, 6)."
+        warn(context, "JinjaLogWarning", message, hint)
 
 
 def contracted_table_sql(context: RunContext, relation: Relation, sql: str) -> str:

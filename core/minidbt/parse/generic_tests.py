@@ -19,9 +19,10 @@ from minidbt.templating.macros import Builtin
 
 _CONFIG_WORDS = """
     severity tags enabled where limit warn_if error_if fail_calc store_failures store_failures_as
-    meta database schema alias
+    sql_header meta database schema alias
 """
 _CONFIG_KEYS = tuple(_CONFIG_WORDS.split())  # those that may also stand beside a test's `config`
+_NOT_ARGUMENTS = frozenset({"arguments", "config", "column_name", "description", "name", *_CONFIG_KEYS})
 _TEST_NAME = re.compile(r"(?:([^\W\d]\w*)\.)?([^\W\d]\w*)")
 _NOT_WORD = re.compile(r"[^0-9a-zA-Z_]+")
 _LONGEST_NAME = 63
@@ -74,6 +75,8 @@ def _test(
     parser = entries.parser
     file = entries.file
     namespace, macro, kwargs = _split(declared)
+    has_flat_arguments = not kwargs.get("arguments") and not kwargs.keys() <= _NOT_ARGUMENTS
+    has_flat_config = not kwargs.keys().isdisjoint(_CONFIG_KEYS)
     kwargs |= _arguments(kwargs.pop("arguments", None))
     config = _take_config(entries, declared, kwargs)
     custom_name = kwargs.pop("name", None)
@@ -112,7 +115,15 @@ def _test(
         database=parser.adapter.database,
         schema=parser.adapter.schema,
         alias=name,
-        test=GenericTest(macro, plain(kwargs), namespace, column_name, subject.file_key_name),
+        test=GenericTest(
+            macro,
+            plain(kwargs),
+            namespace,
+            column_name,
+            subject.file_key_name,
+            has_flat_arguments,
+            has_flat_config,
+        ),
     )
     capture = _read_edges(entries, node, subject)
     layers = [*map(Layer, capture.configs), Layer(config, (file.shown, line))]

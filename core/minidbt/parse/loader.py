@@ -22,6 +22,7 @@ from minidbt.parse.definitions import read_docs, read_macros
 from minidbt.parse.files import SourceFile, read_files
 from minidbt.parse.linking import Linker
 from minidbt.parse.load_errors import LoadErrors
+from minidbt.parse.node_warnings import node_warnings
 from minidbt.parse.overloads import fold_overloads
 from minidbt.parse.parsed import ParseCache, Parsed, Patch
 from minidbt.parse.parser import Parser, SourceOverrides
@@ -186,6 +187,7 @@ def _link(
         *linker.warnings,
         *unreadable_files(nodes),
         *deprecation_warnings(nodes, errors),
+        *node_warnings(project, nodes, errors),
         *uncalled_overrides(project, workspace.macros),
         *project_file_warnings(project.package, parsed if has_all_nodes else None),
     )

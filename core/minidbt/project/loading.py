@@ -10,12 +10,13 @@ from typing import Any
 
 from minidbt.errors import Problem, ProjectError, did_you_mean
 from minidbt.files import DISK, FileSource
+from minidbt.project.old_settings import RENAMED_KEYS, old_setting_warnings
 from minidbt.project.packages.declared import listed_packages, packages_file
 from minidbt.project.profiles import find_profiles, read_target
 from minidbt.project.yaml_files import YamlFile, find_yaml, read_yaml
 from minidbt.resources.config import BUILT_SECTIONS
 from minidbt.resources.nodes import Json
-from minidbt.resources.project import FOLDER_KINDS, EnvFile, Package, Project
+from minidbt.resources.project import FOLDER_KINDS, EnvFile, Package, Project, Target
 from minidbt.templating.values import ValueRenderer
 
 _SECTION_WORDS = """
@@ -30,7 +31,6 @@ RESOURCE_SECTIONS = tuple(_SECTION_WORDS.split())  # those that hold configs
 _PATH_LISTS = (*(f"{kind}-paths" for kind in FOLDER_KINDS), "clean-targets")
 _MAPPINGS = (*RESOURCE_SECTIONS, "vars", "flags", "quoting")
 _KEYS = (*_PATH_LISTS, *_MAPPINGS, *_OTHER_WORDS.split())
-_RENAMED = {"source-paths": "model-paths", "data-paths": "seed-paths"}
 _HOOK_KEYS = ("pre-hook", "post-hook", "pre_hook", "post_hook")
 _RENDERED_LATER = frozenset({"vars", "on-run-start", "on-run-end", "query-comment", *_HOOK_KEYS})
 
@@ -64,7 +64,7 @@ def read_package(
         raise ProjectError(f"There is no dbt_project.yml in {root}.")
     file = read_yaml(path, prefix + path.name, source)
     _check_types(file)
-    data = {_RENAMED.get(key, key): value for key, value in file.data.items() if value is not None}
+    data = {RENAMED_KEYS.get(key, key): value for key, value in file.data.items() if value is not None}
     is_root = not prefix
     file_vars: Json = {}
     vars_warnings: list[Problem] = []
@@ -85,7 +85,7 @@ def read_package(
         raise ProjectError("The project needs a valid name.", file.shown, file.line_with("name:") or 1, hint)
     if is_root:
         _refuse_misspelt_sections(file)
-    warnings = (*file.warnings, *_misspellings(file), *vars_warnings)
+    warnings = (*file.warnings, *_misspellings(file), *old_setting_warnings(file, settings), *vars_warnings)
     return Package(name, root, prefix, file.shown, settings, data, warnings, file.text, file_vars)
 
 
@@ -128,7 +128,22 @@ def read_project(
     profiles_file = find_profiles(root, profiles_dir, environment)
     chosen = read_target(profiles_file, str(profile), target, cli_vars, environment, names or {})
     artifacts = root / (target_path or package.settings.get("target-path", "target"))
+    if chosen.file_flags:
+        package = _with_flags_of(chosen, package)
     return Project(package, (), chosen, cli_vars, artifacts, env_file)
+
+
+def _with_flags_of(target: Target, package: Package) -> Package:
+    """The project with the flags in profiles.yml, unless it has its own."""
+    settings = package.settings
+    if settings.get("flags"):
+        message = "Its 'config' is ignored, since dbt_project.yml has 'flags'."
+    else:
+        message = "Its 'config' is an old place for flags."
+        settings = settings | {"flags": target.file_flags}
+    hint = "Move them under `flags:` in dbt_project.yml."
+    warning = Problem(message, target.profiles_file.name, hint=hint, name="ProjectFlagsMovedDeprecation")
+    return replace(package, settings=settings, warnings=(*package.warnings, warning))
 
 
 def with_packages(project: Project, names: Json, source: FileSource = DISK) -> Project:
@@ -256,7 +271,7 @@ def _refuse_misspelt_sections(file: YamlFile) -> None:
 
 def _misspellings(file: YamlFile) -> Iterator[Problem]:
     for key in file.data:
-        if key in _KEYS or key in _RENAMED:
+        if key in _KEYS or key in RENAMED_KEYS:
             continue
         if hint := did_you_mean(str(key), _KEYS, 0.8):
             yield Problem(f"Unknown key '{key}'.", file.shown, file.line_with(f"{key}:"), hint, "MisspeltKey")

@@ -11,6 +11,7 @@ from minidbt.project.yaml_files import YamlFile, find_yaml, read_yaml
 from minidbt.resources.nodes import Json
 from minidbt.resources.project import Target
 from minidbt.resources.secrets import holds_secret
+from minidbt.templating.tags import has_tags
 from minidbt.templating.values import UnsetError, ValueRenderer
 
 
@@ -52,9 +53,18 @@ def read_target(
         if not threads.isdecimal() or int(threads) < 1:
             raise ProjectError("'threads' must be a whole number above 0.")
     others = tuple(str(other) for other in profile["outputs"] if other != name)
+    line = file.line_of(output)
     return Target(
-        name, profile_name, settings["type"], int(threads), settings, path, file.line_of(output), others
+        name, profile_name, settings["type"], int(threads), settings, path, line, others, _flags(file)
     )
+
+
+def _flags(file: YamlFile) -> Json:
+    """What older versions of dbt had in place of the project's `flags:`. As in dbt, it is not rendered."""
+    config = file.data.get("config")
+    if not isinstance(config, dict):
+        return {}
+    return {str(name): value for name, value in config.items() if not has_tags(str(value))}
 
 
 def _refuse_misspelt_target(file: YamlFile, profile: Json) -> None:

@@ -71,6 +71,8 @@ class GenericTest(Struct, frozen=True, omit_defaults=True, gc=False):
     namespace: str | None = None
     column_name: str | None = None
     file_key_name: str = ""  # "models.orders", "sources.raw"
+    has_flat_arguments: bool = False  # they are not written under `arguments`
+    has_flat_config: bool = False  # it is not written under `config`
 
 
 class Mistake(Struct, frozen=True, gc=False):

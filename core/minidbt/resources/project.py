@@ -27,6 +27,7 @@ class Target:
     profiles_file: Path = Path()
     line: int | None = field(default=None, compare=False)
     other_names: tuple[str, ...] = ()  # the profile's other outputs
+    file_flags: Json = field(default_factory=dict, compare=False)  # `config:` at the top of its file
 
 
 @dataclass(frozen=True)

@@ -52,6 +52,7 @@ class Request(Struct, frozen=True):
     store_failures: bool = False
     warn_error: bool = False
     warn_error_options: Json = {}
+    show_all_deprecations: bool = False
     # For these four, None means the session's setting.
     state: str | None = None
     defer: bool | None = None

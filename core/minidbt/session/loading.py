@@ -79,6 +79,7 @@ class OpenProject:
             self.workspace = self._loader.load(project, adapter, invocation, self.secrets)
             for warning in self.workspace.manifest.warnings:
                 invocation.warn(warning)
+            _warn_of_style(self.workspace, invocation)
             return self.workspace
 
     def select(self, workspace: Workspace, invocation: Invocation) -> list[Node]:
@@ -163,6 +164,18 @@ class OpenProject:
 
         project = self.project
         return read_state(project.root / Path(folder).expanduser(), project.target_path, project.environment)
+
+
+def _warn_of_style(workspace: Workspace, invocation: Invocation) -> None:
+    """Give those warnings about old spellings that the request asks to see, or makes errors."""
+    request = invocation.request
+    if not (request.show_all_deprecations or invocation.warning_policy.may_raise):
+        return
+    from minidbt.parse.style_warnings import style_warnings
+
+    for warning in style_warnings(workspace.project, workspace.manifest, request):
+        if request.show_all_deprecations or invocation.is_error(warning):
+            invocation.warn(warning)
 
 
 def _same_warehouse(one: Project, other: Project) -> bool:

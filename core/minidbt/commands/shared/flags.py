@@ -70,6 +70,7 @@ OUTPUT = (
     with_variable(
         "--warn-error-options", "yaml", "Warnings to raise or silence: '{error: all, warn: [NAME]}'."
     ),
+    with_variable("--show-all-deprecations", "switch", "Also warn of old spellings that still work."),
 )
 STATE = (
     with_variable("--state", "path", "The artifacts of an earlier run, for state: and result: selectors."),
@@ -93,7 +94,7 @@ WITHOUT_EFFECT = (
         for name in (
             "cache-selected-only", "export-saved-queries", "include-saved-query", "log-cache-events",
             "macro-debugging", "partial-parse", "partial-parse-file-diff", "populate-cache",
-            "send-anonymous-usage-stats", "show-all-deprecations", "show-resource-report", "static-parser",
+            "send-anonymous-usage-stats", "show-resource-report", "static-parser",
             "upload-to-artifacts-ingest-api", "use-colors-file", "use-experimental-parser",
             "use-fast-test-edges", "version-check",
         )

@@ -83,6 +83,21 @@ def _check_rows(context: RunContext, rows: Relation, strategy: Json) -> None:
             f"{updated_at} is null in some rows, so their changes cannot be dated.",
             "Give every row a time, for example with coalesce and the time at which it was created.",
         )
+    if updated_at and hard_deletes_of(strategy) != "ignore" and context.adapter.typed_columns:
+        _compare_time_types(context, rows, updated_at)
+
+
+def _compare_time_types(context: RunContext, rows: Relation, updated_at: str) -> None:
+    """A deleted row is dated by the clock, and a changed one by `updated_at`, in the same column."""
+    times = f"select {context.call('snapshot_get_time')} as deleted, {updated_at} as changed from {rows}"
+    deleted, changed = context.adapter.query_columns(context.connection, times)
+    if deleted.dtype != changed.dtype:
+        warn(
+            context,
+            "SnapshotTimestampWarning",
+            f"{updated_at} is {changed.sql_type}, and deleted rows are dated in {deleted.sql_type}.",
+            f"Cast it to {deleted.sql_type} in the query.",
+        )
 
 
 def _refuse_other_table(context: RunContext, target: Relation, strategy: Json) -> None:
