@@ -164,7 +164,8 @@ class ProjectResolver:
             level = level.outer
         for parent_id in scope.node.parents:
             parent = self.inspector.manifest.nodes[parent_id]
-            if parent.relation_name and self.inspector.relation_of(parent).render() == item.text:
+            has_rows = parent.relation_name and parent.kind != "function"
+            if has_rows and self.inspector.relation_of(parent).render() == item.text:
                 return self.of_table(parent)
         if not name:
             return None
@@ -203,7 +204,7 @@ class ProjectResolver:
     def _by_alias(self) -> dict[str, list[Node]]:
         index: dict[str, list[Node]] = {}
         for node in self.inspector.manifest.nodes.values():
-            if node.relation_name and not node.is_test:
+            if node.relation_name and not node.is_test and node.kind != "function":
                 index.setdefault(node.alias.lower(), []).append(node)
         return index
 

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import dataclasses
 import re
 from collections.abc import Callable, Sequence
+
+from msgspec.structs import replace
 
 from minidbt.compile.sql_text import split_for_ctes, without_final_semicolon
 from minidbt.context.run_context import RunContext
@@ -14,7 +17,9 @@ from minidbt.resources.nodes import (
     EPHEMERAL_PREFIX,
     Analysis,
     DataTest,
+    Function,
     Node,
+    Signature,
     generic_test_of,
     is_generic_test,
 )
@@ -31,6 +36,14 @@ class Compiler:
 
     def compile(self, context: RunContext) -> Compiled:
         """The SQL of the context's node, with its ephemeral ancestors as CTEs."""
+        compiled = self._with_ancestors(context)
+        node = context.node
+        if isinstance(node, Function) and node.overloads:
+            overloads = [self._with_ancestors(context.for_node(each)) for each in overload_nodes(node)]
+            return dataclasses.replace(compiled, overloads=tuple(overloads))
+        return compiled
+
+    def _with_ancestors(self, context: RunContext) -> Compiled:
         own = render(context)
         ctes = self._ancestors(context)
         return with_ctes(own, ctes, context.adapter.syntax) if ctes else own
@@ -52,6 +65,23 @@ class Compiler:
                 stack.pop()
                 ordered.setdefault(node.unique_id, compiled)
         return list(ordered.values())
+
+
+def overload_nodes(function: Function) -> list[Function]:
+    """The function as each of its overloads sees it: with that one's code and signature."""
+    nodes = []
+    for overload in function.overloads:
+        returns = overload.signature.returns or function.signature.returns
+        node = replace(
+            function,
+            raw_code=overload.raw_code,
+            file=overload.file,
+            line=overload.line,
+            signature=Signature(overload.signature.arguments, returns),
+            description=overload.description or function.description,
+        )
+        nodes.append(node)
+    return nodes
 
 
 def render(context: RunContext) -> Compiled:

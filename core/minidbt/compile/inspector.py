@@ -101,6 +101,11 @@ class Inspector:
             raise place_error(error, compiled) from None
 
     def preview(self, node: Node, limit: int) -> Rows:
+        if node.kind == "function":
+            raise UsageError(
+                f"'{node.label}' is a function, and has no rows to show.",
+                hint=f"Call it in a query: select {{{{ function('{node.name}') }}}}(...)",
+            )
         if node.raw_code and node.language == "sql" and node.kind not in ("snapshot", "operation"):
             return self.rows_of(self.compile(node), limit)
         if not node.relation_name:

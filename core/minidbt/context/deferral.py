@@ -9,7 +9,7 @@ from minidbt.context.run_context import RunContext
 from minidbt.context.workspace import Workspace
 from minidbt.errors import UsageError
 from minidbt.graph.state import PreviousState
-from minidbt.resources.nodes import Node, RefableNode
+from minidbt.resources.nodes import Function, Node, RefableNode
 from minidbt.resources.request import Request
 
 
@@ -29,9 +29,10 @@ def deferred_relations(
             f"{what} needs another environment's manifest.json.", hint="Name its folder with --state."
         )
     left_out = set() if clones else set(to_build)
+    deferrable = (RefableNode, Function)
     deferred = {}
     for key, node in workspace.manifest.nodes.items():
-        if isinstance(node, RefableNode) and key not in left_out and (place := state.relation(key)):
+        if isinstance(node, deferrable) and key not in left_out and (place := state.relation(key)):
             deferred[key] = workspace.adapter.relation(*place)
     return deferred
 
@@ -47,4 +48,11 @@ def relation_to_read(context: RunContext, node: Node) -> Relation:
         return own
     if context.request.favor_state and node.unique_id not in context.invocation.selected:
         return deferred
-    return own if context.existing(own) else deferred
+    return own if _exists(context, node, own) else deferred
+
+
+def _exists(context: RunContext, node: Node, relation: Relation) -> bool:
+    if not isinstance(node, Function):
+        return context.existing(relation) is not None
+    support = context.adapter.user_function_class()
+    return support is not None and support(context.adapter, context.connection, node).exists(relation)

@@ -20,7 +20,7 @@ from minidbt.debugger.tracing.start.by_name import trace_test
 from minidbt.debugger.tracing.start.first_fault import NothingFails
 from minidbt.errors import DatabaseError, UsageError
 from minidbt.resources.findings import Hop, Trace
-from minidbt.resources.nodes import Node, Source
+from minidbt.resources.nodes import Node, RefableNode
 
 if TYPE_CHECKING:
     from minidbt.compile.inspector import Inspector
@@ -65,7 +65,7 @@ def why(inspector: Inspector, test: Node) -> Trace:
 def _require_built_parents(inspector: Inspector, test: Node) -> None:
     for parent_id in test.parents:
         parent = inspector.manifest.nodes[parent_id]
-        if parent.relation_name and not isinstance(parent, Source) and not inspector.exists(parent):
+        if parent.relation_name and isinstance(parent, RefableNode) and not inspector.exists(parent):
             raise UsageError(f"'{parent.label}' has not been built.", hint="Build it first.") from None
 
 

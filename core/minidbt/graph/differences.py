@@ -17,6 +17,7 @@ from minidbt.resources.manifest import Manifest
 from minidbt.resources.nodes import Json, Node
 
 _PLACE = ("database", "schema", "alias")
+_CODE_SECTIONS = ("nodes", "functions")
 _NOT_COMPARED = frozenset({*_PLACE, "tags", "group"})
 # Beyond the aspects that have selectors of their own, a change in these makes a node modified.
 _FIELDS: dict[str, tuple[str, ...]] = {
@@ -28,6 +29,7 @@ _FIELDS: dict[str, tuple[str, ...]] = {
         "model", "description", "defaults", "entities", "dimensions", "measures", "primary_entity", "group",
     ),
     "saved_query": ("query_params", "description", "label", "group", "tags"),
+    "function": ("fqn", "arguments", "returns"),
     "unit_test": ("model", "versions", "given", "expect", "overrides"),
 }  # fmt: skip
 
@@ -49,7 +51,7 @@ class Differences:
 
     def find(self, value: str) -> set[str]:
         """The ids that `state:VALUE` selects. Raises `UsageError` for an unknown value."""
-        parsed = {kind for kind, section in SECTIONS.items() if section == "nodes"}
+        parsed = {kind for kind, section in SECTIONS.items() if section in _CODE_SECTIONS}
         searches: dict[str, Callable[[], set[str]]] = {
             "new": lambda: self._differing(SECTIONS, None),
             "old": lambda: self._all - self.find("new"),
@@ -110,11 +112,13 @@ class Differences:
             return True
         if kind == "saved_query" and _differ(_exports(old), _exports(new)):
             return True
+        if kind == "function" and _differ(_overloads(old), _overloads(new)):
+            return True
         if _configs_differ(old, new):
             return True
         if kind == "source":
             return _relation_differs(old, new)
-        if SECTIONS[kind] != "nodes" or "test_metadata" in new:
+        if SECTIONS[kind] not in _CODE_SECTIONS or "test_metadata" in new:
             return False
         return self._body_differs(old, new) or _relation_differs(old, new) or _persisted_docs_differ(old, new)
 
@@ -229,6 +233,11 @@ def _column_descriptions(node: Json) -> Json:
         name: _normalized(str(column.get("description")))
         for name, column in (node.get("columns") or {}).items()
     }
+
+
+def _overloads(function: Json) -> list[Any]:
+    keys = ("defined_in", "arguments", "returns", "raw_body")
+    return [[overload.get(key) for key in keys] for overload in function.get("overloads", ())]
 
 
 def _exports(query: Json) -> list[Any]:

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from minidbt.graph.differences import Differences
 
 _NAMED_KINDS = ("exposure", "metric", "semantic_model", "saved_query", "unit_test")
-_CONFIGURABLE = frozenset({"model", "seed", "snapshot", "test", "analysis", "source", "function"})
+_CONFIGURABLE = frozenset({"model", "seed", "snapshot", "test", "analysis", "source"})
 # dbt accepts these too, though they match no node that can be selected.
 _OTHER_RESOURCE_TYPES = ("macro", "doc", "fixture", "sql_operation", "rpc")
 

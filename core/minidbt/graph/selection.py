@@ -25,7 +25,7 @@ from minidbt.resources.nodes import (
 )
 from minidbt.resources.request import IndirectSelection, Request
 
-_COMPILED = (*REFABLE_KINDS, "test", "analysis", "function")
+_COMPILED = (*REFABLE_KINDS, "test", "analysis")
 _BUILT = (*REFABLE_KINDS, *TEST_KINDS, "exposure", "saved_query", "function")
 _LISTED = (*_BUILT, "source", "metric", "semantic_model")
 _KINDS: dict[str, tuple[str, ...]] = {
@@ -35,9 +35,9 @@ _KINDS: dict[str, tuple[str, ...]] = {
     "seed": ("seed",),
     "snapshot": ("snapshot",),
     "clone": REFABLE_KINDS,
-    "compile": _COMPILED,
+    "compile": (*_COMPILED, "function"),
     "show": _COMPILED,
-    "generate": _COMPILED,
+    "generate": (*_COMPILED, "function"),
     "freshness": ("source",),
     "list": _LISTED,
     "parse": (),

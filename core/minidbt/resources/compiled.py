@@ -18,3 +18,4 @@ class Compiled:
     source_line: Callable[[int], int] = field(default=lambda line: line, compare=False)
     # From a line of `sql` to the file and line that it came from.
     origin: Callable[[int], tuple[str, int] | None] = field(default=lambda line: None, compare=False)
+    overloads: tuple[Compiled, ...] = ()  # of a function

@@ -13,7 +13,7 @@ from minidbt.context.run_context import RunContext
 from minidbt.context.workspace import Invocation, Workspace
 from minidbt.errors import Cancelled, MinidbtError
 from minidbt.graph.state import PreviousState
-from minidbt.resources.nodes import Node, RefableNode, Seed, code_config
+from minidbt.resources.nodes import Function, Node, RefableNode, Seed, code_config
 from minidbt.resources.request import Request
 from minidbt.resources.results import PlanStep
 from minidbt.runner.node_runner import EXECUTED_CLASSES
@@ -94,7 +94,9 @@ class _Planner:
 
     def _rebuilt(self, node: Node, key: str, reason: str) -> PlanStep:
         """The step for a node that will be executed. `key` is its relation's, or empty for a test."""
-        if key:
+        if isinstance(node, Function):
+            self._ledger.invalidate_macro(node.alias.lower(), "will change")
+        elif key:
             may_stay_the_same = self._rules.rows_worth_comparing(node, key, self._ledger.record)
             self._ledger.assume_rebuilt(key, certain=not may_stay_the_same)
         return PlanStep(node.unique_id, "execute", reason)

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from minidbt.adapters.base.evidence import Evidence
     from minidbt.adapters.base.external_files import ExternalFiles
     from minidbt.adapters.base.sql_effects import Name
+    from minidbt.adapters.base.user_functions import UserFunction
 
 
 class Adapter(ABC):
@@ -358,6 +359,10 @@ class Adapter(ABC):
     def create_materialized_view_sql(self, relation: Relation, sql: str, config: Json) -> str:
         verb = "create or replace" if self.replaces_in_place else "create"
         return f"{verb} materialized view {relation.render()} as\n{sql}\n"
+
+    def user_function_class(self) -> builtins.type[UserFunction] | None:
+        """What writes the SQL for a user-defined function. None where the warehouse cannot store one."""
+        return None
 
     def create_table_function_sql(self, relation: Relation, parameters: Sequence[str], sql: str) -> str:
         raise ProjectError(f"There is no materialization 'table_function' on {self.type}.")

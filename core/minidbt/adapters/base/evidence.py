@@ -42,6 +42,10 @@ class Callables(ABC):
     def rerun_reason_for(self, call: Call) -> str | None:
         """Why it may answer differently each time, apart from what a macro of that name does."""
 
+    def knows(self, name: str) -> bool:
+        """Whether a scalar function, built in or not, may have this name, which is in lower case."""
+        return True
+
     def rerun_reason_for_macro(self, name: str, arguments: int) -> str | None:
         """Why such a call may do more than the macro's queries show."""
         return None

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import builtins
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import date, datetime, time
 from decimal import Decimal
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from minidbt.adapters.base.adapter import sql_kind
 from minidbt.adapters.base.column import Column
@@ -25,6 +26,9 @@ from minidbt.errors import ProjectError
 from minidbt.resources.nodes import Json, Node
 from minidbt.resources.project import Target
 from minidbt.sql.dialects import BIGQUERY
+
+if TYPE_CHECKING:
+    from minidbt.adapters.base.user_functions import UserFunction
 
 _KINDS = {"VIEW": "view", "MATERIALIZED_VIEW": "materialized_view", "EXTERNAL": "external"}
 _TABLE_OPTIONS = ("kms_key_name", "enable_change_history")
@@ -218,6 +222,11 @@ class BigQuery(ServerAdapter):
         )
 
     # Statements
+
+    def user_function_class(self) -> builtins.type[UserFunction]:
+        from minidbt.adapters.bigquery.user_functions import BigQueryUserFunction
+
+        return BigQueryUserFunction
 
     def create_table_sql(self, relation: Relation, sql: str, config: Json, temporary: bool = False) -> str:
         clauses = self._clauses(_staging_config(config) if temporary else config)

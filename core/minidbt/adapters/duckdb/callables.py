@@ -55,6 +55,9 @@ class DuckDBCallables(Callables):
             if database not in watched:
                 self._elsewhere.add(name)
 
+    def knows(self, name: str) -> bool:
+        return name in self._stable or name in self.macros or (name, False) in self._built_in_macros
+
     def rerun_reason_for_macro(self, name: str, arguments: int) -> str | None:
         if name in self._elsewhere:
             return f"it calls {name}(), which cannot be watched"

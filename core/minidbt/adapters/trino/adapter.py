@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import builtins
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, datetime, time
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from minidbt.adapters.base.adapter import Adapter, sql_kind
 from minidbt.adapters.base.column import Column
@@ -27,6 +28,9 @@ from minidbt.errors import ProjectError
 from minidbt.resources.nodes import Json
 from minidbt.sql.clauses import split_at_name
 from minidbt.sql.dialects import TRINO
+
+if TYPE_CHECKING:
+    from minidbt.adapters.base.user_functions import UserFunction
 
 _METHODS = ("none", "ldap", "kerberos", "gssapi", "jwt", "certificate", "oauth", "oauth_console")
 _MISSING = ("TABLE_NOT_FOUND", "SCHEMA_NOT_FOUND", "CATALOG_NOT_FOUND")
@@ -209,6 +213,11 @@ class Trino(ServerAdapter):
         return f"{self.quote(str(catalog))}.information_schema.{view}"
 
     # Statements
+
+    def user_function_class(self) -> builtins.type[UserFunction]:
+        from minidbt.adapters.trino.user_functions import TrinoUserFunction
+
+        return TrinoUserFunction
 
     def create_table_sql(self, relation: Relation, sql: str, config: Json, temporary: bool = False) -> str:
         verb = "create or replace" if self._replaces_tables(relation, config) else "create"

@@ -18,10 +18,18 @@ from minidbt.context.workspace import Workspace
 from minidbt.errors import MinidbtError, ProjectError
 from minidbt.materialize.outcome import Outcome
 from minidbt.resources.compiled import Compiled
-from minidbt.resources.nodes import DataTest, Node, Seed
+from minidbt.resources.nodes import DataTest, Function, Node, Seed
 from minidbt.resources.secrets import Secrets
 from minidbt.runner.reuse.fingerprints import environment_fingerprint, query_sent
-from minidbt.runner.reuse.ledger import ABSENT, COMMENTS, DATABASE, INDEXES, Ledger, display_name
+from minidbt.runner.reuse.ledger import (
+    ABSENT,
+    COMMENTS,
+    DATABASE,
+    INDEXES,
+    Ledger,
+    definition_key,
+    display_name,
+)
 from minidbt.runner.reuse.record import (
     LastExecution,
     TrackedObject,
@@ -45,6 +53,7 @@ class Decision(Struct):
     tick: int = 0  # the ledger's tick when an input or its own relation last changed
     as_view: TrackedObject = _UNKNOWN  # what the ledger gets if it is a view: its query and inputs
     old_table: TrackedObject | None = None  # if the new rows are to be compared with the old
+    has_new_name: bool = False  # it is a function, and no function of the warehouse has its name
     max_rows: int = 0  # a table with more rows than this is not compared
 
 
@@ -111,7 +120,7 @@ class Reuse:
         """
         node = context.node
         fingerprints = self._rules.fingerprints.of_node(context, compiled)
-        key = "" if isinstance(node, DataTest) else self._evidence.key(context.this)
+        key = self.key_of(node)
         with self._lock:
             self._check_for_other_clients()
             reason = forced or self._rules.why_not_reused(node, compiled, fingerprints, key, self.ledger)
@@ -124,13 +133,24 @@ class Reuse:
         with self._lock:
             self._draft_run(decision, node, compiled, reads, self._catalog)
             is_first_build = key and node.unique_id not in self._record.runs
-            if is_first_build:
+            if isinstance(node, Function):
+                decision.has_new_name = not self.ledger.functions(self._catalog).knows(node.alias.lower())
+            elif is_first_build:
                 self._refuse_to_replace_input(decision, node, self._catalog)
             if isinstance(node, Seed) and context.request.command == "build":
                 self._list_functions_early(self._catalog)
         if not forced:
             self._digest_old_rows(decision, context)
         return decision
+
+    def key_of(self, node: Node) -> str:
+        """The ledger's key for what the node builds. Empty for a test."""
+        if isinstance(node, Function):
+            return definition_key(f"{node.database}.{node.schema}", node.alias)
+        return "" if node.is_test else self._relation_key(node)
+
+    def _relation_key(self, node: Node) -> str:
+        return self._evidence.key(self._workspace.adapter.relation_of(node))
 
     def _check_for_other_clients(self) -> None:
         if (
@@ -143,7 +163,7 @@ class Reuse:
 
     def _reads(self, context: RunContext, compiled: Compiled | None, catalog: Connection) -> Reads:
         """What the node's query reads and calls. A model's answer is kept in the record."""
-        if compiled is None:
+        if compiled is None or isinstance(context.node, Function):  # what a function reads, its callers read
             return Reads()
         sql = query_sent(context, compiled.sql)
         if context.node.is_test:  # there are many, and they share a few shapes
@@ -179,11 +199,12 @@ class Reuse:
         fingerprints = decision.recorded.fingerprints
         decision.as_view = TrackedObject(fingerprints["sql"], inputs=input_keys, rerun_reason=query_reason)
         decision.tick = max([ledger.changed_at(decision.key), *(state.tick for state in states.values())])
+        place = self._relation_key(node) if isinstance(node, Function) else decision.key
         decision.recorded = LastExecution(
             fingerprints,
             origins=self._rules.fingerprints.of_origins(node, compiled),
             inputs=versions,
-            rerun_reason=self._rules.why_not_repeatable(decision.key, query_reason, states, self._evidence),
+            rerun_reason=self._rules.why_not_repeatable(place, query_reason, states, self._evidence),
         )
 
     def _refuse_to_replace_input(self, decision: Decision, node: Node, catalog: Connection) -> None:
@@ -236,7 +257,7 @@ class Reuse:
 
     def record_writes(self, writes: Sequence[Write], node: Node) -> None:
         """Invalidate what was written by a node that failed, or that is always executed."""
-        own = self._evidence.key(self._workspace.adapter.relation_of(node)) if node.relation_name else None
+        own = self._relation_key(node) if node.relation_name else None
         with self._lock:
             self.ledger.apply_writes(writes, f"`{node.label}`", self._catalog, own)
 
@@ -261,6 +282,8 @@ class Reuse:
             changed_meanwhile = max(ledger.changed_at(key), ledger.changed_at(DATABASE)) > decision.tick
             # A repeatable query writes to no other table, so there is no need to ask about triggers.
             catalog = self._catalog if draft.rerun_reason else None
+            if decision.has_new_name:  # it hides no built-in function, so only its callers are affected
+                self._record.macros.add(node.alias.lower())
             ledger.apply_writes(writes, f"`{node.label}`", catalog, key)
             self._unsaved = True
             if ledger.disabled_reason or changed_meanwhile or not draft.inputs:

@@ -14,7 +14,7 @@ from minidbt.materialize import registry as materializing
 from minidbt.materialize.data_tests import get_test_sql, has_counting_config
 from minidbt.resources.compiled import Compiled
 from minidbt.resources.macro_calls import macro_calls, reached
-from minidbt.resources.nodes import DataTest, Node, RefableNode, Seed
+from minidbt.resources.nodes import DataTest, Function, Node, RefableNode, Seed
 from minidbt.runner.reuse.files import files_version
 from minidbt.runner.reuse.record import fingerprint
 from minidbt.templating.cache_file import engine_stamp
@@ -67,6 +67,10 @@ class Fingerprints:
             fingerprints["config"] = fingerprint(repr(sorted(config.items())))
         if node.relation_name:
             fingerprints["name"] = node.relation_name
+        if isinstance(node, Function) and compiled:
+            forms = [(each.node.description, each.sql) for each in (compiled, *compiled.overloads)]
+            signatures = [node.signature, *(overload.signature for overload in node.overloads)]
+            fingerprints["signature"] = fingerprint(repr((node.language, signatures, forms)))
         if isinstance(node, Seed):
             version = files_version([str(self._workspace.project.root / node.file)])
             fingerprints["file"] = f"{version or os.urandom(8).hex()} {context.request.empty}"

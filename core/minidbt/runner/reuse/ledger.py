@@ -41,6 +41,11 @@ def display_name(key: str, adapter: Adapter) -> str:
     return key.removeprefix(f"{adapter.database}.".lower()).removeprefix(f"{adapter.schema}.".lower())
 
 
+def definition_key(schema: str, name: str) -> str:
+    """The key for the definition of one of the project's functions. It is invalidated with its calls."""
+    return f"{MACRO}in {schema.replace(':', '_')}:{name}".lower()
+
+
 class InputState(NamedTuple):
     """An object together with all that it reads, as a view reads its tables."""
 
@@ -127,7 +132,7 @@ class Ledger:
                 for key in self.evidence.keys(name):
                     self.put(COMMENTS + key, TrackedObject("", f"was changed by {writer}"))
             elif kind == "function" and name[-1] in self.record.macros:
-                self._invalidate_macro(name[-1], f"was replaced by {writer}")
+                self.invalidate_macro(name[-1], f"was replaced by {writer}")
             elif kind == "relation" or (kind == "rows" and not self._may_fire_triggers(connection)):
                 for key in self.evidence.keys(name):
                     cause = "changed" if key == own else f"was written by {writer}"
@@ -140,7 +145,7 @@ class Ledger:
                     # A new macro may shadow a built-in function. From now on, its callers are tracked.
                     self.record.macros.add(name[-1])
 
-    def _invalidate_macro(self, name: str, cause: str) -> None:
+    def invalidate_macro(self, name: str, cause: str) -> None:
         self._callables = None
         for key in list(self.record.objects):
             if key.startswith(MACRO) and key.endswith(f":{name}"):
