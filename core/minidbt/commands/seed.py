@@ -10,6 +10,6 @@ COMMAND = Spec(
     "seed",
     help="Load CSV files.",
     handle=run_nodes,
-    flags=(*flags.RUNNING, flags.FULL_REFRESH, flags.REUSE, flags.SHOW_SEEDS),
+    flags=(*flags.RUNNING, flags.FULL_REFRESH, flags.REUSE, flags.EMPTY, flags.SHOW_SEEDS),
     runs="seed",
 )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from datetime import date, datetime
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any
@@ -43,6 +43,7 @@ def materialization_seed_default(context: RunContext) -> Json:
     adapter = context.adapter
     config = config_as(SeedConfig, context.node)
     table = seed_table(context)
+    rows = _rows_to_load(context, table)
     types = table.sql_types(adapter.seed_types)
     if adapter.widens_floats(context.workspace.project.flags):
         types = [str(context.call("type_float")) if name.lower() == "float" else name for name in types]
@@ -56,13 +57,13 @@ def materialization_seed_default(context: RunContext) -> Json:
         sql = adapter.create_empty_table_sql(relation, definitions, context.node.raw_config)
         context.activity.note_main_statement(sql)
         context.connection.execute(sql)
-        adapter.insert_rows(context.connection, relation, types, table.rows)
+        adapter.insert_rows(context.connection, relation, types, rows)
 
     target = context.this.incorporate(type="table")
     with rebuilding(context, target):
         refill = adapter.refills_seeds and not context.call("should_full_refresh")
         replace_relation(context, target, create, one_statement=False, refill=refill)
-    store_result(context, MAIN, Response(f"INSERT {len(table.rows)}", "INSERT", len(table.rows)))
+    store_result(context, MAIN, Response(f"INSERT {len(rows)}", "INSERT", len(rows)))
     return {"relations": [target]}
 
 
@@ -74,9 +75,14 @@ def load_agate_table(context: NodeContext) -> Any:
     readers = [_READERS.get(kind, str) for kind in table.kinds]
     data = [
         tuple(None if cell is None else read(cell) for read, cell in zip(readers, row, strict=True))
-        for row in table.rows
+        for row in _rows_to_load(context, table)
     ]
     return as_table(context, Rows(tuple(table.columns), (), data))
+
+
+def _rows_to_load(context: NodeContext, table: SeedTable) -> Sequence[Sequence[str | None]]:
+    """None under --empty. The columns' types still come from the whole file."""
+    return [] if context.request.empty else table.rows
 
 
 def seed_table(context: NodeContext) -> SeedTable:
