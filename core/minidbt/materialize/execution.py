@@ -5,9 +5,9 @@ from __future__ import annotations
 from pathlib import Path
 
 from minidbt.adapters.base.configs import WrongConfig
-from minidbt.adapters.base.relation import Relation
 from minidbt.context.run_context import RunContext
 from minidbt.errors import MinidbtError, ProjectError, did_you_mean
+from minidbt.materialize.custom import refuse_other_language, refuse_wrong_result
 from minidbt.materialize.data_tests import verdict
 from minidbt.materialize.foreign_keys import foreign_key_lock
 from minidbt.materialize.incremental.microbatch import run_batches
@@ -16,8 +16,8 @@ from minidbt.materialize.mistakes import refuse_mistakes
 from minidbt.materialize.outcome import Outcome
 from minidbt.materialize.own_table import refuse_to_replace_named_table
 from minidbt.materialize.preconditions import refuse_to_replace_input, refuse_unsupported_configs
+from minidbt.materialize.version_pointers import has_pointer, pointer_context
 from minidbt.resources.compiled import Compiled
-from minidbt.resources.config import as_list
 from minidbt.resources.nodes import DataTest, Macro, Model, Snapshot, UnitTest
 from minidbt.templating.macros import Builtin
 
@@ -70,12 +70,16 @@ def _execute(context: RunContext, compiled: Compiled | None) -> Outcome:
     if not isinstance(node, DataTest) or context.call("should_store_failures"):
         context.adapter.refuse_unsupported(node)
     if isinstance(node, Model | Snapshot):
-        refuse_unsupported_configs(node)
+        refuse_unsupported_configs(context)
         refuse_to_replace_input(context)
         refuse_to_replace_named_table(context, compiled.sql if compiled else "")
-    if node.is_microbatch and context.request.command != "clone":
-        return run_batches(context, _materialize)
-    return _materialize(context, compiled)
+    if context.request.command == "clone":
+        return _materialize(context, compiled)
+    outcome = run_batches(context, _materialize) if node.is_microbatch else _materialize(context, compiled)
+    if outcome.status == "success" and has_pointer(context):
+        pointer = pointer_context(context)
+        _materialize(pointer, Compiled(pointer.node, pointer.node.raw_code, pointer.node.raw_code))
+    return outcome
 
 
 def _materialize(context: RunContext, compiled: Compiled | None) -> Outcome:
@@ -84,15 +88,17 @@ def _materialize(context: RunContext, compiled: Compiled | None) -> Outcome:
     define_sql(context, sql)
     found = find_materialization(context)
     if isinstance(found, Macro):
+        if context.request.command != "clone":
+            refuse_other_language(found, context.node)
         context.variable("model").update(compiled=True, compiled_code=sql, compiled_sql=sql)
     with context.adapter.configured(context.connection, context.node.raw_config), foreign_key_lock(context):
         returned = context.callable(found)()
         if isinstance(context.node, DataTest):
             return verdict(context, sql)
-    if isinstance(returned, dict):
-        for relation in as_list(returned.get("relations")):
-            if isinstance(relation, Relation):
-                context.invocation.relations.add(context.adapter, relation)
+    if isinstance(found, Macro):
+        refuse_wrong_result(found, returned)
+    for relation in returned["relations"]:
+        context.invocation.relations.add(context.adapter, relation)
     return Outcome(message=context.activity.message, rows_affected=context.activity.rows_affected)
 
 

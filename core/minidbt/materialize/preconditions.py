@@ -21,10 +21,12 @@ RENAME_HINT = "Give it another name, alias or schema. To read its own table, use
 _Place = tuple[str, ...]  # (database, schema, identifier), or the location of an external source
 
 
-def refuse_unsupported_configs(node: Node) -> None:
+def refuse_unsupported_configs(context: RunContext) -> None:
+    """Fail on a config of dbt-duckdb's that the warehouse lacks. Ignored, it would change the result."""
+    adapter = context.adapter
     for key, hint in _UNSUPPORTED_CONFIGS.items():
-        if node.raw_config.get(key):
-            raise ProjectError(f"The config '{key}' is not supported.", hint=hint)
+        if context.node.raw_config.get(key) and key not in adapter.config_class.keys:
+            raise ProjectError(f"The config '{key}' is not supported on {adapter.type}.", hint=hint)
 
 
 def refuse_to_replace_input(context: RunContext) -> None:

@@ -15,6 +15,7 @@ from minidbt.materialize import (
     lifecycle,
     models,
     seeds,
+    version_pointers,
 )
 from minidbt.materialize.incremental import materialization as incremental
 from minidbt.materialize.incremental import schema_changes
@@ -40,5 +41,6 @@ _MODULES = (
     grants_and_docs,
     external,
     clones,
+    version_pointers,
 )
 MACROS = MappingProxyType({name: macro for module in _MODULES for name, macro in module.MACROS.items()})

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 from minidbt.errors import ProjectError
 from minidbt.resources.nodes import Json
@@ -12,8 +13,14 @@ DEST = "DBT_INTERNAL_DEST"
 SOURCE = "DBT_INTERNAL_SOURCE"
 
 
+# From the columns to include, those to exclude and some columns' expressions, to each column's new value.
+Assign = Callable[[Any, Any, Mapping[str, str]], Mapping[str, str]]
+
+
 class Changes:
     """Every argument is SQL: tables are rendered and columns quoted. A list is for `Adapter.run_together`."""
+
+    merges_by_name = False  # a merge leaves alone the stored columns that the new rows lack
 
     def insert(self, target: str, source: str, columns: Sequence[str], where: str | None = None) -> str:
         names = ", ".join(columns)
@@ -31,11 +38,21 @@ class Changes:
         insert_when: str | None = None,
     ) -> str:
         """Update the rows that `on` pairs, and insert the others. Conditions may name DEST and SOURCE."""
-        lines = [f"merge into {target} as {DEST}", f"using {source} as {SOURCE}", f"on {on}"]
+        lines = merge_opening(target, source, on)
         if assignments:
-            lines.append(f"when matched{_also(update_when)} then update set {_settings(assignments)}")
+            lines.append(f"when matched{_also(update_when)} then update set {set_list(assignments)}")
         lines.append(f"when not matched{_also(insert_when)} then {insert_clause(columns)}")
         return "\n".join(lines)
+
+    def merge_by_clauses(
+        self, target: str, source: str, columns: Sequence[str], on: str, config: Json, assign: Assign
+    ) -> str | None:
+        """The merge that the node's config spells out clause by clause. None if it does not."""
+        return None
+
+    def returning(self, config: Json) -> str:
+        """What follows a merge whose config asks for the changed rows."""
+        return ""
 
     def update_and_insert(
         self,
@@ -49,7 +66,7 @@ class Changes:
     ) -> list[str]:
         """A snapshot's change, in which no row that `insert_when` picks has a partner under `on`."""
         return [
-            f"update {target} as {DEST} set {_settings(assignments)}\n"
+            f"update {target} as {DEST} set {set_list(assignments)}\n"
             f"from {source} as {SOURCE}\nwhere ({on}) and ({update_when})",
             self.insert(target, source, columns, insert_when),
         ]
@@ -65,7 +82,14 @@ class Changes:
         insert = self.insert(target, source, columns)
         if not conditions:
             return [insert]
-        return [f"delete from {target} as {DEST}\nwhere {' and '.join(conditions)}", insert]
+        return [
+            f"delete from {self.deleted_from(target, predicates)}\nwhere {' and '.join(conditions)}",
+            insert,
+        ]
+
+    def deleted_from(self, target: str, predicates: Sequence[str]) -> str:
+        """The table of a `delete`, under the name by which the predicates know it."""
+        return f"{target} as {DEST}"
 
     def as_stored(self, key: str) -> str:
         """A new row's key, so that it compares as it will once it is in the table."""
@@ -91,12 +115,16 @@ class MergingChanges(Changes):
         return [self.merge(target, source, columns, on, assignments, update_when, insert_when)]
 
 
+def merge_opening(target: str, source: str, on: str) -> list[str]:
+    return [f"merge into {target} as {DEST}", f"using {source} as {SOURCE}", f"on {on}"]
+
+
 def insert_clause(columns: Sequence[str], source_columns: Sequence[str] | None = None) -> str:
     values = ", ".join(f"{SOURCE}.{column}" for column in source_columns or columns)
     return f"insert ({', '.join(columns)}) values ({values})"
 
 
-def _settings(assignments: Mapping[str, str]) -> str:
+def set_list(assignments: Mapping[str, str]) -> str:
     return ", ".join(f"{column} = {value}" for column, value in assignments.items())
 
 

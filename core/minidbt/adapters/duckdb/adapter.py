@@ -18,6 +18,7 @@ from minidbt.adapters.base.embedded import EmbeddedAdapter
 from minidbt.adapters.base.external_files import ExternalFiles
 from minidbt.adapters.base.relation import Relation
 from minidbt.adapters.base.sql_effects import Name, in_lower_case
+from minidbt.adapters.duckdb.changes import DuckDBChanges
 from minidbt.adapters.duckdb.column import DuckDBColumn
 from minidbt.adapters.duckdb.configs import DuckDBConfig
 from minidbt.adapters.duckdb.functions import DuckDBFunctions
@@ -40,6 +41,7 @@ class DuckDB(EmbeddedAdapter):
     dialect = "duckdb"
     syntax = DUCKDB
     functions = DuckDBFunctions()
+    changes = DuckDBChanges()
     column_class = DuckDBColumn
     config_class = DuckDBConfig
     own_materializations = ("table", "view", "incremental", "external", "table_function")

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from minidbt.adapters.base.configs import Key, as_written, mapping, must_be
+from minidbt.adapters.base.configs import Key, as_written, mapping, must_be, names
 from minidbt.adapters.base.embedded import EmbeddedConfig
+
+if TYPE_CHECKING:
+    from minidbt.adapters.duckdb.merge_clauses import Clause
 
 
 def _path(key: str, value: Any) -> str | None:
@@ -14,9 +17,19 @@ def _path(key: str, value: Any) -> str | None:
     return value or None
 
 
-class DuckDBConfig(EmbeddedConfig):
-    """Beside `indexes`, those of `external` models."""
+def _merge_clauses(key: str, value: Any) -> list[Clause]:
+    if not value:
+        return []
+    from minidbt.adapters.duckdb.merge_clauses import read_clauses
 
+    return read_clauses(value)
+
+
+class DuckDBConfig(EmbeddedConfig):
+    """Beside `indexes`, those of merges and of `external` models."""
+
+    merge_clauses = Key(_merge_clauses)
+    merge_returning_columns = Key(names)
     location = Key(_path)
     format = Key(as_written)
     delimiter = Key(as_written)

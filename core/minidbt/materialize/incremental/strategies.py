@@ -5,7 +5,8 @@ The macros have dbt's arguments. Each warehouse's spelling of the statements is 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from minidbt.adapters.base.changes import DEST, SOURCE
@@ -165,21 +166,27 @@ def get_merge_sql(
         new_keys = null_safe_keys(context, keys, dest_columns, f"{SOURCE}.")
         old_keys = null_safe_keys(context, keys, dest_columns, f"{DEST}.")
     same_key = [f"{new} = {old}" for new, old in zip(new_keys, old_keys, strict=True)]
+    on = "false"  # without a key no row matches, so every row is inserted
     if keys:
         on = " and ".join(same_key + [f"({condition})" for condition in conditions])
-        assignments = _assignments(context, dest_columns)
-    else:  # no row matches, so every row is inserted
-        on = "false"
-        assignments = {}
-    return context.adapter.changes.merge(
-        str(target),
-        str(source),
-        _quoted(dest_columns),
-        on,
-        assignments,
-        _all_of(config.merge_update_condition),
-        _all_of(config.merge_insert_condition),
-    )
+    changes = context.adapter.changes
+    if changes.merges_by_name and given:
+        dest_columns = [column for column in dest_columns if column_named(column.name, given)]
+    raw_config = context.node.raw_config
+    columns = _quoted(dest_columns)
+    assign = partial(_assignments, context, dest_columns)
+    merge = changes.merge_by_clauses(str(target), str(source), columns, on, raw_config, assign)
+    if merge is None:
+        merge = changes.merge(
+            str(target),
+            str(source),
+            columns,
+            on,
+            _configured_assignments(context, dest_columns) if keys else {},
+            _all_of(config.merge_update_condition),
+            _all_of(config.merge_insert_condition),
+        )
+    return merge + changes.returning(raw_config)
 
 
 def get_insert_overwrite_merge_sql(
@@ -209,25 +216,28 @@ def get_merge_update_columns(
     return _quoted([column for column in dest_columns if column not in excluded])
 
 
-def _assignments(context: NodeContext, columns: Sequence[Column]) -> dict[str, str]:
-    """From each column that a merge updates to its new value."""
+def _configured_assignments(context: NodeContext, columns: Sequence[Column]) -> dict[str, str]:
+    """`_assignments`, by the node's merge_ configs."""
     node = context.node
     strict = ["merge_update_set_expressions"]
     if not context.is_overridden("get_merge_update_columns"):  # an override may accept other types
         strict.append("merge_update_columns")
     config = config_as(ModelConfig, node, strict=strict)
     written = as_written(node)
-    updated = names_from(
-        context,
-        "get_merge_update_columns",
-        written.merge_update_columns,
-        written.merge_exclude_columns,
-        columns,
-    )
     computed = config.merge_update_set_expressions
+    return _assignments(
+        context, columns, written.merge_update_columns, written.merge_exclude_columns, computed
+    )
+
+
+def _assignments(
+    context: NodeContext, columns: Sequence[Column], included: Any, excluded: Any, computed: Mapping[str, str]
+) -> dict[str, str]:
+    """From each column that a merge updates to its new value."""
+    updated = names_from(context, "get_merge_update_columns", included, excluded, columns)
     computed_names = {plain_name(name) for name in computed}
     copied = {name: f"{SOURCE}.{name}" for name in updated if plain_name(name) not in computed_names}
-    return copied | computed
+    return copied | dict(computed)
 
 
 @while_parsing(gives=[])

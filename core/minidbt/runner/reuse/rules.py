@@ -23,6 +23,7 @@ from minidbt.context.run_context import RunContext
 from minidbt.context.workspace import Workspace
 from minidbt.errors import ProjectError
 from minidbt.materialize.execution import find_materialization
+from minidbt.materialize.version_pointers import has_pointer
 from minidbt.resources.compiled import Compiled
 from minidbt.resources.nodes import DataTest, Macro, Model, Node, Seed, code_config
 from minidbt.resources.request import Request
@@ -100,6 +101,8 @@ class NodeRules:
             return "it has a sql_header"
         if config.pre_hooks or config.post_hooks:
             return "it has hooks"
+        if has_pointer(context):
+            return "it has a pointer to its latest version"
         if isinstance(node, DataTest) and should_store_failures(context):
             return "it stores its failures"
         if node.materialized not in self._is_custom:
