@@ -20,6 +20,8 @@ from minidbt.resources.rows import Rows
 from minidbt.templating.macros import builtins
 
 SHOWN_ROWS = 5
+_TRUE_WORDS = ("true", "t", "yes", "y", "on", "1")
+_FALSE_WORDS = ("false", "f", "no", "n", "off", "0")
 
 
 def get_test_sql(
@@ -72,6 +74,8 @@ def verdict(context: RunContext, sql: str) -> Outcome:
         failures = int(failures or 0)
     except (TypeError, ValueError, OverflowError):
         raise TemplateError(f"The test's fail_calc gave {failures!r}, which is not a number.") from None
+    should_warn = _as_boolean("should_warn", should_warn)
+    should_error = _as_boolean("should_error", should_error)
     warn_if, error_if = _thresholds(context)
     if should_error and config_as(DataTestConfig, context.node).severity == "error":
         message = f"Got {_results(failures)}, configured to fail if {error_if}"
@@ -80,6 +84,15 @@ def verdict(context: RunContext, sql: str) -> Outcome:
         message = f"Got {_results(failures)}, configured to warn if {warn_if}"
         return Outcome("warn", message, failures, rows=_first_rows(context, sql))
     return Outcome("pass", failures=0)
+
+
+def _as_boolean(column: str, value: Any) -> bool:
+    """A project's own `get_test_sql` may give text, as for a warehouse that has no booleans."""
+    if not isinstance(value, str):
+        return bool(value)
+    if value.lower() not in (*_TRUE_WORDS, *_FALSE_WORDS):
+        raise TemplateError(f"The query of get_test_sql gave {value!r} as {column}, which is not a boolean.")
+    return value.lower() in _TRUE_WORDS
 
 
 def _results(count: int) -> str:

@@ -72,7 +72,11 @@ def persist_docs(
     if for_relation and wanted.relation and model.get("description"):
         _execute_unless_blank(context, context.call("alter_relation_comment", relation, model["description"]))
     if for_columns and wanted.columns and model.get("columns"):
-        _execute_unless_blank(context, context.call("alter_column_comment", relation, model["columns"]))
+        described = model["columns"]
+        if context.is_overridden("alter_column_comment"):  # the built-in one checks for itself
+            names = [column.name for column in columns_from(context, "get_columns_in_relation", relation)]
+            described = context.call("validate_doc_columns", relation, described, names)
+        _execute_unless_blank(context, context.call("alter_column_comment", relation, described))
     return ""
 
 
@@ -83,25 +87,44 @@ def alter_relation_comment(context: NodeContext, relation: Relation, relation_co
 @while_parsing(gives="")
 def alter_column_comment(context: RunContext, relation: Relation, column_dict: Mapping[str, Json]) -> str:
     """SQL that sets each described column's comment. Warns of those that the relation lacks."""
+    names = [column.name for column in columns_from(context, "get_columns_in_relation", relation)]
+    statements = []
+    for name, stored_name in _stored_names(context, column_dict, names).items():
+        if description := column_dict[name].get("description"):
+            statements.append(context.adapter.comment_sql(relation, stored_name, description))
+    return ";\n".join(filter(None, statements))
+
+
+@while_parsing(gives={})
+def validate_doc_columns(
+    context: RunContext, relation: Relation, column_dict: Mapping[str, Json], existing_column_names: Any
+) -> Json:
+    """The described columns that the relation has. Warns of the others."""
+    names = [str(name) for name in existing_column_names]
+    return {name: column_dict[name] for name in _stored_names(context, column_dict, names)}
+
+
+def _stored_names(context: RunContext, column_dict: Mapping[str, Json], names: list[str]) -> dict[str, str]:
+    """From each described column to the one of `names` that it means. Warns of those that mean none.
+
+    An exact match comes first. Failing that, case is ignored, unless the column has `quote: true`.
+    """
     if not (isinstance(column_dict, dict) and all(map(_is_column_entry, column_dict.items()))):
         raise ProjectError(f"The columns to describe must be a mapping by name, not {column_dict!r:.80}.")
-    adapter = context.adapter
-    names = [column.name for column in columns_from(context, "get_columns_in_relation", relation)]
-    # An exact match comes first, and then one that differs in case.
-    stored = {name.lower(): name for name in names} | {name: name for name in names}
-    statements = []
+    by_lower_case = {name.lower(): name for name in names}
+    found = {}
     absent = []
     for name, column in column_dict.items():
-        found = stored.get(name) or stored.get(name.lower())
-        if found:
-            if column.get("description"):
-                statements.append(adapter.comment_sql(relation, found, column["description"]))
+        if name in names:
+            found[name] = name
+        elif name.lower() in by_lower_case and not column.get("quote"):
+            found[name] = by_lower_case[name.lower()]
         elif "." not in name:  # "a.b" describes a field of a struct
             absent.append(name)
     if absent:
         message = f"These columns are described, but are not in the relation: {', '.join(absent)}."
         warn(context, "JinjaLogWarning", message)
-    return ";\n".join(filter(None, statements))
+    return found
 
 
 def _is_column_entry(entry: tuple[Any, Any]) -> bool:
@@ -115,4 +138,4 @@ def _execute_unless_blank(context: RunContext, sql: Any) -> None:
 
 
 MACROS = builtins(apply_grants, copy_grants, persist_docs, alter_relation_comment, alter_column_comment)
-MACROS |= builtins(should_revoke, dispatched=False)
+MACROS |= builtins(should_revoke, validate_doc_columns, dispatched=False)

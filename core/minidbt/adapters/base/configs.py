@@ -113,5 +113,8 @@ def indexes(key: str, value: Any) -> list[Index]:
         columns = as_list(index.get("columns") or None) if isinstance(index, dict) else []
         if not columns or not all(isinstance(column, str) for column in columns):
             raise WrongConfig(key, f"Each of '{key}' needs a list of 'columns', which {index!r} lacks.")
-        found.append(Index(columns, bool(index.get("unique")), text(key, index.get("type"))))
+        unique = index.get("unique") or False
+        if not isinstance(unique, bool):
+            raise WrongConfig(key, f"In '{key}', 'unique' must be true or false, not {unique!r}.")
+        found.append(Index(columns, unique, text(key, index.get("type"))))
     return found

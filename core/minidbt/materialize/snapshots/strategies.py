@@ -17,6 +17,7 @@ from minidbt.context.run_time_macros import fails_while_parsing
 from minidbt.errors import ProjectError, did_you_mean
 from minidbt.materialize.configs import as_written, config_as
 from minidbt.materialize.keys import any_row, column_named, key_parts, unknown_column
+from minidbt.materialize.lifecycle import warn
 from minidbt.materialize.macro_results import evaluated, is_list_of, wrong_result
 from minidbt.resources.config import SNAPSHOT_META_COLUMNS, as_list
 from minidbt.resources.node_configs import SnapshotConfig
@@ -166,6 +167,8 @@ def snapshot_check_all_get_existing_columns(
 ) -> tuple[bool, list[str]]:
     """Whether the table lacks one of the checked columns, and the quoted names of those that it has."""
     adapter = context.adapter
+    if not target_exists and _warns_of_absent_column(context, node["compiled_code"], check_cols_config):
+        return False, []
     checked = _checked_columns(context, node["compiled_code"], check_cols_config)
     if not target_exists:
         return False, []
@@ -173,6 +176,19 @@ def snapshot_check_all_get_existing_columns(
     stored = {adapter.stored_name(column.name) for column in columns}
     kept = [adapter.quote(name) for name in checked if adapter.stored_name(name) in stored]
     return len(kept) < len(checked), kept
+
+
+def _warns_of_absent_column(context: RunContext, sql: str, check_cols: Any) -> bool:
+    """Whether `check_cols` has a name that is no column. A first build compares nothing, so it goes on."""
+    if not is_list_of(str, check_cols):
+        return False
+    columns = context.adapter.query_columns(context.connection, sql)
+    for name in key_parts(check_cols):
+        if name.isidentifier() and name.lower() != "all" and column_named(name, columns) is None:
+            error = unknown_column("check_cols", name, columns)
+            warn(context, "SnapshotCheckColumn", f"{error.message} The next run will fail.", error.hint)
+            return True
+    return False
 
 
 def _checked_columns(context: RunContext, sql: str, check_cols: str | Sequence[str]) -> list[str]:
