@@ -70,11 +70,13 @@ def test_an_error_gives_its_place_and_retry_picks_it_up(make_project, run_minidb
 def test_json_lines(shop, run_minidbt):
     done = run_minidbt(shop, "--log-format json build")
     records = [json.loads(line) for line in done.stdout.splitlines()]
-    assert (records[0]["info"]["name"], records[-1]["info"]["name"]) == ("RunStarted", "RunFinished")
-    (failed,) = (record for record in records if record["data"].get("status") == "fail")
+    assert (records[0]["info"]["name"], records[-1]["info"]["name"]) == ("MainReportVersion", "RunFinished")
+    finished = [record for record in records if record["info"]["name"] == "NodeFinished"]
+    (failed,) = (record for record in finished if record["data"]["status"] == "fail")
     assert (failed["info"]["level"], failed["data"]["rows"]["data"]) == ("error", [[2, 2]])
     refused = run_minidbt(shop, "run --target none", env={"DBT_LOG_FORMAT": "json"})
-    assert json.loads(refused.stdout)["data"]["problem"]["path"] == "profiles.yml"
+    data = {line["info"]["name"]: line["data"] for line in map(json.loads, refused.stdout.splitlines())}
+    assert data["Error"]["problem"]["path"] == "profiles.yml"
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from __future__ import annotations
 from minidbt.commands.shared import flags
 from minidbt.commands.shared.call import CommandCall
 from minidbt.commands.shared.flags import Flag
-from minidbt.commands.shared.running import CANNOT_RENDER, exit_code, follow, rendered_name
+from minidbt.commands.shared.running import CANNOT_RENDER, exit_code, follow, rendered_fields, rendered_name
 from minidbt.commands.shared.spec import Spec
 from minidbt.report.text import paragraph
 from minidbt.report.units import compact_duration
@@ -19,9 +19,9 @@ def handle(call: CommandCall) -> int:
     words = request.selected_words
     for result in finished.results:
         if result.compiled_sql is not None and (request.inline or _is_named(call, result.unique_id, words)):
-            _print_sql(call, rendered_name(call, result.unique_id), result.compiled_sql)
-    if finished.success and not request.inline:
-        nodes = counted(len(finished.results), "node")
+            _print_sql(call, result.unique_id, result.compiled_sql)
+    if finished.success:
+        nodes = "the query" if request.inline else counted(len(finished.results), "node")
         call.output.note(("Compiled", "bold"), f" {nodes} in {compact_duration(finished.seconds)}")
     return exit_code(call, finished, CANNOT_RENDER)
 
@@ -32,14 +32,15 @@ def _is_named(call: CommandCall, unique_id: str, words: set[str]) -> bool:
     return node is not None and not words.isdisjoint((node.name, node.label, node.file))
 
 
-def _print_sql(call: CommandCall, name: str, sql: str) -> None:
+def _print_sql(call: CommandCall, unique_id: str, sql: str) -> None:
     output = call.output
-    data = {"node": name, "compiled": sql}
+    document, of_event = rendered_fields(call, unique_id)
+    document["compiled"] = sql
     if call.flag("output") == "json":
-        output.document("CompiledNode", data)
+        output.document("CompiledNode", document, of_event)
     elif output.is_live or output.json:
-        output.note((name, "bold"))
-        output.say([*paragraph(sql.strip("\n")), []], "result", "CompiledNode", data)
+        output.note((rendered_name(call, unique_id), "bold"))
+        output.say([*paragraph(sql.strip("\n")), []], "result", "CompiledNode", document | of_event)
     else:
         output.write(sql.strip("\n") + "\n")  # not escaped, since it may be piped to a database
 

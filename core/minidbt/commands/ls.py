@@ -22,12 +22,12 @@ def handle(call: CommandCall) -> int:
     request = call.request("list")
     call.session.load(request, output.warn_of)
     if request.write_json:
-        call.session.write_manifest()
+        call.session.write_manifest(output.invocation_id)
     nodes = sorted(call.session.select(request, output.warn_of), key=lambda node: node.unique_id)
     texts = _described(call, nodes)
     if output.json:
         for node, text in zip(nodes, texts, strict=True):
-            output.say([[(text, "")]], "result", "ListedNode", {"unique_id": node.unique_id})
+            output.event("PrintEvent", "result", text, {"msg": text, "unique_id": node.unique_id})
     else:
         output.say([[(text, "")] for text in texts], "result")
     return 0

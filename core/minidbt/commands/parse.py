@@ -7,6 +7,7 @@ from collections import Counter
 
 from minidbt.commands.shared import flags
 from minidbt.commands.shared.call import CommandCall
+from minidbt.commands.shared.reporter import Reporter
 from minidbt.commands.shared.spec import Spec
 from minidbt.report.kinds import counted_kind
 from minidbt.report.units import compact_duration
@@ -15,9 +16,9 @@ from minidbt.report.units import compact_duration
 def handle(call: CommandCall) -> int:
     began = time.monotonic()
     request = call.request("parse")
-    manifest = call.session.load(request, call.output.warn_of)
+    manifest = call.session.load(request, Reporter(call).report)
     if request.write_json:
-        call.session.write_manifest()
+        call.session.write_manifest(call.output.invocation_id)
     kinds = Counter(node.kind for node in manifest.nodes.values())
     found = ", ".join(counted_kind(number, kind) for kind, number in kinds.most_common())
     took = compact_duration(time.monotonic() - began)

@@ -2,13 +2,19 @@
 
 from __future__ import annotations
 
+from decimal import Decimal
+from typing import Any
+
+import msgspec
+
 from minidbt.commands.shared import flags
 from minidbt.commands.shared.call import CommandCall
 from minidbt.commands.shared.flags import Flag
-from minidbt.commands.shared.running import CANNOT_RENDER, exit_code, follow, rendered_name
+from minidbt.commands.shared.running import CANNOT_RENDER, exit_code, follow, rendered_fields, rendered_name
 from minidbt.commands.shared.spec import Spec
 from minidbt.errors import UsageError
 from minidbt.report.tables import table
+from minidbt.report.text import plain
 from minidbt.resources.nodes import Json
 from minidbt.resources.words import counted
 
@@ -25,17 +31,34 @@ def handle(call: CommandCall) -> int:
     for index, unique_id in enumerate(asked or fetched):
         name = rendered_name(call, unique_id)
         rows = fetched[unique_id]
-        data = {"node": name, "show": [dict(zip(rows.columns, row, strict=False)) for row in rows.data]}
+        document, of_event = rendered_fields(call, unique_id)
+        if call.wants_json:
+            records = [dict(zip(rows.columns, row, strict=False)) for row in rows.data]
+            document["show"] = output.masked_value(_with_exact_numbers(records))
         if call.flag("output") == "json":
-            output.document("ShowNode", data)
+            preview = msgspec.json.encode(document["show"]).decode()
+            output.document("ShowNode", document, of_event | {"preview": preview})
             continue
         size = counted(len(rows.data), "row")
         if rows.truncated:
             size = f"first {size}; --limit shows more"
         heading = [(name, "bold"), (f" · {size}", "muted")]
         output.say([[], heading] if index else [heading])
-        output.say(table(rows, "", output.room, output.mask), "result", "ShowNode", data)
+        lines = table(rows, "", output.room, output.mask)
+        preview = "".join(f"{plain(line)}\n" for line in lines)
+        output.say(lines, "result", "ShowNode", document | of_event | {"preview": preview})
     return exit_code(call, finished, CANNOT_RENDER)
+
+
+def _with_exact_numbers(value: Any) -> Any:
+    """The value with each decimal as a JSON number of the same digits. A float would round some."""
+    if isinstance(value, Decimal) and value.is_finite():
+        return msgspec.Raw(f"{value:f}".encode())
+    if isinstance(value, dict):
+        return {key: _with_exact_numbers(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_with_exact_numbers(item) for item in value]
+    return value
 
 
 def _check(given: Json) -> None:

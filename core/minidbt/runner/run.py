@@ -30,12 +30,14 @@ class Host(Struct, frozen=True):
 class Run:
     """Starts when it is created. Its methods may be called from any thread."""
 
-    def __init__(self, request: Request, host: Host) -> None:
+    def __init__(self, request: Request, host: Host, invocation_id: str | None = None) -> None:
         self.request = request
         self._host = host
         self._events: SimpleQueue[Event | None] = SimpleQueue()
         self._gate = Gate(request.paused, request.breakpoints, request.pause_on_failure)
         self._invocation = Invocation(request, self._emit)
+        if invocation_id:
+            self._invocation.id = invocation_id
         self._execution = Execution(self._invocation, self._gate, host.prepare)
         self._finished: RunFinished | None = None
         self._crash: BaseException | None = None

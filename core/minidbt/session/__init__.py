@@ -177,16 +177,17 @@ class Session:
 
     # Running
 
-    def start(self, request: Request) -> Run:
+    def start(self, request: Request, invocation_id: str | None = None) -> Run:
         """Load, then run in the background. The artifacts are written before `RunFinished`.
 
-        The `Run` is the call's handle: its `cancel` stops this run and nothing else.
+        The `Run` is the call's handle: its `cancel` stops this run and nothing else. It gets a new
+        invocation id unless one is given.
         """
         from minidbt.runner.run import Host, Run
 
         session = self.for_request(request)
         host = Host(session._open.prepare, session._observe, session._record)
-        return Run(session._open.settings.complete(request), host)
+        return Run(session._open.settings.complete(request), host, invocation_id)
 
     def run(self, command: Command = "build", **flags: Any) -> RunFinished:
         """`start` and wait. `flags` are the fields of `Request`; `select` and `exclude` may be one string."""
@@ -246,14 +247,15 @@ class Session:
             nodes = session._open.select(inspector.workspace, invocation)
             return plan(inspector, invocation.request, nodes, deferred_to)
 
-    def write_manifest(self) -> Path:
+    def write_manifest(self, invocation_id: str | None = None) -> Path:
         """Write manifest.json, and give its path."""
         from minidbt.artifacts.manifest import write_manifest
 
         loaded = self._loaded
         history = self._history
+        invocation_id = invocation_id or history.latest_id()
         return write_manifest(
-            loaded.project, loaded.manifest, history.last_results, history.latest_id(), self._open.secrets
+            loaded.project, loaded.manifest, history.last_results, invocation_id, self._open.secrets
         )
 
     def generate_docs(self, empty_catalog: bool = False) -> Path:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 from minidbt.commands.shared.call import CommandCall
-from minidbt.commands.shared.index import spec_of
+from minidbt.commands.shared.index import NOT_IN_DBT, spec_of
 from minidbt.commands.shared.parsing import HelpText, parse
 from minidbt.errors import Cancelled, MinidbtError, Problem
 
@@ -23,8 +25,19 @@ def dispatch(words: Sequence[str], output: CommandOutput, cancellation: Cancella
     if isinstance(line, HelpText):
         output.write(f"{line.text}\n")
         return 0
+    began = time.monotonic()
+    output.version_is_due = line.name not in NOT_IN_DBT
     output.configure(line.given)
-    return spec_of(line.name).handle(CommandCall(line, output, cancellation))
+    call = CommandCall(line, output, cancellation)
+    code = reporting_errors(lambda: spec_of(line.name).handle(call), output, cancellation)
+    data = {
+        "command": f"minidbt {line.name}",
+        "success": code == 0,
+        "completed_at": datetime.now(UTC),
+        "elapsed": time.monotonic() - began,
+    }
+    output.event("CommandCompleted", "debug", f"minidbt {line.name} ends with exit code {code}", data)
+    return code
 
 
 def reporting_errors(work: Callable[[], int], output: CommandOutput, cancellation: Cancellation) -> int:

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import os
 from collections import Counter
 from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from minidbt import events
+from minidbt.commands.shared.output import level_of
 from minidbt.errors import MinidbtError
 from minidbt.report.kinds import short_kind_words
 from minidbt.report.problems import problem_lines
@@ -22,7 +24,7 @@ from minidbt.session import submit
 
 if TYPE_CHECKING:
     from minidbt.commands.shared.call import CommandCall
-    from minidbt.commands.shared.output import Level
+    from minidbt.commands.shared.dbt_events import DbtEvents
     from minidbt.resources.results import NodeResult
     from minidbt.resources.rows import Rows
 
@@ -46,6 +48,11 @@ class Reporter:
         self._kind_width = 0
         self._hide_tests = False
         self._lookups_left = _MOST_LOOKUPS
+        self._dbt_events: DbtEvents | None = None
+        if self._output.json:
+            from minidbt.commands.shared import dbt_events
+
+            self._dbt_events = dbt_events.DbtEvents(call)
 
     def label(self, unique_id: str) -> str:
         node = self._nodes.get(unique_id)
@@ -55,6 +62,10 @@ class Reporter:
 
     def report(self, event: events.Event) -> None:
         output = self._output
+        if isinstance(event, events.Logged):  # those of a load that is part of no run come unmasked
+            event = replace(event, text=output.mask(event.text))
+        if self._dbt_events:
+            self._dbt_events.send(event)
         match event:
             case events.NodeFinished(result):
                 self._node_finished(result)
@@ -71,11 +82,11 @@ class Reporter:
             case events.RunFinished():
                 self._report_failures(event)
                 self._report_summary(event)
+                self._report_to_airflow(event)
 
     def _started(self, event: events.RunStarted) -> None:
         output = self._output
         session = self._call.session
-        output.invocation_id = event.invocation_id
         self._nodes = session.manifest.nodes
         nodes = [self._nodes[unique_id] for unique_id in event.nodes if unique_id in self._nodes]
         # On a terminal, passing tests would scroll a build's models away, so they are only counted.
@@ -96,8 +107,9 @@ class Reporter:
 
     def _node_finished(self, result: NodeResult) -> None:
         output = self._output
-        if output.json:
-            output.say([self._status_line(result)], _level(result), "NodeFinished", self._data(result))
+        if self._dbt_events:
+            data = self._data(result) | self._dbt_events.finished_fields(result)
+            output.say([self._status_line(result)], level_of(result), "NodeFinished", data)
         elif output.shows("info") and not self._brief:
             uneventful = result.status in ("pass", "skipped") and result.unique_id.startswith(_TEST_IDS)
             if not (self._hide_tests and uneventful):
@@ -139,8 +151,8 @@ class Reporter:
             lines = self._failure_lines(result)
             if needs_gap:
                 lines.insert(0, [])
-            output.say(lines, _level(result), "NodeTrouble", {"unique_id": result.unique_id})
-            needs_gap = needs_gap or output.shows(_level(result))
+            output.say(lines, level_of(result), "NodeTrouble", {"unique_id": result.unique_id})
+            needs_gap = needs_gap or output.shows(level_of(result))
         output.errors(event.problems, lambda problem: self._call.quote(problem.path, problem.line, "  "))
 
     def _report_summary(self, event: events.RunFinished) -> None:
@@ -158,6 +170,15 @@ class Reporter:
             "reused": reused,
         }
         self._output.say(lines, "info", "RunFinished", data)
+
+    def _report_to_airflow(self, event: events.RunFinished) -> None:
+        """In an Airflow task, end with the lines in which Cosmos looks for warnings."""
+        if "AIRFLOW_CTX_DAG_ID" not in os.environ or self._output.json or self._brief or not event.results:
+            return
+        from minidbt.report.dbt_lines import airflow_lines
+
+        lines = airflow_lines(event.results, self._nodes)
+        self._output.say([[(self._output.mask_code(line), "")] for line in lines])
 
     def _failure_lines(self, result: NodeResult) -> list[Line]:
         node = self._nodes.get(result.unique_id)
@@ -195,9 +216,3 @@ class Reporter:
     @cached_property
     def _name_uses(self) -> Counter[str]:
         return Counter(node.name for node in self._nodes.values())
-
-
-def _level(result: NodeResult) -> Level:
-    if result.failed:
-        return "error"
-    return "warn" if result.status == "warn" else "info"

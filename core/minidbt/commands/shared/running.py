@@ -10,6 +10,7 @@ from minidbt.report.tables import table
 
 if TYPE_CHECKING:
     from minidbt.commands.shared.call import CommandCall
+    from minidbt.resources.nodes import Json
     from minidbt.resources.request import Request
 
 CANNOT_RENDER = 2  # as in dbt, where the commands that only render stop at the first error
@@ -28,7 +29,7 @@ def follow(call: CommandCall, request: Request, brief: bool = False) -> RunFinis
     """Start a run, and print its progress until it ends. With `brief`, print only failures and warnings."""
     reporter = Reporter(call, brief)
     with call.output.progress(reporter.label, lambda: call.cancellation.requested) as show_progress:
-        run = call.session.start(request)
+        run = call.session.start(request, call.output.invocation_id)
         with call.cancellation.cancelling(run.cancel):
             try:
                 for event in run:
@@ -61,6 +62,20 @@ def exit_code(call: CommandCall, finished: RunFinished, on_failure: int = 1) -> 
 def rendered_name(call: CommandCall, unique_id: str) -> str:
     node = call.session.manifest.nodes.get(unique_id)
     return node.label if node else "inline query"
+
+
+def rendered_fields(call: CommandCall, unique_id: str) -> tuple[Json, Json]:
+    """For a node that is shown or compiled: the start of its JSON document, and what dbt's event adds."""
+    node = call.session.manifest.nodes.get(unique_id)
+    of_event = {
+        "node": rendered_name(call, unique_id),
+        "node_name": node.name if node else "inline_query",
+        "unique_id": unique_id,
+        "is_inline": node is None,
+        "output_format": call.flag("output", "text"),
+        "quiet": call.flag("quiet", False),
+    }
+    return {"node": node.label} if node else {}, of_event
 
 
 def _nothing_was_readable(call: CommandCall, finished: RunFinished) -> bool:
