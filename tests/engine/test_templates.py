@@ -84,7 +84,7 @@ def test_deep_nesting_is_refused():
 def test_blocks_in_comments_and_strings_are_not_blocks():
     source = "{# {% macro no() %} #}\n{% macro yes() %}{{ '{% endmacro %}' }}{% endmacro %}"
     source += "\nit's {% test t(m) %}{% endtest %}"
-    assert [(b.kind, b.name, b.line) for b in find_blocks(source, "m.sql")] == [
+    assert [(b.kind, b.name, b.line) for b in find_blocks(source, "m.sql", ("macro", "test"))] == [
         ("macro", "yes", 2),
         ("test", "t", 3),
     ]

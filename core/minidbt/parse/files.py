@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Callable, Iterator
 from hashlib import sha256
 from typing import Literal, NamedTuple
@@ -29,6 +30,7 @@ _SQL_ROLES: dict[str, Role] = {
 }
 _LANGUAGES: dict[str, Language] = {"py": "python", "js": "javascript"}
 _JINJA_SUFFIXES = (".j2", ".jinja", ".jinja2")
+_PYTHON_CODE = re.compile(r"^[ \t]*[^#\s]", re.MULTILINE)  # a line that is neither blank nor a comment
 _EDITORS_MARKS = ".#~"  # the first letters of editors' locks and backups
 
 
@@ -40,6 +42,7 @@ class SourceFile(NamedTuple):
     shown: str  # from the root project's folder
     text: str  # of a seed, only its checksum: its rows are read when it is loaded
     mistake: Mistake | None = None  # if it is not UTF-8; `text` then has what could be decoded
+    only_tests: bool = False  # a file of macros in tests/generic, where only `test` blocks count
 
     @property
     def stem(self) -> str:
@@ -57,8 +60,13 @@ class SourceFile(NamedTuple):
         return (self.package.name, *self.path.split("/")[:-1], *names)
 
 
-def read_files(package: Package, source: FileSource, errors: LoadErrors) -> list[SourceFile]:
-    """In a fixed order. A file that cannot be read is reported and left out."""
+def read_files(
+    package: Package, source: FileSource, errors: LoadErrors, jinja_suffixes: bool
+) -> list[SourceFile]:
+    """In a fixed order. A file that cannot be read is reported and left out.
+
+    With `jinja_suffixes`, SQL and Markdown files may also end in `.sql.j2` and the like.
+    """
     try:
         is_ignored = _ignore_rules(package, source)
     except ProjectError as error:
@@ -74,7 +82,7 @@ def read_files(package: Package, source: FileSource, errors: LoadErrors) -> list
             base = "" if os.path.isabs(folder) else root
             for path in _walk(source, base + folder, errors):
                 original = path if folder == "." else f"{folder}/{path}"
-                role = _role(kind, path)
+                role = _role(kind, _suffix(path, jinja_suffixes), path)
                 if role is None or (original, role) in seen or is_ignored(original):
                     continue
                 seen.add((original, role))
@@ -89,8 +97,11 @@ def read_files(package: Package, source: FileSource, errors: LoadErrors) -> list
                     problem = mistake.problem
                     errors.report(EncodingError(problem.message, problem.path, problem.line, problem.hint))
                     _note_unread_file(errors, role, path, text.replace("\0", ""))  # UTF-16 has many
-                elif not path.endswith(".py") or text.strip():  # an empty __init__.py is no model
-                    files.append(SourceFile(package, role, path, original, shown, text, mistake))
+                elif not path.endswith(".py") or _PYTHON_CODE.search(
+                    text
+                ):  # an empty __init__.py is no model
+                    only_tests = kind == "test" and role == "macro"
+                    files.append(SourceFile(package, role, path, original, shown, text, mistake, only_tests))
     return files
 
 
@@ -153,12 +164,12 @@ def _walk(source: FileSource, folder: str, errors: LoadErrors, inner: str = "") 
         if kind == "file" and name[0] not in _EDITORS_MARKS:
             yield inner + name
     for name, kind in entries:
-        if kind == "folder" and not name.startswith("."):
+        if kind == "folder" and name != ".git":
             yield from _walk(source, os.path.join(folder, name), errors, f"{inner}{name}/")
 
 
 def _without_jinja_suffix(path: str) -> str:
-    return path.rpartition(".")[0] if path.endswith(_JINJA_SUFFIXES) else path
+    return path.rpartition(".")[0] if path.lower().endswith(_JINJA_SUFFIXES) else path
 
 
 def _stem(path: str) -> str:
@@ -166,9 +177,15 @@ def _stem(path: str) -> str:
     return name.rpartition(".")[0]
 
 
-def _role(kind: str, path: str) -> Role | None:
+def _suffix(path: str, jinja_suffixes: bool) -> str:
+    """The suffix that tells a file's role, in lower case and without its dot."""
+    if jinja_suffixes and _without_jinja_suffix(path).lower().endswith((".sql", ".md")):
+        path = _without_jinja_suffix(path)
+    return os.path.splitext(path)[1][1:].lower()
+
+
+def _role(kind: str, suffix: str, path: str) -> Role | None:
     """What a file is, in a folder of that kind. None if it is no part of the project."""
-    suffix = _without_jinja_suffix(path).rpartition(".")[2].lower()
     if suffix == "md":
         return "docs"
     if suffix in ("yml", "yaml"):

@@ -40,7 +40,8 @@ from minidbt.templating.cache_file import cache_folder, engine_stamp
 from minidbt.templating.macros import Builtin, MacroTable
 from minidbt.templating.templates import Templates
 
-_ADVICE = ("MisspeltKey", "RepeatedKey", "IgnoredKey")  # warnings that only a file's author can act on
+# Warnings that only a file's author can act on.
+_ADVICE = ("MisspeltKey", "RepeatedKey", "IgnoredKey", "UnexpectedJinjaBlockDeprecation")
 _CODE_ROLES = ("seed", "model", "snapshot", "analysis", "test", "function")
 
 FilesByRole = dict[str, list[SourceFile]]
@@ -61,6 +62,7 @@ class Loader:
         self._templates = Templates(folder)
         self._cache = ParseCache(folder, target_name)
         self._last: Workspace | None = None  # that of the last load, if it had no errors
+        self._block_warnings: list[Problem] = []  # from when the macros and docs were last read
 
     def load(self, project: Project, adapter: Adapter, invocation: Invocation, secrets: Secrets) -> Workspace:
         """A workspace to build from: the same one as last time, if nothing has changed.
@@ -81,8 +83,9 @@ class Loader:
         """
         errors = LoadErrors()
         files: FilesByRole = defaultdict(list)
+        jinja_suffixes = bool(project.flags.get("allow_jinja_file_extensions"))
         for package in project.packages:
-            for file in read_files(package, self._source, errors):
+            for file in read_files(package, self._source, errors, jinja_suffixes):
                 files[file.role].append(file)
         selectors = read_selectors(project, adapter.target_values(), self._source, errors)
         overrides = source_overrides(files["properties"], errors) if project.dependencies else {}
@@ -119,8 +122,9 @@ class Loader:
         self, project: Project, adapter: Adapter, files: FilesByRole, errors: LoadErrors
     ) -> Workspace:
         """A workspace with only the macros and docs, which is what nodes are parsed in."""
-        macros = read_macros(files["macro"], errors)
-        docs = read_docs(files["docs"], self._templates, errors)
+        self._block_warnings = []
+        macros = read_macros(files["macro"], errors, self._block_warnings)
+        docs = read_docs(files["docs"], self._templates, errors, self._block_warnings)
         orders = {
             rule["macro_namespace"]: rule["search_order"]
             for rule in project.package.settings.get("dispatch", ())
@@ -141,6 +145,7 @@ class Loader:
         if patches.pass_on_from_disabled(code):
             code = self._parse_code(parser, patches)
         parts += code
+        parts.append(Parsed(warnings=self._block_warnings))
         for package in parser.project.packages:
             parts.append(self._cache.get(package.file, parse_hooks, parser, package))
         return parts, patches

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from minidbt.errors import TemplateError
+from minidbt.errors import Problem, TemplateError
 
 STRING = r"""'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+\""""
 
@@ -50,8 +50,13 @@ def has_tags(text: str) -> bool:
     return "{" in text and ("{{" in text or "{%" in text or "{#" in text)
 
 
-def find_blocks(text: str, file: str) -> Iterator[JinjaBlock]:
-    """The top-level blocks of a file. What lies between them is ignored."""
+def find_blocks(
+    text: str, file: str, kinds: Collection[str] = ("snapshot",), warnings: list[Problem] | None = None
+) -> Iterator[JinjaBlock]:
+    """The top-level blocks of those `kinds`. All else is text, as a `{% macro %}` in a README is.
+
+    An end tag that closes nothing is ignored, and added to `warnings`.
+    """
     line = 1
     counted_to = 0  # the position up to which `line` has been counted
     depth = 0  # of blocks of the open one's kind
@@ -60,14 +65,17 @@ def find_blocks(text: str, file: str) -> Iterator[JinjaBlock]:
     name = ""
     for tag in TAG.finditer(text):
         found = _BLOCK_TAG.match(text, tag.start())
-        if not found or (opening and found["kind"] != kind):
+        if not found or found["kind"] not in kinds or (opening and found["kind"] != kind):
             continue
         if opening is None:
             line += text.count("\n", counted_to, tag.start())
             counted_to = tag.start()
             if found["end"]:
-                raise TemplateError(f"{tag[0]} closes nothing.", file, line)
-            if not found["name"]:
+                if warnings is not None:
+                    message = f"{tag[0]} closes nothing."
+                    warnings.append(Problem(message, file, line, name="UnexpectedJinjaBlockDeprecation"))
+                continue
+            if not found["name"] and found["kind"] != "docs":
                 raise TemplateError(f"{tag[0]} needs a name.", file, line)
             opening = tag
             kind = found["kind"]
