@@ -20,9 +20,9 @@ from minidbt.templating.macros import Found
 
 
 def hooks(manifest: Manifest, moment: str) -> Sequence[Node]:
-    """The hooks for "on-run-start" or "on-run-end", in order: packages' by name, then the root project's."""
+    """The hooks for "on-run-start" or "on-run-end", in order: the root project's, then packages' by name."""
     found = [node for node in manifest.nodes.values() if isinstance(node, Operation) and moment in node.tags]
-    found.sort(key=lambda hook: (hook.package == manifest.project_name, hook.package, hook.index))
+    found.sort(key=lambda hook: (hook.package != manifest.project_name, hook.package, hook.index))
     return found
 
 
