@@ -92,9 +92,9 @@ models:
             to: {to}
 """
     files = {"models/a.sql": "select 1 as id", "models/p.yml": properties}
-    (error,) = errors_of(Session(make_project(BYSTANDER | files)).run())
-    assert "'to' must be ref(...) or source(...)" in error.message
-    assert error.path == "models/a.sql"
+    error = Session(make_project(files)).run().error
+    assert "'to' must be a ref or a source" in error.message
+    assert error.location == "models/p.yml:11"
 
 
 def test_a_meta_column_is_named_by_text(make_project):

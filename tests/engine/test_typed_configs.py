@@ -39,7 +39,7 @@ BATCHES = (
     " batch_size='year', begin='2025-01-01') }}"
 )
 MERGE = "{{ config(materialized='incremental', incremental_strategy='merge', unique_key='id') }}"
-WRONG_LOOKBACK = "The config 'lookback' must be a number of batches, not 'two'."
+WRONG_LOOKBACK = "The config 'lookback' must be a number of batches, not -2."
 
 
 def typed(kind, written):
@@ -126,26 +126,26 @@ def test_every_key_takes_or_refuses_a_value_of_any_shape():
     ("files", "place"),
     [
         (
-            {"models/in/a.sql": BATCHES + "\n-- lookback\n{{ config(lookback='two') }}" + QUERY},
+            {"models/in/a.sql": BATCHES + "\n-- lookback\n{{ config(lookback=-2) }}" + QUERY},
             "models/in/a.sql:3",
         ),
         (
             {
                 "models/p.yml": "models:\n- name: z\n  config: {lookback: 1}\n"
-                "- name: a\n  config:\n    lookback: two"
+                "- name: a\n  config:\n    lookback: -2"
             },
             "models/p.yml:6",
         ),
         (
             {
                 "dbt_project.yml": PROJECT_FILE + "models:\n  NAME:\n    out:\n      +lookback: 1\n"
-                "    in:\n      +lookback: two\n    +lookback: 2"
+                "    in:\n      +lookback: -2\n    +lookback: 2"
             },
             "dbt_project.yml:10",
         ),
         (
             {
-                "macros/m.sql": "{% macro late() %}\n{{ config(lookback='two') }}{% endmacro %}",
+                "macros/m.sql": "{% macro late() %}\n{{ config(lookback=-2) }}{% endmacro %}",
                 "models/in/a.sql": BATCHES + "{{ late() }}" + QUERY,
             },
             "macros/m.sql:2",
@@ -164,7 +164,7 @@ def test_a_wrong_value_fails_its_node_where_it_was_written(make_project, files, 
 
 
 def test_the_line_follows_an_entry_that_moves(make_project):
-    entry = "models:\n- name: a\n  config: {lookback: two}"
+    entry = "models:\n- name: a\n  config: {lookback: -2}"
     root = make_project(BYSTANDER | {"models/a.sql": BATCHES + QUERY, "models/p.yml": entry})
     assert [error.line for error in errors_of(Session(root).run())] == [3]
     write_files(root, {"models/p.yml": "\n\n" + entry})

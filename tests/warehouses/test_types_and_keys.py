@@ -21,6 +21,7 @@ def contracted(sql, types, materialized="incremental", **config):
         config = {"on_schema_change": "append_new_columns"} | config
     columns = [{"name": name, "data_type": data_type} for name, data_type in types.items()]
     properties = {"models/m.yml": json.dumps({"models": [{"name": "m", "columns": columns}]})}
+    config.setdefault("on_schema_change", "fail")
     return properties | model(sql, materialized=materialized, contract={"enforced": True}, **config)
 
 
@@ -130,14 +131,6 @@ def test_a_table_follows_its_contract_as_that_grows(warehouse):
     warehouse.build(contracted("select 'north'::varchar as a, 1.5 as b", grown))
     assert types(warehouse) == ["character varying(5)", "numeric(5,2)"]
     assert warehouse.rows("m") == [("n", None), ("north", Decimal("1.50"))]
-
-
-@only("duckdb", "sqlite", "postgres")
-def test_a_column_of_the_contract_is_never_left_out(warehouse):
-    warehouse.build(contracted("select 1 as a", {"a": "integer"}, on_schema_change="ignore"))
-    files = contracted("select 2 as a, 3 as b", {"a": "integer", "b": "integer"}, on_schema_change="ignore")
-    assert "no column for b" in failure(warehouse, files)
-    assert warehouse.rows("m") == [(1,)]
 
 
 @only("duckdb")

@@ -18,6 +18,8 @@ from minidbt.graph.state import PreviousState
 from minidbt.resources.nodes import Json
 from minidbt.resources.times import in_utc
 
+_BEFORE_DBT_1 = ("/manifest/v1.json", "/manifest/v2.json", "/manifest/v3.json")
+
 
 class _Links(Struct, gc=False):
     nodes: list[str] = []
@@ -102,6 +104,7 @@ def _manifest(path: Path, environment: Mapping[str, str]) -> Json | None:
     manifest = read_json(path, Json)
     if manifest is None:
         return None
+    _refuse_old_format(path, manifest)
     try:
         msgspec.convert(manifest, _Manifest)
     except msgspec.ValidationError as error:
@@ -110,6 +113,14 @@ def _manifest(path: Path, environment: Mapping[str, str]) -> Json | None:
         for key in ("database", "schema"):
             entry[key] = restored(entry.get(key), environment)
     return manifest
+
+
+def _refuse_old_format(path: Path, manifest: Json) -> None:
+    metadata = manifest.get("metadata")
+    schema = metadata.get("dbt_schema_version") if isinstance(metadata, dict) else None
+    if str(schema).endswith(_BEFORE_DBT_1):
+        message = "This manifest is from a dbt older than 1.0, and cannot be compared with the project."
+        raise UsageError(message, str(path), hint="Write it again with `minidbt parse`.")
 
 
 def _load_times(folder: Path) -> dict[str, datetime] | None:

@@ -9,7 +9,7 @@ from msgspec import Struct, field
 
 from minidbt.context.column_test import ColumnTest
 from minidbt.context.results import Response, StoredResult
-from minidbt.errors import Problem
+from minidbt.errors import Problem, TemplateError
 
 MAIN = "main"  # dbt's name for the statement that builds a node, and for its result
 
@@ -20,6 +20,7 @@ class Activity(Struct):
     executed_sql: str | None = None  # the main statement, for target/run/ and the node's result
     template_sql: list[str] = field(default_factory=list)  # what templates and hooks sent to the warehouse
     results: dict[str, StoredResult] = field(default_factory=dict)  # by the names of their statements
+    loaded: set[str] = field(default_factory=set)  # the names of those that a template has loaded
     warnings: list[Problem] = field(default_factory=list)
     column_test: ColumnTest | None = None  # what a built-in test asked, if one was called
 
@@ -44,6 +45,16 @@ class Activity(Struct):
 
     def store(self, name: str, result: StoredResult) -> None:
         self.results[name] = result
+        self.loaded.discard(name)
+
+    def load(self, name: str) -> StoredResult | None:
+        """As in dbt, a template may load a result only once, unless it is the main statement's."""
+        if name in self.loaded:
+            hint = "Keep what load_result gives in a variable."
+            raise TemplateError(f"The result of the statement '{name}' has already been loaded.", hint=hint)
+        if name != MAIN and name in self.results:
+            self.loaded.add(name)
+        return self.results.get(name)
 
     @property
     def message(self) -> str:

@@ -69,6 +69,9 @@ class ParseTimeConfigFunction(ConfigFunction):
     _context: ParseContext
 
     def _declare(self, written: Json) -> None:
+        for hook in ("pre", "post"):
+            if f"{hook}_hook" in written and f"{hook}-hook" in written:
+                raise TemplateError(f"config() has both {hook}_hook and {hook}-hook.", hint="Keep one.")
         refuse_undefined([written])
         refuse_undefined([written[key] for key in DECISIVE_KEYS & written.keys()], attributes_too=True)
         self._context.capture.configs.append(plain(written))

@@ -69,7 +69,7 @@ def run_query(context: RunContext, sql: str) -> Any:
 
 
 def load_result(context: RunContext, name: str) -> StoredResult | None:
-    return context.activity.results.get(name)
+    return context.activity.load(name)
 
 
 def store_result(context: RunContext, name: str, response: Any, agate_table: Any = None) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
@@ -17,18 +17,22 @@ from minidbt.parse.load_errors import LoadErrors
 from minidbt.parse.misspellings import meant_config, unknown_key
 from minidbt.parse.naming import NAMING_MACROS
 from minidbt.project.loading import RESOURCE_SECTIONS
-from minidbt.resources.nodes import Group, Json, Model, Node, RefableNode
+from minidbt.resources.nodes import REFABLE_KINDS, Group, Json, Model, Node, RefableNode, is_generic_test
 from minidbt.resources.project import Package
 
+_GROUPED_KINDS = (*REFABLE_KINDS, "analysis", "test", "metric", "semantic_model", "saved_query")
 _NO_SPACE = re.compile(r"\+?([\w-]+):\S+")
 
 
 def check_graph(nodes: Mapping[str, Node], adapter: Adapter, errors: LoadErrors) -> None:
-    """Report shared names and relations, unknown groups, and cycles."""
+    """Report shared names and relations, unknown groups, wrong event times, and cycles."""
     built = [node for node in nodes.values() if isinstance(node, RefableNode)]
     _check_one_node_each(built, adapter, errors)
     groups = {node.name for node in nodes.values() if isinstance(node, Group)}
-    _check_groups(built, groups, errors)
+    grouped = [node for node in nodes.values() if node.config.group and not is_generic_test(node)]
+    _check_groups((node for node in grouped if node.kind in _GROUPED_KINDS), groups, errors)
+    _check_versioned_names(built, errors)
+    _check_event_times(built, nodes, errors)
     _check_cycles(nodes, errors)
 
 
@@ -62,8 +66,39 @@ def _may_move(node: Node, errors: LoadErrors) -> bool:
     return any(errors.may_be_in_gap("properties", node.name, key) for key in keys)
 
 
-def _check_groups(built: Iterable[Node], groups: set[str], errors: LoadErrors) -> None:
+def _check_versioned_names(built: Sequence[Node], errors: LoadErrors) -> None:
+    """A `ref` without a version could mean the latest version, or a namesake that has none."""
+    versioned = {(node.package, node.name): node for node in built if _is_versioned(node)}
+    if not versioned:
+        return
     for node in built:
+        other = versioned.get((node.package, node.name))
+        if other and not _is_versioned(node) and not errors.may_be_in_gap("properties", node.name):
+            message = f"'{node.name}' is also the name of a model with versions, and this is none of them."
+            hint = f"One is {other.file}. Rename this file, or name it in a version's 'defined_in'."
+            errors.report(ProjectError(message, node.file, hint=hint))
+
+
+def _is_versioned(node: Node) -> bool:
+    return isinstance(node, Model) and node.version is not None
+
+
+def _check_event_times(built: Iterable[Node], nodes: Mapping[str, Node], errors: LoadErrors) -> None:
+    """A microbatch model filters each of its parents by that parent's `event_time`."""
+    for node in built:
+        if not node.is_microbatch:
+            continue
+        for parent in (nodes[unique_id] for unique_id in node.parents if unique_id in nodes):
+            column = parent.raw_config.get("event_time")
+            if column and not isinstance(column, str):
+                message = f"The event_time of '{parent.label}' must be the name of a column, not {column!r}."
+                hint = f"The microbatch model '{node.label}' reads it."
+                place = parent.wrong_configs.get("event_time") or Problem("", parent.file, parent.line)
+                errors.report(ProjectError(message, place.path, place.line, hint))
+
+
+def _check_groups(grouped: Iterable[Node], groups: set[str], errors: LoadErrors) -> None:
+    for node in grouped:
         group = node.config.group
         if group and group not in groups and not errors.may_be_in_gap("properties", group):
             error = ProjectError(f"There is no group '{group}'.", node.file, hint=did_you_mean(group, groups))

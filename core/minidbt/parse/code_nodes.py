@@ -13,6 +13,7 @@ from minidbt.errors import MinidbtError, Problem, ProjectError, TemplateError
 from minidbt.parse.configs import KNOWN_KEYS, Layer
 from minidbt.parse.files import SourceFile
 from minidbt.parse.misspellings import as_mistake, meant_config, occasion_of, sets, unknown_key
+from minidbt.parse.node_rules import broken_rule
 from minidbt.parse.parsed import Parsed, Patch
 from minidbt.parse.parser import Parser, note_reads, with_edges, with_mistake
 from minidbt.resources.config import DECISIVE_KEYS, as_list
@@ -169,6 +170,10 @@ def complete(
         _refuse_unbuildable(parser, node, parsed)
         for hook in (*node.config.pre_hooks, *node.config.post_hooks):
             _read_hook(context, hook.sql)
+        if node.enabled and (fault := broken_rule(parser, context, node, patch, layers)):
+            if not parser.errors.may_be_in_gap("properties", node.name):
+                raise fault
+            parsed.incomplete = True  # the unread entry may put it right
         for target in _foreign_keys(node):
             context.render(f"{{{{ {target} }}}}")
         entry_config = patch.unrendered_config if patch else {}
@@ -337,7 +342,7 @@ def _refuse_incomplete_snapshot(node: Snapshot) -> None:
 def _foreign_keys(node: Node) -> Iterator[str]:
     """The `ref(...)` or `source(...)` of each other node that one of its constraints points to."""
     for constraint in node.constraints:
-        target = str(constraint.get("to") or "")
+        target = str(constraint.get("to") or "").strip()
         is_itself = target.replace('"', "'") == f"ref('{node.name}')"
         if target.startswith(("ref(", "source(")) and not is_itself:
             yield target

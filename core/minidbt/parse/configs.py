@@ -48,7 +48,6 @@ _TEXTS = tuple(_TEXT_WORDS.split())
 _CHOICES = {
     "severity": ("error", "warn"),
     "access": ("private", "protected", "public"),
-    "store_failures_as": ("table", "view", "ephemeral"),
 }
 _HOOK_SPELLINGS = {"pre_hook": "pre-hook", "post_hook": "post-hook"}
 _HOOK_KEYS = frozenset({*_HOOK_SPELLINGS, *_HOOK_SPELLINGS.values()})
@@ -63,7 +62,9 @@ _INNER_SWITCHES = {
 _NEVER_NULL = frozenset({"materialized", "access", "severity", "fail_calc", "warn_if", "error_if"})
 _THRESHOLDS = ("warn_if", "error_if")
 _NO_COMPARISON = re.compile(r"\s*(\d|=[<>])")
-_CHECKED = frozenset({*_BOOLEANS, *_THRESHOLDS, *_TEXTS, *_CHOICES, "persist_docs", "tags"})
+_CHECKED = frozenset(
+    {*_BOOLEANS, *_THRESHOLDS, *_TEXTS, *_CHOICES, "store_failures_as", "persist_docs", "tags"}
+)
 
 
 class Layer(Struct, frozen=True, gc=False):
@@ -189,6 +190,8 @@ def _checked(key: str, value: Any) -> Any:
         if choice not in _CHOICES[key]:
             raise ConfigError(key, value, f"must be one of {', '.join(_CHOICES[key])}, not {value!r}")
         return value if key == "severity" else choice  # dbt's manifest has a severity as it was written
+    if key == "store_failures_as":  # as in dbt, an unknown one fails only its test
+        return str(value).lower()
     if key in _TEXTS and not isinstance(value, str):
         raise ConfigError(key, value, f"must be text, not {value!r}")
     if key in _THRESHOLDS and _NO_COMPARISON.match(str(value)):

@@ -82,6 +82,12 @@ def add_unit_test(entries: Entries, entry: Json) -> None:
     if written := entries.mapping_of(entry, "overrides"):
         overrides = {key: entries.mapping_of(written, key) for key in ("macros", "vars", "env_vars")}
     expect = _fixture(entries, entry["expect"], mistakes)
+    if entry["expect"].get("rows") is None and not entry["expect"].get("fixture"):
+        message = f"The unit test '{name}' does not say which rows it expects."
+        raise entries.error(entry, "expect", message, "For no rows, write `rows: []`.")
+    versions = entries.mapping_of(entry, "versions")
+    if versions.get("include") and versions.get("exclude"):
+        raise entries.error(entry, "versions", "A unit test may include versions or exclude some, not both.")
     node = entries.node(
         UnitTest,
         entry,
@@ -91,11 +97,17 @@ def add_unit_test(entries: Entries, entry: Json) -> None:
         given=given,
         expect=expect,
         overrides=overrides,
-        versions=entries.mapping_of(entry, "versions") or None,
-        refs=(Ref(model),),
+        versions=versions or None,
+        refs=(_tested(model),),
         mistakes=tuple(mistakes),
     )
     add_declared(entries, entry, node)
+
+
+def _tested(model: str) -> Ref:
+    """dbt takes a version after the model's name, as in `model: orders 2`."""
+    name, _, version = model.strip().partition(" ")
+    return Ref(name, None, version.strip() or None)
 
 
 def _fixture(entries: Entries, item: Json, mistakes: list[Mistake]) -> Fixture:
@@ -106,7 +118,10 @@ def _fixture(entries: Entries, item: Json, mistakes: list[Mistake]) -> Fixture:
     form = item.get("format", "dict")
     name = item.get("fixture")
     rows = entries.value(item, "rows")
-    if name:
+    if form == "csv" and not (name or isinstance(rows, str)):
+        hint = "Write them as text after `rows: |`, name a 'fixture', or use the format 'dict'."
+        raise entries.error(item, "format", "The format 'csv' needs rows of CSV.", hint)
+    if name and not (form == "dict" and isinstance(rows, list)):  # as in dbt, such rows win over a file
         if isinstance(name, list | dict):
             hint = "Write rows under 'rows'."
             raise entries.error(item, "fixture", f"'fixture' must be a file's name, not {name!r}.", hint)
@@ -114,7 +129,7 @@ def _fixture(entries: Entries, item: Json, mistakes: list[Mistake]) -> Fixture:
         file = fixtures.get((entries.file.package.name, name))
         if file is None and entries.parser.errors.may_be_in_gap("fixture", str(name)):
             entries.parsed.incomplete = True
-            return Fixture()
+            return Fixture([])
         if file is None:
             hint = did_you_mean(str(name), (known for _, known in fixtures)) or "Put it in tests/fixtures/."
             raise entries.error(item, "fixture", f"There is no fixture '{name}'.", hint)

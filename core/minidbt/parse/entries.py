@@ -8,6 +8,7 @@ from typing import Any
 
 from minidbt.errors import MinidbtError, Problem, ProjectError, TemplateError
 from minidbt.parse.configs import KNOWN_KEYS, Layer
+from minidbt.parse.constraint_rules import type_fault
 from minidbt.parse.files import SourceFile
 from minidbt.parse.misspellings import meant_config, meant_key, unknown_key
 from minidbt.parse.parsed import Misplaced, Parsed
@@ -223,6 +224,9 @@ class Entries:
         written_tags = as_list(self.value(entry, "tags")) + as_list(config.get("tags"))
         tags = tuple(dict.fromkeys(map(str, written_tags)))
         constraints = tuple(self.constraints(entry))
+        for constraint in constraints:
+            if fault := type_fault(constraint):
+                raise self.error(entry, str(constraint["type"]), fault.message, fault.hint)
         extra = self.values(entry, but=_COLUMN_KEYS)
         return ColumnInfo(name, description, data_type, quote, meta, tags, constraints, extra)
 

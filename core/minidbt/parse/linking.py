@@ -18,6 +18,7 @@ from minidbt.resources.nodes import (
     Node,
     Operation,
     Ref,
+    Seed,
     SemanticModel,
     UnitTest,
     is_generic_test,
@@ -135,8 +136,14 @@ class Linker:
 
     def _unit_tests(self, node: UnitTest) -> Sequence[Node]:
         """One for each version of the model that the test is for."""
+        from minidbt.parse.unit_test_rules import unit_test_errors
+
         model = self._ref(node, node.refs[0])
-        assert model  # for a test, a missing one raises
+        if model is None:
+            return []
+        for error in unit_test_errors(node, model, lambda ref: self._may_be_seed(ref, node.package)):
+            if not self._errors.may_be_in_gap("properties", model.name):
+                self._errors.report(error)
         if not isinstance(model, Model) or model.version is None:
             return [_attached(node, model)]
         tests = []
@@ -149,6 +156,10 @@ class Linker:
             message = f"The 'versions' of '{node.name}' leave no version to test."
             self._errors.report(ProjectError(message, node.file, node.line))
         return tests
+
+    def _may_be_seed(self, ref: Ref, asker: str) -> bool:
+        found = self._names.ref(ref, asker), self._disabled_names.ref(ref, asker)
+        return any(isinstance(node, Seed) for node in found) or self._may_be_unread(ref.name)
 
     def _ref(self, node: Node, ref: Ref) -> Node | None:
         question = node.package, ref.package, ref.name, str(ref.version)
@@ -180,6 +191,8 @@ class Linker:
     def _report_missing(self, node: Node, what: str, label: str, namespace: str, is_disabled: bool) -> None:
         """Report that `node` names what is not there, or raise `_Unresolved` if that is no error."""
         is_error = not (node.is_test or node.unreadable)
+        if isinstance(node, UnitTest) and not is_disabled:
+            is_error = True
         # An unread entry may declare what is missing, or disable the node that needs it.
         may_be_right = self._may_be_unread(label) or self._errors.may_be_disabled(node.name)
         if not is_error and (is_disabled or may_be_right):

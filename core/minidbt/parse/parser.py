@@ -15,6 +15,7 @@ from minidbt.errors import Problem, ProjectError, TemplateError, did_you_mean
 from minidbt.parse import config_places, configs
 from minidbt.parse.configs import Layer
 from minidbt.parse.files import SourceFile
+from minidbt.parse.fixture_files import fixtures_by_name
 from minidbt.parse.load_errors import LoadErrors
 from minidbt.parse.misspellings import as_mistake, is_read_by, misspelt_configs, occasion_of, unknown_key
 from minidbt.parse.naming import NAMING_MACROS, checked_names, has_relation, printed_none, relation_names
@@ -45,7 +46,7 @@ class Parser:
         self.project = workspace.project
         self.adapter = workspace.adapter
         self.errors = errors
-        self.fixtures = {(file.package.name, file.stem): file for file in files["fixture"]}
+        self.fixtures = fixtures_by_name(files["fixture"], errors)
         self.source_overrides = source_overrides
         self._invocation = invocation
         self._properties = files["properties"]
@@ -144,17 +145,31 @@ class Parser:
     def _location(self, node: Node, layers: Sequence[Layer], key: str, value: Any) -> config_places.Location:
         """Where the config `key` was given this value."""
         for layer in reversed(layers):
-            if key not in layer.values or layer.values[key] != value:
-                continue
-            if layer.folder:
-                return config_places.in_project_file(*layer.folder, key)
-            if layer.entry:
-                shown, line = layer.entry
-                text = next(file.text for file in self._properties if file.shown == shown)
-                return config_places.in_entry(shown, text, line, key)
-            break
+            if key in layer.values and layer.values[key] == value:
+                return self._location_in(node, layer, key)
+        return self._location_in(node, Layer({}), key)
+
+    def location_of_config(self, node: Node, own: Sequence[Layer], key: str) -> config_places.Location:
+        """The strongest place that sets `key`, or else the start of the node's code."""
+        package = self.project.package_named(node.package)
+        for layer in reversed(configs.layers(self.project, package, node, own, "settings")):
+            for spelling in (key, key.replace("-", "_")):
+                if spelling in layer.values:
+                    return self._location_in(node, layer, spelling)
+        return node.file, node.line
+
+    def _location_in(self, node: Node, layer: Layer, key: str) -> config_places.Location:
+        if layer.folder:
+            return config_places.in_project_file(*layer.folder, key)
+        if layer.entry:
+            return self.location_in_entry(*layer.entry, key)
         file, found = self.location_in_code(node, key)
         return file, found or node.line
+
+    def location_in_entry(self, shown: str, line: int, key: str) -> config_places.Location:
+        """Where `key` stands in the entry that starts at this line of a properties file."""
+        text = next(file.text for file in self._properties if file.shown == shown)
+        return config_places.in_entry(shown, text, line, key)
 
     def location_in_code(self, node: Node, key: str) -> config_places.Location:
         return config_places.in_code(node, self.workspace.manifest.macros.values(), key)

@@ -12,6 +12,7 @@ from minidbt.errors import Problem, ProjectError
 from minidbt.parse import declarations, semantic
 from minidbt.parse.code_nodes import complete, outline
 from minidbt.parse.entries import TEST_KEYS, Entries
+from minidbt.parse.entry_rules import check_time_spine, check_versions, refuse_configs_given_twice
 from minidbt.parse.files import SourceFile
 from minidbt.parse.functions import read_overloads, read_signature
 from minidbt.parse.generic_tests import Subject, add_tests
@@ -108,7 +109,14 @@ def _add_patches(entries: Entries, section: str, entry: Json) -> None:
     """Add the entry's patch (for a model with versions, one for each), its tests and its metrics."""
     entries.check_keys(entry, entry, _ENTRY_KEYS)
     name = entries.text(entry, "name")
-    described = _versions(entries, entry, name) if entry.get("versions") else [_read(entries, section, entry)]
+    if section != "macros":
+        refuse_configs_given_twice(entries, entry, _BESIDE_CONFIG)
+    if entry.get("versions"):
+        described = list(_versions(entries, entry, name))
+    else:
+        described = [_read(entries, section, entry)]
+    if section == "models" and "time_spine" in entry:
+        check_time_spine(entries, entry, _latest_entry(entry, described))
     for patch, own_entry, columns in described:
         if section == "snapshots" and "relation" in entry:
             _add_snapshot(entries, name, entry["relation"], patch)
@@ -119,6 +127,15 @@ def _add_patches(entries: Entries, section: str, entry: Json) -> None:
             subject = Subject.of_ref(section, Ref(name, None, patch.version), quote_columns)
             add_tests(entries, subject, own_entry, columns)
     semantic.add_inline(entries, entry, name)
+
+
+def _latest_entry(entry: Json, described: list[_Described]) -> Json:
+    """That of the version which `latest_version` names. Without that key dbt reads the model's own."""
+    if entry.get("latest_version"):
+        for patch, own_entry, _ in described:
+            if str(patch.version) == str(patch.latest_version):
+                return own_entry
+    return entry
 
 
 def _add_snapshot(entries: Entries, name: str, relation: Any, patch: Patch) -> None:
@@ -180,6 +197,7 @@ def _read(entries: Entries, section: str, entry: Json) -> _Described:
 def _versions(entries: Entries, entry: Json, name: str) -> Iterator[_Described]:
     """Each version of a model. It inherits from the model's entry whatever it does not say itself."""
     versions = list(entries.named(entry, "versions", by="v"))
+    check_versions(entries, name, versions)
     latest = _latest_version(entries, entry, name, [version["v"] for version in versions])
     for version in versions:
         own = {key: value for key, value in version.items() if key not in ("config", "columns")}

@@ -40,21 +40,29 @@ _PERIODS = ("minute", "hour", "day")
 def source_overrides(files: list[SourceFile], errors: LoadErrors) -> SourceOverrides:
     """The entries that override a package's source. A file that is not YAML is reported, and removed."""
     overrides: SourceOverrides = {}
+    places: dict[tuple[str, str], str] = {}
     for file in list(files):
         if "overrides" not in file.text or "sources" not in file.text:
             continue  # parsing every file on every load would undo the parse cache
         try:
-            data = parse_yaml(file.text, file.shown).data
+            yaml = parse_yaml(file.text, file.shown)
         except ProjectError as error:
             errors.report(error)
             errors.note_gap("properties", file.text)
             files.remove(file)
             continue
-        if not isinstance(data, dict):
+        if not isinstance(yaml.data, dict):
             continue
-        for source in as_list(data.get("sources")):
+        for source in as_list(yaml.data.get("sources")):
             if isinstance(source, dict) and source.get("overrides"):
-                overrides[str(source["overrides"]), str(source.get("name"))] = source
+                key = str(source["overrides"]), str(source.get("name"))
+                line = yaml.line_of(source)
+                if key in overrides:
+                    message = f"The source '{key[1]}' of the package '{key[0]}' is overridden twice."
+                    hint = f"The other entry is at {places[key]}."
+                    errors.report(ProjectError(message, file.shown, line, hint))
+                overrides[key] = source
+                places[key] = f"{file.shown}:{line}"
     return overrides
 
 
@@ -66,6 +74,7 @@ def add_source(entries: Entries, source: Json) -> None:
             problem = entries.error(source, "overrides", message).problem
             entries.parsed.warnings.append(replace(problem, name="UnusedTables"))
         return  # the package's own entry takes it in
+    _check_load_times(entries, source)
     source = _overridden(entries, source)
     entries.check_keys(source, source, _SOURCE_KEYS)
     name = entries.text(source, "name")
@@ -78,6 +87,24 @@ def add_source(entries: Entries, source: Json) -> None:
     }
     add_table = partial(_add_table, entries, source, shared, _config(entries, source))
     entries.read_each(source, "tables", add_table, name)
+
+
+def _check_load_times(entries: Entries, source: Json) -> None:
+    """Refuse what dbt does in the `loaded_at_field` of the source and of its tables."""
+    for entry in (source, *as_list(source.get("tables"))):
+        if not isinstance(entry, dict):
+            continue
+        config = entry["config"] if isinstance(entry.get("config"), dict) else {}
+        if "loaded_at_field" not in entry and "loaded_at_field" not in config:
+            continue
+        field = entries.value(entry, "loaded_at_field")
+        if field == "":
+            hint = "To have none, write null."
+            raise entries.error(entry, "loaded_at_field", "'loaded_at_field' cannot be empty text.", hint)
+        has_query = entry.get("loaded_at_query") or config.get("loaded_at_query")
+        if has_query and (field or entries.value(config, "loaded_at_field")):
+            message = "Use 'loaded_at_field' or 'loaded_at_query' here, not both."
+            raise entries.error(entry, "loaded_at_query", message)
 
 
 def _overridden(entries: Entries, source: Json) -> Json:

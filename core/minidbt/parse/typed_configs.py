@@ -20,6 +20,7 @@ from minidbt.resources.node_configs import (
     FunctionType,
     HardDeletes,
     OnSchemaChange,
+    StoreFailuresAs,
     Volatility,
 )
 from minidbt.resources.nodes import Json
@@ -30,6 +31,7 @@ _CHOICES = {
     "batch_size": BatchSize,
     "on_schema_change": OnSchemaChange,
     "hard_deletes": HardDeletes,
+    "store_failures_as": StoreFailuresAs,
     "type": FunctionType,
     "volatility": Volatility,
 }

@@ -11,6 +11,7 @@ from msgspec import Meta, Struct, field
 
 BatchSize = Literal["hour", "day", "month", "year"]
 OnSchemaChange = Literal["ignore", "fail", "append_new_columns", "sync_all_columns"]
+StoreFailuresAs = Literal["table", "view", "ephemeral"]
 HardDeletes = Literal["ignore", "invalidate", "new_record"]
 FunctionType = Literal["scalar", "aggregate", "table"]
 Volatility = Literal["deterministic", "stable", "non-deterministic"]
@@ -124,7 +125,7 @@ class DataTestConfig(CodeConfig, frozen=True, kw_only=True):
     warn_if: str = "!= 0"
     error_if: str = "!= 0"
     store_failures: bool | None = None  # None leaves it to --store-failures
-    store_failures_as: str | None = None
+    store_failures_as: StoreFailuresAs | None = None
 
 
 class SnowflakeFunctionConfig(Struct, frozen=True, gc=False):

@@ -26,8 +26,10 @@ _EXCLUSIVE_PAIRS = (
     ("models", "select"),
     ("models", "resource_types"),
     ("inline", "select"),
+    ("inline", "selector"),
     ("inline", "inline_direct"),
     ("inline_direct", "select"),
+    ("inline_direct", "selector"),
     ("warn_error", "warn_error_options"),
     ("sample", "event_time_start"),
 )
