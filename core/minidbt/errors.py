@@ -44,6 +44,11 @@ class MinidbtError(Exception):
         self.line = line
         self.hint = hint
 
+    @classmethod
+    def of(cls, problem: Problem) -> Self:
+        error = cls(problem.message, hint=problem.hint)
+        return error.at(problem.path, problem.line)
+
     @property
     def problem(self) -> Problem:
         return Problem(self.message, self.path, self.line, self.hint)
@@ -93,9 +98,18 @@ class DatabaseError(MinidbtError):
         self.sql_line = sql_line
 
 
+class Offline(DatabaseError):
+    """A call that only looks has no connection to the warehouse. The message says why."""
+
+
 class Cancelled(MinidbtError):
     def __init__(self) -> None:
         super().__init__("Cancelled.")
+
+
+def offline_warning(cause: Problem) -> Problem:
+    """What a command says, once, when it goes on without the warehouse."""
+    return msgspec.structs.replace(cause, message=f"Working offline. {cause.message}", name="Offline")
 
 
 def did_you_mean(word: str, known: Iterable[str], cutoff: float = 0.7) -> str | None:

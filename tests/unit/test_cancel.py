@@ -13,7 +13,7 @@ from minidbt.resources.request import Request
 from minidbt.resources.rows import Rows
 from minidbt.session import Session
 from tests.support.projects import OUTPUTS
-from tests.warehouses.targets import adapter_for
+from tests.warehouses.targets import adapter_for, output
 
 ENDLESS = "with recursive r(n) as (select 1 union all select n + 1 from r) select count(*) from r"
 
@@ -93,17 +93,16 @@ def test_no_rows_are_fetched_after_a_cancel(engine, tmp_path):
 def test_a_cancel_ends_the_wait_for_a_sign_in_and_the_late_connection_is_closed():
     signing_in, answer, closed = threading.Event(), threading.Event(), threading.Event()
 
-    class Slow:
-        in_process = False
+    def connect(read_only):
+        signing_in.set()
+        answer.wait()
+        connection = Forgetful()
+        connection.close = closed.set
+        return connection
 
-        def connect(self, read_only):
-            signing_in.set()
-            answer.wait()
-            connection = Forgetful()
-            connection.close = closed.set
-            return connection
-
-    connector = Connector(Slow())
+    slow = adapter_for(output("postgres", "s"))
+    slow.connect = connect
+    connector = Connector(slow)
     with ThreadPoolExecutor() as pool:
         connecting = pool.submit(connector.connect)
         assert signing_in.wait(30)

@@ -78,9 +78,10 @@ def test_only_an_outside_type_reads_installed_metadata(name, monkeypatch):
 
 def test_an_unknown_type_lists_the_installed_ones():
     with pytest.raises(ProjectError, match="Unknown warehouse type 'abacus'") as raised:
-        adapter_for({"type": "abacus"})
+        adapter_for({"type": "abacus"}).connect()
     assert raised.value.path == "profiles.yml"
-    assert raised.value.hint.startswith("The types are: duckdb, sqlite, ") and "tiny" in raised.value.hint
+    assert raised.value.hint.startswith("The types that can build are: duckdb, sqlite, ")
+    assert "tiny" in raised.value.hint
 
 
 @pytest.mark.parametrize(

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from dataclasses import replace
 from importlib import import_module
 from inspect import isabstract
 
 from minidbt.adapters.base.adapter import Adapter
 from minidbt.adapters.base.profile_keys import refuse_misspelt_keys
-from minidbt.errors import ProjectError, did_you_mean
-from minidbt.resources.project import Project
+from minidbt.errors import Problem, ProjectError, did_you_mean
+from minidbt.resources.project import Project, Target
 
 ENTRY_POINT_GROUP = "minidbt.adapters"
 # The entry points of pyproject.toml once more, since reading installed metadata would slow every start.
@@ -23,12 +25,17 @@ BUILT_IN = {
 
 
 def create_adapter(project: Project) -> Adapter:
-    """The adapter of the project's target. Raises `ProjectError` for a wrong type or profile."""
+    """The adapter of the project's target. Raises `ProjectError` for a wrong profile.
+
+    A type that has no adapter gets one that only looks.
+    """
     target = project.target
     try:
         adapter_class = _built_in(target.type) if target.type in BUILT_IN else _plugin(target.type)
     except ProjectError as error:
         raise error.at(target.profiles_file.name, target.line) from None
+    if adapter_class is None:
+        return _for_looking(project)
     adapter = adapter_class(target, project.root, project.quoting)
     refuse_misspelt_keys(adapter)
     return adapter
@@ -40,14 +47,31 @@ def _built_in(name: str) -> type[Adapter]:
     return adapter_class
 
 
-def _plugin(name: str) -> type[Adapter]:
+def _for_looking(project: Project) -> Adapter:
+    from minidbt.adapters.others.adapter import adapter_class
+    from minidbt.adapters.others.table import WAREHOUSES
+
+    target = project.target
+    if target.type not in WAREHOUSES:
+        target = replace(target, fault=_unknown_type(target, WAREHOUSES), is_guessed=True)
+    return adapter_class(target.type)(target, project.root, project.quoting)
+
+
+def _unknown_type(target: Target, for_looking: Iterable[str]) -> Problem:
+    from importlib.metadata import entry_points
+
+    types = [*BUILT_IN, *sorted(entry_points(group=ENTRY_POINT_GROUP).names - BUILT_IN.keys())]
+    hint = did_you_mean(target.type.lower(), [*types, *for_looking])
+    hint = hint or f"The types that can build are: {', '.join(types)}."
+    return Problem(f"Unknown warehouse type '{target.type}'.", target.profiles_file.name, target.line, hint)
+
+
+def _plugin(name: str) -> type[Adapter] | None:
     from importlib.metadata import entry_points
 
     installed = entry_points(group=ENTRY_POINT_GROUP)
     if name not in installed.names:
-        types = [*BUILT_IN, *sorted(installed.names - BUILT_IN.keys())]
-        hint = did_you_mean(name, types) or f"The types are: {', '.join(types)}."
-        raise ProjectError(f"Unknown warehouse type '{name}'.", hint=hint)
+        return None
     entry = installed[name]
 
     def unusable(reason: str) -> ProjectError:

@@ -12,7 +12,7 @@ from minidbt.errors import Problem, ProjectError, did_you_mean
 from minidbt.files import DISK, FileSource
 from minidbt.project.old_settings import RENAMED_KEYS, old_setting_warnings
 from minidbt.project.packages.declared import listed_packages, packages_file
-from minidbt.project.profiles import find_profiles, read_target
+from minidbt.project.profiles import NoProfile, find_profiles, read_target
 from minidbt.project.yaml_files import YamlFile, find_yaml, read_yaml
 from minidbt.resources.config import BUILT_SECTIONS
 from minidbt.resources.nodes import Json
@@ -122,11 +122,20 @@ def read_project(
     """
     environment = env_file.environment
     package = read_package(root, cli_vars, "", environment, source, names)
+    is_named = bool(profile or profiles_dir)  # then one that is not found is a mistake in the command
     profile = profile or package.settings.get("profile")
     if not profile:
         raise ProjectError("The project names no profile.", package.file, hint="Add `profile: NAME`.")
-    profiles_file = find_profiles(root, profiles_dir, environment)
-    chosen = read_target(profiles_file, str(profile), target, cli_vars, environment, names or {})
+    try:
+        profiles_file = find_profiles(root, profiles_dir, environment)
+        chosen = read_target(profiles_file, str(profile), target, cli_vars, environment, names or {})
+    except NoProfile as error:
+        from minidbt.project.missing_profile import guessed_target
+
+        guessed = None if is_named else guessed_target(root, str(profile), target, error.problem)
+        if guessed is None:
+            raise
+        chosen = guessed
     artifacts = root / (target_path or package.settings.get("target-path", "target"))
     if chosen.file_flags:
         package = _with_flags_of(chosen, package)

@@ -28,6 +28,14 @@ class Target:
     line: int | None = field(default=None, compare=False)
     other_names: tuple[str, ...] = ()  # the profile's other outputs
     file_flags: Json = field(default_factory=dict, compare=False)  # `config:` at the top of its file
+    # Why it serves only for looking, as when a variable is not set. What it lacks is then a `stand_in`.
+    fault: Problem | None = None
+    is_guessed: bool = False  # there is no profile, or nothing is known of its type
+
+
+def stand_in(key: str) -> str:
+    """The value of a profile's key that is not known. It may end up in SQL, where it speaks for itself."""
+    return f"unknown_{key}"
 
 
 @dataclass(frozen=True)

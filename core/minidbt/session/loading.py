@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from minidbt.errors import MinidbtError
+from minidbt.errors import MinidbtError, offline_warning
 from minidbt.project.env_file import export_env_file, read_env_file
 from minidbt.resources.request import Request
 from minidbt.resources.secrets import Secrets
@@ -79,6 +79,9 @@ class OpenProject:
             self.workspace = self._loader.load(project, adapter, invocation, self.secrets)
             for warning in self.workspace.manifest.warnings:
                 invocation.warn(warning)
+            # The other commands say this when they come to need the warehouse.
+            if adapter.target.fault and invocation.request.command in ("parse", "list"):
+                invocation.warn(offline_warning(adapter.target.fault))
             _warn_of_style(self.workspace, invocation)
             return self.workspace
 

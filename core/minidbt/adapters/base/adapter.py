@@ -18,6 +18,7 @@ from minidbt.adapters.base.column import Column
 from minidbt.adapters.base.configs import WarehouseConfig
 from minidbt.adapters.base.connection import Connection, Reply
 from minidbt.adapters.base.functions import Functions
+from minidbt.adapters.base.reachability import Reachability
 from minidbt.adapters.base.relation import Policy, Relation
 from minidbt.adapters.base.scratch_names import unique_suffix
 from minidbt.errors import Problem, ProjectError
@@ -96,6 +97,7 @@ class Adapter(ABC):
         self.target = target
         self.root = root
         self.quoting = self.default_quoting.updated(quoting)
+        self.reachability = Reachability()
 
     # The parent chain. An adapter that extends another also gets the macros that are written for that one.
 
@@ -141,6 +143,22 @@ class Adapter(ABC):
     @abstractmethod
     def connect(self, read_only: bool = False) -> Connection:
         """A new connection. Whatever lock the warehouse has is released when the last one closes."""
+
+    def obstacle(self) -> Problem | None:
+        """Why no connection can be made, if that is known without trying."""
+        return self.target.fault
+
+    def interactive_sign_in(self) -> str | None:
+        """What signing in needs from a person, such as "a browser". Looking does not start that unasked."""
+        return None
+
+    def prepare_to_connect(self) -> None:
+        """Do the slow work that needs no network, so that it does not count against a time limit."""
+        return
+
+    def connect_once(self) -> Connection:
+        """A read-only connection to a warehouse that has answered on it. A failure is not tried again."""
+        return self.connect(read_only=True)
 
     @contextmanager
     def connection(self, read_only: bool = False) -> Iterator[Connection]:

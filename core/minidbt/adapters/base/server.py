@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import re
+import sys
 import time
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from importlib import import_module
+from importlib.util import find_spec
 from itertools import islice
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
@@ -15,9 +17,9 @@ from typing import Any, ClassVar, NamedTuple
 from minidbt.adapters.base.adapter import Adapter
 from minidbt.adapters.base.connection import Connection, Reply
 from minidbt.adapters.base.relation import Relation
-from minidbt.errors import Cancelled, DatabaseError, MinidbtError, ProjectError
+from minidbt.errors import Cancelled, DatabaseError, MinidbtError, Problem, ProjectError
 from minidbt.resources.nodes import Json, Node
-from minidbt.resources.project import Target
+from minidbt.resources.project import Target, stand_in
 from minidbt.resources.rows import Rows
 from minidbt.resources.secrets import Secrets
 from minidbt.sql.dialects import Syntax
@@ -42,6 +44,8 @@ class ServerAdapter(Adapter):
     def __init__(self, target: Target, root: Path, quoting: Mapping[str, bool] | None = None) -> None:
         super().__init__(target, root, quoting)
         self.settings = {self.aliases.get(k, k): v for k, v in target.settings.items() if v is not None}
+        if target.is_guessed:
+            self.settings = {key: stand_in(key) for key in ("database", *self.required)}
         for key in self.required:
             self.setting(key)
         self.database = str(self.settings["database"]) if "database" in self.settings else None
@@ -55,7 +59,34 @@ class ServerAdapter(Adapter):
         """How many more times to try connecting after this error."""
         return 0
 
+    def _probe(self, connection: Connection) -> None:
+        """Raise `DatabaseError` unless the warehouse answers. Needed where `_open` may send nothing."""
+
+    def obstacle(self) -> Problem | None:
+        if self.target.fault or _is_installed(self.driver):
+            return self.target.fault
+        try:
+            self.import_driver()
+        except ProjectError as error:
+            return error.problem
+        return None
+
+    def prepare_to_connect(self) -> None:
+        self.import_driver()
+
     def connect(self, read_only: bool = False) -> Connection:
+        return self._connect(read_only, may_retry=True)
+
+    def connect_once(self) -> Connection:
+        connection = self._connect(read_only=True, may_retry=False)
+        try:
+            self._probe(connection)
+        except DatabaseError as error:
+            connection.close()
+            raise self._not_connected(error.cause if isinstance(error, ConnectionLost) else error) from None
+        return connection
+
+    def _connect(self, read_only: bool, may_retry: bool) -> Connection:
         driver = self.import_driver()
         attempt = 0
         while True:
@@ -65,13 +96,16 @@ class ServerAdapter(Adapter):
                 raise
             # Drivers let through the errors of whatever they use: sockets, key parsers, sign-in libraries.
             except Exception as error:
-                if attempt >= self._worth_retrying(driver, error):
-                    raise DatabaseError(
-                        f"Could not connect to {self.type}: {self.without_secrets(str(error).strip())}",
-                        hint=f"Check the target '{self.target.name}' in {self.target.profiles_file.name}.",
-                    ) from None
+                if not may_retry or attempt >= self._worth_retrying(driver, error):
+                    raise self._not_connected(error) from None
                 time.sleep(attempt**2)
                 attempt += 1
+
+    def _not_connected(self, cause: object) -> DatabaseError:
+        return DatabaseError(
+            f"Could not connect to {self.type}: {self.without_secrets(str(cause).strip())}",
+            hint=f"Check the target '{self.target.name}' in {self.target.profiles_file.name}.",
+        )
 
     def import_driver(self) -> Any:
         try:
@@ -182,6 +216,16 @@ class ServerAdapter(Adapter):
             yield ", ".join(tuples)
 
 
+def _is_installed(module: str) -> bool:
+    """Without importing it, which takes a second for some drivers."""
+    if module in sys.modules:
+        return sys.modules[module] is not None
+    try:
+        return find_spec(module) is not None
+    except ImportError:  # of the package that it would be in
+        return False
+
+
 class WarehouseError(DatabaseError):
     """`code` is the warehouse's own name or number for what went wrong."""
 
@@ -196,6 +240,7 @@ class ConnectionLost(DatabaseError):
             f"The connection to the warehouse was lost: {str(cause).strip()}",
             hint="The statement was not sent again, as it may have taken effect. The next run reconnects.",
         )
+        self.cause = cause
 
 
 class OpenResult(NamedTuple):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import builtins
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import date, datetime, time
 from decimal import Decimal
 from functools import cached_property
@@ -24,7 +25,7 @@ from minidbt.adapters.bigquery.functions import BigQueryFunctions
 from minidbt.adapters.bigquery.partitions import Partitioning
 from minidbt.errors import ProjectError
 from minidbt.resources.nodes import Json, Node
-from minidbt.resources.project import Target
+from minidbt.resources.project import Target, stand_in
 from minidbt.sql.dialects import BIGQUERY
 
 if TYPE_CHECKING:
@@ -72,14 +73,24 @@ class BigQuery(ServerAdapter):
     def __init__(self, target: Target, root: Path, quoting: Mapping[str, bool] | None = None) -> None:
         super().__init__(target, root, quoting)
         if self.database is None:
-            # As in dbt, gcloud's project serves when the profile names none.
-            self.import_driver()
-            from google import auth
+            self.database = self._gcloud_project()
+        if self.database is None:
+            lacking = self.profile_error("'project' is missing, and gcloud gives none.").problem
+            self.target = replace(target, fault=self.obstacle() or lacking)
+            self.database = stand_in("project")
 
-            try:
-                self.database = auth.default()[1] or self.setting("database")
-            except auth.exceptions.GoogleAuthError:
-                self.setting("database")
+    def _gcloud_project(self) -> str | None:
+        """As in dbt, it serves when the profile names no project."""
+        if self.obstacle():
+            return None
+        self.import_driver()
+        from google import auth
+
+        try:
+            project: str | None = auth.default()[1]
+        except auth.exceptions.GoogleAuthError:
+            return None
+        return project
 
     @cached_property
     def _credentials(self) -> Any:
@@ -97,6 +108,9 @@ class BigQuery(ServerAdapter):
             },
         )
         return BigQueryConnection(self, driver, client, read_only)
+
+    def _probe(self, connection: Connection) -> None:
+        BigQueryConnection.of(connection).probe()
 
     @contextmanager
     def configured(self, connection: Connection, config: Json) -> Iterator[None]:

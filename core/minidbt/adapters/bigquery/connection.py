@@ -28,6 +28,7 @@ from minidbt.sql.statements import Statement, split_statements
 
 _METHODS = ("oauth", "oauth-secrets", "service-account", "service-account-json")
 _SCOPES = tuple(f"https://www.googleapis.com/auth/{name}" for name in ("bigquery", "cloud-platform", "drive"))
+_PROBE_SECONDS = 60
 _THROTTLED = ("rateLimitExceeded", "jobRateLimitExceeded")
 
 
@@ -119,6 +120,16 @@ class BigQueryConnection(ServerConnection):
         except (RetryError, OSError) as error:
             self.lost = True
             raise ConnectionLost(error) from None
+
+    def probe(self) -> None:
+        """Send one free request, without the client's retries."""
+        options = self._driver.QueryJobConfig(dry_run=True)
+        try:
+            with self._translated():
+                self._client.query("select 1", options, retry=None, job_retry=None, timeout=_PROBE_SECONDS)
+        except WarehouseError as error:
+            if error.code != "accessDenied":  # who may not query may still list tables and columns
+                raise
 
     def dry_run(self, sql: str) -> Any:
         """The job of a query that is checked and priced, but not run."""

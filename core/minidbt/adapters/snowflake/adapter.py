@@ -23,6 +23,11 @@ from minidbt.errors import DatabaseError, ProjectError
 from minidbt.resources.nodes import Json, Node, Seed
 from minidbt.sql.dialects import SNOWFLAKE
 
+_INTERACTIVE = {
+    "externalbrowser": "a browser",
+    "oauth_authorization_code": "a browser",
+    "username_password_mfa": "a second factor",
+}
 _MISSING = (2003, 2043)
 _PAGE = 10_000  # the most rows that `show` gives
 _PLAIN_NAME = re.compile(r"[A-Za-z_][\w$]*", re.ASCII)
@@ -92,6 +97,9 @@ class Snowflake(ServerAdapter):
             **options,
         )
         return SnowflakeConnection(driver, handle, read_only)
+
+    def interactive_sign_in(self) -> str | None:
+        return _INTERACTIVE.get(str(self.settings.get("authenticator")).lower())
 
     def _worth_retrying(self, driver: Any, error: Exception) -> int:
         if self.settings.get("retry_all"):

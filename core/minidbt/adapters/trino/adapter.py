@@ -82,6 +82,12 @@ class Trino(ServerAdapter):
             self._connectors.update(cursor.fetchall())
         return TrinoConnection(driver, handle, read_only)
 
+    def _probe(self, connection: Connection) -> None:
+        connection.query("select 1")
+
+    def interactive_sign_in(self) -> str | None:
+        return "a browser" if self.settings.get("method") in ("oauth", "oauth_console") else None
+
     @cached_property
     def _connectors(self) -> dict[str, str]:
         """Each catalog's connector, such as `iceberg`. The first connection fills this in."""
