@@ -11,6 +11,19 @@ dbt_project.yml: |
         +post-hook: ["select 2"]
   seeds:
     +persist_docs: {relation: true, columns: true}
+  data_tests:
+    +meta: {checked: true}
+  sources:
+    +tags: [outside]
+  exposures:
+    +tags: [shown]
+    +meta: {audience: all}
+  metrics:
+    +meta: {unit: cents}
+  semantic-models:
+    +meta: {layer: semantic}
+  saved-queries:
+    +tags: [saved]
 selectors.yml: |
   selectors:
     - {name: wide, description: Most of it., definition: {union: [orders+, {tag: all}, {exclude: ["@spine"]}]}}
@@ -20,6 +33,9 @@ macros/money.sql: |
   {% macro cents(x) %}{{ adapter.dispatch('whole', 'shop')(x) }}{% endmacro %}
   {% macro default__whole(x) %}{{ x }}::int{% endmacro %}
   {% test positive(model, column_name) %}select * from {{ model }} where {{ column_name }} <= 0{% endtest %}
+macros/copy.sql: |
+  {% materialization copy, default, supported_languages=['sql', 'python'] %}{% endmaterialization %}
+  {% materialization link, adapter='duckdb' %}{% endmaterialization %}
 snapshots/history.sql: |
   {% snapshot history %}
   {{ config(strategy='check', check_cols='all', unique_key='id') }}
@@ -37,6 +53,22 @@ models/people_v1.sql: select 1 as id
 models/people_v2.sql: select 2 as id
 models/staging/inlined.sql: "{{ config(materialized='ephemeral') }} select * from {{ source('feed', 'raw') }}"
 models/staging/listed.sql: select inlined.* from {{ ref('inlined') }} inlined join {{ ref('raw') }} using (id)
+models/staging/written.sql: |
+  {{ config(
+      materialized=var('kind', 'table'), tags=['a', "b"], enabled=true, pre_hook=["select 3"],
+      meta={'n': 1, 'of': target.name ~ '!', 'on': none, 'if': 'x' if var('y', 1) > 0 else 'z' | upper},
+  ) }}
+  {{ config(tags='c') }}
+  select 1 as id
+models/staging/constant.sql: "{{ config(tags=['a'], enabled=true, post_hook='select 4') }} select 1 as id"
+models/staging/batched.sql: |
+  {{ config(materialized='incremental', incremental_strategy='microbatch', event_time='sold_on', batch_size='year') }}
+  select id, sold_on from {{ ref('raw') }}
+models/staging/scripted.py: |
+  def model(dbt, session):
+      dbt.config(materialized="table", tags=["py"])
+      dbt.config.get("size", 1)
+      return dbt.ref("raw")
 models/retired.sql: "{{ config(enabled=false) }} select 1 as id"
 models/spine.sql: select date '2024-01-01' as date_day
 models/docs.md: "{% docs orders %}One row an **order**.{% enddocs %}"
@@ -45,16 +77,48 @@ models/sources.yml: |
     - name: feed
       schema: main
       loader: by hand
+      description: "{{ doc('orders') }}"
+      config: {meta: {team: data}}
       tables:
         - name: raw
           config: {loaded_at_field: "sold_on::timestamp", freshness: {warn_after: {count: 1, period: day}}}
-          columns: [{name: id, description: The key.}]
+          description: "{{ doc('orders') }} And {{ doc('shop', 'orders') }}"
+          columns:
+            - name: id
+              description: "{{ doc('orders') }}"
+              data_tests: [{relationships: {arguments: {to: ref('raw'), field: id}}}]
         - {name: other, identifier: elsewhere, quoting: {identifier: false}, config: {tags: [idle]}}
+    - name: far
+      database: "{{ env_var('FAR_DATABASE', 'lake') }}"
+      schema: "{{ var('far_schema', 'landing') }}"
+      tables: [{name: files, external: {location: here, partitions: [{name: day, data_type: date}]}}]
 models/properties.yml: |
   groups: [{name: finance, owner: {name: Finance}}]
   seeds: [{name: raw, description: As it came.}]
-  macros: [{name: cents, description: In cents., arguments: [{name: x, type: string}]}]
+  macros:
+    - name: cents
+      description: In cents.
+      arguments: [{name: x, type: string}]
+      config: {meta: {unit: cents}, docs: {show: false}}
+  analyses: [{name: takings, description: The sum., columns: [{name: total}]}]
+  data_tests: [{name: no_refunds, description: None below zero., config: {limit: 5}}]
   models:
+    - name: written
+      config: {alias: "{{ var('name', 'as_written') }}", docs: {node_color: red}, grants: {}}
+      columns:
+        - name: id
+          description: "{{ doc('orders') }}"
+          config: {meta: {key: true}}
+          data_tests:
+            - unique: {config: {enabled: false}}
+            - not_null: {config: {store_failures: true, tags: [stored], where: "id > {{ var('least', 0) }}"}}
+    - name: batched
+      config: {begin: 2024-01-01}
+    - name: constant
+      constraints: [{type: foreign_key, columns: [id], to: ref('orders'), to_columns: [id]}]
+      columns:
+        - name: id
+          constraints: [{type: foreign_key, to: "source('feed', 'raw')", to_columns: [id]}]
     - name: orders
       description: "{{ doc('orders') }}"
       config: {group: finance, access: public, contract: {enforced: true}, meta: {tier: 1}}
@@ -80,6 +144,7 @@ models/properties.yml: |
   exposures:
     - name: board
       type: dashboard
+      config: {tags: [board], meta: {pages: 2}}
       owner: {email: sales@example.com}
       depends_on: [ref('orders'), metric('total')]
   unit_tests:
@@ -99,7 +164,7 @@ models/semantic.yml: |
     - name: orders
       model: ref('orders')
       defaults: {agg_time_dimension: sold_on}
-      entities: [{name: order, type: primary, expr: id}]
+      entities: [{name: order, type: primary, expr: id, config: {meta: {layer: own}}}]
       dimensions: [{name: sold_on, type: time, type_params: {time_granularity: day}}]
       measures: [{name: amount, agg: sum}, {name: sales, agg: sum, expr: 1, create_metric: true}]
   metrics:
@@ -119,5 +184,6 @@ models/semantic.yml: |
       type_params: {measure: amount, cumulative_type_params: {window: 7 days}}
   saved_queries:
     - name: daily
+      config: {tags: [daily]}
       query_params: {metrics: [total], group_by: ["TimeDimension('metric_time', 'day')"]}
       exports: [{name: daily_totals, config: {export_as: table}}]

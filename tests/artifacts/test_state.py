@@ -91,7 +91,7 @@ def test_fresher_sources(project):
     with pytest.raises(UsageError, match="source freshness"):
         selected(project, "source_status:fresher")
     record("target", {"raw": "2024-01-01T00:00:01Z", "other": "2024-01-01T01:00:00+01:00"})
-    assert selected(project, "source_status:fresher+") == "feed.raw inlined listed"
+    assert selected(project, "source_status:fresher+,resource_type:model") == "constant inlined listed"
 
 
 @pytest.mark.parametrize(

@@ -3,30 +3,93 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cached_property
+
+from msgspec.structs import replace
 
 from minidbt.resources.config import as_list
-from minidbt.resources.manifest import Manifest
+from minidbt.resources.manifest import Manifest, NameIndex
 from minidbt.resources.nodes import DataTest, Json, Metric, Model, Node, SemanticModel
 from minidbt.resources.semantic_shape import metric
 
 
-def add_derived(shape: Json, node: Node, manifest: Manifest) -> None:
-    """Add those fields to `shape`, the node's entry in manifest.json."""
-    if isinstance(node, Model):
-        shape["primary_key"] = _declared_key(shape) or _tested_key(node, manifest)
-    elif isinstance(node, SemanticModel) and node.parents:
-        model = manifest.nodes[node.parents[0]]
-        shape["node_relation"] = {
-            "alias": model.alias,
-            "schema_name": model.schema,
-            "database": model.database,
-            "relation_name": model.relation_name,
-        }
-    elif isinstance(node, Metric):
-        # Read backwards, so that a repeated measure stands at its last place, with its first value.
-        backwards = reversed(list(_measures(node, manifest)))
-        measures = {measure["name"]: measure for measure in backwards}
-        shape["type_params"]["input_measures"] = list(reversed(measures.values()))
+class DerivedFields:
+    """Adds them to the entries of one manifest's nodes."""
+
+    def __init__(self, manifest: Manifest) -> None:
+        self._manifest = manifest
+
+    def add(self, shape: Json, node: Node) -> None:
+        """`shape` is the node's entry in manifest.json. The node may be a disabled one."""
+        manifest = self._manifest
+        if isinstance(node, DataTest):
+            if node.test and not (
+                node.attached_node and manifest.nodes[node.attached_node].package == node.package
+            ):
+                shape["attached_node"] = self._subject(node)
+        elif isinstance(node, Model):
+            shape["primary_key"] = sorted(_declared_key(shape) or self._tested_key(node))
+        elif isinstance(node, SemanticModel) and node.parents:
+            model = manifest.nodes[node.parents[0]]
+            shape["node_relation"] = {
+                "alias": model.alias,
+                "schema_name": model.schema,
+                "database": model.database,
+                "relation_name": model.relation_name,
+            }
+        elif isinstance(node, Metric):
+            # Read backwards, so that a repeated measure stands at its last place, with its first value.
+            backwards = reversed(list(_measures(node, manifest)))
+            measures = {measure["name"]: measure for measure in backwards}
+            shape["type_params"]["input_measures"] = list(reversed(measures.values()))
+
+    def _subject(self, test: DataTest) -> str | None:
+        """The id of what a generic test is declared on, even if it reads the root project's namesake."""
+        if not (test.test and test.refs) or test.test.file_key_name.startswith("sources."):
+            return None
+        ref = test.refs[-1]
+        names = self._manifest.names
+        found = names.ref(replace(ref, package=test.package), test.package) or names.ref(ref, test.package)
+        found = found or self._disabled_names.ref(ref, test.package)
+        return found.unique_id if found else None
+
+    @cached_property
+    def _disabled_names(self) -> NameIndex:
+        return NameIndex(self._manifest.project_name, self._manifest.disabled)
+
+    @cached_property
+    def _disabled_tests(self) -> dict[str | None, list[DataTest]]:
+        """By the id of what they are declared on."""
+        tests: dict[str | None, list[DataTest]] = {}
+        for node in self._manifest.disabled:
+            if isinstance(node, DataTest):
+                tests.setdefault(self._subject(node), []).append(node)
+        return tests
+
+    def _tested_key(self, model: Model) -> set[str]:
+        """The columns tested to be unique, or those among them that are also tested for nulls.
+
+        A disabled test still tells what the key is meant to be, but counts for less than an enabled one.
+        """
+        manifest = self._manifest
+        children = (manifest.nodes[key] for key in manifest.children.get(model.unique_id, ()))
+        tests = [
+            child
+            for child in children
+            if isinstance(child, DataTest) and child.attached_node == model.unique_id
+        ]
+        unique: set[str] = set()
+        meant_unique: set[str] = set()
+        not_null: set[str] = set()
+        for node in (*tests, *self._disabled_tests.get(model.unique_id, ())):
+            test = node.test
+            assert test
+            columns = as_list(test.kwargs.get("column_name") or test.kwargs.get("combination_of_columns"))
+            if test.name in ("unique", "unique_combination_of_columns"):
+                (unique if node.enabled else meant_unique).update(map(str, columns))
+            elif test.name == "not_null":
+                not_null.update(map(str, columns))
+        return ((unique | meant_unique) & not_null) or unique or meant_unique
 
 
 def _declared_key(model: Json) -> list[str]:
@@ -39,23 +102,6 @@ def _declared_key(model: Json) -> list[str]:
         for name, column in model["columns"].items()
         if any(constraint["type"] == "primary_key" for constraint in column["constraints"])
     ]
-
-
-def _tested_key(model: Node, manifest: Manifest) -> list[str]:
-    """The columns tested to be unique, or those among them that are also tested for nulls."""
-    unique: set[str] = set()
-    not_null: set[str] = set()
-    for key in manifest.children[model.unique_id]:
-        child = manifest.nodes[key]
-        if not (isinstance(child, DataTest) and child.test and child.attached_node == model.unique_id):
-            continue
-        test = child.test
-        columns = as_list(test.kwargs.get("column_name") or test.kwargs.get("combination_of_columns"))
-        if test.name in ("unique", "unique_combination_of_columns"):
-            unique.update(map(str, columns))
-        elif test.name == "not_null":
-            not_null.update(map(str, columns))
-    return sorted((unique & not_null) or unique)
 
 
 def _measures(node: Metric, manifest: Manifest) -> Iterator[Json]:

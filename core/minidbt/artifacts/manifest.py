@@ -9,7 +9,7 @@ from pathlib import Path
 
 from msgspec import Raw
 
-from minidbt.artifacts.derived import add_derived
+from minidbt.artifacts.derived import DerivedFields
 from minidbt.artifacts.files import encode, metadata, write_file
 from minidbt.artifacts.secret_args import withheld
 from minidbt.errors import UsageError
@@ -35,10 +35,11 @@ def write_manifest(
     folder = _target_folder(project)
     roots = {package.name: str(package.root) for package in project.packages}
     sections: dict[str, dict[str, Raw]] = {section: {} for section in SECTIONS.values()}
+    derived = DerivedFields(manifest)
     group_map: dict[str, list[str]] = {}
     for key, node in manifest.nodes.items():
         shape = node_dict(node)
-        add_derived(shape, node, manifest)
+        derived.add(shape, node)
         if isinstance(node, Seed):
             shape["root_path"] = roots.get(node.package)
         elif node.kind in COMPILED_KINDS and (sql := compiled.get(key)) is not None:
@@ -62,7 +63,7 @@ def write_manifest(
         "macros": Raw(encode({key: _macro(macro, calls[key]) for key, macro in manifest.macros.items()})),
         "docs": {key: _doc(doc) for key, doc in manifest.docs.items()},
         "selectors": Raw(encode({name: _selector(manifest, name) for name in manifest.selectors})),
-        "disabled": _disabled(manifest, secrets),
+        "disabled": _disabled(manifest, derived, secrets),
         "parent_map": {node.unique_id: sorted(node.parents) for node in linked},
         "child_map": {node.unique_id: sorted(manifest.children[node.unique_id]) for node in linked},
         "group_map": empty_groups | group_map,
@@ -78,10 +79,11 @@ def _target_folder(project: Project) -> str:
     return folder.as_posix()
 
 
-def _disabled(manifest: Manifest, secrets: Secrets) -> dict[str, list[Raw]]:
+def _disabled(manifest: Manifest, derived: DerivedFields, secrets: Secrets) -> dict[str, list[Raw]]:
     disabled: dict[str, list[Raw]] = {}
     for node in manifest.disabled:
         shape = node_dict(node)
+        derived.add(shape, node)
         shape["config"]["enabled"] = False
         disabled.setdefault(node.unique_id, []).append(Raw(_encode_node(shape, secrets)))
     return disabled

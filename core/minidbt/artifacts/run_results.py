@@ -16,7 +16,7 @@ from minidbt.errors import UsageError
 from minidbt.events import RunFinished
 from minidbt.resources.dbt_shape import freshness_dict
 from minidbt.resources.manifest import Manifest
-from minidbt.resources.nodes import Json, Node
+from minidbt.resources.nodes import COMPILED_KINDS, Json, Node
 from minidbt.resources.project import Project
 from minidbt.resources.request import Request
 from minidbt.resources.results import FAILED_STATUSES, Batches, NodeResult
@@ -158,24 +158,33 @@ def _arguments(project: Project, request: Request, secrets: Secrets) -> Json:
 def _result(result: NodeResult, node: Node | None, secrets: Secrets) -> Json:
     error = str(result.error) if result.error else None
     message = secrets.mask(result.message or error or None)
-    response: Json = {}
-    if result.reused:
-        response["reused"] = True
-    if result.rows_affected is not None:
-        response["rows_affected"] = result.rows_affected
-    if result.status == "success":
-        response["_message"] = message or "OK"
+    can_be_compiled = node is None or node.kind in COMPILED_KINDS or node.is_test
     return _timing(result) | {
         "status": result.status,
-        "adapter_response": response,
+        "adapter_response": _response(result, secrets),
         "message": message,
         "failures": result.failures,
         "unique_id": result.unique_id,
-        "compiled": result.compiled_sql is not None,
+        "compiled": result.compiled_sql is not None if can_be_compiled else None,
         "compiled_code": secrets.mask_code(result.compiled_sql),
         "relation_name": secrets.mask_code(node.relation_name) if node else None,
         "batch_results": result.batches,
     }
+
+
+def _response(result: NodeResult, secrets: Secrets) -> Json:
+    """A node that was reused, built in batches or tested with others has no main statement of its own."""
+    response = dict(result.response)
+    if result.reused:
+        response["reused"] = True
+    if result.rows_affected is not None:
+        response["rows_affected"] = result.rows_affected
+    if "_message" not in response:
+        if result.status in ("pass", "warn", "fail"):
+            response["_message"] = "OK"
+        elif result.status == "success" and (result.reused or result.executed_sql):
+            response["_message"] = result.message or "OK"
+    return secrets.mask(response)
 
 
 def _freshness(result: NodeResult, secrets: Secrets) -> Json:
@@ -190,7 +199,7 @@ def _freshness(result: NodeResult, secrets: Secrets) -> Json:
         "max_loaded_at_time_ago_in_s": found.age_seconds,
         "status": result.status,
         "criteria": freshness_dict(found.criteria),
-        "adapter_response": {},
+        "adapter_response": _response(result, secrets),
     }
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Mapping
 from datetime import datetime
 from pathlib import Path
@@ -19,6 +20,8 @@ from minidbt.resources.nodes import Json
 from minidbt.resources.times import in_utc
 
 _BEFORE_DBT_1 = ("/manifest/v1.json", "/manifest/v2.json", "/manifest/v3.json")
+
+_READABLE_VERSIONS = range(4, 13)  # of manifest.json's schema: those of dbt 1.0 and later
 
 
 class _Links(Struct, gc=False):
@@ -105,10 +108,18 @@ def _manifest(path: Path, environment: Mapping[str, str]) -> Json | None:
     if manifest is None:
         return None
     _refuse_old_format(path, manifest)
+    version = _schema_version(manifest)
+    if version not in _READABLE_VERSIONS:
+        age = "too old" if version < _READABLE_VERSIONS[0] else "too new"
+        message = f"This manifest is {age} to read: its schema is v{version}."
+        hint = f"Those from v{_READABLE_VERSIONS[0]} to v{_READABLE_VERSIONS[-1]} can be read."
+        raise UsageError(message, str(path), hint=hint)
     try:
         msgspec.convert(manifest, _Manifest)
     except msgspec.ValidationError as error:
         raise unreadable(path, error) from None
+    if version < _READABLE_VERSIONS[-1]:
+        _upgrade(manifest, version)
     for entry in (*manifest["nodes"].values(), *manifest.get("sources", {}).values()):
         for key in ("database", "schema"):
             entry[key] = restored(entry.get(key), environment)
@@ -121,6 +132,24 @@ def _refuse_old_format(path: Path, manifest: Json) -> None:
     if str(schema).endswith(_BEFORE_DBT_1):
         message = "This manifest is from a dbt older than 1.0, and cannot be compared with the project."
         raise UsageError(message, str(path), hint="Write it again with `minidbt parse`.")
+
+
+def _schema_version(manifest: Json) -> int:
+    """A file that names none is judged by its content, as one of the latest version."""
+    metadata = manifest.get("metadata")
+    address = metadata.get("dbt_schema_version") if isinstance(metadata, dict) else None
+    found = re.search(r"/manifest/v(\d{1,6})\.json", str(address))
+    return int(found[1]) if found else _READABLE_VERSIONS[-1]
+
+
+def _upgrade(manifest: Json, version: int) -> None:
+    """Give an older manifest the fields that are compared, with the values that its nodes had in effect."""
+    for node in manifest["nodes"].values():
+        node.setdefault("raw_code", str(node.get("raw_sql", "")))
+        if node["resource_type"] == "model":
+            node.setdefault("access", "protected")
+    if version < 10:
+        manifest["metrics"] = {}  # those before MetricFlow are another kind of thing
 
 
 def _load_times(folder: Path) -> dict[str, datetime] | None:

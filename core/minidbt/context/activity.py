@@ -14,6 +14,14 @@ from minidbt.errors import Problem, TemplateError
 MAIN = "main"  # dbt's name for the statement that builds a node, and for its result
 
 
+class BatchSql(Struct, frozen=True, gc=False):
+    """For a batch's files under target/compiled and target/run."""
+
+    period: str  # as in the files' names: "2024-01-31"
+    compiled: str
+    executed: str | None
+
+
 class Activity(Struct):
     """Templates and materializations fill it through its methods, and the runner reads it."""
 
@@ -23,6 +31,7 @@ class Activity(Struct):
     loaded: set[str] = field(default_factory=set)  # the names of those that a template has loaded
     warnings: list[Problem] = field(default_factory=list)
     column_test: ColumnTest | None = None  # what a built-in test asked, if one was called
+    batches: list[BatchSql] = field(default_factory=list)  # those of a microbatch model that were begun
 
     def in_same_session(self) -> Activity:
         """An empty activity for a batch or an ephemeral parent. It shares `template_sql` with this one."""
@@ -36,6 +45,9 @@ class Activity(Struct):
 
     def note_column_test(self, test: ColumnTest) -> None:
         self.column_test = test
+
+    def note_batch(self, batch: BatchSql) -> None:
+        self.batches.append(batch)
 
     def note_warning(self, problem: Problem) -> None:
         self.warnings.append(problem)
@@ -69,6 +81,19 @@ class Activity(Struct):
             return int(response.rows_affected)
         except (AttributeError, TypeError, ValueError, OverflowError, UndefinedError):
             return None
+
+    @property
+    def code(self) -> str | None:
+        """The kind of the main statement, such as "INSERT", if its response tells."""
+        code = getattr(self._main_response, "code", None)
+        return code if isinstance(code, str) else None
+
+    @property
+    def response(self) -> dict[str, Any]:
+        """The `adapter_response` of the artifacts. Empty if there was no main statement."""
+        if MAIN not in self.results:
+            return {}
+        return Response(self.message, self.code, self.rows_affected).to_dict(omit_none=True)
 
     @property
     def _main_response(self) -> object:

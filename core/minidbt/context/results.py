@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from minidbt.adapters.base.connection import Reply
 from minidbt.context.node_context import NodeContext
 from minidbt.events import Logged
 from minidbt.resources.rows import Rows
@@ -23,6 +24,14 @@ class Response(Struct):
     def to_dict(self, omit_none: bool = False) -> dict[str, Any]:
         values = {"_message": self.message, "code": self.code, "rows_affected": self.rows_affected}
         return {key: value for key, value in values.items() if value is not None or not omit_none}
+
+
+def response_to(reply: Reply) -> Response:
+    """The code is the status without its counts: "INSERT" for "INSERT 0 3"."""
+    if not reply.status:
+        return Response(rows_affected=reply.rows_affected)
+    code = " ".join(word for word in reply.status.split() if not word.isdigit())
+    return Response(reply.status, code, reply.rows_affected)
 
 
 class StoredResult:

@@ -10,7 +10,7 @@ from jinja2 import Undefined
 from minidbt.context.activity import MAIN
 from minidbt.context.node_context import NodeContext
 from minidbt.context.parse_context import ParseContext
-from minidbt.context.results import Response, StoredResult, as_table
+from minidbt.context.results import Response, StoredResult, as_table, response_to
 from minidbt.context.run_context import RunContext
 from minidbt.context.run_time_macros import while_parsing
 from minidbt.errors import TemplateError
@@ -34,8 +34,7 @@ def statement(
         context.activity.note_main_statement(sql)
     reply = context.send(sql, auto_begin, fetch_result)
     if name:
-        response = Response(rows_affected=reply.rows_affected)
-        context.activity.store(name, StoredResult(context, response, reply.rows))
+        context.activity.store(name, StoredResult(context, response_to(reply), reply.rows))
     return ""
 
 

@@ -21,7 +21,7 @@ def contract_changed(old: Json, node: Node, warn: Callable[[Problem], None]) -> 
     if not _enforced(old):
         return enforced
     new = node_dict(node)
-    if enforced and _terms(old) == _terms(new):
+    if enforced and _terms(old) == _terms(new) and not _key_points_elsewhere(old, new):
         return False
     if breaks := list(_breaks(old, new)):
         _report(new, breaks, node.file, warn)
@@ -58,6 +58,13 @@ def _terms(model: Json) -> object:
     if materialized not in _HOLDS_CONSTRAINTS:
         return columns, None
     return columns, (materialized, _constraints(model))
+
+
+def _key_points_elsewhere(old: Json, new: Json) -> bool:
+    """Whether a foreign key's `to` has changed. The checksum has it as written, even after a run."""
+    owners = (old, *old["columns"].values())
+    has_target = any(item.get("to") for owner in owners for item in owner.get("constraints") or ())
+    return has_target and old["contract"].get("checksum") != new["contract"]["checksum"]
 
 
 def _constraints(owner: Json) -> list[Json]:

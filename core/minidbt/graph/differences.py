@@ -2,23 +2,20 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any
 
-from minidbt.errors import Problem, ProjectError, UsageError, did_you_mean
+from minidbt.errors import Problem, UsageError, did_you_mean
+from minidbt.graph.config_changes import ConfigChanges, differ, normalized
 from minidbt.graph.contracts import check_removed, contract_changed
 from minidbt.graph.state import PreviousState
-from minidbt.resources.config import merge
 from minidbt.resources.dbt_shape import SECTIONS, node_dict
 from minidbt.resources.macro_calls import with_callers
 from minidbt.resources.manifest import Manifest
 from minidbt.resources.nodes import Json, Node
 
-_PLACE = ("database", "schema", "alias")
 _CODE_SECTIONS = ("nodes", "functions")
-_NOT_COMPARED = frozenset({*_PLACE, "tags", "group"})
 # Beyond the aspects that have selectors of their own, a change in these makes a node modified.
 _FIELDS: dict[str, tuple[str, ...]] = {
     "model": ("fqn", "latest_version", "access", "deprecation_date"),
@@ -46,6 +43,7 @@ class Differences:
         self._nodes = nodes
         self._previous = previous
         self._warn = warn
+        self._configs = ConfigChanges(previous.has_rendered_configs)
         self._found: dict[str, set[str]] = {}
         self._contracts: dict[str, bool] = {}
 
@@ -58,8 +56,10 @@ class Differences:
             "modified": lambda: self._modified(parsed),
             "unmodified": lambda: self._all - self.find("modified"),
             "modified.body": lambda: self._differing(parsed, self._body_differs),
-            "modified.configs": lambda: self._differing(SECTIONS.keys() - {"unit_test"}, _configs_differ),
-            "modified.relation": lambda: self._differing(parsed | {"source"}, _relation_differs),
+            "modified.configs": lambda: self._differing(
+                SECTIONS.keys() - {"unit_test"}, self._configs.configs_differ
+            ),
+            "modified.relation": lambda: self._differing(parsed | {"source"}, self._relation_differs),
             "modified.persisted_descriptions": lambda: self._differing(parsed, _persisted_docs_differ),
             "modified.contract": lambda: self._contract_changes(parsed),
             "modified.macros": self._macro_changes,
@@ -104,23 +104,45 @@ class Differences:
             is_made_up = str(old.get("description")).endswith(f"measure {new['name']}")
             if is_made_up:
                 old = old | {"description": ""}
-        if any(_differ(old.get(key), new[key]) for key in _FIELDS.get(kind, ("fqn",))):
+        if any(differ(old.get(key), new[key]) for key in _FIELDS.get(kind, ("fqn",))):
             return True
         if kind == "unit_test":
             return False
         if kind == "exposure" and _parents(old) != _parents(new):
             return True
-        if kind == "saved_query" and _differ(_exports(old), _exports(new)):
+        if kind == "saved_query" and differ(_exports(old), _exports(new)):
             return True
-        if kind == "function" and _differ(_overloads(old), _overloads(new)):
+        if kind == "function" and differ(_overloads(old), _overloads(new)):
             return True
-        if _configs_differ(old, new):
+        if self._configs.configs_differ(old, new):
             return True
         if kind == "source":
-            return _relation_differs(old, new)
+            return self._relation_differs(old, new)
         if SECTIONS[kind] not in _CODE_SECTIONS or "test_metadata" in new:
             return False
-        return self._body_differs(old, new) or _relation_differs(old, new) or _persisted_docs_differ(old, new)
+        return (
+            self._body_differs(old, new)
+            or self._relation_differs(old, new)
+            or _persisted_docs_differ(old, new)
+        )
+
+    def _relation_differs(self, old: Json, new: Json) -> bool:
+        if new["resource_type"] != "source":
+            return self._configs.place_differs(old, new)
+        if old.get("identifier") != new["identifier"]:
+            return True
+        return any(self._source_place_differs(old, new, key) for key in ("database", "schema"))
+
+    def _source_place_differs(self, old: Json, new: Json, key: str) -> bool:
+        before = old.get(f"unrendered_{key}")
+        after = new[f"unrendered_{key}"]
+        # A null may only mean that it was not recorded: by an older version, or for BigQuery's `dataset`.
+        is_unknown = before is None and (
+            self._previous.has_rendered_configs or after is not None or key == "schema"
+        )
+        if is_unknown or not self._manifest.compares_unrendered:
+            return bool(old.get(key) != new[key])
+        return differ(before, after)
 
     def _body_differs(self, old: Json, new: Json) -> bool:
         if "test_metadata" in new:
@@ -129,10 +151,20 @@ class Differences:
             return _code(old) != _code(new)
         if "path" not in (old["checksum"]["name"], new["checksum"]["name"]):
             return bool(old["checksum"] != new["checksum"])
-        # dbt records no checksum for a seed above 1 MiB.
-        message = f"The seed '{new['name']}' was too large to have a checksum, so a change in it is not seen."
-        self._warn(Problem(message, new["original_file_path"], name="SeedExceedsLimitSamePath"))
-        return bool(old["original_file_path"] != new["original_file_path"])
+        return self._large_seed_differs(old, new)
+
+    def _large_seed_differs(self, old: Json, new: Json) -> bool:
+        """dbt records no checksum for a seed above 1 MiB, so only its path can be compared."""
+        name = new["name"]
+        path = new["original_file_path"]
+        if old["original_file_path"] != path:
+            message = f"The seed '{name}' was too large to have a checksum. It has moved, so it is modified."
+            self._warn(Problem(message, path, name="SeedExceedsLimitAndPathChanged"))
+            return True
+        message = f"The seed '{name}' was too large to have a checksum, so a change in it is not seen."
+        hint = "A manifest from minidbt has a checksum for a seed of any size."
+        self._warn(Problem(message, path, hint=hint, name="SeedExceedsLimitSamePath"))
+        return False
 
     def _contract_changes(self, kinds: set[str]) -> set[str]:
         if not self._contracts:  # once, so that each warning is given once
@@ -152,7 +184,7 @@ class Differences:
         changed = set()
         for key, macro in macros.items():
             old = old_macros.get(key)
-            if old is None or _normalized(old.get("macro_sql", "")) != _normalized(macro.source):
+            if old is None or normalized(old.get("macro_sql", "")) != normalized(macro.source):
                 changed.add(key)
         # Built-ins are not compared: dbt's manifest has their text, and ours has none.
         packages = {self._manifest.project_name, *(macro.package for macro in macros.values())}
@@ -179,58 +211,19 @@ def _uses(old: Json, macros: set[str]) -> bool:
 
 
 def _code(node: Json) -> str:
-    return _normalized(node.get("raw_code", ""))
-
-
-def _normalized(text: str) -> str:
-    return text.replace("\r\n", "\n").strip()
-
-
-def _differ(old: Any, new: Any) -> bool:
-    """`old` has been through JSON, where tuples become lists and all keys text."""
-    if isinstance(old, str) and isinstance(new, str):
-        return _normalized(old) != _normalized(new)
-    return bool(old != new and old != json.loads(json.dumps(new, default=str, skipkeys=True)))
-
-
-def _configs_differ(old: Json, new: Json) -> bool:
-    before = old.get("unrendered_config") or {}
-    after = new["unrendered_config"]
-    if new["resource_type"] == "metric":
-        defaults = {"enabled": True, "meta": {}}  # dbt writes these out for a metric that a measure creates
-        before = defaults | before
-        after = defaults | after
-    return before != after and _differ(_compared(before), _compared(after))
-
-
-def _compared(written: Json) -> Json:
-    """The keys that count as a change, in one spelling: a hook or a grant can be written in several."""
-    config = {key: value for key, value in written.items() if key not in _NOT_COMPARED}
-    try:
-        return merge({}, config)
-    except (ProjectError, ValueError):  # unrendered Jinja stands where a mapping is expected
-        return config
-
-
-def _relation_differs(old: Json, new: Json) -> bool:
-    if new["resource_type"] == "source":
-        return any(old.get(key) != new[key] for key in ("database", "schema", "identifier"))
-    # Compared as written, so that the target's own schema makes no difference.
-    before = old.get("unrendered_config") or {}
-    after = new["unrendered_config"]
-    return any(_differ(before.get(key), after.get(key)) for key in _PLACE)
+    return normalized(node.get("raw_code", ""))
 
 
 def _persisted_docs_differ(old: Json, new: Json) -> bool:
     persisted = new["config"].get("persist_docs") or {}
-    if persisted.get("relation") and _differ(old.get("description"), new["description"]):
+    if persisted.get("relation") and differ(old.get("description"), new["description"]):
         return True
     return bool(persisted.get("columns")) and _column_descriptions(old) != _column_descriptions(new)
 
 
 def _column_descriptions(node: Json) -> Json:
     return {
-        name: _normalized(str(column.get("description")))
+        name: normalized(str(column.get("description")))
         for name, column in (node.get("columns") or {}).items()
     }
 

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 
 from minidbt.resources.nodes import REFABLE_KINDS, Json
 
@@ -20,6 +22,13 @@ class PreviousState:
     statuses: dict[str, str] | None = None  # run_results.json, by id
     loaded_then: dict[str, datetime] | None = None  # sources.json of the state folder, by id
     loaded_now: dict[str, datetime] | None = None  # sources.json of the target folder
+
+    @cached_property
+    def has_rendered_configs(self) -> bool:
+        """Whether the manifest is from before dbt 1.12, which by default began to keep configs unrendered."""
+        version = str(self.section("metadata").get("dbt_version"))
+        numbers = tuple(map(int, re.findall(r"\d+", version)[:2]))
+        return numbers < (1, 12)
 
     def section(self, name: str) -> dict[str, Json]:
         """One part of the manifest, such as `nodes` or `macros`, by id. Empty if there is none."""

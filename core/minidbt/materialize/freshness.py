@@ -7,8 +7,9 @@ from typing import Any
 
 from jinja2 import UndefinedError
 
+from minidbt.context.activity import MAIN
 from minidbt.context.node_context import NodeContext
-from minidbt.context.results import Response, StoredResult, stored_rows
+from minidbt.context.results import StoredResult, response_to, stored_rows
 from minidbt.context.run_context import RunContext
 from minidbt.context.run_time_macros import fails_while_parsing
 from minidbt.errors import ProjectError
@@ -65,7 +66,10 @@ def check_freshness(context: RunContext) -> Outcome:
 def _times_from(context: RunContext, macro: str, *args: Any) -> tuple[Any, Any]:
     """Call a macro that returns a statement's result, or a table, whose first row has two times."""
     result = context.call(macro, *args)
-    rows = stored_rows(result).data if isinstance(result, StoredResult) else result
+    rows = result
+    if isinstance(result, StoredResult):
+        context.activity.store(MAIN, result)  # its response goes into sources.json
+        rows = stored_rows(result).data
     try:
         loaded_at, now = rows[0]
     except (TypeError, ValueError, LookupError, UndefinedError):
@@ -76,7 +80,8 @@ def _times_from(context: RunContext, macro: str, *args: Any) -> tuple[Any, Any]:
 @fails_while_parsing
 def _query(context: RunContext, sql: str) -> StoredResult:
     context.activity.note_main_statement(sql)
-    return StoredResult(context, Response(), context.connection.query(sql))
+    reply = context.connection.execute(sql, fetch=True)
+    return StoredResult(context, response_to(reply), reply.rows)
 
 
 def _timestamp(value: Any) -> datetime:

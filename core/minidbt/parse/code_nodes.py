@@ -16,6 +16,7 @@ from minidbt.parse.misspellings import as_mistake, meant_config, occasion_of, se
 from minidbt.parse.node_rules import broken_rule
 from minidbt.parse.parsed import Parsed, Patch
 from minidbt.parse.parser import Parser, note_reads, with_edges, with_mistake
+from minidbt.parse.unrendered import call_layers, entry_layer
 from minidbt.resources.config import DECISIVE_KEYS, as_list
 from minidbt.resources.nodes import (
     Analysis,
@@ -158,8 +159,8 @@ def complete(
             layers.append(Layer({"materialized": "table"}))
         if patch:
             misspellings = patch.misspellings | misspellings
-            layers.append(Layer(patch.config, (patch.file, patch.line)))
-        layers += map(Layer, capture.configs)
+            layers.append(entry_layer(parser.project, patch))
+        layers += call_layers(parser.project, node, capture.configs)
         node = parser.configured(node, package, layers, misspellings)
         if patch:
             node = _with_misplaced(node, patch, layers)
@@ -274,7 +275,13 @@ def _snapshot_blocks(file: SourceFile) -> list[JinjaBlock]:
 
 def _patched(node: CodeNode, patch: Patch) -> CodeNode:
     """The node with what its entry says, except the config. A version changes its id and name."""
-    node = replace(node, description=patch.description, columns=patch.columns, patch_path=patch.patch_path)
+    node = replace(
+        node,
+        description=patch.description,
+        doc_blocks=patch.doc_blocks,
+        columns=patch.columns,
+        patch_path=patch.patch_path,
+    )
     if isinstance(node, RefableNode):
         node = replace(node, table_constraints=patch.constraints, deprecation_date=patch.deprecation_date)
     if isinstance(node, Function):

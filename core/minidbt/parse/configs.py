@@ -49,8 +49,7 @@ _CHOICES = {
     "severity": ("error", "warn"),
     "access": ("private", "protected", "public"),
 }
-_HOOK_SPELLINGS = {"pre_hook": "pre-hook", "post_hook": "post-hook"}
-_HOOK_KEYS = frozenset({*_HOOK_SPELLINGS, *_HOOK_SPELLINGS.values()})
+_HOOK_KEYS = frozenset({"pre_hook", "pre-hook", "post_hook", "post-hook"})
 # The switches within configs that are mappings, with their defaults. Those of `persist_docs` and `quoting`
 # are not here: dbt takes any text there for true, and the same project must give the same relations.
 _INNER_SWITCHES = {
@@ -73,6 +72,7 @@ class Layer(Struct, frozen=True, gc=False):
     values: Json
     entry: tuple[str, int] | None = None  # a properties file, and the line where the entry starts
     folder: tuple[Package, tuple[str, ...]] | None = None  # whose dbt_project.yml, and the path of keys there
+    written: Json | None = None  # what `unrendered_config` has in place of `values`
 
 
 def layers(project: Project, package: Package, node: Node, own: Iterable[Layer], form: str) -> list[Layer]:
@@ -82,7 +82,7 @@ def layers(project: Project, package: Package, node: Node, own: Iterable[Layer],
     """
     found = _project_layers(package, form, node)
     for layer in own:
-        if layer.values:
+        if layer.values or layer.written:
             found.append(layer)
     if package.name != project.name:
         found += _project_layers(project.package, form, node)
@@ -114,8 +114,8 @@ def unrendered(layers: Iterable[Layer]) -> Json:
     """What `state:modified` compares, so that a config that only depends on the target does not count."""
     config: Json = {}
     for layer in layers:
-        config |= layer.values
-    return {_HOOK_SPELLINGS.get(key, key): value for key, value in config.items()}
+        config |= layer.values if layer.written is None else layer.written
+    return config
 
 
 def _project_layers(package: Package, form: str, node: Node) -> list[Layer]:

@@ -13,7 +13,7 @@ from minidbt.errors import ProjectError, did_you_mean
 from minidbt.parse.entries import Entries
 from minidbt.parse.parser import note_reads, with_edges
 from minidbt.resources.dbt_shape import node_dict
-from minidbt.resources.nodes import AnyNode, Exposure, Fixture, Group, Json, Mistake, Ref, UnitTest
+from minidbt.resources.nodes import AnyNode, Exposure, Fixture, Group, Json, Metric, Mistake, Ref, UnitTest
 from minidbt.templating.functions import plain
 
 COMMON_KEYS = ("name", "description", "config", "meta", "tags")
@@ -31,8 +31,13 @@ def add_declared(entries: Entries, entry: Json, node: AnyNode, references: Itera
             template = f"{{{{ {template} }}}}"
         context.render(template)
     note_reads(context.capture, entries.parsed)
-    layer = entries.layer(entry, entries.config(entry, ("meta", "tags")))
-    node = entries.parser.configured(with_edges(node, context.capture), entries.file.package, [layer])
+    # What stands beside `config` is a weaker layer of it, though a metric's `meta` is no config at all.
+    beside: Json = {key: entries.value(entry, key) for key in ("meta", "tags") if key in entry}
+    if isinstance(node, Metric) and "meta" in beside:
+        node = replace(node, definition=node.definition | {"meta": entries.mapping_of(entry, "meta")})
+        del beside["meta"]
+    layers = [replace(entries.layer(entry, beside), written={}), entries.layer(entry, entries.config(entry))]
+    node = entries.parser.configured(with_edges(node, context.capture), entries.file.package, layers)
     node_dict(node)  # refuses a misshapen entry now, and not when the manifest is written
     entries.parsed.nodes.append(node)
 

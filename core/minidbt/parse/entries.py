@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -24,6 +25,7 @@ _COLUMN_KEYS = frozenset(
     {"name", "description", "data_type", "quote", "meta", "tags", "constraints", "config", *TEST_KEYS}
 )
 _RENDERED_LATER = frozenset({"pre_hook", "post_hook", "pre-hook", "post-hook", "loaded_at_query"})
+_DOC_CALL = re.compile(r"""\{\{-?\s*doc\(\s*['"](\w+)['"]\s*(?:,\s*['"](\w+)['"]\s*)?\)\s*-?\}\}""")
 
 
 class Entries:
@@ -147,6 +149,15 @@ class Entries:
             self._description_errors.append(error.problem)
             return ""
 
+    def doc_blocks(self, entry: Json) -> tuple[str, ...]:
+        """The ids of the doc blocks that the entry's description shows by a plain `{{ doc('name') }}`."""
+        description = entry.get("description")
+        if not isinstance(description, str) or "doc(" not in description:
+            return ()
+        calls = (filter(None, names) for names in _DOC_CALL.findall(description))
+        found = (self.parser.find_doc(self.file.package.name, *names) for names in calls)
+        return tuple(doc.unique_id for doc in found if doc)
+
     @contextmanager
     def deferring_description_errors(self) -> Iterator[list[Problem]]:
         """Within this, a description that cannot be rendered is listed and not raised."""
@@ -212,7 +223,8 @@ class Entries:
         return [self._column(entry) for entry in self.named(owner, "columns")]
 
     def _column(self, entry: Json) -> ColumnInfo:
-        if entry.keys() <= {"name", "description", *TEST_KEYS}:
+        doc_blocks = self.doc_blocks(entry)
+        if not doc_blocks and entry.keys() <= {"name", "description", *TEST_KEYS}:
             return ColumnInfo(self.text(entry, "name"), self.text(entry, "description"))
         self.check_keys(entry, entry, _COLUMN_KEYS)
         config = self.mapping_of(entry, "config")
@@ -227,7 +239,9 @@ class Entries:
         for constraint in constraints:
             if fault := type_fault(constraint):
                 raise self.error(entry, str(constraint["type"]), fault.message, fault.hint)
-        extra = self.values(entry, but=_COLUMN_KEYS)
+        extra = self.values(entry, but=(*_COLUMN_KEYS, "doc_blocks"))
+        if doc_blocks:
+            extra["doc_blocks"] = list(doc_blocks)
         return ColumnInfo(name, description, data_type, quote, meta, tags, constraints, extra)
 
     def constraints(self, entry: Json) -> list[Json]:
@@ -247,5 +261,6 @@ class Entries:
             file=file.shown,
             line=self.line(entry),
             description=self.text(entry, "description"),
+            doc_blocks=self.doc_blocks(entry),
             **fields,
         )

@@ -54,7 +54,8 @@ class SourceFile(NamedTuple):
 
     @property
     def checksum(self) -> str:
-        return self.text if self.role == "seed" else _checksum(self.text)
+        """As in dbt, that of code ignores how much white space stands between two words."""
+        return self.text if self.role == "seed" else _checksum(" ".join(self.text.split()))
 
     def fqn(self, *names: str) -> tuple[str, ...]:
         return (self.package.name, *self.path.split("/")[:-1], *names)

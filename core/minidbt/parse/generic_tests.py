@@ -126,7 +126,9 @@ def _test(
         ),
     )
     capture = _read_edges(entries, node, subject)
-    layers = [*map(Layer, capture.configs), Layer(config, (file.shown, line))]
+    # As in dbt, what the test's macro configures is in `unrendered_config` only if the entry has no config.
+    layers = [Layer(call, written={} if config else None) for call in capture.configs]
+    layers.append(Layer(config, (file.shown, line)))
     node = parser.configured(with_edges(node, capture), file.package, layers)
     note_reads(capture, entries.parsed)
     return parser.placed(node, entries.parsed, node.raw_config)

@@ -31,6 +31,7 @@ from minidbt.parse.properties import parse_properties
 from minidbt.parse.selectors import read_selectors
 from minidbt.parse.sources import source_overrides
 from minidbt.parse.uncalled import uncalled_overrides
+from minidbt.parse.unrendered import compares_unrendered
 from minidbt.project.env_file import unread_env_file
 from minidbt.resources.manifest import Manifest
 from minidbt.resources.nodes import Json, Macro
@@ -204,6 +205,7 @@ def _link(
         selectors=selectors,
         warnings=tuple(dict.fromkeys(warnings)),
         own_package_first=linker.own_package_first,
+        compares_unrendered=compares_unrendered(project),
     )
 
 
@@ -218,7 +220,11 @@ def _described(macros: Mapping[str, Macro], patches: Sequence[Patch]) -> dict[st
     for patch in patches:
         if macro := macros.get(f"macro.{patch.package}.{patch.name}"):
             described[macro.unique_id] = msgspec.structs.replace(
-                macro, description=patch.description, arguments=patch.arguments
+                macro,
+                description=patch.description,
+                arguments=patch.arguments,
+                config=patch.config,
+                patch_path=patch.patch_path,
             )
     return described
 

@@ -35,6 +35,7 @@ class Patch(Struct, frozen=True, omit_defaults=True, gc=False):
     line: int
     patch_path: str
     description: str = ""
+    doc_blocks: tuple[str, ...] = ()
     config: Json = {}
     misspellings: dict[str, Problem] = {}  # the warning for each near miss among the keys of `config`
     misplaced: dict[str, Misplaced] = {}

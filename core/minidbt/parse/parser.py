@@ -23,7 +23,7 @@ from minidbt.parse.parsed import Parsed
 from minidbt.parse.typed_configs import typed_config
 from minidbt.parse.wrong_configs import occasion_of_wrong_value
 from minidbt.resources.config import ConfigError
-from minidbt.resources.nodes import CodeNode, DataTest, Json, Mistake, Node, NodeT, Seed, Snapshot
+from minidbt.resources.nodes import CodeNode, DataTest, DocBlock, Json, Mistake, Node, NodeT, Seed, Snapshot
 from minidbt.resources.project import Package
 from minidbt.templating.values import ValueRenderer
 
@@ -206,17 +206,22 @@ class Parser:
             return replace(node, relation_name=self.adapter.relation_of(node).render())
         return node
 
-    def _doc(self, parsed: Parsed, asker: str, *names: str) -> str:
-        """`doc('name')` or `doc('package', 'name')`, called in the package `asker`."""
+    def find_doc(self, asker: str, *names: str) -> DocBlock | None:
+        """The block of `doc('name')` or `doc('package', 'name')`, called in the package `asker`."""
         docs = self.workspace.manifest.docs
         packages = names[:-1] or (self.project.name, asker, *(p.name for p in self.project.dependencies))
         for package in packages:
             if doc := docs.get(f"doc.{package}.{names[-1]}"):
-                return doc.contents
+                return doc
+        return None
+
+    def _doc(self, parsed: Parsed, asker: str, *names: str) -> str:
+        if doc := self.find_doc(asker, *names):
+            return doc.contents
         if self.errors.may_be_in_gap("docs", str(names[-1])):
             parsed.incomplete = True
             return ""
-        hint = did_you_mean(names[-1], (doc.name for doc in docs.values()))
+        hint = did_you_mean(names[-1], (doc.name for doc in self.workspace.manifest.docs.values()))
         raise TemplateError(f"There is no doc block '{names[-1]}'.", hint=hint)
 
 

@@ -144,7 +144,7 @@ def _add_snapshot(entries: Entries, name: str, relation: Any, patch: Patch) -> N
     file = entries.file
     code = f"select * from {{{{ {relation} }}}}"
     node = outline(parser, file, "snapshot", name, file.fqn(name), code, patch.line)
-    node = replace(node, path=f"{node.path}/{name}.sql")
+    node = replace(node, path=f"{name}.sql")
     entries.parsed.nodes.append(complete(parser, file.package, node, patch, entries.parsed))
 
 
@@ -166,6 +166,8 @@ def _read(entries: Entries, section: str, entry: Json) -> _Described:
         description = entries.text(entry, "description")
         columns = entries.columns(entry)
     config = entries.config(entry, _BESIDE_CONFIG)
+    if section == "macros" and "meta" in entry:
+        config["meta"] = entries.mapping_of(entry, "meta") | entries.mapping_of(config, "meta")
     misplaced = {} if section == "macros" else entries.misplaced_configs(entry, _ENTRY_KEYS)
     patch = Patch(
         kind=_PATCHED[section],
@@ -176,6 +178,7 @@ def _read(entries: Entries, section: str, entry: Json) -> _Described:
         line=entries.line(entry),
         patch_path=f"{file.package.name}://{file.original_file_path}",
         description=description,
+        doc_blocks=entries.doc_blocks(entry),
         config=config,
         misspellings=entries.misspellings(entry, config),
         misplaced=misplaced,
@@ -184,7 +187,7 @@ def _read(entries: Entries, section: str, entry: Json) -> _Described:
         deprecation_date=str(deprecation_date) if deprecation_date else None,
         time_spine=time_spine,
         arguments=arguments,
-        unrendered_config=plain(entry.get("config") or {}),
+        unrendered_config=_written_config(entry),
         description_error=next(iter(description_errors), None),
     )
     if section == "functions":
@@ -192,6 +195,12 @@ def _read(entries: Entries, section: str, entry: Json) -> _Described:
             patch, signature=read_signature(entries, entry), overloads=read_overloads(entries, entry)
         )
     return _Described(patch, entry, columns)
+
+
+def _written_config(entry: Json) -> Json:
+    """Empty if the whole of it is one template."""
+    written = entry.get("config")
+    return plain(written) if isinstance(written, dict) else {}
 
 
 def _versions(entries: Entries, entry: Json, name: str) -> Iterator[_Described]:
@@ -214,7 +223,7 @@ def _versions(entries: Entries, entry: Json, name: str) -> Iterator[_Described]:
             key=key,
             config=config,
             misspellings=entries.misspellings(entry, config),
-            unrendered_config=patch.unrendered_config | plain(version.get("config") or {}),
+            unrendered_config=patch.unrendered_config | _written_config(version),
             version=version["v"],
             latest_version=latest,
         )

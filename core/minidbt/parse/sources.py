@@ -149,8 +149,8 @@ def _add_table(entries: Entries, source: Json, shared: Json, source_config: Json
         loader=entries.text(source, "loader"),
         quoting=quoting,
         external=entries.optional_mapping(table, "external"),
-        unrendered_database=plain(source.get("database")),
-        unrendered_schema=plain(source.get("schema")),
+        unrendered_database=plain(source.get("database") or source.get("project")),
+        unrendered_schema=plain(source.get("schema") or source.get("dataset")),
     )
     entries.parsed.nodes.append(replace(node, relation_name=parser.adapter.relation_of(node).render()))
     subject = Subject(

@@ -27,6 +27,7 @@ DECISIVE_KEYS = frozenset({
 # The defaults of nodes that have a database, a schema and an alias, and then of those with a materialization.
 _PLACED: Json = {
     "enabled": True, "alias": None, "schema": None, "database": None, "tags": [], "meta": {}, "group": None,
+    "static_analysis": None,
 }  # fmt: skip
 _BUILT: Json = {
     **_PLACED, "materialized": "view", "incremental_strategy": None, "batch_size": None, "lookback": 1,
@@ -37,7 +38,10 @@ _BUILT: Json = {
     "event_time": None, "concurrent_batches": None,
 }  # fmt: skip
 DEFAULTS: dict[str, Json] = {
-    "model": {**_BUILT, "access": "protected", "freshness": None},
+    "model": {
+        **_BUILT, "access": "protected", "freshness": None, "on_error": None,
+        "latest_version_pointer": {"enabled": None, "alias": None},
+    },
     "analysis": _BUILT,
     "operation": _BUILT,
     "function": {
@@ -53,13 +57,13 @@ DEFAULTS: dict[str, Json] = {
     "test": {
         **_PLACED, "schema": "dbt_test__audit", "materialized": "test", "severity": "ERROR",
         "store_failures": None, "store_failures_as": None, "where": None, "limit": None,
-        "fail_calc": "count(*)", "warn_if": "!= 0", "error_if": "!= 0",
+        "fail_calc": "count(*)", "warn_if": "!= 0", "error_if": "!= 0", "sql_header": None,
     },
     "source": {
         "enabled": True, "event_time": None, "freshness": None, "loaded_at_field": None,
-        "loaded_at_query": None, "meta": {}, "tags": [],
+        "loaded_at_query": None, "meta": {}, "tags": [], "static_analysis": None,
     },
-    "unit_test": {"enabled": True, "tags": [], "meta": {}},
+    "unit_test": {"enabled": True, "tags": [], "meta": {}, "static_analysis": None},
     "exposure": {"enabled": True, "tags": [], "meta": {}},
     "metric": {"enabled": True, "group": None, "meta": {}},
     "semantic_model": {"enabled": True, "group": None, "meta": {}},
@@ -84,8 +88,8 @@ def with_defaults(node: Node) -> Json:
     """The node's config as dbt shows it, with every key present."""
     defaults = DEFAULTS[node.kind]
     config = defaults | node.raw_config
-    for key in ("docs", "contract", "snapshot_meta_column_names"):
-        if key in node.raw_config and key in defaults:
+    for key in ("docs", "contract", "snapshot_meta_column_names", "latest_version_pointer"):
+        if key in node.raw_config and key in defaults and isinstance(node.raw_config[key], dict):
             config[key] = defaults[key] | node.raw_config[key]
     return config
 

@@ -102,7 +102,7 @@ def _parsed(node: Node, config: Json) -> Json:
         "unrendered_config": node.unrendered_config,
         "relation_name": node.relation_name,
         "raw_code": node.raw_code,
-        "doc_blocks": [],
+        "doc_blocks": list(node.doc_blocks),
     }
 
 
@@ -141,6 +141,8 @@ def _column(column: ColumnInfo) -> Json:
     tags = list(column.tags)
     return {
         "granularity": None,
+        "dimension": None,
+        "entity": None,
         "doc_blocks": [],
         **column.extra,
         "name": column.name,
@@ -156,6 +158,8 @@ def _column(column: ColumnInfo) -> Json:
 
 def _model(node: Model, config: Json) -> Json:
     shape = _compilable(node, config)
+    if node.is_microbatch and config["begin"]:
+        config["begin"] = _moment(str(config["begin"]), needs_zone=False)
     shape["access"] = config["access"]
     shape["constraints"] = [
         filled(_CONSTRAINT | {"columns": []}, constraint) for constraint in node.table_constraints
@@ -171,14 +175,16 @@ def _model(node: Model, config: Json) -> Json:
     return shape
 
 
-def _moment(written: str) -> str:
+def _moment(written: str, needs_zone: bool = True) -> str:
     from datetime import datetime
 
     try:
         moment = datetime.fromisoformat(written)
     except ValueError:
         return written
-    return (moment if moment.tzinfo else moment.astimezone()).isoformat()
+    if needs_zone and not moment.tzinfo:
+        moment = moment.astimezone()
+    return moment.isoformat()
 
 
 def _seed(node: Seed, config: Json) -> Json:
@@ -233,6 +239,7 @@ def _source(node: Source, config: Json) -> Json:
     elif freshness is None:
         freshness = freshness_dict({})  # only a written null is None
     loading["freshness"] = freshness
+    config["tags"] = list(node.tags)
     config.update(loading)
     return loading | {
         "database": node.database,
@@ -242,7 +249,7 @@ def _source(node: Source, config: Json) -> Json:
         "loader": node.loader,
         "identifier": node.alias,
         "quoting": filled(_QUOTING, node.quoting),
-        "external": _EXTERNAL | node.external if node.external else None,
+        "external": _external(node.external) if node.external else None,
         "description": node.description,
         "columns": _columns(node),
         "meta": config["meta"],
@@ -253,8 +260,18 @@ def _source(node: Source, config: Json) -> Json:
         "relation_name": node.relation_name,
         "unrendered_database": node.unrendered_database,
         "unrendered_schema": node.unrendered_schema,
-        "doc_blocks": [],
+        "doc_blocks": list(node.doc_blocks),
     }
+
+
+def _external(written: Json) -> Json:
+    external = _EXTERNAL | written
+    if isinstance(external["partitions"], list):
+        external["partitions"] = [
+            {"description": "", "meta": {}} | item if isinstance(item, dict) else item
+            for item in external["partitions"]
+        ]
+    return external
 
 
 def _owner(node: Exposure | Group) -> Json:
@@ -262,6 +279,7 @@ def _owner(node: Exposure | Group) -> Json:
 
 
 def _exposure(node: Exposure, config: Json) -> Json:
+    config["tags"] = sorted(node.tags)
     return _links(node) | {
         "type": node.type,
         "label": node.title,
@@ -270,7 +288,7 @@ def _exposure(node: Exposure, config: Json) -> Json:
         "owner": _owner(node),
         "description": node.description,
         "meta": config["meta"],
-        "tags": list(node.tags),
+        "tags": sorted(node.tags),
         "unrendered_config": node.unrendered_config,
     }
 
@@ -317,7 +335,7 @@ def _metric(node: Metric, config: Json) -> Json:
     own = {
         "description": node.description,
         "label": node.definition.get("label") or node.name,
-        "meta": config["meta"],
+        "meta": config["meta"] or node.definition.get("meta") or {},
         "tags": list(node.tags),
         "sources": [],
         "metrics": [],  # those that it reads are in `depends_on` alone
@@ -326,11 +344,11 @@ def _metric(node: Metric, config: Json) -> Json:
 
 
 def _semantic_model(node: SemanticModel, config: Json) -> Json:
-    return _semantic(node, config) | semantic_shape.semantic_model(node.definition)
+    return _semantic(node, config) | semantic_shape.semantic_model(node.definition, config["meta"])
 
 
 def _saved_query(node: SavedQuery, config: Json) -> Json:
-    tags = list(node.tags or as_list(config.get("tags")))
+    tags = sorted(node.tags or as_list(config.get("tags")))
     return _semantic(node, config) | semantic_shape.saved_query(node, config) | {"tags": tags}
 
 

@@ -32,6 +32,7 @@ class Manifest:
     selectors: dict[str, Json] = field(default_factory=dict)  # the entries of selectors.yml, by name
     warnings: tuple[Problem, ...] = ()
     own_package_first: bool = False  # a name is looked for in the asker's package before the root project
+    compares_unrendered: bool = True  # `state:` takes a source's database and schema as they are written
     adapter_parents: tuple[str, ...] = ()  # the types that its adapter extends, the nearest first
 
     @property

@@ -60,7 +60,7 @@ class ColumnInfo(Struct, frozen=True, omit_defaults=True, gc=False):
     meta: Json = {}
     tags: tuple[str, ...] = ()
     constraints: tuple[Json, ...] = ()
-    extra: Json = {}  # other keys, as written
+    extra: Json = {}  # other keys, as written, and `doc_blocks` if its description shows any
 
 
 class GenericTest(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -149,6 +149,7 @@ class Node(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False, tag_
     alias: str = ""  # for a source, its identifier
     relation_name: str | None = None  # the SQL that names it, if it exists in the warehouse
     description: str = ""
+    doc_blocks: tuple[str, ...] = ()  # ids of those that its description shows
     columns: dict[str, ColumnInfo] = {}
     tags: tuple[str, ...] = ()
     group: str | None = None  # its config's, unless its entry or the node that it tests has one
@@ -208,9 +209,13 @@ class Node(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False, tag_
     @property
     def compiled_file(self) -> str:
         """Within target/compiled and target/run. A file that declares several nodes becomes a folder."""
-        inner = f"{self.name}.sql" if isinstance(self, UnitTest) else self.path
         file = self.original_file_path
-        if not file.endswith(inner.rpartition("/")[2]):
+        inner = self.path
+        if isinstance(self, UnitTest):
+            inner = f"{file.rpartition('/')[0]}/{self.versioned_name}.sql".lstrip("/")
+        elif isinstance(self, Snapshot):
+            inner = f"{self.name}.sql"
+        if isinstance(self, Snapshot) or not file.endswith(inner.rpartition("/")[2]):
             file += f"/{inner[-_LONGEST_FILE_NAME:]}"
         return f"{self.package}/{file.replace('../', '')}"
 
@@ -410,7 +415,9 @@ class Macro(Struct, frozen=True, omit_defaults=True, gc=False):
     line: int
     source: str  # the whole block, with its tags, and the white space that a `-` in them trims
     description: str = ""
-    arguments: tuple[Json, ...] = ()
+    arguments: tuple[Json, ...] = ()  # as its YAML entry describes them
+    config: Json = {}  # that entry's `meta` and `docs`
+    patch_path: str | None = None
 
     @property
     def unique_id(self) -> str:

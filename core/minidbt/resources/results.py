@@ -45,6 +45,7 @@ class NodeResult(Struct, frozen=True, kw_only=True):
     compiled_sql: str | None = None
     executed_sql: str | None = None
     rows_affected: int | None = None
+    response: Json = {}  # what the warehouse answered to the main statement, as dbt's `adapter_response`
     reused: bool = False
     reason: str | None = None  # why it was executed and not reused, or why it was skipped
     # A failed test's first failing rows, a unit test's expected against actual rows, or what `show` fetched.

@@ -58,13 +58,18 @@ def metric(definition: Json) -> Json:
             "metrics": [_input(_METRIC_INPUT, item) for item in as_list(params.get("metrics"))],
             "conversion_type_params": conversion,
             "cumulative_type_params": _cumulative(params) if kind == "cumulative" else None,
+            "metric_aggregation_params": None,
+            "fill_nulls_with": None,
+            "join_to_timespine": False,
+            "is_private": None,
         },
     }
 
 
-def semantic_model(definition: Json) -> Json:
+def semantic_model(definition: Json, meta: Json) -> Json:
+    """`meta` is the semantic model's, which its entities, measures and dimensions inherit."""
     defaults = definition.get("defaults")
-    return {
+    shape: Json = {
         "model": definition.get("model", ""),
         "node_relation": None,
         "defaults": filled({"agg_time_dimension": None}, defaults) if defaults else None,
@@ -73,6 +78,9 @@ def semantic_model(definition: Json) -> Json:
         "measures": [_measure(item) for item in _mappings(definition.get("measures"))],
         "dimensions": [_dimension(item) for item in _mappings(definition.get("dimensions"))],
     }
+    for element in (*shape["entities"], *shape["measures"], *shape["dimensions"]):
+        element["config"]["meta"] = meta | _mapping(element["config"]["meta"])
+    return shape
 
 
 def saved_query(node: SavedQuery, config: Json) -> Json:
@@ -113,7 +121,7 @@ def _measure(written: Json) -> Json:
 
 
 def _dimension(written: Json) -> Json:
-    dimension = _element(written, "type", is_partition=False, metadata=None, type_params=None)
+    dimension = _element(written, "type", is_partition=False, metadata=None, type_params=None, datatype=None)
     if params := _mapping(dimension["type_params"]):
         validity = params.get("validity_params")
         dimension["type_params"] = {
@@ -149,6 +157,7 @@ def _cumulative(params: Json) -> Json:
         "window": _window(written.get("window") or params.get("window")),
         "grain_to_date": written.get("grain_to_date") or params.get("grain_to_date"),
         "period_agg": written.get("period_agg") or "first",
+        "metric": None,
     }
 
 

@@ -16,6 +16,7 @@ from msgspec.structs import asdict, replace
 from minidbt.adapters.base.connection import Connection
 from minidbt.adapters.base.relation import Relation
 from minidbt.compile.compiler import Compiler, place_error, render
+from minidbt.context.activity import Activity
 from minidbt.context.run_context import RunContext
 from minidbt.context.workspace import Invocation, Workspace
 from minidbt.errors import Cancelled, DatabaseError, MinidbtError, Problem
@@ -166,10 +167,19 @@ class NodeRunner:
         if self._reuse and not run.is_reused:
             _record(self._reuse, run, run.outcome)
         run.session.end(run.context)
-        executed_sql = run.context.activity.executed_sql
-        if executed_sql and not isinstance(run.node, Source):
-            self._files.write("run", run.node, executed_sql)
+        self._save_sql(run.node, run.context.activity, run.outcome)
         return self._result(run, run.outcome)
+
+    def _save_sql(self, node: Node, activity: Activity, outcome: Outcome) -> None:
+        """Write the SQL that was executed, and the compiled SQL of a node that compiles itself."""
+        for batch in activity.batches:
+            self._files.write("compiled", node, batch.compiled, batch.period)
+            if batch.executed:
+                self._files.write("run", node, batch.executed, batch.period)
+        if isinstance(node, UnitTest) and outcome.compiled_sql:
+            self._files.write("compiled", node, outcome.compiled_sql)
+        if activity.executed_sql and not isinstance(node, Source):
+            self._files.write("run", node, activity.executed_sql)
 
     # A hook, an operation or an inline query
 
@@ -309,6 +319,7 @@ class NodeRunner:
             finished=run.finished_at,
             thread=threading.current_thread().name,
             executed_sql=run.context.activity.executed_sql,
+            response=run.context.activity.response,
             previous_rows=run.previous_rows,
             reused=run.is_reused,
             reason=None if status == "skipped" else run.reason,

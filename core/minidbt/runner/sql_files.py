@@ -26,12 +26,19 @@ class SqlFiles:
         self._writing = threading.Lock()
         self._disk_full: OSError | None = None
 
-    def write(self, folder: str, node: Node, sql: str) -> None:
-        """Queue a file under "compiled" or "run". A node that is not in the manifest gets none."""
+    def write(self, folder: str, node: Node, sql: str, period: str | None = None) -> None:
+        """Queue a file under "compiled" or "run". A node that is not in the manifest gets none.
+
+        The SQL of one batch, named by its `period`, goes into a folder beside the model's own file.
+        """
         if node.unique_id not in self._nodes:
             return
+        file = node.compiled_file
+        if period:
+            stem, extension = os.path.splitext(file)
+            file = f"{stem}/{os.path.basename(stem)}_{period}{extension}"
         with self._queueing:
-            self._pending[f"{self._root}/{folder}/{node.compiled_file}"] = sql
+            self._pending[f"{self._root}/{folder}/{file}"] = sql
             if self._timer is None:
                 self._timer = threading.Timer(_DELAY_SECONDS, self._write_pending)
                 self._timer.start()
@@ -66,6 +73,12 @@ def _write(path: str, content: bytes) -> None:
         _update(path, content)
     except FileNotFoundError:
         os.makedirs(os.path.dirname(path), exist_ok=True)
+        _update(path, content)
+    except NotADirectoryError:
+        # The file of an earlier run is in the way, such as that of a snapshot whose file is now a folder.
+        folder = os.path.dirname(path)
+        os.unlink(folder)
+        os.mkdir(folder)
         _update(path, content)
 
 

@@ -24,6 +24,7 @@ class Reply(Struct, frozen=True):
 
     rows: Rows
     rows_affected: int | None = None
+    status: str | None = None  # the server's own words, such as "INSERT 0 3", where it sends any
 
 
 class Standing(Struct, frozen=True):

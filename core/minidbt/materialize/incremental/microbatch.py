@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from minidbt.adapters.base.relation import Relation
 from minidbt.compile.compiler import Compiler, place_error
+from minidbt.context.activity import BatchSql
 from minidbt.context.run_context import Overrides, RunContext
 from minidbt.errors import Cancelled, DatabaseError, MinidbtError, Problem, ProjectError
 from minidbt.events import Logged
@@ -25,7 +26,7 @@ from minidbt.resources.results import Batches, Status
 from minidbt.resources.times import Window, in_utc, period_start
 
 Materialize = Callable[[RunContext, Compiled], Outcome]
-_ID_FORMATS = {"hour": "%Y%m%dT%H", "day": "%Y%m%d", "month": "%Y%m", "year": "%Y"}
+_PERIOD_FORMATS = {"hour": "%Y-%m-%dT%H", "day": "%Y-%m-%d", "month": "%Y-%m", "year": "%Y"}
 
 
 def run_batches(context: RunContext, materialize: Materialize) -> Outcome:
@@ -68,7 +69,7 @@ def _run_separately(
             node = _without_config(node, "post-hook", post_hooks=())
         batch = _batch_context(context, node, window, keeps_rows or bool(done))
         try:
-            outcome = _run_batch(context, batch, materialize)
+            outcome = _run_batch(context, batch, window, materialize)
         except Cancelled:
             raise
         except MinidbtError as error:
@@ -114,7 +115,7 @@ def _rebuild(context: RunContext, windows: list[Window]) -> Outcome:
             batch = _batch_context(context, context.node, window, keeps_rows=not is_first)
             batch.define("this", context.this if is_first else table)
             write = _create_from_batch if is_first else _add_batch
-            outcomes.append(_run_batch(context, batch, partial(write, table)))
+            outcomes.append(_run_batch(context, batch, window, partial(write, table)))
 
     target = context.this.incorporate(type="table")
     with context.adapter.configured(context.connection, context.node.raw_config), rebuilding(context, target):
@@ -138,8 +139,8 @@ def _add_batch(table: Relation, batch: RunContext, compiled: Compiled) -> Outcom
     return Outcome()
 
 
-def _run_batch(context: RunContext, batch: RunContext, materialize: Materialize) -> Outcome:
-    batch_id = batch.variable("model")["batch"]["id"]
+def _run_batch(context: RunContext, batch: RunContext, window: Window, materialize: Materialize) -> Outcome:
+    batch_id = _batch_id(batch.node, window)
     context.invocation.emit(Logged(f"Batch {batch_id}", "debug", batch.node.unique_id))
     compiled = Compiler().compile(batch)
     try:
@@ -147,7 +148,9 @@ def _run_batch(context: RunContext, batch: RunContext, materialize: Materialize)
     except DatabaseError as error:
         raise place_error(error, compiled) from None
     finally:
-        context.activity.note_main_statement(batch.activity.executed_sql)
+        executed = batch.activity.executed_sql
+        context.activity.note_main_statement(executed)
+        context.activity.note_batch(BatchSql(_period(batch.node, window), compiled.sql, executed))
 
 
 def _batch_context(context: RunContext, node: Node, window: Window, keeps_rows: bool) -> RunContext:
@@ -176,7 +179,11 @@ def _batch_problem(context: RunContext, window: Window, error: MinidbtError) -> 
 
 
 def _batch_id(node: Node, window: Window) -> str:
-    return window[0].strftime(_ID_FORMATS[_batch_size(config_as(ModelConfig, node))])
+    return _period(node, window).replace("-", "")
+
+
+def _period(node: Node, window: Window) -> str:
+    return window[0].strftime(_PERIOD_FORMATS[_batch_size(config_as(ModelConfig, node))])
 
 
 def _batch_size(config: ModelConfig) -> BatchSize:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import time
 from functools import cached_property
+from hashlib import sha256
 
 from minidbt.adapters.base.evidence import Evidence
 from minidbt.context.macros import registry as rendering
@@ -87,10 +88,10 @@ class Fingerprints:
 
         They only explain a change, and decide nothing. A key is the subject of a reason: "its SQL changed".
         """
-        origins = {"its SQL": node.checksum[:12]} if node.checksum else {}
+        origins = {"its SQL": _of_code(node)} if node.checksum else {}
         ephemerals = [inner.node for inner in compiled.ephemerals] if compiled else []
         for ephemeral in ephemerals:
-            origins[f"`{ephemeral.label}`"] = ephemeral.checksum[:12]
+            origins[f"`{ephemeral.label}`"] = _of_code(ephemeral)
         for caller in (node, *ephemerals):
             for unique_id in caller.macros:
                 if unique_id in self._workspace.manifest.macros:  # not a built-in
@@ -109,6 +110,11 @@ class Fingerprints:
     @cached_property
     def _calls(self) -> dict[str, list[str]]:
         return macro_calls(self._workspace.manifest)
+
+
+def _of_code(node: Node) -> str:
+    """`checksum` ignores a change in white space, so only a seed, which has no code, is known by it."""
+    return (sha256(node.raw_code.encode()).hexdigest() if node.raw_code else node.checksum)[:12]
 
 
 def _overrides_fingerprint(workspace: Workspace) -> str:
