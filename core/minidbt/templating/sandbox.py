@@ -20,6 +20,11 @@ MAX_REPEATED_LENGTH = 50_000_000
 MAX_POWER_BITS = 100_000
 MAX_STEPS = 10_000_000
 _DICT_METHODS = frozenset(dir(dict))
+# The methods of plain values that need no check. Jinja guards `format`, which can read attributes.
+_SAFE_METHODS = {
+    kind: frozenset(name for name in dir(kind) if not name.startswith(("_", "format")))
+    for kind in (dict, list, str)
+}
 _AGATE_FILE_WORDS = """
     from_csv from_json from_fixed to_csv to_json bar_chart column_chart line_chart scatterplot
 """
@@ -38,7 +43,10 @@ class Sandbox(SandboxedEnvironment):
         self.filters["is_list"] = lambda value: isinstance(value, list)
 
     def getattr(self, obj: Any, attribute: str) -> Any:
-        if type(obj) is dict and attribute not in _DICT_METHODS:
+        kind = type(obj)
+        if attribute in _SAFE_METHODS.get(kind, ()):  # Jinja's checks take a third of a macro-heavy parse
+            return getattr(obj, attribute)
+        if kind is dict and attribute not in _DICT_METHODS:
             return obj[attribute] if attribute in obj else self.undefined(obj=obj, name=attribute)
         return super().getattr(obj, attribute)
 
