@@ -145,7 +145,7 @@ def test_the_manual_names_every_command_and_flag_and_no_other():
     manual = (REPOSITORY / "docs/commands.md").read_text()
     every = [flag for spec in all_specs() for flag in spec.all_flags]
     known = {name for flag in every for name in flag.names} | {"--help", "--version"}
-    named = {re.sub("^--no-", "--", word) for word in re.findall(r"(?<![\w-])--[a-z][a-z-]+", manual)}
+    named = {re.sub("^--no-", "--", word) for word in re.findall(r"(?<![\w-])--[a-z][a-z\d-]+", manual)}
     assert named <= known
     assert {flag.names[0] for flag in every} <= named
     assert all(f"`{name}" in manual for name in NAMES)

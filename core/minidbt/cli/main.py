@@ -46,6 +46,7 @@ def run(words: Sequence[str]) -> int:
     from minidbt.cli.signals import Signals
     from minidbt.commands.shared.dispatch import COULD_NOT_RUN, dispatch, reporting_errors
     from minidbt.commands.shared.options import COMPLETION_VARIABLE, ClickGroup
+    from minidbt.commands.shared.variables import set_other_names
     from minidbt.session import export_env_file
 
     if instruction := os.environ.get(COMPLETION_VARIABLE):
@@ -58,6 +59,7 @@ def run(words: Sequence[str]) -> int:
     def command() -> int:
         with signals.installed():
             export_env_file()  # first, since it may set the variables of flags
+            set_other_names(os.environ)
             return dispatch(words, console, signals)
 
     try:

@@ -8,7 +8,7 @@ from minidbt import __version__
 from minidbt.commands.shared.call import CommandCall, short_path
 from minidbt.commands.shared.flags import Flag
 from minidbt.commands.shared.spec import Spec
-from minidbt.errors import MinidbtError
+from minidbt.errors import MinidbtError, TemplateError, UsageError
 from minidbt.report.problems import problem_lines
 from minidbt.resources.words import counted
 from minidbt.session import read_project_file
@@ -18,6 +18,7 @@ _HARMLESS_SETTINGS = (
     "path", "host", "port", "user", "account", "role", "warehouse", "project", "dataset", "location",
     "database", "dbname", "catalog", "schema", "method",
 )  # fmt: skip
+_PROJECT_FILE = "dbt_project.yml"
 _INDENT = " " * 18
 
 
@@ -26,6 +27,8 @@ def handle(call: CommandCall) -> int:
 
     output = call.output
     session = call.session
+    if not call.project_dir.is_dir():
+        raise UsageError(f"--project-dir: there is no folder {call.project_dir}.")
     if call.flag("config_dir"):
         output.say([[(str(session.project.target.profiles_file.parent), "")]], "result")
         return 0
@@ -33,17 +36,27 @@ def handle(call: CommandCall) -> int:
     checks = {"project": _project, "profile": _profile, "connection": _connection}
     if call.flag("connection"):
         del checks["project"]
-    if not all(_passes(call, name, check) for name, check in checks.items()):
-        return 1
-    # As in dbt, a fault in a model is not a fault of the set-up.
-    if call.flag("connection") or _passes(call, "files", _files):
+    for name, check in checks.items():
+        if error := _error_of(call, name, check):
+            return _exit_code(error)
+    error = None if call.flag("connection") else _error_of(call, "files", _files)
+    if error is None:
         output.note(("All checks passed.", "bold"))
-    else:
-        output.note(("The set-up works, but the project's files need attention.", "bold"))
+        return 0
+    # The project file's configs are read only with the models, since they may depend on the target.
+    if error.path == _PROJECT_FILE:
+        return _exit_code(error)
+    # As in dbt, a fault in a model is not a fault of the set-up.
+    output.note(("The set-up works, but the project's files need attention.", "bold"))
     return 0
 
 
-def _passes(call: CommandCall, name: str, check: Callable[[CommandCall], list[str]]) -> bool:
+def _exit_code(error: MinidbtError) -> int:
+    """As in dbt, Jinja that fails in the project file stops the command, and is more than a failed check."""
+    return 2 if isinstance(error, TemplateError) and error.path == _PROJECT_FILE else 1
+
+
+def _error_of(call: CommandCall, name: str, check: Callable[[CommandCall], list[str]]) -> MinidbtError | None:
     """Make a check, and print what it found or its error."""
     output = call.output
     label = (name.ljust(12), "")
@@ -56,11 +69,11 @@ def _passes(call: CommandCall, name: str, check: Callable[[CommandCall], list[st
             more = counted(len(error.further_problems), "more error")
             lines.append([(_INDENT, ""), (f"`minidbt parse` lists {more}.", "muted")])
         output.say(lines, "error", "Checked", {"check": name, "ok": False})
-        return False
+        return error
     lines = [[("ok    ", "success"), label, (first, "")]]
     lines += [[(_INDENT, ""), (line, "muted")] for line in rest]
     output.say(lines, "info", "Checked", {"check": name, "ok": True})
-    return True
+    return None
 
 
 def _project(call: CommandCall) -> list[str]:

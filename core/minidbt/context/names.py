@@ -125,6 +125,12 @@ def _log(context: NodeContext, msg: Any, info: bool = False) -> str:
     return ""
 
 
+def _thread_name() -> str:
+    """What runs outside the graph, such as a project's hook, is on dbt's main thread."""
+    name = threading.current_thread().name
+    return name if name.startswith("Thread-") else "MainThread"
+
+
 def _print(context: NodeContext, msg: Any) -> str:
     context.emit(Logged(str(msg), "print", context.node.unique_id))
     return ""
@@ -190,7 +196,7 @@ _SHARED: Mapping[str, Callable[[NodeContext], Any]] = {
 # These can differ between commands, so a file that reads one is not cached. The names that come from
 # the invocation need no entry here, since `ParseContext.invocation` marks the file itself.
 _VOLATILE: Mapping[str, Callable[[NodeContext], Any]] = {
-    "thread_id": lambda context: threading.current_thread().name,
+    "thread_id": lambda context: _thread_name(),
     "modules": lambda context: FUNCTIONS["modules"],
     "dbt_metadata_envs": lambda context: context.workspace.project.custom_environment(),
 }

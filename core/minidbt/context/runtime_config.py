@@ -22,7 +22,6 @@ def arguments(context: NodeContext) -> Json:
         "project_dir": str(project.root),
         "profiles_dir": str(project.target.profiles_file.parent),
         "target": project.target.name,
-        "invocation_command": f"minidbt {request.command}",
     }
 
 

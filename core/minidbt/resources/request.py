@@ -20,15 +20,22 @@ IndirectSelection = Literal["eager", "cautious", "buildable", "empty"]
 
 _NOT_IN_DBT = (
     "command", "only", "paused", "breakpoints", "pause_on_failure", "keep_previous", "macro_args",
-    "failed_batches", "retry_of",
+    "failed_batches", "retry_of", "other_flags",
 )  # fmt: skip
+# dbt's flags that the engine does not read, with the values that they have unless they are given.
+_OTHER_FLAGS = {
+    "cache_selected_only": False, "log_format": "default", "log_level": "info", "partial_parse": True,
+    "populate_cache": True, "print": True, "printer_width": 80, "quiet": False, "static_parser": True,
+    "use_colors": True, "version_check": True,
+}  # fmt: skip
 
 
 class RunSettings(Struct, frozen=True):
-    """The vars and the target that a run had."""
+    """The vars and the target that a run had, and when it began."""
 
     vars: Json = {}
     target: str | None = None
+    started_at: datetime | None = None
 
     def __repr__(self) -> str:
         """Without the values of the vars, which may be secrets."""
@@ -63,11 +70,13 @@ class Request(Struct, frozen=True):
     sample: Window | None = None
     macro: str | None = None  # run-operation
     macro_args: Json = {}
+    sql: str | None = None  # run-operation, in place of a macro
     inline: str | None = None  # compile and show: SQL that is not in a file
     introspect: bool = True  # compile and show: templates may query the warehouse
     inject_ephemeral_ctes: bool = True  # compile
     limit: int | None = 5  # show
     write_json: bool = True
+    other_flags: Json = {}  # the rest of the command line, which only templates and run_results.json see
 
     only: tuple[str, ...] | None = None  # exactly these ids, in place of a selection
     failed_batches: dict[str, tuple[tuple[datetime, datetime], ...]] = {}  # what `retry` is to run, by id
@@ -96,7 +105,13 @@ class Request(Struct, frozen=True):
         """Under dbt's names."""
         fields = asdict(self) | {"defer": bool(self.defer), "favor_state": bool(self.favor_state)}
         given = {key: value for key, value in fields.items() if key not in _NOT_IN_DBT and value is not None}
-        return given | {"which": self.command, "args": self.macro_args}
+        return self.passed_on | given | {"which": self.command, "args": self.macro_args}
+
+    @property
+    def passed_on(self) -> Json:
+        """`other_flags`, with the defaults of those that were not given."""
+        usual = _OTHER_FLAGS | {"invocation_command": f"minidbt {self.command}"}
+        return usual | self.other_flags | {"send_anonymous_usage_stats": False}
 
     @property
     def as_flags(self) -> Json:

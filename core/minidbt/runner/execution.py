@@ -22,7 +22,7 @@ from minidbt.resources.nodes import DataTest, Json, Node, Operation
 from minidbt.resources.results import NodeResult
 from minidbt.resources.secrets import Secrets
 from minidbt.runner.connections import Connections
-from minidbt.runner.node_runner import COMPILING_COMMANDS, NodeRunner
+from minidbt.runner.node_runner import COMPILING_COMMANDS, Action, NodeRunner
 from minidbt.runner.node_session import WRITING_COMMANDS
 from minidbt.runner.operations import end_of_run_names, find_operation, hooks, run_hook
 from minidbt.runner.previous_rows import PreviousRows
@@ -71,7 +71,9 @@ class Execution:
         """Blocks until the command ends. A node's failure is a result; what stops the whole run is raised."""
         try:
             self._load()
-            if self._request.command == "run-operation":
+            if self._request.command == "run-operation" and self._request.sql:
+                self._run_sql(self._request.sql)
+            elif self._request.command == "run-operation":
                 self._run_operation()
             elif self._request.inline is not None:
                 self._run_alone(inline_node(self._workspace, self._request.inline))
@@ -126,9 +128,15 @@ class Execution:
                 raise explained(error) from None
             return Outcome(failures=0)
 
+        self._operate(node, call)
+
+    def _run_sql(self, sql: str) -> None:
+        self._operate(inline_node(self._workspace, sql), run_hook)
+
+    def _operate(self, node: Node, action: Action) -> None:
         self._announce([node])
         self._emit(NodeStarted(node.unique_id))
-        result = self._runner.run_outside_graph(node, action=call)
+        result = self._runner.run_outside_graph(node, action=action)
         self._report(replace(result, failures=1) if result.failed else result)
 
     def _run_hooks(self, nodes: Sequence[Node], names: Json | None = None) -> bool:

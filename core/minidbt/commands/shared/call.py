@@ -7,8 +7,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from minidbt.commands.shared.flags import PROJECT, STATE
+from msgspec.structs import replace
+
+from minidbt.commands.shared.flags import OUTPUT, PROJECT, STATE, WITHOUT_EFFECT
 from minidbt.report.problems import quoted_line
+from minidbt.resources.request import Command, Request
+from minidbt.resources.secrets import SECRET_PREFIX
 from minidbt.session import Session
 
 if TYPE_CHECKING:
@@ -16,9 +20,13 @@ if TYPE_CHECKING:
     from minidbt.commands.shared.command_line import CommandLine
     from minidbt.commands.shared.output import CommandOutput
     from minidbt.report.text import Line
-    from minidbt.resources.request import Command, Request
+    from minidbt.resources.nodes import Json
 
 _SESSION_SETTINGS = [flag.name for flag in (*PROJECT, *STATE) if flag.name != "project_dir"]
+_PASSED_ON = [
+    *(flag.name for flag in (*OUTPUT, *WITHOUT_EFFECT) if flag.name not in Request.__struct_fields__),
+    "profile", "target_path", "single_threaded", "output", "show", "compile", "static", "empty_catalog",
+]  # fmt: skip
 
 
 class CommandCall:
@@ -71,7 +79,20 @@ class CommandCall:
     def request(self, command: Command | None = None) -> Request:
         """What the flags ask for, after `apply_project_flags`."""
         self.apply_project_flags()
-        return self.command_line.request(command)
+        return replace(self.command_line.request(command), other_flags=self.other_flags())
+
+    def other_flags(self) -> Json:
+        """For `Request.other_flags`, with no secret."""
+        given = self.command_line.given
+        values = {}
+        for name in _PASSED_ON:
+            if name in given:
+                value = given[name]
+                values[name] = self.output.mask(value) if isinstance(value, str) else value
+        # A secret in --vars may be spelt in a way that only YAML takes for its value.
+        words = ("..." if SECRET_PREFIX in word else word for word in self.command_line.words)
+        values["invocation_command"] = self.output.mask(" ".join(("minidbt", *words)))
+        return values
 
     def label(self, unique_id: str) -> str:
         """A node's name, or its id if it is no longer in the project, as in an old recorded run."""

@@ -21,6 +21,7 @@ class CommandLine(NamedTuple):
     runs: Command | None
     given: dict[str, Any]  # by flag name; only what was typed or is in the environment
     typed: frozenset[str]  # the names of those that were typed
+    words: tuple[str, ...] = ()  # as they were typed
 
     def with_defaults(self, project_flags: Mapping[str, Any]) -> CommandLine:
         """Fill in from `flags:` in dbt_project.yml."""
@@ -44,7 +45,7 @@ class CommandLine(NamedTuple):
         if fields.get("limit") == -1:
             fields["limit"] = None
         if self.runs == "run-operation":
-            fields["macro"] = given["argument"]
+            fields["macro"] = given.get("argument")
         return fields
 
     def request(self, command: Command | None = None) -> Request:

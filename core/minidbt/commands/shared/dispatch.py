@@ -28,7 +28,7 @@ def dispatch(words: Sequence[str], output: CommandOutput, cancellation: Cancella
     began = time.monotonic()
     output.version_is_due = line.name not in NOT_IN_DBT
     output.configure(line.given)
-    call = CommandCall(line, output, cancellation)
+    call = CommandCall(line._replace(words=tuple(words)), output, cancellation)
     code = reporting_errors(lambda: spec_of(line.name).handle(call), output, cancellation)
     data = {
         "command": f"minidbt {line.name}",

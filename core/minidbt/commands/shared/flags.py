@@ -92,18 +92,19 @@ WITHOUT_EFFECT = (
     *(
         Flag(f"--{name}", "switch")
         for name in (
-            "cache-selected-only", "export-saved-queries", "include-saved-query", "log-cache-events",
-            "macro-debugging", "partial-parse", "partial-parse-file-diff", "populate-cache",
-            "send-anonymous-usage-stats", "show-resource-report", "static-parser",
-            "upload-to-artifacts-ingest-api", "use-colors-file", "use-experimental-parser",
-            "use-fast-test-edges", "version-check",
+            "cache-selected-only", "export-saved-queries", "hints-enabled", "include-saved-query",
+            "log-cache-events", "macro-debugging", "partial-parse", "partial-parse-file-diff",
+            "populate-cache", "send-anonymous-usage-stats", "show-resource-report", "snowflake-projects-otel",
+            "static-parser", "upload-to-artifacts-ingest-api", "use-colors-file", "use-experimental-parser",
+            "use-fast-test-edges", "use-v2-parser", "version-check",
         )
     ),
     *(
         Flag(spellings, "text")
         for spellings in (
             "--log-file-max-bytes", "--log-format-file", "--log-level-file", "--log-path",
-            "--partial-parse-file-path", "--printer-width", "--record-timing-info -r", "--sqlparse",
+            "--maximum-seed-size-mib", "--partial-parse-file-path", "--printer-width",
+            "--record-timing-info -r", "--sqlparse", "--v2-parser",
         )
     ),
 )  # fmt: skip

@@ -54,7 +54,7 @@ def exit_code(call: CommandCall, finished: RunFinished, on_failure: int = 1) -> 
         return call.cancellation.exit_code
     if finished.success:
         return 0
-    if finished.error or _nothing_was_readable(call, finished):
+    if finished.error or _nothing_was_readable(call, finished) or _hook_did_not_render(finished):
         return 2
     return on_failure
 
@@ -82,6 +82,12 @@ def _nothing_was_readable(call: CommandCall, finished: RunFinished) -> bool:
     """Whether every node's file was unreadable, which counts as an error of the run as a whole."""
     nodes = (call.session.manifest.nodes.get(result.unique_id) for result in finished.results)
     return all(node and node.unreadable for node in nodes)
+
+
+def _hook_did_not_render(finished: RunFinished) -> bool:
+    """As in dbt, that is an error of the run as a whole, while a hook whose SQL is refused only fails."""
+    hooks = (result for result in finished.results if result.unique_id.startswith("operation."))
+    return any(hook.failed and hook.compiled_sql is None for hook in hooks)
 
 
 def _show_seeds(call: CommandCall, finished: RunFinished) -> None:
