@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from minidbt.context.capture import Capture
 from minidbt.context.parse_context import ParseContext
 from minidbt.errors import MinidbtError, Problem, ProjectError, TemplateError
+from minidbt.parse.catalogs import catalog_mistake
 from minidbt.parse.configs import KNOWN_KEYS, Layer
 from minidbt.parse.files import SourceFile
 from minidbt.parse.misspellings import as_mistake, meant_config, occasion_of, sets, unknown_key
@@ -168,6 +169,8 @@ def complete(
             parsed.volatile |= any(key in patch.config for key in node.wrong_configs)
         if "primary_key" in node.raw_config:
             parsed.warnings.extend(_unused_primary_key(parser, node))
+        if node.raw_config.get("catalog_name"):
+            node = with_mistake(node, catalog_mistake(parser.project, node))
         _refuse_unbuildable(parser, node, parsed)
         for hook in (*node.config.pre_hooks, *node.config.post_hooks):
             _read_hook(context, hook.sql)

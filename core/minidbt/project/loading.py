@@ -158,9 +158,14 @@ def _with_flags_of(target: Target, package: Package) -> Package:
 def with_packages(project: Project, names: Json, source: FileSource = DISK) -> Project:
     """Add the packages, and render all configs. `names` has `target`, and the command's names."""
     dependencies = _dependencies(project, source)
+    root = _with_configs(project.package, project, names)
+    if path := find_yaml(project.root, "catalogs", source):
+        from minidbt.project.catalogs import read_catalogs
+
+        root = replace(root, catalogs=read_catalogs(path, project, source))
     return replace(
         project,
-        package=_with_configs(project.package, project, names),
+        package=root,
         dependencies=tuple(_with_configs(package, project, names) for package in dependencies),
     )
 

@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import os
 from collections import ChainMap
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from minidbt.errors import Problem
 from minidbt.resources.nodes import Json
 from minidbt.resources.positions import line_with
 
+# From a question, and whether its answer is a secret, to the answer. None if there is nobody to ask.
+Ask = Callable[[str, bool], str | None]
 FOLDER_KINDS = ("model", "seed", "snapshot", "test", "analysis", "macro", "function", "docs", "asset")
 
 
@@ -52,6 +55,18 @@ class EnvFile:
         return ChainMap(os.environ, self.values)
 
 
+class Catalog(NamedTuple):
+    """An entry of catalogs.yml, as it applies to the target's warehouse."""
+
+    name: str
+    type: str  # in lower case
+    table_format: str | None = None
+    file_format: str | None = None
+    external_volume: str | None = None
+    database: str | None = None  # where its tables are, whatever their config `database` says
+    default_database: str | None = None  # where they are if they have no such config
+
+
 @dataclass(frozen=True)
 class Package:
     """One dbt_project.yml: the root project's, or an installed package's."""
@@ -65,6 +80,7 @@ class Package:
     warnings: tuple[Problem, ...] = ()
     text: str = field(default="", repr=False)
     file_vars: Json = field(default_factory=dict)  # those of vars.yml, which only the root project has
+    catalogs: dict[str, Catalog] = field(default_factory=dict)  # likewise of catalogs.yml, by lower-case name
 
     def line_with(self, word: str) -> int | None:
         return line_with(self.text, word)

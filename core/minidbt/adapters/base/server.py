@@ -27,7 +27,7 @@ from minidbt.sql.statements import Statement, split_statements
 
 _CHARACTERS_PER_INSERT = 200_000  # Trino and Snowflake refuse statements of about a megabyte
 _ROWS_PER_INSERT = 5_000
-_NATIVE_STORAGE = {"table_format": "default", "catalog_name": "info_schema", "catalog": "info_schema"}
+_NATIVE_STORAGE = {"table_format": "default", "catalog": "info_schema"}
 _REPORTS = frozenset({"show", "describe", "desc", "explain"})
 
 

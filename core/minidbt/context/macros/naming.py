@@ -37,6 +37,9 @@ def generate_alias_name(context: NodeContext, custom_alias_name: Any = None, nod
 
 
 def generate_database_name(context: NodeContext, custom_database_name: Any = None, node: Any = None) -> Any:
+    catalogs = context.workspace.project.package.catalogs
+    if catalogs and (catalog := catalogs.get(str(context.node.raw_config.get("catalog_name")).lower())):
+        custom_database_name = catalog.database or custom_database_name or catalog.default_database
     return context.adapter.database if custom_database_name is None else custom_database_name
 
 
