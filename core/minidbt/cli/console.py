@@ -49,10 +49,14 @@ class Console(CommandOutput):
 
         return shutil.get_terminal_size().columns
 
-    def ask(self, question: str) -> str | None:
+    def ask(self, question: str, is_secret: bool = False) -> str | None:
         if not sys.stdin.isatty():
             return None
         try:
+            if is_secret:
+                from getpass import getpass
+
+                return getpass(question)  # spaces may be part of it
             return input(question).strip()
         except EOFError:
             raise KeyboardInterrupt from None

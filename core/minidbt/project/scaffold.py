@@ -47,7 +47,7 @@ select
     customer as customer_id,
     ordered_on,
     status,
-    cast(cents / 100 as decimal(12, 2)) as amount
+    cents * 0.01 as amount
 from {{ ref('raw_orders') }}
 """,
     "models/marts/customers.sql": """\
@@ -84,15 +84,23 @@ models:
 }
 
 
-def create_project(parent: Path, name: str, profile: str | None = None, with_profile: bool = True) -> Path:
-    """In a new or empty folder `name`. With `profile`, the project uses that existing one."""
+def check_name(parent: Path, name: str) -> None:
+    """Raise unless it can name a project, and a new or empty folder in `parent`."""
+    if name == "dbt":
+        raise UsageError("'dbt' is the package of the built-in macros.", hint="Choose another name.")
     if not name.isidentifier():
         better = re.sub(r"\W+", "_", name).strip("_0123456789") or "my_project"
         hint = f"Use letters, digits and underscores, starting with a letter: {better}"
         raise UsageError(f"'{name}' cannot be a project's name.", hint=hint)
-    root = (parent / name).absolute()
+    root = parent / name
     if root.exists() and (not root.is_dir() or any(root.iterdir())):
         raise UsageError(f"'{name}' already exists, and was left as it is.", hint="Choose another name.")
+
+
+def create_project(parent: Path, name: str, profile: str | None = None, with_profile: bool = True) -> Path:
+    """In a new or empty folder `name`. With `profile`, the project uses that existing one."""
+    check_name(parent, name)
+    root = (parent / name).absolute()
     names = {"name": _scalar(name), "profile": _scalar(profile or name)}
     files = {"dbt_project.yml": _PROJECT.format(**names), **_FILES}
     if with_profile and not profile:

@@ -72,8 +72,8 @@ class CommandOutput(ABC):
         """The width that lines should fit, if there is one."""
         return None
 
-    def ask(self, question: str) -> str | None:
-        """The user's answer, or None if there is nobody to ask."""
+    def ask(self, question: str, is_secret: bool = False) -> str | None:
+        """The user's answer, or None if there is nobody to ask. A secret is not shown as it is typed."""
         return None
 
     def progress(
