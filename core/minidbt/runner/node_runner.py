@@ -288,6 +288,8 @@ class NodeRunner:
             return False
         if context.activity.template_sql and not self._reuse:  # without reuse, writes are not tracked
             return False
+        if isinstance(context.node, Function):  # `undo` knows only tables and views
+            return False
         return not context.node.has_contract  # its foreign keys alter other tables too
 
     def _execute(self, run: NodeRun) -> Outcome:

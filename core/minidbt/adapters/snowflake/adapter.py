@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import builtins
 import re
 from base64 import b64decode
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from minidbt.adapters.base.column import Column
 from minidbt.adapters.base.connection import Connection
@@ -22,6 +23,9 @@ from minidbt.adapters.snowflake.functions import SnowflakeFunctions
 from minidbt.errors import DatabaseError, ProjectError
 from minidbt.resources.nodes import Json, Node, Seed
 from minidbt.sql.dialects import SNOWFLAKE
+
+if TYPE_CHECKING:
+    from minidbt.adapters.base.user_functions import UserFunction
 
 _INTERACTIVE = {
     "externalbrowser": "a browser",
@@ -248,6 +252,11 @@ class Snowflake(ServerAdapter):
         return rows
 
     # Statements
+
+    def user_function_class(self) -> builtins.type[UserFunction]:
+        from minidbt.adapters.snowflake.user_functions import SnowflakeUserFunction
+
+        return SnowflakeUserFunction
 
     def create_table_sql(self, relation: Relation, sql: str, config: Json, temporary: bool = False) -> str:
         if not temporary:

@@ -25,7 +25,7 @@ from minidbt.errors import ProjectError
 from minidbt.materialize.execution import find_materialization
 from minidbt.materialize.version_pointers import has_pointer
 from minidbt.resources.compiled import Compiled
-from minidbt.resources.nodes import DataTest, Macro, Model, Node, Seed, code_config
+from minidbt.resources.nodes import DataTest, Function, Macro, Model, Node, Seed, code_config
 from minidbt.resources.request import Request
 from minidbt.runner.reuse.fingerprints import Fingerprints
 from minidbt.runner.reuse.ledger import (
@@ -42,12 +42,13 @@ from minidbt.runner.reuse.record import LastExecution, ReuseRecord
 
 NO_RECORDED_RUN = "it has no recorded run"
 BUILT_BY_OVERRIDE = "it is built by a macro that replaces one of dbt's"  # seen only once it is executed
-_REUSABLE_CLASSES = (Model, Seed, DataTest)
-_REUSABLE_MATERIALIZATIONS = ("table", "view", "seed", "test")
+_REUSABLE_CLASSES = (Model, Seed, DataTest, Function)
+_REUSABLE_MATERIALIZATIONS = ("table", "view", "seed", "test", "function")
 _REASON_FOR_FINGERPRINT = {
     "name": "its name in the warehouse changed",
     "config": "its config changed",
     "columns": "its columns' properties changed",
+    "signature": "its signature or an overload changed",
     "file": "its file changed",
     "overrides": "a macro that replaces one of dbt's changed",
 }
@@ -94,7 +95,7 @@ class NodeRules:
         if not isinstance(node, _REUSABLE_CLASSES):
             return f"it is a {node.kind.replace('_', ' ')}"
         if node.language != "sql":
-            return "it is a Python model"
+            return "it is a Python model" if node.is_python_model else "it is not in SQL"
         if node.materialized not in _REUSABLE_MATERIALIZATIONS:
             return f"it is materialized as {node.materialized}"
         if config.sql_header:
