@@ -8,49 +8,41 @@ from typing import Any
 
 from minidbt.adapters.base.column import Column
 from minidbt.adapters.base.connection import Reply
-from minidbt.adapters.base.relation import Relation
+from minidbt.adapters.base.relation import Policy, Relation, RelationClass
 from minidbt.context.node_context import NodeContext
 from minidbt.context.results import Response, as_table
 from minidbt.context.run_context import RunContext
 from minidbt.context.runtime_config import runtime_config
 from minidbt.errors import TemplateError
-from minidbt.resources.config import as_list
 from minidbt.resources.nodes import Json
 from minidbt.resources.rows import Rows
 
 _AGATE_KINDS = {"Boolean": "boolean", "Date": "date", "DateTime": "timestamp", "_Integer": "integer"}
 
 
-class RelationFactory:
+class RelationFactory(RelationClass):
     """`api.Relation`."""
-
-    Table = "table"
-    View = "view"
-    CTE = "cte"
-    MaterializedView = "materialized_view"
-    External = "external"
 
     def __init__(self, context: NodeContext) -> None:
         self._adapter = context.adapter
 
     def create(
         self,
-        database: str | None = None,
-        schema: str | None = None,
-        identifier: str | None = None,
-        type: str | None = None,
+        database: Any = None,
+        schema: Any = None,
+        identifier: Any = None,
+        type: Any = None,
         **changes: Any,
     ) -> Relation:
-        database, schema, identifier, type = (
-            str(part) if part else None for part in (database, schema, identifier, type)
-        )
-        return self._adapter.relation(database, schema, identifier, type).incorporate(**changes)
+        blank = self._adapter.relation(None, None)
+        included = blank.include_policy.updated(changes.pop("include_policy", None))
+        return blank.create(database, schema, identifier, type, include_policy=included, **changes)
 
-    def add_ephemeral_prefix(self, name: str) -> str:
-        return Relation.add_ephemeral_prefix(name)
+    def get_default_quote_policy(self) -> Policy:
+        return self._adapter.default_quoting
 
-    def scd_args(self, primary_key: Any, updated_at: str) -> list[str]:
-        return [*as_list(primary_key), updated_at]
+    def get_default_include_policy(self) -> Policy:
+        return self._adapter.include_policy
 
 
 class AdapterObject(ABC):
@@ -106,6 +98,25 @@ class AdapterObject(ABC):
             return self._adapter.seed_types["integer" if whole else "float"]
         return self._adapter.seed_types[_AGATE_KINDS.get(name, "text")]
 
+    def render_raw_columns_constraints(self, raw_columns: Json) -> list[str]:
+        return list(self._context.call("column_definitions", raw_columns))
+
+    def render_raw_model_constraints(self, raw_constraints: list[Json]) -> list[str]:
+        return list(self._context.call("table_constraint_clauses", raw_constraints))
+
+    def standardize_grants_dict(self, grants_table: Any) -> dict[str, list[str]]:
+        grantees: dict[str, list[str]] = {}
+        for row in grants_table:
+            grantees.setdefault(row["privilege_type"], []).append(row["grantee"])
+        return grantees
+
+    def verify_database(self, database: str) -> str:
+        """Raise for any database but the target's, which a PostgreSQL connection cannot leave."""
+        own = self._adapter.database
+        if database.strip('"').lower() != str(own).lower():
+            raise TemplateError(f"This connection is to the database {own}, and cannot reach {database}.")
+        return ""
+
     def valid_incremental_strategies(self) -> list[str]:
         return list(self._adapter.incremental_strategies)
 
@@ -121,6 +132,12 @@ class AdapterObject(ABC):
         self, database: str | None = None, schema: str | None = None, identifier: str | None = None
     ) -> Relation | None:
         return self._existing(self.Relation.create(database, schema, identifier))
+
+    def already_exists(self, schema: str, name: str) -> bool:
+        return self.get_relation(self._adapter.database, schema, name) is not None
+
+    def get_columns_in_table(self, schema: str, identifier: str) -> list[Column]:
+        return self.get_columns_in_relation(self.Relation.create(self._adapter.database, schema, identifier))
 
     def list_relations(self, database: str | None, schema: str) -> list[Relation]:
         return self.list_relations_without_caching(self.Relation.create(database, schema))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -12,17 +13,25 @@ from minidbt.context.node_context import NodeContext
 from minidbt.events import Logged
 from minidbt.resources.rows import Rows
 
+_RESULT_KEYS = ("response", "data", "table")
+
 
 class Response(Struct):
     message: str = "OK"
     code: str | None = None
     rows_affected: int | None = None
+    query_id: str | None = None
 
     def __str__(self) -> str:
         return str(self.message)  # a template may have stored anything
 
-    def to_dict(self, omit_none: bool = False) -> dict[str, Any]:
-        values = {"_message": self.message, "code": self.code, "rows_affected": self.rows_affected}
+    def to_dict(self, omit_none: bool = False, context: Any = None) -> dict[str, Any]:
+        values = {
+            "_message": self.message,
+            "code": self.code,
+            "rows_affected": self.rows_affected,
+            "query_id": self.query_id,
+        }
         return {key: value for key, value in values.items() if value is not None or not omit_none}
 
 
@@ -34,8 +43,11 @@ def response_to(reply: Reply) -> Response:
     return Response(reply.status, code, reply.rows_affected)
 
 
-class StoredResult:
-    """The table is made only if it is asked for, which spares most runs the import of agate."""
+class StoredResult(Mapping[str, Any]):
+    """What `load_result` gives.
+
+    The table is made only if it is asked for, which spares most runs the import of agate.
+    """
 
     def __init__(self, context: NodeContext, response: Any, rows: Rows, table: Any = None) -> None:
         self._context = context
@@ -51,8 +63,16 @@ class StoredResult:
     def data(self) -> list[tuple[Any, ...]]:
         return [row.values() for row in self.table.rows]
 
-    def get(self, key: str, default: Any = None) -> Any:
-        return getattr(self, key) if key in ("table", "data", "response") else default
+    def __getitem__(self, key: str) -> Any:
+        if key not in _RESULT_KEYS:
+            raise KeyError(key)
+        return getattr(self, key)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(_RESULT_KEYS)
+
+    def __len__(self) -> int:
+        return len(_RESULT_KEYS)
 
 
 def stored_rows(result: StoredResult) -> Rows:

@@ -179,6 +179,25 @@ def _definitions(context: RunContext) -> list[str]:
     return definitions
 
 
+@while_parsing(gives=[])
+def column_definitions(context: RunContext, raw_columns: Json) -> list[str]:
+    """Behind `adapter.render_raw_columns_constraints`, which takes columns in the form that `model` has."""
+    definitions = []
+    for column in raw_columns.values():
+        name = context.adapter.quote(column["name"]) if column.get("quote") else column["name"]
+        if not column.get("data_type"):
+            raise ProjectError(f"The column '{column['name']}' needs a data_type.")
+        constraints = _clauses(context, column.get("constraints") or (), on_column=True)
+        definitions.append(" ".join([name, column["data_type"], *constraints]))
+    return definitions
+
+
+@while_parsing(gives=[])
+def table_constraint_clauses(context: RunContext, raw_constraints: Sequence[Json]) -> list[str]:
+    """Behind `adapter.render_raw_model_constraints`."""
+    return _clauses(context, raw_constraints, on_column=False)
+
+
 def _clauses(context: RunContext, constraints: Sequence[Json], on_column: bool) -> list[str]:
     return [_clause(context, each, on_column) for each in constraints if _check_support(context, each)]
 
@@ -268,4 +287,6 @@ def _type(context: NodeContext, column: ColumnInfo) -> str:
 MACROS = builtins(
     get_assert_columns_equivalent, get_column_names, get_select_subquery, get_table_columns_and_constraints
 )
-MACROS |= builtins(get_column_schema_from_query, dispatched=False)
+MACROS |= builtins(
+    get_column_schema_from_query, column_definitions, table_constraint_clauses, dispatched=False
+)

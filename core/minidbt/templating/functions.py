@@ -22,7 +22,7 @@ MAX_ITERATOR_ITEMS = 1_000_000
 _MODULE_NAMES = {
     "datetime": "date datetime time timedelta tzinfo timezone",
     "re": "match fullmatch search sub subn split findall finditer compile escape purge "
-    "A I M S U X ASCII IGNORECASE MULTILINE DOTALL UNICODE VERBOSE",
+    "A I L M S U X ASCII IGNORECASE LOCALE MULTILINE DOTALL UNICODE VERBOSE NOFLAG RegexFlag Match Pattern",
     "itertools": "count cycle repeat accumulate chain compress islice starmap tee zip_longest "
     "product permutations combinations combinations_with_replacement",
     "pytz": "timezone utc UTC FixedOffset all_timezones all_timezones_set common_timezones "
@@ -136,7 +136,8 @@ def _diff_of_two_dicts(dict_a: dict[str, list[str]], dict_b: dict[str, list[str]
         key: [item for item in items if (key.casefold(), item.casefold()) not in present]
         for key, items in dict_a.items()
     }
-    return {key: items for key, items in lacking.items() if items}
+    shared = {key.casefold() for key in dict_b}
+    return {key: items for key, items in lacking.items() if items or key.casefold() not in shared}
 
 
 FUNCTIONS: Mapping[str, Any] = MappingProxyType(

@@ -77,6 +77,8 @@ class Column:
         """As dbt reports it, which gives unbounded text a size. DDL uses `sql_type`."""
         return self.string_type(self.string_size()) if self.is_string() else self.sql_type
 
+    expanded_data_type = data_type
+
     @property
     def sql_type(self) -> str:
         """The type to write in DDL, with its size or precision."""
@@ -109,11 +111,11 @@ class Column:
     def string_size(self) -> int:
         return 256 if self.dtype == "text" or self.char_size is None else int(self.char_size)
 
-    def can_expand_to(self, other: Column) -> bool:
-        """Whether both hold text, and `other` has room for more of it."""
-        if not (self.is_string() and other.is_string() and self.char_size):
+    def can_expand_to(self, other_column: Column) -> bool:
+        """Whether both hold text, and the other has room for more of it."""
+        if not (self.is_string() and other_column.is_string() and self.char_size):
             return False
-        return other.char_size is None or other.char_size > self.char_size
+        return other_column.char_size is None or other_column.char_size > self.char_size
 
     def has_type_of(self, other: Column) -> bool:
         """Whether this column of a query meets a contract that declares `other`.

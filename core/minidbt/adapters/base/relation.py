@@ -3,16 +3,78 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from typing import Any
+from enum import StrEnum
+from typing import Any, ClassVar, Self
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import asdict, force_setattr, replace
 
 from minidbt.resources.nodes import EPHEMERAL_PREFIX
 from minidbt.sql.quoting import is_quoted, quoted, unquoted
 
 
-class Policy(Struct, frozen=True):
+class RelationType(StrEnum):
+    """Templates read `type.value`, and compare a type with `relation.View`."""
+
+    Table = "table"
+    View = "view"
+    CTE = "cte"
+    MaterializedView = "materialized_view"
+    Ephemeral = "ephemeral"
+    External = "external"
+    PointerTable = "pointer_table"
+    Function = "function"
+
+
+_TYPES: Mapping[str | None, RelationType] = {member.value: member for member in RelationType}
+
+
+class RelationClass:
+    """What a relation shares with `api.Relation`, which in dbt is its class."""
+
+    __slots__ = ()
+
+    get_relation_type: ClassVar = RelationType
+    Table: ClassVar = "table"
+    View: ClassVar = "view"
+    CTE: ClassVar = "cte"
+    MaterializedView: ClassVar = "materialized_view"
+    External: ClassVar = "external"
+    PointerTable: ClassVar = "pointer_table"
+    Function: ClassVar = "function"
+
+    @staticmethod
+    def add_ephemeral_prefix(name: str) -> str:
+        return EPHEMERAL_PREFIX + name
+
+    @staticmethod
+    def scd_args(primary_key: Any, updated_at: str) -> list[str]:
+        keys = primary_key if isinstance(primary_key, list) else [primary_key]
+        return [*keys, updated_at]
+
+
+class _Parts(Struct, frozen=True):
+    """One value for each part of a name."""
+
+    def get(self, key: str, default: Any = None) -> Any:
+        return getattr(self, key) if key in self.__struct_fields__ else default
+
+    def get_part(self, key: str) -> Any:
+        return asdict(self)[key]
+
+    def replace(self, **kwargs: Any) -> Self:
+        return replace(self, **kwargs)
+
+    incorporate = replace
+
+    def replace_dict(self, dct: Mapping[str, Any]) -> Self:
+        return replace(self, **dct)
+
+    def to_dict(self, omit_none: bool = False, context: Any = None) -> dict[str, Any]:
+        return {key: value for key, value in asdict(self).items() if value is not None or not omit_none}
+
+
+class Policy(_Parts, frozen=True):
     """For each part of a name, whether it is quoted, or whether it is included."""
 
     database: bool = True
@@ -24,27 +86,36 @@ class Policy(Struct, frozen=True):
             return changes
         if not changes:
             return self
-        wanted = {k: bool(v) for k, v in changes.items() if v is not None and hasattr(self, k)}
+        wanted = {k: bool(v) for k, v in changes.items() if v is not None and k in self.__struct_fields__}
         return replace(self, **wanted) if wanted else self
 
 
-class Path(Struct, frozen=True):
+class Path(_Parts, frozen=True):
     database: str | None
     schema: str | None
     identifier: str | None
 
+    def get_lowered_part(self, key: str) -> str | None:
+        part: str | None = self.get_part(key)
+        return part and part.lower()
 
-class Relation(Struct, frozen=True, eq=False):
+
+class Relation(Struct, RelationClass, frozen=True, eq=False):
     database: str | None = None
     schema: str | None = None
     identifier: str | None = None
-    type: str | None = None  # table, view, materialized_view, cte or external
+    type: str | None = None  # a `RelationType`, or a kind that only one warehouse has
     quote_policy: Policy = Policy()
     include_policy: Policy = Policy()
     quote_character: str = '"'
     external: str | None = None  # SQL that stands in for the name: a file, or a function that reads one
     row_filter: str | None = None  # under --empty or --sample, or within a batch
     filter_needs_alias: bool = False
+    limit: int | None = None  # only a template sets this
+
+    def __post_init__(self) -> None:
+        if self.type is not None:
+            force_setattr(self, "type", _TYPES.get(self.type, self.type))
 
     def render(self) -> str:
         """The bare name, as DDL needs it. `str()` also applies `row_filter`, as a query needs it."""
@@ -62,10 +133,19 @@ class Relation(Struct, frozen=True, eq=False):
         )
 
     def __str__(self) -> str:
-        if self.row_filter is None:
-            return self.render()
+        rendered = self.render()
+        if self.row_filter is not None:
+            rendered = self._subquery(rendered, f"where {self.row_filter}")
+        if self.limit is not None:
+            rendered = self._subquery(rendered, f"limit {self.limit}")
+        return rendered
+
+    def render_limited(self) -> str:
+        return str(self)
+
+    def _subquery(self, source: str, clause: str) -> str:
         alias = f" {self.quoted(f'_dbt_subq_{self.identifier}')}" if self.filter_needs_alias else ""
-        return f"(select * from {self.render()} where {self.row_filter}){alias}"
+        return f"(select * from {source} {clause}){alias}"
 
     def __repr__(self) -> str:
         return f"<Relation {self.render()}>"
@@ -108,6 +188,8 @@ class Relation(Struct, frozen=True, eq=False):
         include_policy: Mapping[str, bool] | None = None,
         **changes: Any,
     ) -> Relation:
+        if "type" in changes:
+            changes["type"] = _TYPES.get(changes["type"], changes["type"])
         return replace(
             self,
             quote_policy=self.quote_policy.updated(quote_policy),
@@ -115,6 +197,23 @@ class Relation(Struct, frozen=True, eq=False):
             **{key: value for key, value in (path or {}).items() if key in Path.__struct_fields__},
             **{key: value for key, value in changes.items() if key in self.__struct_fields__},
         )
+
+    def create(
+        self,
+        database: Any = None,
+        schema: Any = None,
+        identifier: Any = None,
+        type: Any = None,
+        **changes: Any,
+    ) -> Relation:
+        """Another relation, which is quoted as this one is."""
+        database, schema, identifier, type = (
+            str(part) if part else None for part in (database, schema, identifier, type)
+        )
+        other = Relation(
+            database, schema, identifier, type, self.quote_policy, Policy(), self.quote_character
+        )
+        return other.incorporate(filter_needs_alias=self.filter_needs_alias, **changes)
 
     def filtered(self, condition: str) -> Relation:
         """The new condition goes first, since the one of --empty ends in a limit."""
@@ -142,9 +241,16 @@ class Relation(Struct, frozen=True, eq=False):
         pairs = ((database, self.database), (schema, self.schema), (identifier, self.identifier))
         return all(wanted is None or wanted.lower() == (own or "").lower() for wanted, own in pairs)
 
-    @staticmethod
-    def add_ephemeral_prefix(name: str) -> str:
-        return EPHEMERAL_PREFIX + name
+    def to_dict(self, omit_none: bool = False, context: Any = None) -> dict[str, Any]:
+        fields = {
+            "path": self.path.to_dict(omit_none),
+            "type": self.type and str(self.type),
+            "quote_character": self.quote_character,
+            "include_policy": self.include_policy.to_dict(),
+            "quote_policy": self.quote_policy.to_dict(),
+            "limit": self.limit,
+        }
+        return {key: value for key, value in fields.items() if value is not None or not omit_none}
 
     @property
     def name(self) -> str | None:
@@ -182,8 +288,20 @@ class Relation(Struct, frozen=True, eq=False):
         return self.type == "cte"
 
     @property
+    def is_function(self) -> bool:
+        return self.type == "function"
+
+    @property
+    def is_pointer(self) -> bool:
+        return self.type == "pointer_table"
+
+    @property
     def can_be_renamed(self) -> bool:
         return self.type in ("table", "view")
+
+    @property
+    def can_be_replaced(self) -> bool:
+        return self.type == "view"
 
     # Packages tell a relation from text by `is mapping` and `.get('metadata').type`.
     def get(self, key: str, default: Any = None) -> Any:
