@@ -133,3 +133,48 @@ def test_the_secrets_of_a_retry_stay_hidden(make_project, monkeypatch):
     assert "open-sesame" not in repr((request, events, spell(request)))
     for file in (root / "target").glob("*.json"):
         assert "open-sesame" not in file.read_text(), file
+
+
+def test_warn_error_takes_up_the_tests_that_only_warned(make_project, run_minidbt):
+    root = make_project({"tests/odd.sql": "{{ config(severity='warn') }} select 1"})
+    assert run_minidbt(root, "test").returncode == 0
+    done = run_minidbt(root, "retry --warn-error")
+    assert done.returncode == 1 and "Failure in test odd" in done.stdout
+
+
+def test_an_operation_s_sql_is_retried_and_its_secret_is_not_recorded(make_project, run_minidbt):
+    root = make_project({})
+    env = {"DBT_ENV_SECRET_WORD": "hunter2hunter2"}
+    line = """run-operation --sql "insert into late values ('hunter2hunter2')" --log-format json"""
+    assert run_minidbt(root, line, env).returncode == 1
+    recorded = (root / "target/run_results.json").read_text()
+    assert "hunter2" not in recorded and json.loads(recorded)["args"]["log_format"] == "json"
+    run_minidbt(root, "run-operation --sql 'create table late (word text)' --no-write-json")
+    assert run_minidbt(root, "retry", env).returncode == 0
+    assert Session(root).query("select length(word) from late").data == [(14,)]
+
+
+def test_every_retry_has_the_batches_of_the_first_run(make_project):
+    model = """
+        {{ config(materialized='incremental', incremental_strategy='microbatch', event_time='day',
+                  begin='2020-01-01', batch_size='year') }}
+        select date '2020-01-01' as day, %s as amount"""
+    root = make_project({"models/a.sql": model % "nope"})
+    session = Session(root)
+    session.run("run")
+    file = root / "target/run_results.json"
+    recorded = json.loads(file.read_text())
+    recorded["metadata"]["invocation_started_at"] = "2021-06-01T00:00:00Z"
+    file.write_text(json.dumps(recorded))
+    assert not session.start(session.retry_request()).wait().success
+    (root / "models/a.sql").write_text(model % "1")
+    (result,) = session.start(session.retry_request()).wait().results
+    assert [start.year for start, _ in result.batches.successful] == [2020, 2021]
+
+
+def test_state_in_the_target_folder_gets_a_warning(make_project, run_minidbt):
+    root = make_project({"models/a.sql": "select 1"})
+    run_minidbt(root, "run")
+    run_minidbt(root, "parse --target-path before")
+    assert "this run replaces" in run_minidbt(root, "clone --state target").stdout
+    assert "Warning" not in run_minidbt(root, "clone --state before").stdout

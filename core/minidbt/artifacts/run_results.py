@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, field
 
 from minidbt.artifacts.files import encode, metadata, read_json, unreadable, write_file
 from minidbt.artifacts.secret_args import restored, withheld
@@ -26,9 +26,10 @@ from minidbt.resources.secrets import Secrets
 _FLAGS = (
     "select", "exclude", "selector", "resource_types", "exclude_resource_types", "indirect_selection",
     "threads", "full_refresh", "fail_fast", "empty", "store_failures", "state", "defer", "defer_state",
-    "favor_state", "event_time_start", "event_time_end", "sample", "macro", "inline", "reuse",
+    "favor_state", "event_time_start", "event_time_end", "sample", "macro", "sql", "inline", "reuse",
     "warn_error", "warn_error_options",
 )  # fmt: skip
+_FIRST_BEGAN = "first_started_at"  # in a retry's `args`: when the run that it goes back to began
 _RETRYABLE = ("build", "run", "test", "seed", "snapshot", "clone", "compile", "generate", "run-operation")
 
 
@@ -38,11 +39,17 @@ class RecordedResult(Struct):
     batch_results: Batches | None = None
 
 
+class RecordedMetadata(Struct):
+    invocation_started_at: datetime | None = None
+    generated_at: datetime | None = None
+
+
 class RecordedRun(Struct):
     """What `retry` and the `result:` selector read of run_results.json."""
 
     results: list[RecordedResult]
     args: Json = {}
+    metadata: RecordedMetadata = field(default_factory=RecordedMetadata)
 
 
 def write_run_results(
@@ -83,8 +90,11 @@ def _write_sources(project: Project, finished: RunFinished, invocation_id: str, 
     return write_file(project.target_path / "sources.json", encode(document))
 
 
-def read_retry(folder: Path, environment: Mapping[str, str] = os.environ) -> Request:
-    """The request that runs what failed or was skipped, with that run's flags, vars and target."""
+def read_retry(folder: Path, environment: Mapping[str, str] = os.environ, warned: bool = False) -> Request:
+    """The request that runs what failed or was skipped, with that run's flags, vars and target.
+
+    With `warned`, it also runs the nodes that ended with a warning.
+    """
     path = folder / "run_results.json"
     run = read_json(path, RecordedRun)
     if run is None:
@@ -96,7 +106,7 @@ def read_retry(folder: Path, environment: Mapping[str, str] = os.environ) -> Req
     command = args.get("which")
     if command not in _RETRYABLE:
         raise UsageError(f"The last command was '{command}', which cannot be retried.", str(path))
-    unfinished = _unfinished(run, command, path)
+    unfinished = _unfinished(run, command, path, warned)
     fields = {flag: args[flag] for flag in _FLAGS if args.get(flag) is not None}
     fields |= {"command": command, "only": unfinished, "macro_args": args.get("args") or {}}
     if not unfinished and command in ("run-operation", "compile", "generate"):
@@ -106,15 +116,19 @@ def read_retry(folder: Path, environment: Mapping[str, str] = os.environ) -> Req
     fields["failed_batches"] = _failed_batches(run)
     try:
         variables = msgspec.convert(args.get("vars") or {}, Json)
-        fields["retry_of"] = {"vars": variables, "target": args.get("target")}
+        began = args.get(_FIRST_BEGAN) or run.metadata.invocation_started_at or run.metadata.generated_at
+        fields["retry_of"] = {"vars": variables, "target": args.get("target"), "started_at": began}
         return msgspec.convert(fields, Request)
     except msgspec.ValidationError as error:
         raise unreadable(path, error) from None
 
 
-def _unfinished(run: RecordedRun, command: str, path: Path) -> list[str]:
+def _unfinished(run: RecordedRun, command: str, path: Path, warned: bool) -> list[str]:
     """The ids of the nodes that failed or were skipped, without the project's hooks."""
-    left = [result.unique_id for result in run.results if result.status in {*FAILED_STATUSES, "skipped"}]
+    statuses = {*FAILED_STATUSES, "skipped"}
+    if warned:
+        statuses.add("warn")
+    left = [result.unique_id for result in run.results if result.status in statuses]
     if command == "run-operation":
         return left
     nodes = [key for key in left if not key.startswith("operation.")]
@@ -146,12 +160,20 @@ def _arguments(project: Project, request: Request, secrets: Secrets) -> Json:
         may_hold_secrets["args"] = request.macro_args
     if request.inline is not None:
         may_hold_secrets["inline"] = request.inline
+    if request.sql is not None:
+        may_hold_secrets["sql"] = request.sql
+    if request.retry_of and request.retry_of.started_at:
+        flags[_FIRST_BEGAN] = request.retry_of.started_at
     return {
+        **secrets.mask(request.passed_on),
         "which": request.command,
+        "write_json": request.write_json,
+        "introspect": request.introspect,
         **flags,
         **withheld(may_hold_secrets, secrets),
         "target": project.target.name,
         "project_dir": str(project.root),
+        "profiles_dir": str(project.target.profiles_file.parent),
     }
 
 

@@ -12,11 +12,11 @@ from minidbt.commands.shared.spec import Spec
 
 def handle(call: CommandCall) -> int:
     folder = call.take_flag("state")  # where the run is recorded; that run's own --state still applies
-    earlier = call.session.retry_request(folder)
+    earlier = call.session.retry_request(folder, warned=call.flag("warn_error", False))
     call.use_session(call.session.for_request(earlier))
     asked = call.command_line.request_fields()
     call.apply_project_flags()
-    fields = call.command_line.request_fields()
+    fields = call.command_line.request_fields() | {"other_flags": call.other_flags()}
     # For warnings, this command's own flags come first, then the earlier run's, then the project's `flags:`.
     if "warn_error" in asked or "warn_error_options" in asked:
         earlier = replace(earlier, warn_error=False, warn_error_options={})

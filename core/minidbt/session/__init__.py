@@ -210,16 +210,17 @@ class Session:
             run.wait()
             raise
 
-    def retry_request(self, state: str | None = None) -> Request:
+    def retry_request(self, state: str | None = None, warned: bool = False) -> Request:
         """What the last run, or the one in the folder `state`, left failed or skipped.
 
-        The request carries that run's vars and target, and the session stays as it is.
+        With `warned`, also what ended with a warning. The request carries that run's vars and target, and
+        the session stays as it is.
         """
         from minidbt.artifacts.run_results import read_retry
 
         project = self.project
         folder = project.root / state if state else project.target_path
-        return read_retry(folder, project.environment)
+        return read_retry(folder, project.environment, warned)
 
     def for_request(self, request: Request | None) -> Session:
         """The session that carries out a request. It is this one, except for a retry with other settings.

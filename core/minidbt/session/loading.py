@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from minidbt.errors import MinidbtError, offline_warning
+from minidbt.errors import MinidbtError, Problem, offline_warning
 from minidbt.project.env_file import export_env_file, read_env_file
 from minidbt.resources.request import Request
 from minidbt.resources.secrets import Secrets
@@ -103,6 +103,7 @@ class OpenProject:
 
         request = invocation.request
         workspace = self.load(invocation)
+        _warn_if_state_is_replaced(workspace.project, invocation)
         deferred_to = self.deferred_to(request)
         runs_no_nodes = request.command == "run-operation" or request.inline is not None
         nodes = [] if runs_no_nodes else self.select(workspace, invocation)
@@ -179,6 +180,16 @@ def _warn_of_style(workspace: Workspace, invocation: Invocation) -> None:
     for warning in style_warnings(workspace.project, workspace.manifest, request):
         if request.show_all_deprecations or invocation.is_error(warning):
             invocation.warn(warning)
+
+
+def _warn_if_state_is_replaced(project: Project, invocation: Invocation) -> None:
+    request = invocation.request
+    if request.state is None or not request.write_json:
+        return
+    if (project.root / Path(request.state).expanduser()).resolve() == project.target_path.resolve():
+        message = f"--state names the target folder, '{request.state}', whose artifacts this run replaces."
+        hint = "Copy them to another folder, or the next command will compare with this run."
+        invocation.warn(Problem(message, hint=hint, name="WarnStateTargetEqual"))
 
 
 def _same_warehouse(one: Project, other: Project) -> bool:

@@ -256,7 +256,7 @@ def _run_result(result: NodeResult) -> Json:
         "execution_time": result.seconds,
         "thread": _thread(result),
         "timing_info": timing,
-        "adapter_response": {} if result.rows_affected is None else {"rows_affected": result.rows_affected},
+        "adapter_response": result.response,
     }
 
 

@@ -201,7 +201,9 @@ def _windows(context: RunContext, keeps_rows: bool) -> list[Window]:
     request = context.request
     size = _batch_size(config)
     since, until = request.sample or (request.event_time_start, request.event_time_end)
-    until = in_utc(until or context.invocation.started_at)
+    # A retry builds the batches that the first run would have built, however much later it comes.
+    first_run_began = request.retry_of.started_at if request.retry_of else None
+    until = in_utc(until or first_run_began or context.invocation.started_at)
     end = period_start(until, size)
     if end < until:  # the period that has only begun is built too
         end = period_start(until, size, 1)
