@@ -21,7 +21,6 @@ def contracted(sql, types, materialized="incremental", **config):
         config = {"on_schema_change": "append_new_columns"} | config
     columns = [{"name": name, "data_type": data_type} for name, data_type in types.items()]
     properties = {"models/m.yml": json.dumps({"models": [{"name": "m", "columns": columns}]})}
-    config.setdefault("on_schema_change", "fail")
     return properties | model(sql, materialized=materialized, contract={"enforced": True}, **config)
 
 

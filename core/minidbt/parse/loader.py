@@ -22,6 +22,7 @@ from minidbt.parse.definitions import read_docs, read_macros
 from minidbt.parse.files import SourceFile, read_files
 from minidbt.parse.linking import Linker
 from minidbt.parse.load_errors import LoadErrors
+from minidbt.parse.namesakes import refuse_ambiguous_enabling
 from minidbt.parse.node_warnings import node_warnings
 from minidbt.parse.overloads import fold_overloads
 from minidbt.parse.parsed import ParseCache, Parsed, Patch
@@ -146,6 +147,7 @@ class Loader:
         if patches.pass_on_from_disabled(code):
             code = self._parse_code(parser, patches)
         parts += code
+        refuse_ambiguous_enabling(parts, parser.errors)
         parts.append(Parsed(warnings=self._block_warnings))
         for package in parser.project.packages:
             parts.append(self._cache.get(package.file, parse_hooks, parser, package))
