@@ -17,7 +17,16 @@ from minidbt.parse.load_errors import LoadErrors
 from minidbt.parse.misspellings import meant_config, unknown_key
 from minidbt.parse.naming import NAMING_MACROS
 from minidbt.project.loading import RESOURCE_SECTIONS
-from minidbt.resources.nodes import REFABLE_KINDS, Group, Json, Model, Node, RefableNode, is_generic_test
+from minidbt.resources.nodes import (
+    REFABLE_KINDS,
+    Group,
+    Json,
+    Model,
+    Node,
+    RefableNode,
+    SemanticNode,
+    is_generic_test,
+)
 from minidbt.resources.project import Package
 
 _GROUPED_KINDS = (*REFABLE_KINDS, "analysis", "test", "metric", "semantic_model", "saved_query")
@@ -25,7 +34,7 @@ _NO_SPACE = re.compile(r"\+?([\w-]+):\S+")
 
 
 def check_graph(nodes: Mapping[str, Node], adapter: Adapter, errors: LoadErrors) -> None:
-    """Report shared names and relations, unknown groups, wrong event times, and cycles."""
+    """Report shared names and relations, unknown groups, cycles, and the like."""
     built = [node for node in nodes.values() if isinstance(node, RefableNode)]
     _check_one_node_each(built, adapter, errors)
     groups = {node.name for node in nodes.values() if isinstance(node, Group)}
@@ -33,6 +42,10 @@ def check_graph(nodes: Mapping[str, Node], adapter: Adapter, errors: LoadErrors)
     _check_groups((node for node in grouped if node.kind in _GROUPED_KINDS), groups, errors)
     _check_versioned_names(built, errors)
     _check_event_times(built, nodes, errors)
+    if any(isinstance(node, SemanticNode) for node in nodes.values()):
+        from minidbt.parse.semantic_rules.linked import check_semantic_layer
+
+        check_semantic_layer(list(nodes.values()), errors)
     _check_cycles(nodes, errors)
 
 

@@ -44,6 +44,7 @@ _DEFINED = {
     "metrics": semantic.add_metric,
     "saved_queries": semantic.add_saved_query,
 }
+_SEMANTIC_SECTIONS = ("semantic_models", "metrics", "saved_queries")
 _BESIDE_CONFIG = ("meta", "docs", "access", "group", "contract")
 _ENTRY_WORDS = """
     name description config columns constraints versions latest_version relation arguments metrics
@@ -74,11 +75,19 @@ def parse_properties(parser: Parser, file: SourceFile) -> Parsed:
     _check_top_keys(entries, data)
     for section in data:
         if section in _DEFINED:
-            entries.read_each(data, section, partial(_DEFINED[section], entries))
+            entries.read_each(data, section, partial(_add_defined, entries, section))
         elif section in _PATCHED:
             entries.read_each(data, section, partial(_add_patches, entries, section))
     entries.parsed.volatile |= entries.renderer.volatile
     return entries.parsed
+
+
+def _add_defined(entries: Entries, section: str, entry: Json) -> None:
+    if section in _SEMANTIC_SECTIONS:
+        from minidbt.parse.semantic_rules.entries import check_entry
+
+        check_entry(entries, section, entry)
+    _DEFINED[section](entries, entry)
 
 
 def _check_top_keys(entries: Entries, data: Json) -> None:

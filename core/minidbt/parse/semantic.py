@@ -32,6 +32,7 @@ def add_semantic_model(entries: Entries, entry: Json) -> None:
     measures = [item for item in as_list(node.definition.get("measures")) if isinstance(item, dict)]
     node = replace(node, measures=tuple(str(measure.get("name")) for measure in measures))
     add_declared(entries, entry, node, as_list(entry.get("model")))
+    is_enabled = entries.parsed.nodes[-1].enabled
     for measure in entries.named(entry, "measures"):
         if measure.get("create_metric"):
             name = measure["name"]
@@ -42,6 +43,8 @@ def add_semantic_model(entries: Entries, entry: Json) -> None:
                 "description": measure.get("description") or f"Metric created from measure {name}",
                 "type_params": {"measure": {"name": name}, "expr": str(measure.get("expr") or name)},
             }
+            if not is_enabled:
+                metric["config"] = {"enabled": False}
             add_metric(entries, entries.derived(metric, measure))
 
 

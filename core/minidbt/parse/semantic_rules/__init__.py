@@ -1,0 +1,1 @@
+"""What dbt refuses in semantic models, metrics and saved queries. Imported only for a project with some."""
