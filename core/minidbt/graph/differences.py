@@ -6,14 +6,14 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any
 
-from minidbt.errors import Problem, UsageError, did_you_mean
+from minidbt.errors import Problem, ProjectError, UsageError, did_you_mean
 from minidbt.graph.config_changes import ConfigChanges, differ, normalized
 from minidbt.graph.contracts import check_removed, contract_changed
 from minidbt.graph.state import PreviousState
 from minidbt.resources.dbt_shape import SECTIONS, node_dict
 from minidbt.resources.macro_calls import with_callers
 from minidbt.resources.manifest import Manifest
-from minidbt.resources.nodes import Json, Node
+from minidbt.resources.nodes import Json, Node, generic_test_of
 
 _CODE_SECTIONS = ("nodes", "functions")
 # Beyond the aspects that have selectors of their own, a change in these makes a node modified.
@@ -200,8 +200,13 @@ class Differences:
         changed = with_callers(self._manifest, changed)
         found = set()
         for node in self._nodes:
-            calls_changed = not changed.isdisjoint(node.macros)
-            if calls_changed or (removed and _uses(self._old(node) or {}, removed)):
+            called_removed = removed and _uses(self._old(node) or {}, removed)
+            if called_removed and not node.macros and (test := generic_test_of(node)):
+                message = f"The macro of the test '{test.name}' has been removed, but '{node.name}' uses it."
+                raise ProjectError(
+                    message, node.file, node.line, "Remove the test too, or restore the macro."
+                )
+            if called_removed or not changed.isdisjoint(node.macros):
                 found.add(node.unique_id)
         return found
 

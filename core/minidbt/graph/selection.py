@@ -57,11 +57,21 @@ def select(
         ids = _Selection(manifest, request.indirect_selection, previous, warn).of_request(request)
     else:
         ids = set(request.only)
+        if request.retry_of is not None:
+            _refuse_missing(manifest, request.only, kinds)
     return [
         node
         for node in parents_first(manifest)
         if node.unique_id in ids and node.kind in kinds and _has_work(node, request.command)
     ]
+
+
+def _refuse_missing(manifest: Manifest, unfinished: Iterable[str], kinds: set[str]) -> None:
+    """A retry without a node that failed would succeed, although the node may only have a new name."""
+    for unique_id in unfinished:
+        if unique_id not in manifest.nodes and unique_id.partition(".")[0] in kinds:
+            message = f"The last run left {unique_id} to retry, and the project no longer has it."
+            raise UsageError(message, hint="Run the command itself again.")
 
 
 def _kinds(request: Request) -> set[str]:
