@@ -69,6 +69,23 @@ SEED = {"seeds/s.csv": "id\n1\n"}
 DISABLED = "{{ config(enabled=false) }} select 1 as id"
 
 REFUSED = {
+    "unknown project key": (project("archive: {}"), "dbt_project.yml:5", "Unknown key 'archive'"),
+    "project version": (
+        {"dbt_project.yml": "name: shop\nprofile: shop\nversion: '1'"},
+        "dbt_project.yml:3",
+        "'1'",
+    ),
+    "reserved project name": (
+        {"dbt_project.yml": "profile: shop\nname: source"},
+        "dbt_project.yml:2",
+        "'source'",
+    ),
+    "dbt-cloud as text": (project("dbt-cloud: yes please"), "dbt_project.yml:5", "must be a mapping"),
+    "both test sections": (
+        project("data_tests: {+severity: warn}\ntests: {+severity: warn}"),
+        "dbt_project.yml:6",
+        "not both",
+    ),
     "colour in code": (model("docs={'node_color': '#12'}"), "models/a.sql:2", "not a colour"),
     "colour in an entry": (entry("docs: {node_color: grey}"), "models/a.yml:3", "Did you mean 'gray'?"),
     "colour of a folder": (
@@ -181,6 +198,11 @@ REFUSED = {
         "only one 'include'",
     ),
     "a namesake of versions": (VERSIONS | A, "models/a.sql", "model with versions"),
+    "enabling one of two": (
+        entry("config: {enabled: true}", sql=DISABLED) | {"models/z/a.sql": DISABLED},
+        "models/a.yml:2",
+        "2 disabled models",
+    ),
     "group of a singular test": (
         {"tests/t.sql": "{{ config(group='sales') }} select 1"},
         "tests/t.sql",
@@ -233,7 +255,7 @@ REFUSED = {
 
 PARSED = {
     "keys of other tools": project("dbt-cloud: {project-id: 1}\ntests: {}\ndata_tests: {+severity: warn}"),
-    "version as a number": {"dbt_project.yml": "name: shop\nprofile: shop\nversion: 1"},
+    "version as a number": {"dbt_project.yml": "name: shop\nprofile: shop\nversion: 1.0"},
     "version from Jinja": {"dbt_project.yml": "name: shop\nprofile: shop\nversion: \"{{ '1.0.0-rc.1+a' }}\""},
     "colours": model("docs={'node_color': '#A0f'}") | project("models: {+docs: {node_color: Teal}}"),
     "no colour": entry("config: {docs: {node_color: null}}"),

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from minidbt.errors import Problem, ProjectError, did_you_mean
+from minidbt.errors import Problem, ProjectError
 from minidbt.files import DISK, FileSource
+from minidbt.project.file_rules import check_project_file
 from minidbt.project.old_settings import RENAMED_KEYS, old_setting_warnings
 from minidbt.project.packages.declared import listed_packages, packages_file
 from minidbt.project.profiles import NoProfile, find_profiles, read_target
 from minidbt.project.yaml_files import YamlFile, find_yaml, read_yaml
-from minidbt.resources.config import BUILT_SECTIONS
 from minidbt.resources.nodes import Json
 from minidbt.resources.project import FOLDER_KINDS, EnvFile, Package, Project, Target
 from minidbt.templating.values import ValueRenderer
@@ -84,8 +84,8 @@ def read_package(
         hint = "Use letters, digits and underscores, as in `name: my_project`."
         raise ProjectError("The project needs a valid name.", file.shown, file.line_with("name:") or 1, hint)
     if is_root:
-        _refuse_misspelt_sections(file)
-    warnings = (*file.warnings, *_misspellings(file), *old_setting_warnings(file, settings), *vars_warnings)
+        check_project_file(file, settings, (*_KEYS, *RENAMED_KEYS))
+    warnings = (*file.warnings, *old_setting_warnings(file, settings), *vars_warnings)
     return Package(name, root, prefix, file.shown, settings, data, warnings, file.text, file_vars)
 
 
@@ -271,21 +271,3 @@ def _is_search_order(entry: Any) -> bool:
     if not isinstance(entry, dict):
         return False
     return "macro_namespace" in entry and isinstance(entry.get("search_order"), list)
-
-
-def _refuse_misspelt_sections(file: YamlFile) -> None:
-    missing = BUILT_SECTIONS - file.data.keys()
-    for key, value in file.data.items():
-        if key in _KEYS or not isinstance(value, dict):
-            continue
-        if hint := did_you_mean(str(key).lower(), missing, 0.8):
-            message = f"Unknown key '{key}'. The configs under it would be left out."
-            raise ProjectError(message, file.shown, file.line_with(f"{key}:"), hint)
-
-
-def _misspellings(file: YamlFile) -> Iterator[Problem]:
-    for key in file.data:
-        if key in _KEYS or key in RENAMED_KEYS:
-            continue
-        if hint := did_you_mean(str(key), _KEYS, 0.8):
-            yield Problem(f"Unknown key '{key}'.", file.shown, file.line_with(f"{key}:"), hint, "MisspeltKey")
