@@ -100,7 +100,7 @@ sources:
     model = nodes["model.shop.a"]
     assert (model.config.docs.show, model.config.contract.alias_types) == (False, False)
     assert model.relation_name == '"shop".main."a"'
-    assert nodes["source.shop.raw.t"].relation_name == '"shop"."raw".t'
+    assert nodes["source.shop.raw.t"].relation_name == '"shop".raw.t'
     assert {node.test.column_name for node in nodes.values() if node.is_test} == {"id", "n"}
     assert session.project.package.settings["restrict-access"] is False
     assert session.project.flags == {"fail_fast": False}

@@ -52,7 +52,9 @@ def nodes_of(manifest):
     nodes = {}
     for section in SECTIONS:
         for unique_id, node in (manifest.get(section) or {}).items():
-            nodes[unique_id, "", 0] = node
+            # dbt leaves a test of a missing or disabled node in `nodes`, and only switches it off.
+            is_enabled = (node.get("config") or {}).get("enabled", True)
+            nodes[unique_id, "" if is_enabled else "disabled", 0] = node
     for unique_id, namesakes in (manifest.get("disabled") or {}).items():
         for position, node in enumerate(sorted(namesakes, key=lambda node: node["original_file_path"])):
             nodes[unique_id, "disabled", position] = node

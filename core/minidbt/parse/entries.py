@@ -24,6 +24,7 @@ TEST_KEYS = ("data_tests", "tests")
 _COLUMN_KEYS = frozenset(
     {"name", "description", "data_type", "quote", "meta", "tags", "constraints", "config", *TEST_KEYS}
 )
+_LISTS_OF_TEMPLATES = (*TEST_KEYS, "depends_on")  # their items are rendered later, with `ref`
 _RENDERED_LATER = frozenset({"pre_hook", "post_hook", "pre-hook", "post-hook", "loaded_at_query"})
 _DOC_CALL = re.compile(r"""\{\{-?\s*doc\(\s*['"](\w+)['"]\s*(?:,\s*['"](\w+)['"]\s*)?\)\s*-?\}\}""")
 
@@ -67,8 +68,10 @@ class Entries:
         """Call `read` with each entry of a list. An error leaves out only the entry that has it."""
         try:
             listed = self.list_of(owner, key)
-        except ProjectError as error:
+        except MinidbtError as error:
             self.leave_out((owner_name, owner[key]), error)
+            if isinstance(error, TemplateError):  # the list may have had any names
+                self.parser.errors.note_gap("properties", None)
             return
         for entry in listed:
             try:
@@ -85,11 +88,26 @@ class Entries:
                 self.leave_out((owner_name, entry), error)
 
     def list_of(self, owner: Json, key: str) -> list[Any]:
-        """As written. Empty if the key is missing or null."""
+        """As written, unless a template gives the list or an item. Empty if the key is missing or null."""
         value = owner.get(key)
+        if key not in _LISTS_OF_TEMPLATES and isinstance(value, list):
+            value = [self._computed(item, owner) for item in value]
+        elif key not in TEST_KEYS:
+            value = self._computed(value, owner)
         if not isinstance(value, list | None):
             raise self.error(owner, key, f"'{key}' must be a list.", "Start each item with '- '.")
         return value or []
+
+    def _computed(self, value: Any, owner: Json) -> Any:
+        """What a template such as `{{ var('tables') }}` gives. Its mappings get the line of `owner`."""
+        if not isinstance(value, str) or not has_tags(value):
+            return value
+        with self.yaml.locating(self.line(owner)):
+            computed = plain(self.renderer.render(value))
+        for item in as_list(computed):
+            if isinstance(item, dict):
+                self.derived(item, owner)
+        return computed
 
     def mapping_of(self, owner: Json, key: str) -> Json:
         """Rendered. Empty if the key is missing or null."""
@@ -232,7 +250,7 @@ class Entries:
         description = self.text(entry, "description")
         data_type = self.text(entry, "data_type") or None
         quote = self.switch(entry, "quote")
-        meta = self.mapping_of(entry, "meta") | dict(config.get("meta") or {})
+        meta = self.mapping_of(entry, "meta") | meta_in(config)
         written_tags = as_list(self.value(entry, "tags")) + as_list(config.get("tags"))
         tags = tuple(dict.fromkeys(map(str, written_tags)))
         constraints = tuple(self.constraints(entry))
@@ -264,3 +282,9 @@ class Entries:
             doc_blocks=self.doc_blocks(entry),
             **fields,
         )
+
+
+def meta_in(config: Json) -> Json:
+    """That of a column or a source. As in dbt, one that is no mapping is ignored there."""
+    meta = config.get("meta")
+    return meta if isinstance(meta, dict) else {}

@@ -5,17 +5,20 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from hashlib import md5
+from inspect import signature
 from typing import Any, NamedTuple
 
 from minidbt.context.capture import Capture
-from minidbt.context.test_arguments import call_test, find_test, model_argument
-from minidbt.errors import ProjectError, TemplateError
+from minidbt.context.parse_context import ParseContext
+from minidbt.context.test_arguments import call_test, find_test, model_argument, rendered_arguments
+from minidbt.errors import Problem, ProjectError, TemplateError
 from minidbt.parse.configs import KNOWN_KEYS, Layer
 from minidbt.parse.entries import Entries
+from minidbt.parse.files import SourceFile
 from minidbt.parse.parser import note_reads, with_edges
 from minidbt.resources.nodes import CodeNode, ColumnInfo, DataTest, GenericTest, Json, Ref
 from minidbt.templating.functions import plain
-from minidbt.templating.macros import Builtin
+from minidbt.templating.macros import Builtin, Found
 
 _CONFIG_WORDS = """
     severity tags enabled where limit warn_if error_if fail_calc store_failures store_failures_as
@@ -57,9 +60,9 @@ def add_tests(entries: Entries, subject: Subject, entry: Json, columns: Sequence
 
 
 def _add_listed_tests(entries: Entries, subject: Subject, owner: Json, column: ColumnInfo | None) -> None:
-    if "tests" in owner and "data_tests" in owner:
+    if owner.get("tests") and "data_tests" in owner:
         raise entries.error(owner, "tests", "Use 'data_tests' or 'tests' here, not both.")
-    key = "tests" if "tests" in owner else "data_tests"
+    key = "tests" if owner.get("tests") else "data_tests"
     for declared in entries.list_of(owner, key):
         line = entries.yaml.line_of(declared, entries.line(owner))
         try:
@@ -74,10 +77,12 @@ def _test(
 ) -> CodeNode:
     parser = entries.parser
     file = entries.file
-    namespace, macro, kwargs = _split(declared)
+    written_name, kwargs = _split(declared)
+    namespace, macro = _package_and_name(entries, written_name, line)
     has_flat_arguments = not kwargs.get("arguments") and not kwargs.keys() <= _NOT_ARGUMENTS
     has_flat_config = not kwargs.keys().isdisjoint(_CONFIG_KEYS)
-    kwargs |= _arguments(kwargs.pop("arguments", None))
+    if isinstance(kwargs.get("arguments"), dict | None):  # any other value is an argument of that name
+        kwargs |= _arguments(kwargs.pop("arguments", None))
     config = _take_config(entries, declared, kwargs)
     custom_name = kwargs.pop("name", None)
     description = entries.text(kwargs, "description")
@@ -104,7 +109,7 @@ def _test(
         unique_id=f"test.{file.package.name}.{name}.{id_suffix}",
         name=name,
         package=file.package.name,
-        fqn=file.fqn(name),
+        fqn=_fqn(file, name),
         path=f"{short_name}.sql",
         original_file_path=file.original_file_path,
         file=file.shown,
@@ -134,6 +139,11 @@ def _test(
     return parser.placed(node, entries.parsed, node.raw_config)
 
 
+def _fqn(file: SourceFile, name: str) -> tuple[str, ...]:
+    """dbt leaves out only the first folder here, even if a resource folder such as `sql/models` has more."""
+    return (file.package.name, *file.original_file_path.split("/")[1:-1], name)
+
+
 def _read_edges(entries: Entries, node: DataTest, subject: Subject) -> Capture:
     """Call the test's macro for what it refers to and configures. The subject comes last."""
     context = entries.parser.context(node)
@@ -148,7 +158,7 @@ def _read_edges(entries: Entries, node: DataTest, subject: Subject) -> Capture:
         capture.macros[found.unique_id] = None
         # As in dbt, a wrong argument to one of these two fails only that test.
         if not (isinstance(found, Builtin) and found.name in ("test_unique", "test_not_null")):
-            call_test(context, test)
+            _call_while_parsing(context, test, found)
     if subject.ref:
         own = (subject.ref.name, None, str(subject.ref.version))
         others = [ref for ref in capture.refs if (ref.name, ref.package, str(ref.version)) != own]
@@ -158,8 +168,18 @@ def _read_edges(entries: Entries, node: DataTest, subject: Subject) -> Capture:
     return capture
 
 
-def _split(declared: Any) -> tuple[str | None, str, Json]:
-    """A declared test's package (if it names one), its name, and its arguments."""
+def _call_while_parsing(context: ParseContext, test: GenericTest, found: Found) -> None:
+    """As in dbt, a built-in test that lacks an argument, or cannot use one, fails only when it is run."""
+    try:
+        call_test(context, test)
+    except TemplateError:
+        if not isinstance(found, Builtin) or test.kwargs.keys() - signature(found.function).parameters.keys():
+            raise
+        rendered_arguments(context, test)  # raises again if the fault is in an argument's template
+
+
+def _split(declared: Any) -> tuple[Any, Json]:
+    """A declared test's name as it is written, and its arguments."""
     if isinstance(declared, dict) and "test_name" in declared:
         kwargs = dict(declared)
         written = kwargs.pop("test_name")
@@ -172,10 +192,19 @@ def _split(declared: Any) -> tuple[str | None, str, Json]:
     else:
         written = declared
         kwargs = {}
-    match = _TEST_NAME.fullmatch(written) if isinstance(written, str) else None
+    return written, _arguments(kwargs)
+
+
+def _package_and_name(entries: Entries, written: Any, line: int) -> tuple[str | None, str]:
+    """As in dbt, the name ends at the first character that cannot be in one."""
+    match = _TEST_NAME.match(written) if isinstance(written, str) else None
     if not match:
         raise ProjectError(f"'{written}' is not the name of a test.")
-    return match[1], match[2], _arguments(kwargs)
+    if match[0] != written:
+        message = f"The test '{written}' is read as '{match[0]}'."
+        hint = "A test's name has only letters, digits and underscores."
+        entries.parsed.warnings.append(Problem(message, entries.file.shown, line, hint, "MisspeltKey"))
+    return match[1], match[2]
 
 
 def _arguments(value: Any) -> Json:
@@ -193,10 +222,10 @@ def _take_config(entries: Entries, declared: Any, kwargs: Json) -> Json:
     if twice := [key for key in _CONFIG_KEYS if kwargs.get(key) and key in nested]:
         raise ProjectError(f"'{twice[0]}' is given both under config and beside it.")
     config = {key: kwargs.pop(key, None) for key in _CONFIG_KEYS} | nested
-    rendered = {
-        key: entries.renderer.render_entry(key, value) for key, value in config.items() if value is not None
-    }
-    return {key: value for key, value in plain(rendered).items() if value is not None}
+    for key, value in config.items():
+        if isinstance(value, str):  # as in dbt, a template inside `meta` or a list stays text
+            config[key] = entries.renderer.render_entry(key, value)
+    return {key: plain(value) for key, value in config.items() if value is not None}
 
 
 def _names(namespace: str | None, macro: str, subject: Subject, kwargs: Json) -> tuple[str, str]:

@@ -71,7 +71,19 @@ class Linker:
                 other = linked.setdefault(done.unique_id, done)
                 if other is not done:
                     self._report_duplicate(done, other)
+        self.disabled = [self._with_subject(node) for node in self.disabled]
         return linked
+
+    def _with_subject(self, node: Node) -> Node:
+        """A disabled generic test with the node that it is declared on, which may be disabled too."""
+        if not isinstance(node, DataTest) or not node.test or node.test.file_key_name.startswith("sources."):
+            return node
+        ref = node.refs[-1]
+        subject = self._names.ref(replace(ref, package=node.package), node.package)
+        subject = subject or self._disabled_names.ref(ref, node.package)
+        if subject is None:
+            return node
+        return replace(node, attached_node=subject.unique_id, group=subject.group or node.group)
 
     def _report_duplicate(self, node: Node, other: Node) -> None:
         if isinstance(node, DataTest) and node.test:
@@ -219,6 +231,8 @@ class Linker:
 
     def _check_access(self, node: Node, parent: Node) -> None:
         """Report it if the parent is private to another group, or kept within another package."""
+        if not isinstance(parent, Model):
+            return
         access = parent.config.access or "protected"
         group = parent.config.group
         if access == "private" and node.group != group and not isinstance(node, Operation):
@@ -235,9 +249,9 @@ class Linker:
         )
 
     def _restricts_access(self, node: Node) -> bool:
-        """Whether it is a model of a package that lets others read only its public ones."""
+        """Whether it is in a package that lets others read only its public ones."""
         package = self._project.package_named(node.package)
-        return isinstance(node, Model) and bool(package.settings.get("restrict-access"))
+        return bool(package.settings.get("restrict-access"))
 
 
 def _attached(test: UnitTest, model: Node) -> UnitTest:

@@ -198,13 +198,15 @@ class Parser:
             names = relation_names(namer, node, None)
         node = with_mistake(node, printed_none(self.workspace, node, names, entry_config))
         database, schema, alias = names
+        if schema is None and self.project.flags.get("require_valid_schema_from_generate_schema_name"):
+            raise ProjectError(f"The naming macros gave '{node.name}' no schema.")
+        node = replace(node, database=database, schema=schema or "", alias=alias or "")
+        if not has_relation(node) or node.is_ephemeral:
+            return node
         if not alias or not schema:
-            lacking = "schema" if alias else "alias"
-            raise ProjectError(f"The naming macros gave '{node.name}' no {lacking}.")
-        node = replace(node, database=database, schema=schema, alias=alias)
-        if has_relation(node) and not node.is_ephemeral:
-            return replace(node, relation_name=self.adapter.relation_of(node).render())
-        return node
+            message = f"The naming macros gave '{node.name}' no {'schema' if alias else 'alias'}."
+            return with_mistake(node, Mistake(Problem(message, node.file, node.line), "build"))
+        return replace(node, relation_name=self.adapter.relation_of(node).render())
 
     def find_doc(self, asker: str, *names: str) -> DocBlock | None:
         """The block of `doc('name')` or `doc('package', 'name')`, called in the package `asker`."""

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
 from msgspec.structs import replace
 
-from minidbt.errors import ProjectError
-from minidbt.parse.entries import TEST_KEYS, Entries
+from minidbt.errors import ProjectError, TemplateError
+from minidbt.parse.entries import TEST_KEYS, Entries, meta_in
 from minidbt.parse.files import SourceFile
+from minidbt.parse.freshness import half_given, inherited_freshness, overlaid
 from minidbt.parse.generic_tests import Subject, add_tests
 from minidbt.parse.load_errors import LoadErrors
 from minidbt.parse.misspellings import as_mistake, meant_key
@@ -34,7 +34,6 @@ _PLACES = {
     "dataset": "schema",
     "identifier": "alias",
 }
-_PERIODS = ("minute", "hour", "day")
 
 
 def source_overrides(files: list[SourceFile], errors: LoadErrors) -> SourceOverrides:
@@ -127,10 +126,12 @@ def _add_table(entries: Entries, source: Json, shared: Json, source_config: Json
     source_name = shared["source_name"]
     name = entries.text(table, "name")
     own_config = _config(entries, table)
-    listed_columns = entries.columns(table)
-    columns = {column.name: column for column in listed_columns}
     alias = entries.text(table, "identifier") or name
-    node = entries.node(Source, table, source_name, name, alias=alias, columns=columns, **shared)
+    with entries.deferring_description_errors() as description_errors:
+        listed_columns = entries.columns(table)
+        columns = {column.name: column for column in listed_columns}
+        node = entries.node(Source, table, source_name, name, alias=alias, columns=columns, **shared)
+        source_description = entries.text(source, "description")
     mistakes = (
         *_misspelt_places(entries, node, source, _SOURCE_KEYS),
         *_misspelt_places(entries, node, table, _TABLE_KEYS),
@@ -140,11 +141,14 @@ def _add_table(entries: Entries, source: Json, shared: Json, source_config: Json
     layers = [entries.layer(source, source_config), entries.layer(table, own_config)]
     settle = partial(_settle_freshness, source_config, own_config)
     node = parser.configured(node, entries.file.package, layers, misspellings, settle)
+    if description_errors and node.enabled:
+        problem = description_errors[0]
+        raise TemplateError(problem.message, problem.path, problem.line, problem.hint)
     quoting = entries.switches(source, "quoting") | entries.switches(table, "quoting")
     node = replace(
         node,
         tags=tuple(sorted(node.tags)),
-        source_description=entries.text(source, "description"),
+        source_description=source_description,
         source_meta=source_config.get("meta") or {},
         loader=entries.text(source, "loader"),
         quoting=quoting,
@@ -152,13 +156,16 @@ def _add_table(entries: Entries, source: Json, shared: Json, source_config: Json
         unrendered_database=plain(source.get("database") or source.get("project")),
         unrendered_schema=plain(source.get("schema") or source.get("dataset")),
     )
-    entries.parsed.nodes.append(replace(node, relation_name=parser.adapter.relation_of(node).render()))
+    # In dbt's manifest a source's name follows the project's quoting, though `source()` does not.
+    policy = parser.adapter.quoting.updated(node.quoting or node.config.quoting)
+    relation_name = parser.adapter.relation_of(node).replace(quote_policy=policy).render()
+    entries.parsed.nodes.append(replace(node, relation_name=relation_name))
     subject = Subject(
         name=f"{source_name}_{name}",
         reference=f"source('{source_name}', '{name}')",
         file_key_name=f"sources.{source_name}",
         source=(source_name, name),
-        tags=node.tags,
+        tags=tuple(str(tag) for entry in (source, table) for tag in as_list(entries.value(entry, "tags"))),
         quote_columns=bool(quoting.get("column")),
     )
     add_tests(entries, subject, table, listed_columns)
@@ -179,10 +186,16 @@ def _misspelt_places(entries: Entries, node: Node, entry: Json, known: frozenset
 def _config(entries: Entries, entry: Json) -> Json:
     """A source's or a table's config, joined with the keys that may stand beside `config`."""
     config = entries.config(entry, _BESIDE_CONFIG)
-    if isinstance(entry.get("freshness"), dict) and isinstance(config["freshness"], dict):
-        config["freshness"] = entries.mapping_of(entry, "freshness") | config["freshness"]
-    if entry.get("meta"):
-        config["meta"] = entries.mapping_of(entry, "meta") | dict(config.get("meta") or {})
+    if isinstance(config.get("freshness"), dict):
+        beside = entries.value(entry, "freshness")
+        config["freshness"] = overlaid(beside if isinstance(beside, dict) else {}, config["freshness"])
+        for key in half_given(config["freshness"]):
+            message = f"'{key}' is ignored, as it needs both a count and a period."
+            entries.parsed.warnings.append(
+                replace(entries.error(entry, key, message).problem, name="IgnoredKey")
+            )
+    if entry.get("meta") or "meta" in config:
+        config["meta"] = entries.mapping_of(entry, "meta") | meta_in(config)
     if entry.get("tags"):
         config["tags"] = as_list(entries.value(entry, "tags")) + as_list(config.get("tags"))
     return config
@@ -191,7 +204,7 @@ def _config(entries: Entries, entry: Json) -> Json:
 def _settle_freshness(source: Json, table: Json, merged: Json) -> None:
     """A table's own way of telling when it was loaded replaces its source's other way."""
     try:
-        merged["freshness"] = _freshness(merged, source, table)
+        merged["freshness"] = inherited_freshness(merged, source, table)
     except ProjectError as error:
         if not table.get("freshness"):  # what it inherits is as wrong for the source's other tables
             error.shared_cause = repr(merged["freshness"])
@@ -199,25 +212,3 @@ def _settle_freshness(source: Json, table: Json, merged: Json) -> None:
     for key, other in (("loaded_at_field", "loaded_at_query"), ("loaded_at_query", "loaded_at_field")):
         if table.get(key) and other not in table:
             merged[other] = None
-
-
-def _freshness(merged: Json, source: Json, table: Json) -> Json | None:
-    """Thresholds are inherited one by one, and a null switches off what is above it."""
-    if merged.get("freshness") is None:
-        return None
-    freshness: Json = {}
-    for layer in (source.get("freshness"), table.get("freshness"), merged["freshness"]):
-        if not isinstance(layer, dict | None):
-            raise ProjectError("'freshness' must be a mapping, with warn_after or error_after.")
-        freshness |= layer or {}
-    for key in ("warn_after", "error_after"):
-        if freshness.get(key) and not _is_duration(freshness[key]):
-            raise ProjectError(f"'{key}' needs a count, and a period of {', '.join(_PERIODS)}.")
-    return freshness
-
-
-def _is_duration(value: Any) -> bool:
-    if not isinstance(value, dict):
-        return False
-    unset = value.get("count") is None and value.get("period") is None
-    return unset or (isinstance(value.get("count"), int | float) and value.get("period") in _PERIODS)
