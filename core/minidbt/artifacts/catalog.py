@@ -70,7 +70,7 @@ def _table(node: Node, entry: Json, secrets: Secrets) -> Json:
             "name": relation.identifier,
             "database": secrets.mask_code(relation.database),
             "comment": secrets.mask_code(entry["comment"]),
-            "owner": None,
+            "owner": secrets.mask_code(entry.get("owner")),
         },
         "columns": {
             name: {"type": sql_type, "index": index, "name": name, "comment": comment}

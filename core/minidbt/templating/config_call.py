@@ -12,7 +12,7 @@ from minidbt.templating.sandbox import Sandbox
 from minidbt.templating.tags import STRING, TAG
 
 _LITERAL_CALL = re.compile(
-    rf"\{{\{{-?\s*config\((?:\w+\s*=(?!=)|{STRING}|[\s\d.,:\]{{}}]|(?<![\]'\"])\[|(?i:true|false|none)\b)*+\)\s*-?\}}\}}"
+    rf"\{{\{{-?\s*config\((?=\s*\w)(?:\w+\s*=(?!=)|{STRING}|[\s\d.,:\]{{}}]|(?<![\]'\"])\[|(?i:true|false|none)\b)*+\)\s*-?\}}\}}"
 )
 _CALL = re.compile(r"\bconfig\s*\(")
 _COMPARISONS = {"eq": "==", "ne": "!=", "gt": ">", "gteq": ">=", "lt": "<", "lteq": "<=", "notin": "not in"}

@@ -159,10 +159,9 @@ class DriverConnection(ServerConnection):
     def _described(self, cursor: Any, rows: Iterable[Any]) -> OpenResult:
         affected = cursor.rowcount if cursor.rowcount >= 0 else None
         if (columns := cursor.description) is None:
-            return OpenResult(rows_affected=affected)
-        return OpenResult(
-            [column.name for column in columns], [*map(self._type_name, columns)], rows, affected
-        )
+            return OpenResult(rows_affected=affected, status=cursor.statusmessage)
+        names = [column.name for column in columns]
+        return OpenResult(names, [*map(self._type_name, columns)], rows, affected, cursor.statusmessage)
 
     def _type_name(self, column: Any) -> str:
         known = self._handle.adapters.types.get(column.type_code)

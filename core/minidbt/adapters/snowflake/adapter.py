@@ -204,7 +204,10 @@ class Snowflake(ServerAdapter):
             f"select table_name, column_name, data_type, comment from {schema.information_schema('columns')} "
             f"where table_schema = {name} order by ordinal_position"
         )
-        return catalog_entries(relations, columns)
+        entries = catalog_entries([(relation, row.get("comment")) for relation, row in relations], columns)
+        return [
+            entry | {"owner": row.get("owner")} for entry, (_, row) in zip(entries, relations, strict=True)
+        ]
 
     def grants(self, connection: Connection, relation: Relation) -> dict[str, list[str]]:
         grants: dict[str, list[str]] = {}
@@ -221,7 +224,8 @@ class Snowflake(ServerAdapter):
     def needs_one_statement(self, config: Json) -> bool:
         return bool(_copies(config) or _protections(config))
 
-    def _listed(self, connection: Connection, schema: Relation) -> list[tuple[Relation, Any]]:
+    def _listed(self, connection: Connection, schema: Relation) -> list[tuple[Relation, Json]]:
+        """Each relation of the schema, with its row of `show objects`."""
         listed = []
         sql = f"show objects in schema {schema.without_identifier().render()}"
         for row in self._show_all(connection, sql):
@@ -232,7 +236,7 @@ class Snowflake(ServerAdapter):
             else:
                 kind = "table"
             path = row["database_name"], row["schema_name"], row["name"]
-            listed.append((self.relation(*path, kind, Policy()), row.get("comment")))
+            listed.append((self.relation(*path, kind, Policy()), row))
         return listed
 
     def _show(self, connection: Connection, sql: str) -> list[Json]:
