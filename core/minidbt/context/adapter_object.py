@@ -9,6 +9,7 @@ from typing import Any
 from minidbt.adapters.base.column import Column
 from minidbt.adapters.base.connection import Reply
 from minidbt.adapters.base.relation import Policy, Relation, RelationClass
+from minidbt.context import adapter_macros
 from minidbt.context.node_context import NodeContext
 from minidbt.context.results import Response, as_table
 from minidbt.context.run_context import RunContext
@@ -279,14 +280,16 @@ class RunTimeAdapterObject(AdapterObject):
     _context: RunContext
 
     def list_relations_without_caching(self, schema_relation: Relation) -> list[Relation]:
-        return self._adapter.list_relations(self._context.connection, schema_relation)
+        return adapter_macros.list_relations(self._context, schema_relation)
 
     def list_schemas(self, database: str | None) -> list[str]:
-        name = database.strip(self._adapter.quote_character) if database else None
-        return self._adapter.list_schemas(self._context.connection, name)
+        return adapter_macros.list_schemas(self._context, database)
+
+    def check_schema_exists(self, database: str | None, schema: str) -> bool:
+        return adapter_macros.schema_exists(self._context, database, schema)
 
     def get_columns_in_relation(self, relation: Relation) -> list[Column]:
-        return list(self._context.call("get_columns_in_relation", relation))
+        return list(adapter_macros.call_adapter_macro(self._context, "get_columns_in_relation", relation))
 
     def get_column_schema_from_query(self, sql: str) -> list[Column]:
         return self._adapter.query_columns(self._context.connection, sql)
@@ -301,4 +304,4 @@ class RunTimeAdapterObject(AdapterObject):
         self._context.connection.commit()
 
     def _change(self, macro: str, *args: Any) -> None:
-        self._context.call(macro, *args)
+        adapter_macros.call_adapter_macro(self._context, macro, *args)

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import threading
+from collections.abc import Callable
+from functools import partial
 
 from minidbt.adapters.base.adapter import Adapter
 from minidbt.adapters.base.connection import Connection
@@ -21,17 +23,27 @@ class RelationCache:
     def __init__(self) -> None:
         self._schemas: dict[_SchemaKey, _Listing] = {}
         self._abandoned: dict[_SchemaKey, list[Relation]] = {}
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()  # a project's macro that lists a schema may look a relation up
         # For each node that has made its relation anew in this run: the one that it replaced, if any.
         self.replaced: dict[str, Relation | None] = {}
 
-    def find(self, adapter: Adapter, connection: Connection, relation: Relation) -> Relation | None:
-        """The relation with its type, or None if it does not exist. The first call lists its schema."""
+    def find(
+        self,
+        adapter: Adapter,
+        connection: Connection,
+        relation: Relation,
+        list_schema: Callable[[Relation], list[Relation]] | None = None,
+    ) -> Relation | None:
+        """The relation with its type, or None if it does not exist.
+
+        The first call lists its schema, by `list_schema` if that is given.
+        """
         key = _schema_key(adapter, relation)
         name = _name_key(adapter, relation)
         with self._lock:
             if key not in self._schemas:
-                self._list(adapter, connection, relation)
+                list_schema = list_schema or partial(adapter.list_relations, connection)
+                self._store(adapter, key, list_schema(relation.without_identifier()))
             spellings = self._schemas[key].get(name.lower())
             if not spellings:
                 return None
@@ -65,9 +77,7 @@ class RelationCache:
         with self._lock:
             return self._abandoned.pop(_schema_key(adapter, beside), [])
 
-    def _list(self, adapter: Adapter, connection: Connection, beside: Relation) -> None:
-        key = _schema_key(adapter, beside)
-        listed = adapter.list_relations(connection, beside.without_identifier())
+    def _store(self, adapter: Adapter, key: _SchemaKey, listed: list[Relation]) -> None:
         listing: _Listing = {}
         for relation in listed:
             name = adapter.stored_name(str(relation.identifier))

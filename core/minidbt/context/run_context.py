@@ -119,10 +119,15 @@ class RunContext(NodeContext):
             if word in _TRANSACTION_WORDS:  # by the connection's own method, so that it knows its state
                 getattr(connection, word)()
                 return Reply(Rows())
-        if begin and not connection.read_only:
+        if begin and not (connection.read_only or self.adapter.templates_autocommit):
             connection.begin()
         return connection.execute(sql, fetch, limit)
 
     def existing(self, relation: Relation) -> Relation | None:
         """The relation, with its type, if the warehouse has it."""
-        return self.invocation.relations.find(self.adapter, self.connection, relation)
+        return self.invocation.relations.find(self.adapter, self.connection, relation, self._list_schema)
+
+    def _list_schema(self, schema: Relation) -> list[Relation]:
+        """By way of `adapter`, which calls the project's macro for it if there is one."""
+        relations: list[Relation] = self.variable("adapter").list_relations_without_caching(schema)
+        return relations

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from minidbt.adapters.base.relation import Relation
 from minidbt.context.activity import MAIN
+from minidbt.context.node_context import NodeContext
 from minidbt.context.run_context import RunContext
 from minidbt.context.run_time_macros import fails_while_parsing
 from minidbt.context.statements import store_raw_result
+from minidbt.errors import ProjectError
 from minidbt.materialize.lifecycle import describe_and_grant, rebuilding, replace_relation, run_main
 from minidbt.materialize.models import replace_view
 from minidbt.resources.nodes import Json
@@ -15,8 +17,6 @@ from minidbt.templating.macros import builtins
 
 @fails_while_parsing
 def materialization_clone_default(context: RunContext) -> Json:
-    adapter = context.adapter
-    config = context.node.raw_config
     other = context.invocation.deferred.get(context.node.unique_id)
     if other is None:
         return _not_cloned(context, "Not in the other environment")
@@ -26,7 +26,7 @@ def materialization_clone_default(context: RunContext) -> Json:
         return _not_cloned(context, "Already exists")
     original = context.existing(other)
     target = context.this.incorporate(type="table")
-    if original and original.is_table and adapter.clone_sql(original, target, config):
+    if original and original.is_table and context.call("can_clone_table"):
         _clone_table(context, original, target)
     else:
         target = target.incorporate(type="view")
@@ -37,11 +37,22 @@ def materialization_clone_default(context: RunContext) -> Json:
 
 def _clone_table(context: RunContext, original: Relation, target: Relation) -> None:
     def create(relation: Relation) -> None:
-        run_main(context, str(context.adapter.clone_sql(original, relation, context.node.raw_config)))
+        run_main(context, context.call("create_or_replace_clone", relation, original))
 
     with context.connection.transaction():
         replace_relation(context, target, create, one_statement=True)
         describe_and_grant(context, target)
+
+
+def can_clone_table(context: NodeContext) -> bool:
+    return context.adapter.clone_sql(context.this, context.this, context.node.raw_config) is not None
+
+
+def create_or_replace_clone(context: NodeContext, this_relation: Relation, defer_relation: Relation) -> str:
+    sql = context.adapter.clone_sql(defer_relation, this_relation, context.node.raw_config)
+    if sql is None:
+        raise ProjectError(f"A table cannot be cloned on {context.adapter.type}.")
+    return sql
 
 
 def _not_cloned(context: RunContext, why: str) -> Json:
@@ -49,4 +60,5 @@ def _not_cloned(context: RunContext, why: str) -> Json:
     return {"relations": []}
 
 
-MACROS = builtins(materialization_clone_default, dispatched=False)
+MACROS = builtins(can_clone_table, create_or_replace_clone)
+MACROS |= builtins(materialization_clone_default, dispatched=False)

@@ -8,8 +8,11 @@ from typing import Any
 
 from minidbt.adapters.base.adapter import Adapter
 from minidbt.adapters.base.column import Column
+from minidbt.compile.compiler import Compiler
+from minidbt.context.references import relation_for
+from minidbt.context.run_context import RunContext
 from minidbt.errors import ProjectError, did_you_mean
-from minidbt.resources.nodes import Fixture, Json
+from minidbt.resources.nodes import Fixture, Json, Node
 
 NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?")
 _ROWS_PER_UNION = 200  # warehouses limit how many selects one union may have
@@ -24,6 +27,22 @@ def named_columns(rows: Sequence[Json], columns: Sequence[Column], owner: str) -
             hint = did_you_mean(name, known) or f"It has {', '.join(known)}."
             raise ProjectError(f"There is no column '{name}' in {owner}.", hint=hint)
     return [known[name] for name in names]
+
+
+def input_columns(tested: RunContext, node: Node) -> list[Column]:
+    """An input's columns: those of its relation, or of its query if it is ephemeral or an unbuilt `this`."""
+    adapter = tested.adapter
+    connection = tested.connection
+    if not node.is_ephemeral:
+        relation = relation_for(tested.for_node(tested.node), node).incorporate(row_filter=None)
+        if columns := adapter.columns(connection, relation):
+            return columns
+    if node.is_ephemeral or (node is tested.node and node.language == "sql"):
+        return adapter.query_columns(connection, Compiler().compile(tested.for_node(node)).sql)
+    raise ProjectError(
+        f"'{node.label}' is not in the warehouse, so the types of its columns are unknown.",
+        hint="Build it first (--empty is enough), or give its rows with `format: sql`.",
+    )
 
 
 def listed_rows(fixture: Fixture) -> list[Json]:
@@ -50,12 +69,12 @@ def _select(adapter: Adapter, row: Json, columns: Sequence[Column], fixture_form
     values = {str(name).lower(): value for name, value in row.items()}
     cells = []
     for column in columns:
-        cell = _cell(adapter, values.get(column.name.lower()), column, fixture_format)
+        cell = cell_sql(adapter, values.get(column.name.lower()), column, fixture_format)
         cells.append(f"{cell} as {column.quoted}")
     return f"select {', '.join(cells)}"
 
 
-def _cell(adapter: Adapter, value: Any, column: Column, fixture_format: str) -> str:
+def cell_sql(adapter: Adapter, value: Any, column: Column, fixture_format: str) -> str:
     # Python's text for a list or a mapping is also DuckDB's literal for one.
     literal = str(value) if isinstance(value, list | dict) else adapter.literal(value)
     if adapter.typed_columns:

@@ -11,7 +11,7 @@ from minidbt.context.run_context import RunContext
 from minidbt.context.run_time_macros import while_parsing
 from minidbt.errors import ProjectError
 from minidbt.materialize.keys import plain_name
-from minidbt.materialize.lifecycle import warn
+from minidbt.materialize.lifecycle import execute_unless_blank, warn
 from minidbt.materialize.macro_results import columns_from
 from minidbt.resources.config import as_list
 from minidbt.resources.nodes import Json, code_config
@@ -40,11 +40,56 @@ def apply_grants(
     if not adapter.supports_grants:
         warn(context, "IgnoredKey", f"{adapter.type} has no grants, so the config 'grants' does nothing.")
         return ""
-    held = adapter.grants(context.connection, relation) if should_revoke else {}
-    revoking = [adapter.revoke_sql(relation, *grant) for grant in _difference(held, grant_config)]
-    granting = [adapter.grant_sql(relation, *grant) for grant in _difference(grant_config, held)]
-    for sql in revoking + granting:
-        context.connection.execute(sql)
+    held = _held_grants(context, relation) if should_revoke else {}
+    # Each statement has one grantee, which every warehouse takes.
+    statements = []
+    for privilege, grantee in _difference(held, grant_config):
+        statements.append(context.call("get_revoke_sql", relation, privilege, [grantee]))
+    for privilege, grantee in _difference(grant_config, held):
+        statements.append(context.call("get_grant_sql", relation, privilege, [grantee]))
+    if statements:
+        context.call("call_dcl_statements", statements)
+    return ""
+
+
+def _held_grants(context: RunContext, relation: Relation) -> dict[str, list[str]]:
+    if not context.is_overridden("get_show_grant_sql"):
+        return context.adapter.grants(context.connection, relation)
+    rows = context.connection.query(str(context.call("get_show_grant_sql", relation)))
+    held: dict[str, list[str]] = {}
+    for values in rows.data:
+        row = dict(zip(map(str.lower, rows.columns), values, strict=True))
+        privilege = row.get("privilege_type") or row.get("privilege")  # the second names are Snowflake's
+        grantee = row.get("grantee") or row.get("grantee_name")
+        if not (privilege and grantee):
+            raise ProjectError("The query of get_show_grant_sql must give privilege_type and grantee.")
+        if privilege != "OWNERSHIP" and row.get("granted_to") not in ("SHARE", "DATABASE_ROLE"):
+            held.setdefault(privilege, []).append(grantee)
+    return held
+
+
+@while_parsing(gives="")
+def get_show_grant_sql(context: RunContext, relation: Relation) -> str:
+    """A query that spells out the present grants, as not every warehouse has a table of them."""
+    literal = context.adapter.literal
+    selects = ["select '' as grantee, '' as privilege_type"]
+    for privilege, grantees in context.adapter.grants(context.connection, relation).items():
+        selects += [f"select {literal(grantee)}, {literal(privilege)}" for grantee in grantees]
+    return f"select * from ({' union all '.join(selects)}) as held where grantee <> ''"
+
+
+def get_grant_sql(context: NodeContext, relation: Relation, privilege: str, grantees: Any) -> str:
+    return ";\n".join(context.adapter.grant_sql(relation, privilege, each) for each in as_list(grantees))
+
+
+def get_revoke_sql(context: NodeContext, relation: Relation, privilege: str, grantees: Any) -> str:
+    return ";\n".join(context.adapter.revoke_sql(relation, privilege, each) for each in as_list(grantees))
+
+
+@while_parsing(gives="")
+def call_dcl_statements(context: RunContext, dcl_statement_list: Any) -> str:
+    for sql in as_list(dcl_statement_list):
+        execute_unless_blank(context, sql)
     return ""
 
 
@@ -70,13 +115,13 @@ def persist_docs(
 ) -> str:
     wanted = code_config(context.node).persist_docs
     if for_relation and wanted.relation and model.get("description"):
-        _execute_unless_blank(context, context.call("alter_relation_comment", relation, model["description"]))
+        execute_unless_blank(context, context.call("alter_relation_comment", relation, model["description"]))
     if for_columns and wanted.columns and model.get("columns"):
         described = model["columns"]
         if context.is_overridden("alter_column_comment"):  # the built-in one checks for itself
             names = [column.name for column in columns_from(context, "get_columns_in_relation", relation)]
             described = context.call("validate_doc_columns", relation, described, names)
-        _execute_unless_blank(context, context.call("alter_column_comment", relation, described))
+        execute_unless_blank(context, context.call("alter_column_comment", relation, described))
     return ""
 
 
@@ -132,10 +177,6 @@ def _is_column_entry(entry: tuple[Any, Any]) -> bool:
     return isinstance(name, str) and isinstance(column, Mapping)
 
 
-def _execute_unless_blank(context: RunContext, sql: Any) -> None:
-    if str(sql).strip():
-        context.connection.execute(str(sql))
-
-
 MACROS = builtins(apply_grants, copy_grants, persist_docs, alter_relation_comment, alter_column_comment)
+MACROS |= builtins(get_show_grant_sql, get_grant_sql, get_revoke_sql, call_dcl_statements)
 MACROS |= builtins(should_revoke, validate_doc_columns, dispatched=False)

@@ -8,6 +8,7 @@ from typing import Self
 
 from minidbt.adapters.base.relation import Relation
 from minidbt.context.activity import MAIN
+from minidbt.context.adapter_macros import replaces_drop
 from minidbt.context.node_context import NodeContext
 from minidbt.context.results import Response
 from minidbt.context.run_context import RunContext
@@ -15,6 +16,13 @@ from minidbt.context.run_time_macros import fails_while_parsing, while_parsing
 from minidbt.context.statements import store_result
 from minidbt.errors import DatabaseError, MinidbtError, Problem
 from minidbt.materialize.configs import as_written
+from minidbt.materialize.swap_macros import (
+    drop_relation,
+    intermediate_relation,
+    swap_by_macros,
+    swaps_by_macros,
+)
+from minidbt.resources.config import as_list
 from minidbt.resources.nodes import Json, code_config
 from minidbt.templating.macros import builtins
 
@@ -82,16 +90,19 @@ def rebuilding(
     relations = context.invocation.relations
     pre_hooks = written.pre_hooks
     post_hooks = written.post_hooks
+    shares_transaction = not context.adapter.templates_autocommit  # if not, the body has it to itself
     if pre_hooks:
         context.call("run_hooks", pre_hooks, inside_transaction=False)
+        if not shares_transaction:
+            context.call("run_hooks", pre_hooks, inside_transaction=True)
     try:
         with context.connection.transaction():
-            if pre_hooks:
+            if pre_hooks and shares_transaction:
                 context.call("run_hooks", pre_hooks, inside_transaction=True)
             yield
             if target:
                 describe_and_grant(context, target)
-            if post_hooks:
+            if post_hooks and shares_transaction:
                 # The hooks may look the relation up, so it is cached before the commit. An incremental
                 # table is not: as in dbt, `is_incremental()` stays false in the hooks of a first build.
                 if target and context.node.materialized != "incremental":
@@ -107,6 +118,9 @@ def rebuilding(
         if not context.adapter.transactional:
             _drop_abandoned(context, target)
     if post_hooks:
+        if not shares_transaction:
+            context.call("run_hooks", post_hooks, inside_transaction=True)
+            context.connection.commit()  # a hook may have begun a transaction itself
         context.call("run_hooks", post_hooks, inside_transaction=False)
 
 
@@ -170,10 +184,12 @@ def replace_relation(
     else:
         config = context.node.raw_config
         in_place = one_statement and adapter.can_replace(connection, old, str(target.type), config)
+    if swaps_by_macros(context):
+        in_place = False
     if in_place:
         create(target)
     else:
-        built = adapter.scratch_relation(target, "__dbt_tmp").incorporate(type=target.type)
+        built = intermediate_relation(context, target)
         if leftover := context.existing(built):
             adapter.drop(connection, leftover)
             context.invocation.relations.remove(adapter, leftover)
@@ -183,7 +199,20 @@ def replace_relation(
                 return
             _publish(context, built, target, old)
     context.invocation.relations.replaced[context.node.unique_id] = old
+    if old and adapter.replaces_by_renaming:
+        _drop_leftovers(context, target)
     create_indexes(context, target)
+
+
+def _drop_leftovers(context: RunContext, target: Relation) -> None:
+    """Drop the copies of `target` that an interrupted run of dbt's has left, unless a node has that name."""
+    adapter = context.adapter
+    for suffix in ("__dbt_tmp", "__dbt_backup"):
+        copy = adapter.sibling(target, suffix)
+        is_node = (str(copy.schema).lower(), str(copy.identifier).lower()) in adapter.managed
+        if not is_node and (leftover := context.existing(copy)):
+            adapter.drop(context.connection, leftover)
+            context.invocation.relations.remove(adapter, leftover)
 
 
 def _publish(context: RunContext, built: Relation, target: Relation, old: Relation | None) -> None:
@@ -191,6 +220,12 @@ def _publish(context: RunContext, built: Relation, target: Relation, old: Relati
     adapter = context.adapter
     connection = context.connection
     config = context.node.raw_config
+    if swaps_by_macros(context):
+        swap_by_macros(context, built, target, old)
+        return
+    if old and old.type != target.type and replaces_drop(context):  # any other is replaced without a drop
+        drop_relation(context, old)
+        old = None
     if not (old and adapter.transactional and code_config(context.node).grants):
         adapter.publish(connection, built, target, old, config)
         return
@@ -230,10 +265,29 @@ def dropped_on_failure(context: RunContext, relation: Relation) -> Iterator[None
 
 @while_parsing(gives="")
 def create_indexes(context: RunContext, relation: Relation) -> str:
-    if not relation.is_view:  # a clone may be a view that has a table's `indexes` config
-        for sql in context.adapter.after_create_sql(relation, context.node.raw_config):
-            context.connection.execute(sql)
+    config = context.node.raw_config
+    if relation.is_view:  # a clone may be a view that has a table's `indexes` config
+        return ""
+    statements: Sequence[object]
+    if config.get("indexes") and context.is_overridden("get_create_index_sql"):
+        statements = [
+            context.call("get_create_index_sql", relation, each) for each in as_list(config["indexes"])
+        ]
+    else:
+        statements = context.adapter.after_create_sql(relation, config)
+    for sql in statements:
+        execute_unless_blank(context, sql)
     return ""
+
+
+def get_create_index_sql(context: NodeContext, relation: Relation, index_dict: Json) -> str:
+    return ";\n".join(context.adapter.after_create_sql(relation, {"indexes": [index_dict]}))
+
+
+def execute_unless_blank(context: RunContext, sql: object) -> None:
+    """Run what a macro gave, which may be nothing."""
+    if sql and str(sql).strip():
+        context.connection.execute(str(sql))
 
 
 def warn(context: RunContext, name: str, message: str, hint: str | None = None) -> None:
@@ -241,4 +295,4 @@ def warn(context: RunContext, name: str, message: str, hint: str | None = None) 
     context.warn(Problem(message, context.node.file, hint=hint, name=name))
 
 
-MACROS = builtins(create_indexes) | builtins(run_hooks, dispatched=False)
+MACROS = builtins(create_indexes, get_create_index_sql) | builtins(run_hooks, dispatched=False)

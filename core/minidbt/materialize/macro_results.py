@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import Any, TypeVar
 
 from minidbt.adapters.base.column import Column
+from minidbt.adapters.base.relation import Relation
 from minidbt.context.node_context import NodeContext
 from minidbt.errors import MinidbtError, ProjectError
 from minidbt.templating.templates import explained
@@ -37,6 +38,14 @@ def names_from(context: NodeContext, macro: str, *args: Any) -> list[str]:
     if result is None:  # taken for no names, it would have a merge update nothing
         raise wrong_result(macro, "a list of names", result)
     return _list_of(str, "names", macro, result)
+
+
+def relation_from(context: NodeContext, macro: str, base: Relation, *args: Any) -> Relation:
+    """Call a macro that returns a scratch relation for `base`. It is dropped later, so it must be another."""
+    result = context.call(macro, base, *args)
+    if not isinstance(result, Relation) or result.render().lower() == base.render().lower():
+        raise wrong_result(macro, f"a relation other than {base}", result)
+    return result
 
 
 def _list_of(item_type: type[ItemT], plural: str, macro: str, result: Any) -> list[ItemT]:

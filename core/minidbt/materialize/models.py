@@ -14,6 +14,7 @@ from minidbt.materialize.contracts import contracted_table_sql
 from minidbt.materialize.foreign_keys import is_dropped_before_rebuild, referrers_set_aside
 from minidbt.materialize.lifecycle import create_indexes, rebuilding, replace_relation, run_main
 from minidbt.materialize.staging import own_query
+from minidbt.materialize.swap_macros import drop_relation
 from minidbt.resources.node_configs import ModelConfig
 from minidbt.resources.nodes import Json, code_config
 from minidbt.templating.macros import builtins
@@ -63,6 +64,10 @@ def get_create_materialized_view_as_sql(context: NodeContext, relation: Relation
     return _with_header(context, create)
 
 
+def refresh_materialized_view(context: NodeContext, relation: Relation) -> str:
+    return ";\n".join(context.adapter.refresh_sql(relation, context.node.raw_config))
+
+
 def replace_table(context: RunContext, target: Relation, sql: str) -> None:
     """Make `target` a table of the query's rows, whatever it was before."""
 
@@ -72,7 +77,7 @@ def replace_table(context: RunContext, target: Relation, sql: str) -> None:
     if is_dropped_before_rebuild(context):
         with referrers_set_aside(context):
             if old := context.existing(target):
-                context.adapter.drop(context.connection, old)
+                drop_relation(context, old)
             create(target)
             create_indexes(context, target)
         return
@@ -132,7 +137,10 @@ def materialization_materialized_view_default(context: RunContext) -> Json:
         old = context.existing(target)
         is_kept = old and old.is_materialized_view and not context.call("should_full_refresh")
         if is_kept and adapter.can_refresh(context.connection, target, context.lookup("sql")):
-            for statement in adapter.refresh_sql(target, node.raw_config):
+            statements = adapter.refresh_sql(target, node.raw_config)
+            if context.is_overridden("refresh_materialized_view"):
+                statements = [context.call("refresh_materialized_view", target)]
+            for statement in statements:
                 run_main(context, statement)
         else:
             replace_relation(context, target, create, one_statement=True)
@@ -165,6 +173,7 @@ MACROS = builtins(
     create_view_as,
     get_create_view_as_sql,
     get_create_materialized_view_as_sql,
+    refresh_materialized_view,
 )
 MACROS |= builtins(
     materialization_table_default,

@@ -14,7 +14,9 @@ from minidbt.materialize import (
     grants_and_docs,
     lifecycle,
     models,
+    seed_macros,
     seeds,
+    unit_test_macros,
     version_pointers,
 )
 from minidbt.materialize.incremental import materialization as incremental
@@ -29,7 +31,9 @@ _MODULES = (
     lifecycle,
     models,
     seeds,
+    seed_macros,
     data_tests,
+    unit_test_macros,
     freshness,
     incremental,
     incremental_strategies,

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from minidbt.adapters.base.relation import Relation
 from minidbt.context.activity import MAIN
+from minidbt.context.adapter_macros import is_replaced
 from minidbt.context.node_context import NodeContext
 from minidbt.context.results import Response, as_table
 from minidbt.context.run_context import RunContext
@@ -18,6 +19,7 @@ from minidbt.context.workspace import Workspace
 from minidbt.errors import TemplateError
 from minidbt.materialize.configs import config_as
 from minidbt.materialize.lifecycle import rebuilding, replace_relation
+from minidbt.materialize.swap_macros import drop_relation
 from minidbt.resources.node_configs import SeedConfig
 from minidbt.resources.nodes import Json, Node, Seed
 from minidbt.resources.rows import Rows
@@ -26,6 +28,7 @@ from minidbt.templating.macros import builtins
 if TYPE_CHECKING:
     from minidbt.seeds.reader import SeedTable
 
+_STEPS = ("create_csv_table", "reset_csv_table", "load_csv_rows")
 # From a column's kind to the function that converts its text. Any other kind stays text.
 _READERS: Mapping[str, Callable[[str], Any]] = {
     "integer": int,
@@ -40,18 +43,20 @@ _READERS: Mapping[str, Callable[[str], Any]] = {
 
 @fails_while_parsing
 def materialization_seed_default(context: RunContext) -> Json:
+    target = context.this.incorporate(type="table")
+    by_macros = any(map(context.is_overridden, _STEPS)) or is_replaced(context, "truncate_relation")
+    count = _load_by_macros(context, target) if by_macros else _load(context, target)
+    store_result(context, MAIN, Response(f"INSERT {count}", "INSERT", count))
+    return {"relations": [target]}
+
+
+def _load(context: RunContext, target: Relation) -> int:
+    """Gives the number of rows."""
     adapter = context.adapter
-    config = config_as(SeedConfig, context.node)
     table = seed_table(context)
     rows = _rows_to_load(context, table)
-    types = table.sql_types(adapter.seed_types)
-    if adapter.widens_floats(context.workspace.project.flags):
-        types = [str(context.call("type_float")) if name.lower() == "float" else name for name in types]
-    quote = context.variable("adapter").quote_seed_column
-    definitions = [
-        f"{quote(name, config.quote_columns)} {sql_type}"
-        for name, sql_type in zip(table.columns, types, strict=True)
-    ]
+    types = sql_types(context, table)
+    definitions = column_definitions(context, table.columns, types)
 
     def create(relation: Relation) -> None:
         sql = adapter.create_empty_table_sql(relation, definitions, context.node.raw_config)
@@ -59,12 +64,47 @@ def materialization_seed_default(context: RunContext) -> Json:
         context.connection.execute(sql)
         adapter.insert_rows(context.connection, relation, types, rows)
 
-    target = context.this.incorporate(type="table")
     with rebuilding(context, target):
         refill = adapter.refills_seeds and not context.call("should_full_refresh")
         replace_relation(context, target, create, one_statement=False, refill=refill)
-    store_result(context, MAIN, Response(f"INSERT {len(rows)}", "INSERT", len(rows)))
-    return {"relations": [target]}
+    return len(rows)
+
+
+def _load_by_macros(context: RunContext, target: Relation) -> int:
+    """Take dbt's steps, which fill the table under its own name. Their built-ins are in `seed_macros.py`."""
+    table = load_agate_table(context)
+    model = context.variable("model")
+    with rebuilding(context, target):
+        old = context.existing(target)
+        if old and not old.is_table:
+            drop_relation(context, old)
+            old = None
+        if old is None:
+            preparing = context.call("create_csv_table", model, table)
+            context.invocation.relations.replaced[context.node.unique_id] = None
+        else:
+            preparing = context.call(
+                "reset_csv_table", model, context.call("should_full_refresh"), old, table
+            )
+        loading = context.call("load_csv_rows", model, table)
+        context.activity.note_main_statement(str(context.call("get_csv_sql", preparing, loading)))
+        if context.node.unique_id in context.invocation.relations.replaced:
+            context.call("create_indexes", target)
+    return len(table.rows)
+
+
+def sql_types(context: NodeContext, table: SeedTable) -> list[str]:
+    adapter = context.adapter
+    types = table.sql_types(adapter.seed_types)
+    if adapter.widens_floats(context.workspace.project.flags):
+        return [str(context.call("type_float")) if name.lower() == "float" else name for name in types]
+    return types
+
+
+def column_definitions(context: NodeContext, names: Sequence[str], types: Sequence[str]) -> list[str]:
+    quote = context.variable("adapter").quote_seed_column
+    quote_columns = config_as(SeedConfig, context.node).quote_columns
+    return [f"{quote(name, quote_columns)} {sql_type}" for name, sql_type in zip(names, types, strict=True)]
 
 
 def load_agate_table(context: NodeContext) -> Any:

@@ -8,23 +8,28 @@ from contextlib import contextmanager
 from minidbt.adapters.base.relation import Relation
 from minidbt.context.run_context import RunContext
 from minidbt.materialize.lifecycle import dropped_on_failure
+from minidbt.materialize.macro_results import relation_from
 from minidbt.materialize.python_models import PythonDbt
 
 
 @contextmanager
-def staged(context: RunContext, sql: str | None, suffix: str = "__dbt_rows") -> Iterator[Relation]:
+def staged(context: RunContext, sql: str | None, relation: Relation | None = None) -> Iterator[Relation]:
     """A temporary table of the query's rows, which is dropped afterwards.
 
-    If `sql` is None, it has the rows that the node's Python model returns.
+    If `sql` is None, it has the rows that the node's Python model returns. `relation` is the table's name.
     """
-    adapter = context.adapter
+    relation = relation or _own_name(context, "__dbt_rows")
+    stage(context, sql, relation)
+    with dropped_on_failure(context, relation):
+        yield relation
+    context.adapter.drop(context.connection, relation)
+
+
+def stage(context: RunContext, sql: str | None, relation: Relation) -> None:
+    """Create the table of `staged`, and leave it to the caller."""
     connection = context.connection
-    if adapter.temporary_tables:
-        relation = adapter.temporary_relation(context.this, suffix)
-        if not connection.in_transaction:
-            adapter.drop(connection, relation)  # an earlier failure may have left it
-    else:
-        relation = adapter.scratch_relation(context.this, suffix)
+    if context.adapter.temporary_tables and not connection.in_transaction:
+        context.adapter.drop(connection, relation)  # an earlier failure may have left it
     with dropped_on_failure(context, relation):
         if sql is None:
             _run_python(context, relation)
@@ -32,8 +37,20 @@ def staged(context: RunContext, sql: str | None, suffix: str = "__dbt_rows") -> 
             create = str(context.call("get_create_table_as_sql", True, relation, sql))
             context.activity.note_main_statement(create)
             connection.execute(create)
-        yield relation
-    adapter.drop(connection, relation)
+
+
+def staging_relation(context: RunContext, suffix: str) -> Relation:
+    """The name for rows that dbt stages too, so that a project's `make_temp_relation` decides it."""
+    if context.is_overridden("make_temp_relation"):
+        return relation_from(context, "make_temp_relation", context.this).incorporate(type="table")
+    return _own_name(context, suffix)
+
+
+def _own_name(context: RunContext, suffix: str) -> Relation:
+    adapter = context.adapter
+    if adapter.temporary_tables:
+        return adapter.temporary_relation(context.this, suffix)
+    return adapter.scratch_relation(context.this, suffix)
 
 
 def _run_python(context: RunContext, into: Relation) -> None:

@@ -11,16 +11,16 @@ from msgspec.structs import replace
 
 from minidbt.adapters.base.column import Column
 from minidbt.adapters.base.relation import Relation
-from minidbt.compile.compiler import Compiler, place_error, render, with_ctes
+from minidbt.compile.compiler import place_error, render, with_ctes
 from minidbt.compile.sql_text import without_final_semicolon
 from minidbt.context.parse_context import ParseContext
-from minidbt.context.references import relation_for
 from minidbt.context.run_context import Overrides, RunContext
 from minidbt.errors import DatabaseError, ProjectError
 from minidbt.materialize.contracts import columns_of_query
-from minidbt.materialize.fixtures import NUMBER, fixture_sql, listed_rows, named_columns
+from minidbt.materialize.fixtures import NUMBER, fixture_sql, input_columns, listed_rows, named_columns
 from minidbt.materialize.outcome import Outcome
 from minidbt.materialize.seeds import seed_table
+from minidbt.materialize.unit_test_macros import SIDE
 from minidbt.resources.compiled import Compiled
 from minidbt.resources.nodes import EPHEMERAL_PREFIX, Fixture, Node, Seed, Source, UnitTest
 from minidbt.resources.rows import Rows
@@ -41,14 +41,10 @@ def run_unit_test(context: RunContext, test: UnitTest) -> Outcome:
     try:
         with context.adapter.configured(context.connection, model.raw_config):
             columns, expected = _expected(tested, test.expect, compiled.sql)
-            names = ", ".join(column.quoted for column in columns)
-            # One union gives both sides the same types.
-            comparison = (
-                f"select 'actual' as dbt_side, {names} from (\n{compiled.sql}\n) as actual_rows\n"
-                f"union all\nselect 'expected', {names} from (\n{expected}\n) as expected_rows"
-            )
+            names = [column.quoted for column in columns]
+            comparison = str(tested.call("get_unit_test_sql", compiled.sql, expected, names))
             context.activity.note_main_statement(comparison)
-            both = context.connection.query(comparison)
+            both = _side_first(context.connection.query(comparison))
     except DatabaseError as error:
         placed = place_error(error, compiled)
         if placed.line is None:
@@ -120,25 +116,13 @@ def _given_sql(tested: RunContext, node: Node, given: Fixture) -> str:
         table = seed_table(tested.for_node(node))
         rows = [dict(zip(table.columns, row, strict=True)) for row in table.rows]
         given = Fixture(rows, "csv")
-    columns = _columns_of(tested, node)
+    if tested.is_overridden("get_fixture_sql"):
+        # As in dbt, `this` is the input. The macro is still sought from the model's package.
+        as_input = tested.for_node(replace(node, package=tested.node.package))
+        return str(as_input.call("get_fixture_sql", listed_rows(given), None))
+    columns = input_columns(tested, node)
     named_columns(listed_rows(given), columns, f"'{node.label}'")  # fails on an unknown name
     return fixture_sql(tested.adapter, given, columns)
-
-
-def _columns_of(tested: RunContext, node: Node) -> list[Column]:
-    """An input's columns: those of its relation, or of its query if it is ephemeral or an unbuilt `this`."""
-    adapter = tested.adapter
-    connection = tested.connection
-    if not node.is_ephemeral:
-        relation = relation_for(tested.for_node(tested.node), node).incorporate(row_filter=None)
-        if columns := adapter.columns(connection, relation):
-            return columns
-    if node.is_ephemeral or (node is tested.node and node.language == "sql"):
-        return adapter.query_columns(connection, Compiler().compile(tested.for_node(node)).sql)
-    raise ProjectError(
-        f"'{node.label}' is not in the warehouse, so the types of its columns are unknown.",
-        hint="Build it first (--empty is enough), or give its rows with `format: sql`.",
-    )
 
 
 def _expected(tested: RunContext, expect: Fixture, sql: str) -> tuple[list[Column], str]:
@@ -149,7 +133,24 @@ def _expected(tested: RunContext, expect: Fixture, sql: str) -> tuple[list[Colum
         names = [column.name for column in tested.adapter.query_columns(tested.connection, query)]
         return named_columns([dict.fromkeys(names)], columns, "the model"), query
     compared = named_columns(listed_rows(expect), columns, "the model") or columns
+    if tested.is_overridden("get_expected_sql"):
+        types = {column.name.lower(): column.unbounded_type for column in columns}
+        quoted = {column.name.lower(): column.quoted for column in columns}
+        return compared, str(tested.call("get_expected_sql", listed_rows(expect), types, quoted))
     return compared, fixture_sql(tested.adapter, expect, compared)
+
+
+def _side_first(both: Rows) -> Rows:
+    """The rows of `get_unit_test_sql`, with the column that tells their side moved to the front."""
+    names = [name.lower() for name in both.columns]
+    if SIDE not in names:
+        raise ProjectError(f"The query of get_unit_test_sql must give a column {SIDE}.")
+    order = sorted(range(len(names)), key=lambda index: names[index] != SIDE)
+
+    def reordered(values: Sequence[Any]) -> tuple[Any, ...]:
+        return tuple(values[index] for index in order)
+
+    return Rows(reordered(both.columns), reordered(both.types), [reordered(row) for row in both.data])
 
 
 def _compare(both: Rows, typed: bool) -> Outcome:

@@ -10,9 +10,10 @@ from minidbt.templating.macros import DBT, MacroTable
 
 # Steps of dbt's own materializations that ours do not take.
 _UNCALLED_MACROS = """
-    create_csv_table reset_csv_table load_csv_rows get_fixture_sql get_unit_test_sql get_expected_sql
-    build_snapshot_staging_table post_snapshot get_create_index_sql get_grant_sql get_revoke_sql
-    get_show_grant_sql get_catalog get_catalog_relations get_relation_last_modified create_or_replace_clone
+    get_dcl_statement_list get_replace_sql get_replace_table_sql get_replace_view_sql
+    get_replace_materialized_view_sql get_alter_materialized_view_as_sql
+    get_materialized_view_configuration_changes get_drop_index_sql get_show_indexes_sql py_write_table
+    get_catalog get_catalog_relations get_relation_last_modified
 """
 
 

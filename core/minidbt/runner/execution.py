@@ -12,7 +12,7 @@ from minidbt.context.deferral import deferred_relations
 from minidbt.context.run_context import RunContext
 from minidbt.context.workspace import Invocation, Workspace
 from minidbt.errors import MinidbtError, Problem
-from minidbt.events import NodeFinished, NodeStarted, Noticed, Paused, Resumed, RunStarted, Warned
+from minidbt.events import NodeFinished, NodeStarted, Paused, Resumed, RunStarted, Warned
 from minidbt.graph.ordering import prerequisites
 from minidbt.graph.scheduler import Gate, Halt, Scheduler, Work
 from minidbt.graph.state import PreviousState
@@ -194,10 +194,7 @@ class Execution:
         return self._request.command in WRITING_COMMANDS
 
     def _create_schemas(self) -> None:
-        assert self._connections
-        connection = self._connections.get()
-        connection.tell = lambda text: self._emit(Noticed(text, "info"))
-        create_schemas(self._workspace.adapter, connection, list(self._nodes.values()), self._request)
+        create_schemas(self._runner, self._workspace, list(self._nodes.values()), self._request)
 
     def _is_reported(self, node: Node) -> bool:
         """Whether the node gets events and a result. An ephemeral model has none in a build."""

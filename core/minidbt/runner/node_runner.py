@@ -8,7 +8,8 @@ from __future__ import annotations
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from msgspec import Struct, field
 from msgspec.structs import asdict, replace
@@ -20,6 +21,7 @@ from minidbt.context.activity import Activity
 from minidbt.context.run_context import RunContext
 from minidbt.context.workspace import Invocation, Workspace
 from minidbt.errors import Cancelled, DatabaseError, MinidbtError, Problem
+from minidbt.events import Noticed
 from minidbt.materialize.data_tests import SHOWN_ROWS
 from minidbt.materialize.execution import compiles_itself, execute
 from minidbt.materialize.freshness import check_freshness
@@ -199,6 +201,21 @@ class NodeRunner:
             perform = action or _do_command
             self._run_step(run, lambda run: perform(context, run.compiled))
         return self.finish(run)
+
+    @contextmanager
+    def preparing(self, node: Node) -> Iterator[RunContext]:
+        """A context for work before the hooks, which has no result. The project's macros may take part."""
+        context = RunContext(self._workspace, self._invocation, node, self.connections.get)
+        connection = self.connections.get()
+        connection.tell = lambda text: self._invocation.emit(Noticed(text, "info"))
+        try:
+            yield context
+        finally:
+            connection.rollback()
+            if context.activity.template_sql:
+                if self._reuse:
+                    self._reuse.record_writes(self._reuse.take_writes(connection), node)
+                self.connections.renew()
 
     def end_hooks(self) -> None:
         """End the database session that the on-run-start hooks, or the on-run-end hooks, have shared.

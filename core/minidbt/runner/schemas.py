@@ -4,26 +4,42 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from minidbt.adapters.base.adapter import Adapter
-from minidbt.adapters.base.connection import Connection
-from minidbt.errors import DatabaseError
+from minidbt.compile.inspector import inline_node
+from minidbt.context.adapter_macros import call_adapter_macro, is_replaced, list_schemas
+from minidbt.context.run_context import RunContext
+from minidbt.context.workspace import Workspace
+from minidbt.errors import MinidbtError
 from minidbt.resources.nodes import DataTest, Node, Source
 from minidbt.resources.request import Request
+from minidbt.runner.node_runner import NodeRunner
 
 
-def create_schemas(adapter: Adapter, connection: Connection, nodes: Sequence[Node], request: Request) -> None:
+def create_schemas(runner: NodeRunner, workspace: Workspace, nodes: Sequence[Node], request: Request) -> None:
     """Create each missing schema that the nodes write to. An error names the file of one such node."""
     node_by_schema = {(node.database, node.schema): node for node in nodes if _needs_schema(node, request)}
-    existing: dict[str | None, set[str]] = {}  # by database
-    for node in node_by_schema.values():
-        try:
-            if node.database not in existing:
-                listed = adapter.list_schemas(connection, node.database)
-                existing[node.database] = {adapter.stored_name(schema) for schema in listed}
-            if adapter.stored_name(node.schema, adapter.quoting.schema) not in existing[node.database]:
-                adapter.create_schema(connection, adapter.relation_of(node).without_identifier())
-        except DatabaseError as error:
-            raise error.at(node.file) from None
+    with runner.preparing(inline_node(workspace, "", "create_schemas")) as context:
+        existing: dict[str | None, set[str]] = {}  # by database
+        for node in node_by_schema.values():
+            try:
+                _create_if_missing(context, node, existing)
+                context.connection.commit()
+            except MinidbtError as error:
+                raise error.at(node.file) from None
+
+
+def _create_if_missing(context: RunContext, node: Node, existing: dict[str | None, set[str]]) -> None:
+    adapter = context.adapter
+    if node.database not in existing:
+        database = node.database and adapter.relation(node.database, None).include(database=True).render()
+        listed = list_schemas(context, database if is_replaced(context, "list_schemas") else node.database)
+        existing[node.database] = {adapter.stored_name(schema) for schema in listed}
+    if adapter.stored_name(node.schema, adapter.quoting.schema) in existing[node.database]:
+        return
+    schema = adapter.relation_of(node).without_identifier()
+    if is_replaced(context, "create_schema"):
+        call_adapter_macro(context, "create_schema", schema)
+    else:
+        adapter.create_schema(context.connection, schema)
 
 
 def _needs_schema(node: Node, request: Request) -> bool:

@@ -64,6 +64,7 @@ class MacroTable:
         for macro in macros:
             self._packages[macro.package][macro.name] = macro
         self._found: dict[tuple[str, str], Found | None] = {}
+        self._for_adapter: dict[tuple[str, str], Found | None] = {}
 
     def is_package(self, name: str) -> bool:
         return name == DBT or name in self._packages
@@ -80,6 +81,16 @@ class MacroTable:
         if (name, package) not in self._found:
             self._found[name, package] = self.own(name, package) or self.in_package(DBT, name)
         return self._found[name, package]
+
+    def for_adapter(self, name: str, package: str) -> Found | None:
+        """The macro behind a method of `adapter`. As in dbt, any package's comes before the built-in one."""
+        if (name, package) not in self._for_adapter:
+            self._for_adapter[name, package] = (
+                self._packages[self._root].get(name)
+                or self.in_any_package([name], package)
+                or self.in_package(DBT, name)
+            )
+        return self._for_adapter[name, package]
 
     def in_package(self, package: str, name: str) -> Found | None:
         """What `package.name` means. In `dbt`, a built-in comes with the project's override of it, if any."""

@@ -6,7 +6,7 @@ import builtins
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from datetime import date, datetime, time
 from decimal import Decimal
 from pathlib import Path
@@ -53,6 +53,8 @@ class Adapter(ABC):
     subquery_needs_alias: ClassVar[bool] = False
     transactional: ClassVar[bool] = True  # DDL can be rolled back
     replaces_in_place: ClassVar[bool] = True  # `create or replace` is atomic, for tables and views
+    # Its dbt adapter replaces a relation by renaming it to NAME__dbt_backup, and NAME__dbt_tmp to NAME.
+    replaces_by_renaming: ClassVar[bool] = False
     metered: ClassVar[bool] = False  # queries cost money, so none is run unasked
     # The engine runs in this process: connecting is quick, and the database closes with its last connection.
     in_process: ClassVar[bool] = False
@@ -75,6 +77,7 @@ class Adapter(ABC):
         {"not_null", "unique", "primary_key", "foreign_key", "check"}
     )
     typed_columns: ClassVar[bool] = True  # if not, a column holds any value, and an expression has no type
+    knows_last_modified: ClassVar[bool] = False  # so a source's freshness needs no loaded_at_field
     supports_grants: ClassVar[bool] = False
     seeds_take_bare_apostrophes: ClassVar[bool] = False  # a cell of `''` is null, as in its dbt adapter
     refills_seeds: ClassVar[bool] = False  # a seed's table is emptied, not replaced, if its columns match
@@ -91,6 +94,7 @@ class Adapter(ABC):
 
     database: str | None
     schema: str
+    templates_autocommit = False  # the profile asks that no transaction is begun for hooks and macros
     managed: frozenset[tuple[str, str]] = frozenset()  # the project's (schema, identifier), in lower case
 
     def __init__(self, target: Target, root: Path, quoting: Mapping[str, bool] | None = None) -> None:
@@ -325,6 +329,10 @@ class Adapter(ABC):
             for relation in self.list_relations(connection, schema)
         ]
 
+    def last_modified(self, connection: Connection, relation: Relation) -> tuple[Any, Any] | None:
+        """Where `knows_last_modified`: when the relation changed, and the time now. None if it is absent."""
+        raise NotImplementedError
+
     def tables_named(self, connection: Connection, sql: str) -> set[Name]:
         """The tables and views that the query itself names, each part as `stored_name` gives it."""
         from minidbt.adapters.base.table_names import parsed_table_names
@@ -458,6 +466,10 @@ class Adapter(ABC):
     def altering_columns(self, connection: Connection, relation: Relation) -> Iterator[None]:
         """Wraps the statements that remove a column or change its type, to lift what would block them."""
         yield
+
+    def renaming_away(self, connection: Connection, old: Relation) -> AbstractContextManager[None]:
+        """Wraps the statements by which `old` gives its name to another relation, before it is dropped."""
+        return nullcontext()
 
     def set_aside(self, connection: Connection, table: Relation) -> AbstractContextManager[list[str]]:
         """Within a transaction: drop a table, and make it again as it was when the block ends.

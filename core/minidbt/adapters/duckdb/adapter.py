@@ -24,6 +24,7 @@ from minidbt.adapters.duckdb.configs import DuckDBConfig
 from minidbt.adapters.duckdb.functions import DuckDBFunctions
 from minidbt.adapters.duckdb.profile import read_profile
 from minidbt.errors import DatabaseError, ProjectError
+from minidbt.resources.config import as_switch
 from minidbt.resources.nodes import Json, Node, Source
 from minidbt.resources.project import Target
 from minidbt.sql.dialects import DUCKDB
@@ -45,6 +46,7 @@ class DuckDB(EmbeddedAdapter):
     column_class = DuckDBColumn
     config_class = DuckDBConfig
     own_materializations = ("table", "view", "incremental", "external", "table_function")
+    replaces_by_renaming = True
     seeds_take_bare_apostrophes = True
     decisive_keys = ("path", "schema", "database", "attach", "external_root")
     public_settings = ("path", "external_root", "extensions", "disable_transactions")
@@ -62,6 +64,7 @@ class DuckDB(EmbeddedAdapter):
                 "Leave 'database' out: DuckDB names a database after its file.",
             )
         self.external_root = self.profile_value("external_root", ".")
+        self.templates_autocommit = as_switch(target.settings.get("disable_transactions")) is True
         self._shared: SharedDatabase | None = None
         self._creating = threading.Lock()
 
@@ -195,13 +198,23 @@ class DuckDB(EmbeddedAdapter):
         """DuckDB refuses while the table has any index."""
         from minidbt.adapters.duckdb.foreign_keys import with_full_name
 
+        definitions = self._drop_indexes(connection, relation)
+        yield
+        for definition in definitions:
+            connection.execute(with_full_name(definition, relation))
+
+    @contextmanager
+    def renaming_away(self, connection: Connection, old: Relation) -> Iterator[None]:
+        self._drop_indexes(connection, old)  # they would block the renaming
+        yield
+
+    def _drop_indexes(self, connection: Connection, relation: Relation) -> list[str]:
+        """Gives the statements that created them."""
         table = self._is_table_sql(relation)
         indexes = connection.query(f"select index_name, sql from duckdb_indexes() where {table}").data
         for name, _ in indexes:
             connection.execute(f"drop index {relation.replace_path(identifier=name).quote(identifier=True)}")
-        yield
-        for _, definition in indexes:
-            connection.execute(with_full_name(definition, relation))
+        return [definition for _, definition in indexes]
 
     def set_aside(self, connection: Connection, table: Relation) -> AbstractContextManager[list[str]]:
         from minidbt.adapters.duckdb.foreign_keys import set_aside

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -34,6 +34,7 @@ _COLUMNS = "pg_class c join pg_attribute a on a.attrelid = c.oid and a.attnum > 
 
 class Postgres(ServerAdapter):
     type = "postgres"
+    replaces_by_renaming = True
     dialect = "postgres"
     syntax = POSTGRES
     driver = "psycopg"
@@ -229,6 +230,9 @@ class Postgres(ServerAdapter):
     def altering_columns(self, connection: Connection, relation: Relation) -> Iterator[None]:
         with Replacement(self, PostgresConnection.of(connection), relation).views_set_aside():
             yield
+
+    def renaming_away(self, connection: Connection, old: Relation) -> AbstractContextManager[None]:
+        return self.altering_columns(connection, old)  # or the views would follow it to its new name
 
     def swap(self, connection: Connection, built: Relation, target: Relation, old: Relation | None) -> None:
         _checked_name(target)

@@ -7,6 +7,7 @@ from typing import Any
 
 from minidbt.adapters.base.column import Column
 from minidbt.adapters.base.relation import Relation
+from minidbt.context.adapter_macros import DROP_SQL_MACROS
 from minidbt.context.node_context import NodeContext
 from minidbt.context.results import as_table
 from minidbt.context.run_context import RunContext
@@ -72,19 +73,30 @@ def get_seed_column_quoted_csv(context: NodeContext, model: Json, column_names: 
 
 
 def list_schemas(context: NodeContext, database: str | None) -> Any:
-    names = context.variable("adapter").list_schemas(database)
+    names = _schema_names(context, database)
     return as_table(context, Rows(("schema_name",), (), [(name,) for name in names]))
 
 
 def list_relations_without_caching(context: NodeContext, schema_relation: Relation) -> Any:
-    found = context.variable("adapter").list_relations_without_caching(schema_relation)
+    found = _relations_in(context, schema_relation)
     listed = [(r.database, r.identifier, r.schema, r.type) for r in found]
     return as_table(context, Rows(("database", "name", "schema", "type"), (), listed))
 
 
 def check_schema_exists(context: NodeContext, information_schema: Relation, schema: str) -> Any:
-    exists = context.variable("adapter").check_schema_exists(information_schema.database, schema)
+    exists = schema.lower() in map(str.lower, _schema_names(context, information_schema.database))
     return as_table(context, Rows(("count",), (), [(int(exists),)]))
+
+
+@while_parsing(gives=[])
+def _schema_names(context: RunContext, database: str | None) -> list[str]:
+    name = database.strip(context.adapter.quote_character) if database else None
+    return context.adapter.list_schemas(context.connection, name)
+
+
+@while_parsing(gives=[])
+def _relations_in(context: RunContext, schema: Relation) -> list[Relation]:
+    return context.adapter.list_relations(context.connection, schema)
 
 
 def sql_convert_columns_in_relation(context: NodeContext, table: Any) -> list[Column]:
@@ -100,11 +112,15 @@ def get_true_sql(context: NodeContext) -> str:
 
 
 def drop_table(context: NodeContext, relation: Relation) -> str:
-    return get_drop_sql(context, relation.incorporate(type="table"))
+    return context.adapter.drop_sql(relation.incorporate(type="table"))
 
 
 def drop_view(context: NodeContext, relation: Relation) -> str:
-    return get_drop_sql(context, relation.incorporate(type="view"))
+    return context.adapter.drop_sql(relation.incorporate(type="view"))
+
+
+def drop_materialized_view(context: NodeContext, relation: Relation) -> str:
+    return context.adapter.drop_sql(relation.incorporate(type="materialized_view"))
 
 
 def drop_schema_named(context: NodeContext, schema_name: str) -> str:
@@ -131,7 +147,10 @@ def drop_schema(context: RunContext, relation: Relation) -> str:
 
 @while_parsing(gives="")
 def drop_relation(context: RunContext, relation: Relation) -> str:
-    context.activity.note_template_sql(get_drop_sql(context, relation))
+    if any(map(context.is_overridden, DROP_SQL_MACROS)):
+        context.send(str(context.call("get_drop_sql", relation)))
+        return ""
+    context.activity.note_template_sql(context.adapter.drop_sql(relation))
     context.adapter.drop(context.connection, relation)
     return ""
 
@@ -141,6 +160,9 @@ def drop_relation_if_exists(context: NodeContext, relation: Relation | None) -> 
 
 
 def get_drop_sql(context: NodeContext, relation: Relation) -> str:
+    macro = f"drop_{relation.type}"
+    if macro in DROP_SQL_MACROS and context.is_overridden(macro):
+        return str(context.call(macro, relation))
     return context.adapter.drop_sql(relation)
 
 
@@ -234,6 +256,7 @@ _DISPATCHED = builtins(
     get_true_sql,
     drop_table,
     drop_view,
+    drop_materialized_view,
     drop_schema_named,
 )
 _NOT_DISPATCHED = builtins(

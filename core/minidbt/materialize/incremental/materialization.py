@@ -17,7 +17,7 @@ from minidbt.materialize.incremental.strategies import incremental_strategy_macr
 from minidbt.materialize.lifecycle import rebuilding, run_main, warn
 from minidbt.materialize.macro_results import columns_from
 from minidbt.materialize.models import replace_table
-from minidbt.materialize.staging import own_query, own_sql, staged
+from minidbt.materialize.staging import own_query, own_sql, staged, staging_relation
 from minidbt.materialize.widening import lengthen_text_columns, widen_columns
 from minidbt.resources.node_configs import ModelConfig
 from minidbt.resources.nodes import Json
@@ -74,7 +74,8 @@ def add_rows(context: RunContext, target: Relation) -> None:
     adapter = context.adapter
     connection = context.connection
     mode = _schema_change_mode(context)
-    with staged(context, own_sql(context)) as rows, connection.names_only():
+    name = staging_relation(context, "__dbt_rows")
+    with staged(context, own_sql(context), name) as rows, connection.names_only():
         new = adapter.columns(connection, rows)
         stored = adapter.columns(connection, target)
         if mode == "ignore":
@@ -91,6 +92,8 @@ def add_rows(context: RunContext, target: Relation) -> None:
         widen_columns(context, str(rows), new, target, stored)
         if may_change:
             stored = adapter.columns(connection, target)
+        if not to_write and context.is_overridden("get_columns_in_relation"):
+            to_write = columns_from(context, "get_columns_in_relation", target)
         names = {column.name.lower() for column in to_write or stored}  # none to write means all
         dest_columns = [column for column in stored if column.name.lower() in names]
         sql = _strategy_sql(context, target, rows, dest_columns)

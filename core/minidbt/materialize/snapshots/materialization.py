@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from minidbt.adapters.base.relation import Relation
 from minidbt.context.node_context import NodeContext
 from minidbt.context.run_context import RunContext
@@ -18,11 +21,12 @@ from minidbt.materialize.keys import (
     refuse_unknown_columns,
     repeated_key,
 )
-from minidbt.materialize.lifecycle import rebuilding, run_main, warn
+from minidbt.materialize.lifecycle import dropped_on_failure, rebuilding, run_main, warn
+from minidbt.materialize.macro_results import wrong_result
 from minidbt.materialize.models import replace_table
 from minidbt.materialize.snapshots.queries import CHANGE, NEW, OLD, hard_deletes_of, meta_columns
 from minidbt.materialize.snapshots.strategies import get_snapshot_table_column_names, strategy_of
-from minidbt.materialize.staging import staged
+from minidbt.materialize.staging import stage, staged, staging_relation
 from minidbt.materialize.widening import lengthen_text_columns, widen_columns
 from minidbt.resources.node_configs import SnapshotConfig
 from minidbt.resources.nodes import Json
@@ -136,8 +140,7 @@ def _fit_columns(context: RunContext, target: Relation, rows: Relation, strategy
 
 def _record_changes(context: RunContext, target: Relation, rows: Relation, strategy: Json) -> None:
     """Stage the versions to add and to close, check them, and merge them into `target`."""
-    sql = str(context.call("snapshot_staging_table", strategy, f"select * from {rows}", target))
-    with staged(context, sql, "__dbt_changes") as changes:
+    with _staged_changes(context, strategy, f"select * from {rows}", target) as changes:
         end = get_snapshot_table_column_names(context)["dbt_valid_to"]
         if any_row(context, changes, f"{CHANGE} = 'update' and {end} is null"):
             raise ProjectError(
@@ -158,10 +161,39 @@ def _record_changes(context: RunContext, target: Relation, rows: Relation, strat
             if not column.name.lower().startswith((CHANGE, "dbt_unique_key"))
         ]
         run_main(context, context.call("snapshot_merge_sql", target, changes, columns))
+        context.call("post_snapshot", changes)
+
+
+@contextmanager
+def _staged_changes(context: RunContext, strategy: Json, sql: str, target: Relation) -> Iterator[Relation]:
+    macro = "build_snapshot_staging_table"
+    changes = context.call(macro, strategy, sql, target)
+    if not isinstance(changes, Relation) or changes.render().lower() == target.render().lower():
+        raise wrong_result(macro, "the relation that has the changes", changes)
+    changes = changes.incorporate(type=changes.type or "table")
+    with dropped_on_failure(context, changes):
+        yield changes
+    context.adapter.drop(context.connection, changes)
+
+
+@fails_while_parsing
+def build_snapshot_staging_table(
+    context: RunContext, strategy: Json, sql: str, target_relation: Relation
+) -> Relation:
+    """Store the rows of `snapshot_staging_table` in a temporary table, which the caller drops."""
+    changes = staging_relation(context, "__dbt_changes")
+    stage(context, str(context.call("snapshot_staging_table", strategy, sql, target_relation)), changes)
+    return changes
+
+
+def post_snapshot(context: NodeContext, staging_relation: Relation) -> str:
+    """Called once the changes are merged. There is nothing to do, unless a project overrides it."""
+    return ""
 
 
 def create_columns(context: NodeContext, relation: Relation, columns: list[object]) -> str:
     return str(context.call("alter_relation_add_remove_columns", relation, columns, None))
 
 
-MACROS = builtins(create_columns) | builtins(materialization_snapshot_default, dispatched=False)
+MACROS = builtins(create_columns, post_snapshot)
+MACROS |= builtins(materialization_snapshot_default, build_snapshot_staging_table, dispatched=False)

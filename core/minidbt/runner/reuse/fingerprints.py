@@ -8,6 +8,7 @@ from functools import cached_property
 from hashlib import sha256
 
 from minidbt.adapters.base.evidence import Evidence
+from minidbt.context.adapter_macros import DROP_SQL_MACROS
 from minidbt.context.macros import registry as rendering
 from minidbt.context.run_context import RunContext
 from minidbt.context.workspace import Workspace
@@ -21,6 +22,11 @@ from minidbt.runner.reuse.record import fingerprint
 from minidbt.templating.cache_file import engine_stamp
 
 _NOT_ABOUT_DATA = frozenset({"tags", "meta", "docs", "group", "access", "enabled", "freshness", "on_error"})
+# Macros of the rendering layer that materializations call too.
+_BUILDING_STEPS = frozenset({
+    "should_store_failures", "drop_relation", "rename_relation", "truncate_relation", *DROP_SQL_MACROS,
+    "make_intermediate_relation",
+})  # fmt: skip
 
 
 def environment_fingerprint(workspace: Workspace, evidence: Evidence) -> str:
@@ -122,7 +128,7 @@ def _overrides_fingerprint(workspace: Workspace) -> str:
 
     Overrides of macros that only render SQL are left out: a change in one shows in the node's SQL.
     """
-    building = (materializing.MACROS.keys() - rendering.MACROS.keys()) | {"should_store_failures"}
+    building = (materializing.MACROS.keys() - rendering.MACROS.keys()) | _BUILDING_STEPS
     overrides = [
         (unique_id, macro.source)
         for unique_id, macro in workspace.manifest.macros.items()

@@ -1,0 +1,102 @@
+"""The macros behind the methods of `adapter`, such as `drop_relation`. A project or package may replace one.
+
+Materializations take the same steps through them, but only if they are replaced.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextvars import ContextVar
+from typing import Any
+
+from jinja2 import UndefinedError
+from msgspec.structs import replace
+
+from minidbt.adapters.base.relation import Relation
+from minidbt.context.node_context import NodeContext
+from minidbt.context.run_context import RunContext
+from minidbt.errors import TemplateError
+from minidbt.resources.nodes import Macro
+from minidbt.templating.macros import Builtin
+
+# The built-in `drop_relation` takes its statement from these.
+DROP_SQL_MACROS = ("get_drop_sql", "drop_table", "drop_view", "drop_materialized_view")
+_KINDS = ("table", "view", "materialized_view", "dynamic_table")
+
+# A replacement that calls the method of its own name gets the built-in macro, and does not recurse.
+_under_way: ContextVar[frozenset[str]] = ContextVar("under_way", default=frozenset())
+
+
+def is_replaced(context: NodeContext, name: str) -> bool:
+    found = context.workspace.macros.for_adapter(name, context.node.package)
+    return not (found is None or isinstance(found, Builtin) or name in _under_way.get())
+
+
+def replaces_drop(context: NodeContext) -> bool:
+    return is_replaced(context, "drop_relation") or any(map(context.is_overridden, DROP_SQL_MACROS))
+
+
+def call_adapter_macro(context: RunContext, name: str, *args: Any) -> Any:
+    macros = context.workspace.macros
+    if name in _under_way.get():
+        return context.lookup("dbt")[f"default__{name}"](*args)
+    if not is_replaced(context, name):
+        return context.call(name, *args)
+    found = macros.for_adapter(name, context.node.package)
+    assert found
+    caller = context
+    if isinstance(found, Macro) and macros.own(name, context.node.package) is not found:
+        # Its body finds the other macros of its package by their bare names.
+        caller = context.for_node(replace(context.node, package=found.package))
+        context.own_macros_reached += 1
+    token = _under_way.set(_under_way.get() | {name})
+    try:
+        return caller.callable(found)(*args)
+    finally:
+        _under_way.reset(token)
+
+
+def list_relations(context: RunContext, schema: Relation) -> list[Relation]:
+    adapter = context.adapter
+    if not is_replaced(context, "list_relations_without_caching"):
+        return adapter.list_relations(context.connection, schema)
+    relations = []
+    columns = ("database", "name", "schema", "type")
+    for database, name, schema_name, kind in _rows(
+        context, "list_relations_without_caching", columns, schema
+    ):
+        kind = str(kind).lower()
+        relations.append(
+            adapter.relation(database, schema_name, name, kind if kind in _KINDS else "external")
+        )
+    return relations
+
+
+def list_schemas(context: RunContext, database: str | None) -> list[str]:
+    """`database` may be in quotes."""
+    if is_replaced(context, "list_schemas"):
+        return [str(name) for (name,) in _rows(context, "list_schemas", ("name",), database)]
+    name = database.strip(context.adapter.quote_character) if database else None
+    return context.adapter.list_schemas(context.connection, name)
+
+
+def schema_exists(context: RunContext, database: str | None, schema: str) -> bool:
+    if is_replaced(context, "check_schema_exists"):
+        information_schema = context.adapter.relation(database, schema).information_schema()
+        counts = _rows(context, "check_schema_exists", ("count",), information_schema, schema)
+        return any(count for (count,) in counts)
+    return schema.lower() in map(str.lower, list_schemas(context, database))
+
+
+def _rows(context: RunContext, name: str, columns: Sequence[str], *args: Any) -> list[tuple[Any, ...]]:
+    """The first `columns` of each row that a macro returns.
+
+    It gets a context of its own: a node is not built by the macro just because it was the first to ask.
+    """
+    result = call_adapter_macro(context.for_node(context.node), name, *args)
+    try:
+        if not isinstance(result, str):
+            return [tuple(row[index] for index in range(len(columns))) for row in result]
+    except (TypeError, LookupError, UndefinedError):
+        pass
+    raise TemplateError(f"The macro {name} must return rows of {', '.join(columns)}, not {result!r:.80}.")

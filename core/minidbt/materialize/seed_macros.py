@@ -1,0 +1,116 @@
+"""dbt's steps of loading a seed, for a project that replaces one of them or has its own materialization.
+
+Each takes the agate table that it is given, which need not be the file's.
+"""
+
+from __future__ import annotations
+
+from datetime import date
+from decimal import Decimal
+from typing import Any
+
+from minidbt.adapters.base.relation import Relation
+from minidbt.context.adapter_macros import call_adapter_macro
+from minidbt.context.node_context import NodeContext
+from minidbt.context.run_context import RunContext
+from minidbt.context.run_time_macros import fails_while_parsing
+from minidbt.materialize.keys import column_named
+from minidbt.materialize.lifecycle import dropped_on_failure
+from minidbt.materialize.seeds import column_definitions, read_seed_file, sql_types
+from minidbt.materialize.swap_macros import drop_relation
+from minidbt.resources.nodes import Json
+from minidbt.templating.macros import builtins
+
+
+@fails_while_parsing
+def create_csv_table(context: RunContext, model: Json, agate_table: Any) -> str:
+    return _create(context, context.this.incorporate(type="table"), agate_table)
+
+
+@fails_while_parsing
+def reset_csv_table(
+    context: RunContext, model: Json, full_refresh: bool, old_relation: Relation, agate_table: Any
+) -> str:
+    """Empty the old table, or make it anew if the file's columns have changed."""
+    if not full_refresh and _fits(context, old_relation, agate_table):
+        call_adapter_macro(context, "truncate_relation", old_relation)
+        return context.adapter.truncate_sql(old_relation)
+    drop_relation(context, old_relation)
+    context.invocation.relations.replaced[context.node.unique_id] = old_relation
+    return str(context.call("create_csv_table", model, agate_table))
+
+
+@fails_while_parsing
+def load_csv_rows(context: RunContext, model: Json, agate_table: Any) -> str:
+    """The rows go through a scratch table, since the seed's may have other columns or types."""
+    adapter = context.adapter
+    connection = context.connection
+    loaded = adapter.scratch_relation(context.this, "__dbt_rows")
+    names = context.call("get_seed_column_quoted_csv", model, agate_table.column_names)
+    insert = f"insert into {context.this} ({names}) select {names} from {loaded}"
+    rows = [[_as_text(value) for value in row] for row in agate_table.rows]
+    with dropped_on_failure(context, loaded):
+        _create(context, loaded, agate_table)
+        adapter.insert_rows(connection, loaded, _types(context, agate_table), rows)
+        connection.execute(insert)
+    adapter.drop(connection, loaded)
+    return insert
+
+
+def get_csv_sql(context: NodeContext, create_or_truncate_sql: str, insert_sql: str) -> str:
+    return f"{create_or_truncate_sql};\n{insert_sql}"
+
+
+def get_binding_char(context: NodeContext) -> str:
+    return "%s"  # `adapter.add_query` takes it on every warehouse
+
+
+def get_batch_size(context: NodeContext) -> int:
+    return 10_000
+
+
+def _create(context: RunContext, relation: Relation, agate_table: Any) -> str:
+    definitions = column_definitions(context, agate_table.column_names, _types(context, agate_table))
+    sql = context.adapter.create_empty_table_sql(relation, definitions, context.node.raw_config)
+    context.send(sql, begin=True)
+    return sql
+
+
+def _types(context: RunContext, agate_table: Any) -> list[str]:
+    """A column of the file has its usual type. Any other has the type of its values."""
+    file = read_seed_file(context.workspace, context.node)
+    known = dict(zip(file.columns, sql_types(context, file), strict=True))
+    convert_type = context.variable("adapter").convert_type
+    return [
+        known.get(name) or convert_type(agate_table, index)
+        for index, name in enumerate(agate_table.column_names)
+    ]
+
+
+def _fits(context: RunContext, old: Relation, agate_table: Any) -> bool:
+    """Whether the old table has the columns that a new one would get."""
+    adapter = context.adapter
+    stored = adapter.columns(context.connection, old)
+    if context.is_overridden("create_csv_table"):  # the types and any other columns are its own affair
+        return all(column_named(name, stored) for name in agate_table.column_names)
+    fresh = adapter.scratch_relation(context.this, "__dbt_rows")
+    with dropped_on_failure(context, fresh):
+        _create(context, fresh, agate_table)
+        wanted = adapter.columns(context.connection, fresh)
+    adapter.drop(context.connection, fresh)
+    return stored == wanted
+
+
+def _as_text(value: Any) -> str | None:
+    if value is None:
+        return None
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, Decimal):
+        return format(value, "f")
+    return value.isoformat().replace("T", " ") if isinstance(value, date) else str(value)
+
+
+MACROS = builtins(
+    create_csv_table, reset_csv_table, load_csv_rows, get_csv_sql, get_binding_char, get_batch_size
+)
