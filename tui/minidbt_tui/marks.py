@@ -27,7 +27,7 @@ INLINED: Span = ("⊂", "muted")
 NOTHING_TO_BUILD: Span = ("◇", "faint")
 BREAKPOINT: Span = ("●", "error")
 STALE: Mapping[str, Span] = {"execute": ("*", "bold warning"), "maybe": ("~", "muted")}
-BUILT_KINDS = ("model", "seed", "snapshot", "test", "unit_test", "operation")
+BUILT_KINDS = ("model", "seed", "snapshot", "function", "test", "unit_test", "operation")
 QUERY_KINDS = ("model", "snapshot", "analysis", "test")  # their code is a query
 _STATUS_WORDS = {"success": "built", "pass": "passed", "fail": "failed", "warn": "warning"}
 

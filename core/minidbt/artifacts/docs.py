@@ -17,6 +17,7 @@ from minidbt.resources.manifest import Manifest
 from minidbt.resources.nodes import (
     DataTest,
     Exposure,
+    Function,
     Group,
     Json,
     Macro,
@@ -31,6 +32,7 @@ from minidbt.resources.nodes import (
 from minidbt.resources.project import Project
 from minidbt.resources.results import NodeResult
 from minidbt.resources.secrets import Secrets
+from minidbt.resources.signatures import signature_facts
 
 _PAGE_PARTS = Path(__file__).parent / "page"
 # The properties and configs that a node's page shows as they were written, in this order.
@@ -159,6 +161,8 @@ def _facts(node: Node) -> Json:
         facts["Severity"] = node.config.severity
         if node.test:
             facts["Arguments"] = {key: value for key, value in node.test.kwargs.items() if key != "model"}
+    elif isinstance(node, Function):
+        facts |= {_title(key): text for key, text in signature_facts(node).items()}
     elif isinstance(node, Source):
         freshness = node.config.freshness
         for title, limit in (("Warn after", freshness.warn_after), ("Error after", freshness.error_after)):

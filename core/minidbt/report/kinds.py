@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from minidbt.resources.nodes import Model, Node
-from minidbt.resources.words import counted
+from minidbt.resources.words import LANGUAGE_NAMES, counted
 
 _PLURALS = {"analysis": "analyses", "saved_query": "saved queries"}
 
@@ -19,11 +19,10 @@ def counted_kind(number: int, kind: str) -> str:
 
 def kind_words(node: Node) -> str:
     """The name of its kind, but for a model how it is built: "view", "table (Python)"."""
-    if not isinstance(node, Model):
-        return kind_name(node.kind)
-    if node.language == "python":
-        return f"{node.materialized} (Python)"
-    return node.materialized
+    words = node.materialized if isinstance(node, Model) else kind_name(node.kind)
+    if node.language == "sql":
+        return words
+    return f"{words} ({LANGUAGE_NAMES[node.language]})"
 
 
 def short_kind_name(kind: str) -> str:

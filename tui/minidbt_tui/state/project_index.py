@@ -12,6 +12,7 @@ from minidbt.resources.listing import Selectors
 from minidbt.resources.manifest import Manifest
 from minidbt.resources.nodes import (
     DataTest,
+    Function,
     Model,
     Node,
     Seed,
@@ -22,7 +23,7 @@ from minidbt.resources.nodes import (
 from minidbt_tui.dag.neighbourhood import reachable
 
 # The top folders, in order. Models come between, under their own folders, and packages last.
-_BEFORE_MODELS = {"source": "sources", "seed": "seeds"}
+_BEFORE_MODELS = {"source": "sources", "seed": "seeds", "function": "functions"}
 _AFTER_MODELS = {
     "snapshot": "snapshots", "test": "tests", "unit_test": "unit tests", "analysis": "analyses",
     "exposure": "exposures", "semantic_model": "semantic models", "metric": "metrics",
@@ -137,8 +138,8 @@ class ProjectIndex:
         inner = node.path.split("/")[:-1]
         if isinstance(node, Model):
             path = tuple(inner) or ("models",)
-        elif isinstance(node, Seed):
-            path = (_BEFORE_MODELS["seed"], *inner)
+        elif isinstance(node, Seed | Function):
+            path = (_BEFORE_MODELS[node.kind], *inner)
         elif isinstance(node, Source):
             path = (_BEFORE_MODELS["source"], node.source_name)
         else:

@@ -14,8 +14,8 @@ for (const entry of project.entries) {
 }
 
 const KINDS = {
-  source: "Sources", seed: "Seeds", model: "Models", snapshot: "Snapshots", exposure: "Exposures",
-  semantic_model: "Semantic models", metric: "Metrics", saved_query: "Saved queries",
+  source: "Sources", seed: "Seeds", function: "Functions", model: "Models", snapshot: "Snapshots",
+  exposure: "Exposures", semantic_model: "Semantic models", metric: "Metrics", saved_query: "Saved queries",
   analysis: "Analyses", test: "Tests", unit_test: "Unit tests", macro: "Macros",
 };
 const isTest = (entry) => entry.kind === "test" || entry.kind === "unit_test";

@@ -27,6 +27,7 @@ _RUN_WITH: Mapping[str, Command] = {
     "model": "run",
     "seed": "seed",
     "snapshot": "snapshot",
+    "function": "build",
     "test": "test",
     "unit_test": "test",
     "source": "freshness",

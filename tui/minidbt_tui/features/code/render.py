@@ -16,12 +16,14 @@ from minidbt.resources.nodes import (
     COMPILED_KINDS,
     DataTest,
     Exposure,
+    Function,
     Group,
     Node,
     SemanticNode,
     Source,
 )
 from minidbt.resources.results import NodeResult
+from minidbt.resources.signatures import signature_facts
 from minidbt_tui.cells import cell_text
 from minidbt_tui.content import CodeDocument, FileLine, problem_paragraphs
 from minidbt_tui.features.code.highlight import highlight
@@ -30,6 +32,7 @@ if TYPE_CHECKING:
     from minidbt.session import Session
 
 _CSV_LINES = 1000  # of a seed, on each side of the line asked for
+_EXTENSIONS = {"sql": "sql", "python": "py", "javascript": "js"}
 _SEMANTIC_FACTS = ("type", "label")
 # An error can point at a line of these files. The pane shows the notice instead.
 _SECRET_FILES = {
@@ -116,7 +119,7 @@ def executed(node: Node, result: NodeResult | None) -> CodeDocument:
 
 
 def _language(node: Node) -> str:
-    return "py" if node.language == "python" else "sql"
+    return _EXTENSIONS[node.language]
 
 
 def docs(node: Node, tests: list[Node]) -> CodeDocument:
@@ -159,6 +162,8 @@ def _facts_of_its_kind(node: Node) -> dict[str, Any]:
             }
         case Source():
             return {"loader": node.loader, "loaded_at_field": None, "freshness": None}
+        case Function():
+            return signature_facts(node)
         case Group():
             return {"owner": node.owner}
         case SemanticNode():
