@@ -20,6 +20,12 @@ from minidbt.resources.request import Command, Request
 from minidbt.session.handles import CancelScope, current_scope
 from minidbt.session.handles import Handle as Handle
 from minidbt.session.handles import submit as submit
+from minidbt.session.setup import check_project_name as check_project_name
+from minidbt.session.setup import choose_warehouse as choose_warehouse
+from minidbt.session.setup import create_project as create_project
+from minidbt.session.setup import is_in_project as is_in_project
+from minidbt.session.setup import require_profile as require_profile
+from minidbt.session.setup import set_up_profile as set_up_profile
 
 if TYPE_CHECKING:
     from minidbt.adapters.base.adapter import Adapter
@@ -475,15 +481,6 @@ def _as_test(node: Node) -> Node:
 
 
 # A project's folder. `project_dir` is the project's own, or one below it.
-
-
-def create_project(
-    parent: str | Path, name: str, *, profile: str | None = None, with_profile: bool = True
-) -> Path:
-    """Start a small DuckDB project in a new folder `name`, and give that folder."""
-    from minidbt.project import scaffold
-
-    return scaffold.create_project(Path(parent), name, profile, with_profile)
 
 
 def read_project_file(project_dir: str | Path = ".", vars: Json | None = None) -> Package:

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from minidbt.errors import Problem, ProjectError
-from minidbt.project.loading import find_root, read_package
-from minidbt.resources.nodes import Json
-from minidbt.resources.project import Ask
+
+if TYPE_CHECKING:
+    from minidbt.resources.nodes import Json
+    from minidbt.resources.project import Ask
 
 
 def create_project(
@@ -28,6 +30,8 @@ def check_project_name(parent: Path, name: str) -> None:
 
 
 def is_in_project(folder: Path) -> bool:
+    from minidbt.project.loading import find_root
+
     try:
         find_root(folder)
     except ProjectError:
@@ -58,6 +62,7 @@ def set_up_profile(
 ) -> Path | None:
     """Ask for the project's profile, write it, and give the file. None if an existing one was kept."""
     from minidbt.project import profile_setup
+    from minidbt.project.loading import find_root, read_package
 
     package = read_package(find_root(project_dir), vars or {})
     folder = Path(profiles_dir) if profiles_dir else None
