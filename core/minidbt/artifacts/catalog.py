@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from minidbt.adapters.base.relation import Relation
 from minidbt.compile.inspector import Inspector
 from minidbt.errors import DatabaseError
@@ -24,13 +26,16 @@ def empty_sections() -> Json:
     return {"nodes": {}, "sources": {}, "errors": None}
 
 
-def read_catalog(inspector: Inspector, secrets: Secrets) -> Json:
-    """The catalog without its metadata. A schema that cannot be read is listed under `errors`."""
+def read_catalog(inspector: Inspector, secrets: Secrets, nodes: Iterable[Node] | None = None) -> Json:
+    """The catalog of these nodes, or of all, without its metadata.
+
+    A schema that cannot be read is listed under `errors`.
+    """
     # If the warehouse cannot be reached at all, fail here rather than write an empty catalog.
     inspector.query("select 1 as id")
     catalog = empty_sections()
     errors: list[str] = []
-    for members in _by_schema(inspector):
+    for members in _by_schema(inspector, inspector.manifest.nodes.values() if nodes is None else nodes):
         _, first = members[0]
         schema = first.without_identifier()
         try:
@@ -48,10 +53,10 @@ def read_catalog(inspector: Inspector, secrets: Secrets) -> Json:
     return catalog | {"errors": errors or None}
 
 
-def _by_schema(inspector: Inspector) -> list[list[tuple[Node, Relation]]]:
+def _by_schema(inspector: Inspector, nodes: Iterable[Node]) -> list[list[tuple[Node, Relation]]]:
     """The nodes that have a table or view, in one group for each schema."""
     groups: dict[tuple[str | None, str | None], list[tuple[Node, Relation]]] = {}
-    for node in inspector.manifest.nodes.values():
+    for node in nodes:
         if isinstance(node, Source) or (isinstance(node, RefableNode) and not node.is_ephemeral):
             relation = inspector.relation_of(node)
             groups.setdefault((relation.database, relation.schema), []).append((node, relation))

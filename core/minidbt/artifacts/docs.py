@@ -11,6 +11,7 @@ from string import Template
 
 from minidbt.artifacts.descriptions import Descriptions
 from minidbt.artifacts.files import encode, metadata, write_file
+from minidbt.context.workspace import Invocation
 from minidbt.errors import DatabaseError
 from minidbt.resources.dbt_shape import node_dict
 from minidbt.resources.manifest import Manifest
@@ -49,14 +50,14 @@ def generate_docs(
     manifest: Manifest,
     catalog: Json,
     results: Iterable[NodeResult],
-    invocation_id: str,
+    invocation: Invocation,
     secrets: Secrets,
 ) -> Path:
     """Write catalog.json, from what `read_catalog` gave, and index.html. Gives the page's path.
 
     If the catalog lists errors, they are raised after both files are written.
     """
-    catalog = {"metadata": metadata(project, "catalog/v1", invocation_id)} | catalog
+    catalog = {"metadata": metadata(project, "catalog/v1", invocation)} | catalog
     write_file(project.target_path / "catalog.json", encode(catalog))
     data = _page_data(project, manifest, catalog, results, secrets)
     page = write_file(project.target_path / "index.html", _page(project.name, data).encode())

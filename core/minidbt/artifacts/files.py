@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from minidbt import DBT_VERSION
+from minidbt.context.workspace import Invocation
 from minidbt.errors import ProjectError, UsageError
 from minidbt.files import write_atomically
 from minidbt.resources.nodes import Json
@@ -20,13 +21,14 @@ _ENCODER = msgspec.json.Encoder(enc_hook=str)
 T = TypeVar("T")
 
 
-def metadata(project: Project, schema: str, invocation_id: str) -> Json:
+def metadata(project: Project, schema: str, invocation: Invocation) -> Json:
     """A file's `metadata`. `schema` is the name and version of its format, such as "catalog/v1"."""
     return {
         "dbt_schema_version": f"https://schemas.getdbt.com/dbt/{schema}.json",
         "dbt_version": DBT_VERSION,
         "generated_at": datetime.now(UTC),
-        "invocation_id": invocation_id,
+        "invocation_id": invocation.id,
+        "invocation_started_at": invocation.started_at,
         "env": project.custom_environment(),
     }
 

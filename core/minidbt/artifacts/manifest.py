@@ -9,16 +9,18 @@ from pathlib import Path
 
 from msgspec import Raw
 
+from minidbt.artifacts.compiled import CompiledFields
 from minidbt.artifacts.derived import DerivedFields
 from minidbt.artifacts.files import encode, metadata, write_file
+from minidbt.artifacts.macros import macro_dict
 from minidbt.artifacts.secret_args import withheld
+from minidbt.context.workspace import Invocation, Workspace
 from minidbt.errors import UsageError
 from minidbt.graph.named_selectors import definition_dict, named_selector
 from minidbt.resources.dbt_shape import SECTIONS, node_dict
 from minidbt.resources.macro_calls import macro_calls
 from minidbt.resources.manifest import Manifest
-from minidbt.resources.nodes import COMPILED_KINDS, DocBlock, Group, Json, Macro, Seed
-from minidbt.resources.project import Project
+from minidbt.resources.nodes import DocBlock, Group, Json, Seed
 from minidbt.resources.results import NodeResult
 from minidbt.resources.secrets import Secrets
 
@@ -28,11 +30,13 @@ _RENDERED = frozenset({"compiled_code", "config", "unrendered_config", "descript
 
 
 def write_manifest(
-    project: Project, manifest: Manifest, results: Iterable[NodeResult], invocation_id: str, secrets: Secrets
+    workspace: Workspace, results: Iterable[NodeResult], invocation: Invocation, secrets: Secrets
 ) -> Path:
     """Gives the file's path. A node that is among `results` is written with its compiled SQL."""
-    compiled = {result.unique_id: result.compiled_sql for result in results}
-    folder = _target_folder(project)
+    project = workspace.project
+    manifest = workspace.manifest
+    result_of = {result.unique_id: result for result in results}
+    compiled = CompiledFields(workspace, invocation)
     roots = {package.name: str(package.root) for package in project.packages}
     sections: dict[str, dict[str, Raw]] = {section: {} for section in SECTIONS.values()}
     derived = DerivedFields(manifest)
@@ -42,25 +46,20 @@ def write_manifest(
         derived.add(shape, node)
         if isinstance(node, Seed):
             shape["root_path"] = roots.get(node.package)
-        elif node.kind in COMPILED_KINDS and (sql := compiled.get(key)) is not None:
-            shape["compiled"] = True
-            shape["extra_ctes_injected"] = True
-            shape["compiled_code"] = sql
-            shape["compiled_path"] = f"{folder}/compiled/{node.compiled_file}"
-            shape["extra_ctes"] = []
+        if result := result_of.get(key):
+            compiled.add(shape, node, result)
         if group := shape.get("group"):
             group_map.setdefault(group, []).append(key)
         # Encoded one at a time, so that the dictionaries of a large project never pile up.
         sections[SECTIONS[node.kind]][key] = Raw(_encode_node(shape, secrets))
 
-    calls = macro_calls(manifest)
     linked = [node for node in manifest.nodes.values() if not isinstance(node, Group)]
     groups = (node for node in manifest.nodes.values() if isinstance(node, Group))
     empty_groups: dict[str, list[str]] = {group.name: [] for group in groups}
     document = {
-        "metadata": metadata(project, "manifest/v12", invocation_id) | _project_metadata(project, manifest),
+        "metadata": metadata(project, "manifest/v12", invocation) | _project_metadata(workspace, invocation),
         **sections,
-        "macros": Raw(encode({key: _macro(macro, calls[key]) for key, macro in manifest.macros.items()})),
+        "macros": _macros(workspace, secrets),
         "docs": {key: _doc(doc) for key, doc in manifest.docs.items()},
         "selectors": Raw(encode({name: _selector(manifest, name) for name in manifest.selectors})),
         "disabled": _disabled(manifest, derived, secrets),
@@ -69,14 +68,6 @@ def write_manifest(
         "group_map": empty_groups | group_map,
     }
     return write_file(project.target_path / "manifest.json", encode(document))
-
-
-def _target_folder(project: Project) -> str:
-    """The target path, relative to the project if it lies within."""
-    folder = project.target_path
-    if folder.is_relative_to(project.root):
-        folder = folder.relative_to(project.root)
-    return folder.as_posix()
 
 
 def _disabled(manifest: Manifest, derived: DerivedFields, secrets: Secrets) -> dict[str, list[Raw]]:
@@ -97,36 +88,32 @@ def _encode_node(shape: Json, secrets: Secrets) -> bytes:
     return encode(shape)
 
 
-def _project_metadata(project: Project, manifest: Manifest) -> Json:
+def _macros(workspace: Workspace, secrets: Secrets) -> dict[str, Raw]:
+    manifest = workspace.manifest
+    calls = macro_calls(manifest)
+    lists_parameters = bool(workspace.project.flags.get("validate_macro_args", True))
+    return {
+        key: Raw(_encode_node(macro_dict(macro, calls[key], lists_parameters), secrets))
+        for key, macro in manifest.macros.items()
+    }
+
+
+def _project_metadata(workspace: Workspace, invocation: Invocation) -> Json:
+    project = workspace.project
+    quoting = workspace.adapter.quoting
     return {
         "project_name": project.name,
         "project_id": md5(project.name.encode(), usedforsecurity=False).hexdigest(),
         "user_id": None,
         "send_anonymous_usage_stats": False,
-        "adapter_type": manifest.adapter_type,
-    }
-
-
-def _macro(macro: Macro, calls: list[str]) -> Json:
-    return {
-        "name": macro.name,
-        "resource_type": "macro",
-        "package_name": macro.package,
-        "path": macro.original_file_path,
-        "original_file_path": macro.original_file_path,
-        "unique_id": macro.unique_id,
-        "macro_sql": macro.source,
-        "depends_on": {"macros": calls},
-        "description": macro.description,
-        "meta": {},
-        "docs": {"show": True, "node_color": None},
-        "patch_path": None,
-        "arguments": [
-            {"name": item.get("name"), "type": item.get("type"), "description": item.get("description") or ""}
-            for item in macro.arguments
-        ],
-        "created_at": 0.0,
-        "supported_languages": None,
+        "adapter_type": workspace.manifest.adapter_type,
+        "quoting": {
+            "database": quoting.database,
+            "schema": quoting.schema,
+            "identifier": quoting.identifier,
+            "column": None,
+        },
+        "run_started_at": invocation.started_at.isoformat(),
     }
 
 

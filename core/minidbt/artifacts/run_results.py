@@ -10,12 +10,13 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct, field
 
+from minidbt.artifacts.compiled import CompiledFields
 from minidbt.artifacts.files import encode, metadata, read_json, unreadable, write_file
 from minidbt.artifacts.secret_args import restored, withheld
+from minidbt.context.workspace import Invocation, Workspace
 from minidbt.errors import UsageError
 from minidbt.events import RunFinished
 from minidbt.resources.dbt_shape import freshness_dict
-from minidbt.resources.manifest import Manifest
 from minidbt.resources.nodes import COMPILED_KINDS, Json, Node
 from minidbt.resources.project import Project
 from minidbt.resources.request import Request
@@ -53,24 +54,22 @@ class RecordedRun(Struct):
 
 
 def write_run_results(
-    project: Project,
-    manifest: Manifest,
-    request: Request,
-    finished: RunFinished,
-    invocation_id: str,
-    secrets: Secrets,
+    workspace: Workspace, invocation: Invocation, finished: RunFinished, secrets: Secrets
 ) -> Path:
     """Write run_results.json, or sources.json after `source freshness`. Gives the file's path."""
+    project = workspace.project
+    request = invocation.request
     if request.command == "freshness":
-        return _write_sources(project, finished, invocation_id, secrets)
-    nodes = manifest.nodes
+        return _write_sources(project, finished, invocation, secrets)
+    nodes = workspace.manifest.nodes
+    compiled = CompiledFields(workspace, invocation)
     named = request.selected_words
     # As in dbt, a compiled ephemeral model has a result only if it was asked for by name.
     left_out = {key for key, node in nodes.items() if node.is_ephemeral and node.name not in named}
     document = {
-        "metadata": metadata(project, "run-results/v6", invocation_id),
+        "metadata": metadata(project, "run-results/v6", invocation),
         "results": [
-            msgspec.Raw(encode(_result(result, nodes.get(result.unique_id), secrets)))
+            msgspec.Raw(encode(_result(result, nodes.get(result.unique_id), compiled, secrets)))
             for result in finished.results
             if result.failed or result.unique_id not in left_out
         ],
@@ -80,10 +79,10 @@ def write_run_results(
     return write_file(project.target_path / "run_results.json", encode(document))
 
 
-def _write_sources(project: Project, finished: RunFinished, invocation_id: str, secrets: Secrets) -> Path:
+def _write_sources(project: Project, finished: RunFinished, invocation: Invocation, secrets: Secrets) -> Path:
     sources = [result for result in finished.results if result.unique_id.startswith("source.")]
     document = {
-        "metadata": metadata(project, "sources/v3", invocation_id),
+        "metadata": metadata(project, "sources/v3", invocation),
         "results": [_freshness(result, secrets) for result in sources],
         "elapsed_time": finished.seconds,
     }
@@ -177,7 +176,7 @@ def _arguments(project: Project, request: Request, secrets: Secrets) -> Json:
     }
 
 
-def _result(result: NodeResult, node: Node | None, secrets: Secrets) -> Json:
+def _result(result: NodeResult, node: Node | None, compiled: CompiledFields, secrets: Secrets) -> Json:
     error = str(result.error) if result.error else None
     message = secrets.mask(result.message or error or None)
     can_be_compiled = node is None or node.kind in COMPILED_KINDS or node.is_test
@@ -189,8 +188,16 @@ def _result(result: NodeResult, node: Node | None, secrets: Secrets) -> Json:
         "unique_id": result.unique_id,
         "compiled": result.compiled_sql is not None if can_be_compiled else None,
         "compiled_code": secrets.mask_code(result.compiled_sql),
-        "relation_name": secrets.mask_code(node.relation_name) if node else None,
-        "batch_results": result.batches,
+        "relation_name": secrets.mask_code(compiled.relation_name(node)) if node else None,
+        "batch_results": _batches(result.batches) if result.batches else None,
+        "overload_results": None,  # a function's overloads succeed or fail with it
+    }
+
+
+def _batches(batches: Batches) -> Json:
+    return {
+        name: [[start.isoformat(), end.isoformat()] for start, end in windows]
+        for name, windows in (("successful", batches.successful), ("failed", batches.failed))
     }
 
 

@@ -19,8 +19,6 @@ from minidbt.graph.state import PreviousState
 from minidbt.resources.nodes import Json
 from minidbt.resources.times import in_utc
 
-_BEFORE_DBT_1 = ("/manifest/v1.json", "/manifest/v2.json", "/manifest/v3.json")
-
 _READABLE_VERSIONS = range(4, 13)  # of manifest.json's schema: those of dbt 1.0 and later
 
 
@@ -107,7 +105,6 @@ def _manifest(path: Path, environment: Mapping[str, str]) -> Json | None:
     manifest = read_json(path, Json)
     if manifest is None:
         return None
-    _refuse_old_format(path, manifest)
     version = _schema_version(manifest)
     if version not in _READABLE_VERSIONS:
         age = "too old" if version < _READABLE_VERSIONS[0] else "too new"
@@ -124,14 +121,6 @@ def _manifest(path: Path, environment: Mapping[str, str]) -> Json | None:
         for key in ("database", "schema"):
             entry[key] = restored(entry.get(key), environment)
     return manifest
-
-
-def _refuse_old_format(path: Path, manifest: Json) -> None:
-    metadata = manifest.get("metadata")
-    schema = metadata.get("dbt_schema_version") if isinstance(metadata, dict) else None
-    if str(schema).endswith(_BEFORE_DBT_1):
-        message = "This manifest is from a dbt older than 1.0, and cannot be compared with the project."
-        raise UsageError(message, str(path), hint="Write it again with `minidbt parse`.")
 
 
 def _schema_version(manifest: Json) -> int:

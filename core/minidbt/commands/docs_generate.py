@@ -12,15 +12,17 @@ from minidbt.commands.shared.spec import Spec
 def handle(call: CommandCall) -> int:
     request = call.request()
     code = 0
-    if call.flag("compile", True):
+    compiles = call.flag("compile", True)
+    if compiles:
         finished = follow(call, request, brief=True)
         code = exit_code(call, finished, CANNOT_RENDER)
         if finished.error or finished.cancelled:  # a node that fails only lacks its compiled SQL on the page
             return code
     else:
         call.session.load(request)
-        call.session.write_manifest()
-    page = call.cancellation.wait_for(lambda: call.session.generate_docs(call.flag("empty_catalog", False)))
+    is_empty = call.flag("empty_catalog", False)
+    selecting = request if compiles else None  # as in dbt, only a compile selects
+    page = call.cancellation.wait_for(lambda: call.session.generate_docs(is_empty, selecting))
     if call.flag("static"):
         page.with_name("static_index.html").write_bytes(page.read_bytes())
     call.output.note(("Wrote ", "bold"), (short_path(page), "primary"))
@@ -36,7 +38,12 @@ COMMAND = Spec(
         *flags.SELECTION,
         flags.THREADS,
         Flag("--empty-catalog", "button", "Do not read columns and types from the warehouse."),
-        Flag("--compile", "switch", "With --no-compile, leave compiled SQL out.", on_by_default=True),
+        Flag(
+            "--compile",
+            "switch",
+            "With --no-compile, leave compiled SQL out, and manifest.json as it is.",
+            on_by_default=True,
+        ),
         Flag("--static", "button", "Also save the page as static_index.html."),
     ),
     runs="generate",

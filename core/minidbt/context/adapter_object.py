@@ -11,7 +11,7 @@ from minidbt.adapters.base.connection import Reply
 from minidbt.adapters.base.relation import Policy, Relation, RelationClass
 from minidbt.context import adapter_macros
 from minidbt.context.node_context import NodeContext
-from minidbt.context.results import Response, as_table
+from minidbt.context.results import Response, as_table, response_to
 from minidbt.context.run_context import RunContext
 from minidbt.context.runtime_config import runtime_config
 from minidbt.errors import TemplateError
@@ -158,7 +158,7 @@ class AdapterObject(ABC):
         self, sql: str, auto_begin: bool = False, fetch: bool = False, limit: int | None = None
     ) -> tuple[Response, Any]:
         reply = self._send(str(sql), auto_begin, fetch, limit)
-        return Response(rows_affected=reply.rows_affected), as_table(self._context, reply.rows)
+        return response_to(reply), as_table(self._context, reply.rows)
 
     def add_query(
         self, sql: str, auto_begin: bool = True, bindings: Any = None, **logging: Any

@@ -7,7 +7,7 @@ from typing import Any
 from minidbt.adapters.base.relation import Relation
 from minidbt.context.activity import MAIN
 from minidbt.context.node_context import NodeContext
-from minidbt.context.results import Response, StoredResult, stored_rows
+from minidbt.context.results import StoredResult, response_to, stored_rows
 from minidbt.context.run_context import RunContext
 from minidbt.context.run_time_macros import fails_while_parsing
 from minidbt.errors import ProjectError, TemplateError
@@ -57,7 +57,8 @@ def materialization_test_default(context: RunContext) -> Json:
     warn_if, error_if = _thresholds(context)
     counting = str(context.call("get_test_sql", sql, config.fail_calc, warn_if, error_if, limit))
     context.activity.note_main_statement(counting)
-    context.activity.store(MAIN, StoredResult(context, Response(), context.connection.query(counting)))
+    reply = context.connection.execute(counting, fetch=True)
+    context.activity.store(MAIN, StoredResult(context, response_to(reply), reply.rows))
     return {"relations": relations}
 
 

@@ -10,7 +10,7 @@ from minidbt.adapters.base.relation import Relation
 from minidbt.context.activity import MAIN
 from minidbt.context.adapter_macros import replaces_drop
 from minidbt.context.node_context import NodeContext
-from minidbt.context.results import Response
+from minidbt.context.results import response_to
 from minidbt.context.run_context import RunContext
 from minidbt.context.run_time_macros import fails_while_parsing, while_parsing
 from minidbt.context.statements import store_result
@@ -160,7 +160,7 @@ def run_main(context: RunContext, sql: object) -> None:
         reply = context.adapter.run_together(context.connection, sql._statements)
     else:
         reply = context.connection.execute(str(sql))
-    store_result(context, MAIN, Response(rows_affected=reply.rows_affected))
+    store_result(context, MAIN, response_to(reply))
 
 
 def replace_relation(

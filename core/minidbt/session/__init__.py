@@ -258,27 +258,26 @@ class Session:
         """Write manifest.json, and give its path."""
         from minidbt.artifacts.manifest import write_manifest
 
-        loaded = self._loaded
-        history = self._history
-        invocation_id = invocation_id or history.latest_id()
-        return write_manifest(
-            loaded.project, loaded.manifest, history.last_results, invocation_id, self._open.secrets
-        )
+        invocation = copy(self._history.last_invocation or self._invocation())
+        invocation.id = invocation_id or invocation.id
+        return write_manifest(self._loaded, self._history.last_results, invocation, self._open.secrets)
 
-    def generate_docs(self, empty_catalog: bool = False) -> Path:
-        """Write catalog.json and index.html, and give the page's path."""
+    def generate_docs(self, empty_catalog: bool = False, request: Request | None = None) -> Path:
+        """Write catalog.json and index.html, and give the page's path.
+
+        With a `request`, the catalog has only the nodes and sources that it selects.
+        """
         from minidbt.artifacts.catalog import empty_sections, read_catalog
         from minidbt.artifacts.docs import generate_docs
 
+        selected = self.select(replace(request, command="list")) if request else None
         with self._inspect() as inspector:
             self._defer(inspector, selected=inspector.manifest.nodes)
             secrets = self._open.secrets
-            catalog = empty_sections() if empty_catalog else read_catalog(inspector, secrets)
+            catalog = empty_sections() if empty_catalog else read_catalog(inspector, secrets, selected)
             results = tuple(self.results.values())
-            invocation_id = self._history.latest_id()
-            return generate_docs(
-                inspector.project, inspector.manifest, catalog, results, invocation_id, secrets
-            )
+            invocation = self._history.last_invocation or self._invocation()
+            return generate_docs(inspector.project, inspector.manifest, catalog, results, invocation, secrets)
 
     # Looking: none of these writes to the warehouse
 

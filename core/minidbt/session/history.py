@@ -23,7 +23,7 @@ class RunHistory:
         self.results: dict[str, NodeResult] = {}  # each node's latest
         self.last_results: tuple[NodeResult, ...] = ()  # those of the last run that ended
         self._last_selection: tuple[str, ...] = ()
-        self._invocation_id: str | None = None
+        self.last_invocation: Invocation | None = None  # artifacts that are written later belong to it
 
     def observe(self, event: Event) -> None:
         if isinstance(event, RunStarted):
@@ -36,23 +36,17 @@ class RunHistory:
     def record(
         self, workspace: Workspace, invocation: Invocation, finished: RunFinished, secrets: Secrets
     ) -> None:
-        """Write run_results.json and manifest.json, unless the request says not to."""
+        """Write run_results.json, manifest.json and graph_summary.json, unless the request says not to."""
+        from minidbt.artifacts.graph_summary import write_graph_summary
         from minidbt.artifacts.manifest import write_manifest
         from minidbt.artifacts.run_results import write_run_results
 
-        self._invocation_id = invocation.id
+        self.last_invocation = invocation
         if invocation.request.write_json:
             finished = secrets.mask(finished)
-            project = workspace.project
-            manifest = workspace.manifest
-            write_run_results(project, manifest, invocation.request, finished, invocation.id, secrets)
-            write_manifest(project, manifest, finished.results, invocation.id, secrets)
-
-    def latest_id(self) -> str:
-        """The last run's invocation id, or a new one if there has been no run."""
-        from uuid import uuid4
-
-        return self._invocation_id or str(uuid4())
+            write_run_results(workspace, invocation, finished, secrets)
+            write_manifest(workspace, finished.results, invocation, secrets)
+            write_graph_summary(workspace, invocation)
 
     def selected_with(self, node: Node) -> Collection[str]:
         """The ids that count as selected in a preview or trace of a node. `favor_state` defers all others.

@@ -144,9 +144,11 @@ class Postgres(ServerAdapter):
             f"col_description(c.oid, a.attnum) from {_COLUMNS} "
             f"where {in_schema_sql(self, schema)} order by a.attnum"
         )
-        return catalog_entries(
-            self._listed(connection, schema, "obj_description(c.oid, 'pg_class')"), columns
-        )
+        commented = self._listed(connection, schema, "obj_description(c.oid, 'pg_class')")
+        owners = dict(self._listed(connection, schema, "pg_get_userbyid(c.relowner)"))
+        return [
+            entry | {"owner": owners.get(entry["relation"])} for entry in catalog_entries(commented, columns)
+        ]
 
     def grants(self, connection: Connection, relation: Relation) -> dict[str, list[str]]:
         rows = connection.query(
@@ -156,9 +158,10 @@ class Postgres(ServerAdapter):
         )
         return grouped_grants(rows)
 
-    def _listed(self, connection: Connection, schema: Relation, comment: str) -> list[tuple[Relation, Any]]:
+    def _listed(self, connection: Connection, schema: Relation, detail: str) -> list[tuple[Relation, Any]]:
+        """Each relation of the schema, with the value of the expression `detail` over `pg_class c`."""
         rows = connection.query(
-            f"select c.relname, c.relkind, {comment} from pg_class c "
+            f"select c.relname, c.relkind, {detail} from pg_class c "
             f"where {in_schema_sql(self, schema)} and c.relkind in ('r', 'p', 'f', 'v', 'm')"
         )
         quoting = schema.quote_policy.updated({"identifier": True})
