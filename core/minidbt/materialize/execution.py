@@ -10,6 +10,7 @@ from minidbt.errors import MinidbtError, ProjectError, did_you_mean
 from minidbt.materialize.custom import refuse_other_language, refuse_wrong_result
 from minidbt.materialize.data_tests import verdict
 from minidbt.materialize.foreign_keys import foreign_key_lock
+from minidbt.materialize.functions import build_function
 from minidbt.materialize.incremental.microbatch import run_batches
 from minidbt.materialize.lifecycle import define_sql
 from minidbt.materialize.mistakes import refuse_mistakes
@@ -18,7 +19,7 @@ from minidbt.materialize.own_table import refuse_to_replace_named_table
 from minidbt.materialize.preconditions import refuse_to_replace_input, refuse_unsupported_configs
 from minidbt.materialize.version_pointers import has_pointer, pointer_context
 from minidbt.resources.compiled import Compiled
-from minidbt.resources.nodes import DataTest, Macro, Model, Snapshot, UnitTest
+from minidbt.resources.nodes import DataTest, Function, Macro, Model, Snapshot, UnitTest
 from minidbt.templating.macros import Builtin
 
 _EXPLICIT_OVERRIDES_FLAG = "require_explicit_package_overrides_for_builtin_materializations"
@@ -75,6 +76,8 @@ def _execute(context: RunContext, compiled: Compiled | None) -> Outcome:
         refuse_to_replace_named_table(context, compiled.sql if compiled else "")
     if context.request.command == "clone":
         return _materialize(context, compiled)
+    if isinstance(node, Function):
+        return build_function(context, compiled, _materialize)
     outcome = run_batches(context, _materialize) if node.is_microbatch else _materialize(context, compiled)
     if outcome.status == "success" and has_pointer(context):
         pointer = pointer_context(context)
@@ -98,7 +101,8 @@ def _materialize(context: RunContext, compiled: Compiled | None) -> Outcome:
     if isinstance(found, Macro):
         refuse_wrong_result(found, returned)
     for relation in returned["relations"]:
-        context.invocation.relations.add(context.adapter, relation)
+        if not isinstance(context.node, Function):  # a table may have the same name
+            context.invocation.relations.add(context.adapter, relation)
     return Outcome(message=context.activity.message, rows_affected=context.activity.rows_affected)
 
 

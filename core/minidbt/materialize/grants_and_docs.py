@@ -43,9 +43,9 @@ def apply_grants(
     held = _held_grants(context, relation) if should_revoke else {}
     # Each statement has one grantee, which every warehouse takes.
     statements = []
-    for privilege, grantee in _difference(held, grant_config):
+    for privilege, grantee in grant_difference(held, grant_config):
         statements.append(context.call("get_revoke_sql", relation, privilege, [grantee]))
-    for privilege, grantee in _difference(grant_config, held):
+    for privilege, grantee in grant_difference(grant_config, held):
         statements.append(context.call("get_grant_sql", relation, privilege, [grantee]))
     if statements:
         context.call("call_dcl_statements", statements)
@@ -93,7 +93,7 @@ def call_dcl_statements(context: RunContext, dcl_statement_list: Any) -> str:
     return ""
 
 
-def _difference(grants: Mapping[str, Any], others: Mapping[str, Any]) -> list[tuple[str, str]]:
+def grant_difference(grants: Mapping[str, Any], others: Mapping[str, Any]) -> list[tuple[str, str]]:
     """Each (privilege, grantee) of `grants` that `others` lacks. Case and quotes do not count."""
     known = _by_plain_names(others)
     return [grant for key, grant in _by_plain_names(grants).items() if key not in known]

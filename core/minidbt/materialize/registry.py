@@ -11,6 +11,7 @@ from minidbt.materialize import (
     data_tests,
     external,
     freshness,
+    functions,
     grants_and_docs,
     lifecycle,
     models,
@@ -46,5 +47,6 @@ _MODULES = (
     external,
     clones,
     version_pointers,
+    functions,
 )
 MACROS = MappingProxyType({name: macro for module in _MODULES for name, macro in module.MACROS.items()})

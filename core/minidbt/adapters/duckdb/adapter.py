@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
@@ -32,6 +33,7 @@ from minidbt.sql.quoting import text_literal
 
 if TYPE_CHECKING:
     from minidbt.adapters.base.evidence import Evidence
+    from minidbt.adapters.base.user_functions import UserFunction
     from minidbt.adapters.duckdb.instance import SharedDatabase
 
 _ROWS_PER_INSERT = 50_000
@@ -189,6 +191,11 @@ class DuckDB(EmbeddedAdapter):
         return list(found.values())
 
     # Changing
+
+    def user_function_class(self) -> builtins.type[UserFunction]:
+        from minidbt.adapters.duckdb.user_functions import DuckDBUserFunction
+
+        return DuckDBUserFunction
 
     def create_table_function_sql(self, relation: Relation, parameters: Sequence[str], sql: str) -> str:
         return f"create or replace macro {relation.render()}({', '.join(parameters)}) as table (\n{sql}\n)"
