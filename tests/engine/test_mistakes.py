@@ -33,8 +33,6 @@ def load_error(root):
         ({"models/a.sql": "{{ config(schema=target.shema) }} select 1"}, "'shema' is undefined"),
         ({"models/a.sql": "{{ config(alias='a_' ~ region | upper) }} select 1"}, "'region' is undefined"),
         ({"dbt_project.yml": PROJECT_FILE + "models: {+schema: '{{ marts }}'}"}, "'marts' is undefined"),
-        ({"models/p.yml": "models: [{name: other, config: {alias: 'a{{ x }}'}}]"}, "'x' is undefined"),
-        ({"models/p.yml": "sources: [{name: s, schema: '{{ raw }}'}]"}, "'raw' is undefined"),
         (
             {"profiles.yml": "shop: {outputs: {default: {type: duckdb, path: \"{{ env_var('DB', '') }}\"}}}"},
             "'path' is empty",
@@ -149,7 +147,6 @@ def test_our_warnings_follow_the_options_for_warnings(make_project, run_minidbt,
     [
         ({"dbt_project.yml": PROJECT_FILE + "model: {+schema: x}"}, "dbt_project.yml:5"),
         ({"dbt_project.yml": PROJECT_FILE + "Seeds: {+schema: x}"}, "dbt_project.yml:5"),
-        ({"models/p.yml": "version: 2\nmodel: [{name: other, config: {schema: x}}]"}, "models/p.yml:2"),
     ],
 )
 def test_a_misspelt_section_of_configs_stops_the_command(make_project, files, place):

@@ -10,12 +10,10 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from minidbt.adapters.base.adapter import Adapter
 from minidbt.errors import Problem, ProjectError, did_you_mean
 from minidbt.parse.configs import KNOWN_KEYS, SECTIONS, is_config
 from minidbt.parse.load_errors import LoadErrors
 from minidbt.parse.misspellings import meant_config, unknown_key
-from minidbt.parse.naming import NAMING_MACROS
 from minidbt.project.loading import RESOURCE_SECTIONS
 from minidbt.resources.nodes import (
     REFABLE_KINDS,
@@ -33,10 +31,9 @@ _GROUPED_KINDS = (*REFABLE_KINDS, "analysis", "test", "metric", "semantic_model"
 _NO_SPACE = re.compile(r"\+?([\w-]+):\S+")
 
 
-def check_graph(nodes: Mapping[str, Node], adapter: Adapter, errors: LoadErrors) -> None:
-    """Report shared names and relations, unknown groups, cycles, and the like."""
+def check_graph(nodes: Mapping[str, Node], errors: LoadErrors) -> None:
+    """Report unknown groups, cycles, and the like."""
     built = [node for node in nodes.values() if isinstance(node, RefableNode)]
-    _check_one_node_each(built, adapter, errors)
     groups = {node.name for node in nodes.values() if isinstance(node, Group)}
     grouped = [node for node in nodes.values() if node.config.group and not is_generic_test(node)]
     _check_groups((node for node in grouped if node.kind in _GROUPED_KINDS), groups, errors)
@@ -47,36 +44,6 @@ def check_graph(nodes: Mapping[str, Node], adapter: Adapter, errors: LoadErrors)
 
         check_semantic_layer(list(nodes.values()), errors)
     _check_cycles(nodes, errors)
-
-
-def _check_one_node_each(built: Iterable[Node], adapter: Adapter, errors: LoadErrors) -> None:
-    """`ref` could not tell two nodes of one name apart. With one relation, one would replace the other."""
-    by_name: dict[tuple[str, str], Node] = {}
-    by_relation: dict[tuple[str, str, str], Node] = {}
-    quoted = adapter.quoting.identifier
-    for node in built:
-        other = by_name.setdefault((node.package, node.label), node)
-        if other is not node:
-            if not errors.may_be_disabled(node.name):
-                message = f"Two nodes are named '{node.label}'."
-                errors.report(ProjectError(message, node.file, hint=f"The other is {other.file}."))
-            continue
-        if not node.relation_name:
-            continue
-        relation = (node.database or "").lower(), node.schema.lower(), adapter.stored_name(node.alias, quoted)
-        other = by_relation.setdefault(relation, node)
-        if other is not node and not (_may_move(node, errors) or _may_move(other, errors)):
-            message = f"'{node.label}' and '{other.label}' would both be built as {node.relation_name}."
-            hint = f"The other is {other.file}. Give one another alias or schema."
-            errors.report(ProjectError(message, node.file, hint=hint))
-
-
-def _may_move(node: Node, errors: LoadErrors) -> bool:
-    """Whether something that could not be read may give the node another relation, or none."""
-    if errors.needs_lost_macro(" ".join((node.raw_code, *NAMING_MACROS))):
-        return True
-    keys = ("database", "schema", "alias", "enabled", "ephemeral", "versions")
-    return any(errors.may_be_in_gap("properties", node.name, key) for key in keys)
 
 
 def _check_versioned_names(built: Sequence[Node], errors: LoadErrors) -> None:

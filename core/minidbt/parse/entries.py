@@ -12,11 +12,11 @@ from minidbt.parse.configs import KNOWN_KEYS, Layer
 from minidbt.parse.constraint_rules import type_fault
 from minidbt.parse.files import SourceFile
 from minidbt.parse.misspellings import meant_config, meant_key, unknown_key
-from minidbt.parse.parsed import Misplaced, Parsed
-from minidbt.parse.parser import Parser
+from minidbt.parse.parsed import EntryMistake, Misplaced, Parsed
+from minidbt.parse.parser import Parser, with_mistake
 from minidbt.project.yaml_files import parse_yaml
 from minidbt.resources.config import as_list
-from minidbt.resources.nodes import ColumnInfo, Json, NodeT
+from minidbt.resources.nodes import ColumnInfo, Json, Mistake, NodeT
 from minidbt.templating.functions import plain
 from minidbt.templating.tags import has_tags
 
@@ -41,6 +41,8 @@ class Entries:
         self.parsed = Parsed(warnings=self.yaml.warnings)
         self.renderer = parser.renderer(file.package, self.parsed)
         self.parsed.environment = self.renderer.environment_reads
+        self._undefined: list[TemplateError] = []
+        self.renderer.undefined = self._undefined
         self._description_errors: list[Problem] | None = None
         self._derived: list[Json] = []
 
@@ -82,10 +84,31 @@ class Entries:
                     self.parser.errors.note_gap("properties", None)
                 continue
             try:
-                read(entry)
+                with self.failing_for_undefined_names(self.line(entry)):
+                    read(entry)
             except MinidbtError as error:
                 self.yaml.locate(error, self.line(entry))
                 self.leave_out((owner_name, entry), error)
+
+    @contextmanager
+    def failing_for_undefined_names(self, line: int) -> Iterator[None]:
+        """If an undefined name is printed into `schema` or the like, the nodes read meanwhile fail."""
+        parsed = self.parsed
+        first_error, first_node, first_patch = len(self._undefined), len(parsed.nodes), len(parsed.patches)
+        try:
+            yield
+        finally:
+            errors = self._undefined[first_error:]
+            del self._undefined[first_error:]
+        if not errors:
+            return
+        self.yaml.locate(errors[0], line)
+        mistake = Mistake(errors[0].problem, "build")
+        parsed.warnings.append(mistake.problem)
+        parsed.nodes[first_node:] = [with_mistake(node, mistake) for node in parsed.nodes[first_node:]]
+        parsed.mistakes += (
+            EntryMistake(patch.kind, patch.name, mistake) for patch in parsed.patches[first_patch:]
+        )
 
     def list_of(self, owner: Json, key: str) -> list[Any]:
         """As written, unless a template gives the list or an item. Empty if the key is missing or null."""

@@ -66,7 +66,8 @@ def _add_listed_tests(entries: Entries, subject: Subject, owner: Json, column: C
     for declared in entries.list_of(owner, key):
         line = entries.yaml.line_of(declared, entries.line(owner))
         try:
-            entries.parsed.nodes.append(_test(entries, subject, column, declared, line))
+            with entries.failing_for_undefined_names(line):
+                entries.parsed.nodes.append(_test(entries, subject, column, declared, line))
         except (ProjectError, TemplateError) as error:
             entries.parser.errors.report(error.at(entries.file.shown, line), repr(declared))
             entries.parsed.incomplete = True

@@ -17,6 +17,7 @@ from minidbt.context.workspace import Invocation, Workspace
 from minidbt.errors import Problem
 from minidbt.files import DISK, FileSource
 from minidbt.parse.checks import check_graph, deprecation_warnings, project_file_warnings, unreadable_files
+from minidbt.parse.clashes import check_clashes
 from minidbt.parse.code_nodes import parse_code_file, parse_hooks
 from minidbt.parse.definitions import read_docs, read_macros
 from minidbt.parse.files import SourceFile, read_files
@@ -27,7 +28,7 @@ from minidbt.parse.node_warnings import node_warnings
 from minidbt.parse.overloads import fold_overloads
 from minidbt.parse.parsed import ParseCache, Parsed, Patch
 from minidbt.parse.parser import Parser, SourceOverrides
-from minidbt.parse.patches import Patches
+from minidbt.parse.patches import Patches, add_entry_mistakes
 from minidbt.parse.properties import parse_properties
 from minidbt.parse.selectors import read_selectors
 from minidbt.parse.sources import source_overrides
@@ -146,6 +147,7 @@ class Loader:
         code = self._parse_code(parser, patches)
         if patches.pass_on_from_disabled(code):
             code = self._parse_code(parser, patches)
+        patches.report_repeats(code)
         parts += code
         refuse_ambiguous_enabling(parts, parser.errors)
         parts.append(Parsed(warnings=self._block_warnings))
@@ -183,7 +185,9 @@ def _link(
     has_all_nodes = not errors.found
     linker = Linker(project, fold_overloads(parsed, errors), errors)
     nodes = linker.link()
-    check_graph(nodes, workspace.adapter, errors)
+    add_entry_mistakes(nodes, parts)
+    clashes = check_clashes(project, workspace.adapter, nodes, errors)
+    check_graph(nodes, errors)
     of_files = [warning for part in parts for warning in part.warnings]
     warnings = (
         *project.env_file.warnings,
@@ -193,6 +197,7 @@ def _link(
         *(warning for warning in of_files if not _is_about_a_package(warning, project)),
         *patches.warnings,
         *linker.warnings,
+        *clashes,
         *unreadable_files(nodes),
         *deprecation_warnings(nodes, errors),
         *node_warnings(project, nodes, errors),

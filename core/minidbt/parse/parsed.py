@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Struct
 
 from minidbt.errors import Problem
-from minidbt.resources.nodes import AnyNode, ColumnInfo, Json, Overload, Signature, Version
+from minidbt.resources.nodes import AnyNode, ColumnInfo, Json, Mistake, Overload, Signature, Version
 from minidbt.resources.secrets import Secrets
 from minidbt.templating.cache_file import CacheFile
 from minidbt.templating.values import EnvironmentReads
@@ -52,11 +52,20 @@ class Patch(Struct, frozen=True, omit_defaults=True, gc=False):
     description_error: Problem | None = None  # it is raised only if the node is there and enabled
 
 
+class EntryMistake(Struct, frozen=True, gc=False):
+    """A mistake in a properties file that fails a node of another file."""
+
+    kind: str
+    name: str
+    mistake: Mistake
+
+
 class Parsed(Struct, omit_defaults=True):
     """What one file gave, and what besides its own text that depends on."""
 
     nodes: list[AnyNode] = []
     patches: list[Patch] = []
+    mistakes: list[EntryMistake] = []
     warnings: list[Problem] = []
     environment: EnvironmentReads = {}
     volatile: bool = False  # it depends on something that the cache cannot compare, such as the clock

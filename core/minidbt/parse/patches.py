@@ -9,12 +9,14 @@ from minidbt.parse.code_nodes import declared_names
 from minidbt.parse.files import SourceFile
 from minidbt.parse.load_errors import LoadErrors
 from minidbt.parse.parsed import Parsed, Patch
+from minidbt.parse.parser import with_mistake
+from minidbt.resources.nodes import Node
 
 _HINTED_WARNINGS = 20  # finding a near name reads every name
 
 
 class Patches:
-    """The entry for each node. A second entry for one node is an error, and one for no node a warning."""
+    """The entry for each node. An entry for no node gets a warning."""
 
     def __init__(self, parts: Sequence[Parsed], files: Sequence[SourceFile], errors: LoadErrors) -> None:
         """`parts` are those of the properties files, and `files` the code files."""
@@ -22,6 +24,7 @@ class Patches:
         self._declared: list[tuple[SourceFile, list[str]]] = []  # each code file, with its nodes' names
         self._packages: dict[tuple[str, str], list[str]] = {}  # by kind and name, those that have such a node
         self._patches: dict[tuple[str, str, str], Patch] = {}  # by package, kind and name
+        self._repeats: list[tuple[tuple[str, str, str], Patch]] = []  # second entries, by the same key
         self.macros: list[Patch] = []
         self.warnings: list[Problem] = []
         for file in files:
@@ -56,6 +59,25 @@ class Patches:
                     self._patches.setdefault((package, node.kind, node.name), patch)
         return len(self._patches) > before
 
+    def report_repeats(self, parts: Sequence[Parsed]) -> None:
+        """A second entry for a node is an error. As in dbt, not for a singular test or a disabled node."""
+        if not self._repeats:
+            return
+        enabled = {
+            (node.package, node.kind, node.name) for part in parts for node in part.nodes if node.enabled
+        }
+        for (package, kind, name), patch in self._repeats:
+            other = self._patches[package, kind, name]
+            message = f"The {kind} '{name}' is described twice."
+            hint = f"The other entry is at {other.file}:{other.line}."
+            may_enable = patch.config.get("enabled")
+            if kind != "test" and ((package, kind, patch.name) in enabled or may_enable):
+                self._errors.report(ProjectError(message, patch.file, patch.line, hint))
+                self._errors.note_gap("duplicate", patch.name)
+                self._errors.note_gap("properties", f"{name} {patch.config!r}")
+            else:
+                self.warnings.append(Problem(message, patch.file, patch.line, hint, "IgnoredKey"))
+
     def _declare(self, file: SourceFile) -> None:
         try:
             names = declared_names(file)
@@ -78,13 +100,9 @@ class Patches:
                 self.warnings.append(self._describes_nothing(patch))
             return
         package = patch.package if patch.package in packages else packages[0]
-        other = self._patches.setdefault((package, patch.kind, name), patch)
-        if other is not patch:
-            message = f"The {patch.kind} '{name}' is described twice."
-            hint = f"The other entry is at {other.file}:{other.line}."
-            self._errors.report(ProjectError(message, patch.file, patch.line, hint))
-            self._errors.note_gap("duplicate", patch.name)
-            self._errors.note_gap("properties", f"{name} {patch.config!r}")
+        key = package, patch.kind, name
+        if self._patches.setdefault(key, patch) is not patch:
+            self._repeats.append((key, patch))
 
     def _describes_nothing(self, patch: Patch) -> Problem:
         hint = None
@@ -94,3 +112,11 @@ class Patches:
             hint = f"It is a {kinds[0]}." if kinds else did_you_mean(patch.key, known)
         message = f"There is no {patch.kind} '{patch.key}' to describe."
         return Problem(message, patch.file, patch.line, hint, "NoNodeForYamlKey")
+
+
+def add_entry_mistakes(nodes: dict[str, Node], parts: Sequence[Parsed]) -> None:
+    """Give the nodes, in place, the mistakes that were found in their entries."""
+    mistakes = {(found.kind, found.name): found.mistake for part in parts for found in part.mistakes}
+    if mistakes:
+        for unique_id, node in nodes.items():
+            nodes[unique_id] = with_mistake(node, mistakes.get((node.kind, node.name)))

@@ -17,11 +17,11 @@ from minidbt.parse.files import SourceFile
 from minidbt.parse.functions import read_overloads, read_signature
 from minidbt.parse.generic_tests import Subject, add_tests
 from minidbt.parse.misspellings import meant_key
-from minidbt.parse.parsed import Parsed, Patch
+from minidbt.parse.parsed import EntryMistake, Parsed, Patch
 from minidbt.parse.parser import Parser
 from minidbt.parse.sources import add_source
 from minidbt.resources.config import BUILT_SECTIONS, as_list
-from minidbt.resources.nodes import ColumnInfo, Json, Ref
+from minidbt.resources.nodes import ColumnInfo, Json, Mistake, Ref
 from minidbt.templating.functions import plain
 
 # The sections that describe what other files define, with the kind of that.
@@ -73,6 +73,7 @@ def parse_properties(parser: Parser, file: SourceFile) -> Parsed:
         parser.errors.note_gap("properties", file.text)
         return Parsed(incomplete=True)
     _check_top_keys(entries, data)
+    _drop_unnamed_tests(entries, data)
     for section in data:
         if section in _DEFINED:
             entries.read_each(data, section, partial(_add_defined, entries, section))
@@ -94,7 +95,7 @@ def _check_top_keys(entries: Entries, data: Json) -> None:
     file = entries.file
     entries.check_keys(data, data, _TOP_KEYS)
     if file.package.name == entries.parser.project.name:
-        _refuse_misspelt_sections(entries, data)
+        _fail_misspelt_sections(entries, data)
     if "tests" in data:
         message = "A 'tests' key at the top of a file is ignored."
         hint = "Indent it under a model or a column."
@@ -104,14 +105,31 @@ def _check_top_keys(entries: Entries, data: Json) -> None:
         )
 
 
-def _refuse_misspelt_sections(entries: Entries, data: Json) -> None:
+def _fail_misspelt_sections(entries: Entries, data: Json) -> None:
+    """The nodes that have a config under `model:` or the like fail, as they would be built without it."""
     for key, listed in data.items():
         meant = meant_key(str(key), BUILT_SECTIONS)
         if meant is None or meant in data:
             continue
-        if any(isinstance(entry, dict) and entry.get("config") for entry in as_list(listed)):
-            message = f"Unknown property '{key}'. The configs under it would be left out."
-            entries.leave_out(listed, entries.error(data, f"{key}:", message, f"Did you mean '{meant}'?"))
+        message = f"Unknown property '{key}'. The configs under it would be left out."
+        mistake = Mistake(
+            entries.error(data, f"{key}:", message, f"Did you mean '{meant}'?").problem, "build"
+        )
+        for entry in as_list(listed):
+            if isinstance(entry, dict) and entry.get("config"):
+                entries.parsed.mistakes.append(EntryMistake(_PATCHED[meant], str(entry.get("name")), mistake))
+
+
+def _drop_unnamed_tests(entries: Entries, data: Json) -> None:
+    """As in dbt, only a warning: generic tests are often indented too little, and land at the top."""
+    listed = as_list(data.get("data_tests"))
+    named = [entry for entry in listed if isinstance(entry, dict) and "name" in entry]
+    if len(named) < len(listed):
+        message = "Those of 'data_tests' that have no 'name' are ignored."
+        hint = "At the top of a file it describes singular tests. Indent others under a model or a column."
+        line = f"\n{entries.file.text}".partition("\ndata_tests:")[0].count("\n") + 1
+        entries.parsed.warnings.append(Problem(message, entries.file.shown, line, hint, "IgnoredKey"))
+        data["data_tests"] = named
 
 
 def _add_patches(entries: Entries, section: str, entry: Json) -> None:
@@ -160,18 +178,11 @@ def _add_snapshot(entries: Entries, name: str, relation: Any, patch: Patch) -> N
 def _read(entries: Entries, section: str, entry: Json) -> _Described:
     file = entries.file
     name = entries.text(entry, "name")
-    deprecation_date = entries.value(entry, "deprecation_date")
+    deprecation_date = entries.value(entry, "deprecation_date") if section == "models" else None
     time_spine = entries.optional_mapping(entry, "time_spine") if section == "models" else None
     constraints = tuple(entries.constraints(entry))
-    arguments = tuple(
-        {
-            "name": str(item["name"]),
-            "type": item.get("type"),
-            "description": entries.text(item, "description"),
-        }
-        for item in entries.named(entry, "arguments")
-    )
     with entries.deferring_description_errors() as description_errors:
+        arguments = tuple(_arguments(entries, entry)) if section in ("macros", "functions") else ()
         description = entries.text(entry, "description")
         columns = entries.columns(entry)
     config = entries.config(entry, _BESIDE_CONFIG)
@@ -193,7 +204,7 @@ def _read(entries: Entries, section: str, entry: Json) -> _Described:
         misplaced=misplaced,
         columns={column.name: column for column in columns},
         constraints=constraints,
-        deprecation_date=str(deprecation_date) if deprecation_date else None,
+        deprecation_date=str(deprecation_date).replace("/", "-") if deprecation_date else None,
         time_spine=time_spine,
         arguments=arguments,
         unrendered_config=_written_config(entry),
@@ -204,6 +215,15 @@ def _read(entries: Entries, section: str, entry: Json) -> _Described:
             patch, signature=read_signature(entries, entry), overloads=read_overloads(entries, entry)
         )
     return _Described(patch, entry, columns)
+
+
+def _arguments(entries: Entries, entry: Json) -> Iterator[Json]:
+    for item in entries.named(entry, "arguments"):
+        yield {
+            "name": str(item["name"]),
+            "type": item.get("type"),
+            "description": entries.text(item, "description"),
+        }
 
 
 def _written_config(entry: Json) -> Json:
@@ -218,7 +238,7 @@ def _versions(entries: Entries, entry: Json, name: str) -> Iterator[_Described]:
     check_versions(entries, name, versions)
     latest = _latest_version(entries, entry, name, [version["v"] for version in versions])
     for version in versions:
-        own = {key: value for key, value in version.items() if key not in ("config", "columns")}
+        own = {key: value for key, value in version.items() if _replaces_the_models(key, value)}
         inherited = entry
         if own.keys() & TEST_KEYS:  # its tests replace the model's, under whichever key those are
             inherited = {key: value for key, value in entry.items() if key not in TEST_KEYS}
@@ -226,17 +246,37 @@ def _versions(entries: Entries, entry: Json, name: str) -> Iterator[_Described]:
         entries.derived(merged, version)
         patch, _, columns = _read(entries, "models", merged)
         key = entries.text(version, "defined_in") or f"{name}_v{version['v']}"
-        config = patch.config | entries.config(version)
+        config = _version_config(patch.config, entries.config(version))
         patch = replace(
             patch,
             key=key,
             config=config,
             misspellings=entries.misspellings(entry, config),
-            unrendered_config=patch.unrendered_config | _written_config(version),
+            unrendered_config=_version_config(patch.unrendered_config, _written_config(version)),
             version=version["v"],
             latest_version=latest,
         )
         yield _Described(patch, merged, columns)
+
+
+def _replaces_the_models(key: str, value: Any) -> bool:
+    """Whether a version's key does. As in dbt, only `data_tests: []` switches the model's tests off."""
+    if key in ("config", "columns"):
+        return False
+    if key == "data_tests":
+        return value is not None
+    return bool(value) or key not in ("tests", "description", "constraints", "docs", "access")
+
+
+def _version_config(of_model: Json, own: Json) -> Json:
+    """As in dbt, mappings are merged at any depth, and a version's lists come before the model's."""
+    config = of_model | own
+    for key in of_model.keys() & own.keys():
+        if isinstance(own[key], dict) and isinstance(of_model[key], dict):
+            config[key] = _version_config(of_model[key], own[key])
+        elif isinstance(own[key], list):
+            config[key] = own[key] + as_list(of_model[key])
+    return config
 
 
 def _latest_version(entries: Entries, entry: Json, name: str, numbers: list[Any]) -> Any:

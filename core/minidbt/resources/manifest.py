@@ -103,6 +103,8 @@ class NameIndex:
             for node in self._named.get(("ref", ref.name), ())
             if ref.package in (None, node.package) and _has_version(node, ref)
         ]
+        if len(found) > 1:  # within one package, as in dbt, a seed comes first and a model last
+            found.sort(key=lambda node: (node.kind != "seed", node.kind == "model"))
         return self._nearest(found, asker)
 
     def function(self, ref: Ref, asker: str) -> Node | None:

@@ -10,7 +10,7 @@ from typing import Any
 from uuid import uuid4
 
 from minidbt.errors import TemplateError, did_you_mean
-from minidbt.resources.config import DECISIVE_KEYS
+from minidbt.resources.config import DECISIVE_KEYS, as_list
 from minidbt.resources.nodes import Json
 from minidbt.resources.secrets import SECRET_PREFIX
 from minidbt.templating.functions import FUNCTIONS
@@ -91,6 +91,8 @@ class ValueRenderer:
         """`names` adds to those that every YAML file has, and replaces the stand-ins for a command's."""
         self.environment_reads: EnvironmentReads = {}
         self.volatile = False  # it read the clock or the command's flags
+        # Set it to a list to have the errors for undefined names collected there, and not raised.
+        self.undefined: list[TemplateError] | None = None
         self._environment = environment
         self._templates = templates
         self._secrets_allowed = secrets_allowed
@@ -99,7 +101,8 @@ class ValueRenderer:
     def render(self, value: Any, deferred: Callable[[Any], bool] | None = None) -> Any:
         """A copy with each string rendered, but for those under a key that is `deferred`."""
         if isinstance(value, str):
-            return self._evaluate(value) if has_tags(value) else value
+            # dbt passes all text through Jinja, which drops the line break that ends a `|` block.
+            return self._evaluate(value) if has_tags(value) else value.removesuffix("\n")
         if isinstance(value, dict):
             rendered = dict(value)
             for key, item in value.items():
@@ -111,7 +114,9 @@ class ValueRenderer:
         return value.isoformat() if isinstance(value, datetime.date) else value
 
     def render_entry(self, key: Any, value: Any, deferred: Callable[[Any], bool] | None = None) -> Any:
-        """Like `render`, but raises if an undefined name is printed into `schema` or a like config."""
+        """Like `render`, but it is an error to print an undefined name into `schema` or a like config."""
+        if key == "description" and isinstance(value, str) and not has_tags(value):
+            return value
         if isinstance(value, dict) or str(key).lstrip("+ ") not in DECISIVE_KEYS:
             return self.render(value, deferred)
         with watching() as printed:
@@ -120,8 +125,10 @@ class ValueRenderer:
             return rendered
         if name := undefined_name_in(rendered, lambda: self.render(value, deferred)):
             error = undefined_error(name)
-            error.source = value if isinstance(value, str) else None
-            raise error
+            error.source = next((item for item in as_list(value) if has_tags(str(item))), None)
+            if self.undefined is None:
+                raise error
+            self.undefined.append(error)
         return rendered
 
     def _evaluate(self, source: str) -> Any:

@@ -1,0 +1,109 @@
+"""Faults with which dbt opens a project. Here each fails only its own nodes, or gets a warning."""
+
+import pytest
+
+from minidbt.session import Session
+from tests.support.projects import PROJECT_FILE
+
+QUERY = "select 1 as id"
+MODELS = {"models/a.sql": QUERY, "models/other.sql": QUERY}
+
+
+def described(entry):
+    return {"models/p.yml": f"version: 2\nmodels: [{{name: a, {entry}}}]"}
+
+
+def with_test(test):
+    return described(f"columns: [{{name: id, data_tests: [{test}]}}]")
+
+
+def configured(arguments):
+    return {"models/a.sql": f"\n{{{{ config({arguments}) }}}} {QUERY}"}
+
+
+def naming_macro(part, usual):
+    body = f"{{{{ '' if node.name == 'a' else {usual} }}}}"
+    return {"macros/n.sql": f"{{% macro generate_{part}_name(custom, node) %}}{body}{{% endmacro %}}"}
+
+
+# The files, the place of the error, and words in it.
+FAILING = {
+    "no alias": (naming_macro("alias", "node.name"), "models/a.sql:1", "no alias"),
+    "no schema": (naming_macro("schema", "'main'"), "models/a.sql:1", "no schema"),
+    "an undefined name in an entry": (
+        described("config: {alias: 'a{{ x }}'}"),
+        "models/p.yml:2",
+        "'x' is undefined",
+    ),
+    "an undefined name in a source": (
+        {
+            "models/p.yml": "sources: [{name: s, schema: 'main{{ x }}', tables: [{name: other}]}]",
+            "models/a.sql": "-- {{ ref('other') }}\nfrom {{ source('s', 'other') }}",
+        },
+        "models/p.yml:1",
+        "'x' is undefined",
+    ),
+    "an undefined name in a test": (
+        with_test("{unique: {config: {schema: 'a{{ x }}'}}}"),
+        "models/p.yml:2",
+        "'x' is undefined",
+    ),
+    "a misspelt section": (
+        {"models/p.yml": "version: 2\nmodel: [{name: a, config: {schema: x}}]"},
+        "models/p.yml:2",
+        "Unknown property 'model'",
+    ),
+    "a test's name with a space": (with_test("not null"), "models/p.yml:2", "no test 'not'"),
+    "a test without its argument": (with_test("accepted_values"), "models/p.yml:2", "'values'"),
+}
+
+
+@pytest.mark.parametrize("case", FAILING)
+def test_a_fault_fails_only_its_own_node(make_project, case):
+    files, place, words = FAILING[case]
+    finished = Session(make_project(MODELS | files)).run("build")
+    assert finished.error is None
+    assert "model.shop.other" in {each.unique_id for each in finished.results if each.status == "success"}
+    [error] = [each.error for each in finished.results if each.failed]
+    assert error.location == place and words in error.message
+
+
+SOURCE = "sources: [{name: s, config: {freshness: {warn_after: {count: 1}}}, tables: [{name: t}]}]"
+# The files, the place of the warning, and words in it.
+WARNED = {
+    "an end tag too many": ({"macros/m.sql": "\n{% endmacro %}"}, "macros/m.sql:2", "closes nothing"),
+    "a doc block without a name": ({"models/d.md": "{% docs %}{% enddocs %}"}, "models/d.md:1", "no name"),
+    "tests at the top": ({"models/p.yml": "version: 2\ndata_tests: [unique]"}, "models/p.yml:2", "no 'name'"),
+    "half a threshold": ({"models/p.yml": SOURCE}, "models/p.yml:1", "both a count and a period"),
+    "a disabled model described twice": (
+        configured("enabled=false") | {"models/p.yml": "models:\n- name: a\n- name: a"},
+        "models/p.yml:3",
+        "described twice",
+    ),
+    "a model and a seed of one name": (
+        configured("alias='b'") | {"seeds/a.csv": "id\n1\n"},
+        "models/a.sql",
+        "Two nodes are named 'a'",
+    ),
+}
+
+
+@pytest.mark.parametrize("case", WARNED)
+def test_a_harmless_fault_is_a_warning(make_project, case):
+    files, place, words = WARNED[case]
+    session = Session(make_project(MODELS | files))
+    [warning] = session.load().warnings
+    assert warning.location == place and words in warning.message
+    assert session.run("build").success
+
+
+def test_two_relations_that_differ_only_in_case_both_fail(make_project):
+    finished = Session(make_project(MODELS | {"models/b.sql": "{{ config(alias='A') }} select 2"})).run("run")
+    statuses = {each.unique_id.rpartition(".")[2]: each.status for each in finished.results}
+    assert statuses == {"a": "error", "b": "error", "other": "success"}
+
+
+def test_a_flag_refuses_a_model_and_a_seed_of_one_name(make_project):
+    flags = {"dbt_project.yml": PROJECT_FILE + "flags: {require_unique_project_resource_names: true}"}
+    files = configured("alias='b'") | {"seeds/a.csv": "id\n1\n"} | flags
+    assert "Two nodes are named 'a'" in Session(make_project(files)).run("build").error.message
