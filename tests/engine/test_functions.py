@@ -245,6 +245,11 @@ def test_another_language_is_a_template_that_duckdb_cannot_run(make_project, suf
             {{ function_execute_build_sql(sql, none, this) }}
             {{ return({'relations': [this]}) }}
         {% endmaterialization %}""",
+        """{% materialization function, default %}
+            {% set name = this.get_function_macro_name(this.get_function_config(model)) %}
+            {{ function_execute_build_sql(adapter.dispatch(name, 'dbt')(this) ~ ' + 1', none, this) }}
+            {{ return({'relations': [this.incorporate(type=this.Function)]}) }}
+        {% endmaterialization %}""",
     ],
 )
 def test_the_projects_own_macros_are_called(make_project, macro):

@@ -100,6 +100,13 @@ class Path(_Parts, frozen=True):
         return part and part.lower()
 
 
+class FunctionForm(Struct, frozen=True):
+    language: str
+    type: str
+    runtime_version: str | None
+    entry_point: str | None
+
+
 class Relation(Struct, RelationClass, frozen=True, eq=False):
     database: str | None = None
     schema: str | None = None
@@ -290,6 +297,18 @@ class Relation(Struct, RelationClass, frozen=True, eq=False):
     @property
     def is_function(self) -> bool:
         return self.type == "function"
+
+    def get_function_config(self, model: Mapping[str, Any]) -> FunctionForm | None:
+        """For a project's own materialization of functions. None if `model` is of another kind."""
+        if model.get("resource_type") != "function":
+            return None
+        config = model["config"]
+        return FunctionForm(
+            model["language"], config["type"], config["runtime_version"], config["entry_point"]
+        )
+
+    def get_function_macro_name(self, config: FunctionForm) -> str:
+        return f"{config.type}_function_{config.language}"
 
     @property
     def is_pointer(self) -> bool:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import builtins
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from minidbt.adapters.base.column import Column
 from minidbt.adapters.base.connection import Connection
@@ -28,6 +29,9 @@ from minidbt.errors import ProjectError
 from minidbt.resources.nodes import Json
 from minidbt.resources.project import Target
 from minidbt.sql.dialects import POSTGRES
+
+if TYPE_CHECKING:
+    from minidbt.adapters.base.user_functions import UserFunction
 
 _COLUMNS = "pg_class c join pg_attribute a on a.attrelid = c.oid and a.attnum > 0 and not a.attisdropped"
 
@@ -171,6 +175,11 @@ class Postgres(ServerAdapter):
         ]
 
     # Statements
+
+    def user_function_class(self) -> builtins.type[UserFunction]:
+        from minidbt.adapters.postgres.user_functions import PostgresUserFunction
+
+        return PostgresUserFunction
 
     def create_table_sql(self, relation: Relation, sql: str, config: Json, temporary: bool = False) -> str:
         kind = "temporary table" if temporary else _table_kind(config)
