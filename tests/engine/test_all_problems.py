@@ -138,7 +138,8 @@ ONE_FAULT = {
     "a group in a broken file": {
         "models/a.sql": "{{ config(group='g', access='private') }}",
         "models/b.sql": "from {{ ref('a') }}",
-        "models/p.yml": "groups: [{name: g}]\nmodels: [{name: b, config: {group: g}}]" + NOT_YAML,
+        "models/p.yml": "groups: [{name: g, owner: {name: me}}]\nmodels: [{name: b, config: {group: g}}]"
+        + NOT_YAML,
     },
     "described twice": {"models/a.sql": "select 1", "models/p.yml": DESCRIBED, "models/q.yml": DESCRIBED},
     "a source declared twice": {"models/p.yml": SOURCE, "models/q.yml": SOURCE},

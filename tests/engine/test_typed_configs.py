@@ -192,7 +192,7 @@ def test_a_wrong_value_that_the_engine_does_not_read_fails_nothing(make_project)
     root = make_project(
         {
             "macros/own.sql": own,
-            "models/a.sql": "{{ config(lookback='two', batch_size=5, event_time=['day']) }}" + QUERY,
+            "models/a.sql": "{{ config(lookback=-2, batch_size=5, event_time=['day']) }}" + QUERY,
             "models/b.sql": MERGE + "{{ config(on_schema_change={'mode': 'mine'}) }}" + QUERY,
         }
     )
@@ -209,7 +209,7 @@ def test_each_kind_comes_back_from_the_cache_with_its_class(make_project):
     properties = """
 sources: [{name: raw, loader: hand, tables: [{name: feed}]}]
 models: [{name: a, columns: [{name: id, tests: [unique]}]}]
-exposures: [{name: board, type: ml, label: 2025}]
+exposures: [{name: board, type: ml, label: 2025, owner: {name: me}}]
 unit_tests: [{name: sums, model: a, expect: {rows: [{id: 1}]}}]
 """
     root = make_project({"models/a.sql": MERGE + QUERY, "models/p.yml": properties})

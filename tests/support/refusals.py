@@ -54,6 +54,10 @@ def source(*lines):
     return {"models/s.yml": "\n  ".join(["sources:\n- name: raw", *lines])}
 
 
+def exposure(settings):
+    return {"models/e.yml": f"exposures: [{{name: e, {settings}}}]"}
+
+
 def unit_test(*lines, given="[]", expect="{rows: []}", of="a"):
     start = f"unit_tests:\n- name: u\n  model: {of}\n  given: {given}\n  expect: {expect}"
     return {"models/u.yml": "\n  ".join([start, *lines])}
@@ -208,6 +212,14 @@ REFUSED = {
         "tests/t.sql",
         "no group 'sales'",
     ),
+    "group without an owner": ({"models/g.yml": "groups: [{name: g}]"}, "models/g.yml:1", "needs an owner"),
+    "exposure's owner": (exposure("type: ml, owner: {slack: data}"), "models/e.yml:1", "a name or an email"),
+    "exposure's type": (exposure("type: report, owner: {name: me}"), "models/e.yml:1", "not 'report'"),
+    "exposure's maturity": (
+        exposure("type: ml, maturity: old, owner: {name: me}"),
+        "models/e.yml:1",
+        "'old'",
+    ),
     "spine without its column": (spine("standard_granularity_column: e"), "models/a.yml:3", "column 'e'"),
     "spine without a granularity": (
         spine("standard_granularity_column: d", "{name: d}"),
@@ -290,6 +302,7 @@ PARSED = {
     "a seed's hook reads a model later": SEED
     | A
     | project("seeds: {+post-hook: \"{% if execute %}{{ ref('a') }}{% endif %}\"}"),
+    "exposure": exposure("type: \"{{ 'ml' }}\", maturity: null, owner: {email: me}"),
     "one disabled namesake": entry("config: {enabled: true}") | {"models/z/a.sql": DISABLED},
     "two disabled namesakes": entry("config: {enabled: false}", sql=DISABLED) | {"models/z/a.sql": DISABLED},
     "spine": spine("standard_granularity_column: d, custom_granularities: [{name: term, column_name: d}]"),

@@ -123,6 +123,7 @@ REFUSED = {
         "conflicts with the measure",
     ),
     "no time spine": (layer(spine={}), f"{MODELS}:2", "needs a time spine"),
+    "no time spine nor metric": (layer(metrics=[], spine={}), f"{MODELS}:2", "needs a time spine"),
     "time spine of months": (layer(spine=spine_of("month")), f"{MODELS}:2", "of days or finer"),
     "saved query without parameters": (layer(queries=[{"name": "q"}]), "models/q.yml:2", "'query_params'"),
 }

@@ -159,6 +159,7 @@ def test_a_shortened_name_keeps_what_tells_it_apart():
 async def test_reasons_kinds_and_the_hint_of_a_diff(shop):
     semantic = "semantic_models:\n  - {name: revenue, model: ref('revenue')}\n"
     save(shop, "models/semantic.yml", semantic)
+    save(shop, "models/metricflow_time_spine.sql", "select current_date as date_day")
     save(shop, "models/marts/one.sql", "{{ config(materialized='ephemeral') }} select 1 as n")
     async with opened(shop) as ui:
         await ui.click("revenue", "models")

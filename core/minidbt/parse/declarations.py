@@ -17,6 +17,10 @@ from minidbt.resources.nodes import AnyNode, Exposure, Fixture, Group, Json, Met
 from minidbt.templating.functions import plain
 
 COMMON_KEYS = ("name", "description", "config", "meta", "tags")
+_EXPOSURE_CHOICES = {
+    "type": ("dashboard", "notebook", "analysis", "ml", "application"),
+    "maturity": ("low", "medium", "high"),
+}
 _UNIT_TEST_KEYS = frozenset({*COMMON_KEYS, "model", "given", "expect", "overrides", "versions"})
 
 
@@ -52,6 +56,10 @@ def add_exposure(entries: Entries, entry: Json) -> None:
             f"The exposure '{entry['name']}' needs a type.", hint="For example, type: dashboard"
         )
     written = entries.values(entry, but=(*COMMON_KEYS, "depends_on"))
+    for key, choices in _EXPOSURE_CHOICES.items():
+        if written.get(key) not in (None, *choices):
+            message = f"An exposure's {key} must be one of {', '.join(choices)}, not {written[key]!r}."
+            raise entries.error(entry, f"{key}:", message)
     node = entries.node(
         Exposure,
         entry,
@@ -61,15 +69,21 @@ def add_exposure(entries: Entries, entry: Json) -> None:
         maturity=optional_text(written, "maturity"),
         url=optional_text(written, "url"),
         group=optional_text(written, "group"),
-        owner=entries.mapping_of(entry, "owner"),
+        owner=_owner(entries, entry),
     )
     add_declared(entries, entry, node, entries.list_of(entry, "depends_on"))
 
 
 def add_group(entries: Entries, entry: Json) -> None:
-    owner = entries.mapping_of(entry, "owner")
-    node = entries.node(Group, entry, entries.text(entry, "name"), owner=owner)
+    node = entries.node(Group, entry, entries.text(entry, "name"), owner=_owner(entries, entry))
     add_declared(entries, entry, node)
+
+
+def _owner(entries: Entries, entry: Json) -> Json:
+    owner = entries.mapping_of(entry, "owner")
+    if owner.get("name") is None and owner.get("email") is None:
+        raise entries.error(entry, "name", f"'{entry['name']}' needs an owner, with a name or an email.")
+    return owner
 
 
 def add_unit_test(entries: Entries, entry: Json) -> None:

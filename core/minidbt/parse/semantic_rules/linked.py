@@ -37,11 +37,11 @@ def _errors(nodes: Sequence[Node]) -> Iterator[ProjectError]:
     measures = {measure for model in models for measure in model.measures}
     for metric in metrics:
         yield from _input_errors(metric, measures)
-    if not (models and metrics):
-        return  # dbt checks the rest only where there is something to query
-    if not _has_time_spine(nodes, spines):
+    if models and not _has_time_spine(nodes, spines):
         hint = f"Give a model of days a 'time_spine', or name it {_DEFAULT_TIME_SPINE}."
         yield fault(models[0], "needs a time spine of days or finer, and the project has none", hint)
+    if not (models and metrics):
+        return  # dbt checks the rest only where there is something to query
     yield from _name_errors([*models, *metrics])
     yield from _label_errors(models)
     yield from _label_errors(metrics)
