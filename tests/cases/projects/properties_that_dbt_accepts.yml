@@ -25,7 +25,7 @@ files:
         versions:
           - v: 1
             config:
-              post_hook: ["update {{ this }} set log = log || 'version '"]
+              post_hook: ["update main.fares_v1 set log = log || 'version '"]
     sources:
       - name: gone
         description: "{{ doc('missing') }}"
