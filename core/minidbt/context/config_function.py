@@ -80,6 +80,16 @@ class ParseTimeConfigFunction(ConfigFunction):
         return ""  # as in dbt: the config is not complete yet
 
 
+class NamingConfigFunction(ConfigFunction):
+    """In a naming macro, `config` is that of the macro, which has none. The node's is `node.config`."""
+
+    def _declare(self, written: Json) -> None:
+        pass
+
+    def _read(self, name: str, default: Any, in_meta: bool) -> Any:
+        return default
+
+
 class RunTimeConfigFunction(ConfigFunction):
     def _declare(self, written: Json) -> None:
         """What it sets was read while parsing."""

@@ -5,21 +5,21 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable, Iterator, Mapping, MutableMapping
 from types import MappingProxyType
-from typing import Any, NoReturn
-
-from msgspec import to_builtins
+from typing import Any
 
 from minidbt.context import references, runtime_config, statements
 from minidbt.context.adapter_object import ParseTimeAdapterObject, RelationFactory, RunTimeAdapterObject
 from minidbt.context.config_function import ParseTimeConfigFunction, RunTimeConfigFunction
+from minidbt.context.exceptions import Exceptions
 from minidbt.context.node_context import NodeContext
 from minidbt.context.parse_context import ParseContext
 from minidbt.context.run_context import RunContext
 from minidbt.context.workspace import NameTables
-from minidbt.errors import MinidbtError, Problem, TemplateError
+from minidbt.errors import MinidbtError, TemplateError
 from minidbt.events import Logged
-from minidbt.resources.nodes import Json
+from minidbt.resources.nodes import Json, Source
 from minidbt.templating.functions import FUNCTIONS
+from minidbt.templating.macros import DBT
 from minidbt.templating.templates import MISSING
 from minidbt.templating.values import Var, read_env_var
 
@@ -43,37 +43,19 @@ class Names(MutableMapping[str, Any]):
         self._context.undefine(name)
 
     def __iter__(self) -> Iterator[str]:
-        packages = (package.name for package in self._context.workspace.project.packages)
-        return iter({*NAMES.run_time, *FUNCTIONS, *self._context.defined_names(), *packages})
+        context = self._context
+        names = dict.fromkeys([*context.known_names(), *FUNCTIONS, *context.defined_names(), DBT])
+        return (name for name in names if name in self)
 
     def __len__(self) -> int:
         return sum(1 for _ in self)
 
 
-class Exceptions:
-    """`exceptions`, as templates know it from dbt."""
-
-    def __init__(self, context: NodeContext) -> None:
-        self._context = context
-
-    def warn(self, msg: Any, node: Any = None) -> str:
-        self._context.warn(Problem(str(msg).strip(), self._context.node.file, name="JinjaLogWarning"))
-        return ""
-
-    def raise_compiler_error(self, msg: Any, node: Any = None) -> NoReturn:
-        raise TemplateError(str(msg).strip())
-
-    raise_not_implemented = raise_database_error = raise_dependency_error = raise_compiler_error
-    raise_fail_fast_error = raise_compiler_error
-
-    def relation_wrong_type(self, relation: Any, expected_type: str, model: Any = None) -> NoReturn:
-        raise TemplateError(
-            f"{relation} is a {relation.type}, not a {expected_type}.", hint="Use --full-refresh."
-        )
-
-
 class _AnyValidator:
-    """`validation.any[...]`, which accepts every value."""
+    """`validation.any[...]` and `validation.any(...)`, which accept every value."""
+
+    def __call__(self, *allowed: Any) -> Callable[[Any], None]:
+        return self[allowed]
 
     def __getitem__(self, allowed: Any) -> Callable[[Any], None]:
         return lambda value: None
@@ -144,11 +126,51 @@ def _target(context: RunContext) -> Json:
 
 
 def _model(context: NodeContext) -> Json:
-    from minidbt.resources.dbt_shape import node_dict
+    from minidbt.context.node_objects import macro_dict, model_dict
 
-    # A deep copy, since templates change what they are given.
-    copied: Json = to_builtins(node_dict(context.shown_node))
-    return copied
+    if macro := context.workspace.manifest.macros.get(context.node.unique_id):
+        return macro_dict(macro)
+    model = model_dict(context.shown_node)
+    if model.get("contract", {}).get("alias_types"):
+        for column in model["columns"].values():
+            if "data_type" in column:
+                column["data_type"] = context.adapter.column_class.translate_type(str(column["data_type"]))
+    return model | context.compiled_fields
+
+
+def _this(context: NodeContext) -> Any:
+    """As in dbt, it is None in a project's hooks, and undefined under `run-operation`."""
+    kind = context.node.unique_id.partition(".")[0]
+    if kind == "macro":
+        return MISSING
+    return None if kind == "operation" else context.this
+
+
+def _source_node(context: NodeContext) -> Any:
+    if not isinstance(context.node, Source):
+        return MISSING
+    from minidbt.context.node_objects import node_object
+
+    return node_object(context.node)
+
+
+def _parse_time_metric(context: ParseContext, *names: Any) -> Any:
+    from minidbt.context.metrics import parse_time_metric
+
+    return parse_time_metric(context, *names)
+
+
+def _metric(context: RunContext, *names: Any) -> Any:
+    from minidbt.context.metrics import metric
+
+    return metric(context, *names)
+
+
+def _selected_resources(context: RunContext) -> list[str]:
+    selected = context.invocation.selected
+    if context.request.command == "build":  # as in dbt, where each is run as a part of its model
+        return [unique_id for unique_id in selected if not unique_id.startswith("unit_test.")]
+    return list(selected)
 
 
 def _try_or_compiler_error(
@@ -161,13 +183,16 @@ def _try_or_compiler_error(
 
 
 def _hooks(context: NodeContext, key: str) -> list[Json]:
-    return [dict(hook) for hook in context.node.raw_config.get(key, ())]
+    hooks = context.shown_node.raw_config.get(key, ())
+    return [{name: value for name, value in hook.items() if value is not None} for hook in hooks]
 
 
 _SHARED: Mapping[str, Callable[[NodeContext], Any]] = {
     "api": lambda context: {"Relation": RelationFactory(context), "Column": context.adapter.column_class},
     "exceptions": Exceptions,
-    "this": lambda context: context.this,
+    "this": _this,
+    "source_node": _source_node,
+    "column": lambda context: context.adapter.column_class,
     "schema": lambda context: context.node.schema or context.adapter.schema,
     "database": lambda context: context.node.database or context.adapter.database,
     "model": _model,
@@ -185,8 +210,8 @@ _SHARED: Mapping[str, Callable[[NodeContext], Any]] = {
     "store_raw_result": _method(statements.store_raw_result),
     "pre_hooks": lambda context: _hooks(context, "pre-hook"),
     "post_hooks": lambda context: _hooks(context, "post-hook"),
-    "sql": lambda context: None,
-    "compiled_code": lambda context: None,
+    "sql": lambda context: context.compiled_fields.get("compiled_code"),
+    "compiled_code": lambda context: context.compiled_fields.get("compiled_code"),
     "sql_now": lambda context: context.adapter.functions.current_timestamp(),
     "defer_relation": lambda context: context.invocation.deferred.get(context.node.unique_id),
     "validation": lambda context: {"any": _AnyValidator()},
@@ -207,13 +232,14 @@ _PARSE_TIME: Mapping[str, Callable[[ParseContext], Any]] = {
     "execute": lambda context: False,
     "ref": references.ParseTimeRefFunction,
     "source": references.ParseTimeSourceFunction,
-    "metric": _method(references.parse_time_metric),
+    "metric": _method(_parse_time_metric),
     "function": _method(references.parse_time_function),
     "config": ParseTimeConfigFunction,
     "var": _parse_time_var,
     "env_var": _method(_parse_time_env_var),
     "adapter": ParseTimeAdapterObject,
     "target": lambda context: dict(context.workspace.target_values),
+    "env": lambda context: dict(context.workspace.target_values),
     "graph": lambda context: {},
     "selected_resources": lambda context: [],
     "load_result": _method(statements.parse_time_load_result),
@@ -226,15 +252,16 @@ _RUN_TIME: Mapping[str, Callable[[RunContext], Any]] = {
     "execute": lambda context: True,
     "ref": references.RunTimeRefFunction,
     "source": references.RunTimeSourceFunction,
-    "metric": _method(references.metric),
+    "metric": _method(_metric),
     "function": _method(references.function),
     "config": RunTimeConfigFunction,
     "var": _var,
     "env_var": _method(_env_var),
     "adapter": RunTimeAdapterObject,
     "target": _target,
+    "env": _target,
     "graph": lambda context: context.invocation.graph(context.workspace.manifest),
-    "selected_resources": lambda context: list(context.invocation.selected),
+    "selected_resources": _selected_resources,
     "load_result": _method(statements.load_result),
     "store_result": _method(statements.store_result),
 }

@@ -42,6 +42,7 @@ class NodeContext(ABC):
         self.node = node
         self.emit = invocation.emit
         self.own_macros_reached = 0  # how many macros of the project and its packages it has looked up
+        self.compiled_fields: Json = {}  # what `model` gains once the node is compiled
         self._invocation = invocation
         self._name_table = name_table
         self._macro_results = macro_results
@@ -113,6 +114,14 @@ class NodeContext(ABC):
     def define(self, name: str, value: Any) -> None:
         """Give a name a value, which hides any macro or built-in of that name."""
         self._values[name] = value
+
+    def define_sql(self, sql: str) -> None:
+        """Give the materialization and the hooks the node's compiled query, under each of dbt's names."""
+        self.compiled_fields = {"compiled": True, "compiled_code": sql, "compiled_sql": sql}
+        self.define("sql", sql)
+        self.define("compiled_code", sql)
+        if "model" in self._variables:
+            self._variables["model"].update(self.compiled_fields)
 
     def undefine(self, name: str) -> None:
         del self._values[name]

@@ -1,4 +1,4 @@
-"""`ref`, `source`, `function` and `metric`: edges while parsing, relations afterwards."""
+"""`ref`, `source` and `function`: edges while parsing, relations afterwards."""
 
 from __future__ import annotations
 
@@ -125,15 +125,6 @@ def _function_ref(names: tuple[Any, ...]) -> Ref:
         refuse_undefined(names)
         raise TemplateError("function() takes a function's name, or a package's name and a function's.")
     return Ref(str(names[-1]), str(names[0]) if len(names) == 2 else None)
-
-
-def parse_time_metric(context: ParseContext, *names: str) -> str:
-    context.capture.metrics.append(names[-1])
-    return names[-1]
-
-
-def metric(context: RunContext, *names: str) -> str:
-    return names[-1]
 
 
 def relation_for(context: RunContext, target: Node) -> Relation:

@@ -2,12 +2,20 @@
 
 from __future__ import annotations
 
+import os
+
 from msgspec.structs import asdict
 
 from minidbt.context.node_context import NodeContext
+from minidbt.resources.config import as_list
 from minidbt.resources.nodes import Json
-from minidbt.resources.project import Package
+from minidbt.resources.project import FOLDER_KINDS, Package
 from minidbt.resources.secrets import SECRET_PREFIX
+
+_SECTIONS = """
+    models seeds snapshots sources analyses data_tests unit_tests exposures metrics semantic_models
+    saved_queries functions flags dbt_cloud
+"""
 
 
 def arguments(context: NodeContext) -> Json:
@@ -45,6 +53,7 @@ def runtime_config(context: NodeContext) -> Json:
     quoting = context.adapter.quoting
     args = arguments(context)
     return _package_config(project.package) | {
+        "flags": project.flags,
         "dependencies": {package.name: _package_config(package) for package in project.packages},
         "args": args,
         "cli_vars": args["vars"],
@@ -52,14 +61,27 @@ def runtime_config(context: NodeContext) -> Json:
         "credentials": context.workspace.target_values,
         "profile_name": project.target.profile_name,
         "target_name": project.target.name,
-        "target_path": str(project.target_path),
+        "target_path": os.path.relpath(project.target_path, project.root),
+        "project_target_path": str(project.target_path),
         "threads": context.request.threads or project.target.threads,
     }
 
 
 def _package_config(package: Package) -> Json:
-    return {key.replace("-", "_"): value for key, value in package.settings.items()} | {
-        "project_name": package.name,
-        "project_root": str(package.root),
-        "vars": _Variables(package.settings.get("vars") or {}),
-    }
+    written = {key.replace("-", "_"): value for key, value in package.settings.items()}
+    folders = {f"{kind}_paths": package.folders(kind) for kind in FOLDER_KINDS}
+    unset: Json = {section: {} for section in _SECTIONS.split()}
+    unset |= {"dispatch": [], "clean_targets": [], "log_path": "logs", "restrict_access": False}
+    return (
+        unset
+        | written
+        | folders
+        | {
+            "on_run_start": as_list(written.get("on_run_start")),
+            "on_run_end": as_list(written.get("on_run_end")),
+            "packages_install_path": package.install_path,
+            "project_name": package.name,
+            "project_root": str(package.root),
+            "vars": _Variables(package.settings.get("vars") or {}),
+        }
+    )

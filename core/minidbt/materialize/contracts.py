@@ -16,7 +16,7 @@ from minidbt.materialize.lifecycle import warn
 from minidbt.materialize.macro_results import is_list_of
 from minidbt.resources.config import as_list
 from minidbt.resources.nodes import ColumnInfo, Json, RefableNode, code_config
-from minidbt.templating.macros import builtins
+from minidbt.templating.macros import Builtin, builtins
 
 _KEYWORDS = {
     "not_null": "not null",
@@ -290,3 +290,10 @@ MACROS = builtins(
 MACROS |= builtins(
     get_column_schema_from_query, column_definitions, table_constraint_clauses, dispatched=False
 )
+# An override of either `get_` macro calls the usual one by these names.
+MACROS |= {
+    "assert_columns_equivalent": Builtin("assert_columns_equivalent", get_assert_columns_equivalent, False),
+    "table_columns_and_constraints": Builtin(
+        "table_columns_and_constraints", get_table_columns_and_constraints, False
+    ),
+}

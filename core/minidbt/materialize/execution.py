@@ -12,7 +12,6 @@ from minidbt.materialize.data_tests import verdict
 from minidbt.materialize.foreign_keys import foreign_key_lock
 from minidbt.materialize.functions import build_function
 from minidbt.materialize.incremental.microbatch import run_batches
-from minidbt.materialize.lifecycle import define_sql
 from minidbt.materialize.mistakes import refuse_mistakes
 from minidbt.materialize.outcome import Outcome
 from minidbt.materialize.own_table import refuse_to_replace_named_table
@@ -88,12 +87,10 @@ def _execute(context: RunContext, compiled: Compiled | None) -> Outcome:
 def _materialize(context: RunContext, compiled: Compiled | None) -> Outcome:
     """Call the node's materialization, and add the relations that it returns to the relation cache."""
     sql = compiled.sql if compiled else ""
-    define_sql(context, sql)
+    context.define_sql(sql)
     found = find_materialization(context)
-    if isinstance(found, Macro):
-        if context.request.command != "clone":
-            refuse_other_language(found, context.node)
-        context.variable("model").update(compiled=True, compiled_code=sql, compiled_sql=sql)
+    if isinstance(found, Macro) and context.request.command != "clone":
+        refuse_other_language(found, context.node)
     with context.adapter.configured(context.connection, context.node.raw_config), foreign_key_lock(context):
         returned = context.callable(found)()
         if isinstance(context.node, DataTest):

@@ -12,7 +12,7 @@ from minidbt.context.run_context import RunContext
 from minidbt.context.run_time_macros import fails_while_parsing
 from minidbt.errors import Cancelled, DatabaseError, MinidbtError, ProjectError
 from minidbt.materialize.grants_and_docs import grant_difference
-from minidbt.materialize.lifecycle import define_sql, rebuilding, run_main, warn
+from minidbt.materialize.lifecycle import rebuilding, run_main, warn
 from minidbt.materialize.outcome import Outcome
 from minidbt.resources.compiled import Compiled
 from minidbt.resources.nodes import Function, Json
@@ -138,7 +138,7 @@ def _with_joined_overloads(context: RunContext, sql: str) -> str:
     entries = context.variable("model")["overloads"]
     for node, entry in zip(overload_nodes(function), entries, strict=True):
         inner = context.for_node(node)
-        define_sql(inner, entry["compiled_body"])
+        inner.define_sql(entry["compiled_body"])
         inner.variable("model").update(compiled=True, compiled_code=entry["compiled_body"])
         arguments = inner.call("formatted_scalar_function_args_sql")
         definitions.append(f"({arguments}) as {inner.call('scalar_function_body_sql')}")

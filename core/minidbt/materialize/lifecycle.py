@@ -147,12 +147,6 @@ def describe_and_grant(context: RunContext, target: Relation) -> None:
         context.call("persist_docs", target, context.variable("model"))
 
 
-def define_sql(context: RunContext, sql: str) -> None:
-    """Give a materialization the node's compiled query, under both of dbt's names."""
-    context.define("sql", sql)
-    context.define("compiled_code", sql)
-
-
 def run_main(context: RunContext, sql: object) -> None:
     """Run the node's main statement, whose text and row count are reported. `sql` may be a macro's result."""
     context.activity.note_main_statement(str(sql))

@@ -13,6 +13,7 @@ from minidbt.adapters.base.column import Column
 from minidbt.adapters.base.relation import Relation
 from minidbt.compile.compiler import place_error, render, with_ctes
 from minidbt.compile.sql_text import without_final_semicolon
+from minidbt.context.node_objects import unit_test_fields
 from minidbt.context.parse_context import ParseContext
 from minidbt.context.run_context import Overrides, RunContext
 from minidbt.errors import DatabaseError, ProjectError
@@ -76,6 +77,7 @@ def _with_given_rows(test: UnitTest, tested: RunContext) -> Compiled:
         return tested.adapter.relation(None, None, name, "cte").quote(identifier=False)
 
     mocked = tested.for_node(tested.node, overrides=_overrides(test), stand_in=stand_in)
+    mocked.variable("model").update(unit_test_fields(test, omit_none=True))
     if tested.node.unique_id in fixtures:
         mocked.define("this", stand_in(tested.node, tested.this))
     own = render(mocked)

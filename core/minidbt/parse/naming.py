@@ -8,18 +8,36 @@ from typing import Any
 
 from jinja2 import Environment, TemplateSyntaxError
 
+from minidbt.context.config_function import NamingConfigFunction
 from minidbt.context.macros.naming import generate_alias_name, generate_database_name, generate_schema_name
+from minidbt.context.node_objects import NodeObject, macro_dict
 from minidbt.context.parse_context import ParseContext
-from minidbt.context.workspace import Workspace
+from minidbt.context.workspace import Invocation, Workspace
 from minidbt.errors import Problem
 from minidbt.parse.configs import Layer, layers
 from minidbt.resources.dbt_shape import node_dict
 from minidbt.resources.nodes import CodeNode, DataTest, Function, Json, Mistake, Node, RefableNode, Snapshot
+from minidbt.templating.templates import MISSING
 from minidbt.templating.undefined import undefined_name_in, watching
 
 NAMING_MACROS = ("generate_database_name", "generate_schema_name", "generate_alias_name")
 _BUILT_IN_MACROS = (generate_database_name, generate_schema_name, generate_alias_name)
 _NONE = re.compile(r"(?<![a-z])none(?![a-z])", re.IGNORECASE)
+
+
+class Namer(ParseContext):
+    """The context of the naming macros. As in dbt, only their argument `node` tells of the node."""
+
+    def __init__(self, workspace: Workspace, invocation: Invocation, node: Node) -> None:
+        super().__init__(workspace, invocation, node, requires_vars=True)
+
+    def builtin(self, name: str) -> Any:
+        if name == "config":
+            return NamingConfigFunction(self)
+        if name == "model":
+            found = (self.workspace.macros.own(macro, self.node.package) for macro in NAMING_MACROS)
+            return next((macro_dict(macro) for macro in found if macro), {})
+        return MISSING if name == "this" else super().builtin(name)
 
 
 def relation_names(namer: ParseContext, node: CodeNode, shown: Json | None) -> list[str | None]:
@@ -42,7 +60,7 @@ def relation_names(namer: ParseContext, node: CodeNode, shown: Json | None) -> l
 
 def checked_names(namer: ParseContext, node: CodeNode) -> tuple[list[str | None], Mistake | None]:
     """The names from the project's own macros, and a mistake if an undefined name was printed into one."""
-    shown = node_dict(node)
+    shown = NodeObject(node_dict(node))
     with watching() as printed:
         names = relation_names(namer, node, shown)
     if not printed or not has_relation(node):

@@ -18,7 +18,14 @@ from minidbt.parse.files import SourceFile
 from minidbt.parse.fixture_files import fixtures_by_name
 from minidbt.parse.load_errors import LoadErrors
 from minidbt.parse.misspellings import as_mistake, is_read_by, misspelt_configs, occasion_of, unknown_key
-from minidbt.parse.naming import NAMING_MACROS, checked_names, has_relation, printed_none, relation_names
+from minidbt.parse.naming import (
+    NAMING_MACROS,
+    Namer,
+    checked_names,
+    has_relation,
+    printed_none,
+    relation_names,
+)
 from minidbt.parse.parsed import Parsed
 from minidbt.parse.typed_configs import typed_config
 from minidbt.parse.wrong_configs import occasion_of_wrong_value
@@ -51,7 +58,7 @@ class Parser:
         self._invocation = invocation
         self._properties = files["properties"]
         # For each package, the context that runs the naming macros, and whether it has any of its own.
-        self._namers: dict[str, tuple[ParseContext, bool]] = {}
+        self._namers: dict[str, tuple[Namer, bool]] = {}
 
     def context(self, node: Node, quiet: bool = False) -> ParseContext:
         return ParseContext(
@@ -186,7 +193,7 @@ class Parser:
     def placed(self, node: CodeNode, parsed: Parsed, entry_config: Json) -> CodeNode:
         """The node with its database, schema and alias. `entry_config` is its YAML entry's, as written."""
         if node.package not in self._namers:
-            namer = ParseContext(self.workspace, self._invocation, node, requires_vars=True)
+            namer = Namer(self.workspace, self._invocation, node)
             self._namers[node.package] = namer, any(map(namer.is_overridden, NAMING_MACROS))
         namer, overridden = self._namers[node.package]
         namer.move_to(node)

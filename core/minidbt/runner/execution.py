@@ -24,7 +24,7 @@ from minidbt.resources.secrets import Secrets
 from minidbt.runner.connections import Connections
 from minidbt.runner.node_runner import COMPILING_COMMANDS, Action, NodeRunner
 from minidbt.runner.node_session import WRITING_COMMANDS
-from minidbt.runner.operations import end_of_run_names, find_operation, hooks, run_hook
+from minidbt.runner.operations import find_operation, hooks, run_hook
 from minidbt.runner.previous_rows import PreviousRows
 from minidbt.runner.schemas import create_schemas
 from minidbt.runner.worker import WorkerPool
@@ -186,7 +186,9 @@ class Execution:
             if node.unique_id not in self._scheduler.outcomes and self._is_reported(node):
                 self._report(NodeResult(unique_id=node.unique_id, status="skipped", reason="the run stopped"))
         if end_hooks:
-            self._run_hooks(end_hooks, end_of_run_names(self._workspace.manifest, self.results))
+            from minidbt.runner.end_of_run import end_of_run_names
+
+            self._run_hooks(end_hooks, end_of_run_names(self._workspace, self.results))
 
     def _command_runs_hooks(self) -> bool:
         if self._request.command == "freshness":

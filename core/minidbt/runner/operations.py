@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from datetime import UTC, datetime
 
 from msgspec.structs import replace
 
@@ -14,8 +13,7 @@ from minidbt.errors import UsageError, did_you_mean
 from minidbt.materialize.outcome import Outcome
 from minidbt.resources.compiled import Compiled
 from minidbt.resources.manifest import Manifest
-from minidbt.resources.nodes import Json, Macro, Node, Operation, Source
-from minidbt.resources.results import NodeResult
+from minidbt.resources.nodes import Macro, Node, Operation
 from minidbt.templating.macros import Found
 
 
@@ -35,77 +33,6 @@ def run_hook(context: RunContext, compiled: Compiled | None) -> Outcome:
         context.connection.commit()
         context.invocation.relations.clear()
     return Outcome(message="OK", failures=0)
-
-
-def end_of_run_names(manifest: Manifest, results: Sequence[NodeResult]) -> Json:
-    """The names that only on-run-end hooks have: `results`, `schemas` and `database_schemas`."""
-    listed = []
-    built_in: dict[tuple[str | None, str], None] = {}  # an ordered set of (database, schema)
-    for result in results:
-        node = manifest.nodes.get(result.unique_id)
-        if node is None or (isinstance(node, Operation) and result.status == "success"):
-            continue
-        listed.append(_Result(_result_fields(node, result)))
-        was_built = not result.failed and result.status != "skipped"
-        if was_built and node.relation_name and not isinstance(node, Source):
-            built_in[node.database, node.schema] = None
-    return {
-        "results": listed,
-        "schemas": list(dict.fromkeys(schema for _, schema in built_in)),
-        "database_schemas": list(built_in),
-    }
-
-
-class _Result(dict[str, object]):
-    """A dictionary with the `to_dict` method of dbt's result objects, which packages call."""
-
-    def to_dict(self, **options: object) -> Json:
-        return {key: _plain(value) for key, value in self.items()}
-
-
-def _plain(value: object) -> object:
-    if isinstance(value, list):
-        return list(map(_plain, value))
-    if isinstance(value, datetime):
-        return f"{value.replace(tzinfo=None).isoformat()}Z"
-    return value.to_dict() if isinstance(value, _Result) else value
-
-
-def _result_fields(node: Node, result: NodeResult) -> Json:
-    from minidbt.resources.dbt_shape import node_dict
-
-    shape = node_dict(node)
-    fields: Json = {
-        "node": _Result(shape, compiled_code=result.compiled_sql, config=_Result(shape.get("config", {}))),
-        "status": result.status,
-        "message": result.message or None,
-        "failures": result.failures,
-        "execution_time": result.seconds,
-        "thread_id": result.thread,
-        "timing": _timing(result),
-        "adapter_response": {"_message": result.message, "rows_affected": result.rows_affected},
-    }
-    if fresh := result.freshness:
-        fields |= {"max_loaded_at": fresh.max_loaded_at, "snapshotted_at": fresh.snapshotted_at}
-        fields |= {"age": fresh.age_seconds, "criteria": _Result(fresh.criteria)}
-        fields["node"]["freshness"] = fields["criteria"]
-    return fields
-
-
-def _timing(result: NodeResult) -> list[_Result]:
-    if not result.started:
-        return []
-    started = _naive_utc(result.started)
-    compiled = _naive_utc(result.compiled)
-    finished = _naive_utc(result.finished)
-    return [
-        _Result(name="compile", started_at=started, completed_at=compiled),
-        _Result(name="execute", started_at=compiled, completed_at=finished),
-    ]
-
-
-def _naive_utc(timestamp: float) -> datetime:
-    return datetime.fromtimestamp(timestamp, UTC).replace(tzinfo=None)
 
 
 def find_operation(workspace: Workspace, written: str) -> tuple[Node, Found]:

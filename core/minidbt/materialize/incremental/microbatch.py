@@ -17,7 +17,7 @@ from minidbt.errors import Cancelled, DatabaseError, MinidbtError, Problem, Proj
 from minidbt.events import Logged
 from minidbt.materialize.configs import config_as
 from minidbt.materialize.incremental.materialization import add_rows, first_rows, has_rows_to_keep
-from minidbt.materialize.lifecycle import define_sql, rebuilding, replace_relation, run_main, warn
+from minidbt.materialize.lifecycle import rebuilding, replace_relation, run_main, warn
 from minidbt.materialize.outcome import Outcome
 from minidbt.resources.compiled import Compiled
 from minidbt.resources.node_configs import BatchSize, ModelConfig
@@ -128,13 +128,13 @@ def _create_from_batch(table: Relation, batch: RunContext, compiled: Compiled) -
     def create(sql: str) -> None:
         run_main(batch, batch.call("get_create_table_as_sql", False, table, sql))
 
-    define_sql(batch, compiled.sql)
+    batch.define_sql(compiled.sql)
     first_rows(batch, table, create)
     return Outcome()
 
 
 def _add_batch(table: Relation, batch: RunContext, compiled: Compiled) -> Outcome:
-    define_sql(batch, compiled.sql)
+    batch.define_sql(compiled.sql)
     add_rows(batch, table)
     return Outcome()
 

@@ -1,0 +1,78 @@
+"""Macros that write or check a query, for users' own versions of dbt's contracts, merges and `show`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from minidbt.adapters.base.column import Column
+from minidbt.adapters.base.relation import Relation
+from minidbt.context.node_context import NodeContext
+from minidbt.resources.nodes import Json
+from minidbt.templating.macros import builtins
+
+
+def get_empty_schema_sql(context: NodeContext, columns: Json) -> str:
+    """One row of nulls, with the names and types of columns in the form that `model` has."""
+    untyped = [column["name"] for column in columns.values() if not column.get("data_type")]
+    if untyped:
+        context.variable("exceptions").column_type_missing(untyped)
+    selected = []
+    for column in columns.values():
+        name = context.adapter.quote(column["name"]) if column.get("quote") else column["name"]
+        selected.append(f"{context.call('cast', 'null', column['data_type'])} as {name}")
+    return f"select {', '.join(selected)}"
+
+
+def format_column(context: NodeContext, column: Column) -> Json:
+    return {
+        "name": column.name,
+        "data_type": column.dtype,
+        "formatted": f"{column.name.lower()} {column.dtype}",
+    }
+
+
+def format_columns(context: NodeContext, columns: Iterable[Column]) -> list[Json]:
+    return [context.call("format_column", column) for column in columns]
+
+
+def validate_doc_columns(
+    context: NodeContext, relation: Relation, column_dict: Json, existing_column_names: Iterable[str]
+) -> Json:
+    """Those of the described columns that the relation has. Warns of the others."""
+    exact = set(existing_column_names)
+    folded = {name.lower() for name in exact}
+    present = {
+        name: column
+        for name, column in column_dict.items()
+        if name in exact or (not column.get("quote") and name.lower() in folded)
+    }
+    if lacking := [name for name in column_dict if name not in present]:
+        context.variable("exceptions").warn(
+            f"{relation} lacks these described columns: {', '.join(lacking)}."
+        )
+    return present
+
+
+def get_merge_unique_key_match(context: NodeContext, source_unique_key: str, target_unique_key: str) -> str:
+    return str(context.call("equals", source_unique_key, target_unique_key)).strip()
+
+
+def get_limit_sql(context: NodeContext, sql: str, limit: int | None) -> str:
+    return sql if limit is None else f"{sql}\nlimit {limit}"
+
+
+def get_show_sql(context: NodeContext, compiled_code: str, sql_header: str | None, limit: int | None) -> str:
+    query = compiled_code if limit is None else context.call("get_limit_subquery_sql", compiled_code, limit)
+    return f"{sql_header}\n{query}" if sql_header else str(query)
+
+
+def validate_sql(context: NodeContext, sql: str) -> Any:
+    """Have the warehouse plan the query, without running it."""
+    context.call("statement", "validate_sql", caller=lambda: f"explain {sql}")
+    return context.call("load_result", "validate_sql")
+
+
+MACROS = builtins(
+    get_empty_schema_sql, format_column, get_merge_unique_key_match, get_limit_sql, validate_sql
+) | builtins(format_columns, validate_doc_columns, get_show_sql, dispatched=False)
