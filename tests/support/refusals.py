@@ -303,6 +303,9 @@ PARSED = {
     | A
     | project("seeds: {+post-hook: \"{% if execute %}{{ ref('a') }}{% endif %}\"}"),
     "exposure": exposure("type: \"{{ 'ml' }}\", maturity: null, owner: {email: me}"),
+    "disabled test of a disabled model": entry(
+        "data_tests: [{unique: {arguments: {column_name: id}, config: {enabled: false}}}]", sql=DISABLED
+    ),
     "one disabled namesake": entry("config: {enabled: true}") | {"models/z/a.sql": DISABLED},
     "two disabled namesakes": entry("config: {enabled: false}", sql=DISABLED) | {"models/z/a.sql": DISABLED},
     "spine": spine("standard_granularity_column: d, custom_granularities: [{name: term, column_name: d}]"),

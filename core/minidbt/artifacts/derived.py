@@ -23,9 +23,8 @@ class DerivedFields:
         """`shape` is the node's entry in manifest.json. The node may be a disabled one."""
         manifest = self._manifest
         if isinstance(node, DataTest):
-            if node.test and not (
-                node.attached_node and manifest.nodes[node.attached_node].package == node.package
-            ):
+            subject = manifest.nodes.get(node.attached_node or "")  # None if it is disabled
+            if node.test and not (subject and subject.package == node.package):
                 shape["attached_node"] = self._subject(node)
         elif isinstance(node, Model):
             shape["primary_key"] = sorted(_declared_key(shape) or self._tested_key(node))
