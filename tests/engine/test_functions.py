@@ -75,7 +75,7 @@ def listed(run_minidbt, root, flags):
             "has no default, but follows",
             ("functions/functions.yml", 4),
         ),
-        ({"functions/functions.yml": OVERLOADED}, "'twice_text' of 'twice' has no file", None),
+        ({"functions/functions.yml": OVERLOADED}, "has no file", ("functions/functions.yml", 8)),
         ({"functions/functions.yml": OVERLOADED.replace("twice_text", "twice")}, "function itself", None),
     ],
 )

@@ -37,6 +37,7 @@ OVERLOADED = SHOP | {
 }
 
 
+@pytest.mark.warehouse
 @only("duckdb", "postgres")
 def test_a_function_is_created_and_replaced_under_a_view(warehouse):
     warehouse.build(OVERLOADED)
@@ -46,6 +47,7 @@ def test_a_function_is_created_and_replaced_under_a_view(warehouse):
     assert warehouse.rows("m") == [(12, 63)]
 
 
+@pytest.mark.warehouse
 @only("postgres")
 def test_a_failed_overload_stops_no_other(warehouse):
     warehouse.write(OVERLOADED | {"functions/of_text.sql": "select\nmissing"})
@@ -55,6 +57,7 @@ def test_a_failed_overload_stops_no_other(warehouse):
     assert warehouse.execute("select {twice}(1), {twice}(1, 2)") == [(2, 6)]
 
 
+@pytest.mark.warehouse
 @only("postgres")
 def test_volatility_comments_and_grants(warehouse):
     def build(grantee):
@@ -70,6 +73,7 @@ def test_volatility_comments_and_grants(warehouse):
     assert found == [("s", "It's doubled.", "=X/postgres postgres=X/postgres pg_read_all_stats=X/postgres")]
 
 
+@pytest.mark.warehouse
 @only("duckdb", "postgres")
 def test_a_function_is_deferred_until_this_target_has_it(warehouse):
     warehouse.build(SHOP)

@@ -80,7 +80,8 @@ class _LineageReader:
 
     def columns(self, node: Node) -> list[str]:
         body = self.body(node)
-        table = self.resolver.of_table(node) if node.relation_name else None
+        has_table = node.relation_name and node.kind != "function"
+        table = self.resolver.of_table(node) if has_table else None
         # A snapshot's table has columns that its SQL does not select.
         preferred = [table, body] if isinstance(node, Snapshot) else [body, table]
         for rowset in preferred:

@@ -23,7 +23,8 @@ def read_overloads(entries: Entries, entry: Json) -> tuple[Overload, ...]:
     for item in entries.named(entry, "overloads", by="defined_in"):
         entries.check_keys(item, item, _OVERLOAD_KEYS)
         name = entries.text(item, "defined_in")
-        overloads.append(Overload(name, _signature(entries, item, name), _description(entries, item)))
+        place = (entries.file.shown, entries.line(item))
+        overloads.append(Overload(name, _signature(entries, item, name), place, _description(entries, item)))
     return tuple(overloads)
 
 

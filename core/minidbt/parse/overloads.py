@@ -55,7 +55,7 @@ def _with_bodies(
             function = _with_needs_of(function, body)
             continue
         message = f"The overload '{name}' of '{function.name}' {complaint}."
-        errors.report(ProjectError(message, function.file, function.line, hint))
+        errors.report(ProjectError(message, *overload.entry, hint))
     return replace(function, overloads=tuple(overloads))
 
 

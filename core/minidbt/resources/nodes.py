@@ -117,6 +117,7 @@ class Overload(Struct, frozen=True, gc=False):
 
     defined_in: str  # the name of its file
     signature: Signature
+    entry: tuple[str, int]  # the properties file, and the line, that list it
     description: str | None = None
     raw_code: str = ""
     file: str = ""
