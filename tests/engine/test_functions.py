@@ -268,3 +268,14 @@ def test_retry_creates_the_function_that_failed(make_project, run_minidbt):
     retried = run_minidbt(root, "retry")
     assert retried.returncode == 0 and "bystander" not in retried.stdout
     assert rows(root, "from caller") == [(8,)]
+
+
+def test_a_secret_in_a_default_stays_out_of_the_manifest(make_project, run_minidbt):
+    secret = "{{ env_var('KEY') }}"
+    files = {
+        "profiles.yml": f'shop: {{target: dev, outputs: {{dev: {{type: duckdb, password: "{secret}"}}}}}}',
+        "functions/functions.yml": SIGNATURE.replace("integer}]", f'text, default_value: "{secret}"}}]'),
+    }
+    root = make_project(SHOP | files)
+    assert run_minidbt(root, "parse", {"KEY": "hunter2-and-more"}).returncode == 0
+    assert "hunter2" not in (root / "target/manifest.json").read_text()

@@ -26,7 +26,10 @@ from minidbt.resources.secrets import Secrets
 
 # The fields of a node that may hold a secret: those that say where it is, and other rendered ones.
 _PLACES = frozenset({"database", "schema", "relation_name", "node_relation"})
-_RENDERED = frozenset({"compiled_code", "config", "unrendered_config", "description", "meta", "external"})
+_RENDERED = frozenset({
+    "compiled_code", "config", "unrendered_config", "description", "meta", "external",
+    "arguments", "overloads",
+})  # fmt: skip
 
 
 def write_manifest(
