@@ -123,3 +123,19 @@ def test_a_pointer_never_replaces_another_version(make_project):
     assert rows(session, "from a") == [(1,)]
     write_files(root, {"models/p.yml": versions % ", config: {latest_version_pointer: false}"})
     assert session.run().success
+
+
+def test_a_model_over_a_broken_ephemeral_one_is_skipped_with_its_error(make_project):
+    files = {
+        "models/inner.sql": "{{ config(materialized='ephemeral') }}\n{{ adapter.no_such_method() }} select 1",
+        "models/outer.sql": "select * from {{ ref('inner') }}",
+    }
+    session = Session(make_project(files))
+    finished = session.run()
+    (result,) = finished.results
+    assert (finished.success, result.status, result.error.location) == (
+        False,
+        "skipped",
+        "models/inner.sql:2",
+    )
+    assert [result.status for result in session.run(select=["outer"]).results] == ["error"]

@@ -56,7 +56,11 @@ class Compiler:
             node = stack[-1]
             if node.unique_id not in self._ephemerals:
                 inner = context.for_node(node)
-                self._ephemerals[node.unique_id] = render(inner), inner.take_ephemerals()
+                try:
+                    self._ephemerals[node.unique_id] = render(inner), inner.take_ephemerals()
+                except MinidbtError:
+                    context.activity.note_broken_ephemeral(node)
+                    raise
             compiled, parents = self._ephemerals[node.unique_id]
             waiting = [parent for parent in parents if parent.unique_id not in ordered]
             if waiting:

@@ -10,6 +10,7 @@ from msgspec import Struct, field
 from minidbt.context.column_test import ColumnTest
 from minidbt.context.results import Response, StoredResult
 from minidbt.errors import Problem, TemplateError
+from minidbt.resources.nodes import Node
 
 MAIN = "main"  # dbt's name for the statement that builds a node, and for its result
 
@@ -32,6 +33,7 @@ class Activity(Struct):
     warnings: list[Problem] = field(default_factory=list)
     column_test: ColumnTest | None = None  # what a built-in test asked, if one was called
     batches: list[BatchSql] = field(default_factory=list)  # those of a microbatch model that were begun
+    broken_ephemeral: Node | None = None  # the ephemeral ancestor that did not compile
 
     def in_same_session(self) -> Activity:
         """An empty activity for a batch or an ephemeral parent. It shares `template_sql` with this one."""
@@ -48,6 +50,9 @@ class Activity(Struct):
 
     def note_batch(self, batch: BatchSql) -> None:
         self.batches.append(batch)
+
+    def note_broken_ephemeral(self, ancestor: Node) -> None:
+        self.broken_ephemeral = ancestor
 
     def note_warning(self, problem: Problem) -> None:
         self.warnings.append(problem)

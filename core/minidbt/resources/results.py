@@ -56,7 +56,8 @@ class NodeResult(Struct, frozen=True, kw_only=True):
 
     @property
     def failed(self) -> bool:
-        return self.status in FAILED_STATUSES
+        """Also for a node that is skipped with the error of an ephemeral model above it."""
+        return self.status in FAILED_STATUSES or (self.status == "skipped" and self.error is not None)
 
     @property
     def seconds(self) -> float:

@@ -42,7 +42,7 @@ from minidbt.resources.results import NodeResult, Status
 from minidbt.resources.rows import Rows
 from minidbt.resources.secrets import Secrets
 from minidbt.runner.connections import Access, Connections
-from minidbt.runner.node_session import WRITING_COMMANDS, NodeSession, emit_notice
+from minidbt.runner.node_session import WRITING_COMMANDS, NodeSession, emit_notice, set_query_comment
 from minidbt.runner.previous_rows import PreviousRows
 from minidbt.runner.reuse import rules
 from minidbt.runner.reuse.decisions import Decision, Reuse
@@ -208,6 +208,7 @@ class NodeRunner:
         context = RunContext(self._workspace, self._invocation, node, self.connections.get)
         connection = self.connections.get()
         connection.tell = lambda text: self._invocation.emit(Noticed(text, "info"))
+        set_query_comment(context, connection)
         try:
             yield context
         finally:
@@ -232,6 +233,7 @@ class NodeRunner:
         else:
             connection = self.connections.live(lambda connection: connection.ping())
             self._hooks_have_session = True
+            set_query_comment(context, connection)
         connection.tell = lambda text: emit_notice(context, text)
         return connection
 
@@ -341,7 +343,7 @@ class NodeRunner:
             response=run.context.activity.response,
             previous_rows=run.previous_rows,
             reused=run.is_reused,
-            reason=None if status == "skipped" else run.reason,
+            reason=None if status == "skipped" and not outcome.error else run.reason,
         )
 
 
@@ -378,6 +380,12 @@ def _failure(run: NodeRun, error: MinidbtError) -> Outcome:
         place_error(error, run.compiled)
     is_declared_in_yaml = is_generic_test(node) or not node.raw_code
     problem = error.at(node.file, node.line if is_declared_in_yaml else None).problem
+    invocation = run.context.invocation
+    broken = run.context.activity.broken_ephemeral
+    if broken and broken.unique_id in invocation.selected and invocation.request.command in WRITING_COMMANDS:
+        # The ephemeral model is in the run, but has no result. So the nodes that it stops carry its error.
+        run.reason = f"{broken.label} failed"
+        return Outcome("skipped", f"The ephemeral model {broken.label} does not compile.", error=problem)
     status: Status = "runtime error" if isinstance(node, Source) else "error"
     return Outcome(status, error.message, error=problem)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
+from typing import TYPE_CHECKING
 
 from minidbt.adapters.base.connection import Connection
 from minidbt.adapters.base.sql_effects import Write
@@ -14,6 +15,9 @@ from minidbt.resources.nodes import DataTest, RefableNode, code_config
 from minidbt.runner.connections import Connections
 from minidbt.runner.reuse.decisions import Reuse
 
+if TYPE_CHECKING:
+    from minidbt.adapters.base.query_comments import QueryComment
+
 WRITING_COMMANDS = ("build", "run", "test", "seed", "snapshot", "clone")
 
 
@@ -24,6 +28,7 @@ class NodeSession:
         self._connections = connections
         self._reuse = reuse
         self._has_begun = False
+        self._comment: QueryComment | None = None
         self.writes: list[Write] = []  # what the node's statements may have changed; only known with reuse
 
     def connect(self, context: RunContext) -> Connection:
@@ -31,9 +36,11 @@ class NodeSession:
 
         So the lock is held before the node reads anything, even for `is_incremental()`.
         """
-        if self._has_begun:
-            return self._connections.get()
-        return self._connections.live(partial(self._begin, context))
+        if not self._has_begun:
+            return self._connections.live(partial(self._begin, context))
+        connection = self._connections.get()
+        connection.comment = self._comment  # the nodes of a group take turns on one connection
+        return connection
 
     def end_step(self, node_is_done: bool) -> None:
         """Collect the step's writes. After the last step, roll back whatever the node left open."""
@@ -64,6 +71,8 @@ class NodeSession:
     def _begin(self, context: RunContext, connection: Connection) -> None:
         target = context.this if _builds_a_relation(context) else None
         connection.tell = partial(emit_notice, context)
+        set_query_comment(context, connection)
+        self._comment = connection.comment
         try:
             found = connection.start_node(target)
         except MinidbtError:
@@ -87,6 +96,14 @@ def emit_notice(context: RunContext, text: str) -> None:
     """Pass on what a connection has to say, such as that it is waiting for a lock."""
     node = context.node
     context.invocation.emit(Noticed(f"{node.label}: {text}", "info", node.unique_id))
+
+
+def set_query_comment(context: RunContext, connection: Connection) -> None:
+    """Have the connection send the project's comment for the context's node, if the project has one."""
+    if context.workspace.project.package.settings.get("query-comment"):
+        from minidbt.runner.query_comments import query_comment
+
+        connection.comment = query_comment(context, connection)
 
 
 def _builds_a_relation(context: RunContext) -> bool:

@@ -7,13 +7,16 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
-from typing import Any, Self, cast
+from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
 
 from msgspec import Struct
 
 from minidbt.adapters.base.relation import Relation
 from minidbt.errors import Cancelled, DatabaseError
 from minidbt.resources.rows import Rows
+
+if TYPE_CHECKING:
+    from minidbt.adapters.base.query_comments import QueryComment
 
 _FIRST_PAUSE_SECONDS = 0.02  # between the interrupts of one cancel
 _LONGEST_PAUSE_SECONDS = 1.0
@@ -39,12 +42,15 @@ class Connection(ABC):
     A read-only connection refuses whatever would write, also to files.
     """
 
+    appends_comments: ClassVar[bool] = False  # the default of a query comment's `append`
+
     def __init__(self, read_only: bool) -> None:
         self.read_only = read_only
         self.in_transaction = False
         self.cancelled = False
         self.lost = False  # the server is gone, so later work needs a new connection
         self.tell: Callable[[str], None] | None = None  # takes news for the user, such as a wait for a lock
+        self.comment: QueryComment | None = None  # added to each statement as it goes to the driver
         self._grouped = False  # between `begin_group` and `end_group`
         self._shielded = False
         self._working = False  # within `cancellable`

@@ -14,6 +14,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
+from msgspec.structs import replace
+
 from minidbt.adapters.base.adapter import Adapter
 from minidbt.adapters.base.connection import Connection, Reply
 from minidbt.adapters.base.relation import Relation
@@ -315,12 +317,17 @@ class ServerConnection(Connection):
             if self.cancelled and not self._shielded and statement is not statements[0]:
                 raise Cancelled
             last = statement is statements[-1]
+            sent = (
+                replace(statement, text=self.comment.added_to(statement.text)) if self.comment else statement
+            )
             try:
-                with self._run_statement(statement, page if last else None) as result:
+                with self._run_statement(sent, page if last else None) as result:
                     if last:
                         yield result
             except DatabaseError as error:
                 error.sql = sql
+                if self.comment:
+                    self.comment.correct_line(error)
                 if error.sql_line:
                     error.sql_line += statement.lines_before
                 if isinstance(error, ConnectionLost):

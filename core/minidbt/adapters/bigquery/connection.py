@@ -29,6 +29,7 @@ from minidbt.sql.statements import Statement, split_statements
 _METHODS = ("oauth", "oauth-secrets", "service-account", "service-account-json")
 _SCOPES = tuple(f"https://www.googleapis.com/auth/{name}" for name in ("bigquery", "cloud-platform", "drive"))
 _PROBE_SECONDS = 60
+_LONGEST_LABEL = 63
 _THROTTLED = ("rateLimitExceeded", "jobRateLimitExceeded")
 
 
@@ -68,6 +69,20 @@ def _parsed(cell: str) -> Any:
         return json.loads(cell)
     except ValueError:
         raise DatabaseError(f"{cell[:80]!r} is not JSON.") from None
+
+
+def job_labels(comment: str) -> dict[str, str]:
+    """The keys and values of a comment that is a JSON object, or else the whole comment, as legal labels."""
+    try:
+        parsed = json.loads(comment)
+    except ValueError:
+        parsed = None
+    labels = parsed if isinstance(parsed, dict) else {"query_comment": comment}
+    return {_label(key): _label(str(value)) for key, value in labels.items()}
+
+
+def _label(text: str) -> str:
+    return re.sub(r"[^a-z0-9_-]", "_", text.strip().lower())[:_LONGEST_LABEL]
 
 
 class BigQueryConnection(ServerConnection):
@@ -234,4 +249,6 @@ class BigQueryConnection(ServerConnection):
             raise DatabaseError(f"A job's limits must be whole numbers: {error}") from None
         if reservation := chosen("reservation"):
             options.reservation = reservation
+        if self.comment and self.comment.job_label:
+            options.labels = job_labels(self.comment.text)
         return options

@@ -34,6 +34,7 @@ _ROW_VALUES = re.compile(r"(Row Values:|Duplicate field key) .*", re.DOTALL)
 
 class SnowflakeConnection(ServerConnection):
     syntax = SNOWFLAKE
+    appends_comments = True  # its history leaves out a leading one
     hidden_writes = f"{ServerConnection.hidden_writes}|{_OTHER_STATEMENTS}|{_WRITING_CALLS}"
 
     def __init__(self, driver: Any, handle: Any, read_only: bool) -> None:
