@@ -1,5 +1,7 @@
 """A project's or a package's own macro for one of dbt's steps takes that step's place."""
 
+import json
+
 import pytest
 
 from minidbt.session import Session
@@ -146,3 +148,40 @@ def test_staged_rows_get_the_projects_name_which_cannot_be_the_models(make_proje
     write_files(root, {"macros/m.sql": macro("make_temp_relation(base)", "{{ return(base) }}")})
     assert "must return a relation other than" in errors_of(session.run())[0].message
     assert rows(session, "from a") == [(1,), (1,)]
+
+
+def test_the_catalog_comes_from_the_projects_macro(make_project):
+    body = """{% set listed = dbt.default__get_catalog(information_schema, schemas).rows[0] %}
+    {{ return(run_query("select 'main' table_schema, '" ~ listed.table_name ~ "' table_name,"
+    ~ " 'me' table_owner, 'x' column_name, 'TEXT' column_type,"
+    ~ " 'Rows' as \\"stats:n:label\\", 1.5 as \\"stats:n:value\\","
+    ~ " true as \\"stats:n:include\\"")) }}"""
+    files = {
+        "macros/m.sql": macro("get_catalog(information_schema, schemas)", body),
+        "models/a.sql": TABLE % 1,
+    }
+    root = make_project(files)
+    session = Session(root)
+    assert session.run().success
+    session.generate_docs()
+    table = json.loads((root / "target/catalog.json").read_text())["nodes"]["model.shop.a"]
+    assert (list(table["columns"]), table["metadata"]["owner"]) == (["x"], "me")
+    assert (table["stats"]["n"]["value"], table["stats"]["has_stats"]["value"]) == (1.5, True)
+
+
+def test_freshness_without_a_field_needs_metadata_which_a_macro_may_give(make_project):
+    limits = "{warn_after: {count: 1, period: day}}"
+    sources = (
+        f"sources: [{{name: s, config: {{freshness: {limits}}}, tables: [{{name: old}}, {{name: gone}}]}}]"
+    )
+    root = make_project({"models/s.yml": sources})
+    session = Session(root)
+    assert all("does not record" in error.message for error in errors_of(session.run("freshness")))
+    body = """{% call statement('found', fetch_result=true) %}
+    select '{{ relations[0].schema }}' as schema, 'OLD' as identifier,
+    timestamp '2020-01-01' as last_modified, timestamp '2020-01-03' as snapshotted_at
+    {% endcall %}{{ return(load_result('found')) }}"""
+    signature = "duckdb__get_relation_last_modified(information_schema, relations)"
+    write_files(root, {"macros/m.sql": macro(signature, body)})
+    statuses = {result.unique_id: result.status for result in session.run("freshness").results}
+    assert statuses == {"source.shop.s.old": "warn", "source.shop.s.gone": "runtime error"}

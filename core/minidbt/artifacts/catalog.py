@@ -5,20 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from minidbt.adapters.base.relation import Relation
-from minidbt.compile.inspector import Inspector
+from minidbt.artifacts.catalog_macros import catalog_macro, entries_from_macro
+from minidbt.compile.inspector import Inspector, inline_node
+from minidbt.context.macros.catalog import table_type
 from minidbt.errors import DatabaseError
 from minidbt.resources.nodes import Json, Node, RefableNode, Source
 from minidbt.resources.secrets import Secrets
-
-_NO_STATS = {
-    "has_stats": {
-        "id": "has_stats",
-        "label": "Has statistics",
-        "value": False,
-        "include": False,
-        "description": None,
-    }
-}
 
 
 def empty_sections() -> Json:
@@ -35,11 +27,17 @@ def read_catalog(inspector: Inspector, secrets: Secrets, nodes: Iterable[Node] |
     inspector.query("select 1 as id")
     catalog = empty_sections()
     errors: list[str] = []
-    for members in _by_schema(inspector, inspector.manifest.nodes.values() if nodes is None else nodes):
+    groups = _by_schema(inspector, inspector.manifest.nodes.values() if nodes is None else nodes)
+    context = inspector.context(inline_node(inspector.workspace, "", "catalog"))
+    macro = catalog_macro(context, sum(map(len, groups)))
+    for members in groups:
         _, first = members[0]
         schema = first.without_identifier()
         try:
-            entries = inspector.adapter.catalog(inspector.connection, schema)
+            if macro:
+                entries = entries_from_macro(context, macro, [relation for _, relation in members])
+            else:
+                entries = inspector.adapter.catalog(inspector.connection, schema)
         except DatabaseError as error:
             errors.append(secrets.mask(f"{schema.render()}: {error.message}"))
             continue
@@ -65,12 +63,11 @@ def _by_schema(inspector: Inspector, nodes: Iterable[Node]) -> list[list[tuple[N
 
 def _table(node: Node, entry: Json, secrets: Secrets) -> Json:
     relation = entry["relation"]
-    kind = relation.type or "table"
     # A column without an alias is named after its expression, which may hold a secret.
     columns = secrets.mask_code(entry["columns"])
     return {
         "metadata": {
-            "type": "BASE TABLE" if kind == "table" else kind.replace("_", " ").upper(),
+            "type": entry.get("type") or table_type(relation),
             "schema": secrets.mask_code(relation.schema or node.schema),
             "name": relation.identifier,
             "database": secrets.mask_code(relation.database),
@@ -81,6 +78,11 @@ def _table(node: Node, entry: Json, secrets: Secrets) -> Json:
             name: {"type": sql_type, "index": index, "name": name, "comment": comment}
             for index, (name, sql_type, comment) in enumerate(columns, 1)
         },
-        "stats": _NO_STATS,
+        "stats": _with_summary(secrets.mask_code(entry.get("stats", {}))),
         "unique_id": node.unique_id,
     }
+
+
+def _with_summary(stats: Json) -> Json:
+    summary = {"id": "has_stats", "label": "Has statistics", "include": False, "description": None}
+    return stats | {"has_stats": summary | {"value": bool(stats)}}

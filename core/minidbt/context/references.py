@@ -11,8 +11,9 @@ from minidbt.context.node_context import NodeContext
 from minidbt.context.parse_context import ParseContext
 from minidbt.context.run_context import RunContext
 from minidbt.context.runtime_config import runtime_config
+from minidbt.context.source_loading import ensure_loaded
 from minidbt.errors import TemplateError, did_you_mean
-from minidbt.resources.nodes import EPHEMERAL_PREFIX, Json, Model, Node, Operation, Ref, Snapshot
+from minidbt.resources.nodes import EPHEMERAL_PREFIX, Json, Model, Node, Operation, Ref, Snapshot, Source
 from minidbt.templating.functions import refuse_undefined
 
 
@@ -130,6 +131,8 @@ def _function_ref(names: tuple[Any, ...]) -> Ref:
 def relation_for(context: RunContext, target: Node) -> Relation:
     """Where the context's node is to read `target` from."""
     adapter = context.adapter
+    if isinstance(target, Source):
+        ensure_loaded(context, target)
     if target.is_ephemeral:
         context.note_ephemeral(target)
         cte_name = EPHEMERAL_PREFIX + target.alias

@@ -22,8 +22,13 @@ def materialization_external_default(context: RunContext) -> Json:
     files = _files(context)
     _refuse_to_overwrite_input(context, files)
     target = context.this.incorporate(type="view")
-    # The old file is restored if the transaction does not commit.
-    with ExitStack() as until_committed, rebuilding(context, target, until_committed.close):
+    until_committed = ExitStack()  # restores the old file if the transaction does not commit
+
+    def committed() -> None:
+        until_committed.close()
+        files.hand_over(context.connection, target, context.variable("config"))
+
+    with until_committed, rebuilding(context, target, committed):
         with own_query(context) as sql:
             if context.node.has_contract:
                 context.call("get_assert_columns_equivalent", sql)

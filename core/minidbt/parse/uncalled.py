@@ -13,7 +13,6 @@ _UNCALLED_MACROS = """
     get_dcl_statement_list get_replace_sql get_replace_table_sql get_replace_view_sql
     get_replace_materialized_view_sql get_alter_materialized_view_as_sql
     get_materialized_view_configuration_changes get_drop_index_sql get_show_indexes_sql py_write_table
-    get_catalog get_catalog_relations get_relation_last_modified
 """
 
 

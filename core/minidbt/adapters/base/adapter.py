@@ -511,6 +511,10 @@ class Adapter(ABC):
         """Run a Python model, and keep what it returns as the table `into`."""
         raise ProjectError(f"Python models are not supported on {self.type}.")
 
+    def source_loader(self, source: Source) -> Callable[[Connection, str], None] | None:
+        """For a source that has to be loaded before it is read: what loads it, once for each id of a run."""
+        return None
+
     def external_files(self, node: Node, render: Callable[[str], str]) -> ExternalFiles:
         """The files of an `external` model. `render` expands the Jinja that a config's text may hold."""
         raise ProjectError(f"There is no materialization 'external' on {self.type}.")

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from contextlib import AbstractContextManager
+from typing import Any
 
 from minidbt.adapters.base.connection import Connection
+from minidbt.adapters.base.relation import Relation
 
 
 class ExternalFiles(ABC):
@@ -27,6 +29,10 @@ class ExternalFiles(ABC):
 
         If the block fails, the old rows come back where that is possible.
         """
+
+    @abstractmethod
+    def hand_over(self, connection: Connection, view: Relation, config: Any) -> None:
+        """Give the written files to the model's plugin, if it has one. `config` is the template's."""
 
     @abstractmethod
     def existing_sql(self, connection: Connection) -> str:

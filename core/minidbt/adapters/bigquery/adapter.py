@@ -6,7 +6,7 @@ import builtins
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from datetime import date, datetime, time
+from datetime import UTC, date, datetime, time
 from decimal import Decimal
 from functools import cached_property
 from pathlib import Path
@@ -48,6 +48,7 @@ class BigQuery(ServerAdapter):
     config_class = BigQueryConfig
     quote_character = "`"
     metered = True
+    knows_last_modified = True
     max_identifier_length = 1024
     incremental_strategies = ("merge", "insert_overwrite", "microbatch")
     default_strategy = "merge"
@@ -184,6 +185,15 @@ class BigQuery(ServerAdapter):
             BigQueryColumn.of_field(described)
             for described in BigQueryConnection.of(connection).dry_run(sql).schema or ()
         ]
+
+    def last_modified(self, connection: Connection, relation: Relation) -> tuple[Any, Any] | None:
+        if "*" in str(relation.identifier):
+            raise ProjectError(
+                f"{relation.render()} stands for several tables, so it has no time of its last change.",
+                hint="Give the source a loaded_at_field or a loaded_at_query.",
+            )
+        table = self._table(connection, relation)
+        return (table.modified, datetime.now(UTC)) if table else None
 
     def estimate_bytes(self, connection: Connection, sql: str) -> int | None:
         estimate: int | None = BigQueryConnection.of(connection).dry_run(sql).total_bytes_processed

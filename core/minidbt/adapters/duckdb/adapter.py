@@ -6,6 +6,7 @@ import builtins
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from string import Template
@@ -52,7 +53,15 @@ class DuckDB(EmbeddedAdapter):
     seeds_take_bare_apostrophes = True
     decisive_keys = ("path", "schema", "database", "attach", "external_root")
     public_settings = ("path", "external_root", "extensions", "disable_transactions")
-    profile_keys = (*public_settings, "attach", "config_options", "module_paths", "secrets", "settings")
+    profile_keys = (
+        *public_settings,
+        "attach",
+        "config_options",
+        "module_paths",
+        "plugins",
+        "secrets",
+        "settings",
+    )
 
     def __init__(self, target: Target, root: Path, quoting: Mapping[str, bool] | None = None) -> None:
         super().__init__(target, root, quoting)
@@ -69,6 +78,8 @@ class DuckDB(EmbeddedAdapter):
         self.templates_autocommit = as_switch(target.settings.get("disable_transactions")) is True
         self._shared: SharedDatabase | None = None
         self._creating = threading.Lock()
+        self._loading = threading.Lock()
+        self._loaded_in_run: dict[str, str] = {}  # from a source's id to the last run that loaded it
 
     def connect(self, read_only: bool = False) -> Connection:
         from minidbt.adapters.duckdb.connection import ReadOnlyConnection, WritingConnection
@@ -103,14 +114,23 @@ class DuckDB(EmbeddedAdapter):
         external = self._external_location(node) if isinstance(node, Source) else None
         return relation.replace(external=external) if external else relation
 
+    def source_loader(self, source: Source) -> Callable[[Connection, str], None] | None:
+        return partial(self._load_by_plugin, source) if _meta_and_config(source).get("plugin") else None
+
+    def _load_by_plugin(self, source: Source, connection: Connection, run_id: str) -> None:
+        from minidbt.adapters.duckdb.connection import WritingConnection
+        from minidbt.adapters.duckdb.plugin_sources import load_source
+
+        with self._loading:
+            if self._loaded_in_run.get(source.unique_id) != run_id:
+                load_source(self, WritingConnection.of(connection), source, _meta_and_config(source))
+                if not connection.in_transaction:  # a hook's may yet be rolled back
+                    self._loaded_in_run[source.unique_id] = run_id
+
     def _external_location(self, node: Source) -> str | None:
         """The SQL that reads a source's files. Its pattern may name any key of its meta or config."""
-        values = node.source_meta | node.config.meta | node.raw_config
-        if "plugin" in values:
-            raise ProjectError(
-                f"Source {node.label} needs a plugin, and none is supported.", node.file, node.line
-            )
-        if not values.get("external_location"):
+        values = _meta_and_config(node)
+        if values.get("plugin") or not values.get("external_location"):
             return None
         values |= {"name": node.name, "identifier": node.alias, "schema": node.schema}
         values |= {"database": node.database, "source_name": node.source_name}
@@ -253,9 +273,13 @@ class DuckDB(EmbeddedAdapter):
         from minidbt.adapters.duckdb.connection import WritingConnection
         from minidbt.adapters.duckdb.python_models import returned_rows
 
-        folders = [str(self.local_path(path)) for path in self.profile_value("module_paths", list[str]())]
+        folders = self.profile.module_paths
         with returned_rows(WritingConnection.of(connection), node, dbt, folders) as sql:
             connection.execute(self.create_table_sql(into, sql, node.raw_config, temporary=not into.schema))
+
+
+def _meta_and_config(source: Source) -> Json:
+    return source.source_meta | source.config.meta | source.raw_config
 
 
 def _fill(pattern: str, formatter: str, values: Json) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from minidbt.adapters.base.configs import Key, as_written, mapping, must_be, names
+from minidbt.adapters.base.configs import Key, as_written, mapping, must_be, names, text
 from minidbt.adapters.base.embedded import EmbeddedConfig
 
 if TYPE_CHECKING:
@@ -31,6 +31,7 @@ class DuckDBConfig(EmbeddedConfig):
     merge_clauses = Key(_merge_clauses)
     merge_returning_columns = Key(names)
     location = Key(_path)
+    plugin = Key(text)
     format = Key(as_written)
     delimiter = Key(as_written)
     options = Key(mapping)  # of `copy ... to`

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import duckdb
 from duckdb import DuckDBPyConnection as Cursor
@@ -20,6 +20,9 @@ from minidbt.adapters.duckdb.settings import NodeSettings
 from minidbt.adapters.duckdb.writes import scan_writes
 from minidbt.errors import Cancelled, DatabaseError
 from minidbt.resources.rows import Rows
+
+if TYPE_CHECKING:
+    from minidbt.adapters.duckdb.plugins import Plugins
 
 _RENAME_HINT = "DuckDB cannot tell a schema from a database file of the same name. Rename one of them."
 
@@ -58,6 +61,11 @@ class WritingConnection(EmbeddedConnection):
         self.journal.append(insert_into)
         super().execute(insert_into + rows_sql)
 
+    @property
+    def plugins(self) -> Plugins:
+        assert self._shared
+        return self._shared.plugins
+
     def take_writes(self) -> list[Write]:
         entries, self.journal = self.journal, []
         writes: list[Write] = []
@@ -66,11 +74,15 @@ class WritingConnection(EmbeddedConnection):
         return writes
 
     def _send(self, sql: str, fetch: bool, limit: int | None) -> Reply:
+        sent = self.comment.added_to(sql) if self.comment else sql
         try:
             with self.interruptible(self.stop):
-                return run_on(self.cursor, sql, fetch, limit)
+                return run_on(self.cursor, sent, fetch, limit)
         except (duckdb.Error, UnicodeError) as error:
-            raise database_error(error, sql) from None
+            problem = database_error(error, sql)
+            if self.comment:
+                self.comment.correct_line(problem)
+            raise problem from None
 
     def free_memory(self) -> None:
         if self._shared:

@@ -23,7 +23,7 @@ from minidbt.adapters.base.relation import Relation
 from minidbt.adapters.base.sql_effects import Name, Reads, Write
 from minidbt.adapters.duckdb.callables import DuckDBCallables
 from minidbt.adapters.duckdb.connection import WritingConnection
-from minidbt.adapters.duckdb.profile import DATA_FILE, Profile
+from minidbt.adapters.duckdb.profile import BUILT_IN_PLUGINS, DATA_FILE, Profile
 from minidbt.adapters.duckdb.reads import QueryParser
 from minidbt.adapters.duckdb.tokens import tokens
 from minidbt.adapters.duckdb.writes import scan_writes
@@ -48,6 +48,8 @@ class DuckDBEvidence(Evidence):
             self.obstacle = "the database is not a file on this machine"
         elif any(map(_NAME_SETTINGS.match, settings)):
             self.obstacle = "the profile changes where names are looked up"
+        elif any(plugin.module not in BUILT_IN_PLUGINS for plugin in profile.plugins):
+            self.obstacle = "the profile has a plugin, whose code may change any result"
 
     def engine_version(self) -> str:
         return duckdb.__version__

@@ -12,6 +12,7 @@ from typing import Any
 from minidbt.adapters.base.connection import Connection
 from minidbt.adapters.base.embedded import EmbeddedAdapter
 from minidbt.adapters.base.external_files import ExternalFiles
+from minidbt.adapters.base.relation import Relation
 from minidbt.adapters.duckdb.configs import DuckDBConfig
 from minidbt.adapters.duckdb.connection import WritingConnection
 from minidbt.adapters.duckdb.profile import is_remote
@@ -51,6 +52,7 @@ class DuckDBFiles(ExternalFiles):
         self.location = render(config.location or f"{external_root}/{node.alias}{ending}")
         self.path = self._resolved(self.location)
         self._infer_options()
+        self._wrote_row_of_nulls = False
         self._is_folder = bool(self._partitions) or _is_true(options.get("per_thread_output", "false"))
 
     def _resolved(self, location: str) -> str:
@@ -93,6 +95,8 @@ class DuckDBFiles(ExternalFiles):
     @contextmanager
     def replaced(self, connection: Connection, sql: str) -> Iterator[str]:
         """A single local file changes all at once, and comes back if the block fails."""
+        if self._config.plugin:
+            WritingConnection.of(connection).plugins.named(self._config.plugin)  # fails if there is none
         if self._is_folder or "://" in self.path:
             yield self._write(connection, sql, self.path)
             return
@@ -121,6 +125,19 @@ class DuckDBFiles(ExternalFiles):
                 new.unlink(missing_ok=True)
                 kept.unlink(missing_ok=True)
 
+    def hand_over(self, connection: Connection, view: Relation, config: Any) -> None:
+        name = self._config.plugin
+        if not name:
+            return
+        from minidbt.adapters.duckdb.plugin_api import TargetConfig, TargetLocation
+        from minidbt.adapters.duckdb.plugins import calling
+
+        columns = self._adapter.columns(connection, view)
+        location = TargetLocation(self.path, self._format)
+        plugin = WritingConnection.of(connection).plugins.named(name)
+        with calling(name):
+            plugin.store(TargetConfig(view, columns, config, location, self._wrote_row_of_nulls))
+
     def _write(self, connection: Connection, sql: str, path: str) -> str:
         """Copy the query's rows to `path`, and give the query that reads them from `location`."""
         literal = self._adapter.literal
@@ -139,6 +156,7 @@ class DuckDBFiles(ExternalFiles):
             return self.reading_sql(names)
         # Files with no row would not tell their columns. So write one row of nulls, and filter it out.
         connection.execute(f"copy (select given.* from (select 1) left join (\n{sql}\n) given on false) {to}")
+        self._wrote_row_of_nulls = True
         return f"{self.reading_sql(names)} where false"
 
     @property

@@ -7,6 +7,8 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import duckdb
 from duckdb import DuckDBPyConnection as Cursor
@@ -16,6 +18,9 @@ from minidbt.adapters.duckdb.profile import Attachment, Profile
 from minidbt.adapters.duckdb.settings import GlobalSettings
 from minidbt.errors import DatabaseError
 from minidbt.sql.quoting import quoted, text_literal
+
+if TYPE_CHECKING:
+    from minidbt.adapters.duckdb.plugins import Plugins
 
 _READ_GRACE_SECONDS = 0.3
 _IDLE_MEMORY = "16MiB"
@@ -43,6 +48,12 @@ class SharedDatabase:
         self._in_memory = profile.location.startswith(MEMORY)  # never closed, or its tables would be lost
         self.global_settings = GlobalSettings()
         self.one_dry_run = threading.Lock()
+
+    @cached_property
+    def plugins(self) -> Plugins:
+        from minidbt.adapters.duckdb.plugins import Plugins
+
+        return Plugins(self._profile)
 
     @property
     def lacks_its_file(self) -> bool:
@@ -143,7 +154,13 @@ class SharedDatabase:
         except duckdb.Error as error:
             cursor.close()
             raise DatabaseError(f"A setting of the profile was refused. {short_message(error)}") from None
-        return cursor
+        if not self._profile.plugins:
+            return cursor
+        try:
+            return self.plugins.configured_cursor(cursor, only_reads=not writable)
+        except BaseException:
+            cursor.close()
+            raise
 
     def _open_with_retries(self, writable: bool) -> Cursor:
         deadline = time.monotonic() + LOCK_WAIT_SECONDS
@@ -180,7 +197,8 @@ class SharedDatabase:
             profile.file.parent.mkdir(parents=True, exist_ok=True)
         location = MEMORY if self._stand_in else profile.location
         read_only = not (writable or self._stand_in)
-        instance = duckdb.connect(location, read_only, profile.config)
+        config = self.plugins.connection_config(profile.config) if profile.plugins else profile.config
+        instance = duckdb.connect(location, read_only, config)
         try:
             # DuckDB's lock does not keep out a second writer of the same process.
             if writable and profile.file and not joining:
@@ -193,6 +211,8 @@ class SharedDatabase:
                 _load(instance, name, repository)
             for secret in profile.secrets:
                 instance.execute(secret)
+            if profile.plugins:
+                self.plugins.configure_connection(instance, only_reads=joining or not writable)
             if profile.attachments:
                 for setting in profile.settings:  # they may hold what an attachment logs in with
                     instance.execute(setting)

@@ -5,12 +5,15 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from minidbt.adapters.base.embedded import MEMORY, EmbeddedAdapter
 from minidbt.resources.nodes import Json
 
-_UNSUPPORTED = ("plugins", "filesystems", "remote", "is_ducklake")
+_UNSUPPORTED = ("filesystems", "remote", "is_ducklake")
+BUILT_IN_PLUGINS = ("delta", "excel", "glue", "gsheet", "iceberg", "motherduck", "postgres", "sqlalchemy")
+# The keys that a plugin may read from its credentials, and finds to be None if the profile lacks them.
+_OPTIONAL_KEYS = ("settings", "config_options", "extensions", "secrets", "attach", "plugins", "module_paths")
 DATA_FILE = re.compile(r"\.(csv|tsv|json|jsonl|ndjson|parquet|xlsx)(\.gz|\.zst)?$", re.IGNORECASE)
 _REMOTE = re.compile(r"[A-Za-z][A-Za-z0-9_+]+:")
 
@@ -21,6 +24,12 @@ class Attachment:
     location: str
     options: tuple[str, ...]
     file: Path | None  # if it is a DuckDB file on this machine
+
+
+class PluginEntry(NamedTuple):
+    name: str  # by which sources and models ask for it
+    module: str
+    config: Json
 
 
 @dataclass(frozen=True, repr=False)
@@ -34,6 +43,9 @@ class Profile:
     attachments: tuple[Attachment, ...]
     settings: tuple[str, ...]  # run on every cursor
     search_folders: tuple[Path, ...]
+    module_paths: tuple[str, ...]  # where Python models and plugins find their modules
+    plugins: tuple[PluginEntry, ...]
+    credentials: Json  # the target as plugins see it
 
 
 def read_profile(adapter: EmbeddedAdapter) -> Profile:
@@ -61,6 +73,9 @@ def read_profile(adapter: EmbeddedAdapter) -> Profile:
     if adapter.target.settings.get("use_credential_provider") == "aws":
         secrets.append({"type": "s3", "provider": "credential_chain"})
     extensions = adapter.profile_value("extensions", list[Any]())
+    module_paths = adapter.profile_value("module_paths", list[Any]())
+    defaults: Json = {"database": _database_name(location), "schema": "main", "external_root": "."}
+    defaults |= dict.fromkeys(_OPTIONAL_KEYS)
     return Profile(
         name=_database_name(location),
         location=location,
@@ -71,6 +86,9 @@ def read_profile(adapter: EmbeddedAdapter) -> Profile:
         attachments=tuple(_attachment(adapter, entry) for entry in _mappings(adapter, "attach")),
         settings=tuple(f"set {key} = {_value(adapter, value)}" for key, value in settings.items()),
         search_folders=folders,
+        module_paths=tuple(str(adapter.local_path(str(path))) for path in module_paths),
+        plugins=tuple(_plugin(adapter, entry, settings) for entry in _mappings(adapter, "plugins")),
+        credentials=defaults | adapter.target.settings | {"path": location},
     )
 
 
@@ -116,6 +134,16 @@ def _extension(adapter: EmbeddedAdapter, entry: Any) -> tuple[str, str | None]:
     if not isinstance(entry, dict) or "name" not in entry:
         raise adapter.profile_error("Each entry of 'extensions' must be a name, or have 'name' and 'repo'.")
     return str(entry["name"]), entry.get("repo")
+
+
+def _plugin(adapter: EmbeddedAdapter, entry: Json, settings: Json) -> PluginEntry:
+    module = entry.get("module")
+    config = entry.get("config") or {}
+    if not (module and isinstance(module, str) and isinstance(config, dict)):
+        raise adapter.profile_error(
+            "Each entry of 'plugins' needs a 'module', and its 'config' is a mapping."
+        )
+    return PluginEntry(str(entry.get("alias") or module.rpartition(".")[2]), module, settings | config)
 
 
 def _secret(adapter: EmbeddedAdapter, entry: Json, number: int) -> str:

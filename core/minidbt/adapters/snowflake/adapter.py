@@ -50,6 +50,7 @@ class Snowflake(ServerAdapter):
     default_quoting = Policy(False, False, False)
     quote_seed_columns = False
     metered = True
+    knows_last_modified = True
     max_identifier_length = 255
     incremental_strategies = ("append", "merge", "delete+insert", "microbatch", "insert_overwrite")
     default_strategy = "merge"
@@ -208,6 +209,16 @@ class Snowflake(ServerAdapter):
         return [
             entry | {"owner": row.get("owner")} for entry, (_, row) in zip(entries, relations, strict=True)
         ]
+
+    def last_modified(self, connection: Connection, relation: Relation) -> tuple[Any, Any] | None:
+        quoted = relation.quote_policy
+        schema = self.literal(self.stored_name(str(relation.schema), quoted.schema))
+        name = self.literal(self.stored_name(str(relation.identifier), quoted.identifier))
+        rows = connection.query(
+            f"select last_altered, current_timestamp from {relation.information_schema('tables')} "
+            f"where table_schema = {schema} and table_name = {name}"
+        )
+        return next(((altered, now) for altered, now in rows.data), None)
 
     def grants(self, connection: Connection, relation: Relation) -> dict[str, list[str]]:
         grants: dict[str, list[str]] = {}

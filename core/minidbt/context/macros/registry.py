@@ -6,6 +6,7 @@ from types import MappingProxyType
 
 from minidbt.context import statements
 from minidbt.context.macros import (
+    catalog,
     generic_tests,
     naming,
     portable,
@@ -15,5 +16,15 @@ from minidbt.context.macros import (
     snapshot_sql,
 )
 
-_MODULES = (portable, naming, generic_tests, relations, statements, query_sql, relation_sql, snapshot_sql)
+_MODULES = (
+    portable,
+    naming,
+    generic_tests,
+    relations,
+    statements,
+    query_sql,
+    relation_sql,
+    snapshot_sql,
+    catalog,
+)
 MACROS = MappingProxyType({name: macro for module in _MODULES for name, macro in module.MACROS.items()})
