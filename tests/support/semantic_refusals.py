@@ -73,7 +73,7 @@ REFUSED = {
     "metric name with a space": (revenue(name="net revenue"), f"{METRICS}:2", "cannot be named"),
     "metric name from a digit": (revenue(name="1st"), f"{METRICS}:2", "cannot be named"),
     "long metric name": (revenue(name="a" * 251), f"{METRICS}:2", "up to 250"),
-    "metric name in capitals": (revenue(name="Revenue"), f"{METRICS}:2", "small letters"),
+    "metric name in capitals": (revenue(name="Revenue"), f"{METRICS}:2", "snake_case"),
     "metric of dbt 1.5": (
         layer(metrics=[{"name": "revenue", "calculation_method": "sum"}]),
         f"{METRICS}:2",

@@ -25,9 +25,7 @@ def name_complaint(name: str) -> str | None:
     if name in _RESERVED_NAMES:
         return "is reserved"
     if "__" in name or not _NAME.fullmatch(name):
-        return (
-            "is not two or more small letters and digits, from a letter on, with single underscores between"
-        )
+        return "is not in snake_case with single underscores, or is only one letter"
     return None
 
 
