@@ -44,6 +44,30 @@ def test_the_parameters_of_a_macro(make_project, parameters, names):
     assert [argument["name"] for argument in manifest["macros"]["macro.shop.m"]["arguments"]] == names
 
 
+def test_an_exposure_has_the_meta_of_each_place(make_project):
+    project = make_project(
+        {
+            "dbt_project.yml": "name: shop\nprofile: shop\nexposures: {meta: {a: 1, b: 1, c: 1}}",
+            "models/e.yml": "exposures: [{name: e, type: ml, owner: {name: x}, meta: {b: 2}, "
+            "config: {meta: {c: 3}}}]",
+        }
+    )
+    manifest = json.loads(Session(project).write_manifest().read_text())
+    assert manifest["exposures"]["exposure.shop.e"]["meta"] == {"a": 1, "b": 2, "c": 3}
+
+
+def test_graph_and_ls_have_the_primary_key(make_project, run_minidbt):
+    project = make_project(
+        {
+            "models/a.sql": "select 1 as id -- {{ graph.nodes['model.shop.a'].primary_key if execute }}",
+            "models/a.yml": "models: [{name: a, columns: [{name: id, data_tests: [unique]}]}]",
+        }
+    )
+    assert Session(project).compile("a").sql.endswith("['id']")
+    listed = run_minidbt(project, "ls --resource-type model --output json --output-keys primary_key")
+    assert json.loads(listed.stdout) == {"primary_key": ["id"]}
+
+
 def test_what_a_build_adds(every_kind):
     stale = every_kind / "target/compiled/shop/snapshots/history.sql"
     stale.parent.mkdir(parents=True)

@@ -96,6 +96,25 @@ def test_a_list_as_dbt_records_it(make_project, recorded, in_effect, expected):
     assert modified(project) == expected
 
 
+def test_arguments_that_dbt_recorded_as_syntax_trees(make_project):
+    def respell(manifest):
+        written = manifest["nodes"]["model.shop.called"]["unrendered_config"]
+        written["materialized"] = "Keyword(key='materialized', value=Call(node=Name(name='var', ctx='load')))"
+
+    project = make_project(FILES)
+    record(project, "1.10.0", respell)
+    assert modified(project, "table") == []
+
+
+def test_a_key_that_an_earlier_version_lacked_is_no_change(every_kind):
+    def without_new_keys(manifest):
+        del manifest["semantic_models"]["semantic_model.shop.orders"]["dimensions"][0]["datatype"]
+        del manifest["sources"]["source.shop.far.files"]["external"]["partitions"][0]["meta"]
+
+    record(every_kind, "1.10.0", without_new_keys)
+    assert modified(every_kind) == []
+
+
 def with_schema(version):
     def change(manifest):
         manifest["metadata"]["dbt_schema_version"] = (

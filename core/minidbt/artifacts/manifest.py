@@ -10,7 +10,6 @@ from pathlib import Path
 from msgspec import Raw
 
 from minidbt.artifacts.compiled import CompiledFields
-from minidbt.artifacts.derived import DerivedFields
 from minidbt.artifacts.files import encode, metadata, write_file
 from minidbt.artifacts.macros import macro_dict
 from minidbt.artifacts.secret_args import withheld
@@ -18,6 +17,7 @@ from minidbt.context.workspace import Invocation, Workspace
 from minidbt.errors import UsageError
 from minidbt.graph.named_selectors import definition_dict, named_selector
 from minidbt.resources.dbt_shape import SECTIONS, node_dict
+from minidbt.resources.derived import DerivedFields
 from minidbt.resources.macro_calls import macro_calls
 from minidbt.resources.manifest import Manifest
 from minidbt.resources.nodes import DocBlock, Group, Json, Seed
@@ -56,6 +56,8 @@ def write_manifest(
         # Encoded one at a time, so that the dictionaries of a large project never pile up.
         sections[SECTIONS[node.kind]][key] = Raw(_encode_node(shape, secrets))
 
+    for members in group_map.values():
+        members.sort(key=lambda key: manifest.nodes[key].is_test)  # as in dbt, tests come last
     linked = [node for node in manifest.nodes.values() if not isinstance(node, Group)]
     groups = (node for node in manifest.nodes.values() if isinstance(node, Group))
     empty_groups: dict[str, list[str]] = {group.name: [] for group in groups}

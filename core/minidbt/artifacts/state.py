@@ -18,6 +18,7 @@ from minidbt.errors import UsageError
 from minidbt.graph.state import PreviousState
 from minidbt.resources.nodes import Json
 from minidbt.resources.times import in_utc
+from minidbt.templating.config_call import written_arguments
 
 _READABLE_VERSIONS = range(4, 13)  # of manifest.json's schema: those of dbt 1.0 and later
 
@@ -40,6 +41,7 @@ class _Export(Struct, gc=False):
 
 
 class _Entry(Struct, kw_only=True, gc=False):
+    config: Json = {}
     unrendered_config: Json = {}
     depends_on: _Links | None = None
     exports: list[_Export] = []
@@ -117,6 +119,8 @@ def _manifest(path: Path, environment: Mapping[str, str]) -> Json | None:
         raise unreadable(path, error) from None
     if version < _READABLE_VERSIONS[-1]:
         _upgrade(manifest, version)
+    for node in manifest["nodes"].values():
+        _respell_call_arguments(node)
     for entry in (*manifest["nodes"].values(), *manifest.get("sources", {}).values()):
         for key in ("database", "schema"):
             entry[key] = restored(entry.get(key), environment)
@@ -139,6 +143,17 @@ def _upgrade(manifest: Json, version: int) -> None:
             node.setdefault("access", "protected")
     if version < 10:
         manifest["metrics"] = {}  # those before MetricFlow are another kind of thing
+
+
+def _respell_call_arguments(node: Json) -> None:
+    """Before 1.12, dbt could record the arguments of `config(...)` as Jinja's syntax trees."""
+    written = node.get("unrendered_config") or {}
+    trees = [
+        key for key, value in written.items() if isinstance(value, str) and value.startswith("Keyword(key=")
+    ]
+    if trees:
+        arguments = written_arguments(node.get("raw_code", ""))
+        written.update({key: arguments[key] for key in trees if key in arguments})
 
 
 def _load_times(folder: Path) -> dict[str, datetime] | None:

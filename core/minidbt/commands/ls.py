@@ -51,9 +51,15 @@ def _as_json(call: CommandCall, nodes: list[Node]) -> list[str]:
     import json
 
     from minidbt.resources.dbt_shape import node_dict
+    from minidbt.resources.derived import DerivedFields
 
     keys = [key for text in call.flag("output_keys", ()) for key in text.replace(",", " ").split()]
-    texts = (json.dumps(_picked(node_dict(node), keys), default=str) for node in nodes)
+    derived = DerivedFields(call.session.manifest)
+    texts = []
+    for node in nodes:
+        shape = node_dict(node)
+        derived.add(shape, node)
+        texts.append(json.dumps(_picked(shape, keys), default=str))
     return [json.dumps(call.output.masked_json(text)) for text in texts]
 
 

@@ -72,12 +72,16 @@ class Invocation:
     def graph(self, manifest: Manifest) -> Json:
         """One dictionary for the whole command: packages keep their own state in it."""
         from minidbt.resources.dbt_shape import SECTIONS, node_dict
+        from minidbt.resources.derived import DerivedFields
 
         with self._lock:
             if self._graph is None or self._graph[0] is not manifest:
                 graph: Json = {section: {} for section in SECTIONS.values()}
+                derived = DerivedFields(manifest)
                 for node in manifest.nodes.values():
-                    graph[SECTIONS[node.kind]][node.unique_id] = to_builtins(node_dict(node))
+                    shape = node_dict(node)
+                    derived.add(shape, node)
+                    graph[SECTIONS[node.kind]][node.unique_id] = to_builtins(shape)
                 self._graph = manifest, graph
             return self._graph[1]
 

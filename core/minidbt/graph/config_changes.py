@@ -27,7 +27,12 @@ class ConfigChanges:
     def configs_differ(self, old: Json, new: Json) -> bool:
         before = old.get("unrendered_config") or {}
         after = new["unrendered_config"]
-        if new["resource_type"] == "metric":
+        kind = new["resource_type"]
+        if kind in ("semantic_model", "saved_query"):  # dbt compares these rendered
+            keys = new["config"].keys() - _NOT_COMPARED
+            in_effect = old.get("config") or {}
+            return any(differ(in_effect.get(key) or None, new["config"][key] or None) for key in keys)
+        if kind == "metric":
             defaults = {
                 "enabled": True,
                 "meta": {},
@@ -54,8 +59,10 @@ class ConfigChanges:
                 continue
             # Only a value that takes effect as it did can be the same one in another form.
             in_effect = old.get("config") or {}
-            if key not in before or key not in in_effect or differ(in_effect[key], new["config"].get(key)):
+            if key not in before or differ(in_effect.get(key), new["config"].get(key)):
                 return True
+            if key not in after and new["resource_type"] == "function":
+                continue  # dbt records the configs of `models:` for a function, where they have no effect
             if not self._may_be_same(key, before[key], after.get(key)):
                 return True
         return False

@@ -104,7 +104,9 @@ class Differences:
             is_made_up = str(old.get("description")).endswith(f"measure {new['name']}")
             if is_made_up:
                 old = old | {"description": ""}
-        if any(differ(old.get(key), new[key]) for key in _FIELDS.get(kind, ("fqn",))):
+        # A later version of dbt adds keys within these fields. But in a unit test's rows a null is a value.
+        compare = differ if kind == "unit_test" else _differ_in_what_is_set
+        if any(compare(old.get(key), new[key]) for key in _FIELDS.get(kind, ("fqn",))):
             return True
         if kind == "unit_test":
             return False
@@ -217,6 +219,19 @@ def _uses(old: Json, macros: set[str]) -> bool:
 
 def _code(node: Json) -> str:
     return normalized(node.get("raw_code", ""))
+
+
+def _differ_in_what_is_set(old: Any, new: Any) -> bool:
+    return differ(old, new) and differ(_without_empty(old), _without_empty(new))
+
+
+def _without_empty(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_without_empty(item) for item in value]
+    if isinstance(value, dict):
+        items = ((key, _without_empty(item)) for key, item in value.items())
+        return {key: item for key, item in items if item not in (None, "", [], {})}
+    return value
 
 
 def _persisted_docs_differ(old: Json, new: Json) -> bool:

@@ -10,6 +10,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from minidbt.errors import ProjectError, did_you_mean
+from minidbt.parse.configs import Layer
 from minidbt.parse.entries import Entries
 from minidbt.parse.parser import note_reads, with_edges
 from minidbt.resources.dbt_shape import node_dict
@@ -41,9 +42,18 @@ def add_declared(entries: Entries, entry: Json, node: AnyNode, references: Itera
         node = replace(node, definition=node.definition | {"meta": entries.mapping_of(entry, "meta")})
         del beside["meta"]
     layers = [replace(entries.layer(entry, beside), written={}), entries.layer(entry, entries.config(entry))]
+    if isinstance(node, Exposure):
+        layers.insert(0, Layer(_shared_exposure_meta(entries), written={}))
     node = entries.parser.configured(with_edges(node, context.capture), entries.file.package, layers)
     node_dict(node)  # refuses a misshapen entry now, and not when the manifest is written
     entries.parsed.nodes.append(node)
+
+
+def _shared_exposure_meta(entries: Entries) -> Json:
+    """Right under `exposures:` in dbt_project.yml, dbt takes `meta` for a config even with no `+`."""
+    section = entries.file.package.settings.get("exposures")
+    meta = section.get("meta") if isinstance(section, dict) else None
+    return {"meta": plain(meta)} if isinstance(meta, dict) else {}
 
 
 def optional_text(written: Json, key: str) -> str | None:

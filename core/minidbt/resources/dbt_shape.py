@@ -298,7 +298,8 @@ def _group(node: Group, config: Json) -> Json:
 
 
 def _fixture(fixture: Fixture) -> Json:
-    return {"rows": fixture.rows, "format": fixture.format, "fixture": fixture.fixture}
+    rows = fixture.rows.rstrip() if isinstance(fixture.rows, str) else fixture.rows
+    return {"rows": rows, "format": fixture.format, "fixture": fixture.fixture}
 
 
 def _unit_test(node: UnitTest, config: Json) -> Json:
