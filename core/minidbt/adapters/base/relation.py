@@ -304,7 +304,7 @@ class Relation(Struct, RelationClass, frozen=True, eq=False):
             return None
         config = model["config"]
         return FunctionForm(
-            model["language"], config["type"], config["runtime_version"], config["entry_point"]
+            model["language"], config["type"], config.get("runtime_version"), config.get("entry_point")
         )
 
     def get_function_macro_name(self, config: FunctionForm) -> str:
