@@ -32,14 +32,14 @@ def build_function(context: RunContext, compiled: Compiled | None, materialize: 
         raise ProjectError(f"The function '{function.name}' has no body.")
     _refuse_incomplete(function)
     joins_overloads = _check_overloads(context, function)
-    _show_code(context, compiled, compiled)
+    _show_overloads(context, compiled)
     outcome = materialize(context, compiled)
     if joins_overloads:
         return outcome
     problems = []
     for overload in compiled.overloads:
         inner = context.for_node(overload.node)
-        _show_code(inner, overload, compiled)
+        _show_overloads(inner, compiled)
         try:
             materialize(inner, overload)
         except Cancelled:
@@ -83,11 +83,9 @@ def _check_overloads(context: RunContext, function: Function) -> bool:
     return support.joins_overloads
 
 
-def _show_code(context: RunContext, compiled: Compiled, function: Compiled) -> None:
-    """Put the compiled bodies in `model`, which is where a project's macros read them."""
-    model = context.variable("model")
-    model.update(compiled=True, compiled_code=compiled.sql)
-    for entry, overload in zip(model["overloads"], function.overloads, strict=True):
+def _show_overloads(context: RunContext, function: Compiled) -> None:
+    """Put their compiled bodies in `model`, which is where a project's macros read them."""
+    for entry, overload in zip(context.variable("model")["overloads"], function.overloads, strict=True):
         entry["compiled_body"] = overload.sql
 
 
@@ -139,7 +137,6 @@ def _with_joined_overloads(context: RunContext, sql: str) -> str:
     for node, entry in zip(overload_nodes(function), entries, strict=True):
         inner = context.for_node(node)
         inner.define_sql(entry["compiled_body"])
-        inner.variable("model").update(compiled=True, compiled_code=entry["compiled_body"])
         arguments = inner.call("formatted_scalar_function_args_sql")
         definitions.append(f"({arguments}) as {inner.call('scalar_function_body_sql')}")
     return "\n, ".join(definitions)
