@@ -80,7 +80,12 @@ class Activity(Struct):
 
     @property
     def rows_affected(self) -> int | None:
-        """None unless the main statement's response has a count that reads as a number."""
+        """None unless the main statement's response has a count."""
+        count = self._reported_rows
+        return None if count is None or count < 0 else count
+
+    @property
+    def _reported_rows(self) -> int | None:
         response: Any = self._main_response
         try:
             return int(response.rows_affected)
@@ -98,7 +103,7 @@ class Activity(Struct):
         """The `adapter_response` of the artifacts. Empty if there was no main statement."""
         if MAIN not in self.results:
             return {}
-        return Response(self.message, self.code, self.rows_affected).to_dict(omit_none=True)
+        return Response(self.message, self.code, self._reported_rows).to_dict(omit_none=True)
 
     @property
     def _main_response(self) -> object:

@@ -5,8 +5,10 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any
+from uuid import uuid4
 
 from minidbt.adapters.base.column import Column
+from minidbt.adapters.base.configs import Index, indexes
 from minidbt.adapters.base.connection import Reply
 from minidbt.adapters.base.relation import Policy, Relation, RelationClass
 from minidbt.context import adapter_macros
@@ -44,6 +46,14 @@ class RelationFactory(RelationClass):
 
     def get_default_include_policy(self) -> Policy:
         return self._adapter.include_policy
+
+
+class IndexObject(Index):
+    """What `adapter.parse_index` gives."""
+
+    def render(self, relation: Relation) -> str:
+        """A new name for the index. The old table keeps its indexes' names until it is dropped."""
+        return uuid4().hex
 
 
 class AdapterObject(ABC):
@@ -118,6 +128,12 @@ class AdapterObject(ABC):
             raise TemplateError(f"This connection is to the database {own}, and cannot reach {database}.")
         return ""
 
+    def parse_index(self, raw_index: Json | None) -> IndexObject | None:
+        if raw_index is None:
+            return None
+        [index] = indexes("indexes", [raw_index])
+        return IndexObject(*index)
+
     def valid_incremental_strategies(self) -> list[str]:
         return list(self._adapter.incremental_strategies)
 
@@ -151,6 +167,22 @@ class AdapterObject(ABC):
         return [
             column for column in self.get_columns_in_relation(from_relation) if column.name not in present
         ]
+
+    def valid_snapshot_target(self, relation: Relation, column_names: Json | None = None) -> None:
+        self.assert_valid_snapshot_target_given_strategy(relation, column_names, {})
+
+    def assert_valid_snapshot_target_given_strategy(
+        self, relation: Relation, column_names: Json | None, strategy: Json
+    ) -> None:
+        """Raise if the table lacks a meta column. `column_names` has this snapshot's name for each."""
+        needed = ["dbt_scd_id", "dbt_valid_from", "dbt_valid_to"]
+        if strategy.get("hard_deletes") == "new_record":
+            needed.append("dbt_is_deleted")
+        present = {column.name.lower() for column in self.get_columns_in_relation(relation)}
+        names = [(column_names or {}).get(name) or name for name in needed]
+        lacking = [name for name in names if name.lower() not in present]
+        if present and lacking:
+            raise TemplateError(f"{relation} is not a snapshot's table: it lacks {', '.join(lacking)}.")
 
     # Changing
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from enum import StrEnum
 from typing import Any
 
 from minidbt.context.node_objects import NodeObject, node_object
@@ -13,7 +14,16 @@ from minidbt.resources.manifest import Manifest
 from minidbt.resources.nodes import Metric, Node
 from minidbt.templating.functions import refuse_undefined
 
-_DERIVED_TYPES = ("derived", "ratio")
+
+class MetricType(StrEnum):
+    SIMPLE = "simple"
+    RATIO = "ratio"
+    CUMULATIVE = "cumulative"
+    DERIVED = "derived"
+    CONVERSION = "conversion"
+
+
+_DERIVED_TYPES = (MetricType.DERIVED, MetricType.RATIO)
 
 
 class MetricName:
@@ -30,6 +40,7 @@ class MetricObject(NodeObject):
 
     def __init__(self, metric: Node, manifest: Manifest) -> None:
         super().__init__(node_object(metric), metric_name=metric.name)
+        self["type"] = MetricType.__members__.get(str(self["type"]).upper(), self["type"])
         self._metric = metric
         self._manifest = manifest
 

@@ -36,11 +36,11 @@ class Response(Struct):
 
 
 def response_to(reply: Reply) -> Response:
-    """The code is the status without its counts: "INSERT" for "INSERT 0 3"."""
+    """The code is the status without its counts: "INSERT" for "INSERT 0 3". With no count, dbt has -1."""
     if not reply.status:
         return Response(rows_affected=reply.rows_affected)
     code = " ".join(word for word in reply.status.split() if not word.isdigit())
-    return Response(reply.status, code, reply.rows_affected)
+    return Response(reply.status, code, -1 if reply.rows_affected is None else reply.rows_affected)
 
 
 class StoredResult(Mapping[str, Any]):

@@ -71,7 +71,7 @@ def _package_config(package: Package) -> Json:
     written = {key.replace("-", "_"): value for key, value in package.settings.items()}
     folders = {f"{kind}_paths": package.folders(kind) for kind in FOLDER_KINDS}
     unset: Json = {section: {} for section in _SECTIONS.split()}
-    unset |= {"dispatch": [], "clean_targets": [], "log_path": "logs", "restrict_access": False}
+    unset |= {"dispatch": [], "clean_targets": ["target"], "log_path": "logs", "restrict_access": False}
     return (
         unset
         | written

@@ -37,6 +37,8 @@ class Namer(ParseContext):
         if name == "model":
             found = (self.workspace.macros.own(macro, self.node.package) for macro in NAMING_MACROS)
             return next((macro_dict(macro) for macro in found if macro), {})
+        if name in ("pre_hooks", "post_hooks"):
+            return None
         return MISSING if name == "this" else super().builtin(name)
 
 

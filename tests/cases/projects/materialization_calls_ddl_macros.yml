@@ -12,6 +12,14 @@ files:
       {% do adapter.commit() %}
       {{ return({'relations': [target]}) }}
     {% endmaterialization %}
+    {% materialization wrapped, default %}{{ return(create_or_replace_view()) }}{% endmaterialization %}
+    {% macro check_history() %}{% do adapter.valid_snapshot_target(ref('bins')) %}{% endmacro %}
+    {% macro listed(relation, privilege, grantees) %}{{ privilege }} to {{ grantees | join }}{% endmacro %}
+    {% macro describe() %}
+      {% set index = adapter.parse_index({'columns': ['id'], 'unique': true}) %}
+      {% do run_query('create unique index "' ~ index.render(ref('bins')) ~ '" on bins (' ~ index.columns[0] ~ ')') %}
+      {{ print(get_dcl_statement_list(ref('bins'), {'select': ['ada', 'bo'], 'insert': []}, listed)) }}
+    {% endmacro %}
     {% macro back_up() %}
       {% set relation = load_relation(ref('bins')) %}
       {% do run_query(get_create_backup_sql(relation)) %}
@@ -39,6 +47,8 @@ steps:
       queries: {"select table_name, table_type from information_schema.tables": [[bins, BASE TABLE]]}
   - run: "run --vars '{kind: table, id: lacking}'"
     expect: {exit: 1, queries: {"select id from bins": [[3]]}}
+  - run: run-operation check_history
+    expect: {exit: 1, says: ["lacks dbt_scd_id, dbt_valid_from, dbt_valid_to"]}
   - run: run-operation back_up
     expect:
       exit: 0
@@ -46,3 +56,11 @@ steps:
         "select * from joined": [[3, 4]]
         "select typeof(id), id from blank": [[INTEGER, null]]
         "select constraint_type from duckdb_constraints() order by 1": [[NOT NULL], [PRIMARY KEY]]
+  - write: {models/lids.sql: "{{ config(materialized='wrapped') }} select 7 as id"}
+    run: "run --vars '{kind: table, id: 3}'"
+    expect: {exit: 0, queries: {"select id from lids": [[7]]}}
+  - run: run-operation describe
+    expect:
+      exit: 0
+      says: ["['select to ada', 'select to bo']"]
+      queries: {"select table_name from duckdb_indexes()": [[bins]]}

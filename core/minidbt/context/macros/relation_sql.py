@@ -1,12 +1,15 @@
-"""Macros that write the SQL to create, rename or replace a relation, for users' own materializations."""
+"""Macros that write the SQL to create, rename, replace or grant, for users' own materializations."""
 
 from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
 
 from minidbt.adapters.base.relation import Relation
 from minidbt.context.node_context import NodeContext
 from minidbt.errors import TemplateError
-from minidbt.resources.nodes import code_config
-from minidbt.templating.macros import builtins
+from minidbt.resources.nodes import Json, code_config
+from minidbt.templating.macros import DBT, builtins
 
 _KINDS = ("table", "view", "materialized_view")
 
@@ -107,6 +110,29 @@ def handle_existing_table(context: NodeContext, full_refresh: bool, old_relation
     return str(context.variable("adapter").drop_relation(old_relation))
 
 
+def create_or_replace_view(context: NodeContext) -> Any:
+    """The built-in view materialization, which a project's own may wrap."""
+    built_in = context.workspace.macros.in_package(DBT, "materialization_view_default")
+    assert built_in
+    return context.callable(built_in)()
+
+
+def support_multiple_grantees_per_dcl_statement(context: NodeContext) -> bool:
+    return False
+
+
+def get_dcl_statement_list(
+    context: NodeContext, relation: Relation, grant_config: Json, get_dcl_macro: Callable[..., str]
+) -> list[str]:
+    """The statements that `get_grant_sql` or `get_revoke_sql` gives for these privileges and grantees."""
+    together = context.call("support_multiple_grantees_per_dcl_statement")
+    statements = []
+    for privilege, grantees in grant_config.items():
+        groups = [grantees] if together else [[grantee] for grantee in grantees]
+        statements += [get_dcl_macro(relation, privilege, group) for group in groups if group]
+    return statements
+
+
 MACROS = builtins(
     get_create_sql,
     get_rename_sql,
@@ -121,4 +147,6 @@ MACROS = builtins(
     get_replace_table_sql,
     get_replace_sql,
     handle_existing_table,
-)
+    support_multiple_grantees_per_dcl_statement,
+    get_dcl_statement_list,
+) | builtins(create_or_replace_view, dispatched=False)
