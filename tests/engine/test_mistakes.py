@@ -30,9 +30,6 @@ def load_error(root):
     [
         *((naming_macro(part, "x_{{ var('team') }}"), "'team'") for part in ("schema", "alias", "database")),
         ({"models/a.sql": "{{ config(enabled=var('on')) }} select 1"}, "'enabled' has no value"),
-        ({"models/a.sql": "{{ config(schema=target.shema) }} select 1"}, "'shema' is undefined"),
-        ({"models/a.sql": "{{ config(alias='a_' ~ region | upper) }} select 1"}, "'region' is undefined"),
-        ({"dbt_project.yml": PROJECT_FILE + "models: {+schema: '{{ marts }}'}"}, "'marts' is undefined"),
         (
             {"profiles.yml": "shop: {outputs: {default: {type: duckdb, path: \"{{ env_var('DB', '') }}\"}}}"},
             "'path' is empty",

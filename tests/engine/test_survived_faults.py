@@ -48,6 +48,25 @@ FAILING = {
         "models/p.yml:2",
         "'x' is undefined",
     ),
+    "a missing attribute": (configured("schema=target.shema"), "models/a.sql:2", "'shema' is undefined"),
+    "a printed name": (configured("alias='a_' ~ region | upper"), "models/a.sql:2", "'region' is undefined"),
+    "a key without quotes": (configured("unique_key=id"), "models/a.sql:2", "'id' is undefined"),
+    "an undefined name in the project file": (
+        {"dbt_project.yml": PROJECT_FILE + "models: {shop: {a: {+schema: 'x{{ marts }}'}}}"},
+        "dbt_project.yml:5",
+        "'marts' is undefined",
+    ),
+    "a schema that is no text": (configured("schema=false"), "models/a.sql:2", "must be text"),
+    "a threshold without a comparison": (
+        with_test("{unique: {config: {error_if: '10'}}}"),
+        "models/p.yml:2",
+        "must be a comparison",
+    ),
+    "a Python view": (
+        {"models/p.py": "def model(dbt, session):\n    dbt.config(materialized='view')\n    return 1"},
+        "models/p.py:2",
+        "cannot be materialized as view",
+    ),
     "a misspelt section": (
         {"models/p.yml": "version: 2\nmodel: [{name: a, config: {schema: x}}]"},
         "models/p.yml:2",
@@ -74,6 +93,7 @@ WARNED = {
     "an end tag too many": ({"macros/m.sql": "\n{% endmacro %}"}, "macros/m.sql:2", "closes nothing"),
     "a doc block without a name": ({"models/d.md": "{% docs %}{% enddocs %}"}, "models/d.md:1", "no name"),
     "tests at the top": ({"models/p.yml": "version: 2\ndata_tests: [unique]"}, "models/p.yml:2", "no 'name'"),
+    "a tag without quotes": (configured("tags=[daily]"), "models/a.sql:2", "'daily' is undefined"),
     "half a threshold": ({"models/p.yml": SOURCE}, "models/p.yml:1", "both a count and a period"),
     "a disabled model described twice": (
         configured("enabled=false") | {"models/p.yml": "models:\n- name: a\n- name: a"},
@@ -107,3 +127,12 @@ def test_a_flag_refuses_a_model_and_a_seed_of_one_name(make_project):
     flags = {"dbt_project.yml": PROJECT_FILE + "flags: {require_unique_project_resource_names: true}"}
     files = configured("alias='b'") | {"seeds/a.csv": "id\n1\n"} | flags
     assert "Two nodes are named 'a'" in Session(make_project(files)).run("build").error.message
+
+
+def test_clean_does_not_guess_a_folder_that_depends_on_the_target(make_project, run_minidbt):
+    root = make_project(
+        {"dbt_project.yml": PROJECT_FILE + "target-path: 'out/{{ target.name }}'", "target/x": ""}
+    )
+    done = run_minidbt(root, "clean")
+    assert done.returncode == 2 and "'target-path' reads `target`" in done.stderr
+    assert (root / "target/x").exists()

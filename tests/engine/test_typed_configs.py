@@ -43,7 +43,7 @@ WRONG_LOOKBACK = "The config 'lookback' must be a number of batches, not -2."
 
 
 def typed(kind, written):
-    return typed_config(CLASSES[kind], merged([Layer(written)]))
+    return typed_config(CLASSES[kind], merged([Layer(written)], kind))
 
 
 @pytest.mark.parametrize(
@@ -172,9 +172,9 @@ def test_the_line_follows_an_entry_that_moves(make_project):
 
 
 def test_a_value_that_stops_parsing_is_also_shown_where_it_was_written(make_project):
-    root = make_project({"models/a.sql": QUERY, "dbt_project.yml": PROJECT_FILE + "models:\n  +alias: 7"})
+    root = make_project({"models/a.sql": QUERY, "dbt_project.yml": PROJECT_FILE + "models:\n  +group: 7"})
     error = Session(root).run().error
-    assert (error.location, error.message) == ("dbt_project.yml:6", "The config 'alias' must be text, not 7.")
+    assert (error.location, error.message) == ("dbt_project.yml:6", "The config 'group' must be text, not 7.")
 
 
 def test_a_setting_of_merges_fails_only_a_build_that_merges(make_project):

@@ -19,6 +19,7 @@ class Capture(Struct):
     functions: list[Ref] = field(default_factory=list)
     macros: dict[str, None] = field(default_factory=dict)  # those that it called itself, in order
     depth: int = 0  # of macro calls, at this moment
+    undefined: list[tuple[str | None, str]] = field(default_factory=list)  # in `config`: keys, and names
     warnings: list[Problem] = field(default_factory=list)
     environment: EnvironmentReads = field(default_factory=dict)
     stored: Json = field(default_factory=dict)  # what it gave `store_result`, for `load_result` to hand back

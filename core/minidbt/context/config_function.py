@@ -13,7 +13,7 @@ from minidbt.context.parse_context import ParseContext
 from minidbt.errors import TemplateError
 from minidbt.resources.config import DECISIVE_KEYS, with_defaults
 from minidbt.resources.nodes import Json
-from minidbt.templating.functions import plain, refuse_undefined
+from minidbt.templating.functions import plain, undefined_names
 from minidbt.templating.templates import MISSING
 
 
@@ -72,9 +72,12 @@ class ParseTimeConfigFunction(ConfigFunction):
         for hook in ("pre", "post"):
             if f"{hook}_hook" in written and f"{hook}-hook" in written:
                 raise TemplateError(f"config() has both {hook}_hook and {hook}-hook.", hint="Keep one.")
-        refuse_undefined([written])
-        refuse_undefined([written[key] for key in DECISIVE_KEYS & written.keys()], attributes_too=True)
-        self._context.capture.configs.append(plain(written))
+        capture = self._context.capture
+        for key, value in written.items():
+            if not isinstance(value, str):
+                names = undefined_names(value, attributes_too=key in DECISIVE_KEYS)
+                capture.undefined += ((key, name) for name in names)
+        capture.configs.append(plain(written))
 
     def _read(self, name: str, default: Any, in_meta: bool) -> Any:
         return ""  # as in dbt: the config is not complete yet

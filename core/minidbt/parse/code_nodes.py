@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
 
 from msgspec.structs import replace
 
-from minidbt.context.capture import Capture
 from minidbt.context.parse_context import ParseContext
 from minidbt.errors import MinidbtError, Problem, ProjectError, TemplateError
 from minidbt.parse.catalogs import catalog_mistake
@@ -17,14 +15,16 @@ from minidbt.parse.misspellings import as_mistake, meant_config, occasion_of, se
 from minidbt.parse.node_rules import broken_rule
 from minidbt.parse.parsed import Parsed, Patch
 from minidbt.parse.parser import Parser, note_reads, with_edges, with_mistake
+from minidbt.parse.undefined_configs import note_printed_name, with_undefined_names
 from minidbt.parse.unrendered import call_layers, entry_layer
-from minidbt.resources.config import DECISIVE_KEYS, as_list
+from minidbt.resources.config import as_list
 from minidbt.resources.nodes import (
     Analysis,
     CodeNode,
     DataTest,
     Function,
     Json,
+    Mistake,
     Model,
     Node,
     Operation,
@@ -35,7 +35,7 @@ from minidbt.resources.nodes import (
 from minidbt.resources.positions import line_with
 from minidbt.resources.project import Package
 from minidbt.templating.tags import JinjaBlock, find_blocks
-from minidbt.templating.undefined import undefined_error, undefined_name_in, watching
+from minidbt.templating.undefined import watching
 
 # Beside `config`, and not under it, these fail an incremental model. Other configs there get a warning.
 _NEVER_BESIDE = ("unique_key", "on_schema_change", "incremental_strategy")
@@ -154,7 +154,7 @@ def complete(
     parsed.warnings.extend(misspellings.values())
     try:
         if printed:
-            _refuse_undefined_configs(parser, node, capture)
+            note_printed_name(capture, lambda: _configs_again(parser, node))
         layers = []
         if node.is_python_model:  # a folder's `materialized` is meant for its SQL models
             layers.append(Layer({"materialized": "table"}))
@@ -163,6 +163,8 @@ def complete(
             layers.append(entry_layer(parser.project, patch))
         layers += call_layers(parser.project, node, capture.configs)
         node = parser.configured(node, package, layers, misspellings)
+        if capture.undefined:
+            node = with_undefined_names(parser, node, capture, parsed)
         if patch:
             node = _with_misplaced(node, patch, layers)
             # The cache does not notice that an entry has moved, and these problems name its lines.
@@ -171,6 +173,8 @@ def complete(
             parsed.warnings.extend(_unused_primary_key(parser, node))
         if node.raw_config.get("catalog_name"):
             node = with_mistake(node, catalog_mistake(parser.project, node))
+        if node.is_python_model:
+            node = with_mistake(node, _python_mistake(parser, node))
         _refuse_unbuildable(parser, node, parsed)
         for hook in (*node.config.pre_hooks, *node.config.post_hooks):
             _read_hook(context, hook.sql)
@@ -227,21 +231,10 @@ def _unused_primary_key(parser: Parser, node: CodeNode) -> Iterator[Problem]:
         yield Problem(message, file, line, "Did you mean 'unique_key'?", "IgnoredKey")
 
 
-def _refuse_undefined_configs(parser: Parser, node: Node, capture: Capture) -> None:
-    """Raise if an undefined name was printed into a config that decides where or how the node is built."""
-
-    def render_again() -> list[Any]:
-        context = parser.context(node, quiet=True)  # its logs have been shown
-        _read_code(context)
-        return _decisive_values(context.capture)
-
-    values = _decisive_values(capture)
-    if values and (undefined := undefined_name_in(values, render_again)):
-        raise undefined_error(undefined)
-
-
-def _decisive_values(capture: Capture) -> list[Any]:
-    return [value for config in capture.configs for key, value in config.items() if key in DECISIVE_KEYS]
+def _configs_again(parser: Parser, node: Node) -> list[Json]:
+    context = parser.context(node, quiet=True)  # its logs have been shown
+    _read_code(context)
+    return context.capture.configs
 
 
 def _misspellings(parser: Parser, node: Node, configs: Sequence[Json]) -> dict[str, Problem]:
@@ -321,9 +314,15 @@ def _read_code(context: ParseContext) -> None:
         raise
 
 
+def _python_mistake(parser: Parser, node: Node) -> Mistake | None:
+    if node.materialized not in ("view", "ephemeral"):
+        return None
+    message = f"A Python model cannot be materialized as {node.materialized}."
+    problem = Problem(message, *parser.location_in_code(node, "materialized"))
+    return Mistake(problem, "compile" if node.is_ephemeral else "build")
+
+
 def _refuse_unbuildable(parser: Parser, node: Node, parsed: Parsed) -> None:
-    if node.is_python_model and node.materialized in ("view", "ephemeral"):
-        raise ProjectError(f"A Python model cannot be materialized as {node.materialized}.")
     if isinstance(node, Function) and node.enabled:
         for key in ("type", "volatility", "snowflake"):
             node.refuse_wrong_config(key)

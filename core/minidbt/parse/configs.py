@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable
 from typing import Any
 
 from msgspec import Struct
 
-from minidbt.resources.config import DEFAULTS, ConfigError, as_hook, as_list, as_switch, merge
-from minidbt.resources.nodes import Json, Node
+from minidbt.resources.config import DECISIVE_KEYS, DEFAULTS, ConfigError, as_hook, as_list, as_switch, merge
+from minidbt.resources.nodes import Json, Mistake, Node
 from minidbt.resources.project import Package, Project
 from minidbt.templating.functions import plain
 
@@ -44,7 +43,7 @@ _TEXT_WORDS = """
     materialized schema database alias group incremental_strategy where fail_calc sql_header
     target_schema target_database
 """
-_TEXTS = tuple(_TEXT_WORDS.split())
+TEXT_KEYS = tuple(_TEXT_WORDS.split())
 _CHOICES = {
     "severity": ("error", "warn"),
     "access": ("private", "protected", "public"),
@@ -59,10 +58,15 @@ _INNER_SWITCHES = {
 }
 # These always have a value, so a null stands for the default.
 _NEVER_NULL = frozenset({"materialized", "access", "severity", "fail_calc", "warn_if", "error_if"})
-_THRESHOLDS = ("warn_if", "error_if")
-_NO_COMPARISON = re.compile(r"\s*(\d|=[<>])")
+_KIND_OF = {
+    "severity": "test",
+    "store_failures": "test",
+    "store_failures_as": "test",
+    "quote_columns": "seed",
+    "invalidate_hard_deletes": "snapshot",
+}
 _CHECKED = frozenset(
-    {*_BOOLEANS, *_THRESHOLDS, *_TEXTS, *_CHOICES, "store_failures_as", "persist_docs", "tags"}
+    {*_BOOLEANS, *_NEVER_NULL, *TEXT_KEYS, *_CHOICES, "store_failures_as", "persist_docs", "tags"}
 )
 
 
@@ -89,10 +93,10 @@ def layers(project: Project, package: Package, node: Node, own: Iterable[Layer],
     return found
 
 
-def merged(layers: Iterable[Layer]) -> Json:
+def merged(layers: Iterable[Layer], kind: str) -> Json:
     """The config that templates and the manifest see, less the defaults.
 
-    Raises `ConfigError` for a value that is wrong whichever kind of node has it.
+    Raises `ConfigError` for a value with which dbt does not parse a node of that kind.
     """
     config: Json = {}
     for layer in layers:
@@ -103,6 +107,8 @@ def merged(layers: Iterable[Layer]) -> Json:
     if "enabled" in config and config["enabled"] is None:
         raise ConfigError("enabled", None, "has no value", "If it is a var, set it or give a default.")
     for key in _CHECKED.intersection(config):
+        if _KIND_OF.get(key, kind) != kind:  # on any other node it is the user's own key
+            continue
         if config[key] is not None:
             config[key] = _checked(key, config[key])
         elif key in _NEVER_NULL:
@@ -116,6 +122,19 @@ def unrendered(layers: Iterable[Layer]) -> Json:
     for layer in layers:
         config |= layer.values if layer.written is None else layer.written
     return config
+
+
+def undefined_in_project_file(written: Iterable[Layer]) -> Mistake | None:
+    """A mistake if dbt_project.yml prints an undefined name into a config that no stronger layer sets."""
+    strongest = {key: layer for layer in written for key in layer.values}
+    for key, layer in strongest.items():
+        if layer.folder is None or key not in DECISIVE_KEYS:
+            continue
+        package, _ = layer.folder
+        for template in as_list(layer.values[key]):
+            if problem := package.undefined.get(str(template)):
+                return Mistake(problem, "build", key)
+    return None
 
 
 def _project_layers(package: Package, form: str, node: Node) -> list[Layer]:
@@ -151,7 +170,15 @@ def could_be(key: str, value: Any) -> bool:
         return True
     if key in _BOOLEANS:
         return str(value).strip().lower() in ("true", "false")
-    if key in (*_TEXTS, "delimiter", "strategy", "updated_at", "event_time", "on_schema_change", "location"):
+    if key in (
+        *TEXT_KEYS,
+        "delimiter",
+        "strategy",
+        "updated_at",
+        "event_time",
+        "on_schema_change",
+        "location",
+    ):
         return isinstance(value, str)
     if key in ("unique_key", "check_cols", "merge_update_columns", "merge_exclude_columns"):
         return isinstance(value, str | list)
@@ -192,10 +219,10 @@ def _checked(key: str, value: Any) -> Any:
         return value if key == "severity" else choice  # dbt's manifest has a severity as it was written
     if key == "store_failures_as":  # as in dbt, an unknown one fails only its test
         return str(value).lower()
-    if key in _TEXTS and not isinstance(value, str):
+    if key == "group" and not isinstance(value, str):
         raise ConfigError(key, value, f"must be text, not {value!r}")
-    if key in _THRESHOLDS and _NO_COMPARISON.match(str(value)):
-        raise ConfigError(key, value, f"must be a comparison such as '>= 10', not {value!r}")
+    if key in TEXT_KEYS and type(value) in (int, float):  # any other type fails only its node
+        return str(value)
     if key == "persist_docs" and not isinstance(value, dict):
         raise ConfigError(key, value, "must be a mapping, as in {relation: true, columns: true}")
-    return [str(tag) for tag in value] if key == "tags" else value
+    return [str(tag) for tag in value if tag is not None] if key == "tags" else value

@@ -16,6 +16,7 @@ from minidbt.parse.configs import KNOWN_KEYS, Layer
 from minidbt.parse.entries import Entries
 from minidbt.parse.files import SourceFile
 from minidbt.parse.parser import note_reads, with_edges
+from minidbt.parse.undefined_configs import with_undefined_names
 from minidbt.resources.nodes import CodeNode, ColumnInfo, DataTest, GenericTest, Json, Ref
 from minidbt.templating.functions import plain
 from minidbt.templating.macros import Builtin, Found
@@ -136,6 +137,8 @@ def _test(
     layers = [Layer(call, written={} if config else None) for call in capture.configs]
     layers.append(Layer(config, (file.shown, line)))
     node = parser.configured(with_edges(node, capture), file.package, layers)
+    if capture.undefined:
+        node = with_undefined_names(parser, node, capture, entries.parsed)
     note_reads(capture, entries.parsed)
     return parser.placed(node, entries.parsed, node.raw_config)
 

@@ -69,7 +69,7 @@ class Parser:
         """What the project files alone give a node."""
         package = self.project.package_named(node.package)
         try:
-            return configs.merged(configs.layers(self.project, package, node, (), "settings"))
+            return configs.merged(configs.layers(self.project, package, node, (), "settings"), node.kind)
         except ConfigError:
             return {}  # `configured` reports it, with its line
 
@@ -99,7 +99,7 @@ class Parser:
         layers = configs.layers(self.project, package, node, own, "settings")
         written = configs.layers(self.project, package, node, own, "unrendered")
         try:
-            config = configs.merged(layers)
+            config = configs.merged(layers, node.kind)
         except ConfigError as error:
             raise error.at(*self._location(node, layers, error.key, error.value)) from None
         if isinstance(node, DataTest):
@@ -119,6 +119,8 @@ class Parser:
             tags=tuple(dict.fromkeys((*node.tags, *typed.tags))),
             group=node.group or typed.group,
         )
+        if package.undefined or self.project.package.undefined:
+            node = with_mistake(node, configs.undefined_in_project_file(written))
         if problems:
             node = self._with_wrong_configs(node, layers, problems)
         if isinstance(node, (Seed, Snapshot, DataTest)) and node.enabled and node.materialized != node.kind:

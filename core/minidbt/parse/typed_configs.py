@@ -13,6 +13,7 @@ from typing import Any, TypeVar, get_args
 import msgspec
 
 from minidbt.errors import Problem, did_you_mean
+from minidbt.parse.configs import TEXT_KEYS
 from minidbt.resources.config import as_list
 from minidbt.resources.node_configs import (
     BatchSize,
@@ -37,6 +38,7 @@ _CHOICES = {
 }
 # What a value must be, for each other key that can be refused.
 _EXPECTED = {
+    **dict.fromkeys(TEXT_KEYS, "text"),
     "event_time": "the name of a column",
     "lookback": "a number of batches",
     "merge_update_columns": "a list of columns",

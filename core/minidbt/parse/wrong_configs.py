@@ -40,6 +40,8 @@ _READERS = {
 def occasion_of_wrong_value(context: ParseContext, key: str) -> Occasion | None:
     """When a wrong value of `key` must fail the context's node. None if the node may never read it."""
     node = context.node
+    if key in ("database", "schema", "alias", "materialized", "sql_header"):
+        return "build"
     if key == "event_time":
         return "batches"
     if key in ("batch_size", "lookback"):  # batches are planned whatever the materialization
@@ -65,7 +67,7 @@ def _in_model(context: ParseContext, config: ModelConfig, key: str) -> Occasion 
         return "build" if config.materialized == "table_function" else None
     if config.materialized != "incremental":
         return None
-    if key == "on_schema_change":
+    if key in ("on_schema_change", "incremental_strategy"):
         return "build"
     strategy = config.incremental_strategy or "default"
     if strategy == "default":

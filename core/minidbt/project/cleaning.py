@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from minidbt.errors import MinidbtError, ProjectError
-from minidbt.project.loading import read_package
+from minidbt.project.loading import read_package, settings_that_read_target
 from minidbt.project.packages.declared import local_folder, packages_file, read_entries
 from minidbt.project.yaml_files import YamlFile, find_yaml
 from minidbt.resources.cleaned import Cleaned
@@ -31,6 +31,7 @@ def clean_project(
     """Nothing is deleted unless every one of `clean-targets` may be."""
     root = root.resolve()
     project = read_package(root, cli_vars)
+    _refuse_unknown_folders(project, target_path)
     artifacts = target_path or project.settings.get("target-path", "target")
     names = project.settings.get("clean-targets", [artifacts])
     paths = []
@@ -69,6 +70,17 @@ def work_at(path: Path, project: Package, cli_vars: Json, profiles_dir: str | No
             if path.is_relative_to(form) and not project.root.is_relative_to(form):
                 return f"is part of {what}"
     return None
+
+
+def _refuse_unknown_folders(project: Package, target_path: str | None) -> None:
+    """`clean` reads no profile, so it cannot render a folder that depends on `target`."""
+    key = "clean-targets"
+    if key not in project.unrendered and not target_path:
+        key = "target-path"
+    if key in settings_that_read_target(project.unrendered):
+        message = f"Nothing was deleted, because '{key}' reads `target`."
+        hint = "List plain folders in clean-targets."
+        raise ProjectError(message, project.file, project.line_with(key), hint)
 
 
 def _work(project: Package, cli_vars: Json, profiles_dir: str | None) -> Iterator[tuple[Path, str]]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -32,6 +33,7 @@ _PATH_LISTS = (*(f"{kind}-paths" for kind in FOLDER_KINDS), "clean-targets")
 _MAPPINGS = (*RESOURCE_SECTIONS, "vars", "flags", "quoting")
 _KEYS = (*_PATH_LISTS, *_MAPPINGS, *_OTHER_WORDS.split())
 _HOOK_KEYS = ("pre-hook", "post-hook", "pre_hook", "post_hook")
+_READS_TARGET = re.compile(r"\{[{%][^}]*\btarget\s*[.[]")
 _RENDERED_LATER = frozenset({"vars", "on-run-start", "on-run-end", "query-comment", *_HOOK_KEYS})
 
 
@@ -56,15 +58,18 @@ def read_package(
 ) -> Package:
     """One dbt_project.yml. `prefix` is the package's folder as shown, and is empty for the root project.
 
-    It needs no profile: the sections that may read `target` are left for `with_packages` to render.
-    `names` are the command's, such as `invocation_id`.
+    It needs no profile. The sections of configs are left for `with_packages` to render, and any other
+    setting that reads `target` is left out unless `names` has that. They are the command's, such as `flags`.
     """
     path = find_yaml(root, "dbt_project", source)
     if path is None:
         raise ProjectError(f"There is no dbt_project.yml in {root}.")
     file = read_yaml(path, prefix + path.name, source)
-    _check_types(file)
-    data = {RENAMED_KEYS.get(key, key): value for key, value in file.data.items() if value is not None}
+    if not isinstance(file.data, dict):
+        raise ProjectError("The project file must be a mapping with a name.", file.shown, 1)
+    data: Json = {
+        RENAMED_KEYS.get(key) or key: value for key, value in file.data.items() if value is not None
+    }
     is_root = not prefix
     file_vars: Json = {}
     vars_warnings: list[Problem] = []
@@ -76,8 +81,11 @@ def read_package(
             raise ProjectError(message, file.shown, file.line_with("vars:"), "Keep them in one of the two.")
         data["vars"] = file_vars
     renderer = ValueRenderer(file_vars | cli_vars, environment, names=names)
+    left_out = () if names and "target" in names else settings_that_read_target(data)
+    readable = {key: value for key, value in data.items() if key not in left_out}
     with file.locating():
-        settings = renderer.render(data, lambda key: _is_deferred(key) or key in RESOURCE_SECTIONS)
+        settings = renderer.render(readable, lambda key: _is_deferred(key) or key in RESOURCE_SECTIONS)
+    _check_types(file, settings)
     _settle_switches(file, settings)
     name = settings.get("name")
     if not isinstance(name, str) or not name.isidentifier():
@@ -87,6 +95,12 @@ def read_package(
         check_project_file(file, settings, (*_KEYS, *RENAMED_KEYS))
     warnings = (*file.warnings, *old_setting_warnings(file, settings), *vars_warnings)
     return Package(name, root, prefix, file.shown, settings, data, warnings, file.text, file_vars)
+
+
+def settings_that_read_target(written: Json) -> list[str]:
+    """The keys, such as `target-path` or `quoting`, that can be rendered only once the profile is read."""
+    others = (*RESOURCE_SECTIONS, *_RENDERED_LATER, "name", "profile")
+    return [key for key, value in written.items() if key not in others and _READS_TARGET.search(str(value))]
 
 
 def _read_vars_file(root: Path, cli_vars: Json, source: FileSource) -> tuple[Json, list[Problem]]:
@@ -136,6 +150,11 @@ def read_project(
         if guessed is None:
             raise
         chosen = guessed
+    if settings_that_read_target(package.unrendered):
+        from minidbt.adapters.registry import create_adapter
+
+        values = create_adapter(Project(package, (), chosen, cli_vars, root, env_file)).target_values()
+        package = read_package(root, cli_vars, "", environment, source, (names or {}) | {"target": values})
     artifacts = root / (target_path or package.settings.get("target-path", "target"))
     if chosen.file_flags:
         package = _with_flags_of(chosen, package)
@@ -157,7 +176,7 @@ def _with_flags_of(target: Target, package: Package) -> Package:
 
 def with_packages(project: Project, names: Json, source: FileSource = DISK) -> Project:
     """Add the packages, and render all configs. `names` has `target`, and the command's names."""
-    dependencies = _dependencies(project, source)
+    dependencies = _dependencies(project, names, source)
     root = _with_configs(project.package, project, names)
     if path := find_yaml(project.root, "catalogs", source):
         from minidbt.project.catalogs import read_catalogs
@@ -174,39 +193,53 @@ def _with_configs(package: Package, project: Project, names: Json) -> Package:
     names = names | {"project_name": package.name}
     # As in dbt, the file cannot read the vars that it sets itself.
     renderer = ValueRenderer(package.file_vars | project.cli_vars, project.environment, names=names)
+    renderer.undefined = []
     sections = {key: value for key, value in package.settings.items() if key in RESOURCE_SECTIONS}
-    with YamlFile(package.file, package.text).locating():
+    file = YamlFile(package.file, package.text)
+    with file.locating():
         rendered = renderer.render(sections, _is_deferred)
-    return replace(package, settings=package.settings | rendered)
+    undefined = {}
+    for error in renderer.undefined:
+        file.locate(error)
+        undefined[str(error.source)] = error.problem
+    warnings = (*package.warnings, *undefined.values())
+    return replace(package, settings=package.settings | rendered, warnings=warnings, undefined=undefined)
 
 
-def _dependencies(project: Project, source: FileSource) -> list[Package]:
-    found = _installed_packages(project, source)
+def _dependencies(project: Project, names: Json, source: FileSource) -> list[Package]:
+    found = _installed_packages(project, names, source)
     listing = packages_file(project.root, source=source)
     if listing is None:
         return list(found.values())
-    wanted = len(listed_packages(listing))
+    wanted = len(set(map(_origin, listed_packages(listing))))
     if len(found) < wanted and project.flags.get("use_local_packages_in_place"):
-        found = _local_packages(project, listing, source) | found
+        found = _local_packages(project, listing, names, source) | found
     if len(found) < wanted:
         message = f"{wanted - len(found)} of the project's {wanted} packages are not installed."
         raise ProjectError(message, listing.shown, hint="Run `minidbt deps`.")
     return list(found.values())
 
 
-def _installed_packages(project: Project, source: FileSource) -> dict[str, Package]:
+def _origin(entry: Any) -> str:
+    """Equal for two entries of one package, which dbt allows: they may narrow its version."""
+    if not isinstance(entry, dict):
+        return str(entry)
+    return str([entry.get(key) for key in ("package", "git", "private", "tarball", "local", "subdirectory")])
+
+
+def _installed_packages(project: Project, names: Json, source: FileSource) -> dict[str, Package]:
     folder = project.root / project.package.install_path
     try:
-        names = sorted(source.list_folder(folder))
+        folders = sorted(source.list_folder(folder))
     except (FileNotFoundError, NotADirectoryError):
         return {}
     found: dict[str, Package] = {}
-    for name in names:
+    for name in folders:
         root = folder / name
-        if not find_yaml(root, "dbt_project", source):
+        if name.startswith("__") or not find_yaml(root, "dbt_project", source):  # dbt skips such a name
             continue
         prefix = f"{os.path.relpath(root, project.root)}/"
-        package = read_package(root, project.cli_vars, prefix, project.environment, source)
+        package = read_package(root, project.cli_vars, prefix, project.environment, source, names)
         if package.name in found or package.name == project.name:
             message = f"Two packages are named '{package.name}'."
             raise ProjectError(message, package.file, hint="Run `minidbt deps` again.")
@@ -214,7 +247,9 @@ def _installed_packages(project: Project, source: FileSource) -> dict[str, Packa
     return found
 
 
-def _local_packages(project: Project, listing: YamlFile, source: FileSource) -> dict[str, Package]:
+def _local_packages(
+    project: Project, listing: YamlFile, names: Json, source: FileSource
+) -> dict[str, Package]:
     """The `local:` packages, read where they are and not from the packages' folder."""
     paths = [
         os.path.normpath(str(entry["local"]))
@@ -225,7 +260,7 @@ def _local_packages(project: Project, listing: YamlFile, source: FileSource) -> 
         if not find_yaml(project.root / path, "dbt_project", source):
             raise ProjectError(f"There is no dbt_project.yml in {path}.", listing.shown)
     packages = [
-        read_package(project.root / path, project.cli_vars, f"{path}/", project.environment, source)
+        read_package(project.root / path, project.cli_vars, f"{path}/", project.environment, source, names)
         for path in paths
     ]
     return {package.name: package for package in packages}
@@ -236,10 +271,8 @@ def _is_deferred(key: Any) -> bool:
     return str(key).lstrip("+ ") in _RENDERED_LATER
 
 
-def _check_types(file: YamlFile) -> None:
-    if not isinstance(file.data, dict):
-        raise ProjectError("The project file must be a mapping with a name.", file.shown, 1)
-    for key, value in file.data.items():
+def _check_types(file: YamlFile, settings: Json) -> None:
+    for key, value in settings.items():
         if key in _PATH_LISTS and not (isinstance(value, list) and all(isinstance(v, str) for v in value)):
             expected = "a list of folders"
         elif key in _MAPPINGS and not isinstance(value, dict):

@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct, field
 
 BatchSize = Literal["hour", "day", "month", "year"]
+Comparison = Annotated[str, Meta(pattern=r"^(?!\s*(\d|=[<>]))")]  # such as ">= 10", and not "10" or "=> 10"
 OnSchemaChange = Literal["ignore", "fail", "append_new_columns", "sync_all_columns"]
 StoreFailuresAs = Literal["table", "view", "ephemeral"]
 HardDeletes = Literal["ignore", "invalidate", "new_record"]
@@ -122,8 +123,8 @@ class DataTestConfig(CodeConfig, frozen=True, kw_only=True):
     where: str | None = None
     limit: int | str | None = None
     fail_calc: str = "count(*)"
-    warn_if: str = "!= 0"
-    error_if: str = "!= 0"
+    warn_if: Comparison = "!= 0"
+    error_if: Comparison = "!= 0"
     store_failures: bool | None = None  # None leaves it to --store-failures
     store_failures_as: StoreFailuresAs | None = None
 

@@ -81,6 +81,8 @@ class Package:
     text: str = field(default="", repr=False)
     file_vars: Json = field(default_factory=dict)  # those of vars.yml, which only the root project has
     catalogs: dict[str, Catalog] = field(default_factory=dict)  # likewise of catalogs.yml, by lower-case name
+    # The templates of configs such as `schema` that print an undefined name, with the error for each.
+    undefined: dict[str, Problem] = field(default_factory=dict)
 
     def line_with(self, word: str) -> int | None:
         return line_with(self.text, word)

@@ -71,17 +71,22 @@ def plain(value: Any) -> Any:
     return str.__str__(str(value))  # `str` alone may give a subclass
 
 
-def refuse_undefined(value: Any, attributes_too: bool = False) -> None:
-    """Raise if the value holds an undefined name, as `schema=sales` does for lack of its quotes."""
+def refuse_undefined(value: Any) -> None:
+    for name in undefined_names(value):
+        raise undefined_error(name)
+
+
+def undefined_names(value: Any, attributes_too: bool = False) -> Iterator[str]:
+    """Those that the value holds, as `schema=sales` does for lack of its quotes."""
     if isinstance(value, dict):
-        refuse_undefined(list(value.values()), attributes_too)
+        yield from undefined_names(list(value.values()), attributes_too)
     elif isinstance(value, list | tuple):
         for item in value:
-            refuse_undefined(item, attributes_too)
+            yield from undefined_names(item, attributes_too)
     elif isinstance(value, Undefined) and value._undefined_name:
         is_bare_name = value._undefined_obj is missing
         if is_bare_name or attributes_too:
-            raise undefined_error(value._undefined_name)
+            yield str(value._undefined_name)
 
 
 def _return(data: Any) -> NoReturn:

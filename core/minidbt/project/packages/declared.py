@@ -65,7 +65,7 @@ def packages_file(folder: Path, prefix: str = "", source: FileSource = DISK) -> 
         if path := find_yaml(folder, stem, source):
             files.append(read_yaml(path, prefix + path.name, source))
     for file in files:
-        if not isinstance(file.data, dict | None) or not isinstance(listed_packages(file), list):
+        if not isinstance(file.data or None, dict | None) or not isinstance(listed_packages(file), list):
             raise ProjectError("This file must have `packages:` with a list below it.", file.shown, 1)
         for key in file.data or ():
             if key != "packages" and (hint := did_you_mean(str(key), ["packages"])):
