@@ -139,3 +139,17 @@ def test_a_model_over_a_broken_ephemeral_one_is_skipped_with_its_error(make_proj
         "models/inner.sql:2",
     )
     assert [result.status for result in session.run(select=["outer"]).results] == ["error"]
+
+
+def test_a_pointers_settings_are_merged_across_their_layers(make_project):
+    files = {
+        "dbt_project.yml": PROJECT_FILE + "models: {+latest_version_pointer: true}",
+        "models/a_v1.sql": "{{ config(latest_version_pointer={'alias': 'newest'}) }} select 1 as id",
+        "models/p.yml": "models: [{name: a, versions: [{v: 1}]}]",
+    }
+    root = make_project(files)
+    session = Session(root)
+    assert session.run().success
+    assert rows(session, "from newest") == [(1,)]
+    write_files(root, {"models/a_v1.sql": "{{ config(latest_version_pointer='often') }} select 1 as id"})
+    assert session.run().error.location == "models/a_v1.sql:1"

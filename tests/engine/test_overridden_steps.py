@@ -176,6 +176,7 @@ def test_freshness_without_a_field_needs_metadata_which_a_macro_may_give(make_pr
     )
     root = make_project({"models/s.yml": sources})
     session = Session(root)
+    assert [warning.name for warning in session.manifest.warnings] == ["FreshnessConfigProblem"] * 2
     assert all("does not record" in error.message for error in errors_of(session.run("freshness")))
     body = """{% call statement('found', fetch_result=true) %}
     select '{{ relations[0].schema }}' as schema, 'OLD' as identifier,
@@ -185,3 +186,4 @@ def test_freshness_without_a_field_needs_metadata_which_a_macro_may_give(make_pr
     write_files(root, {"macros/m.sql": macro(signature, body)})
     statuses = {result.unique_id: result.status for result in session.run("freshness").results}
     assert statuses == {"source.shop.s.old": "warn", "source.shop.s.gone": "runtime error"}
+    assert not session.manifest.warnings

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-from msgspec import Struct, ValidationError, convert
 from msgspec.structs import replace
 
 from minidbt.adapters.base.relation import Relation
@@ -20,30 +19,11 @@ _DEFAULT_FLAG = "latest_version_pointer_enabled_by_default"
 _REMEDY = "Give latest_version_pointer another alias, or set it to false."
 
 
-class _Settings(Struct, frozen=True, forbid_unknown_fields=True):
-    enabled: bool | None = None  # None leaves it to the project's flag
-    alias: str | None = None
-
-
-def _settings(model: Model) -> _Settings:
-    """The config `latest_version_pointer`, which may also be just a boolean."""
-    written = model.raw_config.get("latest_version_pointer")
-    try:
-        return convert(
-            written if isinstance(written, dict) else {"enabled": written}, _Settings, strict=False
-        )
-    except ValidationError:
-        raise ProjectError(
-            f"The config 'latest_version_pointer' cannot be {written!r}.",
-            hint="Write true, false, or a mapping of enabled and alias.",
-        ) from None
-
-
 def has_pointer(context: NodeContext) -> bool:
     node = context.node
     if not isinstance(node, Model) or node.version is None or str(node.version) != str(node.latest_version):
         return False
-    enabled = _settings(node).enabled
+    enabled = node.config.latest_version_pointer.enabled
     if enabled is None:
         return bool(context.workspace.project.flags.get(_DEFAULT_FLAG))
     return enabled
@@ -61,7 +41,7 @@ def pointer_context(context: RunContext) -> RunContext:
     """A context for building the pointer as a view. It has the model's grants, but no hooks or comments."""
     model = context.node
     assert isinstance(model, Model)
-    custom = _settings(model).alias
+    custom = model.config.latest_version_pointer.alias
     alias = context.call("generate_latest_version_pointer_alias", custom, context.variable("model"))
     alias = str(alias).strip()
     if not alias:

@@ -24,7 +24,7 @@ from minidbt.parse.files import SourceFile, read_files
 from minidbt.parse.linking import Linker
 from minidbt.parse.load_errors import LoadErrors
 from minidbt.parse.namesakes import refuse_ambiguous_enabling
-from minidbt.parse.node_warnings import node_warnings
+from minidbt.parse.node_warnings import node_warnings, unmeasurable_sources
 from minidbt.parse.overloads import fold_overloads
 from minidbt.parse.parsed import ParseCache, Parsed, Patch
 from minidbt.parse.parser import Parser, SourceOverrides
@@ -201,6 +201,7 @@ def _link(
         *unreadable_files(nodes),
         *deprecation_warnings(nodes, errors),
         *node_warnings(project, nodes, errors),
+        *unmeasurable_sources(workspace, nodes),
         *uncalled_overrides(project, workspace.macros),
         *project_file_warnings(project.package, parsed if has_all_nodes else None),
     )

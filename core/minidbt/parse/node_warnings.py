@@ -5,10 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping
 
+from minidbt.context.workspace import Workspace
 from minidbt.errors import Problem, ProjectError
 from minidbt.parse.load_errors import LoadErrors
 from minidbt.resources.nodes import Exposure, Model, Node, RefableNode, SemanticModel, Source
 from minidbt.resources.project import Project
+from minidbt.templating.macros import Builtin
 
 _EXPOSURE_NAME = re.compile(r"[\w-]+")
 _WITH_CONSTRAINTS = ("table", "incremental")
@@ -29,6 +31,21 @@ def node_warnings(project: Project, nodes: Mapping[str, Node], errors: LoadError
             yield Problem(message, node.file, node.line, hint, "ExposureNameDeprecation")
     if project.dependencies and not project.flags.get("require_ref_searches_node_package_before_root"):
         yield from _refs_from_packages(project.name, nodes)
+
+
+def unmeasurable_sources(workspace: Workspace, nodes: Mapping[str, Node]) -> Iterator[Problem]:
+    """Sources with freshness limits, and no way to tell their age."""
+    adapter = workspace.adapter
+    macro = workspace.macros.for_adapter("get_relation_last_modified", workspace.project.name)
+    if adapter.knows_last_modified or not isinstance(macro, Builtin):
+        return
+    for node in nodes.values():
+        if not isinstance(node, Source) or node.config.loaded_at_field or node.config.loaded_at_query:
+            continue
+        if node.config.freshness.warn_after or node.config.freshness.error_after:
+            message = f"{node.label} has freshness limits, but {adapter.type} cannot tell its age."
+            hint = "Give it a loaded_at_field or a loaded_at_query."
+            yield Problem(message, node.file, node.line, hint, "FreshnessConfigProblem")
 
 
 def _names_with_spaces(project: Project, nodes: Mapping[str, Node], errors: LoadErrors) -> Iterator[Problem]:

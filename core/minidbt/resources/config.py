@@ -107,6 +107,8 @@ def merge(weaker: Json, stronger: Json) -> Json:
             if key.endswith("-hook"):
                 items = [as_hook(item) for item in items]
             merged[key] = [*merged.get(key, ()), *items]
+        elif key == "latest_version_pointer":
+            merged[key] = _merge_pointer(merged.get(key, {}), value)
         elif key in _MERGED or key == "grants":
             if not isinstance(value, dict | None):
                 raise ConfigError(key, value, f"must be a mapping, not {value!r}")
@@ -140,6 +142,17 @@ def as_hook(hook: Any) -> Json:
             hook = json.loads(hook)  # as `before_begin` and `after_commit` give it
     given = hook if isinstance(hook, dict) else {"sql": str(hook)}
     return {"sql": "", "transaction": True, "index": None} | given
+
+
+def _merge_pointer(weaker: Json, written: Any) -> Json:
+    """A boolean stands for `enabled`."""
+    given = written if isinstance(written, dict) else {"enabled": written}
+    enabled = given.get("enabled")
+    is_switch = enabled is None or as_switch(enabled) is not None
+    if not (is_switch and isinstance(given.get("alias"), str | None)):
+        complaint = f"must be true, false, or a mapping of enabled and alias, not {written!r}"
+        raise ConfigError("latest_version_pointer", written, complaint)
+    return weaker | given | ({"enabled": as_switch(enabled)} if "enabled" in given else {})
 
 
 def _merge_grants(weaker: Json, stronger: Json) -> Json:

@@ -37,6 +37,11 @@ class Docs(Struct, frozen=True, gc=False):
     show: bool = True
 
 
+class LatestVersionPointer(Struct, frozen=True, gc=False):
+    enabled: bool | None = None  # None leaves it to the project's flag
+    alias: str | None = None
+
+
 class MaxAge(Struct, frozen=True, gc=False):
     count: int | float
     period: Literal["minute", "hour", "day"]
@@ -94,6 +99,7 @@ class ModelConfig(CodeConfig, frozen=True, kw_only=True):
     lookback: Annotated[int, Meta(ge=0)] = 1
     begin: str | None = None  # it need be a date only when a build starts from it
     parameters: tuple[str, ...] = ()  # of a table function
+    latest_version_pointer: LatestVersionPointer = LatestVersionPointer()
 
 
 class SeedConfig(CodeConfig, frozen=True, kw_only=True):

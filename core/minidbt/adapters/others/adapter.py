@@ -22,6 +22,7 @@ class LookingOnly(Adapter):
     """`adapter_class` makes a subclass of it for each type."""
 
     warehouse: ClassVar[Warehouse]
+    knows_last_modified = True  # some do, so no source is blamed for lacking a loaded_at_field
 
     def __init__(self, target: Target, root: Path, quoting: Mapping[str, bool] | None = None) -> None:
         super().__init__(target, root, quoting)
