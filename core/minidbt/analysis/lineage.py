@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from sqlglot import exp
 
+from minidbt.analysis.expressions import own_columns
 from minidbt.analysis.grammar import NotUnderstood
 from minidbt.analysis.outline import shorten
 from minidbt.analysis.resolver import ProjectResolver
 from minidbt.analysis.rowsets import NodeTable, RowSet, SetOperation, UnresolvedRows
-from minidbt.analysis.select import FromSource, Select
-from minidbt.errors import DatabaseError, ProjectError, TemplateError, UsageError, did_you_mean
+from minidbt.analysis.select import FromSource, Select, ambiguous
+from minidbt.errors import DatabaseError, MinidbtError, ProjectError, TemplateError, UsageError, did_you_mean
 from minidbt.resources.findings import ColumnLineage, ColumnLink, ColumnSources
 from minidbt.resources.nodes import Node, Snapshot, Source
 
@@ -30,6 +31,7 @@ class _Derivation(NamedTuple):
 
     parents: list[_Column]  # the columns of other nodes that go into it
     expression: str = ""  # the last one that it goes through; empty if it is only passed on
+    gaps: tuple[str, ...] = ()  # where in the node, and why, it could not be followed
 
 
 def column_names(inspector: Inspector, node: Node) -> list[str]:
@@ -42,12 +44,14 @@ def lineage(inspector: Inspector, node: Node, column: str) -> ColumnLineage:
     reader = _LineageReader(inspector)
     names = reader.columns(node)
     name = next((name for name in names if name.lower() == column.lower()), None)
+    if name is None and not reader.has_all_columns(node) and reader.is_offline:
+        name = column
     if name is None:
         raise UsageError(f"'{node.label}' has no column '{column}'.", hint=did_you_mean(column, names))
     start = node.unique_id, name
     upstream = tuple(reader.tree(start, reader.parents))
     expression = reader.derivation(start).expression
-    gaps = tuple(reader.gaps)  # taken now, because only those upstream are reported
+    gaps = reader.gaps(start, upstream)
     downstream = tuple(reader.tree(start, reader.uses))
     return ColumnLineage(upstream, downstream, expression, gaps)
 
@@ -57,9 +61,14 @@ def column_sources(inspector: Inspector, node: Node) -> list[ColumnSources]:
     reader = _LineageReader(inspector)
     found = []
     for name in reader.columns(node):
-        links = reader.tree((node.unique_id, name), reader.parents)
+        start = node.unique_id, name
+        links = tuple(reader.tree(start, reader.parents))
         ends = tuple(link for link in links if not reader.parents((link.unique_id, link.column)))
-        found.append(ColumnSources(name, reader.derivation((node.unique_id, name)).expression, ends))
+        found.append(
+            ColumnSources(name, reader.derivation(start).expression, ends, reader.gaps(start, links))
+        )
+    if (found or reader.is_offline) and not reader.has_all_columns(node):
+        found.append(ColumnSources("*", "", (), (f"{node.label}: not all of its columns are known",)))
     return found
 
 
@@ -67,18 +76,39 @@ class _LineageReader:
     def __init__(self, inspector: Inspector) -> None:
         self.resolver = ProjectResolver(inspector)
         self.manifest = inspector.manifest
-        self.gaps: dict[str, None] = {}  # where and why it could not go on
+        inspector.allow_offline(self.resolver.inferred_columns)
+        inspector.try_connecting()
+        self.is_offline = inspector.is_offline
+        self._unreadable: dict[str, str] = {}  # by id, why a node's SQL cannot be read
         self._made: dict[tuple[RowSet, str], _Derivation] = {}
         self._uses: dict[str, dict[_Column, list[_Column]]] = {}
 
     def body(self, node: Node) -> RowSet | None:
         has_sql = node.kind in ("model", "snapshot", "analysis") and node.language == "sql"
+        if not has_sql or node.unique_id in self._unreadable:
+            return None
         try:
-            return self.resolver.of_body(node) if has_sql else None
-        except _UNREADABLE:
+            return self.resolver.of_body(node)
+        except _UNREADABLE as problem:
+            reason = problem.message if isinstance(problem, MinidbtError) else str(problem)
+            self._unreadable[node.unique_id] = reason.partition("\n")[0].rstrip(".")
             return None
 
     def columns(self, node: Node) -> list[str]:
+        rowset = self._rowset_with_columns(node)
+        return rowset.columns if rowset else list(node.columns)
+
+    def has_all_columns(self, node: Node) -> bool:
+        rowset = self._rowset_with_columns(node)
+        if rowset is self.body(node) and node.unique_id in self.resolver.lacking_columns:
+            return False
+        return rowset is not None and rowset.has_all_columns
+
+    def gaps(self, start: _Column, upstream: Sequence[ColumnLink]) -> tuple[str, ...]:
+        columns = [start, *((link.unique_id, link.column) for link in upstream)]
+        return tuple(dict.fromkeys(gap for column in columns for gap in self.derivation(column).gaps))
+
+    def _rowset_with_columns(self, node: Node) -> RowSet | None:
         body = self.body(node)
         has_table = node.relation_name and node.kind != "function"
         table = self.resolver.of_table(node) if has_table else None
@@ -86,8 +116,8 @@ class _LineageReader:
         preferred = [table, body] if isinstance(node, Snapshot) else [body, table]
         for rowset in preferred:
             if rowset and rowset.columns:
-                return rowset.columns
-        return list(node.columns)
+                return rowset
+        return None
 
     def tree(self, start: _Column, neighbours: Callable[[_Column], list[_Column]]) -> Iterator[ColumnLink]:
         """Depth first, each column once: a project's paths can be exponentially many."""
@@ -106,9 +136,13 @@ class _LineageReader:
         if isinstance(node, Source) and (builder := self.resolver.builder_of(node)):
             return _Derivation([(builder.unique_id, name)])
         body = self.body(node)
+        if reason := self._unreadable.get(unique_id):
+            return _Derivation([], gaps=(f"{node.label}: {reason}",))
         if body is None:
             return _Derivation([])
-        spelling = ROWS if name == ROWS else body.column(name)
+        spelling = ROWS if name == ROWS else body.possible_column(name)
+        if not spelling and unique_id in self.resolver.lacking_columns:
+            return _Derivation([], gaps=(f"{node.label}: its template needs columns that are not known",))
         if not spelling:
             return _Derivation([])
         return self._within(body, spelling, node)
@@ -120,7 +154,15 @@ class _LineageReader:
         unique_id = column[0]
         sources = self.resolver.sources_naming(self.manifest.nodes[unique_id])
         readers = [*self.manifest.children[unique_id], *(source.unique_id for source in sources)]
-        return [use for reader in readers for use in self._uses_in(reader).get(_folded(column), ())]
+        return [use for reader in readers for use in self._uses_by(reader, column)]
+
+    def _uses_by(self, unique_id: str, column: _Column) -> list[_Column]:
+        uses = self._uses_in(unique_id).get(_folded(column), [])
+        node = self.manifest.nodes[unique_id]
+        if uses or node.kind not in ("model", "snapshot") or self.has_all_columns(node):
+            return uses
+        namesake = unique_id, column[1]  # a `*` may pass it on, although it is not among the known columns
+        return [namesake] if _folded(column) in map(_folded, self.parents(namesake)) else []
 
     def _uses_in(self, unique_id: str) -> dict[_Column, list[_Column]]:
         """A node's columns, by each parent's column that goes into them."""
@@ -141,10 +183,11 @@ class _LineageReader:
             return self._made[rowset, name]
         try:
             inputs, expression = _inputs(rowset, name)
+            doubts = _doubts(rowset, name)
         except _UNREADABLE as problem:
             inputs = []
             expression = ""
-            self.gaps[f"{rowset.place}: {str(problem).splitlines()[0]}"] = None
+            doubts = [str(problem).splitlines()[0]]
         earlier = [self._within(inner, inner_name, node) for inner, inner_name in inputs]
         if not expression:
             expressions = list(dict.fromkeys(step.expression for step in earlier if step.expression))
@@ -152,7 +195,9 @@ class _LineageReader:
                 expressions = expressions[:1]
             expression = "; ".join(expressions)
         parents = list(dict.fromkeys(parent for step in earlier for parent in step.parents))
-        self._made[rowset, name] = _Derivation(parents, expression)
+        gaps = [f"{rowset.place}: {doubt}" for doubt in doubts]
+        gaps += [gap for step in earlier for gap in step.gaps]
+        self._made[rowset, name] = _Derivation(parents, expression, tuple(dict.fromkeys(gaps)))
         return self._made[rowset, name]
 
 
@@ -162,6 +207,8 @@ def _inputs(rowset: RowSet, name: str) -> tuple[list[tuple[RowSet, str]], str]:
         branches = [rowset.branches[at] for at in rowset.suppliers]
         if name == ROWS:
             return [(branch, ROWS) for branch in branches], ""
+        if not _can_pair_by_position(rowset):
+            return [(branch, own) for branch in branches if (own := branch.possible_column(name))], ""
         name = rowset.column(name) or name
         return [(branch, own) for branch in branches if (own := rowset.column_in(branch, name))], ""
     if isinstance(rowset, UnresolvedRows):
@@ -182,6 +229,23 @@ def _inputs(rowset: RowSet, name: str) -> tuple[list[tuple[RowSet, str]], str]:
         inputs += [(inner, column) for column in inner.columns]
     alias = rf"\s+as\s+\W?{re.escape(output.name)}\W?$"
     return inputs, shorten(re.sub(alias, "", output.text, flags=re.IGNORECASE), 120)
+
+
+def _can_pair_by_position(union: SetOperation) -> bool:
+    return all(branch.has_all_columns for branch in union.branches)
+
+
+def _doubts(rowset: RowSet, name: str) -> list[str]:
+    """Why `_inputs` may lack some, when the columns of a table are not known."""
+    if name == ROWS:
+        return []
+    if isinstance(rowset, SetOperation) and not (rowset.by_name or _can_pair_by_position(rowset)):
+        return ["not all columns of its branches are known, so they were paired by name"]
+    if not isinstance(rowset, Select):
+        return []
+    unknown = [source for source in rowset.sources if not source.has_all_columns]
+    unplaced = [column.name for column in own_columns(rowset.output(name).expression) if not column.table]
+    return [ambiguous(column, unknown) for column in unplaced] if len(unknown) > 1 else []
 
 
 def _counts_rows(expression: exp.Expr) -> bool:

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+import re
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from msgspec import structs
+from sqlglot import exp
 
 from minidbt.analysis.grammar import Grammar, NotUnderstood
 from minidbt.analysis.outline import Cte, FromItem, QueryOutline, shorten, without_samples
 from minidbt.analysis.pivots import pivot_as_select
 from minidbt.analysis.rowsets import NodeTable, RowSet, Scope, SetOperation, UnresolvedRows
 from minidbt.analysis.select import Select
-from minidbt.compile.compiler import Compiler
+from minidbt.context.unknown import UNKNOWN_TEXT
 from minidbt.errors import DatabaseError, ProjectError, TemplateError
 from minidbt.materialize.seeds import read_seed_file
 from minidbt.resources.compiled import Compiled
@@ -29,6 +32,8 @@ if TYPE_CHECKING:
     from minidbt.seeds.reader import SeedTable
 
 _RECURSIVE = "it is recursive"
+# A column that is named after an unknown answer, or that only the warehouse can name.
+_STAND_IN_NAME = re.compile(rf"{UNKNOWN_TEXT.strip('_')}__|^column_\d+$", re.IGNORECASE)
 
 
 class ProjectResolver:
@@ -39,9 +44,11 @@ class ProjectResolver:
         self.adapter = inspector.adapter
         self.grammar = Grammar(inspector.adapter)
         self.sample_lines: dict[str, int | None] = {}
+        self.lacking_columns: set[str] = set()  # the nodes whose templates asked for columns in vain
         self._tables: dict[str, NodeTable] = {}
         self._bodies: dict[str, RowSet] = {}
         self._unbuilt: dict[str, list[str]] = {}
+        self._inferred: dict[str, list[str]] = {}  # those of `_unbuilt` that lack no column
         self._outlines: dict[str, QueryOutline] = {}
         # Keyed by id(cte). The CTE is kept too, so that its id is not given to another object.
         self._ctes: dict[int, tuple[Cte, RowSet]] = {}
@@ -82,9 +89,11 @@ class ProjectResolver:
         if node.materialized == "incremental":
             config = structs.replace(node.config, full_refresh=True)
             whole = structs.replace(node, config=config, raw_config=node.raw_config | {"full_refresh": True})
-            compiled = Compiler().compile(self.inspector.context(whole))
+            compiled = self.inspector.compile_variant(whole)
         else:
             compiled = self.inspector.compile(node)
+        if any(assumption.kind == "columns" for assumption in compiled.assumptions):
+            self.lacking_columns.add(node.unique_id)
         ephemerals = tuple(self._unsampled(parent, node) for parent in compiled.ephemerals)
         return replace(self._unsampled(compiled, node), ephemerals=ephemerals)
 
@@ -219,9 +228,25 @@ class ProjectResolver:
         same = self._by_alias.get(node.alias.lower(), ())
         return [other for other in same if isinstance(other, Source) and self.builder_of(other) is node]
 
+    def built_columns(self, node: Node) -> list[str]:
+        inspector = self.inspector
+        relation = inspector.relation_of(node)
+        if not inspector.is_offline:
+            with suppress(DatabaseError):
+                rows = inspector.query(f"select * from {relation.render()} limit 0")
+                if len(rows.types) == len(rows.columns):
+                    self.adapter.note_columns(relation, zip(rows.columns, rows.types, strict=True))
+                return list(rows.columns)
+        seen = inspector.offline_compiler.warehouse.seen(relation) if inspector.is_offline else None
+        return [name for name, _ in seen.columns] if seen else []
+
+    def inferred_columns(self, node: Node) -> list[str] | None:
+        self.unbuilt_columns(node)
+        return self._inferred.get(node.unique_id)
+
     def unbuilt_columns(self, node: Node) -> list[str]:
         # Parents first and in a loop: a project can be deeper than Python's stack.
-        pending = [node]
+        pending = [] if node.unique_id in self._unbuilt else [node]
         while pending:
             parents = [self.inspector.manifest.nodes[parent_id] for parent_id in pending[-1].parents]
             unknown = [parent for parent in parents if not self._has_known_columns(parent)]
@@ -232,7 +257,10 @@ class ProjectResolver:
             if ready.unique_id not in self._unbuilt:
                 documented = list(ready.columns)
                 self._unbuilt[ready.unique_id] = documented  # in case it reads itself
-                self._unbuilt[ready.unique_id] = self._declared_columns(ready) or documented
+                declared, are_all = self._declared_columns(ready)
+                self._unbuilt[ready.unique_id] = declared or documented
+                if are_all:
+                    self._inferred[ready.unique_id] = declared
         return self._unbuilt[node.unique_id]
 
     def _has_known_columns(self, node: Node) -> bool:
@@ -240,19 +268,34 @@ class ProjectResolver:
             return True
         return bool(node.relation_name and self.of_table(node).built_columns)
 
-    def _declared_columns(self, node: Node) -> list[str]:
+    def _declared_columns(self, node: Node) -> tuple[list[str], bool]:
+        """The columns by the node's file, and whether its relation would have no others."""
         if isinstance(node, Source) and (builder := self.builder_of(node)):
-            return self.of_table(builder).columns
+            table = self.of_table(builder)
+            return table.columns, table.has_all_columns
         try:
             if isinstance(node, Seed):
-                return list(self.seed(node).columns)
+                return self._seed_columns(node), True
             if not isinstance(node, Source) and node.language == "sql":
-                return self.of_body(node).columns
+                body = self.of_body(node)
+                # A snapshot's table has columns that its SQL does not select.
+                is_certain = node.kind != "snapshot" and node.unique_id not in self.lacking_columns
+                are_named = not any(map(_STAND_IN_NAME.search, body.columns))
+                return body.columns, body.has_all_columns and is_certain and are_named
         except (DatabaseError, ProjectError, TemplateError):
             pass
-        return []
+        return [], False
+
+    def _seed_columns(self, node: Seed) -> list[str]:
+        names = self.seed(node).columns
+        quoted = node.raw_config.get("quote_columns")
+        if self.adapter.quote_seed_columns if quoted is None else quoted:
+            return list(names)
+        return [self.grammar.name_of(exp.to_identifier(name, quoted=False)) for name in names]
 
     def columns_of(self, sql: str) -> list[str]:
+        if self.inspector.is_offline:
+            return []
         try:
             return list(self.inspector.query(f"{sql} limit 0").columns)
         except DatabaseError:

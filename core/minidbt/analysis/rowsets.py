@@ -49,8 +49,14 @@ class RowSetResolver(Protocol):
     def columns_of(self, sql: str) -> list[str]:
         """The columns of a query. Empty if the warehouse refuses it."""
 
+    def built_columns(self, node: Node) -> list[str]:
+        """The columns of a node's relation; offline, as they were last seen. Empty if there is none."""
+
     def unbuilt_columns(self, node: Node) -> list[str]:
-        """The columns of a node that is not in the warehouse yet."""
+        """The columns of a node that is not in the warehouse yet. They may be only some of them."""
+
+    def inferred_columns(self, node: Node) -> list[str] | None:
+        """`unbuilt_columns`, if they are known to be all."""
 
     def seed(self, node: Node) -> SeedTable:
         """A seed's file, as it is now."""
@@ -130,6 +136,11 @@ class RowSet:
     def _read_columns(self) -> list[str]:
         return self.resolver.columns_of(f"select * from {self.from_sql}")
 
+    @property
+    def has_all_columns(self) -> bool:
+        """False if it may have more than `columns`, as after `select *` from a table that is not known."""
+        return bool(self.columns)
+
     @cached_property
     def _spellings(self) -> dict[str, str]:
         return {name.lower(): name for name in reversed(self.columns)}
@@ -137,6 +148,10 @@ class RowSet:
     def column(self, name: str) -> str | None:
         """The warehouse's spelling of a column that is named in any case. None if there is no such column."""
         return self._spellings.get(name.lower())
+
+    def possible_column(self, name: str) -> str | None:
+        """Like `column`, but the name as it is given if it may be among those that are not known."""
+        return self.column(name) or (None if self.has_all_columns else name)
 
 
 class NodeTable(RowSet):
@@ -148,7 +163,11 @@ class NodeTable(RowSet):
 
     @cached_property
     def built_columns(self) -> list[str]:
-        return super()._read_columns()
+        return self.resolver.built_columns(self.node)
+
+    @property
+    def has_all_columns(self) -> bool:
+        return bool(self.built_columns or self.resolver.inferred_columns(self.node))
 
     def _read_columns(self) -> list[str]:
         return self.built_columns or self.resolver.unbuilt_columns(self.node)
@@ -192,6 +211,11 @@ class SetOperation(RowSet):
         if not self.by_name:
             return self.branches[0].columns
         return list({name.lower(): name for branch in self.branches for name in branch.columns}.values())
+
+    @cached_property
+    def has_all_columns(self) -> bool:
+        naming = self.branches if self.by_name else self.branches[:1]
+        return all(branch.has_all_columns for branch in naming)
 
     def column_in(self, branch: RowSet, name: str) -> str | None:
         """A branch's name for one of the columns. None if a union by name has a branch without it."""

@@ -41,6 +41,10 @@ class FromSource:
             names = self.select.resolver.columns_of(self.select.standalone(sql))
         return {name.lower(): name for name in names}
 
+    @property
+    def has_all_columns(self) -> bool:
+        return bool(self.columns) if isinstance(self.rowset, UnresolvedRows) else self.rowset.has_all_columns
+
     @cached_property
     def shared(self) -> list[str]:
         """The columns that USING or NATURAL merges with those to its left, in lower case."""
@@ -209,6 +213,25 @@ class Select(RowSet):
         return [output.name for output in self.outputs]
 
     @cached_property
+    def has_all_columns(self) -> bool:
+        starred = [
+            item.text("table").lower() for item in self._items if _is_star(item) and item.text("table")
+        ]
+        stars_a_struct = any(table not in self._by_alias for table in starred)
+        return not (stars_a_struct or self.unknown_stars)
+
+    @cached_property
+    def unknown_stars(self) -> list[FromSource]:
+        """The sources that a `*` takes all columns of, though not all of those are known."""
+        starred = {item.text("table").lower() for item in self._items if _is_star(item)}
+        return [
+            source
+            for source in self.sources
+            if ("" in starred and not source.only_filters) or source.alias.lower() in starred
+            if not source.has_all_columns
+        ]
+
+    @cached_property
     def outputs(self) -> list[OutputColumn]:
         outputs: list[OutputColumn] = []
         for at, (fragment, item) in enumerate(zip(self.parts.items, self._items, strict=True)):
@@ -226,9 +249,13 @@ class Select(RowSet):
         return {output.name.lower(): output for output in reversed(self.outputs)}
 
     def output(self, name: str) -> OutputColumn:
-        if name.lower() not in self._outputs_by_name:
-            raise NotUnderstood(f"it has no column {name}")
-        return self._outputs_by_name[name.lower()]
+        if name.lower() in self._outputs_by_name:
+            return self._outputs_by_name[name.lower()]
+        if len(self.unknown_stars) == 1:
+            return OutputColumn(name, self.unknown_stars[0].column(name), "", self.line or 1)
+        if self.unknown_stars:
+            raise NotUnderstood(ambiguous(name, self.unknown_stars))
+        raise NotUnderstood(f"it has no column {name}")
 
     def _expand(self, item: exp.Expr, line: int) -> Iterator[OutputColumn]:
         """The columns of `*` or `t.*`, after its EXCLUDE, REPLACE and RENAME."""
@@ -300,7 +327,7 @@ class Select(RowSet):
             found = exp.Paren(this=self.resolve(self._aliases[key], within | {key}))
         if found is None:
             # If the columns of just one source are not known, it must be one of those.
-            unknown = [source for source in self.sources if not source.columns]
+            unknown = [source for source in self.sources if not source.has_all_columns]
             if len(unknown) == 1:
                 found = unknown[0].column(self.grammar.name_of(first))
         if found is None:
@@ -313,7 +340,7 @@ class Select(RowSet):
         for expression in resolved:
             for column in expression.find_all(exp.Column, bfs=False):
                 source = self._by_alias.get(column.table.lower())
-                if source and (not source.columns or column.name.lower() in source.columns):
+                if source and (column.name.lower() in source.columns or not source.has_all_columns):
                     found[source, source.columns.get(column.name.lower(), column.name)] = None
         return list(found)
 
@@ -404,6 +431,11 @@ class Select(RowSet):
         """Whether it gives exactly one row for each row of its only source."""
         changes = self.clauses or self.parts.distinct or self.is_grouped or self.multiplying_output
         return len(self.sources) == 1 and not changes
+
+
+def ambiguous(name: str, sources: Sequence[FromSource]) -> str:
+    """A clause for a column that may be in any of several sources whose columns are not known."""
+    return f"it is not known whether {name} is in {' or '.join(source.label for source in sources)}"
 
 
 def _is_star(item: exp.Expr) -> bool:

@@ -5,8 +5,10 @@ from __future__ import annotations
 from minidbt.commands.shared import flags
 from minidbt.commands.shared.call import CommandCall
 from minidbt.commands.shared.flags import Flag
+from minidbt.commands.shared.offline import CONNECT, connect_if_asked
 from minidbt.commands.shared.running import CANNOT_RENDER, exit_code, follow, rendered_fields, rendered_name
 from minidbt.commands.shared.spec import Spec
+from minidbt.report.offline import assumptions_summary
 from minidbt.report.text import paragraph
 from minidbt.report.units import compact_duration
 from minidbt.resources.words import counted
@@ -15,6 +17,7 @@ from minidbt.resources.words import counted
 def handle(call: CommandCall) -> int:
     call.output.results_only = True
     request = call.request()
+    connect_if_asked(call)
     finished = follow(call, request, brief=True)
     words = request.selected_words
     for result in finished.results:
@@ -23,6 +26,8 @@ def handle(call: CommandCall) -> int:
     if finished.success:
         nodes = "the query" if request.inline else counted(len(finished.results), "node")
         call.output.note(("Compiled", "bold"), f" {nodes} in {compact_duration(finished.seconds)}")
+    if summary := assumptions_summary(finished.results):
+        call.output.note((summary, "warning"))
     return exit_code(call, finished, CANNOT_RENDER)
 
 
@@ -51,6 +56,7 @@ COMMAND = Spec(
     handle=handle,
     flags=(
         *flags.RENDERING,
+        CONNECT,
         flags.EMPTY,
         Flag(
             "--inject-ephemeral-ctes",

@@ -5,22 +5,27 @@ from __future__ import annotations
 from minidbt.commands.shared import flags
 from minidbt.commands.shared.call import CommandCall, short_path
 from minidbt.commands.shared.flags import Flag
+from minidbt.commands.shared.offline import CONNECT, connect_if_asked
 from minidbt.commands.shared.running import CANNOT_RENDER, exit_code, follow
 from minidbt.commands.shared.spec import Spec
+from minidbt.errors import Offline
 
 
 def handle(call: CommandCall) -> int:
     request = call.request()
+    connect_if_asked(call)
     code = 0
     compiles = call.flag("compile", True)
+    is_empty = call.flag("empty_catalog", False)
     if compiles:
         finished = follow(call, request, brief=True)
         code = exit_code(call, finished, CANNOT_RENDER)
         if finished.error or finished.cancelled:  # a node that fails only lacks its compiled SQL on the page
             return code
+        if not is_empty and any(result.assumptions for result in finished.results):
+            raise Offline("The catalog cannot be read offline.", hint="--empty-catalog leaves it out.")
     else:
         call.session.load(request)
-    is_empty = call.flag("empty_catalog", False)
     selecting = request if compiles else None  # as in dbt, only a compile selects
     page = call.cancellation.wait_for(lambda: call.session.generate_docs(is_empty, selecting))
     if call.flag("static"):
@@ -37,6 +42,7 @@ COMMAND = Spec(
     flags=(
         *flags.SELECTION,
         flags.THREADS,
+        CONNECT,
         Flag("--empty-catalog", "button", "Do not read columns and types from the warehouse."),
         Flag(
             "--compile",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from minidbt.commands.shared import flags
 from minidbt.commands.shared.call import CommandCall
+from minidbt.commands.shared.offline import CONNECT, connect_if_asked, warn_if_offline
 from minidbt.commands.shared.spec import Spec
 from minidbt.errors import UsageError
 from minidbt.report.lineage import formula, lineage_sides, source_lines
@@ -21,10 +22,12 @@ def handle(call: CommandCall) -> int:
     if column is None and name not in known and name.rpartition(".")[0] in known:
         name, _, column = name.rpartition(".")  # MODEL.COLUMN, as the result spells it
     node = manifest.find(name)
+    connect_if_asked(call)
     if column is None:
         _print_all_columns(call, node)
     else:
         _print_column(call, node, column)
+    warn_if_offline(call)
     return 0
 
 
@@ -57,7 +60,7 @@ COMMAND = Spec(
     "lineage",
     help="Say where a column comes from, and where it goes.",
     handle=handle,
-    flags=(flags.TEXT_OR_JSON,),
+    flags=(flags.TEXT_OR_JSON, CONNECT),
     arguments=("MODEL", "[COLUMN]"),
     example="orders amount",
 )

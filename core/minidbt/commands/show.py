@@ -10,6 +10,7 @@ import msgspec
 from minidbt.commands.shared import flags
 from minidbt.commands.shared.call import CommandCall
 from minidbt.commands.shared.flags import Flag
+from minidbt.commands.shared.offline import CONNECT, connect_if_asked
 from minidbt.commands.shared.running import CANNOT_RENDER, exit_code, follow, rendered_fields, rendered_name
 from minidbt.commands.shared.spec import Spec
 from minidbt.errors import UsageError
@@ -23,6 +24,7 @@ def handle(call: CommandCall) -> int:
     output = call.output
     output.results_only = True
     request = call.request()
+    connect_if_asked(call)
     finished = follow(call, request, brief=True)
     fetched = {result.unique_id: result.rows for result in finished.results if result.rows is not None}
     words = request.selected_words
@@ -72,6 +74,7 @@ COMMAND = Spec(
     handle=handle,
     flags=(
         *flags.RENDERING,
+        CONNECT,
         Flag("--limit", "number", "How many rows; -1 for all. Default: 5.", minimum=-1),
         Flag("--inline-direct", "text", "Like --inline, but without Jinja."),
     ),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from minidbt.commands.shared import flags
 from minidbt.commands.shared.call import CommandCall
+from minidbt.commands.shared.offline import CONNECT, connect_if_asked
 from minidbt.commands.shared.spec import Spec
 from minidbt.errors import UsageError
 from minidbt.report.trace import trace_lines
@@ -19,6 +20,7 @@ def handle(call: CommandCall) -> int:
     output.results_only = True
     session.load(call.request())
     test = _test_meant(session, call.flag("argument"))
+    connect_if_asked(call)
     trace = call.cancellation.wait_for(lambda: session.why(test))
     if call.wants_json:
         output.document("Trace", trace)
@@ -55,7 +57,7 @@ COMMAND = Spec(
     "why",
     help="Trace a failed test to the line that caused it.",
     handle=handle,
-    flags=(flags.TEXT_OR_JSON,),
+    flags=(flags.TEXT_OR_JSON, CONNECT),
     arguments=("[TEST]",),
     example="unique_orders_order_id",
 )

@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from contextlib import suppress
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from minidbt.adapters.base.column import Column
 from minidbt.adapters.base.connection import Connection
@@ -13,7 +16,7 @@ from minidbt.context.deferral import deferred_relations, relation_to_read
 from minidbt.context.run_context import RunContext
 from minidbt.context.test_arguments import rendered_arguments
 from minidbt.context.workspace import Invocation, Workspace
-from minidbt.errors import Cancelled, DatabaseError, UsageError
+from minidbt.errors import Cancelled, DatabaseError, Offline, UsageError
 from minidbt.graph.state import PreviousState
 from minidbt.resources.compiled import Compiled
 from minidbt.resources.nodes import (
@@ -24,6 +27,10 @@ from minidbt.resources.nodes import (
 )
 from minidbt.resources.request import Request
 from minidbt.resources.rows import Rows
+
+if TYPE_CHECKING:
+    from minidbt.compile.offline import OfflineCompiler
+    from minidbt.context.offline_context import InferColumns
 
 
 class Inspector:
@@ -39,7 +46,36 @@ class Inspector:
         self._compiler = Compiler()
         self._compiled: dict[str, Compiled] = {}
         self._connection: Connection | None = None
-        self._connector = Connector(self.adapter)
+        self._connector = Connector(self.adapter, "query")
+        self._infer: InferColumns | None = None
+
+    def allow_offline(self, infer: InferColumns) -> None:
+        """If there is no connection, compile without one. For a caller that runs none of the SQL."""
+        self._infer = infer
+        self._connector.purpose = "metadata"
+
+    @cached_property
+    def offline_compiler(self) -> OfflineCompiler:
+        from minidbt.compile.offline import OfflineCompiler
+
+        assert self._infer
+        return OfflineCompiler(self.workspace, self._invocation, self._infer)
+
+    @property
+    def is_offline(self) -> bool:
+        """Whether it is known by now to work without the warehouse."""
+        return self._infer is not None and (self._offline or self._connector.failure is not None)
+
+    def require_connection(self) -> None:
+        """Raise `Offline` now, for a caller that would take it for a query that the warehouse refuses."""
+        if self.adapter.target.fault or not self.adapter.in_process:
+            self._connect()
+
+    def try_connecting(self) -> None:
+        """So that `is_offline` is settled before anything depends on it."""
+        if not self._offline:
+            with suppress(Offline):
+                self.require_connection()
 
     def defer(self, request: Request, state: PreviousState | None, selected: Collection[str]) -> None:
         """Resolve refs as a run of `request` does. Call it before anything is compiled.
@@ -51,6 +87,12 @@ class Inspector:
 
     @property
     def connection(self) -> Connection:
+        return self._connect()
+
+    def _connect(self) -> Connection:
+        if self._connection and self._connection.lost:  # one more attempt, in place of one for each query
+            self.close()
+            self.adapter.reachability.is_confirmed = False
         self._connection = self._connection or self._connector.connect(read_only=True)
         self.raise_if_cancelled()
         return self._connection
@@ -72,15 +114,27 @@ class Inspector:
             connection.close()
 
     def context(self, node: Node) -> RunContext:
+        if self.is_offline:
+            return self.offline_compiler.context(node)
         return RunContext(
             self.workspace, self._invocation, node, None if self._offline else lambda: self.connection
         )
 
     def compile(self, node: Node) -> Compiled:
         if node.unique_id not in self._compiled:
-            self.raise_if_cancelled()
-            self._compiled[node.unique_id] = self._compiler.compile(self.context(node))
+            self._compiled[node.unique_id] = self.compile_variant(node)
         return self._compiled[node.unique_id]
+
+    def compile_variant(self, node: Node) -> Compiled:
+        """Like `compile`, but the SQL is not remembered, so the node may differ from the project's."""
+        self.raise_if_cancelled()
+        if not self.is_offline:
+            try:
+                return self._compiler.compile(self.context(node))
+            except Offline:
+                if not self.is_offline:
+                    raise
+        return self.offline_compiler.compile(node)
 
     def compile_sql(self, text: str) -> Compiled:
         return self._compiler.compile(self.context(inline_node(self.workspace, text)))

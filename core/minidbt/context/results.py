@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from minidbt.adapters.base.connection import Reply
 from minidbt.context.node_context import NodeContext
+from minidbt.context.unknown import UNANSWERED, UNKNOWN
 from minidbt.events import Logged
 from minidbt.resources.rows import Rows
 
@@ -85,6 +86,8 @@ def stored_rows(result: StoredResult) -> Rows:
 
 def as_table(context: NodeContext, rows: Rows) -> Any:
     """The rows as an agate table, which prints to the run's events."""
+    if rows is UNANSWERED:
+        return UNKNOWN
     from minidbt.context import result_tables
 
     emit = context.invocation.emit

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 from msgspec import Struct
 
+from minidbt.adapters.base.column import Column
 from minidbt.adapters.base.connection import Connection, Reply
 from minidbt.adapters.base.relation import Relation
 from minidbt.context.activity import Activity
@@ -122,6 +123,15 @@ class RunContext(NodeContext):
         if begin and not (connection.read_only or self.adapter.templates_autocommit):
             connection.begin()
         return connection.execute(sql, fetch, limit)
+
+    def columns(self, relation: Relation) -> list[Column]:
+        """Empty if there is no such relation."""
+        columns = self.adapter.columns(self.connection, relation)
+        self.adapter.note_columns(relation, ((column.name, column.sql_type) for column in columns))
+        return columns
+
+    def query_columns(self, sql: str) -> list[Column]:
+        return self.adapter.query_columns(self.connection, sql)
 
     def existing(self, relation: Relation) -> Relation | None:
         """The relation, with its type, if the warehouse has it."""

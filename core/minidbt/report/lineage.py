@@ -63,4 +63,7 @@ def source_lines(
         sources = ", ".join(f"{label(link.unique_id)}.{link.column}" for link in each.sources)
         origin = (f"  ← {sources}", "") if sources else formula(show_sql(each.expression))
         lines.append([("  ", ""), (column(each.column, name_width), "primary"), origin])
+        if each.gaps:
+            more = f" ({len(each.gaps) - 1} more)" if len(each.gaps) > 1 else ""
+            lines[-1].append((f"  ? It stops at {show_sql(each.gaps[0])}{more}.", "muted"))
     return lines

@@ -4,8 +4,27 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Literal
+
+from msgspec import Struct
 
 from minidbt.resources.nodes import Node
+
+# The first three have a basis. With the others, the template was given a stand-in or a guess.
+AssumptionKind = Literal[
+    "first build", "seen columns", "inferred columns", "columns", "answer", "relation", "target"
+]
+
+
+class Assumption(Struct, frozen=True):
+    """What a template was told in place of an answer from the warehouse."""
+
+    kind: AssumptionKind
+    text: str  # a clause: "the columns of orders are unknown"
+
+    @property
+    def is_unknown(self) -> bool:
+        return self.kind not in ("first build", "seen columns", "inferred columns")
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,3 +38,4 @@ class Compiled:
     # From a line of `sql` to the file and line that it came from.
     origin: Callable[[int], tuple[str, int] | None] = field(default=lambda line: None, compare=False)
     overloads: tuple[Compiled, ...] = ()  # of a function
+    assumptions: tuple[Assumption, ...] = ()  # only if it was compiled offline; it must then not be run

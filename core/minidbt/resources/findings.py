@@ -82,6 +82,7 @@ class ColumnSources(Struct, frozen=True):
     column: str
     expression: str  # as in `ColumnLink`
     sources: tuple[ColumnLink, ...]  # the far ends of its lineage upstream
+    gaps: tuple[str, ...] = ()  # as in `ColumnLineage`. The column `*` stands for those that are not known.
 
 
 class ColumnProfile(Struct, frozen=True, kw_only=True):

@@ -8,6 +8,7 @@ from typing import Literal
 from msgspec import Struct
 
 from minidbt.errors import Problem
+from minidbt.resources.compiled import Assumption
 from minidbt.resources.nodes import Json
 from minidbt.resources.rows import Rows
 
@@ -43,6 +44,7 @@ class NodeResult(Struct, frozen=True, kw_only=True):
     finished: float = 0.0
     thread: str = "main"
     compiled_sql: str | None = None
+    assumptions: tuple[Assumption, ...] = ()  # what `compiled_sql` rests on, if it was compiled offline
     executed_sql: str | None = None
     rows_affected: int | None = None
     response: Json = {}  # what the warehouse answered to the main statement, as dbt's `adapter_response`

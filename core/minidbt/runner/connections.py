@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Literal
 
 from minidbt.adapters.base.adapter import Adapter
 from minidbt.adapters.base.connection import Connection
-from minidbt.adapters.base.connector import Connector
-from minidbt.errors import Cancelled, DatabaseError
+from minidbt.adapters.base.connector import Connector, Purpose
+from minidbt.errors import Cancelled, DatabaseError, Offline, Problem
 from minidbt.resources.secrets import Secrets
 
 if TYPE_CHECKING:
@@ -28,15 +28,22 @@ class Connections:
     It is opened first and closed last.
     """
 
-    def __init__(self, adapter: Adapter, reuse: Reuse | None, secrets: Secrets, access: Access) -> None:
+    def __init__(
+        self, adapter: Adapter, reuse: Reuse | None, secrets: Secrets, access: Access, purpose: Purpose
+    ) -> None:
         self._adapter = adapter
         self._reuse = reuse
         self._secrets = secrets
         self.access = access
         self._open: dict[int, Connection] = {}
         self._watcher: Connection | None = None
-        self._connector = Connector(adapter)
+        self._connector = Connector(adapter, purpose)
         self._lost_at: float | None = None  # when a connection was lost; None once a new one is made
+
+    @property
+    def why_offline(self) -> Problem | None:
+        """Set once a command that only looks has failed to connect."""
+        return self._connector.failure
 
     def get(self) -> Connection:
         """This thread's connection. Raises `Cancelled` after `cancel`.
@@ -108,6 +115,8 @@ class Connections:
         while True:
             try:
                 connection = self._connect()
+            except Offline:
+                raise
             except DatabaseError:
                 if lost_at is None or time.monotonic() > lost_at + _RESTART_SECONDS:
                     raise

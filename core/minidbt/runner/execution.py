@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
 
@@ -11,7 +11,7 @@ from minidbt.compile.inspector import inline_node
 from minidbt.context.deferral import deferred_relations
 from minidbt.context.run_context import RunContext
 from minidbt.context.workspace import Invocation, Workspace
-from minidbt.errors import MinidbtError, Problem
+from minidbt.errors import MinidbtError, Problem, offline_warning
 from minidbt.events import NodeFinished, NodeStarted, Paused, Resumed, RunStarted, Warned
 from minidbt.graph.ordering import prerequisites
 from minidbt.graph.scheduler import Gate, Halt, Scheduler, Work
@@ -30,6 +30,9 @@ from minidbt.runner.schemas import create_schemas
 from minidbt.runner.worker import WorkerPool
 from minidbt.templating.templates import explained
 
+if TYPE_CHECKING:
+    from minidbt.compile.offline import OfflineCompiler
+
 _NOTHING_TO_DO = Problem("There is nothing to run.", name="NothingToDo")
 
 
@@ -40,6 +43,7 @@ class Prepared(NamedTuple):
     nodes: list[Node]
     deferred_to: PreviousState | None
     secrets: Secrets
+    offline_compiler: Callable[[], OfflineCompiler]  # made at the first call
 
 
 class Execution:
@@ -79,6 +83,8 @@ class Execution:
                 self._run_alone(inline_node(self._workspace, self._request.inline))
             else:
                 self._run_graph()
+            if self._request.command in COMPILING_COMMANDS:
+                self._warn_if_offline()
         finally:
             if self._connections:
                 self._runner.close()
@@ -94,12 +100,19 @@ class Execution:
             workspace, self._request, prepared.deferred_to, self._nodes
         )
         self._invocation.relations.clear()
-        self._runner = NodeRunner(workspace, self._invocation, prepared.secrets, self._previous)
+        self._runner = NodeRunner(
+            workspace, self._invocation, prepared.secrets, self._previous, prepared.offline_compiler
+        )
         self._connections = self._runner.connections
         if self.cancelled:  # `cancel` came while there were no connections to cancel
             self._connections.cancel()
         threads = self._request.threads or workspace.project.target.threads
         self._threads = min(threads, workspace.adapter.max_threads or threads)
+
+    def _warn_if_offline(self) -> None:
+        cause = self._runner.connections.why_offline or self._workspace.adapter.target.fault
+        if cause and not self.cancelled:
+            self._invocation.warn(offline_warning(cause))
 
     def _announce(self, nodes: Sequence[Node]) -> None:
         self.started = True

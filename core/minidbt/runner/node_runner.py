@@ -10,17 +10,19 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from msgspec import Struct, field
 from msgspec.structs import asdict, replace
 
 from minidbt.adapters.base.connection import Connection
+from minidbt.adapters.base.connector import Purpose
 from minidbt.adapters.base.relation import Relation
 from minidbt.compile.compiler import Compiler, place_error, render
 from minidbt.context.activity import Activity
 from minidbt.context.run_context import RunContext
 from minidbt.context.workspace import Invocation, Workspace
-from minidbt.errors import Cancelled, DatabaseError, MinidbtError, Problem
+from minidbt.errors import Cancelled, DatabaseError, MinidbtError, Offline, Problem
 from minidbt.events import Noticed
 from minidbt.materialize.data_tests import SHOWN_ROWS
 from minidbt.materialize.execution import compiles_itself, execute
@@ -49,11 +51,15 @@ from minidbt.runner.reuse.decisions import Decision, Reuse
 from minidbt.runner.reuse.record import LastExecution
 from minidbt.runner.sql_files import SqlFiles
 
+if TYPE_CHECKING:
+    from minidbt.compile.offline import OfflineCompiler
+
 COMPILING_COMMANDS = ("compile", "generate")
 EXECUTED_CLASSES = (RefableNode, Function, DataTest, UnitTest)  # a build does nothing for other nodes
 # These can write to the warehouse, so they keep the reuse record up to date.
 _RECORDED_COMMANDS = (*WRITING_COMMANDS, "run-operation", "freshness")
 _ACCESS: dict[str, Access] = {"show": "read", "compile": "dry_run", "generate": "dry_run"}
+_PURPOSE: dict[str, Purpose] = {"show": "query", "compile": "metadata", "generate": "query"}
 _TEST_WARNING = Problem("", name="LogTestResult")  # dbt's name for it in `warn_error_options`
 Action = Callable[[RunContext, Compiled | None], Outcome]
 
@@ -91,8 +97,15 @@ class NodeRunner:
     """Shared by a run's threads. The calls for one node all come from one thread."""
 
     def __init__(
-        self, workspace: Workspace, invocation: Invocation, secrets: Secrets, previous: PreviousRows | None
+        self,
+        workspace: Workspace,
+        invocation: Invocation,
+        secrets: Secrets,
+        previous: PreviousRows | None,
+        offline: Callable[[], OfflineCompiler],
     ) -> None:
+        """`offline` gives what compiles if there is no connection, for the commands that do no more."""
+        self._offline = offline
         self._workspace = workspace
         self._invocation = invocation
         self._previous = previous
@@ -109,7 +122,8 @@ class NodeRunner:
             if evidence and not self._why_no_reuse:
                 self._reuse = Reuse(workspace, evidence, self._rules)
         access = _ACCESS.get(invocation.request.command, "write")
-        self.connections = Connections(workspace.adapter, self._reuse, secrets, access)
+        purpose = _PURPOSE.get(invocation.request.command, "build")
+        self.connections = Connections(workspace.adapter, self._reuse, secrets, access, purpose)
 
     @property
     def ledger_tick(self) -> int:
@@ -261,11 +275,24 @@ class NodeRunner:
         run.compiled_at = time.time()
 
     def _compile_and_save(self, context: RunContext) -> Compiled:
-        if not self._invocation.request.inject_ephemeral_ctes:
-            return render(context)  # without its CTEs the SQL cannot be run, so no file is written
-        compiled = self._compiler.compile(context)
-        self._files.write("compiled", context.node, compiled.sql)
+        compiled = self._compile_online_or_not(context)
+        if self._invocation.request.inject_ephemeral_ctes:  # without its CTEs the SQL cannot be run
+            self._files.write("compiled", context.node, compiled.sql)
         return compiled
+
+    def _compile_online_or_not(self, context: RunContext) -> Compiled:
+        request = self._invocation.request
+        injects = request.inject_ephemeral_ctes
+        may_be_offline = request.command in COMPILING_COMMANDS and request.introspect
+        is_offline = self.connections.why_offline or context.adapter.target.fault
+        if not (may_be_offline and is_offline):
+            try:
+                return self._compiler.compile(context) if injects else render(context)
+            except Offline:
+                if not may_be_offline:
+                    raise
+        offline = self._offline()
+        return offline.compile(context.node) if injects else offline.render(context.node)
 
     def _outcome_without_executing(self, run: NodeRun) -> Outcome | None:
         command = self._invocation.request.command
@@ -339,6 +366,7 @@ class NodeRunner:
             compiled=run.compiled_at or run.finished_at,
             finished=run.finished_at,
             thread=threading.current_thread().name,
+            assumptions=run.compiled.assumptions if run.compiled else (),
             executed_sql=run.context.activity.executed_sql,
             response=run.context.activity.response,
             previous_rows=run.previous_rows,

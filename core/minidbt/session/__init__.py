@@ -170,8 +170,19 @@ class Session:
         except (MinidbtError, IndexError):
             return ""
 
+    @property
+    def why_offline(self) -> Problem | None:
+        """Why compiling and lineage go without the warehouse, as far as is known since the last load.
+
+        This tries nothing. A failure stands until `check_connection`, a run or a query has connected.
+        """
+        from minidbt.adapters.base.connector import why_offline
+
+        workspace = self._open.workspace
+        return self._open.secrets.mask(why_offline(workspace.adapter)) if workspace else None
+
     def check_connection(self) -> None:
-        """Raise an error unless the warehouse answers a query. It parses no model."""
+        """Raise an error unless the warehouse answers a query. It waits as long as a build would."""
         from minidbt.adapters.base.connector import Connector
 
         with self._query_scope() as scope:
@@ -269,21 +280,33 @@ class Session:
         """
         from minidbt.artifacts.catalog import empty_sections, read_catalog
         from minidbt.artifacts.docs import generate_docs
+        from minidbt.context.seen_columns import note_catalog
 
         selected = self.select(replace(request, command="list")) if request else None
         with self._inspect() as inspector:
             self._defer(inspector, selected=inspector.manifest.nodes)
             secrets = self._open.secrets
             catalog = empty_sections() if empty_catalog else read_catalog(inspector, secrets, selected)
+            note_catalog(inspector.adapter, catalog)
             results = tuple(self.results.values())
             invocation = self._history.last_invocation or self._invocation()
             return generate_docs(inspector.project, inspector.manifest, catalog, results, invocation, secrets)
 
     # Looking: none of these writes to the warehouse
 
-    def compile(self, node: str, *, offline: bool = False) -> Compiled:
-        """With `offline`, a template that needs the warehouse is an error, so that nothing is billed."""
+    def compile(self, node: str, *, offline: bool = False, assume: bool | None = None) -> Compiled:
+        """With `offline` the warehouse is not asked, so that nothing is billed.
+
+        `assume` lets a template go on without an answer, as `Compiled.assumptions` then tells. By default
+        it may if the warehouse cannot be reached, but not with `offline`.
+        """
+        from minidbt.analysis.inference import allow_offline
+
         with self._inspect_node(node, offline) as (inspector, found):
+            if assume or (assume is None and not offline):
+                allow_offline(inspector)
+            if inspector.adapter.target.fault:  # even SQL that asks nothing may rest on a stand-in
+                inspector.try_connecting()
             return inspector.compile(found)
 
     def preview(self, node: str, limit: int = 200) -> Rows:
@@ -351,6 +374,7 @@ class Session:
         from minidbt.debugger.why import why
 
         with self._inspect_node(test) as (inspector, found):
+            inspector.require_connection()
             return why(inspector, _as_test(found))
 
     def ctes(self, node: str) -> list[CteStep]:
@@ -358,6 +382,7 @@ class Session:
         from minidbt.debugger.ctes import ctes
 
         with self._inspect_node(node) as (inspector, found):
+            inspector.require_connection()
             return ctes(inspector, found)
 
     def column_names(self, node: str) -> list[str]:
@@ -433,6 +458,7 @@ class Session:
 
     def _record(self, invocation: Invocation, finished: RunFinished) -> None:
         self._history.record(self._loaded, invocation, finished, self._open.secrets)
+        self._open.save_seen_columns()
 
     @contextmanager
     def _query_scope(self) -> Iterator[CancelScope]:
@@ -455,6 +481,7 @@ class Session:
             scope.raise_if_cancelled()
             with closing(Inspector(workspace, offline)) as inspector, scope.on_cancel(inspector.cancel):
                 yield inspector
+            self._open.save_seen_columns()
 
     @contextmanager
     def _inspect_node(self, name: str, offline: bool = False) -> Iterator[tuple[Inspector, Node]]:

@@ -8,6 +8,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,6 +19,7 @@ from minidbt.resources.secrets import Secrets
 
 if TYPE_CHECKING:
     from minidbt.adapters.base.adapter import Adapter
+    from minidbt.compile.offline import OfflineCompiler
     from minidbt.context.workspace import Invocation, Workspace
     from minidbt.graph.state import PreviousState
     from minidbt.parse.loader import Loader
@@ -107,7 +109,16 @@ class OpenProject:
         deferred_to = self.deferred_to(request)
         runs_no_nodes = request.command == "run-operation" or request.inline is not None
         nodes = [] if runs_no_nodes else self.select(workspace, invocation)
-        return Prepared(workspace, nodes, deferred_to, self.secrets)
+        offline_compiler = cache(partial(_offline_compiler, workspace, invocation))
+        return Prepared(workspace, nodes, deferred_to, self.secrets, offline_compiler)
+
+    def save_seen_columns(self) -> None:
+        """Keep the columns that the warehouse has given since the last call, if any."""
+        workspace = self.workspace
+        if workspace and workspace.adapter.noted_columns:
+            from minidbt.context.seen_columns import save_seen_columns
+
+            save_seen_columns(workspace.project, workspace.adapter, self.secrets)
 
     @contextmanager
     def masking(self) -> Iterator[None]:
@@ -190,6 +201,17 @@ def _warn_if_state_is_replaced(project: Project, invocation: Invocation) -> None
         message = f"--state names the target folder, '{request.state}', whose artifacts this run replaces."
         hint = "Copy them to another folder, or the next command will compare with this run."
         invocation.warn(Problem(message, hint=hint, name="WarnStateTargetEqual"))
+
+
+def _offline_compiler(workspace: Workspace, invocation: Invocation) -> OfflineCompiler:
+    """Parents are compiled apart to infer their columns, so that what they log is not reported twice."""
+    from minidbt.analysis.inference import allow_offline
+    from minidbt.compile.inspector import Inspector
+    from minidbt.compile.offline import OfflineCompiler
+
+    inspector = Inspector(workspace, offline=True)
+    allow_offline(inspector)
+    return OfflineCompiler(workspace, invocation, inspector.offline_compiler.warehouse.infer)
 
 
 def _same_warehouse(one: Project, other: Project) -> bool:

@@ -102,6 +102,7 @@ class Adapter(ABC):
         self.root = root
         self.quoting = self.default_quoting.updated(quoting)
         self.reachability = Reachability()
+        self.noted_columns: dict[Relation, list[tuple[str, str]]] = {}  # not yet saved for use offline
 
     # The parent chain. An adapter that extends another also gets the macros that are written for that one.
 
@@ -313,6 +314,11 @@ class Adapter(ABC):
     @abstractmethod
     def columns(self, connection: Connection, relation: Relation) -> list[Column]:
         """Empty if there is no such relation. Must not spoil an open transaction."""
+
+    def note_columns(self, relation: Relation, columns: Iterable[tuple[str, str]]) -> None:
+        """Keep the names and types that the warehouse has given, for when it cannot be reached."""
+        if not self.in_process and "__dbt_" not in str(relation.identifier).lower():
+            self.noted_columns[relation] = list(columns)
 
     def query_columns(self, connection: Connection, sql: str) -> list[Column]:
         rows = connection.query(f"select * from (\n{sql}\n) as model_subq where false limit 0")

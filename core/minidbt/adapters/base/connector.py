@@ -46,11 +46,11 @@ class Connector:
 
     def __init__(self, adapter: Adapter, purpose: Purpose = "build") -> None:
         self._adapter = adapter
-        self._purpose = purpose
+        self.purpose = purpose
         self.cancelled = False
         self._changed = threading.Condition()
         self._one_at_a_time = threading.Lock()
-        self._failure: Problem | None = None
+        self.failure: Problem | None = None  # why this command is offline
 
     def cancel(self) -> None:
         with self._changed:
@@ -68,7 +68,7 @@ class Connector:
         if adapter.in_process and not adapter.target.fault:
             # It waits for a locked file only briefly, and must not open the file after we have gone.
             return adapter.connect(read_only)
-        if self._purpose != "build":
+        if self.purpose != "build":
             return self._connect_to_look()
         if obstacle := adapter.obstacle():
             raise ProjectError.of(obstacle)
@@ -78,12 +78,12 @@ class Connector:
         adapter = self._adapter
         known = adapter.reachability
         with self._one_at_a_time:  # so that the other threads take the first one's failure
-            if self._failure is None:
-                self._failure = why_offline(adapter) if self._purpose == "metadata" else adapter.obstacle()
-            if self._failure is None and not known.is_confirmed:
+            if self.failure is None:
+                self.failure = why_offline(adapter) if self.purpose == "metadata" else adapter.obstacle()
+            if self.failure is None and not known.is_confirmed:
                 return self._attempt_to_look(adapter.connect_once)
-        if self._failure:
-            raise Offline.of(self._failure)
+        if self.failure:
+            raise Offline.of(self.failure)
         return self._attempt_to_look(lambda: adapter.connect(read_only=True))
 
     def _attempt_to_look(self, connect: Callable[[], Connection]) -> Connection:
@@ -93,7 +93,7 @@ class Connector:
             adapter.prepare_to_connect()
             return self._noting_outcome(connect, limit)
         except (DatabaseError, ProjectError) as error:
-            self._failure = error.problem
+            self.failure = error.problem
             adapter.reachability.note_failure(error.problem)
             raise Offline.of(error.problem) from None
 

@@ -45,12 +45,12 @@ def is_incremental(context: RunContext) -> bool:
 
 @while_parsing(gives=[])
 def get_columns_in_relation(context: RunContext, relation: Relation) -> list[Column]:
-    return context.adapter.columns(context.connection, relation)
+    return context.columns(relation)
 
 
 @while_parsing(gives=[])
 def get_columns_in_query(context: RunContext, select_sql: str) -> list[str]:
-    return [column.name for column in context.adapter.query_columns(context.connection, select_sql)]
+    return [column.name for column in context.query_columns(select_sql)]
 
 
 def get_empty_subquery_sql(
