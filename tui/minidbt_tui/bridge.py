@@ -105,6 +105,8 @@ class Bridge:
         report_problem: Callable[[Problem], object],
     ) -> None:
         self.options = options
+        # Is given `Session.why_offline` after each job, since any of them may have tried to connect.
+        self.note_why_offline: Callable[[Problem | None], object] = lambda cause: None
         self._deliver = deliver
         self._report_problem = report_problem
         self._loop = asyncio.get_running_loop()
@@ -211,6 +213,7 @@ class Bridge:
             answer()
         else:
             self._begin(lane)  # the job that took its place, if any
+        self.note_why_offline(self._session.why_offline)
 
     # Runs
 

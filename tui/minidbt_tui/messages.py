@@ -396,6 +396,10 @@ class TargetSwitched(Message, frozen=True):
     pass
 
 
+class ConnectionChanged(Message, frozen=True):
+    """The app has gone offline, or is no longer."""
+
+
 # Runs
 
 

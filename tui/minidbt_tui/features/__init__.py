@@ -33,6 +33,7 @@ FOLDERS = [
     "command",
     "command_palette",
     "target_switch",
+    "connection",
     "theme",
     "help",
     "quit",

@@ -54,6 +54,7 @@ class AppState(Struct, eq=False):
     # The project
     project: Project | None = None
     metered: bool = False
+    why_offline: Problem | None = None
     loading: bool = True
     problem: Problem | None = None  # why the project does not parse; `index` is then the last good one
     further_problems: tuple[Problem, ...] = ()  # those found after `problem`

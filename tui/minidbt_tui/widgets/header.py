@@ -30,6 +30,8 @@ def header_line(state: AppState, room: int) -> Line:
             (" " + project.target.name, "bold primary"),
             (f" ({', '.join(facts)})" if facts else "", "muted"),
         ]
+        if state.why_offline:
+            target.append((" offline", "bold warning"))
     modes = [("build on save", state.build_on_save), ("pause on failure", state.pause_on_failure)]
     status = _status(state) + [(f"  ◆ {mode}", "secondary") for mode, is_on in modes if is_on]
     counts = _counts(state)

@@ -13,6 +13,7 @@ from minidbt_tui.content import CodeDocument, FileLine
 from minidbt_tui.feature import Feature, Services
 from minidbt_tui.keys import Action, Group
 from minidbt_tui.messages import (
+    ConnectionChanged,
     CursorMoved,
     CycleCodeTabs,
     FilesSaved,
@@ -61,6 +62,7 @@ class CodeFeature(Feature):
         self.on(PointAt, lambda message: self._point_at(message.place, message.notes))
         self.on(ProjectChanged, lambda _: self._point_at(None))
         self.on(FilesSaved, lambda _: self._update())
+        self.on(ConnectionChanged, lambda _: self._update())
         self.on(RunProgressed, self._run_progressed)
         self.on(SwitchCodeTab, lambda message: self._switch(message.index))
         self.on(CycleCodeTabs, lambda message: self._switch(_TABS.index(self._tab) + message.by))
@@ -136,7 +138,8 @@ class CodeFeature(Feature):
                 return lambda _: render.docs(node, state.index.tests.get(node.unique_id, []))
             case CodeTab.COMPILED:
                 offline = state.metered or not self._may_query
-                return lambda session: render.compiled(session, state.root, node, offline)
+                assume = state.metered or state.why_offline is not None
+                return lambda session: render.compiled(session, state.root, node, offline, assume)
 
     def _show(self, document: CodeDocument) -> None:
         self._document = document

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from minidbt.errors import Cancelled, MinidbtError
 from minidbt.report.kinds import kind_words
+from minidbt.report.offline import caveat
 from minidbt.report.text import Line, pad, width
 from minidbt.resources.nodes import (
     COMPILED_KINDS,
@@ -78,25 +79,25 @@ def source(
     )
 
 
-def compiled(session: Session, root: Path, node: Node, offline: bool) -> CodeDocument:
+def compiled(session: Session, root: Path, node: Node, offline: bool, assume: bool) -> CodeDocument:
     """The node's compiled SQL, or the error in compiling it.
 
     With `offline`, templates may not query the warehouse. If the node does not compile that way, this gives
-    the SQL of its last run, or else its source.
+    the SQL of its last run; else, with `assume`, SQL that is marked as not exact; else its source.
     """
     if node.kind not in COMPILED_KINDS:
         return source(root, FileLine(node.file), node.line)
+    last = session.results.get(node.unique_id)
+    last_sql = last.compiled_sql if last and not last.assumptions else None
+    may_assume = not offline or (assume and not last_sql)
     try:
-        result = session.compile(node.unique_id, offline=offline)
+        result = session.compile(node.unique_id, offline=offline, assume=may_assume)
     except Cancelled:
         raise
     except MinidbtError as error:
-        last = session.results.get(node.unique_id)
-        if offline and last and last.compiled_sql:
-            return replace(
-                _code((node.unique_id, "last"), last.compiled_sql, "sql", node.file), caveat="as last run"
-            )
-        if offline:
+        if offline and last_sql:
+            return replace(_code((node.unique_id, "last"), last_sql, "sql", node.file), caveat="as last run")
+        if not may_assume:
             return replace(
                 source(root, FileLine(node.file), node.line), caveat="not compiled: no query is run unasked"
             )
@@ -106,7 +107,7 @@ def compiled(session: Session, root: Path, node: Node, offline: bool) -> CodeDoc
     document = _code((node.unique_id, "compiled"), session.mask_code(result.sql), _language(node), node.file)
     # Config blocks and comments leave blank lines at the top.
     blank = result.sql[: len(result.sql) - len(result.sql.lstrip())].count("\n")
-    return replace(document, start=blank + 1, origin=result.origin)
+    return replace(document, start=blank + 1, origin=result.origin, caveat=caveat(result.assumptions))
 
 
 def executed(node: Node, result: NodeResult | None) -> CodeDocument:

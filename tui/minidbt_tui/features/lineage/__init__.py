@@ -40,7 +40,8 @@ class LineageTab(TabFeature):
 
     def _offer_columns(self, node: Node, columns: list[str]) -> None:
         if not columns:
-            raise NotNow(f"The columns of {node.label} are not known. Build it first.")
+            advice = " offline." if self.state.why_offline else ". Build it first."
+            raise NotNow(f"The columns of {node.label} are not known{advice}")
         choices = [ChoiceItem(column, partial(self._follow, node, column)) for column in columns]
         self.send(Choose(f"Lineage of a column of {node.label}", choices))
 

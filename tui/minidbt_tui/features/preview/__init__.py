@@ -44,7 +44,7 @@ class PreviewTab(TabFeature):
         self._fetch_rows(node)
 
     def load(self, delay: float) -> None:
-        if self.state.node and not self.state.metered:
+        if self.state.node and not (self.state.metered or self.state.why_offline):
             self._fetch_rows(self.state.node, delay)
 
     def _fetch_rows(self, node: Node, delay: float = 0) -> None:

@@ -32,7 +32,7 @@ class Watcher:
         `outside` are files that may lie elsewhere: the profiles and `.env`.
         Artifacts and virtual environments are left out: they are large, and builds write to the first.
         """
-        shallow = sorted({root, *(file.parent for file in outside if file)})
+        shallow = sorted({root, *(file.parent for file in outside if file and file.parent.is_dir())})
         deep = [
             folder
             for folder in sorted(root.iterdir())

@@ -47,7 +47,7 @@ class StatusTab(TabFeature):
         self._fetch_rows(may_query=True, delay=0)
 
     def load(self, delay: float) -> None:
-        self._fetch_rows(may_query=not self.state.metered, delay=delay)
+        self._fetch_rows(may_query=not (self.state.metered or self.state.why_offline), delay=delay)
 
     def _fetch_rows(self, may_query: bool, delay: float) -> None:
         """On a failed test, show the model's whole failing rows, or else the rows that the run kept."""
