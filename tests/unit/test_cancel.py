@@ -100,7 +100,7 @@ def test_a_cancel_ends_the_wait_for_a_sign_in_and_the_late_connection_is_closed(
         connection.close = closed.set
         return connection
 
-    slow = adapter_for(output("postgres", "s"))
+    slow = adapter_for(output("tiny", "s"))
     slow.connect = connect
     connector = Connector(slow)
     with ThreadPoolExecutor() as pool:
