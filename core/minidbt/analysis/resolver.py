@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from msgspec import structs
@@ -16,6 +16,7 @@ from minidbt.analysis.outline import Cte, FromItem, QueryOutline, shorten, witho
 from minidbt.analysis.pivots import pivot_as_select
 from minidbt.analysis.rowsets import NodeTable, RowSet, Scope, SetOperation, UnresolvedRows
 from minidbt.analysis.select import Select
+from minidbt.analysis.written_columns import columns_of_cte, columns_of_item
 from minidbt.context.unknown import UNKNOWN_TEXT
 from minidbt.errors import DatabaseError, ProjectError, TemplateError
 from minidbt.materialize.seeds import read_seed_file
@@ -156,8 +157,9 @@ class ProjectResolver:
         else:
             reason = f"the rows come from {shorten(written)}, which cannot be followed"
         sql = scope.standalone(f"select * from {written}", words)
+        named = partial(columns_of_item, self.grammar, item)
         is_values_list = item.query is not None and item.query.is_values
-        return UnresolvedRows(scope, item.line, sql, reason, is_values_list, renamed=found)
+        return UnresolvedRows(scope, item.line, sql, reason, is_values_list, found, named)
 
     def _named(self, scope: Scope, item: FromItem) -> RowSet | None:
         """What a name stands for: the nearest CTE, else a parent, else the project's one table so named."""
@@ -201,9 +203,8 @@ class ProjectResolver:
             if not cte.unresolved_because:
                 return inner
         sql = scope.standalone(f"select * from {cte.written_name}", [cte.name.lower()])
-        return UnresolvedRows(
-            scope, cte.line, sql, cte.unresolved_because, cte.query.is_values, renamed=inner
-        )
+        named = partial(columns_of_cte, self.grammar, cte)
+        return UnresolvedRows(scope, cte.line, sql, cte.unresolved_because, cte.query.is_values, inner, named)
 
     def _ephemeral(self, reader: Node, name: str) -> RowSet:
         parents = (compiled.node for compiled in self.compile(reader).ephemerals)

@@ -184,11 +184,16 @@ class UnresolvedRows(RowSet):
         reason: str,
         is_values_list: bool,
         renamed: RowSet | None = None,
+        written_columns: Callable[[], list[str]] = list,
     ) -> None:
         super().__init__(scope.resolver, scope.node, scope.place, scope.source_line(line), sql)
         self.reason = reason  # as for `NotUnderstood`
         self.is_values_list = is_values_list
         self.renamed = renamed  # `orders`, if this is `orders as o (a, b)` and only renames its columns
+        self._written_columns = written_columns
+
+    def _read_columns(self) -> list[str]:
+        return self._written_columns() if self.inspector.is_offline else super()._read_columns()
 
 
 class SetOperation(RowSet):

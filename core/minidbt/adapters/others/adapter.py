@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import builtins
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
@@ -12,7 +11,7 @@ from minidbt.adapters.base.adapter import Adapter
 from minidbt.adapters.base.column import Column
 from minidbt.adapters.base.connection import Connection
 from minidbt.adapters.base.relation import Policy, Relation
-from minidbt.adapters.others.table import WAREHOUSES, Warehouse
+from minidbt.adapters.others.table import WAREHOUSES, Warehouse, warehouse_named
 from minidbt.errors import Problem, ProjectError
 from minidbt.resources.nodes import Json
 from minidbt.resources.project import Target, stand_in
@@ -76,9 +75,9 @@ class LookingOnly(Adapter):
 
 
 @cache
-def adapter_class(name: str) -> builtins.type[Adapter]:
+def adapter_class(name: str) -> type[Adapter]:
     """The adapter for a profile's `type:`, from its row of the table."""
-    warehouse = WAREHOUSES.get(name, Warehouse())
+    warehouse = warehouse_named(name)
     labels = {"STRING": warehouse.functions.type_string()}
     column_class = type("Column", (Column,), {"QUOTE": warehouse.quote_character, "TYPE_LABELS": labels})
     attributes = {

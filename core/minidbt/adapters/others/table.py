@@ -85,11 +85,8 @@ WAREHOUSES = {
         default_database="hive_metastore",
         public_settings=("host", "http_path"),
     ),
-    "doris": replace(_MYSQL, dialect="doris"),
-    "exasol": Warehouse(dialect="exasol", quoting=_UNQUOTED, database_keys=()),
     "fabric": _FABRIC,
     "glue": replace(_SPARK, parents=("spark",), public_settings=("region", "location")),
-    "hive": replace(_SPARK, dialect="hive"),
     "mariadb": _MYSQL,
     "materialize": replace(_LIKE_POSTGRES, dialect="materialize"),
     "mysql": _MYSQL,
@@ -110,7 +107,11 @@ WAREHOUSES = {
     "risingwave": replace(_LIKE_POSTGRES, dialect="risingwave"),
     "spark": _SPARK,
     "sqlserver": replace(_FABRIC, dialect="tsql", parents=("fabric",)),
-    "starrocks": replace(_MYSQL, dialect="starrocks"),
     "synapse": replace(_FABRIC, dialect="tsql", parents=("fabric",)),
-    "teradata": Warehouse(dialect="teradata", database_keys=(), schema_keys=("schema", "database")),
 }
+# Of these types only the dialect is known, which sqlglot has under the same name.
+_DIALECTS = ("doris", "dremio", "exasol", "hive", "singlestore", "starrocks", "teradata")
+
+
+def warehouse_named(name: str) -> Warehouse:
+    return WAREHOUSES.get(name) or Warehouse(dialect=name if name in _DIALECTS else "")
