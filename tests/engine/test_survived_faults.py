@@ -67,6 +67,11 @@ FAILING = {
         "models/p.py:2",
         "cannot be materialized as view",
     ),
+    "a built-in macro without an argument": (
+        {"models/a.sql": "select\n{{ dbt.hash() }}"},
+        "models/a.sql:2",
+        "'field'",
+    ),
     "a misspelt section": (
         {"models/p.yml": "version: 2\nmodel: [{name: a, config: {schema: x}}]"},
         "models/p.yml:2",

@@ -92,5 +92,10 @@ class _CapturedMacro:
         capture.depth += 1
         try:
             return self._function(*args, **kwargs)
+        except TypeError as error:
+            # Only a built-in raises this. dbt's take a missing argument, so it fails only this node's run.
+            if "required positional argument" in str(error):
+                return ""
+            raise
         finally:
             capture.depth -= 1

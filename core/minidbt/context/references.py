@@ -27,10 +27,17 @@ class RefFunction(ABC):
         return runtime_config(self._context)
 
     def __call__(self, *names: Any, **keywords: Any) -> Relation:
+        if len(names) == 2 and names[0] is None:  # as a project's own `ref` passes on a missing package
+            names = names[1:]
         if len(names) not in (1, 2) or not all(isinstance(name, str) for name in names):
             refuse_undefined(names)
             raise TemplateError("ref() takes a model's name, or a package's name and a model's.")
         version = keywords.get("version", keywords.get("v"))
+        if version == "":
+            version = None
+        if not isinstance(version, str | int | float | None):
+            refuse_undefined(version)
+            raise TemplateError(f"The version in ref() must be a number or text, not {version!r}.")
         package = str(names[0]) if len(names) == 2 else None
         return self._relation(Ref(str(names[-1]), package, version))
 

@@ -266,7 +266,7 @@ def _outlines(parser: Parser, file: SourceFile) -> Iterator[CodeNode]:
 
 
 def _snapshot_blocks(file: SourceFile) -> list[JinjaBlock]:
-    return [block for block in find_blocks(file.text, file.shown) if block.kind == "snapshot"]
+    return list(find_blocks(file.text, file.shown, ("snapshot",)))
 
 
 def _patched(node: CodeNode, patch: Patch) -> CodeNode:

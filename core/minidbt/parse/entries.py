@@ -26,6 +26,8 @@ _COLUMN_KEYS = frozenset(
 )
 _LISTS_OF_TEMPLATES = (*TEST_KEYS, "depends_on")  # their items are rendered later, with `ref`
 _RENDERED_LATER = frozenset({"pre_hook", "post_hook", "pre-hook", "post-hook", "loaded_at_query"})
+# dbt also leaves a `description` as text in an entry's `meta`, and in a column's `config`.
+_TEXT_IN_META = _RENDERED_LATER | {"description"}
 _DOC_CALL = re.compile(r"""\{\{-?\s*doc\(\s*['"](\w+)['"]\s*(?:,\s*['"](\w+)['"]\s*)?\)\s*-?\}\}""")
 
 
@@ -132,9 +134,9 @@ class Entries:
                 self.derived(item, owner)
         return computed
 
-    def mapping_of(self, owner: Json, key: str) -> Json:
+    def mapping_of(self, owner: Json, key: str, unrendered: Collection[str] = _RENDERED_LATER) -> Json:
         """Rendered. Empty if the key is missing or null."""
-        value = self.value(owner, key)
+        value = self.value(owner, key, None, unrendered)
         if not isinstance(value, dict | None):
             raise self.error(owner, key, f"'{key}' must be a mapping.")
         return value or {}
@@ -214,7 +216,7 @@ class Entries:
 
     def config(self, entry: Json, lifted: Iterable[str] = ()) -> Json:
         """An entry's `config`, with the keys that may also stand beside it."""
-        config = {key: self.value(entry, key) for key in lifted if key in entry}
+        config = {key: self.value(entry, key, None, _TEXT_IN_META) for key in lifted if key in entry}
         config |= self.mapping_of(entry, "config")
         self.check_keys(entry, config, KNOWN_KEYS, "config")
         return config
@@ -268,7 +270,7 @@ class Entries:
         if not doc_blocks and entry.keys() <= {"name", "description", *TEST_KEYS}:
             return ColumnInfo(self.text(entry, "name"), self.text(entry, "description"))
         self.check_keys(entry, entry, _COLUMN_KEYS)
-        config = self.mapping_of(entry, "config")
+        config = self.mapping_of(entry, "config", _TEXT_IN_META)
         name = self.text(entry, "name")
         description = self.text(entry, "description")
         data_type = self.text(entry, "data_type") or None

@@ -24,7 +24,7 @@ class Patches:
         self._declared: list[tuple[SourceFile, list[str]]] = []  # each code file, with its nodes' names
         self._packages: dict[tuple[str, str], list[str]] = {}  # by kind and name, those that have such a node
         self._patches: dict[tuple[str, str, str], Patch] = {}  # by package, kind and name
-        self._repeats: list[tuple[tuple[str, str, str], Patch]] = []  # second entries, by the same key
+        self._repeats: list[tuple[tuple[str, str, str], Patch, Patch]] = []  # a key, its entry and another
         self.macros: list[Patch] = []
         self.warnings: list[Problem] = []
         for file in files:
@@ -46,18 +46,24 @@ class Patches:
             yield file, own
 
     def pass_on_from_disabled(self, parts: Sequence[Parsed]) -> bool:
-        """Give a disabled node's entry to its namesakes in other packages, and tell whether any got one.
+        """Move a disabled node's entry to its namesakes in other packages, and tell whether any got one.
 
         A project replaces a package's model by disabling it, and its own model then gets that entry.
         """
-        before = len(self._patches)
-        disabled = [node for part in parts for node in part.nodes if not node.config.enabled]
-        for node in disabled:
-            patch = self._patches.get((node.package, node.kind, node.name))
-            if patch and "enabled" not in patch.config:
-                for package in self._packages[node.kind, node.name]:
-                    self._patches.setdefault((package, node.kind, node.name), patch)
-        return len(self._patches) > before
+        has_passed_on = False
+        nodes = (node for part in parts for node in part.nodes)
+        disabled = dict.fromkeys((node.package, node.kind, node.name) for node in nodes if not node.enabled)
+        for key in disabled:
+            _, kind, name = key
+            patch = self._patches.get(key)
+            if not patch or "enabled" in patch.config:
+                continue
+            others = [(package, kind, name) for package in self._packages[kind, name]]
+            if heirs := [other for other in others if other not in self._patches and other not in disabled]:
+                self._patches |= dict.fromkeys(heirs, patch)
+                del self._patches[key]
+                has_passed_on = True
+        return has_passed_on
 
     def report_repeats(self, parts: Sequence[Parsed]) -> None:
         """A second entry for a node is an error. As in dbt, not for a singular test or a disabled node."""
@@ -66,8 +72,7 @@ class Patches:
         enabled = {
             (node.package, node.kind, node.name) for part in parts for node in part.nodes if node.enabled
         }
-        for (package, kind, name), patch in self._repeats:
-            other = self._patches[package, kind, name]
+        for (package, kind, name), other, patch in self._repeats:
             message = f"The {kind} '{name}' is described twice."
             hint = f"The other entry is at {other.file}:{other.line}."
             may_enable = patch.config.get("enabled")
@@ -101,8 +106,9 @@ class Patches:
             return
         package = patch.package if patch.package in packages else packages[0]
         key = package, patch.kind, name
-        if self._patches.setdefault(key, patch) is not patch:
-            self._repeats.append((key, patch))
+        first = self._patches.setdefault(key, patch)
+        if first is not patch:
+            self._repeats.append((key, first, patch))
 
     def _describes_nothing(self, patch: Patch) -> Problem:
         hint = None

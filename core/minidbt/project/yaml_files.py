@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from copy import deepcopy
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -86,6 +86,11 @@ def parse_yaml(text: str, shown: str) -> YamlFile:
     try:
         file.data = _Builder(file).document()
     except yaml.MarkedYAMLError as error:
+        # dbt strips the file, so there a first line that is indented by mistake does no harm.
+        unindented = "\n" * text.count("\n", 0, len(text) - len(text.lstrip())) + text.lstrip()
+        if unindented != text:
+            with suppress(ProjectError):
+                return parse_yaml(unindented, shown)
         line = None
         hint = None
         if mark := error.problem_mark or error.context_mark:

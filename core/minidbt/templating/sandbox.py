@@ -14,6 +14,7 @@ from jinja2.runtime import Context
 from jinja2.sandbox import SandboxedEnvironment, safe_range
 
 from minidbt.errors import TemplateError
+from minidbt.templating.misplaced_blocks import MisplacedBlocks
 from minidbt.templating.undefined import Watched
 
 MAX_REPEATED_LENGTH = 50_000_000
@@ -35,7 +36,7 @@ class Sandbox(SandboxedEnvironment):
     intercepted_binops = frozenset({"*", "**"})
 
     def __init__(self, undefined: type[Undefined] = Watched) -> None:
-        extensions = ["jinja2.ext.do", "jinja2.ext.loopcontrols"]
+        extensions: list[Any] = ["jinja2.ext.do", "jinja2.ext.loopcontrols", MisplacedBlocks]
         # Folding constants takes longer than it ever saves.
         super().__init__(extensions=extensions, undefined=undefined, optimized=False)
         # In SQL these conversions change nothing.

@@ -51,7 +51,7 @@ def has_tags(text: str) -> bool:
 
 
 def find_blocks(
-    text: str, file: str, kinds: Collection[str] = ("snapshot",), warnings: list[Problem] | None = None
+    text: str, file: str, kinds: Collection[str], warnings: list[Problem] | None = None
 ) -> Iterator[JinjaBlock]:
     """The top-level blocks of those `kinds`. All else is text, as a `{% macro %}` in a README is.
 

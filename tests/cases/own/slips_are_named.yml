@@ -7,7 +7,7 @@ steps:
   - run: run
   - write: {models/kept.sql: "\n{{ config(materialized=incremental) }} select 1 as id"}
     run: run
-    expect: {exit: 2, says: ["models/kept.sql:2", put it in quotes], queries: {select 番号 from kept: [[2]]}}
+    expect: {exit: 1, says: ["models/kept.sql:2", put it in quotes], queries: {select 番号 from kept: [[2]]}}
   - write:
       models/kept.sql: "{{ config(materialized='incremental') }} select 1 as id, 2 as 番号, 3 as \"group\""
       models/kept.yml: "models: [{name: kept, columns: [{name: 番号, data_tests: [unique]}, {name: group, data_tests: [unique]}]}]"
@@ -36,8 +36,8 @@ steps:
     run: seed
     expect: {exit: 1, says: ["seeds/headless.csv:2", Resolve the conflict]}
   - write: {tests/few.sql: "{{ config(error_if='=> 10') }} select 1"}
-    run: parse
-    expect: {exit: 2, says: [tests/few.sql, must be a comparison]}
+    run: test --select few
+    expect: {exit: 1, says: [tests/few.sql, must be a comparison]}
   - delete: [tests/few.sql]
     write: {profiles.yml: "shop: {target: dev, outputs: {dev: {type: duckdb, pth: shop.duckdb}}}"}
     run: parse
