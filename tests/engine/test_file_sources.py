@@ -111,7 +111,7 @@ def test_what_could_be_read_comes_with_the_problems(root):
     assert [problem.path for problem in problems] == ["seeds/p.yml", "dbt_packages/kit/models/from_kit.sql"]
     assert manifest.find("a").parents == ("seed.shop.s",)
     assert manifest.find("é b").parents == ()
-    assert manifest.warnings == ()
+    assert [warning.name for warning in manifest.warnings] == ["ResourceNamesWithSpacesDeprecation"]
 
 
 def test_links_in_a_circle_are_a_problem_of_that_file(root):
