@@ -103,3 +103,26 @@ def test_a_project_s_hook_is_on_the_main_thread(make_project, run_minidbt):
 )
 def test_the_exit_code_of_debug(make_project, run_minidbt, files, flags, code):
     assert run_minidbt(make_project(ONE | files), f"debug {flags}").returncode == code
+
+
+def test_parse_prints_what_templates_log_also_from_the_cache(make_project, run_minidbt):
+    model = "{{ log('logged', info=True) }}{{ print('printed') }}{{ log('hidden') }} select 1"
+    root = make_project({"models/a.sql": model})
+    for _ in range(2):
+        assert run_minidbt(root, "parse").stdout.splitlines()[:-1] == ["logged", "printed"]
+    assert run_minidbt(root, "run").stdout.count("logged") == 1
+
+
+@pytest.mark.parametrize(
+    ("header", "sql"),
+    [
+        ("create macro answer() as 42;", "select answer() as n from range(9)"),
+        ("with given as (select 42 as n from range(9))", "select n from given"),
+    ],
+)
+def test_show_runs_a_header_and_keeps_nothing_of_it(make_project, run_minidbt, header, sql):
+    root = make_project(ONE | {"models/b.sql": f"{{{{ config(sql_header='{header}') }}}} {sql}"})
+    run_minidbt(root, "run --select a")
+    done = run_minidbt(root, "show --select b --limit 2 --output json")
+    assert json.loads(done.stdout)["show"] == [{"n": 42}] * 2
+    assert shown(run_minidbt, root, "from duckdb_functions() where function_name = 'answer'") == []

@@ -5,6 +5,7 @@ from __future__ import annotations
 from msgspec import Struct, field
 
 from minidbt.errors import Problem
+from minidbt.events import Logged
 from minidbt.resources.nodes import Json, Ref
 from minidbt.templating.values import EnvironmentReads
 
@@ -21,6 +22,7 @@ class Capture(Struct):
     depth: int = 0  # of macro calls, at this moment
     undefined: list[tuple[str | None, str]] = field(default_factory=list)  # in `config`: keys, and names
     warnings: list[Problem] = field(default_factory=list)
+    logs: list[Logged] = field(default_factory=list)  # but for those at the debug level
     environment: EnvironmentReads = field(default_factory=dict)
     stored: Json = field(default_factory=dict)  # what it gave `store_result`, for `load_result` to hand back
     requires_vars: bool = False  # a missing var is an error now, as the template is not rendered again

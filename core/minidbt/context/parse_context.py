@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from msgspec.structs import replace
@@ -12,6 +13,7 @@ from minidbt.context.capture import Capture
 from minidbt.context.node_context import NodeContext
 from minidbt.context.workspace import Invocation, Workspace
 from minidbt.errors import Problem
+from minidbt.events import Emit, Event, Logged
 from minidbt.resources.nodes import DataTest, Json, Node
 from minidbt.templating.macros import Found
 
@@ -35,8 +37,7 @@ class ParseContext(NodeContext):
         super().__init__(workspace, invocation, node, workspace.names.parse_time)
         self.capture = Capture(requires_vars=requires_vars)
         self._project_config = project_config
-        if quiet:
-            self.emit = lambda event: None
+        self.emit = (lambda event: None) if quiet else partial(_note_and_emit, self.capture, invocation.emit)
 
     def move_to(self, node: Node) -> None:
         """Go on with another node of the same package, which saves binding the macros again."""
@@ -70,6 +71,12 @@ class ParseContext(NodeContext):
 
     def _bind(self, found: Found) -> Callable[..., Any]:
         return _CapturedMacro(super()._bind(found), found.unique_id, self.capture)
+
+
+def _note_and_emit(capture: Capture, emit: Emit, event: Event) -> None:
+    if isinstance(event, Logged) and event.level != "debug":
+        capture.logs.append(event)
+    emit(event)
 
 
 class _CapturedMacro:

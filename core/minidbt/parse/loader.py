@@ -97,7 +97,9 @@ class Loader:
         workspace = last or self._without_nodes(project, adapter, files, errors)
         errors.note_lost_macros(workspace.manifest.macros.values())
 
-        self._cache.open(conditions, project.environment)
+        # `parse` prints the same with and without the cache. A run would print each log a second time.
+        repeat_log = invocation.emit if invocation.request.command == "parse" else None
+        self._cache.open(conditions, project.environment, repeat_log)
         parser = Parser(workspace, invocation, files, overrides, errors)
         parts, patches = self._parse(parser, files)
         secrets.note_project_text(_project_text(project, files, parts))

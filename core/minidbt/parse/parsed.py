@@ -10,6 +10,7 @@ import msgspec
 from msgspec import Struct
 
 from minidbt.errors import Problem
+from minidbt.events import Emit, Logged
 from minidbt.resources.nodes import AnyNode, ColumnInfo, Json, Mistake, Overload, Signature, Version
 from minidbt.resources.secrets import Secrets
 from minidbt.templating.cache_file import CacheFile
@@ -67,6 +68,7 @@ class Parsed(Struct, omit_defaults=True):
     patches: list[Patch] = []
     mistakes: list[EntryMistake] = []
     warnings: list[Problem] = []
+    logs: list[Logged] = []  # what its templates logged or printed
     environment: EnvironmentReads = {}
     volatile: bool = False  # it depends on something that the cache cannot compare, such as the clock
     incomplete: bool = False  # an error, in this file or another, left part of it out
@@ -83,13 +85,18 @@ class ParseCache:
         self._name = f"parsed-{target.encode().hex()[:100]}"
         self._file = CacheFile(None, "", "")
         self._environment: Mapping[str, str] = {}
+        self._repeat_log: Emit | None = None
         self._kept: dict[str, Parsed] = {}  # from earlier loads
         self._used: dict[str, Parsed] = {}  # by this load
         self.conditions: str | None = None
         self.changed = False  # whether this load's results differ from those kept
 
-    def open(self, conditions: str, environment: Mapping[str, str]) -> None:
-        """`conditions` is a digest of what any file may read: macros, docs, settings, vars and the target."""
+    def open(self, conditions: str, environment: Mapping[str, str], repeat_log: Emit | None = None) -> None:
+        """`conditions` is a digest of what any file may read: macros, docs, settings, vars and the target.
+
+        `repeat_log` is given the logs of each file that is not parsed again.
+        """
+        self._repeat_log = repeat_log
         self._environment = environment
         if conditions != self.conditions:
             self.conditions = conditions
@@ -106,6 +113,9 @@ class ParseCache:
         kept = self._kept.get(key)
         if kept is not None and self._still_holds(kept):
             self._used[key] = kept
+            if self._repeat_log:
+                for log in kept.logs:
+                    self._repeat_log(log)
             return kept
         parsed = parse(*arguments)
         if not parsed.incomplete:

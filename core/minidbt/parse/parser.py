@@ -237,11 +237,13 @@ class Parser:
 
 
 def note_reads(capture: Capture, parsed: Parsed) -> None:
-    """Note in a file's result what one of its templates read, for the cache, and its warnings."""
+    """Note in a file's result what one of its templates read, for the cache, and what it said."""
     parsed.environment.update(capture.environment)
     parsed.volatile = parsed.volatile or capture.volatile
     parsed.warnings.extend(capture.warnings)
     capture.warnings.clear()
+    parsed.logs.extend(capture.logs)
+    capture.logs.clear()
 
 
 def with_edges(node: NodeT, capture: Capture) -> NodeT:

@@ -38,6 +38,7 @@ from minidbt.resources.nodes import (
     RefableNode,
     Source,
     UnitTest,
+    code_config,
     is_generic_test,
 )
 from minidbt.resources.results import NodeResult, Status
@@ -121,7 +122,7 @@ class NodeRunner:
             self._why_no_reuse = rules.why_target_has_no_reuse(workspace, evidence)
             if evidence and not self._why_no_reuse:
                 self._reuse = Reuse(workspace, evidence, self._rules)
-        access = _ACCESS.get(invocation.request.command, "write")
+        access = _access(workspace, invocation)
         purpose = _PURPOSE.get(invocation.request.command, "build")
         self.connections = Connections(workspace.adapter, self._reuse, secrets, access, purpose)
 
@@ -375,6 +376,23 @@ class NodeRunner:
         )
 
 
+def _access(workspace: Workspace, invocation: Invocation) -> Access:
+    command = invocation.request.command
+    if command == "show":
+        nodes = (workspace.manifest.nodes[unique_id] for unique_id in invocation.selected)
+        if any(code_config(node).sql_header for node in nodes):
+            return "dry_run"  # a header may set a variable or define a function, which a reader refuses
+    return _ACCESS.get(command, "write")
+
+
+def _shown_sql(context: RunContext, compiled: Compiled | None) -> str:
+    if compiled is None or context.node.language != "sql":
+        return f"select * from {context.this}"
+    # The header need not be a statement of its own: it may be the query's `with`.
+    header = code_config(context.node).sql_header
+    return f"{header}\n{compiled.sql}" if header else compiled.sql
+
+
 def _do_command(context: RunContext, compiled: Compiled | None) -> Outcome:
     command = context.request.command
     if command == "freshness":
@@ -382,8 +400,7 @@ def _do_command(context: RunContext, compiled: Compiled | None) -> Outcome:
     if command in COMPILING_COMMANDS:
         return Outcome()
     if command == "show":
-        sql = compiled.sql if compiled and context.node.language == "sql" else f"select * from {context.this}"
-        return Outcome(rows=context.connection.query(sql, context.request.limit))
+        return Outcome(rows=context.connection.query(_shown_sql(context, compiled), context.request.limit))
     if isinstance(context.node, EXECUTED_CLASSES):
         return execute(context, compiled)
     return Outcome("no-op", "NO-OP", failures=0)
