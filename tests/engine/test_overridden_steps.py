@@ -187,3 +187,11 @@ def test_freshness_without_a_field_needs_metadata_which_a_macro_may_give(make_pr
     statuses = {result.unique_id: result.status for result in session.run("freshness").results}
     assert statuses == {"source.shop.s.old": "warn", "source.shop.s.gone": "runtime error"}
     assert not session.manifest.warnings
+
+
+def test_an_override_of_create_table_as_need_not_take_the_language(make_project):
+    body = "create table {{ relation }} as select id + 1 as id from ({{ sql }})"
+    files = {"macros/m.sql": macro("duckdb__create_table_as(temporary, relation, sql)", body)}
+    session = Session(make_project(files | {"models/a.sql": TABLE % 1}))
+    assert session.run().success
+    assert rows(session, "from a") == [(2,)]

@@ -29,7 +29,11 @@ _under_way: ContextVar[frozenset[str]] = ContextVar("under_way", default=frozens
 
 def is_replaced(context: NodeContext, name: str) -> bool:
     found = context.workspace.macros.for_adapter(name, context.node.package)
-    return not (found is None or isinstance(found, Builtin) or name in _under_way.get())
+    return not (found is None or isinstance(found, Builtin) or _takes_built_in(context, name))
+
+
+def _takes_built_in(context: NodeContext, name: str) -> bool:
+    return name in _under_way.get() or name in context.adapter.methods_without_macros
 
 
 def replaces_drop(context: NodeContext) -> bool:
@@ -38,7 +42,7 @@ def replaces_drop(context: NodeContext) -> bool:
 
 def call_adapter_macro(context: RunContext, name: str, *args: Any) -> Any:
     macros = context.workspace.macros
-    if name in _under_way.get():
+    if _takes_built_in(context, name):
         return context.lookup("dbt")[f"default__{name}"](*args)
     if not is_replaced(context, name):
         return context.call(name, *args)

@@ -121,6 +121,10 @@ class AdapterObject(ABC):
             grantees.setdefault(row["privilege_type"], []).append(row["grantee"])
         return grantees
 
+    def get_seed_file_path(self, model: Json) -> str:
+        project = self._context.workspace.project
+        return str(project.root / self._context.workspace.manifest.nodes[model["unique_id"]].file)
+
     def verify_database(self, database: str) -> str:
         """Raise for any database but the target's, which a PostgreSQL connection cannot leave."""
         own = self._adapter.database

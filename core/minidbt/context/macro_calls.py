@@ -111,7 +111,10 @@ def call_override(
     context = None  # the built-in's first parameter, which a user's macro does not have
     arguments = signature(override.builtin.function).bind(context, *args, **kwargs)
     arguments.apply_defaults()
-    return macro(*arguments.args[1:], **arguments.kwargs)
+    positional = arguments.args[1:]
+    if override.builtin.name == "create_table_as" and positional[-1] == "sql":
+        positional = positional[:-1]  # most overrides take no `language`, as dbt passes only another one
+    return macro(*positional, **arguments.kwargs)
 
 
 def _as_plain_macro(source: str) -> str:

@@ -12,6 +12,7 @@ from minidbt.compile.compiler import Compiler
 from minidbt.context.references import relation_for
 from minidbt.context.run_context import RunContext
 from minidbt.errors import ProjectError, did_you_mean
+from minidbt.materialize.macro_results import typed_columns_from
 from minidbt.resources.nodes import Fixture, Json, Node
 
 NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?")
@@ -35,7 +36,7 @@ def input_columns(tested: RunContext, node: Node) -> list[Column]:
     connection = tested.connection
     if not node.is_ephemeral:
         relation = relation_for(tested.for_node(tested.node), node).incorporate(row_filter=None)
-        if columns := adapter.columns(connection, relation):
+        if columns := typed_columns_from(tested, "get_columns_for_unit_tests", relation):
             return columns
     if node.is_ephemeral or (node is tested.node and node.language == "sql"):
         return adapter.query_columns(connection, Compiler().compile(tested.for_node(node)).sql)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from minidbt.adapters.base.column import Column
+from minidbt.adapters.base.relation import Relation
 from minidbt.context.node_context import NodeContext
 from minidbt.context.run_context import RunContext
 from minidbt.context.run_time_macros import fails_while_parsing
@@ -26,6 +27,16 @@ def get_fixture_sql(
         columns = input_columns(context, context.node)
     named_columns(rows, columns, f"'{context.node.label}'")  # fails on an unknown name
     return fixture_sql(context.adapter, Fixture(list(rows), "csv"), columns)
+
+
+def get_columns_for_unit_tests(context: NodeContext, relation: Relation) -> list[Column]:
+    columns: list[Column] = context.variable("adapter").get_columns_in_relation(relation)
+    return columns
+
+
+def validate_fixture_rows(context: NodeContext, rows: list[Json], row_number: object = None) -> str:
+    """Copies of dbt's `get_fixture_sql` call it. No supported warehouse has a rule for it to check."""
+    return ""
 
 
 def get_expected_sql(
@@ -68,6 +79,5 @@ def _columns(context: NodeContext, types: Mapping[str, str]) -> list[Column]:
     return [describe(str(name), str(sql_type)) for name, sql_type in types.items()]
 
 
-MACROS = builtins(get_unit_test_sql) | builtins(
-    get_fixture_sql, get_expected_sql, format_row, dispatched=False
-)
+MACROS = builtins(get_unit_test_sql, get_columns_for_unit_tests, validate_fixture_rows)
+MACROS |= builtins(get_fixture_sql, get_expected_sql, format_row, dispatched=False)

@@ -55,6 +55,8 @@ class Adapter(ABC):
     replaces_in_place: ClassVar[bool] = True  # `create or replace` is atomic, for tables and views
     # Its dbt adapter replaces a relation by renaming it to NAME__dbt_backup, and NAME__dbt_tmp to NAME.
     replaces_by_renaming: ClassVar[bool] = False
+    # The methods that its dbt adapter has in Python, so that a project's macro of that name replaces nothing.
+    methods_without_macros: ClassVar[frozenset[str]] = frozenset()
     metered: ClassVar[bool] = False  # queries cost money, so none is run unasked
     # The engine runs in this process: connecting is quick, and the database closes with its last connection.
     in_process: ClassVar[bool] = False
@@ -236,6 +238,7 @@ class Adapter(ABC):
             self.include_policy,
             self.quote_character,
             filter_needs_alias=self.subquery_needs_alias,
+            max_name_length=self.max_identifier_length,
         )
 
     def relation_of(self, node: Node) -> Relation:

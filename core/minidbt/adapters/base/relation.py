@@ -119,6 +119,7 @@ class Relation(Struct, RelationClass, frozen=True, eq=False):
     row_filter: str | None = None  # under --empty or --sample, or within a batch
     filter_needs_alias: bool = False
     limit: int | None = None  # only a template sets this
+    max_name_length: int | None = None
 
     def __post_init__(self) -> None:
         if self.type is not None:
@@ -146,6 +147,9 @@ class Relation(Struct, RelationClass, frozen=True, eq=False):
         if self.limit is not None:
             rendered = self._subquery(rendered, f"limit {self.limit}")
         return rendered
+
+    def relation_max_name_length(self) -> int | None:
+        return self.max_name_length
 
     def render_limited(self) -> str:
         return str(self)

@@ -48,6 +48,10 @@ class BigQuery(ServerAdapter):
     config_class = BigQueryConfig
     quote_character = "`"
     metered = True
+    methods_without_macros = frozenset({
+        "list_schemas", "check_schema_exists", "list_relations_without_caching", "get_columns_in_relation",
+        "drop_schema", "drop_relation", "rename_relation", "truncate_relation",
+    })  # fmt: skip
     knows_last_modified = True
     max_identifier_length = 1024
     incremental_strategies = ("merge", "insert_overwrite", "microbatch")
