@@ -182,7 +182,7 @@ def _result(result: NodeResult, node: Node | None, compiled: CompiledFields, sec
     can_be_compiled = node is None or node.kind in COMPILED_KINDS or node.is_test
     return _timing(result) | {
         "status": result.status,
-        "adapter_response": _response(result, secrets),
+        "adapter_response": secrets.mask(result.adapter_response),
         "message": message,
         "failures": result.failures,
         "unique_id": result.unique_id,
@@ -201,21 +201,6 @@ def _batches(batches: Batches) -> Json:
     }
 
 
-def _response(result: NodeResult, secrets: Secrets) -> Json:
-    """A node that was reused, built in batches or tested with others has no main statement of its own."""
-    response = dict(result.response)
-    if result.reused:
-        response["reused"] = True
-    if result.rows_affected is not None:
-        response["rows_affected"] = result.rows_affected
-    if "_message" not in response:
-        if result.status in ("pass", "warn", "fail"):
-            response["_message"] = "OK"
-        elif result.status == "success" and (result.reused or result.executed_sql):
-            response["_message"] = result.message or "OK"
-    return secrets.mask(response)
-
-
 def _freshness(result: NodeResult, secrets: Secrets) -> Json:
     found = result.freshness
     if found is None:
@@ -228,7 +213,7 @@ def _freshness(result: NodeResult, secrets: Secrets) -> Json:
         "max_loaded_at_time_ago_in_s": found.age_seconds,
         "status": result.status,
         "criteria": freshness_dict(found.criteria),
-        "adapter_response": _response(result, secrets),
+        "adapter_response": secrets.mask(result.adapter_response),
     }
 
 

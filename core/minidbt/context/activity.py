@@ -95,7 +95,10 @@ class Activity(Struct):
     @property
     def code(self) -> str | None:
         """The kind of the main statement, such as "INSERT", if its response tells."""
-        code = getattr(self._main_response, "code", None)
+        try:
+            code = getattr(self._main_response, "code", None)
+        except UndefinedError:
+            return None
         return code if isinstance(code, str) else None
 
     @property

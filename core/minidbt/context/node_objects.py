@@ -15,7 +15,7 @@ from msgspec import to_builtins
 
 from minidbt.resources.config import DEFAULTS
 from minidbt.resources.dbt_shape import node_dict
-from minidbt.resources.nodes import Json, Macro, Node, UnitTest
+from minidbt.resources.nodes import Json, Macro, Node, Source, UnitTest
 
 # Under these keys are a user's own mappings, in which a null is a value like any other.
 _USERS_OWN = frozenset({
@@ -55,7 +55,11 @@ def model_dict(node: Node) -> Json:
 
 
 def node_object(node: Node) -> NodeObject:
-    return NodeObject(to_builtins(node_dict(node)))
+    shown = NodeObject(to_builtins(node_dict(node)))
+    if isinstance(node, Source):  # hooks read these of every result's node
+        shown.update(depends_on={"macros": [], "nodes": []}, refs=[], sources=[])
+    shown.setdefault("group", None)
+    return shown
 
 
 def unit_test_fields(test: UnitTest, omit_none: bool = False) -> Json:

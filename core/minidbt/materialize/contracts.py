@@ -244,7 +244,7 @@ def _clause(context: RunContext, constraint: Json, on_column: bool) -> str:
         all_set = " and ".join(f"{name} is not null" for name in names)
         clause = f"check ({all_set})"
     else:
-        clause = f"{_KEYWORDS[kind]} {expression} ({columns})"
+        clause = f"{_KEYWORDS[kind]} {expression}".rstrip() + f" ({columns})"
     if constraint.get("name") and not on_column:
         return f"constraint {constraint['name']} {clause}"
     return clause.strip()

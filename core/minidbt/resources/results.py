@@ -65,6 +65,21 @@ class NodeResult(Struct, frozen=True, kw_only=True):
     def seconds(self) -> float:
         return self.finished - self.started
 
+    @property
+    def adapter_response(self) -> Json:
+        """As dbt reports it. A node that was reused, batched or tested with others has no `response`."""
+        response = dict(self.response)
+        if self.reused:
+            response["reused"] = True
+        if self.rows_affected is not None:
+            response["rows_affected"] = self.rows_affected
+        if "_message" not in response:
+            if self.status in ("pass", "warn", "fail"):
+                response["_message"] = "OK"
+            elif self.status == "success" and (self.reused or self.executed_sql):
+                response["_message"] = self.message or "OK"
+        return response
+
 
 class PlanStep(Struct, frozen=True):
     """What a build would do with a node. `maybe` depends on whether a parent's rows come out changed."""

@@ -73,7 +73,7 @@ def _result(result: NodeResult, node: NodeObject) -> Fields:
         execution_time=result.seconds,
         thread_id=result.thread,
         timing=_timing(result),
-        adapter_response=dict(result.response),
+        adapter_response=result.adapter_response,
         agate_table=None,
         batch_results=None,
     )
