@@ -50,6 +50,7 @@ class ProjectResolver:
         self._bodies: dict[str, RowSet] = {}
         self._unbuilt: dict[str, list[str]] = {}
         self._inferred: dict[str, list[str]] = {}  # those of `_unbuilt` that lack no column
+        self._parents: dict[str, dict[str, Node]] = {}
         self._outlines: dict[str, QueryOutline] = {}
         # Keyed by id(cte). The CTE is kept too, so that its id is not given to another object.
         self._ctes: dict[int, tuple[Cte, RowSet]] = {}
@@ -173,17 +174,24 @@ class ProjectResolver:
                     return self._ephemeral(level.node, name[0])
                 return self._cte(level, at)
             level = level.outer
-        for parent_id in scope.node.parents:
-            parent = self.inspector.manifest.nodes[parent_id]
-            has_rows = parent.relation_name and parent.kind != "function"
-            if has_rows and self.inspector.relation_of(parent).render() == item.text:
-                return self.of_table(parent)
+        if parent := self._parents_by_name(scope.node).get(item.text):
+            return self.of_table(parent)
         if not name:
             return None
         found = [node for node in self._by_alias.get(name[-1], ()) if _is_named(node, name)]
         if len({node.relation_name for node in found}) != 1:
             return None
         return self.of_table(found[0])
+
+    def _parents_by_name(self, node: Node) -> dict[str, Node]:
+        """The parents that have rows, by the text that their `ref` or `source` gives."""
+        if node.unique_id not in self._parents:
+            named = self._parents[node.unique_id] = {}
+            for parent_id in node.parents:
+                parent = self.inspector.manifest.nodes[parent_id]
+                if parent.relation_name and parent.kind != "function":
+                    named.setdefault(self.inspector.relation_of(parent).render(), parent)
+        return self._parents[node.unique_id]
 
     def _cte(self, scope: Scope, at: int) -> RowSet:
         cte = scope.ctes[at]

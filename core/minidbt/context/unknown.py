@@ -49,6 +49,9 @@ class Unknown(str):
     def __iter__(self) -> Iterator[Self]:
         return iter((self,))
 
+    def __contains__(self, item: object) -> bool:
+        return False
+
     def __len__(self) -> int:
         return 1
 

@@ -9,6 +9,8 @@ from minidbt.report.tables import column
 from minidbt.report.text import Line, Span, width
 from minidbt.resources.findings import ColumnLineage, ColumnLink, ColumnSources
 
+_MOST_SOURCES = 12  # on one line. A union of many models has hundreds.
+
 
 class LineageSide(NamedTuple):
     heading: str
@@ -60,7 +62,9 @@ def source_lines(
     name_width = max(width(each.column) for each in columns)
     lines = []
     for each in columns:
-        sources = ", ".join(f"{label(link.unique_id)}.{link.column}" for link in each.sources)
+        sources = ", ".join(f"{label(link.unique_id)}.{link.column}" for link in each.sources[:_MOST_SOURCES])
+        if len(each.sources) > _MOST_SOURCES:
+            sources += f" and {len(each.sources) - _MOST_SOURCES:,} more"
         origin = (f"  ← {sources}", "") if sources else formula(show_sql(each.expression))
         lines.append([("  ", ""), (column(each.column, name_width), "primary"), origin])
         if each.gaps:

@@ -102,6 +102,7 @@ class Connections:
         connection = self._open.pop(self._owner())
         if connection.lost:
             self._lost_at = self._lost_at or time.monotonic()
+            self._adapter.reachability.is_confirmed = False
         connection.close()
 
     def _owner(self) -> int:

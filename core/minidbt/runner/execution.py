@@ -11,7 +11,7 @@ from minidbt.compile.inspector import inline_node
 from minidbt.context.deferral import deferred_relations
 from minidbt.context.run_context import RunContext
 from minidbt.context.workspace import Invocation, Workspace
-from minidbt.errors import MinidbtError, Problem, offline_warning
+from minidbt.errors import MinidbtError, Problem, ProjectError, offline_warning
 from minidbt.events import NodeFinished, NodeStarted, Paused, Resumed, RunStarted, Warned
 from minidbt.graph.ordering import prerequisites
 from minidbt.graph.scheduler import Gate, Halt, Scheduler, Work
@@ -187,6 +187,8 @@ class Execution:
         if self._nodes:
             if request.command in WRITING_COMMANDS:
                 self._create_schemas()
+            elif request.command == "freshness" and (obstacle := self._workspace.adapter.obstacle()):
+                raise ProjectError.of(obstacle)  # once, and not for each source
         elif request.only is None and self._invocation.is_error(_NOTHING_TO_DO):
             self._invocation.warn(_NOTHING_TO_DO)  # raises, since the user has made this warning an error
 

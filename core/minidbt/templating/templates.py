@@ -9,7 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import jinja2
 from jinja2.runtime import Context
@@ -90,19 +90,25 @@ class Code:
         return line
 
 
-class Rendered(NamedTuple):
-    text: str
-    pieces: list[str]
-    shape: Shape | None
+class Rendered:
+    def __init__(self, text: str, pieces: list[str], shape: Shape | None) -> None:
+        self.text = text
+        self._pieces = pieces
+        self._shape = shape
+        self._source_lines: list[int] = []  # worked out when first asked for
 
     def source_line(self, line: int) -> int:
         """The line of the template that gave a line of the text. What a macro gave counts as its call."""
-        if self.shape is None:
+        if self._shape is None:
             return line
-        texts = [(self.shape.constants[i], start) for i, start in self.shape.text_lines.items()]
+        lines = self._source_lines = self._source_lines or self._map_lines(self._shape)
+        return lines[min(max(line, 1), len(lines)) - 1]
+
+    def _map_lines(self, shape: Shape) -> list[int]:
+        texts = [(shape.constants[i], start) for i, start in shape.text_lines.items()]
         lines: list[int] = [0]  # for each line of the text, that of the template; 0 until it is known
-        at = self.shape.tag_lines[0] if self.shape.tag_lines else 1
-        for piece in self.pieces:
+        at = shape.tag_lines[0] if shape.tag_lines else 1
+        for piece in self._pieces:
             # The template's own text is output as the same object. Python shares tiny strings, so one
             # may match in several places: take the next, or the first if a loop has come round.
             starts = [start for text, start in texts if text is piece]
@@ -116,8 +122,8 @@ class Rendered(NamedTuple):
                         at += 1
                 if part.strip() and not lines[-1]:
                     lines[-1] = at
-        within_text = min(max(line, 1), len(lines))
-        return lines[within_text - 1] or at
+        lines[-1] = lines[-1] or at
+        return lines
 
 
 class Templates:

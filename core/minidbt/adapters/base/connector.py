@@ -34,7 +34,8 @@ def why_offline(adapter: Adapter) -> Problem | None:
     if problem := adapter.obstacle() or known.failure:
         return problem
     if not known.has_signed_in and (needed := adapter.interactive_sign_in()):
-        return Problem(f"Signing in to {adapter.type} needs {needed}, so it was not tried unasked.")
+        message = f"Signing in to {adapter.type} needs {needed}, so it was not tried unasked."
+        return Problem(message, hint="--connect signs in.")
     return None
 
 
@@ -118,7 +119,8 @@ class Connector:
             return attempt.connection
         if attempt.error or self.cancelled:
             raise attempt.error or Cancelled
-        raise DatabaseError(f"Could not connect to {self._adapter.type}: no answer within {limit:.0f} s.")
+        message = f"Could not connect to {self._adapter.type}: no answer within {limit:.0f} s."
+        raise DatabaseError(message, hint="--connect waits longer.")
 
     def _sign_in(self, connect: Callable[[], Connection], attempt: _Attempt) -> None:
         connection = None
