@@ -122,10 +122,11 @@ def test_a_harmless_fault_is_a_warning(make_project, case):
     assert session.run("build").success
 
 
-def test_two_relations_that_differ_only_in_case_both_fail(make_project):
-    finished = Session(make_project(MODELS | {"models/b.sql": "{{ config(alias='A') }} select 2"})).run("run")
-    statuses = {each.unique_id.rpartition(".")[2]: each.status for each in finished.results}
-    assert statuses == {"a": "error", "b": "error", "other": "success"}
+def test_two_relations_that_differ_only_in_case_stop_only_a_run_of_either(make_project):
+    session = Session(make_project(MODELS | {"models/b.sql": "{{ config(alias='A') }} select 2"}))
+    assert session.run("run", select="other").success
+    for name in ("a", "b"):
+        assert "would both be built as" in session.run("run", select=name).error.message
 
 
 def test_a_flag_refuses_a_model_and_a_seed_of_one_name(make_project):

@@ -23,7 +23,7 @@ def refuse_mistakes(context: RunContext) -> None:
 
 def _applies_now(context: RunContext, occasion: Occasion) -> bool:
     match occasion:
-        case "compile" | "build":
+        case "compile" | "build" | "start":
             return True
         case "increment":
             return is_incremental(context)

@@ -46,7 +46,7 @@ def check_clashes(
         problem = Problem(message, node.file, hint=hint)
         warnings.append(problem)
         for unique_id in (node.unique_id, other.unique_id):
-            nodes[unique_id] = with_mistake(nodes[unique_id], Mistake(problem, "build"))
+            nodes[unique_id] = with_mistake(nodes[unique_id], Mistake(problem, "start"))
     return warnings
 
 

@@ -33,6 +33,7 @@ Language = Literal["sql", "python", "javascript"]  # only a function may be in J
 Occasion = Literal[
     "compile",  # whenever its code is needed
     "build",
+    "start",  # a command that would build it stops before its first node
     "increment",  # when rows would be added to its table
     "rebuild",  # when its table would be replaced without --full-refresh
     "full refresh",

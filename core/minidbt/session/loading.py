@@ -109,6 +109,8 @@ class OpenProject:
         deferred_to = self.deferred_to(request)
         runs_no_nodes = request.command == "run-operation" or request.inline is not None
         nodes = [] if runs_no_nodes else self.select(workspace, invocation)
+        if request.command in ("run", "build", "seed", "snapshot", "clone"):
+            _refuse_to_start(nodes)
         offline_compiler = cache(partial(_offline_compiler, workspace, invocation))
         return Prepared(workspace, nodes, deferred_to, self.secrets, offline_compiler)
 
@@ -179,6 +181,13 @@ class OpenProject:
 
         project = self.project
         return read_state(project.root / Path(folder).expanduser(), project.target_path, project.environment)
+
+
+def _refuse_to_start(nodes: list[Node]) -> None:
+    for node in nodes:
+        for mistake in node.mistakes:
+            if mistake.occasion == "start":
+                raise mistake.error()
 
 
 def _warn_of_style(workspace: Workspace, invocation: Invocation) -> None:
