@@ -165,7 +165,8 @@ def test_a_replaced_dispatch_may_pick_a_built_in_strategy(make_project, result):
     ],
 )
 def test_an_own_materialization_may_store_any_response(make_project, call, message, rows):
-    files = model("materialized='own'") | {"macros/own.sql": own_materialization(f"{{{{ {call} }}}}")}
+    body = f"{{{{ {call} }}}}" + "{{ return({'relations': []}) }}"
+    files = model("materialized='own'") | {"macros/own.sql": own_materialization(body)}
     (result,) = Session(make_project(files)).run().results
     assert (result.status, result.message, result.rows_affected) == ("success", message, rows)
 

@@ -195,3 +195,13 @@ def test_an_override_of_create_table_as_need_not_take_the_language(make_project)
     session = Session(make_project(files | {"models/a.sql": TABLE % 1}))
     assert session.run().success
     assert rows(session, "from a") == [(2,)]
+
+
+def test_a_project_may_copy_a_seeds_file_itself(make_project):
+    path = "adapter.escape_sql_string(adapter.get_seed_file_path(model))"
+    body = f"""{{% do adapter.add_query("copy " ~ this ~ " from '" ~ {path} ~ "' (header, nullstr 'none')",
+    auto_begin=adapter.catalog_supports_transactions(this)) %}}"""
+    files = {"macros/m.sql": macro("duckdb__load_csv_rows(model, agate_table)", body)}
+    session = Session(make_project(files | {"seeds/it's/s.csv": "name\na\nnone\n"}))
+    assert session.run().success
+    assert rows(session, "from s") == [("a",), (None,)]

@@ -121,10 +121,6 @@ class AdapterObject(ABC):
             grantees.setdefault(row["privilege_type"], []).append(row["grantee"])
         return grantees
 
-    def get_seed_file_path(self, model: Json) -> str:
-        project = self._context.workspace.project
-        return str(project.root / self._context.workspace.manifest.nodes[model["unique_id"]].file)
-
     def verify_database(self, database: str) -> str:
         """Raise for any database but the target's, which a PostgreSQL connection cannot leave."""
         own = self._adapter.database
@@ -146,6 +142,27 @@ class AdapterObject(ABC):
 
     def get_hard_deletes_behavior(self, config: Any) -> Any:
         return self._context.call("snapshot_hard_deletes")
+
+    # What a project's copies of dbt-duckdb's macros ask
+
+    def get_seed_file_path(self, model: Json) -> str:
+        workspace = self._context.workspace
+        return str(workspace.project.root / workspace.manifest.nodes[model["unique_id"]].file)
+
+    def escape_sql_string(self, value: Any) -> str:
+        return self._adapter.functions.escape_single_quotes(str(value))
+
+    def get_binding_char(self) -> str:
+        return "?"
+
+    def convert_datetimes_to_strs(self, table: Any) -> Any:
+        return table  # `add_query` writes a time as text in any case
+
+    def catalog_supports_transactions(self, relation: Relation | None) -> bool:
+        return self._adapter.transactional
+
+    def catalog_supports_drop_cascade(self, relation: Relation | None) -> bool:
+        return True
 
     # Reading the catalog
 
