@@ -14,7 +14,7 @@ dbt_project.yml: |
   data_tests:
     +meta: {checked: true}
   sources:
-    +tags: [outside]
+    shop: {far: {+tags: [outside]}}
   exposures:
     +tags: [shown]
     +meta: {audience: all}
@@ -113,7 +113,7 @@ models/properties.yml: |
             - unique: {config: {enabled: false}}
             - not_null: {config: {store_failures: true, tags: [stored], where: "id > {{ var('least', 0) }}"}}
     - name: batched
-      config: {begin: 2024-01-01}
+      config: {begin: "2024-01-01"}
     - name: constant
       constraints: [{type: foreign_key, columns: [id], to: ref('orders'), to_columns: [id]}]
       columns:
@@ -184,6 +184,6 @@ models/semantic.yml: |
       type_params: {measure: amount, cumulative_type_params: {window: 7 days}}
   saved_queries:
     - name: daily
-      config: {tags: [daily]}
+      tags: [daily]
       query_params: {metrics: [total], group_by: ["TimeDimension('metric_time', 'day')"]}
       exports: [{name: daily_totals, config: {export_as: table}}]

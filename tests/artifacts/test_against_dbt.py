@@ -55,8 +55,11 @@ def test_dbt_takes_our_state(every_kind, run_minidbt):
     # dbt compares the text of its built-in macros, which our manifest does not have.
     calls_built_ins = "test_type:generic"
     made_up = "metric:sales"  # dbt words its own description for a metric that a measure creates
+    # dbt records a list from YAML twice, and combines tags otherwise for sources and saved queries.
+    recorded_otherwise = "declared source:far saved_query:daily"
+    excluded = f"{calls_built_ins} {made_up} {recorded_otherwise}"
     listing = "ls --quiet --state ours --indirect-selection empty --select"
-    assert dbt(every_kind, f"{listing} state:modified --exclude {calls_built_ins} {made_up}") == []
+    assert dbt(every_kind, f"{listing} state:modified --exclude {excluded}") == []
     assert dbt(every_kind, f"{listing} state:new state:modified.body") == []
     assert "shop.orders" in dbt(every_kind, f"{listing} result:success")
 

@@ -44,6 +44,13 @@ def test_the_parameters_of_a_macro(make_project, parameters, names):
     assert [argument["name"] for argument in manifest["macros"]["macro.shop.m"]["arguments"]] == names
 
 
+def test_several_literal_calls_are_joined(make_project):
+    project = make_project(
+        {"models/a.sql": "{{ config(tags='x') }}{{ config(tags=['y'], alias='b') }} select 1"}
+    )
+    assert Session(project).manifest.find("a").unrendered_config == {"tags": ["x", "y"], "alias": "b"}
+
+
 def test_an_exposure_has_the_meta_of_each_place(make_project):
     project = make_project(
         {
@@ -64,8 +71,10 @@ def test_graph_and_ls_have_the_primary_key(make_project, run_minidbt):
         }
     )
     assert Session(project).compile("a").sql.endswith("['id']")
-    listed = run_minidbt(project, "ls --resource-type model --output json --output-keys primary_key")
-    assert json.loads(listed.stdout) == {"primary_key": ["id"]}
+    listed = run_minidbt(
+        project, "ls --resource-type model --output json --output-keys primary_key direct_parents"
+    )
+    assert json.loads(listed.stdout) == {"primary_key": ["id"], "direct_parents": []}
 
 
 def test_what_a_build_adds(every_kind):

@@ -28,11 +28,10 @@ DIFFER_AT_PARSE = [
     "macros/macro.dbt*",
     "docs/doc.dbt.*",
     # In dbt an entry's tags and meta displace those of dbt_project.yml, and a group gets the models' tags.
-    "sources/*/tags",
-    "nodes/test.shop.source_*/tags",
+    "sources/source.shop.far.*/tags",
     "exposures/*/tags",
     "exposures/*/meta/audience",
-    "saved_queries/*/tags",
+    "saved_queries/*config/tags",
     "groups/*/config/tags",
     # dbt records a list from YAML twice, and misses dbt_project.yml's section for semantic models.
     "nodes/snapshot.shop.declared/unrendered_config/check_cols",
@@ -113,13 +112,13 @@ def test_the_artifacts_of_a_build(every_kind, both):
     def sql_files(folder):
         return {path.relative_to(every_kind / folder) for path in every_kind.glob(f"{folder}/*/shop/**/*.*")}
 
-    both("build")
+    both("build --full-refresh")  # the second finds the tables of the first
     assert compare(every_kind, "manifest", *DIFFER_AFTER_A_RUN) == []
     assert compare(every_kind, "run_results", *DIFFER_AFTER_A_RUN) == []
     # dbt also writes a unit test's inputs, each as a model, and the statements that load a seed.
     missing = {path.name for path in sql_files("theirs") - sql_files("ours")}
     assert missing <= {"raw.sql", "raw.csv"}
-    both("source freshness --select source:feed.raw --no-warn-error")
+    both("source freshness --select source:feed.raw")
     assert compare(every_kind, "sources") == []
     both("docs generate --exclude source:far")
     assert compare(every_kind, "catalog", "*/stats/has_stats/label", "*/stats/has_stats/description") == []

@@ -7,7 +7,7 @@ import pytest
 from minidbt.errors import UsageError
 from minidbt.resources.request import Request
 from minidbt.session import Session
-from minidbt.templating.config_call import has_only_literal_call, written_arguments
+from minidbt.templating.config_call import has_literal_calls, written_arguments
 
 RENDERED = "name: shop\nprofile: shop\nflags: {state_modified_compare_more_unrendered_values: false}"
 FILES = {
@@ -223,5 +223,5 @@ def test_arguments_as_written(source, expected):
     ["a=b", "a=var('b')", "a='x' ~ 'y'", "a=['x'][0]", "a='x'[0]", "a=1 == 2", "a=true_value", "{'a': 1}"],
 )
 def test_an_expression_is_not_taken_for_a_literal(arguments):
-    assert has_only_literal_call("{{ config(a=['x', 1], b={'c': True}) }} select 1")
-    assert not has_only_literal_call(f"{{{{ config({arguments}) }}}} select 1")
+    assert has_literal_calls("{{ config(a=['x', 1], b={'c': True}) }} select 1", 1)
+    assert not has_literal_calls(f"{{{{ config({arguments}) }}}} select 1", 1)

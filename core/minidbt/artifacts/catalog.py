@@ -9,7 +9,7 @@ from minidbt.artifacts.catalog_macros import catalog_macro, entries_from_macro
 from minidbt.compile.inspector import Inspector, inline_node
 from minidbt.context.macros.catalog import table_type
 from minidbt.errors import DatabaseError
-from minidbt.resources.nodes import Json, Node, RefableNode, Source
+from minidbt.resources.nodes import DataTest, Json, Node, RefableNode, Source
 from minidbt.resources.secrets import Secrets
 
 
@@ -52,10 +52,10 @@ def read_catalog(inspector: Inspector, secrets: Secrets, nodes: Iterable[Node] |
 
 
 def _by_schema(inspector: Inspector, nodes: Iterable[Node]) -> list[list[tuple[Node, Relation]]]:
-    """The nodes that have a table or view, in one group for each schema."""
+    """The nodes that have a table or view, such as tests that store failures, in a group for each schema."""
     groups: dict[tuple[str | None, str | None], list[tuple[Node, Relation]]] = {}
     for node in nodes:
-        if isinstance(node, Source) or (isinstance(node, RefableNode) and not node.is_ephemeral):
+        if node.relation_name and isinstance(node, Source | RefableNode | DataTest):
             relation = inspector.relation_of(node)
             groups.setdefault((relation.database, relation.schema), []).append((node, relation))
     return list(groups.values())

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from minidbt.context.workspace import Invocation, Workspace
-from minidbt.resources.nodes import COMPILED_KINDS, DataTest, Json, Model, Node, Ref, Seed
+from minidbt.resources.nodes import COMPILED_KINDS, DataTest, Json, Model, Node, Operation, Ref, Seed
 from minidbt.resources.results import NodeResult
 
 _QUOTED = re.compile(r"""['"]([^'"]*)['"]""")
@@ -29,7 +29,7 @@ class CompiledFields:
         if node.kind not in COMPILED_KINDS and not isinstance(node, Seed):
             return
         file = node.compiled_file
-        if result.executed_sql:
+        if result.executed_sql and not isinstance(node, Operation):
             shape["build_path"] = f"{self._folder}/run/{file}"
         if result.compiled_sql is None or isinstance(node, Seed):
             return

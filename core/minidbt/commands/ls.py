@@ -12,7 +12,7 @@ from minidbt.resources.nodes import Json, Node, is_generic_test
 
 _USUAL_KEYS = frozenset({
     "alias", "name", "package_name", "depends_on", "tags", "config", "resource_type", "source_name",
-    "original_file_path", "unique_id",
+    "original_file_path", "unique_id", "direct_parents",
 })  # fmt: skip
 
 
@@ -59,6 +59,8 @@ def _as_json(call: CommandCall, nodes: list[Node]) -> list[str]:
     for node in nodes:
         shape = node_dict(node)
         derived.add(shape, node)
+        if node.kind == "model":
+            shape["direct_parents"] = list(node.parents)  # dbt has it here, and not in the manifest
         texts.append(json.dumps(_picked(shape, keys), default=str))
     return [json.dumps(call.output.masked_json(text)) for text in texts]
 

@@ -13,7 +13,7 @@ from minidbt.parse.parsed import Patch
 from minidbt.resources.config import as_list
 from minidbt.resources.nodes import Json, Node
 from minidbt.resources.project import Project
-from minidbt.templating.config_call import has_only_literal_call, written_arguments
+from minidbt.templating.config_call import has_literal_calls, written_arguments
 
 _HOOK_SPELLINGS = {"pre_hook": "pre-hook", "post_hook": "post-hook"}
 _APPENDED = ("tags", "pre-hook", "post-hook")
@@ -32,14 +32,17 @@ def entry_layer(project: Project, patch: Patch) -> Layer:
 def call_layers(project: Project, node: Node, calls: Sequence[Json]) -> list[Layer]:
     """A layer for each `config(...)` that the node's code made, itself or through a macro.
 
-    As in dbt, the first call in its own code stands for them all. The others are compared as code.
+    As in dbt, the first call in its own code stands for them all, unless all have only literals.
+    A change in a later one is seen as a change in code.
     """
     if not calls:
         return []
     written: Json = {}
     if compares_unrendered(project) and not node.is_python_model:
-        is_plain = len(calls) == 1 and has_only_literal_call(node.raw_code)
-        written = calls[0] if is_plain else written_arguments(node.raw_code)
+        if not has_literal_calls(node.raw_code, len(calls)):
+            written = written_arguments(node.raw_code)
+        elif len(calls) == 1:
+            written = calls[0]
     earlier = [Layer(call, written={}) for call in calls[:-1]]
     return [*earlier, Layer(calls[-1], written=written or _joined(calls))]
 

@@ -18,12 +18,12 @@ _CALL = re.compile(r"\bconfig\s*\(")
 _COMPARISONS = {"eq": "==", "ne": "!=", "gt": ">", "gteq": ">=", "lt": "<", "lteq": "<=", "notin": "not in"}
 
 
-def has_only_literal_call(source: str) -> bool:
-    """Whether there is one `config(...)`, and it is plain to see that its arguments are all literals.
+def has_literal_calls(source: str, count: int) -> bool:
+    """Whether there are `count` calls of `config`, and it is plain to see that they have only literals.
 
     Most models are like this, and their arguments are known from rendering, without another parse.
     """
-    return source.count("config(") == 1 and _LITERAL_CALL.search(source) is not None
+    return source.count("config(") == count == len(_LITERAL_CALL.findall(source))
 
 
 def written_arguments(source: str) -> dict[str, Any]:
