@@ -90,7 +90,8 @@ def with_defaults(node: Node) -> Json:
     config = defaults | node.raw_config
     for key in ("docs", "contract", "snapshot_meta_column_names", "latest_version_pointer"):
         if key in node.raw_config and key in defaults and isinstance(node.raw_config[key], dict):
-            config[key] = defaults[key] | node.raw_config[key]
+            written = node.raw_config[key]  # these have fixed keys, and dbt drops any other
+            config[key] = {name: written.get(name, default) for name, default in defaults[key].items()}
     return config
 
 
