@@ -10,6 +10,7 @@ from msgspec import Struct, ValidationError, convert, field
 from minidbt.adapters.base.connection import Connection
 from minidbt.adapters.base.query_comments import QueryComment
 from minidbt.compile.inspector import inline_node
+from minidbt.context.node_objects import NodeObject, node_object
 from minidbt.context.run_context import RunContext
 from minidbt.errors import MinidbtError, ProjectError
 from minidbt.resources.nodes import Json, Macro, Operation
@@ -25,7 +26,7 @@ class _Setting(Struct, frozen=True):
     job_label: bool = field(default=False, name="job-label")
 
 
-class _NodeFields(dict[str, Any]):
+class _NodeFields(NodeObject):
     """`node` in the comment. As in dbt, a field that its kind of node lacks is empty text."""
 
     def __missing__(self, key: str) -> str:
@@ -40,7 +41,7 @@ def query_comment(context: RunContext, connection: Connection) -> QueryComment |
     own = RunContext(
         context.workspace, context.invocation, inline_node(context.workspace, "", "query_comment")
     )
-    node = None if isinstance(context.node, Operation) else _NodeFields(context.variable("model"))
+    node = None if isinstance(context.node, Operation) else _NodeFields(node_object(context.node))
     try:
         setting = _read(written)
         if isinstance(written, dict) and "comment" not in written:

@@ -77,7 +77,9 @@ class Column:
         """As dbt reports it, which gives unbounded text a size. DDL uses `sql_type`."""
         return self.string_type(self.string_size()) if self.is_string() else self.sql_type
 
-    expanded_data_type = data_type
+    @property
+    def expanded_data_type(self) -> str:
+        return self.data_type
 
     @property
     def sql_type(self) -> str:

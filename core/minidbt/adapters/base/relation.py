@@ -221,10 +221,9 @@ class Relation(Struct, RelationClass, frozen=True, eq=False):
         database, schema, identifier, type = (
             str(part) if part else None for part in (database, schema, identifier, type)
         )
-        other = Relation(
-            database, schema, identifier, type, self.quote_policy, Policy(), self.quote_character
-        )
-        return other.incorporate(filter_needs_alias=self.filter_needs_alias, **changes)
+        blank = replace(self, include_policy=Policy(), external=None, row_filter=None, limit=None)
+        named = blank.incorporate(database=database, schema=schema, identifier=identifier, type=type)
+        return named.incorporate(**changes)
 
     def filtered(self, condition: str) -> Relation:
         """The new condition goes first, since the one of --empty ends in a limit."""

@@ -115,7 +115,8 @@ class Postgres(ServerAdapter):
         return self.number("retries", 1) or 0
 
     def target_values(self) -> Json:
-        return super().target_values() | {"dbname": self.database}
+        unset = dict.fromkeys(("role", "search_path", "sslmode", "sslcert", "sslkey", "sslrootcert"))
+        return unset | super().target_values() | {"dbname": self.database}
 
     def _folded(self, name: str, quoted: bool) -> str:
         return name if quoted else name.lower()

@@ -73,6 +73,11 @@ def validate_sql(context: NodeContext, sql: str) -> Any:
     return context.call("load_result", "validate_sql")
 
 
+def postgres_escape_comment(context: NodeContext, comment: str) -> str:
+    """The comment as a string literal. Overrides of the macros that store comments call it."""
+    return context.adapter.literal(str(comment))
+
+
 MACROS = builtins(
     get_empty_schema_sql, format_column, get_merge_unique_key_match, get_limit_sql, validate_sql
-) | builtins(format_columns, validate_doc_columns, get_show_sql, dispatched=False)
+) | builtins(format_columns, validate_doc_columns, get_show_sql, postgres_escape_comment, dispatched=False)
