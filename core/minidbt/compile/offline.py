@@ -14,7 +14,7 @@ from minidbt.resources.compiled import Assumption, Compiled
 from minidbt.resources.nodes import Node
 from minidbt.resources.project import stand_in
 
-_HEADING = "-- Compiled offline, so this is not the SQL that a build would run:"
+_HEADING = "-- Compiled offline, so a build may run other SQL:"
 
 
 class OfflineCompiler:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -30,7 +31,9 @@ def guessed_target(root: Path, profile_name: str, target_name: str | None, lack:
         if len(found) > 1:
             return None
         for warehouse, file in found.items():
-            message = f"{lack.message} Going by {file.name}, the project is for {warehouse}."
+            message = (
+                f"{lack.message} Going by {os.path.relpath(file, root)}, the project is for {warehouse}."
+            )
             return Target(
                 target_name or "default",
                 profile_name,

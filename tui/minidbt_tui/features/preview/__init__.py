@@ -57,7 +57,7 @@ class PreviewTab(TabFeature):
 
         def rows_or_cost(session: Session) -> Rows | int:
             if check_cost:
-                size = session.estimate_bytes(session.compile(node.unique_id).sql)
+                size = session.estimate_bytes(session.compile(node.unique_id, assume=False).sql)
                 if size and size >= _COSTLY_BYTES:
                     return size
             return session.preview(node.unique_id, PAGE_ROWS)
@@ -76,7 +76,7 @@ class PreviewTab(TabFeature):
         """A hint to show below a failed preview, if a relation that it reads may not exist yet."""
         reads_own_table = node.kind in ("seed", "snapshot")
         read = [node.unique_id] if reads_own_table else node.parents
-        if all(self.state.run.phase(each) in ("done", "reused") for each in read):
+        if self.state.why_offline or all(self.state.run.phase(each) in ("done", "reused") for each in read):
             return TabContent()
         cause = "it is" if reads_own_table else "it reads something that is"
         return TabContent([remark(f"  If {cause} not built yet, {self.key('build')} builds that.")])
