@@ -1,53 +1,84 @@
-"""A source table's `freshness`, from its own, its source's and the project file's."""
+"""A source table's `freshness`, which it inherits from its source threshold by threshold."""
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
+from msgspec.structs import replace
+
 from minidbt.errors import ProjectError
+from minidbt.parse.entries import Entries
 from minidbt.resources.nodes import Json
 
 _THRESHOLDS = ("warn_after", "error_after")
 _PERIODS = ("minute", "hour", "day")
 
 
-def inherited_freshness(merged: Json, source: Json, table: Json) -> Json | None:
-    """From three configs. Thresholds are inherited one by one, and a null switches off what is above it."""
-    if merged.get("freshness") is None:
+def written_freshness(entries: Entries, entry: Json) -> list[Json | None]:
+    """That of a source or a table: the one beside `config`, then the one under it. `{}` if there is none."""
+    found = []
+    for owner in (entry, entries.mapping_of(entry, "config")):
+        written = entries.value(owner, "freshness", {})
+        try:
+            found.append(checked_freshness(written))
+        except ProjectError as error:
+            raise entries.error(entry, "freshness", error.message) from None
+        for key in _THRESHOLDS:
+            if written and _is_half_given(written.get(key)):
+                error_there = entries.error(
+                    entry, key, f"'{key}' is ignored, as it needs both a count and a period."
+                )
+                entries.parsed.warnings.append(replace(error_there.problem, name="IgnoredKey"))
+    return found
+
+
+def freshness_config(layers: Iterable[Json | None]) -> Json:
+    """The config that the layers give, weakest first. It is empty if they leave it to the project file.
+
+    A null switches off what is above it, in place of the whole or of one threshold.
+    """
+    freshness: Json | None = {}
+    for layer in layers:
+        if layer is None:
+            freshness = None
+        elif freshness is not None:
+            freshness = freshness | layer
+        elif _has_threshold(layer):
+            freshness = layer
+    if freshness is None or _has_threshold(freshness):
+        return {"freshness": freshness}
+    return {}
+
+
+def checked_freshness(written: Any) -> Json | None:
+    """Without what sets nothing: a null `filter`, and a threshold that lacks its count or its period."""
+    if written is None:
         return None
-    freshness: Json = {}
-    for layer in (source.get("freshness"), table.get("freshness"), merged["freshness"]):
-        if not isinstance(layer, dict | None):
-            raise ProjectError("'freshness' must be a mapping, with warn_after or error_after.")
-        freshness = overlaid(freshness, layer or {})
+    if not isinstance(written, dict):
+        raise ProjectError("'freshness' must be a mapping, with warn_after or error_after.")
+    freshness = {key: value for key, value in written.items() if value is not None or key in _THRESHOLDS}
     for key in _THRESHOLDS:
         if _is_incomplete(freshness.get(key)):
-            freshness[key] = {}
-        elif freshness.get(key):
-            freshness[key] = _checked(key, freshness[key])
+            del freshness[key]
+        elif freshness.get(key) is not None:
+            freshness[key] = _checked_threshold(key, freshness[key])
     return freshness
 
 
-def overlaid(weaker: Json, stronger: Json) -> Json:
-    """A threshold that lacks its count or its period, as `{}` does, leaves the weaker one in place."""
-    freshness = weaker | stronger
-    for key in _THRESHOLDS:
-        if key in weaker and _is_incomplete(stronger.get(key)):
-            freshness[key] = weaker[key]
-    return freshness
-
-
-def half_given(freshness: Json) -> list[str]:
-    """The thresholds that have a count and no period, or the reverse."""
-    incomplete = (key for key in _THRESHOLDS if _is_incomplete(freshness.get(key)))
-    return [key for key in incomplete if any(value is not None for value in freshness[key].values())]
+def _has_threshold(freshness: Json) -> bool:
+    return any(freshness.get(key) for key in _THRESHOLDS)
 
 
 def _is_incomplete(threshold: Any) -> bool:
     return isinstance(threshold, dict) and (threshold.get("count") is None or threshold.get("period") is None)
 
 
-def _checked(key: str, threshold: Any) -> Json:
+def _is_half_given(threshold: Any) -> bool:
+    return _is_incomplete(threshold) and any(value is not None for value in threshold.values())
+
+
+def _checked_threshold(key: str, threshold: Any) -> Json:
     if isinstance(threshold, dict) and threshold["period"] in _PERIODS:
         count = threshold["count"]
         if isinstance(count, str) and count.strip().isdecimal():  # as `env_var` gives it

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from minidbt.errors import ProjectError, TemplateError
 from minidbt.parse.entries import TEST_KEYS, Entries, meta_in
 from minidbt.parse.files import SourceFile
-from minidbt.parse.freshness import half_given, inherited_freshness, overlaid
+from minidbt.parse.freshness import checked_freshness, freshness_config, written_freshness
 from minidbt.parse.generic_tests import Subject, add_tests
 from minidbt.parse.load_errors import LoadErrors
 from minidbt.parse.misspellings import as_mistake, meant_key
@@ -84,7 +84,9 @@ def add_source(entries: Entries, source: Json) -> None:
         "schema": schema or name,
         "source_name": name,
     }
-    add_table = partial(_add_table, entries, source, shared, _config(entries, source))
+    add_table = partial(
+        _add_table, entries, source, shared, _config(entries, source), written_freshness(entries, source)
+    )
     entries.read_each(source, "tables", add_table, name)
 
 
@@ -119,13 +121,21 @@ def _overridden(entries: Entries, source: Json) -> Json:
     return entries.derived(source | override | {"tables": tables}, source)
 
 
-def _add_table(entries: Entries, source: Json, shared: Json, source_config: Json, table: Json) -> None:
+def _add_table(
+    entries: Entries,
+    source: Json,
+    shared: Json,
+    source_config: Json,
+    source_freshness: list[Json | None],
+    table: Json,
+) -> None:
     """`shared` has the fields that all the source's nodes get."""
     entries.check_keys(table, table, _TABLE_KEYS)
     parser = entries.parser
     source_name = shared["source_name"]
     name = entries.text(table, "name")
     own_config = _config(entries, table)
+    own_config |= freshness_config(source_freshness + written_freshness(entries, table))
     alias = entries.text(table, "identifier") or name
     with entries.deferring_description_errors() as description_errors:
         listed_columns = entries.columns(table)
@@ -139,7 +149,7 @@ def _add_table(entries: Entries, source: Json, shared: Json, source_config: Json
     node = replace(node, mistakes=mistakes)
     misspellings = entries.misspellings(source, source_config) | entries.misspellings(table, own_config)
     layers = [entries.layer(source, source_config), entries.layer(table, own_config)]
-    settle = partial(_settle_freshness, source_config, own_config)
+    settle = partial(_settle_freshness, own_config)
     node = parser.configured(node, entries.file.package, layers, misspellings, settle)
     if description_errors and node.enabled:
         problem = description_errors[0]
@@ -186,14 +196,7 @@ def _misspelt_places(entries: Entries, node: Node, entry: Json, known: frozenset
 def _config(entries: Entries, entry: Json) -> Json:
     """A source's or a table's config, joined with the keys that may stand beside `config`."""
     config = entries.config(entry, _BESIDE_CONFIG)
-    if isinstance(config.get("freshness"), dict):
-        beside = entries.value(entry, "freshness")
-        config["freshness"] = overlaid(beside if isinstance(beside, dict) else {}, config["freshness"])
-        for key in half_given(config["freshness"]):
-            message = f"'{key}' is ignored, as it needs both a count and a period."
-            entries.parsed.warnings.append(
-                replace(entries.error(entry, key, message).problem, name="IgnoredKey")
-            )
+    config.pop("freshness", None)  # a table gets it from `freshness_config`
     if entry.get("meta") or "meta" in config:
         config["meta"] = entries.mapping_of(entry, "meta") | meta_in(config)
     if entry.get("tags"):
@@ -201,13 +204,12 @@ def _config(entries: Entries, entry: Json) -> Json:
     return config
 
 
-def _settle_freshness(source: Json, table: Json, merged: Json) -> None:
+def _settle_freshness(table: Json, merged: Json) -> None:
     """A table's own way of telling when it was loaded replaces its source's other way."""
     try:
-        merged["freshness"] = inherited_freshness(merged, source, table)
+        merged["freshness"] = checked_freshness(merged.get("freshness"))
     except ProjectError as error:
-        if not table.get("freshness"):  # what it inherits is as wrong for the source's other tables
-            error.shared_cause = repr(merged["freshness"])
+        error.shared_cause = repr(merged["freshness"])  # it is the project file's, and as wrong for others
         raise
     for key, other in (("loaded_at_field", "loaded_at_query"), ("loaded_at_query", "loaded_at_field")):
         if table.get(key) and other not in table:

@@ -76,11 +76,11 @@ def freshness_dict(written: Json | None) -> Json | None:
     """A source's `freshness`, with every key that dbt's schema wants."""
     if written is None:
         return None
-    return {
-        "warn_after": filled(_PERIOD, written.get("warn_after")),
-        "error_after": filled(_PERIOD, written.get("error_after")),
-        "filter": written.get("filter"),
-    }
+    shape: Json = {}
+    for key in ("warn_after", "error_after"):
+        threshold = written.get(key, {})
+        shape[key] = None if threshold is None else filled(_PERIOD, threshold)
+    return shape | {"filter": written.get("filter")}
 
 
 def _parsed(node: Node, config: Json) -> Json:
