@@ -11,7 +11,6 @@ from msgspec import Raw
 
 from minidbt.artifacts.compiled import CompiledFields
 from minidbt.artifacts.files import encode, metadata, write_file
-from minidbt.artifacts.macros import macro_dict
 from minidbt.artifacts.secret_args import withheld
 from minidbt.context.workspace import Invocation, Workspace
 from minidbt.errors import UsageError
@@ -23,6 +22,7 @@ from minidbt.resources.manifest import Manifest
 from minidbt.resources.nodes import DocBlock, Group, Json, Seed
 from minidbt.resources.results import NodeResult
 from minidbt.resources.secrets import Secrets
+from minidbt.templating.macro_shape import macro_entry
 
 # The fields of a node that may hold a secret: those that say where it is, and other rendered ones.
 _PLACES = frozenset({"database", "schema", "relation_name", "node_relation"})
@@ -98,7 +98,7 @@ def _macros(workspace: Workspace, secrets: Secrets) -> dict[str, Raw]:
     calls = macro_calls(manifest)
     lists_parameters = bool(workspace.project.flags.get("validate_macro_args", True))
     return {
-        key: Raw(_encode_node(macro_dict(macro, calls[key], lists_parameters), secrets))
+        key: Raw(_encode_node(macro_entry(macro, calls[key], lists_parameters), secrets))
         for key, macro in manifest.macros.items()
     }
 

@@ -16,6 +16,7 @@ from msgspec import to_builtins
 from minidbt.resources.config import DEFAULTS
 from minidbt.resources.dbt_shape import node_dict
 from minidbt.resources.nodes import Json, Macro, Node, Source, UnitTest
+from minidbt.templating.macro_shape import macro_entry
 
 # Under these keys are a user's own mappings, in which a null is a value like any other.
 _USERS_OWN = frozenset({
@@ -80,22 +81,8 @@ def unit_test_fields(test: UnitTest, omit_none: bool = False) -> Json:
 
 def macro_dict(macro: Macro) -> Json:
     """`model` where the template is a macro that runs for no node, as under `run-operation`."""
-    return {
-        "name": macro.name,
-        "resource_type": "macro",
-        "package_name": macro.package,
-        "path": macro.original_file_path,
-        "original_file_path": macro.original_file_path,
-        "unique_id": macro.unique_id,
-        "macro_sql": macro.source,
-        "depends_on": {"macros": []},
-        "description": macro.description,
-        "meta": {},
-        "docs": {"show": True},
-        "config": {"meta": {}, "docs": {"show": True}},
-        "arguments": to_builtins(list(macro.arguments)),
-        "created_at": 0.0,
-    }
+    shape: Json = _without_unset(to_builtins(macro_entry(macro, [], lists_parameters=True)), None)
+    return shape
 
 
 def _without_unset(value: Any, kind: str | None, kept: Collection[str] = ()) -> Any:

@@ -12,7 +12,7 @@ _TOKEN = re.compile(rf"{STRING}|\w+|\S", re.DOTALL)
 _LANGUAGES = re.compile(r"supported_languages\s*=\s*[\[(]([^\])]*)")
 
 
-def macro_dict(macro: Macro, calls: list[str], lists_parameters: bool) -> Json:
+def macro_entry(macro: Macro, calls: list[str], lists_parameters: bool) -> Json:
     """`calls` are the ids of the macros that it calls.
 
     With `lists_parameters`, a macro whose arguments no YAML describes gets the names of its parameters.
