@@ -139,7 +139,9 @@ def test_freshness_names_its_source(make_project, log_of):
 
 def test_results_of_the_commands_that_look(make_project, log_of):
     root = make_project({"models/a.sql": "select 1 as id"})
-    assert [line["msg"] for line in named(log_of(root, "ls"), "PrintEvent")] == ["shop.a"]
+    assert [(line["info"]["name"], line["data"]["msg"]) for line in log_of(root, "ls")] == [
+        ("PrintEvent", "shop.a")
+    ]
     (shown,) = named(log_of(root, "show --select a --output json"), "ShowNode")
     assert json.loads(shown["preview"]) == shown["show"] == [{"id": 1}]
     assert (shown["node_name"], shown["unique_id"], shown["is_inline"]) == ("a", "model.shop.a", False)

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 from minidbt.commands.shared.call import CommandCall
-from minidbt.commands.shared.index import NOT_IN_DBT, spec_of
+from minidbt.commands.shared.index import spec_of
 from minidbt.commands.shared.parsing import HelpText, parse
 from minidbt.errors import Cancelled, MinidbtError, Problem
 
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from minidbt.commands.shared.output import CommandOutput
 
 COULD_NOT_RUN = 2
+# In the JSON log of `ls`, each line is a node. The others are not commands of dbt.
+_WITHOUT_VERSION_LINE = ("ls", "why", "lineage", "timeline", "plan", "completion")
 
 
 def dispatch(words: Sequence[str], output: CommandOutput, cancellation: Cancellation) -> int:
@@ -26,7 +28,7 @@ def dispatch(words: Sequence[str], output: CommandOutput, cancellation: Cancella
         output.write(f"{line.text}\n")
         return 0
     began = time.monotonic()
-    output.version_is_due = line.name not in NOT_IN_DBT
+    output.version_is_due = line.name not in _WITHOUT_VERSION_LINE
     output.configure(line.given)
     call = CommandCall(line._replace(words=tuple(words)), output, cancellation)
     code = reporting_errors(lambda: spec_of(line.name).handle(call), output, cancellation)

@@ -35,7 +35,6 @@ SECTIONS = {
     ),
     "Set up": ("init", "deps", "debug", "clean", "completion"),
 }
-NOT_IN_DBT = ("why", "lineage", "timeline", "plan", "completion")
 GROUPS = {"source": "Check sources.", "docs": "Write or serve the documentation."}
 _ALIASES = {"source freshness": ("source snapshot-freshness",), "ls": ("list",)}
 
