@@ -9,7 +9,7 @@ import yaml
 
 from minidbt.adapters.base.functions import Functions
 from minidbt.adapters.others.table import WAREHOUSES
-from minidbt.errors import MinidbtError, ProjectError
+from minidbt.errors import MinidbtError, Offline, ProjectError
 from minidbt.session import Session
 from tests.support.projects import write_files
 
@@ -119,6 +119,15 @@ def test_an_unset_name_is_shown_as_unknown(project):
     assert not session.compile("b").assumptions
     session = Session(project(POSTGRES | {"schema": "{{ env_var('NO_SCHEMA') }}"}))
     assert "the target's schema is unknown" in session.compile("b").sql
+    with pytest.raises(Offline, match="NO_SCHEMA"):
+        session.compile("b", offline=True)
+    for command, flags in (
+        ("compile", {"introspect": False}),
+        ("show", {"select": "a b"}),
+        ("freshness", {}),
+    ):
+        refused = session.run(command, **flags)
+        assert "NO_SCHEMA" in refused.error.message and not refused.results
 
 
 def test_an_unset_variable_of_a_local_database_is_an_error(project):

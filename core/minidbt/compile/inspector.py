@@ -64,7 +64,8 @@ class Inspector:
     @property
     def is_offline(self) -> bool:
         """Whether it is known by now to work without the warehouse."""
-        return self._infer is not None and (self._offline or self._connector.failure is not None)
+        cause = self._offline or self._connector.failure or self.adapter.target.fault
+        return bool(self._infer and cause)
 
     def require_connection(self) -> None:
         """Raise `Offline` now, for a caller that would take it for a query that the warehouse refuses."""
@@ -129,6 +130,8 @@ class Inspector:
         """Like `compile`, but the SQL is not remembered, so the node may differ from the project's."""
         self.raise_if_cancelled()
         if not self.is_offline:
+            if fault := self.adapter.target.fault:  # even SQL that asks nothing may hold a stand-in
+                raise Offline.of(fault)
             try:
                 return self._compiler.compile(self.context(node))
             except Offline:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
 
+from minidbt.adapters.base.adapter import Adapter
 from minidbt.compile.inspector import inline_node
 from minidbt.context.deferral import deferred_relations
 from minidbt.context.run_context import RunContext
@@ -19,6 +20,7 @@ from minidbt.graph.state import PreviousState
 from minidbt.materialize.outcome import Outcome
 from minidbt.resources.compiled import Compiled
 from minidbt.resources.nodes import DataTest, Json, Node, Operation
+from minidbt.resources.request import Request
 from minidbt.resources.results import NodeResult
 from minidbt.resources.secrets import Secrets
 from minidbt.runner.connections import Connections
@@ -44,6 +46,15 @@ class Prepared(NamedTuple):
     deferred_to: PreviousState | None
     secrets: Secrets
     offline_compiler: Callable[[], OfflineCompiler]  # made at the first call
+
+
+def _obstacle(request: Request, adapter: Adapter) -> Problem | None:
+    """What is known beforehand to stop the request, so that it is said once and not for each node."""
+    if request.command in COMPILING_COMMANDS and request.introspect:
+        return None
+    if request.command in (*COMPILING_COMMANDS, "run-operation"):
+        return adapter.target.fault  # it may need no connection, but nothing would mark a stand-in
+    return adapter.obstacle()
 
 
 class Execution:
@@ -93,6 +104,8 @@ class Execution:
         """Load and select afresh, and make a runner for that version of the project."""
         prepared = self._prepare(self._invocation)
         workspace = prepared.workspace
+        if obstacle := _obstacle(self._request, workspace.adapter):
+            raise ProjectError.of(obstacle)
         self._workspace = workspace
         self._nodes = {node.unique_id: node for node in prepared.nodes}
         self._invocation.selected = dict.fromkeys(self._nodes)
@@ -187,8 +200,6 @@ class Execution:
         if self._nodes:
             if request.command in WRITING_COMMANDS:
                 self._create_schemas()
-            elif request.command == "freshness" and (obstacle := self._workspace.adapter.obstacle()):
-                raise ProjectError.of(obstacle)  # once, and not for each source
         elif request.only is None and self._invocation.is_error(_NOTHING_TO_DO):
             self._invocation.warn(_NOTHING_TO_DO)  # raises, since the user has made this warning an error
 

@@ -305,8 +305,6 @@ class Session:
         with self._inspect_node(node, offline) as (inspector, found):
             if assume or (assume is None and not offline):
                 allow_offline(inspector)
-            if inspector.adapter.target.fault:  # even SQL that asks nothing may rest on a stand-in
-                inspector.try_connecting()
             return inspector.compile(found)
 
     def preview(self, node: str, limit: int = 200) -> Rows:

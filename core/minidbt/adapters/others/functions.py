@@ -80,18 +80,31 @@ class RedshiftFunctions(Functions):
         return "getdate()"
 
 
-class SparkFunctions(Functions):
-    def type_string(self) -> str:
-        return "string"
+class _OdbcFunctions(Functions):
+    """The spellings that Spark and MySQL both have from ODBC."""
 
     def type_numeric(self) -> str:
         return "decimal(28,6)"
 
-    def safe_cast(self, field: Any, type: str) -> str:
-        return f"try_cast({field} as {type})"
-
     def concat(self, fields: Sequence[Any]) -> str:
         return f"concat({_listed(fields)})"
+
+    def dateadd(self, datepart: str, interval: Any, from_date_or_timestamp: Any) -> str:
+        return f"timestampadd({datepart}, {interval}, {from_date_or_timestamp})"
+
+    def datediff(self, first_date: Any, second_date: Any, datepart: str) -> str:
+        # timestampdiff counts whole periods, and dbt counts the boundaries crossed.
+        first = self.date_trunc(datepart, first_date)
+        second = self.date_trunc(datepart, second_date)
+        return f"timestampdiff({datepart}, {first}, {second})"
+
+
+class SparkFunctions(_OdbcFunctions):
+    def type_string(self) -> str:
+        return "string"
+
+    def safe_cast(self, field: Any, type: str) -> str:
+        return f"try_cast({field} as {type})"
 
     def escape_single_quotes(self, expression: Any) -> str:
         return str(expression).replace("'", "\\'")
@@ -118,15 +131,6 @@ class SparkFunctions(Functions):
 
     def current_timestamp(self) -> str:
         return "current_timestamp()"
-
-    def dateadd(self, datepart: str, interval: Any, from_date_or_timestamp: Any) -> str:
-        return f"timestampadd({datepart}, {interval}, {from_date_or_timestamp})"
-
-    def datediff(self, first_date: Any, second_date: Any, datepart: str) -> str:
-        # Spark counts whole periods, and dbt counts the boundaries crossed.
-        first = self.date_trunc(datepart, first_date)
-        second = self.date_trunc(datepart, second_date)
-        return f"timestampdiff({datepart}, {first}, {second})"
 
 
 class ClickHouseFunctions(Functions):
@@ -307,15 +311,12 @@ class OracleFunctions(Functions):
         return f"round(({second} - {first}) * 86400 / {_SECONDS[part]})"
 
 
-class MySqlFunctions(Functions):
+class MySqlFunctions(_OdbcFunctions):
     def type_string(self) -> str:
         return "char"
 
     def type_timestamp(self) -> str:
         return "datetime"
-
-    def type_numeric(self) -> str:
-        return "decimal(28,6)"
 
     def type_bigint(self) -> str:
         return "signed"
@@ -325,9 +326,6 @@ class MySqlFunctions(Functions):
 
     def cast_bool_to_text(self, field: Any) -> str:
         return _boolean_as_text(field)
-
-    def concat(self, fields: Sequence[Any]) -> str:
-        return f"concat({_listed(fields)})"
 
     def split_part(self, string_text: Any, delimiter_text: Any, part_number: Any) -> str:
         last = 1 if isinstance(part_number, int) and part_number < 0 else -1
@@ -349,11 +347,3 @@ class MySqlFunctions(Functions):
     def date_trunc(self, datepart: str, date: Any) -> str:
         start = "'1900-01-07'" if datepart.lower() == "week" else "'1900-01-01'"  # the first is a Sunday
         return f"timestampadd({datepart}, timestampdiff({datepart}, {start}, {date}), {start})"
-
-    def dateadd(self, datepart: str, interval: Any, from_date_or_timestamp: Any) -> str:
-        return f"timestampadd({datepart}, {interval}, {from_date_or_timestamp})"
-
-    def datediff(self, first_date: Any, second_date: Any, datepart: str) -> str:
-        first = self.date_trunc(datepart, first_date)
-        second = self.date_trunc(datepart, second_date)
-        return f"timestampdiff({datepart}, {first}, {second})"
