@@ -122,3 +122,9 @@ def test_the_artifacts_of_a_build(every_kind, both):
     assert compare(every_kind, "sources") == []
     both("docs generate --exclude source:far")
     assert compare(every_kind, "catalog", "*/stats/has_stats/label", "*/stats/has_stats/description") == []
+
+
+def test_the_manifest_of_a_semantic_layer(semantic_layer, run_minidbt):
+    dbt(semantic_layer, "parse --target-path theirs")
+    assert run_minidbt(semantic_layer, "parse --target-path ours").returncode == 0
+    assert compare(semantic_layer, "manifest") == []

@@ -16,7 +16,8 @@ from minidbt.resources.project import Package
 from minidbt.templating.tags import has_tags
 
 Role = Literal[
-    "model", "snapshot", "analysis", "test", "seed", "function", "macro", "docs", "properties", "fixture"
+    "model", "snapshot", "analysis", "test", "seed", "function", "macro", "docs", "properties", "fixture",
+    "osi",
 ]  # fmt: skip
 _FOLDER_KINDS = ("macro", "model", "seed", "snapshot", "analysis", "test", "function", "docs")
 # What a .sql file is, by the kind of folder that it is in.
@@ -104,6 +105,25 @@ def read_files(
                     only_tests = kind == "test" and role == "macro"
                     files.append(SourceFile(package, role, path, original, shown, text, mistake, only_tests))
     return files
+
+
+def read_osi_files(package: Package, source: FileSource, errors: LoadErrors) -> list[SourceFile]:
+    """The OSI documents. As in dbt, .dbtignore does not apply to them."""
+    files: dict[tuple[str, str], SourceFile] = {}
+    for folder in package.folders("osi"):
+        for path in _walk(source, os.path.join(package.root, folder), errors):
+            if not path.endswith(".json"):
+                continue
+            shown = os.path.normpath(f"{folder}/{path}").replace(os.sep, "/")
+            try:
+                text = read_text(package.root / shown, shown, source)
+            except ProjectError as error:
+                errors.report(error)
+                errors.note_gap("properties", None)
+                continue
+            # On some file systems, osi/ and OSI/ are one folder.
+            files.setdefault((shown.lower(), text), SourceFile(package, "osi", path, shown, shown, text))
+    return list(files.values())
 
 
 def _read(source: FileSource, path: str, shown: str, role: Role) -> tuple[str, Mistake | None]:

@@ -20,7 +20,7 @@ from minidbt.parse.checks import check_graph, deprecation_warnings, project_file
 from minidbt.parse.clashes import check_clashes
 from minidbt.parse.code_nodes import parse_code_file, parse_hooks
 from minidbt.parse.definitions import read_docs, read_macros
-from minidbt.parse.files import SourceFile, read_files
+from minidbt.parse.files import SourceFile, read_files, read_osi_files
 from minidbt.parse.linking import Linker
 from minidbt.parse.load_errors import LoadErrors
 from minidbt.parse.namesakes import refuse_ambiguous_enabling
@@ -31,6 +31,7 @@ from minidbt.parse.parser import Parser, SourceOverrides
 from minidbt.parse.patches import Patches, add_entry_mistakes
 from minidbt.parse.properties import parse_properties
 from minidbt.parse.selectors import read_selectors
+from minidbt.parse.semantic import with_known_models
 from minidbt.parse.sources import source_overrides
 from minidbt.parse.uncalled import uncalled_overrides
 from minidbt.parse.unrendered import compares_unrendered
@@ -90,6 +91,7 @@ class Loader:
         for package in project.packages:
             for file in read_files(package, self._source, errors, jinja_suffixes):
                 files[file.role].append(file)
+        files["osi"] = read_osi_files(project.package, self._source, errors)
         selectors = read_selectors(project, adapter.target_values(), self._source, errors)
         overrides = source_overrides(files["properties"], errors) if project.dependencies else {}
         conditions = _conditions(project, adapter, files, overrides)
@@ -152,6 +154,12 @@ class Loader:
         patches.report_repeats(code)
         parts += code
         refuse_ambiguous_enabling(parts, parser.errors)
+        if files["osi"]:
+            from minidbt.parse.osi.nodes import parse_document
+
+            parts += (
+                self._cache.get(_key(file), parse_document, file, parser.errors) for file in files["osi"]
+            )
         parts.append(Parsed(warnings=self._block_warnings))
         for package in parser.project.packages:
             parts.append(self._cache.get(package.file, parse_hooks, parser, package))
@@ -185,7 +193,7 @@ def _link(
     project = workspace.project
     parsed = [node for part in parts for node in part.nodes]
     has_all_nodes = not errors.found
-    linker = Linker(project, fold_overloads(parsed, errors), errors)
+    linker = Linker(project, fold_overloads(with_known_models(parsed, errors), errors), errors)
     nodes = linker.link()
     add_entry_mistakes(nodes, parts)
     clashes = check_clashes(project, workspace.adapter, nodes, errors)

@@ -49,6 +49,7 @@ _BESIDE_CONFIG = ("meta", "docs", "access", "group", "contract")
 _ENTRY_WORDS = """
     name description config columns constraints versions latest_version relation arguments metrics
     semantic_model quote_columns deprecation_date time_spine returns overloads
+    agg_time_dimension primary_entity derived_semantics
 """
 _ENTRY_KEYS = frozenset({*_ENTRY_WORDS.split(), *TEST_KEYS, *_BESIDE_CONFIG})
 _TOP_KEYS = frozenset({"version", "anchors", *_PATCHED, *_DEFINED})
@@ -153,7 +154,10 @@ def _add_patches(entries: Entries, section: str, entry: Json) -> None:
             quote_columns = bool(entries.switch(entry, "quote_columns"))
             subject = Subject.of_ref(section, Ref(name, None, patch.version), quote_columns)
             add_tests(entries, subject, own_entry, columns)
-    semantic.add_inline(entries, entry, name)
+    if section == "models" and entry.get("semantic_model") is not None:
+        from minidbt.parse.semantic_inline import add_inline
+
+        add_inline(entries, entry, described[0].columns, described[0].patch.description)
 
 
 def _latest_entry(entry: Json, described: list[_Described]) -> Json:

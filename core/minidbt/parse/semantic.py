@@ -9,18 +9,12 @@ from msgspec.structs import replace
 
 from minidbt.parse.declarations import COMMON_KEYS, add_declared, optional_text
 from minidbt.parse.entries import Entries
+from minidbt.parse.flat_metrics import with_type_params
+from minidbt.parse.load_errors import LoadErrors
 from minidbt.resources.config import as_list
-from minidbt.resources.nodes import Json, Metric, SavedQuery, SemanticModel, SemanticNode
+from minidbt.resources.nodes import AnyNode, Json, Metric, Model, SavedQuery, SemanticModel, SemanticNode
 
-_METRIC_INPUTS = (
-    "metrics",
-    "numerator",
-    "denominator",
-    "input_metrics",
-    "input_metric",
-    "base_metric",
-    "conversion_metric",
-)
+_METRIC_INPUTS = ("metric", "metrics", "numerator", "denominator", "base_metric", "conversion_metric")
 _QUERY_TEMPLATES = ("filter", "where")  # their Jinja is the semantic layer's own
 _MEASURE_INPUTS = ("measure", "base_measure", "conversion_measure")
 
@@ -50,13 +44,24 @@ def add_semantic_model(entries: Entries, entry: Json) -> None:
             add_metric(entries, entries.derived(metric, measure))
 
 
-def add_metric(entries: Entries, entry: Json) -> None:
+def add_metric(
+    entries: Entries,
+    entry: Json,
+    declared_on: str | None = None,
+    semantic_model: str | None = None,
+    time_dimension: str | None = None,
+) -> None:
+    """The last three are given for a metric in a model's entry."""
     node = _node(entries, Metric, entry)
+    if "type_params" not in entry:
+        definition = with_type_params(node.definition, semantic_model, time_dimension)
+        node = replace(node, definition=definition, is_flat=True)
     node = replace(
         node,
         metrics=tuple(_input_names(node.definition, _METRIC_INPUTS)),
         measures=tuple(_input_names(node.definition, _MEASURE_INPUTS)),
-        semantic_model=optional_text(node.definition, "semantic_model"),
+        semantic_model=semantic_model if entries.text(entry, "type").lower() in ("", "simple") else None,
+        declared_on=declared_on,
     )
     add_declared(entries, entry, node)
 
@@ -71,16 +76,17 @@ def add_saved_query(entries: Entries, entry: Json) -> None:
     add_declared(entries, entry, node)
 
 
-def add_inline(entries: Entries, model: Json, name: str) -> None:
-    """The newer form, in which a model's own entry declares its semantic model and metrics."""
-    declared = model.get("semantic_model")
-    if not declared or (isinstance(declared, dict) and declared.get("enabled") is False):
-        return
-    own_name = declared.get("name", name) if isinstance(declared, dict) else name
-    add_semantic_model(entries, entries.derived({"name": own_name, "model": f"ref('{name}')"}, model))
-    for metric in entries.named(model, "metrics"):
-        metric["semantic_model"] = own_name
-        add_metric(entries, metric)
+def with_known_models(nodes: list[AnyNode], errors: LoadErrors) -> list[AnyNode]:
+    """The nodes, once all files are parsed: OSI datasets find their models, and entries of no model go."""
+    semantic = [node for node in nodes if isinstance(node, SemanticNode)]
+    if any(node.declared_on for node in semantic):
+        known = {None, *(node.name for node in nodes if isinstance(node, Model))}
+        nodes = [node for node in nodes if not isinstance(node, SemanticNode) or node.declared_on in known]
+    if any(node.is_from_osi for node in semantic):
+        from minidbt.parse.osi.nodes import with_models
+
+        nodes = list(with_models(nodes, errors))
+    return nodes
 
 
 def _node(entries: Entries, node_class: type[_SemanticT], entry: Json) -> _SemanticT:

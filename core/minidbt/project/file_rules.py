@@ -10,7 +10,7 @@ from minidbt.project.yaml_files import YamlFile
 from minidbt.resources.nodes import Json
 
 # dbt takes these keys, but does nothing with them that we would have to do. The last three are dbt Fusion's.
-_IGNORED_KEYS = ("project-root", "packages", "osi-paths", "info_schema", "check-paths", "checks")
+_IGNORED_KEYS = ("project-root", "packages", "info_schema", "check-paths", "checks")
 # Templates reach a package's macros through its name, which would hide one of these.
 _RESERVED_WORDS = """
     _sql_results adapter api column config context database env env_var exceptions execute flags fromjson

@@ -30,6 +30,7 @@ from minidbt.resources.nodes import (
     Source,
     UnitTest,
 )
+from minidbt.resources.semantic_columns import column_dimension, column_entity
 from minidbt.resources.semantic_shape import filled
 
 # The key of manifest.json that holds each kind.
@@ -141,10 +142,10 @@ def _column(column: ColumnInfo) -> Json:
     tags = list(column.tags)
     return {
         "granularity": None,
-        "dimension": None,
-        "entity": None,
         "doc_blocks": [],
         **column.extra,
+        "dimension": column_dimension(column) if column.extra else None,
+        "entity": column_entity(column) if column.extra else None,
         "name": column.name,
         "description": column.description,
         "meta": column.meta,
@@ -341,11 +342,22 @@ def _metric(node: Metric, config: Json) -> Json:
         "sources": [],
         "metrics": [],  # those that it reads are in `depends_on` alone
     }
-    return _semantic(node, config) | semantic_shape.metric(node.definition) | own
+    shape: Json = _semantic(node, config) | semantic_shape.metric(node.definition) | own
+    if node.is_flat:
+        shape["meta"] = {}
+    if node.is_from_osi:
+        shape["type_params"]["metrics"] = None
+    return shape
 
 
 def _semantic_model(node: SemanticModel, config: Json) -> Json:
-    return _semantic(node, config) | semantic_shape.semantic_model(node.definition, config["meta"])
+    shape = _semantic(node, config) | semantic_shape.semantic_model(node.definition, config["meta"])
+    if node.declared_on:
+        shape["description"] = node.description
+    if node.is_from_osi:
+        for element in (*shape["entities"], *shape["dimensions"]):
+            element["config"] = None
+    return shape
 
 
 def _saved_query(node: SavedQuery, config: Json) -> Json:

@@ -369,7 +369,12 @@ class Group(Node, frozen=True, kw_only=True):
 class SemanticNode(Node, frozen=True, kw_only=True):
     """Of the semantic layer. Only its edges are the engine's concern; `semantic_shape` reads the rest."""
 
-    definition: Json = {}  # its entry, without the keys that every node has
+    definition: Json = {}  # its entry in the form before dbt 1.12, without the keys that every node has
+    declared_on: str | None = None  # the model whose entry has it
+
+    @property
+    def is_from_osi(self) -> bool:
+        return self.original_file_path.endswith(".json")
 
 
 class SemanticModel(SemanticNode, frozen=True, kw_only=True):
@@ -380,7 +385,8 @@ class SemanticModel(SemanticNode, frozen=True, kw_only=True):
 class Metric(SemanticNode, frozen=True, kw_only=True):
     kind: ClassVar[Kind] = "metric"
     measures: tuple[str, ...] = ()  # those that it reads
-    semantic_model: str | None = None  # if it is declared in a model's entry
+    semantic_model: str | None = None  # the one that it aggregates, if it has no measure
+    is_flat: bool = False  # it is written in the form of dbt 1.12, with no `type_params`
 
 
 class SavedQuery(SemanticNode, frozen=True, kw_only=True):

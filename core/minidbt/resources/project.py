@@ -15,7 +15,7 @@ from minidbt.resources.positions import line_with
 
 # From a question, and whether its answer is a secret, to the answer. None if there is nobody to ask.
 Ask = Callable[[str, bool], str | None]
-FOLDER_KINDS = ("model", "seed", "snapshot", "test", "analysis", "macro", "function", "docs", "asset")
+FOLDER_KINDS = ("model", "seed", "snapshot", "test", "analysis", "macro", "function", "docs", "asset", "osi")
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,7 @@ class Package:
 
     def folders(self, kind: str) -> list[str]:
         """The value of `<kind>-paths`."""
-        defaults = {"analysis": ["analyses"], "docs": [], "asset": []}
+        defaults = {"analysis": ["analyses"], "docs": [], "asset": [], "osi": ["osi", "OSI"]}
         return list(self.settings.get(f"{kind}-paths", defaults.get(kind, [f"{kind}s"])))
 
 

@@ -16,6 +16,7 @@ _ELEMENT: Json = dict.fromkeys(["name", "description", "label", "expr"])
 _AGGREGATION: Json = {
     "percentile": None, "use_discrete_percentile": False, "use_approximate_percentile": False,
 }  # fmt: skip
+VALIDITY: Json = {"is_start": False, "is_end": False}
 _NON_ADDITIVE: Json = {"name": "", "window_choice": "min", "window_groupings": []}
 
 
@@ -58,10 +59,10 @@ def metric(definition: Json) -> Json:
             "metrics": [_input(_METRIC_INPUT, item) for item in as_list(params.get("metrics"))],
             "conversion_type_params": conversion,
             "cumulative_type_params": _cumulative(params) if kind == "cumulative" else None,
-            "metric_aggregation_params": None,
-            "fill_nulls_with": None,
-            "join_to_timespine": False,
-            "is_private": None,
+            "metric_aggregation_params": _aggregation(_mapping(params.get("metric_aggregation_params"))),
+            "fill_nulls_with": None,  # dbt leaves it out, whatever is written
+            "join_to_timespine": bool(params.get("join_to_timespine")),
+            "is_private": params.get("is_private"),
         },
     }
 
@@ -126,7 +127,7 @@ def _dimension(written: Json) -> Json:
         validity = params.get("validity_params")
         dimension["type_params"] = {
             "time_granularity": str(params.get("time_granularity")).lower(),
-            "validity_params": filled({"is_start": False, "is_end": False}, validity) if validity else None,
+            "validity_params": filled(VALIDITY, validity) if validity else None,
         }
     return dimension
 
@@ -147,8 +148,17 @@ def _conversion(written: Json) -> Json | None:
     return filled({"entity": "", "calculation": "conversion_rate", "constant_properties": None}, written) | {
         "base_measure": _input(_MEASURE_INPUT, written.get("base_measure")),
         "conversion_measure": _input(_MEASURE_INPUT, written.get("conversion_measure")),
+        "base_metric": _input(_METRIC_INPUT, written.get("base_metric")),
+        "conversion_metric": _input(_METRIC_INPUT, written.get("conversion_metric")),
         "window": _window(written.get("window")),
     }
+
+
+def _aggregation(written: Json) -> Json | None:
+    if not written:
+        return None
+    params = filled(_AGGREGATION, written["agg_params"]) if written["agg_params"] else None
+    return {"agg_time_dimension": None, "non_additive_dimension": None, **written, "agg_params": params}
 
 
 def _cumulative(params: Json) -> Json:
@@ -157,7 +167,7 @@ def _cumulative(params: Json) -> Json:
         "window": _window(written.get("window") or params.get("window")),
         "grain_to_date": written.get("grain_to_date") or params.get("grain_to_date"),
         "period_agg": written.get("period_agg") or "first",
-        "metric": None,
+        "metric": _input(_METRIC_INPUT, written.get("metric")),
     }
 
 

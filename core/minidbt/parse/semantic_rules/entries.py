@@ -93,7 +93,7 @@ _METRIC = _Shape(
 )
 # The form of dbt 1.12, which has no `type_params`.
 _FLAT_METRIC_KEYS = """
-    label hidden agg percentile percentile_type join_to_timespine fill_nulls_with expr non_additive_dimension
+    label hidden agg percentile percentile_type join_to_timespine fill_nulls_with expr
     agg_time_dimension window grain_to_date period_agg entity calculation constant_properties
 """
 _FLAT_METRIC_INPUTS = "input_metric input_metrics numerator denominator base_metric conversion_metric"
@@ -101,9 +101,55 @@ _FLAT_METRIC = _Shape(
     "metric",
     "name",
     f"{_METRIC_KEYS} {_FLAT_METRIC_KEYS}",
-    {"type": _METRIC_TYPES, "agg": _AGGREGATIONS},
-    dict.fromkeys(_FLAT_METRIC_INPUTS.split(), _INPUT_METRIC),
+    {
+        "type": _METRIC_TYPES,
+        "agg": _AGGREGATIONS,
+        "period_agg": "first last average",
+        "calculation": "conversions conversion_rate",
+    },
+    {
+        **dict.fromkeys(_FLAT_METRIC_INPUTS.split(), _INPUT_METRIC),
+        "non_additive_dimension": _Shape(
+            "non_additive_dimension", "name window_agg", "group_by", {"window_agg": _AGGREGATIONS}
+        ),
+    },
 )
+_NEEDED_BY_FLAT_TYPE = {
+    "simple": "agg",
+    "ratio": "numerator denominator",
+    "derived": "input_metrics",
+    "cumulative": "input_metric",
+    "conversion": "base_metric conversion_metric entity",
+}
+
+# What a model's own entry declares, in the form of dbt 1.12.
+_VALIDITY = {"validity_params": _Shape("validity_params", "", "is_start is_end")}
+_COLUMN_ELEMENTS = {
+    "entity": _Shape("entity", "type", "name description label config", _ENTITY.choices),
+    "dimension": _Shape(
+        "dimension", "type", "name description label config is_partition", _DIMENSION.choices, _VALIDITY
+    ),
+}
+_INLINE_PARTS = {
+    "semantic_model": _Shape(
+        "semantic_model", "", "name enabled group", parts={"config": _Shape("config", "", "meta")}
+    ),
+    "derived_semantics": _Shape(
+        "derived_semantics",
+        "",
+        "",
+        parts={
+            "entities": _Shape("entity", "name type expr", _ELEMENT_KEYS, _ENTITY.choices),
+            "dimensions": _Shape(
+                "dimension",
+                "name type expr",
+                f"{_ELEMENT_KEYS} is_partition granularity",
+                {**_DIMENSION.choices, "granularity": GRANULARITY_WORDS},
+                _VALIDITY,
+            ),
+        },
+    ),
+}
 
 _SAVED_QUERY = _Shape(
     "saved query",
@@ -121,17 +167,60 @@ def check_entry(entries: Entries, section: str, entry: Json) -> None:
     if section != "metrics":
         _check_shape(entries, entry, _SEMANTIC_MODEL if section == "semantic_models" else _SAVED_QUERY)
         return
-    name = entries.text(entry, "name")
-    if len(name) > _LONGEST_METRIC_NAME or not _METRIC_NAME.fullmatch(name):
-        hint = f"Start with a letter, and use up to {_LONGEST_METRIC_NAME} letters, digits and underscores."
-        raise entries.error(entry, "name", f"A metric cannot be named '{name}'.", hint)
+    _check_metric_name(entries, entry)
     if "type_params" in entry:
         _check_shape(entries, entry, _METRIC)
         return
     _check_shape(entries, entry, _FLAT_METRIC)
-    if entries.text(entry, "type").lower() in ("", "simple"):
+    if _metric_type(entries, entry) == "simple":
         hint = "Name a measure under 'type_params', or declare the metric in its model's entry, with 'agg'."
-        raise entries.error(entry, "name", f"The simple metric '{name}' has no measure.", hint)
+        raise entries.error(entry, "name", f"The simple metric '{entry['name']}' has no measure.", hint)
+    _check_keys_of_type(entries, entry)
+
+
+def check_inline(entries: Entries, model: Json) -> None:
+    """Raise the first fault in what a model's entry says of its semantic model and its metrics."""
+    for key, shape in _INLINE_PARTS.items():
+        if isinstance(model.get(key), dict):
+            _check_shape(entries, model[key], shape)
+    derived = entries.mapping_of(model, "derived_semantics")
+    for key in derived:
+        if not all(isinstance(item, dict) for item in as_list(derived[key])):
+            raise entries.error(model, f"{key}:", f"Each of '{key}' needs a name, a type and an expr.")
+    for column in entries.named(model, "columns"):
+        for key, shape in _COLUMN_ELEMENTS.items():
+            element = column.get(key)
+            if isinstance(element, dict):
+                _check_shape(entries, element, shape)
+            else:  # its type alone, if anything
+                short = entries.derived({"name": column["name"], key: element}, column)
+                _check_shape(entries, short, _Shape("column", "name", key, {key: shape.choices["type"]}))
+    for metric in entries.named(model, "metrics"):
+        _check_metric_name(entries, metric)
+        _check_shape(entries, metric, _FLAT_METRIC)
+        _check_keys_of_type(entries, metric)
+
+
+def _metric_type(entries: Entries, metric: Json) -> str:
+    return entries.text(metric, "type").lower() or "simple"
+
+
+def _check_metric_name(entries: Entries, metric: Json) -> None:
+    name = entries.text(metric, "name")
+    if len(name) > _LONGEST_METRIC_NAME or not _METRIC_NAME.fullmatch(name):
+        hint = f"Start with a letter, and use up to {_LONGEST_METRIC_NAME} letters, digits and underscores."
+        raise entries.error(metric, "name", f"A metric cannot be named '{name}'.", hint)
+
+
+def _check_keys_of_type(entries: Entries, metric: Json) -> None:
+    entries.mapping_of(metric, "non_additive_dimension")  # raises if it is something else
+    kind = _metric_type(entries, metric)
+    owner = f"The metric '{metric['name']}' is {kind}"
+    for key in _NEEDED_BY_FLAT_TYPE[kind].split():
+        if not metric.get(key):
+            raise entries.error(metric, "name", f"{owner}, so it needs '{key}'.")
+    if kind != "simple" and metric.get("agg"):
+        raise entries.error(metric, "agg:", f"{owner}, and only a simple one has an 'agg'.")
 
 
 def _check_shape(entries: Entries, written: Json, shape: _Shape) -> None:

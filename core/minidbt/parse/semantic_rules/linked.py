@@ -58,7 +58,7 @@ def _type_and_params(metric: Metric) -> tuple[str, Json | None]:
 
 def _input_errors(metric: Metric, measures: set[str]) -> Iterator[ProjectError]:
     kind, params = _type_and_params(metric)
-    if params is None or metric.semantic_model or kind == "derived":
+    if params is None or kind == "derived" or metric.is_flat or metric.is_from_osi:
         return
     for key in _NEEDED_PARAMS.get(kind, ()):
         if params.get(key) is None:

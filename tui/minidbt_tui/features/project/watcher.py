@@ -10,7 +10,7 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-_SUFFIXES = (".sql", ".yml", ".yaml", ".csv", ".md", ".py", ".js", ".jinja", ".j2", ".jinja2")
+_SUFFIXES = (".sql", ".yml", ".yaml", ".csv", ".md", ".py", ".js", ".json", ".jinja", ".j2", ".jinja2")
 _DOT_FILES = (".env", ".dbtignore")
 _NOT_THE_PROJECT = ("logs", "node_modules", "__pycache__")
 _QUIET_MILLISECONDS = 300
