@@ -156,7 +156,7 @@
     - "results.doubles.node.depends_on{.,_}nodes[0]"
 - reason: The naming macros share one context, whose `model` is the first of them.
   paths:
-    - "generate_* (parse): model.{name,unique_id,macro_sql,arguments}"
+    - "generate_* (parse): model.{name,unique_id,macro_sql,arguments*}"
 - reason: In YAML, `context` and `builtins` do not list themselves. `load_agate_table` is a macro here.
   paths:
     - "{profile,project file,properties,description}: {context,builtins}"
