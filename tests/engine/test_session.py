@@ -128,15 +128,13 @@ def test_the_last_good_manifest_outlives_a_broken_save(make_project):
 
 def test_misspelt_keys_are_named_and_own_keys_are_not(make_project):
     files = {
-        "dbt_project.yml": "name: shop\nprofile: shop\nmodel-path: [x]\n"
-        "models: {+materialised: table, +owner: me}",
+        "dbt_project.yml": "name: shop\nprofile: shop\nmodels: {+materialised: table, +owner: me}",
         "models/a.sql": "select 1 as id",
         "models/p.yml": "models:\n  - name: a\n    colums: []\n    config: {uniqe_key: id}",
     }
     warnings = Session(make_project(files)).load().warnings
     assert sorted((w.location, w.hint) for w in warnings) == [
-        ("dbt_project.yml:3", "Did you mean 'model-paths'?"),
-        ("dbt_project.yml:4", "Did you mean 'materialized'?"),
+        ("dbt_project.yml:3", "Did you mean 'materialized'?"),
         ("models/p.yml:3", "Did you mean 'columns'?"),
         ("models/p.yml:4", "Did you mean 'unique_key'?"),
     ]

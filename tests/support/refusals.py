@@ -74,6 +74,7 @@ DISABLED = "{{ config(enabled=false) }} select 1 as id"
 
 REFUSED = {
     "unknown project key": (project("archive: {}"), "dbt_project.yml:5", "Unknown key 'archive'"),
+    "misspelt project key": (project("model-path: [x]"), "dbt_project.yml:5", "Did you mean 'model-paths'?"),
     "project version": (
         {"dbt_project.yml": "name: shop\nprofile: shop\nversion: '1'"},
         "dbt_project.yml:3",
