@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from ast import literal_eval
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
+from operator import call
 from typing import Any, Self
 
 from jinja2 import Undefined
+from jinja2.compiler import CodeGenerator, Frame
 from jinja2.nativetypes import NativeCodeGenerator
+from jinja2.nodes import Call
 from jinja2.runtime import Context
 from jinja2.sandbox import SandboxedEnvironment, safe_range
 
@@ -32,7 +35,23 @@ _AGATE_FILE_WORDS = """
 _AGATE_FILE_METHODS = frozenset(_AGATE_FILE_WORDS.split())  # a result table's, which read or write files
 
 
+class _DirectCalls(CodeGenerator):
+    """Calls functions with no Python frame between. None of our callables wants Jinja's context."""
+
+    def visit_Call(self, node: Call, frame: Frame, forward_caller: bool = False) -> None:
+        self.write("environment.call_directly(")
+        self.visit(node.node, frame)
+        self.signature(node, frame, {"caller": "caller"} if forward_caller else None)
+        self.write(")")
+
+
+class _NativeDirectCalls(_DirectCalls, NativeCodeGenerator):
+    pass
+
+
 class Sandbox(SandboxedEnvironment):
+    code_generator_class = _DirectCalls
+    call_directly: Any = staticmethod(call)
     intercepted_binops = frozenset({"*", "**"})
 
     def __init__(self, undefined: type[Undefined] = Watched) -> None:
@@ -42,6 +61,7 @@ class Sandbox(SandboxedEnvironment):
         # In SQL these conversions change nothing.
         self.filters.update(dict.fromkeys(["as_text", "as_bool", "as_number", "as_native"], _unchanged))
         self.filters["is_list"] = lambda value: isinstance(value, list)
+        self.tests["mapping"] = _is_mapping
 
     def getattr(self, obj: Any, attribute: str) -> Any:
         kind = type(obj)
@@ -53,13 +73,6 @@ class Sandbox(SandboxedEnvironment):
 
     def is_safe_attribute(self, obj: Any, attr: str, value: Any) -> bool:
         return attr not in _AGATE_FILE_METHODS and super().is_safe_attribute(obj, attr, value)
-
-    def call(self, context: Context, function: Any, /, *args: Any, **kwargs: Any) -> Any:
-        # None of our callables wants Jinja's context, so the checks for that are skipped.
-        if kwargs:
-            kwargs.pop("_loop_vars", None)
-            kwargs.pop("_block_vars", None)
-        return function(*args, **kwargs)
 
     def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
         if operator == "**":
@@ -91,7 +104,7 @@ class CountedRange:
 class NativeSandbox(Sandbox):
     """For values in YAML, where a lone expression keeps its type."""
 
-    code_generator_class = NativeCodeGenerator
+    code_generator_class = _NativeDirectCalls
 
     def __init__(self, undefined: type[Undefined] = Watched) -> None:
         super().__init__(undefined)
@@ -112,6 +125,14 @@ class Marked(str):
 
     def converted(self) -> Any:
         return self._convert(str.__str__(self))
+
+
+def _is_mapping(value: Any) -> bool:
+    """Jinja's test, but quick for plain values: asking an abstract class is slow."""
+    kind = type(value)
+    if kind in (str, int, bool, list):
+        return False
+    return kind is dict or isinstance(value, Mapping)
 
 
 def _unchanged(value: Any) -> Any:
