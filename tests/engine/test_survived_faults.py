@@ -122,6 +122,33 @@ def test_a_harmless_fault_is_a_warning(make_project, case):
     assert session.run("build").success
 
 
+def test_doc_blocks_are_read_only_from_docs_paths_if_there_are_any(make_project):
+    block = "{% docs d %}text{% enddocs %}"
+    files = {
+        "dbt_project.yml": PROJECT_FILE + "docs-paths: [docs]",
+        "docs/d.md": block,
+        "models/copy.md": block,
+    }
+    assert [doc.original_file_path for doc in Session(make_project(files)).load().docs.values()] == [
+        "docs/d.md"
+    ]
+
+
+def test_a_disabled_exposure_may_name_a_missing_doc_block(make_project):
+    entry = "exposures: [{name: e, type: ml, owner: {name: o}, description: \"{{ doc('gone') }}\", "
+    entry += "config: {enabled: ON}}]"
+    assert Session(make_project(MODELS | {"models/p.yml": entry.replace("ON", "false")})).run("build").success
+    finished = Session(make_project(MODELS | {"models/p.yml": entry})).run("build")
+    assert finished.error.message == "There is no doc block 'gone'."
+
+
+def test_a_block_of_text_in_a_config_loses_its_last_line_break(make_project):
+    entry = "models:\n- name: a\n  config:\n    meta:\n      note: |\n        text\n  description: x"
+    assert Session(make_project(MODELS | {"models/p.yml": entry})).load().find("a").config.meta == {
+        "note": "text"
+    }
+
+
 def test_two_relations_that_differ_only_in_case_stop_only_a_run_of_either(make_project):
     session = Session(make_project(MODELS | {"models/b.sql": "{{ config(alias='A') }} select 2"}))
     assert session.run("run", select="other").success

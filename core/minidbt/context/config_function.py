@@ -73,11 +73,15 @@ class ParseTimeConfigFunction(ConfigFunction):
             if f"{hook}_hook" in written and f"{hook}-hook" in written:
                 raise TemplateError(f"config() has both {hook}_hook and {hook}-hook.", hint="Keep one.")
         capture = self._context.capture
+        config = plain(written)
         for key, value in written.items():
-            if not isinstance(value, str):
-                names = undefined_names(value, attributes_too=key in DECISIVE_KEYS)
-                capture.undefined += ((key, name) for name in names)
-        capture.configs.append(plain(written))
+            if isinstance(value, str):
+                continue
+            for name in undefined_names(value, attributes_too=key in DECISIVE_KEYS):
+                capture.undefined.append((key, name))
+                if key not in DECISIVE_KEYS:  # dbt has empty text there; a decisive key keeps its default
+                    config[key] = plain(value, undefined="")
+        capture.configs.append(config)
 
     def _read(self, name: str, default: Any, in_meta: bool) -> Any:
         return ""  # as in dbt: the config is not complete yet

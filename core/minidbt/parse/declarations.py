@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from minidbt.errors import ProjectError, did_you_mean
 from minidbt.parse.configs import Layer
-from minidbt.parse.entries import Entries
+from minidbt.parse.entries import Entries, refuse_description
 from minidbt.parse.parser import note_reads, with_edges
 from minidbt.resources.dbt_shape import node_dict
 from minidbt.resources.nodes import AnyNode, Exposure, Fixture, Group, Json, Metric, Mistake, Ref, UnitTest
@@ -70,18 +70,20 @@ def add_exposure(entries: Entries, entry: Json) -> None:
         if written.get(key) not in (None, *choices):
             message = f"An exposure's {key} must be one of {', '.join(choices)}, not {written[key]!r}."
             raise entries.error(entry, f"{key}:", message)
-    node = entries.node(
-        Exposure,
-        entry,
-        entries.text(entry, "name"),
-        type=optional_text(written, "type") or "dashboard",
-        title=optional_text(written, "label"),
-        maturity=optional_text(written, "maturity"),
-        url=optional_text(written, "url"),
-        group=optional_text(written, "group"),
-        owner=_owner(entries, entry),
-    )
+    with entries.deferring_description_errors() as description_errors:
+        node = entries.node(
+            Exposure,
+            entry,
+            entries.text(entry, "name"),
+            type=optional_text(written, "type") or "dashboard",
+            title=optional_text(written, "label"),
+            maturity=optional_text(written, "maturity"),
+            url=optional_text(written, "url"),
+            group=optional_text(written, "group"),
+            owner=_owner(entries, entry),
+        )
     add_declared(entries, entry, node, entries.list_of(entry, "depends_on"))
+    refuse_description(entries.parsed.nodes[-1], description_errors)
 
 
 def add_group(entries: Entries, entry: Json) -> None:

@@ -16,7 +16,7 @@ from minidbt.parse.parsed import EntryMistake, Misplaced, Parsed
 from minidbt.parse.parser import Parser, with_mistake
 from minidbt.project.yaml_files import parse_yaml
 from minidbt.resources.config import as_list
-from minidbt.resources.nodes import ColumnInfo, Json, Mistake, NodeT
+from minidbt.resources.nodes import ColumnInfo, Json, Mistake, Node, NodeT
 from minidbt.templating.functions import plain
 from minidbt.templating.tags import has_tags
 
@@ -313,3 +313,9 @@ def meta_in(config: Json) -> Json:
     """That of a column or a source. As in dbt, one that is no mapping is ignored there."""
     meta = config.get("meta")
     return meta if isinstance(meta, dict) else {}
+
+
+def refuse_description(node: Node, errors: list[Problem]) -> None:
+    """Raise the first of the errors in the node's descriptions. As in dbt, a disabled node's do not count."""
+    if errors and node.enabled:
+        raise TemplateError(errors[0].message, errors[0].path, errors[0].line, errors[0].hint)

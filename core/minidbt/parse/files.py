@@ -76,6 +76,7 @@ def read_files(
         _note_unread_folder(errors)  # any file that was read now might be one to ignore
         return []
     root = os.path.join(package.root, "")
+    has_docs_paths = "docs-paths" in package.settings  # without them, doc blocks may be in any folder
     seen: set[tuple[str, Role]] = set()  # folders may overlap
     files = []
     for kind in _FOLDER_KINDS:
@@ -85,6 +86,8 @@ def read_files(
             for path in _walk(source, base + folder, errors):
                 original = path if folder == "." else f"{folder}/{path}"
                 role = _role(kind, _suffix(path, jinja_suffixes), path)
+                if role == "docs" and kind != "docs" and has_docs_paths:
+                    continue
                 if role is None or (original, role) in seen or is_ignored(original):
                     continue
                 seen.add((original, role))

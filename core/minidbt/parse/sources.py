@@ -7,8 +7,8 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from minidbt.errors import ProjectError, TemplateError
-from minidbt.parse.entries import TEST_KEYS, Entries, meta_in
+from minidbt.errors import ProjectError
+from minidbt.parse.entries import TEST_KEYS, Entries, meta_in, refuse_description
 from minidbt.parse.files import SourceFile
 from minidbt.parse.freshness import checked_freshness, freshness_config, written_freshness
 from minidbt.parse.generic_tests import Subject, add_tests
@@ -151,9 +151,7 @@ def _add_table(
     layers = [entries.layer(source, source_config), entries.layer(table, own_config)]
     settle = partial(_settle_freshness, own_config)
     node = parser.configured(node, entries.file.package, layers, misspellings, settle)
-    if description_errors and node.enabled:
-        problem = description_errors[0]
-        raise TemplateError(problem.message, problem.path, problem.line, problem.hint)
+    refuse_description(node, description_errors)
     quoting = entries.switches(source, "quoting") | entries.switches(table, "quoting")
     node = replace(
         node,

@@ -58,16 +58,16 @@ def _finite(make: Callable[..., Iterable[Any]]) -> Callable[..., Iterator[Any]]:
     return items
 
 
-def plain(value: Any) -> Any:
-    """A copy made of JSON's types, which comes back from a cache unchanged."""
+def plain(value: Any, undefined: str | None = None) -> Any:
+    """A copy of JSON's types, which comes back from a cache unchanged. `undefined` replaces such a value."""
     if value is None or type(value) in (str, bool, int, float):
         return value
     if isinstance(value, dict):
-        return {str(key): plain(item) for key, item in value.items()}
+        return {str(key): plain(item, undefined) for key, item in value.items()}
     if isinstance(value, list | tuple | set):
-        return [plain(item) for item in value]
+        return [plain(item, undefined) for item in value]
     if isinstance(value, Undefined):
-        return None
+        return undefined
     return str.__str__(str(value))  # `str` alone may give a subclass
 
 

@@ -106,7 +106,9 @@ class ValueRenderer:
         if isinstance(value, dict):
             rendered = dict(value)
             for key, item in value.items():
-                if not (deferred and deferred(key)):
+                # A named entry's plain description, as of a dimension, keeps its last line break.
+                is_kept = key == "description" and "name" in value and not has_tags(str(item))
+                if not is_kept and not (deferred and deferred(key)):
                     rendered[key] = self.render_entry(key, item, deferred)
             return rendered
         if isinstance(value, list):
@@ -115,8 +117,6 @@ class ValueRenderer:
 
     def render_entry(self, key: Any, value: Any, deferred: Callable[[Any], bool] | None = None) -> Any:
         """Like `render`, but it is an error to print an undefined name into `schema` or a like config."""
-        if key == "description" and isinstance(value, str) and not has_tags(value):
-            return value
         if isinstance(value, dict) or str(key).lstrip("+ ") not in DECISIVE_KEYS:
             return self.render(value, deferred)
         with watching() as printed:
