@@ -146,6 +146,27 @@ def test_git_by_tag_branch_and_short_commit(wanting, commit, tmp_path):
         assert not (root / "dbt_packages/kit/.git").exists()
 
 
+def test_a_private_package_comes_from_its_providers_ssh_address(wanting, commit, tmp_path, monkeypatch):
+    # git is told to take that address for the local repository, and may use nothing but files.
+    monkeypatch.setenv("GIT_ALLOW_PROTOCOL", "file")
+    monkeypatch.setenv("GIT_CONFIG_COUNT", "1")
+    monkeypatch.setenv("GIT_CONFIG_KEY_0", f"url.{tmp_path / 'repo'}.insteadOf")
+    monkeypatch.setenv("GIT_CONFIG_VALUE_0", "git@gitlab.com:acme/kit.git")
+    first = commit(KIT | {"VERSION": "one"}, tag="v1")
+    entry = {"private": "acme/kit", "provider": "gitlab", "revision": "v1"}
+    root = wanting(entry)
+    install_packages(root, {})
+    assert lock(root) == {
+        "packages": [entry | {"name": "kit", "revision": first}],
+        "sha1_hash": "1c20ea15ca6bf1ae6318281ee42ed3bbfaf56c29",  # as dbt computes it
+    }
+    root = wanting({"private": "acme/kit", "provider": "gitlab"})
+    install_packages(root, {})
+    commit({"VERSION": "two"})
+    install_packages(root, {})
+    assert installed(root) == {"kit": "one"}
+
+
 def test_a_branch_stays_at_its_locked_commit(wanting, commit, tmp_path):
     commit({"sub/dbt_project.yml": "name: kit", "sub/VERSION": "one"})
     root = wanting({"git": str(tmp_path / "repo"), "subdirectory": "sub"})
@@ -288,7 +309,8 @@ def test_tokens_are_sent_but_never_shown_or_locked(hub, wanting, monkeypatch, wr
         ("packages:\n  - {package: ../../x, version: 1.0.0}", "not a hub package's name"),
         ("packages:\n  - {package: acme/none, version: 1.0.0}", "packages.yml:2: The hub has no package"),
         ("packages:\n  - {git: x, revison: v1}", "Did you mean 'revision'"),
-        ("packages:\n  - private: acme/kit", "does not support `private:`"),
+        ("packages:\n  - {private: acme/kit, provider: elsewhere}", "no provider 'elsewhere'"),
+        ("packages:\n  - {private: acme/kit, provider: ado}", "organization/project/repository"),
         ("packages:\n  - local: nowhere", "no dbt_project.yml in nowhere"),
         ("packages:\n  - local: .", "the project itself"),
         ("packages:\n  - tarball: kit.tgz", "must start with https://"),

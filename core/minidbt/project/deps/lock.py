@@ -21,6 +21,7 @@ LOCK_FILE = "package-lock.yml"
 _HASHED_DEFAULTS: dict[str, Json] = {
     "package": {"install_prerelease": False},
     "git": {"revision": None, "subdirectory": None, "warn-unpinned": None},
+    "private": {"provider": None, "revision": None, "subdirectory": None, "warn-unpinned": None},
 }
 
 # By address and subdirectory: a hub package's version, or a repository's commit.
@@ -53,7 +54,7 @@ def read_pins(root: Path, digest: str) -> Pins:
     for entry in lock["packages"]:
         if not isinstance(entry, dict):
             continue
-        address = public(str(entry.get("package") or entry.get("git")))
+        address = public(str(entry.get("package") or entry.get("git") or entry.get("private")))
         if pin := entry.get("version") or entry.get("revision"):
             pins[address, entry.get("subdirectory")] = str(pin)
     return pins

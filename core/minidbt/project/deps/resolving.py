@@ -99,10 +99,13 @@ class Resolver:
         """What is equal for all entries that ask for one package."""
         if entry.source == "local":
             return local_folder(entry, self._root)
-        address = entry.address
-        if entry.source == "git":
-            address = public(address).rstrip("/").removesuffix(".git")
-        return entry.source, address, entry.text("subdirectory")
+        if entry.repository:
+            return (
+                "git",
+                public(entry.repository).rstrip("/").removesuffix(".git"),
+                entry.text("subdirectory"),
+            )
+        return entry.source, entry.address, entry.text("subdirectory")
 
     def _choose(self, key: Hashable, entries: list[PackageEntry]) -> Resolved:
         self._stop_if_cancelled()
@@ -116,8 +119,8 @@ class Resolver:
         revision = next(iter(revisions), None)
         if (key, revision) not in self._fetched:
             try:
-                if entry.source == "git":
-                    self._fetched[key, revision] = self._from_git(entry, revision)
+                if entry.repository:
+                    self._fetched[key, revision] = self._from_git(entry, entry.repository, revision)
                 elif entry.source == "tarball":
                     self._fetched[key, revision] = self._from_tarball(entry)
                 else:
@@ -138,12 +141,12 @@ class Resolver:
             release.name, origin, locked, entry, needs, url=release.downloads.tarball, newer=newer
         )
 
-    def _from_git(self, entry: PackageEntry, revision: str | None) -> Resolved:
+    def _from_git(self, entry: PackageEntry, repository: str, revision: str | None) -> Resolved:
         subdirectory = entry.text("subdirectory")
         checkout = next(self._folders)
         pin = self._pins.get((entry.shown, subdirectory))
         commit = check_out(
-            entry.address, pin or revision or "HEAD", checkout, entry.shown, self._root, self._options
+            repository, pin or revision or "HEAD", checkout, entry.shown, self._root, self._options
         )
         folder = (checkout / (subdirectory or "")).resolve()
         if not folder.is_relative_to(checkout):
@@ -153,7 +156,9 @@ class Resolver:
             message = f"{entry.shown} follows a branch, so an upgrade may bring any change."
             hint = "Give a tag or a commit as its revision, or set `warn-unpinned: false`."
             self._warnings.append(Problem(message, entry.file, entry.line, hint, "DepsUnpinned"))
-        locked = {"git": entry.shown, "revision": commit}
+        locked: Json = {entry.source: entry.shown, "revision": commit}
+        if provider := entry.text("provider"):
+            locked["provider"] = provider
         if subdirectory:
             locked["subdirectory"] = subdirectory
         at = commit[:8]
@@ -176,7 +181,7 @@ class Resolver:
     def _read(self, entry: PackageEntry, folder: Path, origin: str, locked: Json) -> Resolved:
         if not find_yaml(folder, "dbt_project"):
             hint = None
-            if entry.source == "git":
+            if entry.repository:
                 hint = "If the package is in a folder of the repository, give `subdirectory:`."
             raise entry.error(f"There is no dbt_project.yml in {origin}.", hint)
         prefix = f"{origin.rstrip('/')}/" if entry.source == "local" else f"{entry.shown}/"

@@ -16,12 +16,20 @@ from minidbt.project.yaml_files import YamlFile, find_yaml, read_yaml
 from minidbt.resources.nodes import Json
 from minidbt.templating.values import ValueRenderer
 
-PackageSource = Literal["package", "git", "tarball", "local"]
+PackageSource = Literal["package", "git", "private", "tarball", "local"]
 _KEYS: dict[PackageSource, tuple[str, ...]] = {
     "package": ("version", "install_prerelease", "install-prerelease"),
     "git": ("revision", "subdirectory", "warn-unpinned", "warn_unpinned"),
+    "private": ("provider", "revision", "subdirectory", "warn-unpinned", "warn_unpinned"),
     "tarball": (),
     "local": (),
+}
+# For each provider of `private:` packages, the SSH address of a repository.
+_PROVIDERS = {
+    "github": "git@github.com:{}.git",
+    "gitlab": "git@gitlab.com:{}.git",
+    "ado": "git@ssh.dev.azure.com:v3/{}",
+    "azure_devops": "git@ssh.dev.azure.com:v3/{}",
 }
 
 
@@ -39,9 +47,16 @@ class PackageEntry:
         return str(self.values[self.source])
 
     @property
+    def repository(self) -> str | None:
+        """The address to give git. None for a package from elsewhere."""
+        if self.source == "private":
+            return _PROVIDERS[self.text("provider") or "github"].format(self.address)
+        return self.address if self.source == "git" else None
+
+    @property
     def shown(self) -> str:
         """Its address, safe to print. A remote one is left unrendered, since a variable may be a token."""
-        if self.source in ("git", "tarball"):
+        if self.source in ("git", "private", "tarball"):
             return public(str(self.written[self.source]))
         return public(self.address)
 
@@ -106,12 +121,11 @@ def read_entries(
 
 def make_entry(values: Any, written: Any, file: str, line: int | None, folder: Path | None) -> PackageEntry:
     keys = list(values) if isinstance(values, dict) and isinstance(written, dict) else []
-    if "private" in keys:
-        hint = "Use `git:` with the repository's address."
-        raise ProjectError("minidbt does not support `private:` packages.", file, line, hint)
     sources = [source for source in _KEYS if source in keys]
     if len(sources) != 1:
-        raise ProjectError("Each package needs exactly one of: package, git, tarball, local.", file, line)
+        raise ProjectError(
+            "Each package needs exactly one of: package, git, private, tarball, local.", file, line
+        )
     entry = PackageEntry(sources[0], values, written, file, line, folder)
     if not isinstance(values[entry.source], str) or not entry.address.strip() or "\0" in entry.address:
         raise entry.error(f"'{entry.source}' must be text.")
@@ -124,7 +138,19 @@ def make_entry(values: Any, written: Any, file: str, line: int | None, folder: P
         for text in entry.bounds:
             if not parse_bound(text):
                 raise entry.error(f"'{text}' is not a version.", hint)
+    elif entry.source == "private":
+        _check_private(entry)
     return entry
+
+
+def _check_private(entry: PackageEntry) -> None:
+    provider = entry.text("provider") or "github"
+    if provider not in _PROVIDERS:
+        raise entry.error(f"There is no provider '{provider}'.", f"Use one of: {', '.join(_PROVIDERS)}.")
+    form = "owner/repository" if provider in ("github", "gitlab") else "organization/project/repository"
+    if entry.address.count("/") < form.count("/") or ":" in entry.address:
+        hint = f"Write it as {form}, or give a whole address under `git:`."
+        raise entry.error(f"'{entry.shown}' is not the name of a repository on {provider}.", hint)
 
 
 def local_folder(entry: PackageEntry, root: Path) -> Path:
