@@ -189,6 +189,33 @@ def test_a_materialized_view_follows_its_query_and_is_otherwise_only_refreshed(w
     )
 
 
+def indexed_view(choice, columns, query="select 1 as id, 'a'::varchar as name, random() as draw"):
+    listed = [{"columns": [column]} for column in columns]
+    return model(query, materialized="materialized_view", on_configuration_change=choice, indexes=listed)
+
+
+@postgres
+@pytest.mark.parametrize("choice", ["continue", "fail"])
+def test_a_materialized_view_with_other_indexes_is_left_as_it_is(warehouse, choice):
+    def state():
+        count = "select count(*) from pg_index where indrelid = '{m}'::regclass"
+        return warehouse.execute(count)[0][0], warehouse.rows("m", "draw")
+
+    warehouse.build(indexed_view(choice, ["ID", "lower(name)"]))
+    first = state()
+    warehouse.build()
+    refreshed = state()
+    assert refreshed[0] == 2
+    assert refreshed != first
+    for changed in (indexed_view(choice, ["id"]), indexed_view(choice, ["added"], "select 1 as added")):
+        warehouse.write(changed)
+        assert warehouse.attempt()["m"].failed == (choice == "fail")
+        assert "differs from its config 'indexes'" in warehouse.attempt(warn_error=True)["m"].error.message
+        assert (state(), warehouse.kinds()) == (refreshed, {"m": "materialized_view"})
+    warehouse.build(full_refresh=True)
+    assert warehouse.rows("m", "added") == [(1,)]
+
+
 @postgres
 def test_a_seed_keeps_its_grants_and_keys_until_its_columns_change(warehouse):
     warehouse.build({"seeds/s.csv": "id\n1\n"})

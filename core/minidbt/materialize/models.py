@@ -12,7 +12,7 @@ from minidbt.errors import ProjectError
 from minidbt.materialize.configs import config_as
 from minidbt.materialize.contracts import contracted_table_sql
 from minidbt.materialize.foreign_keys import is_dropped_before_rebuild, referrers_set_aside
-from minidbt.materialize.lifecycle import create_indexes, rebuilding, replace_relation, run_main
+from minidbt.materialize.lifecycle import create_indexes, rebuilding, replace_relation, run_main, warn
 from minidbt.materialize.staging import own_query
 from minidbt.materialize.swap_macros import drop_relation
 from minidbt.resources.node_configs import ModelConfig
@@ -136,6 +136,8 @@ def materialization_materialized_view_default(context: RunContext) -> Json:
     with rebuilding(context, target):
         old = context.existing(target)
         is_kept = old and old.is_materialized_view and not context.call("should_full_refresh")
+        if is_kept and _is_left_for_its_config(context, target):
+            return {"relations": [target]}
         if is_kept and adapter.can_refresh(context.connection, target, context.lookup("sql")):
             statements = adapter.refresh_sql(target, node.raw_config)
             if context.is_overridden("refresh_materialized_view"):
@@ -145,6 +147,23 @@ def materialization_materialized_view_default(context: RunContext) -> Json:
         else:
             replace_relation(context, target, create, one_statement=True)
     return {"relations": [target]}
+
+
+def _is_left_for_its_config(context: RunContext, view: Relation) -> bool:
+    """Follow `on_configuration_change`, if a config has changed: `continue` leaves the view as it is."""
+    config = context.node.raw_config
+    choice = config.get("on_configuration_change")
+    if choice not in ("continue", "fail"):
+        return False
+    key = context.adapter.changed_config(context.connection, view, config)
+    if key is None:
+        return False
+    message = f"{view} differs from its config '{key}', and on_configuration_change is '{choice}'."
+    hint = "To apply the change, use --full-refresh."
+    if choice == "fail":
+        raise ProjectError(message, hint=hint)
+    warn(context, "JinjaLogWarning", f"{message} It is neither changed nor refreshed.", hint)
+    return True
 
 
 @fails_while_parsing

@@ -406,6 +406,10 @@ class Adapter(ABC):
         """Whether a materialized view may stay, as far as the warehouse can tell that it has this query."""
         return True
 
+    def changed_config(self, connection: Connection, view: Relation, config: Json) -> str | None:
+        """The key of a config that a materialized view does not follow, as far as the warehouse can tell."""
+        return None
+
     def refresh_sql(self, relation: Relation, config: Json) -> list[str]:
         """Bring a materialized view that exists up to date, with its rows and with `config`."""
         return [f"refresh materialized view {relation.render()}"]

@@ -23,6 +23,7 @@ from minidbt.adapters.postgres.connection import PostgresConnection
 from minidbt.adapters.postgres.dependents import Replacement
 from minidbt.adapters.postgres.driver import Backend
 from minidbt.adapters.postgres.functions import PostgresFunctions
+from minidbt.adapters.postgres.indexes import has_indexes_of
 from minidbt.adapters.postgres.locks import lock_sql
 from minidbt.adapters.postgres.waits import WaitWatcher
 from minidbt.errors import ProjectError
@@ -205,6 +206,9 @@ class Postgres(ServerAdapter):
 
     def can_refresh(self, connection: Connection, view: Relation, sql: str) -> bool:
         return Replacement(self, PostgresConnection.of(connection), view).has_query(sql)
+
+    def changed_config(self, connection: Connection, view: Relation, config: Json) -> str | None:
+        return None if has_indexes_of(self, connection, view, config) else "indexes"
 
     def refresh_sql(self, relation: Relation, config: Json) -> list[str]:
         # A refresh rebuilds every index in any case, so following the config costs nothing more.
