@@ -101,8 +101,22 @@ def test_the_manifest_has_functions_apart(make_project, run_minidbt):
     (function,) = manifest["functions"].values()
     assert (function["compiled_code"], function["returns"]["data_type"]) == ("select n * 2", "integer")
     assert function["overloads"][0]["raw_body"] == "n || n"
+    assert function["overloads"][0]["compiled_body"] == "n || n"
     assert manifest["nodes"]["model.shop.caller"]["functions"] == [["twice"]]
     assert manifest["child_map"]["function.shop.twice"] == ["model.shop.caller"]
+
+
+def test_run_results_tell_which_overloads_were_created(make_project, run_minidbt):
+    root = make_project(WITH_OVERLOAD)
+    run_minidbt(root, "build --select twice")
+    (result,) = json.loads((root / "target/run_results.json").read_text())["results"]
+    assert result["overload_results"] == {"successful": ["twice_text"], "failed": []}
+
+
+def test_show_says_that_a_function_has_no_rows(make_project, run_minidbt):
+    done = run_minidbt(make_project(SHOP), "show --select twice")
+    assert done.returncode == 2
+    assert "'twice' is a function, so it has no rows to show" in done.stderr
 
 
 def test_only_build_creates_functions(make_project, run_minidbt):

@@ -38,6 +38,8 @@ class CompiledFields:
         shape["compiled_path"] = f"{self._folder}/compiled/{file}"
         shape["extra_ctes_injected"] = True
         shape["extra_ctes"] = []
+        for overload, body in zip(shape.get("overloads", ()), result.compiled_overloads, strict=False):
+            overload["compiled_body"] = body
         if isinstance(node, DataTest):
             shape["relation_name"] = self.relation_name(node)
         elif isinstance(node, Model):

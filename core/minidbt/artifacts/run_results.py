@@ -190,7 +190,7 @@ def _result(result: NodeResult, node: Node | None, compiled: CompiledFields, sec
         "compiled_code": secrets.mask_code(result.compiled_sql),
         "relation_name": secrets.mask_code(compiled.relation_name(node)) if node else None,
         "batch_results": _batches(result.batches) if result.batches else None,
-        "overload_results": None,  # a function's overloads succeed or fail with it
+        "overload_results": msgspec.to_builtins(result.overloads),
     }
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from decimal import Decimal
 from typing import Any
 
@@ -30,6 +31,8 @@ def handle(call: CommandCall) -> int:
     words = request.selected_words
     # Tests that only came along with a model are not what was asked for.
     asked = [each for each in fetched if not each.startswith("test.") or rendered_name(call, each) in words]
+    if not asked:
+        _refuse_functions(call, words)
     for index, unique_id in enumerate(asked or fetched):
         name = rendered_name(call, unique_id)
         rows = fetched[unique_id]
@@ -50,6 +53,14 @@ def handle(call: CommandCall) -> int:
         preview = "".join(f"{plain(line)}\n" for line in lines)
         output.say(lines, "result", "ShowNode", document | of_event | {"preview": preview})
     return exit_code(call, finished, CANNOT_RENDER)
+
+
+def _refuse_functions(call: CommandCall, words: Collection[str]) -> None:
+    for node in call.session.manifest.nodes.values():
+        if node.kind == "function" and node.name in words:
+            example = f"select {{{{ function('{node.name}') }}}}(...)"
+            message = f"'{node.name}' is a function, so it has no rows to show."
+            raise UsageError(message, hint=f'Call it: minidbt show --inline "{example}"')
 
 
 def _with_exact_numbers(value: Any) -> Any:

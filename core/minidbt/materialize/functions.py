@@ -5,17 +5,20 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from msgspec.structs import replace
+
 from minidbt.adapters.base.relation import Relation
 from minidbt.compile.compiler import overload_nodes, place_error
 from minidbt.compile.sql_text import without_final_semicolon
 from minidbt.context.run_context import RunContext
 from minidbt.context.run_time_macros import fails_while_parsing
-from minidbt.errors import Cancelled, DatabaseError, MinidbtError, ProjectError
+from minidbt.errors import Cancelled, DatabaseError, MinidbtError, Problem, ProjectError
 from minidbt.materialize.grants_and_docs import grant_difference
 from minidbt.materialize.lifecycle import rebuilding, run_main, warn
 from minidbt.materialize.outcome import Outcome
 from minidbt.resources.compiled import Compiled
 from minidbt.resources.nodes import Function, Json
+from minidbt.resources.results import Overloads
 from minidbt.resources.words import LANGUAGE_NAMES
 from minidbt.templating.macros import DBT, Builtin, builtins
 
@@ -34,10 +37,13 @@ def build_function(context: RunContext, compiled: Compiled | None, materialize: 
     joins_overloads = _check_overloads(context, function)
     _show_overloads(context, compiled)
     outcome = materialize(context, compiled)
-    if joins_overloads:
+    names = tuple(overload.defined_in for overload in function.overloads)
+    if not names:
         return outcome
-    problems = []
-    for overload in compiled.overloads:
+    if joins_overloads:
+        return replace(outcome, overloads=Overloads(names))
+    problems: dict[str, Problem] = {}
+    for name, overload in zip(names, compiled.overloads, strict=True):
         inner = context.for_node(overload.node)
         _show_overloads(inner, compiled)
         try:
@@ -48,14 +54,15 @@ def build_function(context: RunContext, compiled: Compiled | None, materialize: 
             context.connection.rollback()
             if isinstance(error, DatabaseError):
                 place_error(error, overload)
-            problems.append(error.at(overload.node.file, None).problem)
+            problems[name] = error.at(overload.node.file, None).problem
         statements = (context.activity.executed_sql, inner.activity.executed_sql)
         context.activity.note_main_statement(";\n\n".join(filter(None, statements)))
+    overloads = Overloads(tuple(name for name in names if name not in problems), tuple(problems))
     if not problems:
-        return outcome
-    created = len(compiled.overloads) - len(problems)
-    message = f"{created} of {len(compiled.overloads)} overloads. {problems[0].message}"
-    return Outcome("partial success", message, error=problems[0])
+        return replace(outcome, overloads=overloads)
+    first = problems[overloads.failed[0]]
+    message = f"{len(overloads.successful)} of {len(names)} overloads. {first.message}"
+    return Outcome("partial success", message, error=first, overloads=overloads)
 
 
 def _refuse_incomplete(function: Function) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from msgspec import Struct
 
 from minidbt.errors import Problem
-from minidbt.resources.results import Batches, Freshness, Status
+from minidbt.resources.results import Batches, Freshness, Overloads, Status
 from minidbt.resources.rows import Rows
 
 
@@ -21,3 +21,4 @@ class Outcome(Struct, frozen=True):
     rows: Rows | None = None
     freshness: Freshness | None = None
     batches: Batches | None = None
+    overloads: Overloads | None = None

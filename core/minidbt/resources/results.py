@@ -33,6 +33,13 @@ class Batches(Struct, frozen=True):
     failed: tuple[tuple[datetime, datetime], ...] = ()
 
 
+class Overloads(Struct, frozen=True):
+    """Those of a function, by their `defined_in`."""
+
+    successful: tuple[str, ...] = ()
+    failed: tuple[str, ...] = ()
+
+
 class NodeResult(Struct, frozen=True, kw_only=True):
     unique_id: str
     status: Status
@@ -44,6 +51,7 @@ class NodeResult(Struct, frozen=True, kw_only=True):
     finished: float = 0.0
     thread: str = "main"
     compiled_sql: str | None = None
+    compiled_overloads: tuple[str, ...] = ()  # the bodies of a function's overloads
     assumptions: tuple[Assumption, ...] = ()  # what `compiled_sql` rests on, if it was compiled offline
     executed_sql: str | None = None
     rows_affected: int | None = None
@@ -55,6 +63,7 @@ class NodeResult(Struct, frozen=True, kw_only=True):
     previous_rows: Rows | None = None  # what the relation held before, under `Request.keep_previous`
     freshness: Freshness | None = None
     batches: Batches | None = None
+    overloads: Overloads | None = None
 
     @property
     def failed(self) -> bool:

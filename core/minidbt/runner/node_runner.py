@@ -367,6 +367,7 @@ class NodeRunner:
             compiled=run.compiled_at or run.finished_at,
             finished=run.finished_at,
             thread=threading.current_thread().name,
+            compiled_overloads=tuple(each.sql for each in run.compiled.overloads) if run.compiled else (),
             assumptions=run.compiled.assumptions if run.compiled else (),
             executed_sql=run.context.activity.executed_sql,
             response=run.context.activity.response,
