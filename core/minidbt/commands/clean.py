@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from minidbt.commands.shared import flags
 from minidbt.commands.shared.call import CommandCall, short_path
+from minidbt.commands.shared.project_file import warn_of_project_file
 from minidbt.commands.shared.spec import Spec
 from minidbt.session import clean_project
 
 
 def handle(call: CommandCall) -> int:
+    warn_of_project_file(call)
     cleaned = clean_project(
         call.project_dir,
         call.flag("vars"),

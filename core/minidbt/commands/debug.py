@@ -7,11 +7,11 @@ from collections.abc import Callable
 from minidbt import __version__
 from minidbt.commands.shared.call import CommandCall, short_path
 from minidbt.commands.shared.flags import Flag
+from minidbt.commands.shared.project_file import warn_of_project_file
 from minidbt.commands.shared.spec import Spec
 from minidbt.errors import MinidbtError, TemplateError, UsageError
 from minidbt.report.problems import problem_lines
 from minidbt.resources.words import counted
-from minidbt.session import read_project_file
 
 # An allow-list, so that a new kind of credential is never printed by accident.
 _HARMLESS_SETTINGS = (
@@ -77,7 +77,7 @@ def _error_of(call: CommandCall, name: str, check: Callable[[CommandCall], list[
 
 
 def _project(call: CommandCall) -> list[str]:
-    package = read_project_file(call.project_dir, call.flag("vars"))
+    package, _ = warn_of_project_file(call)
     return [f"{package.name} in {package.root}"]
 
 

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from minidbt.commands.shared.call import CommandCall
 from minidbt.commands.shared.flags import Flag
+from minidbt.commands.shared.project_file import warn_of_project_file
 from minidbt.commands.shared.spec import Spec
 from minidbt.errors import UsageError
 from minidbt.report.tables import column
 from minidbt.report.text import width
 from minidbt.resources.packages import InstallOptions
 from minidbt.resources.words import counted
-from minidbt.session import install_packages, read_project_file, report_warnings
+from minidbt.session import install_packages, report_warnings
 
 
 def handle(call: CommandCall) -> int:
@@ -24,9 +25,8 @@ def handle(call: CommandCall) -> int:
         upgrade=call.flag("upgrade", False),
         may_ask=output.may_ask,
     )
+    _, request = warn_of_project_file(call)
     installation = install_packages(call.project_dir, call.flag("vars"), options)
-    project_flags = read_project_file(call.project_dir, call.flag("vars")).settings.get("flags") or {}
-    request = call.command_line.with_defaults(project_flags).request()
     report_warnings(installation.warnings, request, output.warn_of)
     packages = installation.packages
     if not packages:
