@@ -52,6 +52,11 @@ def package(ref):
     }
 
 
+def macro_entry(entry):
+    macro = "{% macro cents(amount, digits=[2, 3]) %}{% endmacro %}"
+    return {"macros/m.sql": macro, "macros/m.yml": f"macros: [{entry}]"}
+
+
 NOT_NULL = "data_type: int, constraints: [{type: not_null}]"
 EXPOSURE = "exposures: [{name: NAME, type: ml, owner: {name: Data}}]"
 # The name of a warning, a project that gets it, and a near one that does not.
@@ -74,6 +79,11 @@ WARNINGS = [
             "models/a.sql": "select 1::decimal(9) as id",
             "models/a.yml": contract("table", "data_type: decimal(9)"),
         },
+    ),
+    (
+        "MacroNotFoundForPatch",
+        macro_entry("{name: cent}") | FLAT_TEST,
+        macro_entry("{name: cents}") | FLAT_TEST,
     ),
     ("MicrobatchModelNoEventTimeInputs", batches("tags=[]"), batches("event_time='day'")),
     ("PackageNodeDependsOnRootProjectNode", package("'a'"), package("'shop', 'a'")),
@@ -163,3 +173,45 @@ def test_the_most_exact_listing_decides(options, name, treatment):
 def test_options_that_cannot_be_meant_are_refused(options):
     with pytest.raises(UsageError, match="warn_error_options"):
         WarningPolicy(False, options)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "count"),
+    [
+        ("", 0),
+        ("{name: amount, type: column}, {name: digits, type: 'optional[dict[str, list[int]]]'}", 0),
+        ("{name: amount}", 1),
+        ("{name: digits}, {name: amount}", 1),
+        ("{name: amount, type: number}, {name: digits, type: 'dict[int]'}", 2),
+        ("{name: amount, type: list}, {name: digits}", 1),
+    ],
+)
+def test_a_macros_arguments_are_checked_on_request(make_project, arguments, count):
+    root = make_project(macro_entry(f"{{name: cents, arguments: [{arguments}]}}") | {"models/a.sql": QUERY})
+    assert warned(root) == []
+    assert warned(root, show_all_deprecations=True) == ["InvalidMacroAnnotation"] * count
+    (root / "dbt_project.yml").write_text(PROJECT_FILE + "flags: {validate_macro_args: false}")
+    assert warned(root, show_all_deprecations=True) == []
+
+
+@pytest.mark.parametrize("command", ["clean", "debug", "deps"])
+def test_the_project_files_warnings_come_before_any_work(make_project, run_minidbt, command):
+    files = {
+        "dbt_project.yml": PROJECT_FILE + "data-paths: [data]",
+        "packages.yml": "packages: [{local: kit}]",
+        "kit/dbt_project.yml": "name: kit",
+        "target/kept": "",
+    }
+    root = make_project(files)
+    before = set(root.rglob("*"))
+    assert run_minidbt(root, f"{command} --warn-error").returncode == 2
+    assert set(root.rglob("*")) == before
+    done = run_minidbt(root, command)
+    assert done.returncode == 0
+    assert "data-paths" in done.stdout
+
+
+def test_a_schema_of_none_is_warned_of_at_parse(make_project):
+    macro = "{% macro generate_schema_name(name, node) %}{{ return(none) }}{% endmacro %}"
+    manifest = Session(make_project({"macros/m.sql": macro, "models/a.sql": QUERY})).load()
+    assert [warning.name for warning in manifest.warnings] == ["GenerateSchemaNameNullValueDeprecation"]

@@ -20,6 +20,7 @@ from minidbt.resources.rows import Rows
 from minidbt.templating.macros import builtins
 
 SHOWN_ROWS = 5
+_HEADER_FLAG = "require_sql_header_in_test_configs"
 _TRUE_WORDS = ("true", "t", "yes", "y", "on", "1")
 _FALSE_WORDS = ("false", "f", "no", "n", "off", "0")
 
@@ -56,6 +57,9 @@ def materialization_test_default(context: RunContext) -> Json:
         limit = None
     warn_if, error_if = _thresholds(context)
     counting = str(context.call("get_test_sql", sql, config.fail_calc, warn_if, error_if, limit))
+    runs_header = config.sql_header and context.workspace.project.flags.get(_HEADER_FLAG)
+    if runs_header and not relations:  # storing the failures has run it already
+        counting = f"{config.sql_header}\n{counting}"
     context.activity.note_main_statement(counting)
     reply = context.connection.execute(counting, fetch=True)
     context.activity.store(MAIN, StoredResult(context, response_to(reply), reply.rows))

@@ -127,7 +127,7 @@ def outline(
         name=name,
         package=package,
         fqn=fqn,
-        path=f"analysis/{file.path}" if kind == "analysis" else file.path,
+        path="/".join((*parser.analysis_folders, file.path)) if kind == "analysis" else file.path,
         original_file_path=file.original_file_path,
         file=file.shown,
         line=line,
@@ -261,7 +261,7 @@ def _outlines(parser: Parser, file: SourceFile) -> Iterator[CodeNode]:
     code = "" if file.role == "seed" else file.text.strip()
     fqn = file.fqn(name)
     if file.role == "analysis":
-        fqn = (fqn[0], "analysis", *fqn[1:])
+        fqn = (fqn[0], *parser.analysis_folders, *fqn[1:])
     yield outline(parser, file, file.role, name, fqn, code, line)
 
 

@@ -84,12 +84,15 @@ def layers(project: Project, package: Package, node: Node, own: Iterable[Layer],
 
     `form` is the attribute of a `Package` to read: `settings` or `unrendered`.
     """
-    found = _project_layers(package, form, node)
+    sections = SECTIONS.get(node.kind, ())
+    if node.kind == "analysis" and project.flags.get("require_corrected_analysis_fqns"):
+        sections = ("analyses",)
+    found = _project_layers(package, form, node, sections)
     for layer in own:
         if layer.values or layer.written:
             found.append(layer)
     if package.name != project.name:
-        found += _project_layers(project.package, form, node)
+        found += _project_layers(project.package, form, node, sections)
     return found
 
 
@@ -137,11 +140,11 @@ def undefined_in_project_file(written: Iterable[Layer]) -> Mistake | None:
     return None
 
 
-def _project_layers(package: Package, form: str, node: Node) -> list[Layer]:
+def _project_layers(package: Package, form: str, node: Node, sections: Iterable[str]) -> list[Layer]:
     """A layer for each level of a dbt_project.yml that sets configs on the way to the node's fqn."""
     found = []
     settings = getattr(package, form)
-    for section in SECTIONS.get(node.kind, ()):
+    for section in sections:
         level = settings.get(section)
         depth = 0
         while isinstance(level, dict):

@@ -83,7 +83,8 @@ def _test(
     namespace, macro = _package_and_name(entries, written_name, line)
     has_flat_arguments = not kwargs.get("arguments") and not kwargs.keys() <= _NOT_ARGUMENTS
     has_flat_config = not kwargs.keys().isdisjoint(_CONFIG_KEYS)
-    if isinstance(kwargs.get("arguments"), dict | None):  # any other value is an argument of that name
+    # Without that flag, or with any other value, `arguments` is itself an argument.
+    if parser.nests_test_arguments and isinstance(kwargs.get("arguments"), dict | None):
         kwargs |= _arguments(kwargs.pop("arguments", None))
     config = _take_config(entries, declared, kwargs)
     custom_name = kwargs.pop("name", None)

@@ -23,6 +23,7 @@ from minidbt.parse.definitions import read_docs, read_macros
 from minidbt.parse.files import SourceFile, read_files, read_osi_files
 from minidbt.parse.linking import Linker
 from minidbt.parse.load_errors import LoadErrors
+from minidbt.parse.macro_entries import described_macros, entries_of_no_macro
 from minidbt.parse.namesakes import refuse_ambiguous_enabling
 from minidbt.parse.node_warnings import node_warnings, unmeasurable_sources
 from minidbt.parse.overloads import fold_overloads
@@ -37,7 +38,7 @@ from minidbt.parse.uncalled import uncalled_overrides
 from minidbt.parse.unrendered import compares_unrendered
 from minidbt.project.env_file import unread_env_file
 from minidbt.resources.manifest import Manifest
-from minidbt.resources.nodes import Json, Macro
+from minidbt.resources.nodes import Json
 from minidbt.resources.project import Project
 from minidbt.resources.secrets import Secrets
 from minidbt.templating.cache_file import cache_folder, engine_stamp
@@ -206,6 +207,7 @@ def _link(
         *workspace.adapter.profile_warnings(),
         *(warning for warning in of_files if not _is_about_a_package(warning, project)),
         *patches.warnings,
+        *entries_of_no_macro(project.name, workspace.manifest.macros, patches.macros, errors),
         *linker.warnings,
         *clashes,
         *unreadable_files(nodes),
@@ -218,7 +220,7 @@ def _link(
     return replace(
         workspace.manifest,
         nodes=nodes,
-        macros=_described(workspace.manifest.macros, patches.macros),
+        macros=described_macros(workspace.manifest.macros, patches.macros),
         disabled=tuple(linker.disabled),
         selectors=selectors,
         warnings=tuple(dict.fromkeys(warnings)),
@@ -231,20 +233,6 @@ def _is_about_a_package(warning: Problem, project: Project) -> bool:
     """Advice on files that the user did not write is only noise."""
     prefixes = tuple(package.prefix for package in project.dependencies)
     return warning.name in _ADVICE and str(warning.path).startswith(prefixes)
-
-
-def _described(macros: Mapping[str, Macro], patches: Sequence[Patch]) -> dict[str, Macro]:
-    described = dict(macros)
-    for patch in patches:
-        if macro := macros.get(f"macro.{patch.package}.{patch.name}"):
-            described[macro.unique_id] = msgspec.structs.replace(
-                macro,
-                description=patch.description,
-                arguments=patch.arguments,
-                config=patch.config,
-                patch_path=patch.patch_path,
-            )
-    return described
 
 
 def _conditions(project: Project, adapter: Adapter, files: FilesByRole, overrides: SourceOverrides) -> str:

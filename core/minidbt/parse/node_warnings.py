@@ -25,6 +25,14 @@ def node_warnings(project: Project, nodes: Mapping[str, Node], errors: LoadError
                 yield from _unused_constraints(node)
             if node.is_microbatch:
                 yield from _unfiltered_batches(node, nodes)
+            elif node.is_unbatched:
+                message = (
+                    f"'{node.label}' is built by the project's microbatch macro at once, and not in batches."
+                )
+                hint = "Remove the flag require_batched_execution_for_custom_microbatch_strategy."
+                yield Problem(
+                    message, node.file, hint=hint, name="MicrobatchMacroOutsideOfBatchesDeprecation"
+                )
         elif isinstance(node, Exposure) and not _EXPOSURE_NAME.fullmatch(node.name):
             message = f"The exposure's name '{node.name}' has more than letters, digits and underscores."
             hint = "Put the name for people under `label`."

@@ -55,6 +55,15 @@ class Parser:
         self.errors = errors
         self.fixtures = fixtures_by_name(files["fixture"], errors)
         self.source_overrides = source_overrides
+        flags = self.project.flags
+        self.nests_test_arguments = bool(flags.get("require_generic_test_arguments_property", True))
+        self.analysis_folders: tuple[str, ...] = ("analysis",)  # what leads an analysis's path and fqn
+        if flags.get("require_corrected_analysis_fqns"):
+            self.analysis_folders = ()
+        self._has_own_microbatch = False
+        if not flags.get("require_batched_execution_for_custom_microbatch_strategy", True):
+            macros = workspace.manifest.macros.values()
+            self._has_own_microbatch = any(macro.name == "get_incremental_microbatch_sql" for macro in macros)
         self._invocation = invocation
         self._properties = files["properties"]
         # For each package, the context that runs the naming macros, and whether it has any of its own.
@@ -119,6 +128,8 @@ class Parser:
             tags=tuple(dict.fromkeys((*node.tags, *typed.tags))),
             group=node.group or typed.group,
         )
+        if self._has_own_microbatch and node.is_microbatch:
+            node = replace(node, is_unbatched=True)
         if package.undefined or self.project.package.undefined:
             node = with_mistake(node, configs.undefined_in_project_file(written))
         if problems:
@@ -209,6 +220,9 @@ class Parser:
         database, schema, alias = names
         if schema is None and self.project.flags.get("require_valid_schema_from_generate_schema_name"):
             raise ProjectError(f"The naming macros gave '{node.name}' no schema.")
+        if schema is None:
+            message = f"The naming macros gave '{node.name}' no schema."
+            parsed.warnings.append(Problem(message, node.file, name="GenerateSchemaNameNullValueDeprecation"))
         node = replace(node, database=database, schema=schema or "", alias=alias or "")
         if not has_relation(node) or node.is_ephemeral:
             return node

@@ -250,6 +250,7 @@ class Model(RefableNode, frozen=True, kw_only=True):
     version: Version | None = None
     latest_version: Version | None = None
     time_spine: Json | None = None
+    is_unbatched: bool = False  # its strategy is the project's own microbatch, which a flag has run just once
 
     @property
     def label(self) -> str:
@@ -261,7 +262,10 @@ class Model(RefableNode, frozen=True, kw_only=True):
 
     @property
     def is_microbatch(self) -> bool:
-        return self.config.materialized == "incremental" and self.config.incremental_strategy == "microbatch"
+        config = self.config
+        if config.incremental_strategy != "microbatch" or self.is_unbatched:
+            return False
+        return config.materialized == "incremental"
 
     @property
     def has_contract(self) -> bool:

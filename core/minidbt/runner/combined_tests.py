@@ -25,6 +25,7 @@ def may_be_combined(node: Node) -> bool:
         test is not None
         and test.name in ("unique", "not_null", "accepted_values")
         and not has_counting_config(node)
+        and "sql_header" not in node.raw_config
     )
 
 

@@ -22,7 +22,7 @@ def macro_entry(macro: Macro, calls: list[str], lists_parameters: bool) -> Json:
     is_materialization = opening.lstrip("{%-+ \t\r\n").startswith("materialization")
     arguments = macro.arguments
     if not arguments and lists_parameters and not is_materialization:
-        arguments = tuple({"name": name} for name in _parameters(opening))
+        arguments = tuple({"name": name} for name in parameter_names(opening))
     meta = _mapping(macro.config.get("meta"))
     written_docs = _mapping(macro.config.get("docs"))
     docs = {key: written_docs.get(key, default) for key, default in _DOCS.items()}
@@ -49,7 +49,7 @@ def macro_entry(macro: Macro, calls: list[str], lists_parameters: bool) -> Json:
     }
 
 
-def _parameters(opening: str) -> list[str]:
+def parameter_names(opening: str) -> list[str]:
     """The names in a macro's opening tag. Jinja's parser would take longer than writing the whole file."""
     names = []
     depth = 0
