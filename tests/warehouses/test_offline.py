@@ -178,6 +178,9 @@ def test_a_child_is_marked_for_its_ephemeral_parent(project, server):
         ("{% if answer | length > 0 and answer[0][0] > 0 %}some{% endif %}", "some"),
         ("{% call statement('s', true) %}q{% endcall %}{{ load_result('s')['data'][0][0] }}", "__unknown__"),
         ("{{ adapter.execute('q', fetch=true)[1].rows[0][0] }}", "__unknown__"),
+        ("{{ adapter.commit() }}{{ adapter.list_relations('w', 's')[0].identifier }}", "__unknown__"),
+        ("{{ list_schemas('w').rows[0][0] }} {{ adapter.list_schemas('w')[0] }}", "__unknown__ __unknown__"),
+        ("{{ adapter.get_column_schema_from_query('q')[0].name }}", "__unknown__"),
     ],
 )
 def test_an_unknown_answer_takes_what_templates_do_with_one(project, template, sql):

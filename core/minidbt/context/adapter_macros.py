@@ -63,7 +63,7 @@ def call_adapter_macro(context: RunContext, name: str, *args: Any) -> Any:
 def list_relations(context: RunContext, schema: Relation) -> list[Relation]:
     adapter = context.adapter
     if not is_replaced(context, "list_relations_without_caching"):
-        return adapter.list_relations(context.connection, schema)
+        return context.list_relations(schema)
     relations = []
     columns = ("database", "name", "schema", "type")
     for database, name, schema_name, kind in _rows(
@@ -80,8 +80,7 @@ def list_schemas(context: RunContext, database: str | None) -> list[str]:
     """`database` may be in quotes."""
     if is_replaced(context, "list_schemas"):
         return [str(name) for (name,) in _rows(context, "list_schemas", ("name",), database)]
-    name = database.strip(context.adapter.quote_character) if database else None
-    return context.adapter.list_schemas(context.connection, name)
+    return context.list_schemas(database)
 
 
 def schema_exists(context: RunContext, database: str | None, schema: str) -> bool:

@@ -345,7 +345,7 @@ class RunTimeAdapterObject(AdapterObject):
         return list(adapter_macros.call_adapter_macro(self._context, "get_columns_in_relation", relation))
 
     def get_column_schema_from_query(self, sql: str) -> list[Column]:
-        return self._adapter.query_columns(self._context.connection, sql)
+        return self._context.query_columns(sql)
 
     def _existing(self, relation: Relation) -> Relation | None:
         return self._context.existing(relation)
@@ -354,7 +354,7 @@ class RunTimeAdapterObject(AdapterObject):
         return self._context.send(sql, begin, fetch, limit)
 
     def _commit(self) -> None:
-        self._context.connection.commit()
+        self._context.commit()
 
     def _change(self, macro: str, *args: Any) -> None:
         adapter_macros.call_adapter_macro(self._context, macro, *args)

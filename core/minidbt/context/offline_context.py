@@ -9,10 +9,9 @@ from typing import Any
 from minidbt.adapters.base.column import Column
 from minidbt.adapters.base.connection import Reply
 from minidbt.adapters.base.relation import Relation
-from minidbt.context.adapter_object import RunTimeAdapterObject
 from minidbt.context.run_context import RunContext
 from minidbt.context.seen_columns import Seen, SeenColumns
-from minidbt.context.unknown import UNANSWERED, UNKNOWN, UNKNOWN_TEXT
+from minidbt.context.unknown import UNANSWERED, UNKNOWN_TEXT
 from minidbt.context.workspace import Invocation, Workspace
 from minidbt.resources.compiled import Assumption, AssumptionKind
 from minidbt.resources.nodes import Node
@@ -65,9 +64,6 @@ class OfflineContext(RunContext):
         self._known.assumed[node.unique_id] = context.assumed
         return context
 
-    def builtin(self, name: str) -> Any:
-        return _OfflineAdapterObject(self) if name == "adapter" else super().builtin(name)
-
     def assume(self, kind: AssumptionKind, text: str) -> None:
         self.assumed[Assumption(kind, " ".join(text.split()))] = None
 
@@ -105,22 +101,15 @@ class OfflineContext(RunContext):
         self.assume("columns", "the columns of a query are unknown")
         return [self.adapter.column_class(UNKNOWN_TEXT, UNKNOWN_TEXT)]
 
-
-class _OfflineAdapterObject(RunTimeAdapterObject):
-    _context: OfflineContext
-
-    def list_relations_without_caching(self, schema_relation: Relation) -> list[Relation]:
-        self._context.assume("answer", f"the relations in {schema_relation.render()} are unknown")
-        return [schema_relation.include(identifier=True).incorporate({"identifier": UNKNOWN}, type="table")]
+    def list_relations(self, schema: Relation) -> list[Relation]:
+        self.assume("answer", f"the relations in {schema.render()} are unknown")
+        return [self.adapter.relation(schema.database, schema.schema, UNKNOWN_TEXT, "table")]
 
     def list_schemas(self, database: str | None) -> list[str]:
-        self._context.assume("answer", "the list of schemas is unknown")
-        return [UNKNOWN]
+        self.assume("answer", "the list of schemas is unknown")
+        return [UNKNOWN_TEXT]
 
-    def get_column_schema_from_query(self, sql: str) -> list[Column]:
-        return self._context.query_columns(sql)
-
-    def _commit(self) -> None:
+    def commit(self) -> None:
         pass
 
 

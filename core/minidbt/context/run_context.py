@@ -130,6 +130,17 @@ class RunContext(NodeContext):
         self.adapter.note_columns(relation, ((column.name, column.sql_type) for column in columns))
         return columns
 
+    def list_relations(self, schema: Relation) -> list[Relation]:
+        return self.adapter.list_relations(self.connection, schema)
+
+    def list_schemas(self, database: str | None) -> list[str]:
+        """`database` may be in quotes."""
+        name = database.strip(self.adapter.quote_character) if database else None
+        return self.adapter.list_schemas(self.connection, name)
+
+    def commit(self) -> None:
+        self.connection.commit()
+
     def query_columns(self, sql: str) -> list[Column]:
         return self.adapter.query_columns(self.connection, sql)
 

@@ -8,7 +8,6 @@ import time
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from functools import cached_property
 from importlib import import_module
 from importlib.util import find_spec
 from itertools import islice
@@ -66,12 +65,8 @@ class ServerAdapter(Adapter):
         """Raise `DatabaseError` unless the warehouse answers. Needed where `_open` may send nothing."""
 
     def obstacle(self) -> Problem | None:
-        return self.target.fault or self._missing_driver
-
-    @cached_property
-    def _missing_driver(self) -> Problem | None:
-        if _is_installed(self.driver):
-            return None
+        if self.target.fault or _is_installed(self.driver):
+            return self.target.fault
         try:
             self.import_driver()
         except ProjectError as error:

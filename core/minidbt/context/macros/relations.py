@@ -90,13 +90,12 @@ def check_schema_exists(context: NodeContext, information_schema: Relation, sche
 
 @while_parsing(gives=[])
 def _schema_names(context: RunContext, database: str | None) -> list[str]:
-    name = database.strip(context.adapter.quote_character) if database else None
-    return context.adapter.list_schemas(context.connection, name)
+    return context.list_schemas(database)
 
 
 @while_parsing(gives=[])
 def _relations_in(context: RunContext, schema: Relation) -> list[Relation]:
-    return context.adapter.list_relations(context.connection, schema)
+    return context.list_relations(schema)
 
 
 def sql_convert_columns_in_relation(context: NodeContext, table: Any) -> list[Column]:
