@@ -99,6 +99,11 @@ WARNED = {
     "a doc block without a name": ({"models/d.md": "{% docs %}{% enddocs %}"}, "models/d.md:1", "no name"),
     "tests at the top": ({"models/p.yml": "version: 2\ndata_tests: [unique]"}, "models/p.yml:2", "no 'name'"),
     "a tag without quotes": (configured("tags=[daily]"), "models/a.sql:2", "'daily' is undefined"),
+    "arguments that are no mapping": (
+        with_test("{unique: {arguments: [x]}}"),
+        "models/p.yml:2",
+        "are ignored",
+    ),
     "half a threshold": ({"models/p.yml": SOURCE}, "models/p.yml:1", "both a count and a period"),
     "a disabled model described twice": (
         configured("enabled=false") | {"models/p.yml": "models:\n- name: a\n- name: a"},

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import PurePosixPath
 
 from msgspec.structs import replace
 
@@ -253,7 +254,8 @@ def _outlines(parser: Parser, file: SourceFile) -> Iterator[CodeNode]:
     if file.role == "snapshot":
         for block in _snapshot_blocks(file):
             line = block.line + block.opening.count("\n")
-            fqn = file.fqn(name, block.name)
+            # dbt drops only the last suffix here, so `a.sql.j2` gives `a.sql`.
+            fqn = file.fqn(PurePosixPath(file.path).stem, block.name)
             yield outline(parser, file, "snapshot", block.name, fqn, block.body, line)
         return
     blank_start = len(file.text) - len(file.text.lstrip())

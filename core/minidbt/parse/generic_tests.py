@@ -83,9 +83,13 @@ def _test(
     namespace, macro = _package_and_name(entries, written_name, line)
     has_flat_arguments = not kwargs.get("arguments") and not kwargs.keys() <= _NOT_ARGUMENTS
     has_flat_config = not kwargs.keys().isdisjoint(_CONFIG_KEYS)
-    # Without that flag, or with any other value, `arguments` is itself an argument.
-    if parser.nests_test_arguments and isinstance(kwargs.get("arguments"), dict | None):
-        kwargs |= _arguments(kwargs.pop("arguments", None))
+    # Without that flag, `arguments` is itself an argument.
+    if parser.nests_test_arguments and (nested := kwargs.pop("arguments", None)):
+        if isinstance(nested, dict):
+            kwargs |= _arguments(nested)
+        else:
+            message = "This test's 'arguments' are ignored, as they are not a mapping."
+            entries.parsed.warnings.append(Problem(message, file.shown, line, name="IgnoredKey"))
     config = _take_config(entries, declared, kwargs)
     custom_name = kwargs.pop("name", None)
     description = entries.text(kwargs, "description")
