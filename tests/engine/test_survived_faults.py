@@ -154,6 +154,12 @@ def test_a_block_of_text_in_a_config_loses_its_last_line_break(make_project):
     }
 
 
+def test_a_description_under_config_stays_as_written(make_project):
+    files = described('config: {description: "{{ owner() }}\\n", alias: "{{ \'b\' }}"}')
+    config = Session(make_project(MODELS | files)).load().find("a").raw_config
+    assert config == {"description": "{{ owner() }}\n", "alias": "b"}
+
+
 def test_two_relations_that_differ_only_in_case_stop_only_a_run_of_either(make_project):
     session = Session(make_project(MODELS | {"models/b.sql": "{{ config(alias='A') }} select 2"}))
     assert session.run("run", select="other").success

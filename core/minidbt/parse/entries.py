@@ -217,7 +217,13 @@ class Entries:
     def config(self, entry: Json, lifted: Iterable[str] = ()) -> Json:
         """An entry's `config`, with the keys that may also stand beside it."""
         config = {key: self.value(entry, key, None, _TEXT_IN_META) for key in lifted if key in entry}
-        config |= self.mapping_of(entry, "config")
+        written = entry.get("config")
+        if isinstance(written, dict) and "description" in written:  # dbt does not render this one either
+            config |= self.values(written, but=("description",)) | {
+                "description": plain(written["description"])
+            }
+        else:
+            config |= self.mapping_of(entry, "config")
         self.check_keys(entry, config, KNOWN_KEYS, "config")
         return config
 
