@@ -215,3 +215,9 @@ def test_a_schema_of_none_is_warned_of_at_parse(make_project):
     macro = "{% macro generate_schema_name(name, node) %}{{ return(none) }}{% endmacro %}"
     manifest = Session(make_project({"macros/m.sql": macro, "models/a.sql": QUERY})).load()
     assert [warning.name for warning in manifest.warnings] == ["GenerateSchemaNameNullValueDeprecation"]
+
+
+def test_a_selector_that_displaces_select_is_warned_of(make_project):
+    root = make_project({"models/a.sql": QUERY, "selectors.yml": "selectors: [{name: one, definition: a}]"})
+    assert warned(root, selector="one") == []
+    assert warned(root, selector="one", exclude=("a",)) == ["SelectExcludeIgnoredWithSelectorWarning"]

@@ -136,6 +136,10 @@ class _Selection:
         included = parse_arguments(request.select)
         excluded = parse_arguments(request.exclude)
         name = request.selector
+        if name and (request.select or request.exclude):
+            message = "--select and --exclude are ignored, because --selector is given."
+            hint = f"To combine them, use --select selector:{name}."
+            self._warn(Problem(message, hint=hint, name="SelectExcludeIgnoredWithSelectorWarning"))
         if not (name or request.select or request.exclude):
             name = default_selector(self._manifest.selectors)
         if name:
