@@ -47,8 +47,8 @@ class DerivedFields:
         if not (test.test and test.refs) or test.test.file_key_name.startswith("sources."):
             return None
         ref = test.refs[-1]
-        names = self._manifest.names
-        found = names.ref(replace(ref, package=test.package), test.package) or names.ref(ref, test.package)
+        # dbt looks among the enabled nodes of the test's own package, then among all disabled ones.
+        found = self._manifest.names.ref(replace(ref, package=test.package), test.package)
         found = found or self._disabled_names.ref(ref, test.package)
         return found.unique_id if found else None
 
