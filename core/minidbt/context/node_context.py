@@ -175,8 +175,8 @@ class NodeContext(ABC):
 
     def is_overridden(self, name: str) -> bool:
         """Whether a user's macro, or a unit test's override, takes the place of this built-in macro."""
-        found = self.workspace.macros.find(name, self.node.package)
-        if not isinstance(found, Builtin):
+        macros = self.workspace.macros
+        if not (macros.is_only_built_in(name) or isinstance(macros.find(name, self.node.package), Builtin)):
             return True
         return name in self._macro_results or f"{DBT}.{name}" in self._macro_results
 

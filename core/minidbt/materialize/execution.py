@@ -10,8 +10,6 @@ from minidbt.errors import MinidbtError, ProjectError, did_you_mean
 from minidbt.materialize.custom import refuse_other_language, refuse_wrong_result
 from minidbt.materialize.data_tests import verdict
 from minidbt.materialize.foreign_keys import foreign_key_lock
-from minidbt.materialize.functions import build_function
-from minidbt.materialize.incremental.microbatch import run_batches
 from minidbt.materialize.mistakes import refuse_mistakes
 from minidbt.materialize.outcome import Outcome
 from minidbt.materialize.own_table import refuse_to_replace_named_table
@@ -76,8 +74,15 @@ def _execute(context: RunContext, compiled: Compiled | None) -> Outcome:
     if context.request.command == "clone":
         return _materialize(context, compiled)
     if isinstance(node, Function):
+        from minidbt.materialize.functions import build_function
+
         return build_function(context, compiled, _materialize)
-    outcome = run_batches(context, _materialize) if node.is_microbatch else _materialize(context, compiled)
+    if node.is_microbatch:
+        from minidbt.materialize.incremental.microbatch import run_batches
+
+        outcome = run_batches(context, _materialize)
+    else:
+        outcome = _materialize(context, compiled)
     if outcome.status == "success" and has_pointer(context):
         pointer = pointer_context(context)
         _materialize(pointer, Compiled(pointer.node, pointer.node.raw_code, pointer.node.raw_code))

@@ -10,7 +10,6 @@ from minidbt.context.run_context import RunContext
 from minidbt.context.run_time_macros import fails_while_parsing, while_parsing
 from minidbt.errors import ProjectError
 from minidbt.materialize.configs import config_as
-from minidbt.materialize.contracts import contracted_table_sql
 from minidbt.materialize.foreign_keys import is_dropped_before_rebuild, referrers_set_aside
 from minidbt.materialize.lifecycle import create_indexes, rebuilding, replace_relation, run_main, warn
 from minidbt.materialize.staging import own_query
@@ -39,6 +38,8 @@ def _under_contract(context: RunContext, temporary: bool, relation: Relation, qu
 
     None for a temporary table, which is created without them.
     """
+    from minidbt.materialize.contracts import contracted_table_sql
+
     context.call("get_assert_columns_equivalent", query)
     return None if temporary else contracted_table_sql(context, relation, query)
 

@@ -2,51 +2,70 @@
 
 from __future__ import annotations
 
-from types import MappingProxyType
-
 from minidbt.context.macros import registry as context_macros
-from minidbt.materialize import (
-    clones,
-    contracts,
-    data_tests,
-    external,
-    freshness,
-    functions,
-    grants_and_docs,
-    lifecycle,
-    models,
-    seed_macros,
-    seeds,
-    unit_test_macros,
-    version_pointers,
-)
-from minidbt.materialize.incremental import materialization as incremental
-from minidbt.materialize.incremental import schema_changes
-from minidbt.materialize.incremental import strategies as incremental_strategies
-from minidbt.materialize.snapshots import materialization as snapshots
-from minidbt.materialize.snapshots import queries as snapshot_queries
-from minidbt.materialize.snapshots import strategies as snapshot_strategies
+from minidbt.templating.macros import LazyBuiltins
 
-_MODULES = (
-    context_macros,
-    lifecycle,
-    models,
-    seeds,
-    seed_macros,
-    data_tests,
-    unit_test_macros,
-    freshness,
-    incremental,
-    incremental_strategies,
-    schema_changes,
-    snapshots,
-    snapshot_queries,
-    snapshot_strategies,
-    contracts,
-    grants_and_docs,
-    external,
-    clones,
-    version_pointers,
-    functions,
-)
-MACROS = MappingProxyType({name: macro for module in _MODULES for name, macro in module.MACROS.items()})
+# The names in each module's `MACROS`. A test keeps the two in step.
+NAMES_BY_MODULE = {
+    "minidbt.materialize.lifecycle": "create_indexes get_create_index_sql run_hooks",
+    "minidbt.materialize.models": """
+        create_table_as get_create_table_as_sql create_view_as get_create_view_as_sql
+        get_create_materialized_view_as_sql refresh_materialized_view materialization_table_default
+        materialization_view_default materialization_materialized_view_default
+        materialization_dynamic_table_default materialization_table_function_default
+    """,
+    "minidbt.materialize.seeds": "materialization_seed_default load_agate_table",
+    "minidbt.materialize.seed_macros": """
+        create_csv_table reset_csv_table load_csv_rows get_csv_sql get_binding_char get_batch_size
+    """,
+    "minidbt.materialize.data_tests": "get_test_sql materialization_test_default",
+    "minidbt.materialize.unit_test_macros": """
+        get_unit_test_sql get_columns_for_unit_tests validate_fixture_rows get_fixture_sql get_expected_sql
+        format_row
+    """,
+    "minidbt.materialize.freshness": """
+        collect_freshness collect_freshness_custom_sql get_relation_last_modified
+    """,
+    "minidbt.materialize.incremental.materialization": "materialization_incremental_default",
+    "minidbt.materialize.incremental.strategies": """
+        get_incremental_default_sql get_incremental_append_sql get_incremental_delete_insert_sql
+        get_incremental_merge_sql get_incremental_insert_overwrite_sql get_incremental_microbatch_sql
+        get_delete_insert_merge_sql get_merge_sql get_insert_overwrite_merge_sql get_merge_update_columns
+        incremental_strategy_macro get_insert_into_sql
+    """,
+    "minidbt.materialize.incremental.schema_changes": """
+        diff_column_data_types check_for_schema_changes sync_column_schemas process_schema_changes
+        incremental_validate_on_schema_change diff_columns
+    """,
+    "minidbt.materialize.snapshots.materialization": """
+        create_columns post_snapshot materialization_snapshot_default build_snapshot_staging_table
+    """,
+    "minidbt.materialize.snapshots.queries": "build_snapshot_table snapshot_staging_table snapshot_merge_sql",
+    "minidbt.materialize.snapshots.strategies": """
+        get_snapshot_table_column_names snapshot_hard_deletes strategy_dispatch snapshot_timestamp_strategy
+        snapshot_check_strategy snapshot_check_all_get_existing_columns
+    """,
+    "minidbt.materialize.contracts": """
+        get_assert_columns_equivalent get_column_names get_select_subquery get_table_columns_and_constraints
+        get_column_schema_from_query column_definitions table_constraint_clauses assert_columns_equivalent
+        table_columns_and_constraints
+    """,
+    "minidbt.materialize.grants_and_docs": """
+        apply_grants copy_grants persist_docs alter_relation_comment alter_column_comment get_show_grant_sql
+        get_grant_sql get_revoke_sql call_dcl_statements should_revoke validate_doc_columns
+    """,
+    "minidbt.materialize.external": "materialization_external_default register_upstream_external_models",
+    "minidbt.materialize.clones": "can_clone_table create_or_replace_clone materialization_clone_default",
+    "minidbt.materialize.version_pointers": "generate_latest_version_pointer_alias",
+    "minidbt.materialize.functions": """
+        function_execute_build_sql scalar_function_create_replace_signature_sql
+        get_aggregate_function_create_replace_signature formatted_scalar_function_args_sql
+        get_formatted_aggregate_function_args scalar_function_volatility_sql
+        get_aggregate_function_volatility_specifier unsupported_volatility_warning
+        get_function_language_specifier get_function_python_options scalar_function_body_sql
+        formatted_scalar_function_args_javascript scalar_function_volatility_javascript scalar_function_sql
+        scalar_function_python scalar_function_javascript aggregate_function_sql aggregate_function_python
+        aggregate_function_javascript materialization_function_default
+    """,
+}
+MACROS = LazyBuiltins(context_macros.NAMES_BY_MODULE | NAMES_BY_MODULE)

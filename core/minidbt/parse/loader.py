@@ -26,19 +26,15 @@ from minidbt.parse.load_errors import LoadErrors
 from minidbt.parse.macro_entries import described_macros, entries_of_no_macro
 from minidbt.parse.namesakes import refuse_ambiguous_enabling
 from minidbt.parse.node_warnings import node_warnings, unmeasurable_sources
-from minidbt.parse.overloads import fold_overloads
 from minidbt.parse.parsed import ParseCache, Parsed, Patch
 from minidbt.parse.parser import Parser, SourceOverrides
 from minidbt.parse.patches import Patches, add_entry_mistakes
-from minidbt.parse.properties import parse_properties
 from minidbt.parse.selectors import read_selectors
-from minidbt.parse.semantic import with_known_models
-from minidbt.parse.sources import source_overrides
 from minidbt.parse.uncalled import uncalled_overrides
 from minidbt.parse.unrendered import compares_unrendered
 from minidbt.project.env_file import unread_env_file
 from minidbt.resources.manifest import Manifest
-from minidbt.resources.nodes import Json
+from minidbt.resources.nodes import AnyNode, Function, Json, Node, SemanticNode
 from minidbt.resources.project import Project
 from minidbt.resources.secrets import Secrets
 from minidbt.templating.cache_file import cache_folder, engine_stamp
@@ -94,7 +90,11 @@ class Loader:
                 files[file.role].append(file)
         files["osi"] = read_osi_files(project.package, self._source, errors)
         selectors = read_selectors(project, adapter.target_values(), self._source, errors)
-        overrides = source_overrides(files["properties"], errors) if project.dependencies else {}
+        overrides: SourceOverrides = {}
+        if project.dependencies:
+            from minidbt.parse.sources import source_overrides
+
+            overrides = source_overrides(files["properties"], errors)
         conditions = _conditions(project, adapter, files, overrides)
         last = self._take_last(project, adapter, conditions)
         workspace = last or self._without_nodes(project, adapter, files, errors)
@@ -146,7 +146,7 @@ class Loader:
 
     def _parse(self, parser: Parser, files: FilesByRole) -> tuple[list[Parsed], Patches]:
         """Properties files come first, since their entries configure the nodes of the code files."""
-        parts = [self._cache.get(_key(file), parse_properties, parser, file) for file in files["properties"]]
+        parts = [self._cache.get(_key(file), _parse_properties, parser, file) for file in files["properties"]]
         code_files = [file for role in _CODE_ROLES for file in files[role]]
         patches = Patches(parts, code_files, parser.errors)
         code = self._parse_code(parser, patches)
@@ -173,6 +173,13 @@ class Loader:
         ]
 
 
+def _parse_properties(parser: Parser, file: SourceFile) -> Parsed:
+    """The readers of YAML entries are many, and a load from the cache needs none of them."""
+    from minidbt.parse.properties import parse_properties
+
+    return parse_properties(parser, file)
+
+
 def _project_text(project: Project, files: FilesByRole, parts: Sequence[Parsed]) -> Iterator[str]:
     """What the project's authors wrote, and the names that its nodes get."""
     for package in project.packages:
@@ -194,7 +201,7 @@ def _link(
     project = workspace.project
     parsed = [node for part in parts for node in part.nodes]
     has_all_nodes = not errors.found
-    linker = Linker(project, fold_overloads(with_known_models(parsed, errors), errors), errors)
+    linker = Linker(project, _linkable(parsed, errors), errors)
     nodes = linker.link()
     add_entry_mistakes(nodes, parts)
     clashes = check_clashes(project, workspace.adapter, nodes, errors)
@@ -227,6 +234,20 @@ def _link(
         own_package_first=linker.own_package_first,
         compares_unrendered=compares_unrendered(project),
     )
+
+
+def _linkable(parsed: list[AnyNode], errors: LoadErrors) -> Sequence[Node]:
+    """The nodes after the steps that need all files. Each step is for a kind that few projects have."""
+    classes = set(map(type, parsed))
+    if any(issubclass(each, SemanticNode) for each in classes):
+        from minidbt.parse.semantic import with_known_models
+
+        parsed = with_known_models(parsed, errors)
+    if Function in classes:
+        from minidbt.parse.overloads import fold_overloads
+
+        return fold_overloads(parsed, errors)
+    return parsed
 
 
 def _is_about_a_package(warning: Problem, project: Project) -> bool:

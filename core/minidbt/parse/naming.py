@@ -10,7 +10,6 @@ from jinja2 import Environment, TemplateSyntaxError
 
 from minidbt.context.config_function import NamingConfigFunction
 from minidbt.context.macros.naming import generate_alias_name, generate_database_name, generate_schema_name
-from minidbt.context.node_objects import NodeObject, macro_dict
 from minidbt.context.parse_context import ParseContext
 from minidbt.context.workspace import Invocation, Workspace
 from minidbt.errors import Problem
@@ -35,6 +34,8 @@ class Namer(ParseContext):
         if name == "config":
             return NamingConfigFunction(self)
         if name == "model":
+            from minidbt.context.node_objects import macro_dict
+
             found = (self.workspace.macros.own(macro, self.node.package) for macro in NAMING_MACROS)
             return next((macro_dict(macro) for macro in found if macro), {})
         if name in ("pre_hooks", "post_hooks"):
@@ -62,6 +63,8 @@ def relation_names(namer: ParseContext, node: CodeNode, shown: Json | None) -> l
 
 def checked_names(namer: ParseContext, node: CodeNode) -> tuple[list[str | None], Mistake | None]:
     """The names from the project's own macros, and a mistake if an undefined name was printed into one."""
+    from minidbt.context.node_objects import NodeObject
+
     shown = NodeObject(node_dict(node))
     with watching() as printed:
         names = relation_names(namer, node, shown)

@@ -44,13 +44,15 @@ def node_warnings(project: Project, nodes: Mapping[str, Node], errors: LoadError
 def unmeasurable_sources(workspace: Workspace, nodes: Mapping[str, Node]) -> Iterator[Problem]:
     """Sources with freshness limits, and no way to tell their age."""
     adapter = workspace.adapter
-    macro = workspace.macros.for_adapter("get_relation_last_modified", workspace.project.name)
-    if adapter.knows_last_modified or not isinstance(macro, Builtin):
+    if adapter.knows_last_modified:
         return
     for node in nodes.values():
         if not isinstance(node, Source) or node.config.loaded_at_field or node.config.loaded_at_query:
             continue
-        if node.config.freshness.warn_after or node.config.freshness.error_after:
+        if not (node.config.freshness.warn_after or node.config.freshness.error_after):
+            continue
+        macro = workspace.macros.for_adapter("get_relation_last_modified", workspace.project.name)
+        if isinstance(macro, Builtin):
             message = f"{node.label} has freshness limits, but {adapter.type} cannot tell its age."
             hint = "Give it a loaded_at_field or a loaded_at_query."
             yield Problem(message, node.file, node.line, hint, "FreshnessConfigProblem")

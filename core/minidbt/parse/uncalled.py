@@ -19,11 +19,10 @@ _UNCALLED_MACROS = """
 def uncalled_overrides(project: Project, macros: MacroTable) -> Iterator[Problem]:
     """A warning for each such macro in the root project."""
     for name in _UNCALLED_MACROS.split():
-        if macros.in_package(DBT, name):
-            continue
         dispatched = [f"{prefix}__{name}" for prefix in macros.prefixes]
         for spelling in (name, *dispatched):
-            if macro := macros.own(spelling, project.name):
+            macro = macros.own(spelling, project.name)
+            if macro and not macros.in_package(DBT, name):
                 message = f"The macro '{spelling}' replaces a step of dbt's that minidbt does not take."
                 hint = "It has no effect, unless one of your own macros calls it."
                 yield Problem(message, macro.file, macro.line, hint, "UncalledOverride")

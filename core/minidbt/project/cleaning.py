@@ -10,7 +10,8 @@ from pathlib import Path
 
 from minidbt.errors import MinidbtError, ProjectError
 from minidbt.project.loading import read_package, settings_that_read_target
-from minidbt.project.packages.declared import local_folder, packages_file, read_entries
+from minidbt.project.packages.declared import local_folder, read_entries
+from minidbt.project.packages.listing import packages_file
 from minidbt.project.yaml_files import YamlFile, find_yaml
 from minidbt.resources.cleaned import Cleaned
 from minidbt.resources.nodes import Json

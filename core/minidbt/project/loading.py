@@ -13,7 +13,7 @@ from minidbt.errors import Problem, ProjectError
 from minidbt.files import DISK, FileSource
 from minidbt.project.file_rules import check_project_file
 from minidbt.project.old_settings import RENAMED_KEYS, old_setting_warnings
-from minidbt.project.packages.declared import listed_packages, packages_file
+from minidbt.project.packages.listing import listed_packages, packages_file
 from minidbt.project.profiles import NoProfile, find_profiles, read_target
 from minidbt.project.yaml_files import YamlFile, find_yaml, read_yaml
 from minidbt.resources.nodes import Json

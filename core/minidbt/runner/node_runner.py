@@ -26,7 +26,6 @@ from minidbt.errors import Cancelled, DatabaseError, MinidbtError, Offline, Prob
 from minidbt.events import Noticed
 from minidbt.materialize.data_tests import SHOWN_ROWS
 from minidbt.materialize.execution import compiles_itself, execute
-from minidbt.materialize.freshness import check_freshness
 from minidbt.materialize.outcome import Outcome
 from minidbt.resources.compiled import Compiled
 from minidbt.resources.nodes import (
@@ -397,6 +396,8 @@ def _shown_sql(context: RunContext, compiled: Compiled | None) -> str:
 def _do_command(context: RunContext, compiled: Compiled | None) -> Outcome:
     command = context.request.command
     if command == "freshness":
+        from minidbt.materialize.freshness import check_freshness
+
         return check_freshness(context)
     if command in COMPILING_COMMANDS:
         return Outcome()

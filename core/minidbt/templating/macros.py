@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from importlib import import_module
 from typing import Any
 
 from msgspec import Struct
@@ -43,6 +44,29 @@ def builtins(*functions: Callable[..., Any], dispatched: bool = True) -> dict[st
     return {f.__name__: Builtin(f.__name__, f, dispatched) for f in functions}
 
 
+class LazyBuiltins(Mapping[str, Builtin]):
+    """Built-ins by name. A module is imported when one of its macros is first read, as most never are."""
+
+    def __init__(self, names_by_module: Mapping[str, str]) -> None:
+        """For each module, the keys of its `MACROS`, with white space between them."""
+        self._modules = {name: module for module, names in names_by_module.items() for name in names.split()}
+        self._loaded: dict[str, Builtin] = {}
+
+    def __getitem__(self, name: str) -> Builtin:
+        if name not in self._loaded:
+            self._loaded[name] = import_module(self._modules[name]).MACROS[name]
+        return self._loaded[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._modules
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._modules)
+
+    def __len__(self) -> int:
+        return len(self._modules)
+
+
 class MacroTable:
     """All macros of a project and its packages, and the built-ins, which are the package `dbt`."""
 
@@ -63,6 +87,8 @@ class MacroTable:
         self._packages: dict[str, dict[str, Macro]] = {package: {} for package in packages}
         for macro in macros:
             self._packages[macro.package][macro.name] = macro
+        self._own_names = {name for macros in self._packages.values() for name in macros}
+        self._only_built_in: dict[str, bool] = {}
         self._found: dict[tuple[str, str], Found | None] = {}
         self._for_adapter: dict[tuple[str, str], Found | None] = {}
 
@@ -81,6 +107,13 @@ class MacroTable:
         if (name, package) not in self._found:
             self._found[name, package] = self.own(name, package) or self.in_package(DBT, name)
         return self._found[name, package]
+
+    def is_only_built_in(self, name: str) -> bool:
+        """Whether it names a built-in of which no package has a version. This imports no built-in."""
+        if name not in self._only_built_in:
+            spellings = (name, *(f"{prefix}__{name}" for prefix in self.prefixes))
+            self._only_built_in[name] = name in self._builtins and self._own_names.isdisjoint(spellings)
+        return self._only_built_in[name]
 
     def for_adapter(self, name: str, package: str) -> Found | None:
         """The macro behind a method of `adapter`. As in dbt, any package's comes before the built-in one."""

@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from typing import Any
 
 from minidbt.adapters.base.column import Column
-from minidbt.adapters.base.relation import Relation
 from minidbt.context.node_context import NodeContext
 from minidbt.resources.nodes import Json
 from minidbt.templating.macros import builtins
@@ -36,24 +35,6 @@ def format_columns(context: NodeContext, columns: Iterable[Column]) -> list[Json
     return [context.call("format_column", column) for column in columns]
 
 
-def validate_doc_columns(
-    context: NodeContext, relation: Relation, column_dict: Json, existing_column_names: Iterable[str]
-) -> Json:
-    """Those of the described columns that the relation has. Warns of the others."""
-    exact = set(existing_column_names)
-    folded = {name.lower() for name in exact}
-    present = {
-        name: column
-        for name, column in column_dict.items()
-        if name in exact or (not column.get("quote") and name.lower() in folded)
-    }
-    if lacking := [name for name in column_dict if name not in present]:
-        context.variable("exceptions").warn(
-            f"{relation} lacks these described columns: {', '.join(lacking)}."
-        )
-    return present
-
-
 def get_merge_unique_key_match(context: NodeContext, source_unique_key: str, target_unique_key: str) -> str:
     return str(context.call("equals", source_unique_key, target_unique_key)).strip()
 
@@ -80,4 +61,4 @@ def postgres_escape_comment(context: NodeContext, comment: str) -> str:
 
 MACROS = builtins(
     get_empty_schema_sql, format_column, get_merge_unique_key_match, get_limit_sql, validate_sql
-) | builtins(format_columns, validate_doc_columns, get_show_sql, postgres_escape_comment, dispatched=False)
+) | builtins(format_columns, get_show_sql, postgres_escape_comment, dispatched=False)

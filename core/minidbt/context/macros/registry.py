@@ -2,29 +2,54 @@
 
 from __future__ import annotations
 
-from types import MappingProxyType
+from minidbt.templating.macros import LazyBuiltins
 
-from minidbt.context import statements
-from minidbt.context.macros import (
-    catalog,
-    generic_tests,
-    naming,
-    portable,
-    query_sql,
-    relation_sql,
-    relations,
-    snapshot_sql,
-)
-
-_MODULES = (
-    portable,
-    naming,
-    generic_tests,
-    relations,
-    statements,
-    query_sql,
-    relation_sql,
-    snapshot_sql,
-    catalog,
-)
-MACROS = MappingProxyType({name: macro for module in _MODULES for name, macro in module.MACROS.items()})
+# The names in each module's `MACROS`. A test keeps the two in step.
+NAMES_BY_MODULE = {
+    "minidbt.context.macros.portable": """
+        type_string type_timestamp type_float type_numeric type_bigint type_int type_boolean cast safe_cast
+        cast_bool_to_text concat hash length position replace right split_part string_literal
+        escape_single_quotes any_value bool_or listagg array_construct array_append array_concat except
+        intersect equals current_timestamp current_timestamp_backcompat current_timestamp_in_utc_backcompat
+        snapshot_get_time snapshot_string_as_time snapshot_hash_arguments date date_trunc dateadd datediff
+        last_day get_powers_of_two generate_series get_intervals_between date_spine default_last_day
+        convert_datetime dates_in_range partition_range py_current_timestring
+    """,
+    "minidbt.context.macros.naming": """
+        generate_schema_name generate_alias_name generate_database_name make_temp_relation
+        make_intermediate_relation make_backup_relation generate_schema_name_for_env
+    """,
+    "minidbt.context.macros.generic_tests": """
+        test_unique test_not_null test_accepted_values test_relationships get_where_subquery
+        should_store_failures
+    """,
+    "minidbt.context.macros.relations": """
+        get_columns_in_relation get_columns_in_query get_empty_subquery_sql get_limit_subquery_sql
+        get_or_create_relation list_schemas list_relations_without_caching information_schema_name
+        create_schema drop_schema drop_relation get_drop_sql rename_relation truncate_relation
+        alter_column_type alter_relation_add_remove_columns check_schema_exists get_true_sql drop_table
+        drop_view drop_materialized_view drop_schema_named load_relation should_full_refresh is_incremental
+        get_quoted_csv get_seed_column_quoted_csv drop_relation_if_exists make_hook_config before_begin
+        in_transaction after_commit set_sql_header sql_convert_columns_in_relation get_list_of_column_names
+        load_cached_relation
+    """,
+    "minidbt.context.statements": "statement noop_statement run_query",
+    "minidbt.context.macros.query_sql": """
+        get_empty_schema_sql format_column get_merge_unique_key_match get_limit_sql validate_sql
+        format_columns get_show_sql postgres_escape_comment
+    """,
+    "minidbt.context.macros.relation_sql": """
+        get_create_sql get_rename_sql get_rename_table_sql get_rename_view_sql
+        get_rename_materialized_view_sql get_create_intermediate_sql get_rename_intermediate_sql
+        get_create_backup_sql get_drop_backup_sql get_replace_view_sql get_replace_table_sql get_replace_sql
+        handle_existing_table support_multiple_grantees_per_dcl_statement get_dcl_statement_list
+        create_or_replace_view
+    """,
+    "minidbt.context.macros.snapshot_sql": """
+        unique_key_fields unique_key_join_on unique_key_is_null unique_key_is_not_null
+        get_dbt_valid_to_current get_snapshot_get_time_data_type get_updated_at_column_data_type
+        check_time_data_types
+    """,
+    "minidbt.context.macros.catalog": "get_catalog get_catalog_relations",
+}
+MACROS = LazyBuiltins(NAMES_BY_MODULE)

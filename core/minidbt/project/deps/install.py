@@ -15,7 +15,8 @@ from minidbt.project.cleaning import work_at
 from minidbt.project.deps.lock import LOCK_FILE, declaration_hash, read_pins, write_lock
 from minidbt.project.deps.resolving import Resolver
 from minidbt.project.loading import read_package
-from minidbt.project.packages.declared import packages_file, read_entries
+from minidbt.project.packages.declared import read_entries
+from minidbt.project.packages.listing import packages_file
 from minidbt.project.yaml_files import YamlFile, find_yaml, parse_yaml
 from minidbt.resources.nodes import Json
 from minidbt.resources.packages import Installation, Installed, InstallOptions

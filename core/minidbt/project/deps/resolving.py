@@ -19,9 +19,9 @@ from minidbt.project.packages.declared import (
     PackageEntry,
     local_folder,
     make_entry,
-    packages_file,
     read_entries,
 )
+from minidbt.project.packages.listing import packages_file
 from minidbt.project.yaml_files import find_yaml
 from minidbt.resources.nodes import Json
 from minidbt.resources.packages import InstallOptions
