@@ -7,7 +7,7 @@ import json
 import os
 from pathlib import Path
 
-from airflow.sdk import DAG
+from airflow.sdk import DAG, TriggerRule
 from cosmos import DbtDag, ExecutionConfig, ProfileConfig, ProjectConfig, RenderConfig
 from cosmos.constants import ExecutionMode, InvocationMode, LoadMode
 from cosmos.operators.local import DbtSourceLocalOperator
@@ -26,7 +26,7 @@ def note_warnings(context):
 
 
 def dag_of(name, load, mode=ExecutionMode.LOCAL, fault=""):
-    return DbtDag(
+    dag = DbtDag(
         dag_id=name,
         project_config=ProjectConfig(ROOT, manifest_path=MANIFEST, env_vars={"SHOP_FAULT": fault}),
         profile_config=PROFILE,
@@ -34,6 +34,12 @@ def dag_of(name, load, mode=ExecutionMode.LOCAL, fault=""):
         execution_config=ExecutionConfig(execution_mode=mode, **SUBPROCESS),
         on_warning_callback=note_warnings,
     )
+    # A watcher's first sensors may start before the build. `dag.test` runs one task at a time, so such a
+    # sensor would wait for ever.
+    for task in dag.tasks:
+        if task.trigger_rule == TriggerRule.ALWAYS:
+            task.trigger_rule = TriggerRule.ALL_DONE
+    return dag
 
 
 def edges(dag):

@@ -1,5 +1,6 @@
 """Airflow with Cosmos, in its subprocess mode, does the same with minidbt as with dbt."""
 
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -23,7 +24,8 @@ def reports(tools, drive, tmp_path_factory):
         }
         return drive("COSMOS_PYTHON", "in_airflow.py", executable, env)
 
-    return {tool: report(executable) for tool, executable in tools.items()}
+    with ThreadPoolExecutor() as pool:
+        return dict(zip(tools, pool.map(report, tools.values()), strict=True))
 
 
 @pytest.mark.parametrize("way", ["from ls", "from manifest"])

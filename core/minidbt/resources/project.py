@@ -146,8 +146,10 @@ class Project:
 
     def custom_environment(self) -> dict[str, str]:
         """What the user has set to be recorded with each run."""
-        prefix = "DBT_ENV_CUSTOM_ENV_"
-        environment = self.environment
-        return {
-            name.removeprefix(prefix): environment[name] for name in environment if name.startswith(prefix)
-        }
+        return custom_variables(self.environment)
+
+
+def custom_variables(environment: Mapping[str, str]) -> dict[str, str]:
+    """The DBT_ENV_CUSTOM_ENV_ variables, without that prefix."""
+    prefix = "DBT_ENV_CUSTOM_ENV_"
+    return {name.removeprefix(prefix): environment[name] for name in environment if name.startswith(prefix)}

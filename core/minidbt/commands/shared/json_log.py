@@ -8,9 +8,8 @@ from datetime import UTC, datetime
 from typing import Any
 from uuid import uuid4
 
+from minidbt.resources.project import custom_variables
 from minidbt.resources.secrets import Secrets
-
-_CUSTOM = "DBT_ENV_CUSTOM_ENV_"
 
 # dbt's code for each of its events that minidbt sends. minidbt's own events have none.
 _CODES = {
@@ -56,8 +55,7 @@ class Envelope:
     def __init__(self) -> None:
         self.invocation_id = str(uuid4())
         # The first lines are written before there is a session to hide the environment's secrets.
-        custom = {name: value for name, value in os.environ.items() if name.startswith(_CUSTOM)}
-        self._extra = Secrets().mask_code({name.removeprefix(_CUSTOM): custom[name] for name in custom})
+        self._extra = Secrets().mask_code(custom_variables(os.environ))
 
     def info(self, name: str, level: str, message: str, thread: str, mask: Callable[[str], str]) -> Any:
         """A line's `info`."""
