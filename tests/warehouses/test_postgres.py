@@ -1,5 +1,6 @@
 """What only PostgreSQL has: views that are bound to their tables, roles and indexes."""
 
+import json
 from datetime import date
 
 import pytest
@@ -150,6 +151,15 @@ def test_a_lost_connection_fails_one_node_only(warehouse):
 def test_an_error_points_at_the_line_of_the_model(warehouse):
     warehouse.write(table("select\n  1 as a,\n  no_such_column"))
     assert warehouse.attempt()["m"].error.location == "models/m.sql:4"
+
+
+@postgres
+def test_the_artifacts_have_the_command_tag_and_the_owner(warehouse):
+    result = warehouse.build(table("select 1 as id union all select 2"))["m"]
+    assert result.response == {"_message": "SELECT 2", "code": "SELECT", "rows_affected": 2}
+    catalog = json.loads(warehouse.session().generate_docs().with_name("catalog.json").read_text())
+    [(user,)] = warehouse.session().query("select current_user").data
+    assert catalog["nodes"]["model.shop.m"]["metadata"]["owner"] == user
 
 
 @postgres
