@@ -75,6 +75,13 @@ def test_a_dataset_follows_its_table_and_its_file(semantic_layer):
     assert "web_pages" in parents(semantic_layer)
 
 
+def test_with_an_unknown_schema_a_dataset_goes_by_its_tables_name(semantic_layer, run_minidbt):
+    settings = "type: postgres, host: 127.0.0.1, user: me, dbname: shop, schema: \"{{ env_var('UNSET') }}\""
+    edit(semantic_layer / "profiles.yml", "type: duckdb, path: shop.duckdb", settings)
+    done = run_minidbt(semantic_layer, "ls --select +semantic_model:web_pages --output name")
+    assert done.stdout.split() == ["pages", "web_pages"], done.stderr
+
+
 @pytest.mark.parametrize(
     ("file", "old", "new", "line", "words"),
     [
@@ -87,6 +94,7 @@ def test_a_dataset_follows_its_table_and_its_file(semantic_layer):
         ("models/shop.yml", "entity: foreign", "entity: forein", 16, "Did you mean 'foreign'?"),
         ("models/shop.yml", "agg: count, expr: 1, hidden", "hidden", 38, "so it needs 'agg'"),
         ("models/shop.yml", "input_metric: {name: revenue}, ", "", 74, "so it needs 'input_metric'"),
+        ("models/shop.yml", "config: {meta: {own: true}}", "config: 5", 51, "'config' must be a mapping"),
         ("models/shop.yml", "expr: id / 10, ", "", 24, "needs 'expr'"),
         ("models/shop.yml", "agg_time_dimension: placed_on", "agg_time_dimension: status", 7, "'status'"),
     ],

@@ -35,7 +35,7 @@ from minidbt.parse.unrendered import compares_unrendered
 from minidbt.project.env_file import unread_env_file
 from minidbt.resources.manifest import Manifest
 from minidbt.resources.nodes import AnyNode, Function, Json, Node, SemanticNode
-from minidbt.resources.project import Project
+from minidbt.resources.project import Project, Target
 from minidbt.resources.secrets import Secrets
 from minidbt.templating.cache_file import cache_folder, engine_stamp
 from minidbt.templating.macros import Builtin, MacroTable
@@ -201,7 +201,7 @@ def _link(
     project = workspace.project
     parsed = [node for part in parts for node in part.nodes]
     has_all_nodes = not errors.found
-    linker = Linker(project, _linkable(parsed, errors), errors)
+    linker = Linker(project, _linkable(parsed, project.target, errors), errors)
     nodes = linker.link()
     add_entry_mistakes(nodes, parts)
     clashes = check_clashes(project, workspace.adapter, nodes, errors)
@@ -236,13 +236,13 @@ def _link(
     )
 
 
-def _linkable(parsed: list[AnyNode], errors: LoadErrors) -> Sequence[Node]:
+def _linkable(parsed: list[AnyNode], target: Target, errors: LoadErrors) -> Sequence[Node]:
     """The nodes after the steps that need all files. Each step is for a kind that few projects have."""
     classes = set(map(type, parsed))
     if any(issubclass(each, SemanticNode) for each in classes):
         from minidbt.parse.semantic import with_known_models
 
-        parsed = with_known_models(parsed, errors)
+        parsed = with_known_models(parsed, target, errors)
     if Function in classes:
         from minidbt.parse.overloads import fold_overloads
 

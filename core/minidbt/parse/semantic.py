@@ -13,6 +13,7 @@ from minidbt.parse.flat_metrics import with_type_params
 from minidbt.parse.load_errors import LoadErrors
 from minidbt.resources.config import as_list
 from minidbt.resources.nodes import AnyNode, Json, Metric, Model, SavedQuery, SemanticModel, SemanticNode
+from minidbt.resources.project import Target
 
 _METRIC_INPUTS = ("metric", "metrics", "numerator", "denominator", "base_metric", "conversion_metric")
 _QUERY_TEMPLATES = ("filter", "where")  # their Jinja is the semantic layer's own
@@ -76,7 +77,7 @@ def add_saved_query(entries: Entries, entry: Json) -> None:
     add_declared(entries, entry, node)
 
 
-def with_known_models(nodes: list[AnyNode], errors: LoadErrors) -> list[AnyNode]:
+def with_known_models(nodes: list[AnyNode], target: Target, errors: LoadErrors) -> list[AnyNode]:
     """The nodes, once all files are parsed: OSI datasets find their models, and entries of no model go."""
     semantic = [node for node in nodes if isinstance(node, SemanticNode)]
     if any(node.declared_on for node in semantic):
@@ -85,7 +86,7 @@ def with_known_models(nodes: list[AnyNode], errors: LoadErrors) -> list[AnyNode]
     if any(node.is_from_osi for node in semantic):
         from minidbt.parse.osi.nodes import with_models
 
-        nodes = list(with_models(nodes, errors))
+        nodes = list(with_models(nodes, target, errors))
     return nodes
 
 

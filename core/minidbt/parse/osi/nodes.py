@@ -15,6 +15,7 @@ from minidbt.parse.load_errors import LoadErrors
 from minidbt.parse.osi.document import Dataset, Field, Subject, read_document
 from minidbt.parse.parsed import Parsed
 from minidbt.resources.nodes import AnyNode, Json, Metric, Model, NodeT, Ref, SemanticModel
+from minidbt.resources.project import Target
 
 
 def parse_document(file: SourceFile, errors: LoadErrors) -> Parsed:
@@ -35,19 +36,21 @@ def parse_document(file: SourceFile, errors: LoadErrors) -> Parsed:
     return parsed
 
 
-def with_models(nodes: Sequence[AnyNode], errors: LoadErrors) -> Iterator[AnyNode]:
+def with_models(nodes: Sequence[AnyNode], target: Target, errors: LoadErrors) -> Iterator[AnyNode]:
     """The nodes, where each dataset refers to the model whose database, schema and alias are its `source`."""
     models = {
         ".".join(filter(None, (node.database, node.schema, node.alias))).lower(): node
         for node in nodes
         if isinstance(node, Model) and node.enabled
     }
+    # With no usable profile, the database and the schema are stand-ins.
+    by_alias = {model.alias.lower(): model for model in models.values()} if target.fault else {}
     for node in nodes:
         if not (isinstance(node, SemanticModel) and node.is_from_osi):
             yield node
             continue
         source = node.definition["source"]
-        if model := models.get(source.lower()):
+        if model := models.get(source.lower()) or by_alias.get(source.lower().rpartition(".")[2]):
             definition = node.definition | {"model": f"ref('{model.name}')"}
             package = None if model.package == node.package else model.package
             yield replace(node, definition=definition, refs=(Ref(model.name, package, model.version),))

@@ -192,6 +192,7 @@ def check_inline(entries: Entries, model: Json) -> None:
             element = column.get(key)
             if isinstance(element, dict):
                 _check_shape(entries, element, shape)
+                entries.mapping_of(element, "config")  # raises if it is something else
             else:  # its type alone, if anything
                 short = entries.derived({"name": column["name"], key: element}, column)
                 _check_shape(entries, short, _Shape("column", "name", key, {key: shape.choices["type"]}))
