@@ -3,4 +3,4 @@
 __version__ = "0.1.0"
 
 # What projects and artifacts are told when they ask for dbt's version.
-DBT_VERSION = "1.11.0"
+DBT_VERSION = "1.12.0"
