@@ -13,9 +13,11 @@ _CODES = {"bold": 1, "muted": 2, "faint": 2, "error": 31, "success": 32, "warnin
 
 def render(line: Line, colour: bool = False) -> str:
     """The line as text, with colour codes if asked for. Control characters in it are escaped."""
+    if not colour:
+        return escaped("".join([text for text, _ in line]))
     parts = []
     for text, roles in line:
-        if colour and text and roles:
+        if text and roles:
             codes = ";".join(str(_CODES[role]) for role in roles.split())
             parts.append(f"\x1b[{codes}m{escaped(text)}\x1b[0m")
         else:

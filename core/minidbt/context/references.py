@@ -27,6 +27,8 @@ class RefFunction(ABC):
         return runtime_config(self._context)
 
     def __call__(self, *names: Any, **keywords: Any) -> Relation:
+        if len(names) == 1 and type(names[0]) is str and not keywords:  # nearly every call
+            return self._relation(Ref(names[0], None, None))
         if len(names) == 2 and names[0] is None:  # as a project's own `ref` passes on a missing package
             names = names[1:]
         if len(names) not in (1, 2) or not all(isinstance(name, str) for name in names):
@@ -147,9 +149,10 @@ def relation_for(context: RunContext, target: Node) -> Relation:
     else:
         relation = relation_to_read(context, target)
     # --empty does not apply to a snapshot, which would take every row for deleted.
-    if context.request.empty and not isinstance(context.node, (Snapshot, Operation)):
+    request = context.request
+    if request.empty and not isinstance(context.node, (Snapshot, Operation)):
         relation = relation.filtered("false limit 0")
-    sample = context.request.sample
+    sample = request.sample
     if sample and isinstance(context.node, Model) and context.node.language == "sql":
         target.refuse_wrong_config("event_time")
         if target.config.event_time:

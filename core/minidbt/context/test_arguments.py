@@ -8,7 +8,7 @@ from typing import Any
 from minidbt.context.node_context import NodeContext
 from minidbt.errors import TemplateError, did_you_mean
 from minidbt.resources.nodes import GenericTest, Json
-from minidbt.templating.macros import DBT, Builtin, Found
+from minidbt.templating.macros import DBT, Builtin, Found, MacroTable
 from minidbt.templating.templates import explained
 
 _BARE_CALL = re.compile(r"\s*(env_var|ref|var|source|doc)\s*\(.+\)\s*")
@@ -24,14 +24,17 @@ def model_argument(reference: str) -> str:
     return _MODEL_OPENING + reference + _MODEL_CLOSING
 
 
-def find_test(context: NodeContext, test: GenericTest) -> Found:
-    """The macro behind a generic test. Raises `TemplateError` if there is none."""
-    macros = context.workspace.macros
+def macro_of_test(macros: MacroTable, test: GenericTest, package: str) -> Found | None:
+    """The macro behind a generic test that is declared in `package`."""
     name = f"test_{test.name}"
     if test.namespace:
-        found = macros.in_package(test.namespace, name)
-    else:
-        found = macros.find(name, context.node.package)
+        return macros.in_package(test.namespace, name)
+    return macros.find(name, package)
+
+
+def find_test(context: NodeContext, test: GenericTest) -> Found:
+    """The macro behind a generic test. Raises `TemplateError` if there is none."""
+    found = macro_of_test(context.workspace.macros, test, context.node.package)
     if found is None:
         raise _no_such_test(context, test)
     return found
@@ -69,15 +72,19 @@ def rendered_arguments(context: NodeContext, test: GenericTest) -> Json:
 
 
 def _render(context: NodeContext, value: Any) -> Any:
+    if isinstance(value, str):
+        return _render_text(context, value)
     if isinstance(value, list):
         return [_render(context, item) for item in value]
     if isinstance(value, dict):
         return {key: _render(context, item) for key, item in value.items()}
-    if not isinstance(value, str):
-        return value
+    return value
+
+
+def _render_text(context: NodeContext, value: str) -> Any:
     if value.startswith(_MODEL_OPENING) and value.endswith(_MODEL_CLOSING):
         inner = value[len(_MODEL_OPENING) : -len(_MODEL_CLOSING)]
-        return context.call("get_where_subquery", _render(context, inner))
+        return context.call("get_where_subquery", _render_text(context, inner))
     if reference := _REFERENCE.fullmatch(value):
         return context.call(*filter(None, reference.groups()))
     if _BARE_CALL.fullmatch(value):  # YAML may leave the braces out, as in `var('limit')`

@@ -32,11 +32,14 @@ def constraint_faults(model: Model) -> Iterator[Fault]:
     if model.has_contract and not model.columns:
         hint = "List each under 'columns', with its data_type."
         yield Fault("name", f"'{model.label}' has a contract, but no columns.", hint)
+    constraints = model.constraints
+    if not constraints:
+        return
     for constraint in model.table_constraints:
         if fault := type_fault(constraint):
             yield fault
     yield from _primary_key_faults(model)
-    for constraint in model.constraints:
+    for constraint in constraints:
         if constraint["type"] == "foreign_key" and constraint.get("to"):
             yield from _target_faults(str(constraint["to"]))
 

@@ -24,6 +24,7 @@ TEST_KEYS = ("data_tests", "tests")
 _COLUMN_KEYS = frozenset(
     {"name", "description", "data_type", "quote", "meta", "tags", "constraints", "config", *TEST_KEYS}
 )
+_PLAIN_COLUMN_KEYS = frozenset({"name", "description", *TEST_KEYS})
 _LISTS_OF_TEMPLATES = (*TEST_KEYS, "depends_on")  # their items are rendered later, with `ref`
 _RENDERED_LATER = frozenset({"pre_hook", "post_hook", "pre-hook", "post-hook", "loaded_at_query"})
 # dbt also leaves a `description` as text in an entry's `meta`, and in a column's `config`.
@@ -116,12 +117,14 @@ class Entries:
         """As written, unless a template gives the list or an item. Empty if the key is missing or null."""
         value = owner.get(key)
         if key not in _LISTS_OF_TEMPLATES and isinstance(value, list):
-            value = [self._computed(item, owner) for item in value]
-        elif key not in TEST_KEYS:
+            return [item if isinstance(item, dict) else self._computed(item, owner) for item in value]
+        if value is not None and key not in TEST_KEYS:
             value = self._computed(value, owner)
-        if not isinstance(value, list | None):
+        if value is None:
+            return []
+        if not isinstance(value, list):
             raise self.error(owner, key, f"'{key}' must be a list.", "Start each item with '- '.")
-        return value or []
+        return value
 
     def _computed(self, value: Any, owner: Json) -> Any:
         """What a template such as `{{ var('tables') }}` gives. Its mappings get the line of `owner`."""
@@ -233,7 +236,8 @@ class Entries:
 
     def check_keys(self, owner: Json, keys: Json, known: frozenset[str], what: str = "property") -> None:
         """Warn of each of `keys` that is a near miss of a `known` one."""
-        self.parsed.warnings.extend(self.misspellings(owner, keys, known, what).values())
+        if not known.issuperset(keys):
+            self.parsed.warnings.extend(self.misspellings(owner, keys, known, what).values())
 
     def misspellings(
         self, owner: Json, keys: Json, known: frozenset[str] = KNOWN_KEYS, what: str = "config"
@@ -273,7 +277,7 @@ class Entries:
 
     def _column(self, entry: Json) -> ColumnInfo:
         doc_blocks = self.doc_blocks(entry)
-        if not doc_blocks and entry.keys() <= {"name", "description", *TEST_KEYS}:
+        if not doc_blocks and entry.keys() <= _PLAIN_COLUMN_KEYS:
             return ColumnInfo(self.text(entry, "name"), self.text(entry, "description"))
         self.check_keys(entry, entry, _COLUMN_KEYS)
         config = self.mapping_of(entry, "config", _TEXT_IN_META)

@@ -205,7 +205,8 @@ def _suffix(path: str, jinja_suffixes: bool) -> str:
     """The suffix that tells a file's role, in lower case and without its dot."""
     if jinja_suffixes and _without_jinja_suffix(path).lower().endswith((".sql", ".md")):
         path = _without_jinja_suffix(path)
-    return os.path.splitext(path)[1][1:].lower()
+    stem, _, suffix = path.rpartition("/")[2].rpartition(".")
+    return suffix.lower() if stem else ""
 
 
 def _role(kind: str, suffix: str, path: str) -> Role | None:

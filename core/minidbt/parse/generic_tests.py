@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from minidbt.context.capture import Capture
 from minidbt.context.parse_context import ParseContext
-from minidbt.context.test_arguments import call_test, find_test, model_argument, rendered_arguments
+from minidbt.context.test_arguments import call_test, macro_of_test, model_argument, rendered_arguments
 from minidbt.errors import Problem, ProjectError, TemplateError
 from minidbt.parse.configs import KNOWN_KEYS, Layer
 from minidbt.parse.entries import Entries
@@ -64,6 +64,8 @@ def _add_listed_tests(entries: Entries, subject: Subject, owner: Json, column: C
     if owner.get("tests") and "data_tests" in owner:
         raise entries.error(owner, "tests", "Use 'data_tests' or 'tests' here, not both.")
     key = "tests" if owner.get("tests") else "data_tests"
+    if key not in owner:
+        return
     for declared in entries.list_of(owner, key):
         line = entries.yaml.line_of(declared, entries.line(owner))
         try:
@@ -155,20 +157,22 @@ def _fqn(file: SourceFile, name: str) -> tuple[str, ...]:
 
 def _read_edges(entries: Entries, node: DataTest, subject: Subject) -> Capture:
     """Call the test's macro for what it refers to and configures. The subject comes last."""
-    context = entries.parser.context(node)
-    capture = context.capture
     test = node.test
     assert test
-    try:
-        found = find_test(context, test)
-    except TemplateError:
-        found = None  # as in dbt, only this test fails, when it is run
-    if found:
-        capture.macros[found.unique_id] = None
+    found = macro_of_test(entries.parser.workspace.macros, test, node.package)
+    if found is None:
+        capture = Capture()  # as in dbt, only this test fails, when it is run
+    elif isinstance(found, Builtin) and found.name in ("test_unique", "test_not_null"):
         # As in dbt, a wrong argument to one of these two fails only that test.
-        if not (isinstance(found, Builtin) and found.name in ("test_unique", "test_not_null")):
-            _call_while_parsing(context, test, found)
-    if subject.ref:
+        capture = Capture(macros={found.unique_id: None})
+    else:
+        context = entries.parser.context(node)
+        capture = context.capture
+        capture.macros[found.unique_id] = None
+        _call_while_parsing(context, test, found)
+    if subject.ref and not capture.refs:
+        capture.refs.append(subject.ref)
+    elif subject.ref:
         own = (subject.ref.name, None, str(subject.ref.version))
         others = [ref for ref in capture.refs if (ref.name, ref.package, str(ref.version)) != own]
         capture.refs[:] = [*others, subject.ref]
@@ -199,8 +203,7 @@ def _split(declared: Any) -> tuple[Any, Json]:
             "A test must be one name, with its settings under it.", hint="Indent the settings further."
         )
     else:
-        written = declared
-        kwargs = {}
+        return declared, {}
     return written, _arguments(kwargs)
 
 
@@ -261,6 +264,8 @@ def _names(namespace: str | None, macro: str, subject: Subject, kwargs: Json) ->
 
 def _hashable(value: Any) -> Any:
     """The form of the arguments that dbt hashes for a test's id: keys sorted, and every value as text."""
+    if type(value) is str:
+        return value
     if isinstance(value, dict):
         return {key: _hashable(value[key]) for key in sorted(value, key=str)}
     return [_hashable(item) for item in value] if isinstance(value, list) else str(value)

@@ -20,7 +20,6 @@ from minidbt.templating.templates import MISSING
 from minidbt.templating.undefined import undefined_name_in, watching
 
 NAMING_MACROS = ("generate_database_name", "generate_schema_name", "generate_alias_name")
-_BUILT_IN_MACROS = (generate_database_name, generate_schema_name, generate_alias_name)
 _NONE = re.compile(r"(?<![a-z])none(?![a-z])", re.IGNORECASE)
 
 
@@ -48,10 +47,15 @@ def relation_names(namer: ParseContext, node: CodeNode, shown: Json | None) -> l
 
     `shown` is the node as the project's own naming macros see it, or None if the project has none.
     """
-    customs = (node.config.database, node.config.schema, node.config.alias)
+    config = node.config
     if shown is None:
-        names = [macro(namer, custom) for macro, custom in zip(_BUILT_IN_MACROS, customs, strict=True)]
+        names = [
+            generate_database_name(namer, config.database),
+            generate_schema_name(namer, config.schema),
+            generate_alias_name(namer, config.alias),
+        ]
     else:
+        customs = (config.database, config.schema, config.alias)
         names = [
             namer.call(macro, custom, shown) for macro, custom in zip(NAMING_MACROS, customs, strict=True)
         ]
@@ -80,7 +84,7 @@ def printed_none(
     workspace: Workspace, node: Node, names: list[str | None], entry_config: Json
 ) -> Mistake | None:
     """A mistake if a name has the word `none` and the user wrote it nowhere, as in the schema `dev_None`."""
-    if not has_relation(node) or not any(_NONE.search(name or "") for name in names):
+    if not has_relation(node) or not _NONE.search(" ".join(filter(None, names))):
         return None
     written: list[Any] = [NAMING_MACROS, node.fqn, workspace.target_values]
     if any(_NONE.search(text) for text in _texts(node.raw_config)):

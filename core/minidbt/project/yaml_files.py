@@ -145,6 +145,9 @@ class _Builder:
         kind = type(event)
         before = self._values
         self._values += 1
+        is_plain = kind is yaml.ScalarEvent and not (event.anchor or event.tag or event.style)
+        if is_plain and event.value in self._plain:  # as most keys and many values are
+            return self._plain[event.value]
         value: Any
         if kind is yaml.ScalarEvent:
             value = self._scalar(event)
@@ -206,7 +209,7 @@ class _Builder:
                     if not isinstance(other, dict):
                         raise self._error("'<<' needs a mapping, or a list of them.", event)
                     inherited = other | inherited
-            elif isinstance(key, dict | list):
+            elif isinstance(key, (dict, list)):
                 raise self._error(
                     "A key must be text.", event, "Put quotes around a value that starts with {{."
                 )

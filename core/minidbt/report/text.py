@@ -16,7 +16,7 @@ Line = list[Span]
 
 # Control characters but the tab, and the marks that reorder or break a line.
 _CONTROLS = "\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069"
-_UNSAFE_IN_STREAM = re.compile(f"[{_CONTROLS}]")
+_UNSAFE_IN_STREAM = f"[{_CONTROLS}]"
 _UNSAFE_ON_SCREEN = f"[{_CONTROLS}\t\ud800-\udfff]"  # with halves of surrogate pairs
 _CONTROL_PICTURES = 0x2400
 _LEAST_ROOM_FOR_TWO_PARTS = 8
@@ -24,7 +24,9 @@ _LEAST_ROOM_FOR_TWO_PARTS = 8
 
 def escaped(text: str) -> str:
     """For a stream: the text with a backslash escape for each control character."""
-    return _UNSAFE_IN_STREAM.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+    if text.isprintable():
+        return text
+    return re.sub(_UNSAFE_IN_STREAM, lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
 def visible(text: str) -> str:

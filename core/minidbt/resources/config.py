@@ -87,6 +87,8 @@ class ConfigError(ProjectError):
 def with_defaults(node: Node) -> Json:
     """The node's config as dbt shows it, with every key present."""
     defaults = DEFAULTS[node.kind]
+    if not node.raw_config:  # most tests
+        return defaults.copy()
     config = defaults | node.raw_config
     for key in ("docs", "contract", "snapshot_meta_column_names", "latest_version_pointer"):
         if key in node.raw_config and key in defaults and isinstance(node.raw_config[key], dict):

@@ -94,7 +94,7 @@ def _parsed(node: Node, config: Json) -> Json:
         "checksum": {"name": method, "checksum": checksum},
         "tags": list(node.tags),
         "description": node.description,
-        "columns": _columns(node),
+        "columns": _columns(node) if node.columns else {},
         "meta": config["meta"],
         "group": node.group,
         "docs": config.get("docs") or {"show": True, "node_color": None},
@@ -110,18 +110,22 @@ def _parsed(node: Node, config: Json) -> Json:
 def _compilable(node: Node, config: Json) -> Json:
     shape = _parsed(node, config)
     shape.update(_links(node))
-    shape["functions"] = [[ref.package, ref.name] if ref.package else [ref.name] for ref in node.functions]
+    shape["functions"] = _functions(node) if node.functions else []
     shape["language"] = node.language
     shape["compiled_path"] = None
     shape["contract"] = {"enforced": False, "alias_types": True, "checksum": None}
     return shape
 
 
+def _functions(node: Node) -> list[list[str]]:
+    return [[ref.package, ref.name] if ref.package else [ref.name] for ref in node.functions]
+
+
 def _links(node: Node) -> Json:
     return {
         "refs": _refs(node),
-        "sources": [list(source) for source in node.sources],
-        "metrics": [[metric] for metric in node.metrics],
+        "sources": list(map(list, node.sources)),
+        "metrics": [[metric] for metric in node.metrics] if node.metrics else [],
         "depends_on": _depends_on(node),
     }
 
@@ -170,7 +174,8 @@ def _model(node: Model, config: Json) -> Json:
     shape["deprecation_date"] = _moment(node.deprecation_date) if node.deprecation_date else None
     shape["primary_key"] = []
     shape["time_spine"] = semantic_shape.time_spine(node.time_spine) if node.time_spine else None
-    shape["contract"].update(filled({"enforced": False, "alias_types": True}, config["contract"]))
+    if "contract" in node.raw_config:
+        shape["contract"].update(filled({"enforced": False, "alias_types": True}, config["contract"]))
     if shape["contract"]["enforced"]:
         shape["contract"]["checksum"] = dbt_checksums.contract(shape, config["materialized"])
     return shape

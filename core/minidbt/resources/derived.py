@@ -12,6 +12,8 @@ from minidbt.resources.manifest import Manifest, NameIndex
 from minidbt.resources.nodes import DataTest, Json, Metric, Model, Node, SemanticModel
 from minidbt.resources.semantic_shape import metric
 
+_KEY_TESTS = ("unique", "unique_combination_of_columns", "not_null")
+
 
 class DerivedFields:
     """Adds them to the entries of one manifest's nodes."""
@@ -27,7 +29,8 @@ class DerivedFields:
             if node.test and not (subject and subject.package == node.package):
                 shape["attached_node"] = self._subject(node)
         elif isinstance(node, Model):
-            shape["primary_key"] = sorted(_declared_key(shape) or self._tested_key(node))
+            declared = _declared_key(shape) if node.constraints else None
+            shape["primary_key"] = sorted(declared or self._tested_key(node))
         elif isinstance(node, SemanticModel) and node.parents:
             model = manifest.nodes[node.parents[0]]
             shape["node_relation"] = {
@@ -57,11 +60,14 @@ class DerivedFields:
         return NameIndex(self._manifest.project_name, self._manifest.disabled)
 
     @cached_property
-    def _disabled_tests(self) -> dict[str | None, list[DataTest]]:
-        """By the id of what they are declared on."""
+    def _key_tests(self) -> dict[str | None, list[DataTest]]:
+        """The tests that tell of a key, enabled or not, by the id of what they are declared on."""
         tests: dict[str | None, list[DataTest]] = {}
+        for node in self._manifest.nodes.values():
+            if isinstance(node, DataTest) and node.test and node.test.name in _KEY_TESTS:
+                tests.setdefault(node.attached_node, []).append(node)
         for node in self._manifest.disabled:
-            if isinstance(node, DataTest):
+            if isinstance(node, DataTest) and node.test and node.test.name in _KEY_TESTS:
                 tests.setdefault(self._subject(node), []).append(node)
         return tests
 
@@ -70,24 +76,23 @@ class DerivedFields:
 
         A disabled test still tells what the key is meant to be, but counts for less than an enabled one.
         """
-        manifest = self._manifest
-        children = (manifest.nodes[key] for key in manifest.children.get(model.unique_id, ()))
-        tests = [
-            child
-            for child in children
-            if isinstance(child, DataTest) and child.attached_node == model.unique_id
-        ]
         unique: set[str] = set()
         meant_unique: set[str] = set()
         not_null: set[str] = set()
-        for node in (*tests, *self._disabled_tests.get(model.unique_id, ())):
+        for node in self._key_tests.get(model.unique_id, ()):
             test = node.test
             assert test
-            columns = as_list(test.kwargs.get("column_name") or test.kwargs.get("combination_of_columns"))
-            if test.name in ("unique", "unique_combination_of_columns"):
-                (unique if node.enabled else meant_unique).update(map(str, columns))
-            elif test.name == "not_null":
-                not_null.update(map(str, columns))
+            if test.name == "not_null":
+                found = not_null
+            elif node.enabled:
+                found = unique
+            else:
+                found = meant_unique
+            columns = test.kwargs.get("column_name") or test.kwargs.get("combination_of_columns")
+            if isinstance(columns, str):
+                found.add(columns)
+            else:
+                found.update(map(str, as_list(columns)))
         return ((unique | meant_unique) & not_null) or unique or meant_unique
 
 

@@ -87,24 +87,25 @@ class NameIndex:
         self._own_package_first = own_package_first
         self._named: dict[tuple[str, str], list[Node]] = {}
         for node in nodes:
-            if isinstance(node, Source):
-                key = "source", node.label
-            elif isinstance(node, RefableNode):
-                key = "ref", node.name
-            elif isinstance(node, DataTest):
+            if isinstance(node, DataTest):
                 continue
+            if isinstance(node, RefableNode):
+                key = "ref", node.name
+            elif isinstance(node, Source):
+                key = "source", node.label
             else:
                 key = node.kind, node.name
             self._named.setdefault(key, []).append(node)
 
     def ref(self, ref: Ref, asker: str) -> Node | None:
-        found = [
-            node
-            for node in self._named.get(("ref", ref.name), ())
-            if ref.package in (None, node.package) and _has_version(node, ref)
-        ]
-        if len(found) > 1:  # within one package, as in dbt, a seed comes first and a model last
-            found.sort(key=lambda node: (node.kind != "seed", node.kind == "model"))
+        found = []
+        for node in self._named.get(("ref", ref.name), ()):
+            if ref.package in (None, node.package) and _has_version(node, ref):
+                found.append(node)
+        if len(found) == 1:
+            return found[0]
+        # Within one package, as in dbt, a seed comes first and a model last.
+        found.sort(key=lambda node: (node.kind != "seed", node.kind == "model"))
         return self._nearest(found, asker)
 
     def function(self, ref: Ref, asker: str) -> Node | None:

@@ -213,11 +213,12 @@ class Node(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False, tag_
         """Within target/compiled and target/run. A file that declares several nodes becomes a folder."""
         file = self.original_file_path
         inner = self.path
-        if isinstance(self, UnitTest):
-            inner = f"{file.rpartition('/')[0]}/{self.versioned_name}.sql".lstrip("/")
-        elif isinstance(self, Snapshot):
+        is_snapshot = self.kind == "snapshot"
+        if is_snapshot:
             inner = f"{self.name}.sql"
-        if isinstance(self, Snapshot) or not file.endswith(inner.rpartition("/")[2]):
+        elif isinstance(self, UnitTest):
+            inner = f"{file.rpartition('/')[0]}/{self.versioned_name}.sql".lstrip("/")
+        if is_snapshot or not file.endswith(inner.rpartition("/")[2]):
             file += f"/{inner[-_LONGEST_FILE_NAME:]}"
         return f"{self.package}/{file.replace('../', '')}"
 

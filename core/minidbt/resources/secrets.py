@@ -72,9 +72,10 @@ class Secrets:
         words = short | (_folded(short) - public)
         self._in_prose = _Hidden(_spellings(values), _spellings(words))
         self._in_code = self._in_prose  # until `note_project_text` narrows it
+        self._hides_any = any(self._in_prose)
 
     def __bool__(self) -> bool:
-        return any(self._in_prose)
+        return self._hides_any
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Secrets):
@@ -105,12 +106,12 @@ class Secrets:
 
     def mask(self, value: T) -> T:
         """Text for people, or an event or result, with every secret in it hidden."""
-        masked: T = self._mask(value, self._in_prose) if self else value
+        masked: T = self._mask(value, self._in_prose) if self._hides_any else value
         return masked
 
     def mask_code(self, value: T) -> T:
         """The same for what programs read: SQL, and the values of artifacts."""
-        masked: T = self._mask(value, self._in_code) if self else value
+        masked: T = self._mask(value, self._in_code) if self._hides_any else value
         return masked
 
     def _mask(self, value: Any, hidden: _Hidden) -> Any:

@@ -43,9 +43,10 @@ def split_shape(source: str) -> Shape | None:
             if has_tags(piece):
                 return None
             text = piece
+            start = line
             if index and pieces[index - 1][-3] == "-":  # the tag before it ends in -%} or -}}
                 text = text.lstrip()
-            start = line + piece.count("\n", 0, len(piece) - len(text))
+                start += piece.count("\n", 0, len(piece) - len(text))
             if index + 1 < len(pieces) and pieces[index + 1][2] == "-":  # the next starts with {%- or {{-
                 text = text.rstrip()
             if text:
@@ -54,11 +55,13 @@ def split_shape(source: str) -> Shape | None:
                 tags.append(f"{{{{{CONSTANTS}[{len(constants)}]}}}}")
                 constants.append(text)
         elif piece[1] != "#":  # not a comment
-            if _RAW.match(piece):
+            if piece[1] == "%" and _RAW.match(piece):
                 return None
-            tag = _STRINGS.sub(lift, piece)
-            shape.tag_lines.extend(range(line, line + tag.count("\n") + 1))
+            tag = _STRINGS.sub(lift, piece) if "'" in piece or '"' in piece else piece
+            shape.tag_lines.append(line)
+            if "\n" in tag:
+                shape.tag_lines.extend(range(line + 1, line + tag.count("\n") + 1))
             tags.append(tag)
         line += piece.count("\n")
     # The line breaks are inside comments, so that they are not output.
-    return shape._replace(code="{#\n#}".join(tags))
+    return Shape("{#\n#}".join(tags), constants, shape.tag_lines, shape.text_lines)

@@ -82,10 +82,10 @@ class Policy(_Parts, frozen=True):
     identifier: bool = True
 
     def updated(self, changes: Mapping[str, Any] | Policy | None) -> Policy:
-        if isinstance(changes, Policy):
-            return changes
         if not changes:
             return self
+        if isinstance(changes, Policy):
+            return changes
         wanted = {k: bool(v) for k, v in changes.items() if v is not None and k in self.__struct_fields__}
         return replace(self, **wanted) if wanted else self
 
@@ -131,14 +131,15 @@ class Relation(Struct, RelationClass, frozen=True, eq=False):
             return self.external
         include = self.include_policy
         quote = self.quote_policy
-        parts = (
-            (self.database, include.database, quote.database),
-            (self.schema, include.schema, quote.schema),
-            (self.identifier, include.identifier, quote.identifier),
-        )
-        return ".".join(
-            [self.quoted(part) if quotes else part for part, kept, quotes in parts if kept and part]
-        )
+        mark = self.quote_character
+        parts = []
+        if include.database and self.database:
+            parts.append(quoted(self.database, mark) if quote.database else self.database)
+        if include.schema and self.schema:
+            parts.append(quoted(self.schema, mark) if quote.schema else self.schema)
+        if include.identifier and self.identifier:
+            parts.append(quoted(self.identifier, mark) if quote.identifier else self.identifier)
+        return ".".join(parts)
 
     def __str__(self) -> str:
         rendered = self.render()
