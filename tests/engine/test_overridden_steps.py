@@ -47,10 +47,20 @@ def test_a_failing_drop_leaves_the_old_table(make_project):
     root = make_project({"models/a.sql": TABLE % 1})
     session = Session(root)
     assert session.run().success
-    refusal = macro("default__drop_table(relation)", "select error('not today')")
+    refusal = macro("default__drop_relation(relation)", "{% do run_query(\"select error('not today')\") %}")
     write_files(root, {"models/a.sql": TABLE % 2, "macros/m.sql": refusal})
     assert "not today" in errors_of(session.run())[0].message
     assert (names(session), rows(session, "from a")) == (["a"], [(1,)])
+
+
+def test_on_duckdb_a_macro_named_drop_table_is_no_step_of_a_build(make_project):
+    chore = macro("drop_table(schema, name)", "{% do run_query('drop table ' ~ schema ~ '.' ~ name) %}")
+    root = make_project({"models/a.sql": TABLE % 1, "macros/m.sql": chore})
+    session = Session(root)
+    assert session.run().success
+    write_files(root, {"models/a.sql": TABLE % 2})
+    assert not errors_of(session.run())
+    assert (names(session), rows(session, "from a")) == (["a"], [(2,)])
 
 
 def test_what_an_interrupted_run_of_dbt_left_is_dropped_but_not_a_model_of_that_name(make_project):

@@ -57,6 +57,14 @@ def test_others_views_survive_the_projects_own_drop(warehouse):
 
 
 @only("postgres")
+def test_the_projects_drop_table_gives_the_statement(warehouse):
+    warehouse.build(table("select 1 as id"))
+    archive = macro("default__drop_table(relation)", "alter table {{ relation }} rename to archived")
+    warehouse.build(table("select 2 as id") | {"macros/m.sql": archive})
+    assert (warehouse.rows("archived"), warehouse.rows("m")) == ([(1,)], [(2,)])
+
+
+@only("postgres")
 def test_grants_go_through_the_projects_macros(warehouse):
     warehouse.build(model("select 1 as id", materialized="incremental"))
     kept, former, new = (new_role(warehouse, name) for name in ("kept", "former", "new"))

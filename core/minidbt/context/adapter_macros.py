@@ -19,8 +19,6 @@ from minidbt.errors import TemplateError
 from minidbt.resources.nodes import Macro
 from minidbt.templating.macros import Builtin
 
-# The built-in `drop_relation` takes its statement from these.
-DROP_SQL_MACROS = ("get_drop_sql", "drop_table", "drop_view", "drop_materialized_view")
 _KINDS = ("table", "view", "materialized_view", "dynamic_table")
 
 # A replacement that calls the method of its own name gets the built-in macro, and does not recurse.
@@ -37,7 +35,12 @@ def _takes_built_in(context: NodeContext, name: str) -> bool:
 
 
 def replaces_drop(context: NodeContext) -> bool:
-    return is_replaced(context, "drop_relation") or any(map(context.is_overridden, DROP_SQL_MACROS))
+    return is_replaced(context, "drop_relation") or replaces_drop_sql(context)
+
+
+def replaces_drop_sql(context: NodeContext) -> bool:
+    """Whether the built-in `drop_relation` is to take its statement from a macro of the project's."""
+    return any(map(context.is_overridden, context.adapter.drop_sql_macros))
 
 
 def call_adapter_macro(context: RunContext, name: str, *args: Any) -> Any:

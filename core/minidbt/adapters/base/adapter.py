@@ -33,6 +33,8 @@ if TYPE_CHECKING:
     from minidbt.adapters.base.sql_effects import Name
     from minidbt.adapters.base.user_functions import UserFunction
 
+DROP_SQL_MACROS = ("get_drop_sql", "drop_table", "drop_view", "drop_materialized_view")
+
 
 class Adapter(ABC):
     """One kind of warehouse, as its differences from standard SQL. The class attributes are its capabilities.
@@ -57,6 +59,9 @@ class Adapter(ABC):
     replaces_by_renaming: ClassVar[bool] = False
     # The methods that its dbt adapter has in Python, so that a project's macro of that name replaces nothing.
     methods_without_macros: ClassVar[frozenset[str]] = frozenset()
+    # The macros from which its dbt adapter's `drop_relation` takes the statement. Where it writes the
+    # statement itself, a project may have a `drop_table` that does something else.
+    drop_sql_macros: ClassVar[tuple[str, ...]] = DROP_SQL_MACROS
     metered: ClassVar[bool] = False  # queries cost money, so none is run unasked
     # The engine runs in this process: connecting is quick, and the database closes with its last connection.
     in_process: ClassVar[bool] = False

@@ -32,6 +32,7 @@ class EmbeddedAdapter(Adapter):
     config_class = EmbeddedConfig
     in_process = True
     groups_nodes = True
+    drop_sql_macros = ()
     profile_keys: ClassVar[tuple[str, ...]]  # every key that its profile may have, beside the common ones
 
     def __init__(self, target: Target, root: Path, quoting: Mapping[str, bool] | None = None) -> None:

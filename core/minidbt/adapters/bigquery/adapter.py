@@ -52,6 +52,7 @@ class BigQuery(ServerAdapter):
         "list_schemas", "check_schema_exists", "list_relations_without_caching", "get_columns_in_relation",
         "drop_schema", "drop_relation", "rename_relation", "truncate_relation",
     })  # fmt: skip
+    drop_sql_macros = ()
     knows_last_modified = True
     max_identifier_length = 1024
     incremental_strategies = ("merge", "insert_overwrite", "microbatch")

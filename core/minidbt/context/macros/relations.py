@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from minidbt.adapters.base.adapter import DROP_SQL_MACROS
 from minidbt.adapters.base.column import Column
 from minidbt.adapters.base.relation import Relation
-from minidbt.context.adapter_macros import DROP_SQL_MACROS
+from minidbt.context.adapter_macros import replaces_drop_sql
 from minidbt.context.node_context import NodeContext
 from minidbt.context.results import as_table
 from minidbt.context.run_context import RunContext
@@ -146,7 +147,7 @@ def drop_schema(context: RunContext, relation: Relation) -> str:
 
 @while_parsing(gives="")
 def drop_relation(context: RunContext, relation: Relation) -> str:
-    if any(map(context.is_overridden, DROP_SQL_MACROS)):
+    if replaces_drop_sql(context):
         context.send(str(context.call("get_drop_sql", relation)))
         return ""
     context.activity.note_template_sql(context.adapter.drop_sql(relation))

@@ -7,8 +7,8 @@ import time
 from functools import cached_property
 from hashlib import sha256
 
+from minidbt.adapters.base.adapter import DROP_SQL_MACROS
 from minidbt.adapters.base.evidence import Evidence
-from minidbt.context.adapter_macros import DROP_SQL_MACROS
 from minidbt.context.macros import registry as rendering
 from minidbt.context.run_context import RunContext
 from minidbt.context.workspace import Workspace
