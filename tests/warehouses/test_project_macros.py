@@ -47,6 +47,15 @@ def test_macros_that_only_call_the_built_in_ones_change_nothing(warehouse):
     assert (warehouse.kinds(), warehouse.rows("m")) == ({"s": "table", "m": "table"}, [(3,), (9,)])
 
 
+@only("snowflake")
+def test_a_listing_in_snowflakes_own_form_costs_no_incremental_rows(warehouse):
+    listing = "{{ return(run_query('show objects in schema ' ~ schema_relation)) }}"
+    warehouse.build(model("select 1 as id", materialized="incremental"))
+    files = {"macros/m.sql": macro("snowflake__list_relations_without_caching(schema_relation)", listing)}
+    warehouse.build(model("select 2 as id", materialized="incremental") | files)
+    assert warehouse.rows("m") == [(1,), (2,)]
+
+
 @only("postgres")
 def test_others_views_survive_the_projects_own_drop(warehouse):
     warehouse.build(table("select 1 as id"))

@@ -12,14 +12,14 @@ from typing import Any
 from jinja2 import UndefinedError
 from msgspec.structs import replace
 
-from minidbt.adapters.base.relation import Relation
+from minidbt.adapters.base.relation import Policy, Relation
 from minidbt.context.node_context import NodeContext
 from minidbt.context.run_context import RunContext
 from minidbt.errors import TemplateError
 from minidbt.resources.nodes import Macro
 from minidbt.templating.macros import Builtin
 
-_KINDS = ("table", "view", "materialized_view", "dynamic_table")
+_KINDS = ("table", "view", "materialized_view")
 
 # A replacement that calls the method of its own name gets the built-in macro, and does not recurse.
 _under_way: ContextVar[frozenset[str]] = ContextVar("under_way", default=frozenset())
@@ -67,15 +67,14 @@ def list_relations(context: RunContext, schema: Relation) -> list[Relation]:
     adapter = context.adapter
     if not is_replaced(context, "list_relations_without_caching"):
         return context.list_relations(schema)
+    rows = _rows(context, "list_relations_without_caching", ("database", "name", "schema", "type"), schema)
     relations = []
-    columns = ("database", "name", "schema", "type")
-    for database, name, schema_name, kind in _rows(
-        context, "list_relations_without_caching", columns, schema
-    ):
-        kind = str(kind).lower()
-        relations.append(
-            adapter.relation(database, schema_name, name, kind if kind in _KINDS else "external")
-        )
+    for database, name, schema_name, listed_kind in rows:
+        kind = str(listed_kind).lower()
+        if kind not in _KINDS:
+            kind = "external"
+        # The names are as the warehouse stores them, so they are quoted whatever the project says.
+        relations.append(adapter.relation(database, schema_name, name, kind, Policy()))
     return relations
 
 

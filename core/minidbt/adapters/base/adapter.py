@@ -57,7 +57,7 @@ class Adapter(ABC):
     replaces_in_place: ClassVar[bool] = True  # `create or replace` is atomic, for tables and views
     # Its dbt adapter replaces a relation by renaming it to NAME__dbt_backup, and NAME__dbt_tmp to NAME.
     replaces_by_renaming: ClassVar[bool] = False
-    # The methods that its dbt adapter has in Python, so that a project's macro of that name replaces nothing.
+    # The methods of `adapter` that a project's macro of the same name does not replace.
     methods_without_macros: ClassVar[frozenset[str]] = frozenset()
     # The macros from which its dbt adapter's `drop_relation` takes the statement. Where it writes the
     # statement itself, a project may have a `drop_table` that does something else.

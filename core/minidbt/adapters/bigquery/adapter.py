@@ -48,6 +48,7 @@ class BigQuery(ServerAdapter):
     config_class = BigQueryConfig
     quote_character = "`"
     metered = True
+    # dbt-bigquery has these in Python.
     methods_without_macros = frozenset({
         "list_schemas", "check_schema_exists", "list_relations_without_caching", "get_columns_in_relation",
         "drop_schema", "drop_relation", "rename_relation", "truncate_relation",

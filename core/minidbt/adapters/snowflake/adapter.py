@@ -50,6 +50,8 @@ class Snowflake(ServerAdapter):
     default_quoting = Policy(False, False, False)
     quote_seed_columns = False
     metered = True
+    # A project's macro for these gives the rows of `show`, and not the columns that other warehouses' do.
+    methods_without_macros = frozenset({"list_schemas", "list_relations_without_caching"})
     knows_last_modified = True
     max_identifier_length = 255
     incremental_strategies = ("append", "merge", "delete+insert", "microbatch", "insert_overwrite")
