@@ -157,6 +157,24 @@ def test_offline_can_be_made_an_error(project, server, flags):
     assert not Session(project()).run("compile", **flags).success
 
 
+def test_what_a_macro_behind_adapter_assumes_is_marked(project, server):
+    files = {
+        "packages.yml": "packages: [{local: dbt_packages/other}]",
+        "dbt_packages/other/dbt_project.yml": "name: other",
+        "dbt_packages/other/macros/m.sql": (
+            "{% macro get_columns_in_relation(relation) %}"
+            "{{ return(dbt.default__get_columns_in_relation(relation)) }}{% endmacro %}"
+            "{% macro list_schemas(database) %}{{ return(run_query('select 1')) }}{% endmacro %}"
+        ),
+        "models/columns.sql": listing("source('raw', 'users')"),
+        "models/schemas.sql": "select '{{ adapter.list_schemas(target.database) | join }}' as name",
+    }
+    session = Session(project(files))
+    server.refuse()
+    for name, kind in (("columns", "columns"), ("schemas", "answer")):
+        assert [each.kind for each in session.compile(f"model.shop.{name}").assumptions] == [kind]
+
+
 def test_a_child_is_marked_for_its_ephemeral_parent(project, server):
     server.refuse()
     inlined = "{{ config(materialized='ephemeral') }}\n" + FILES["models/asks.sql"]

@@ -15,6 +15,7 @@ from msgspec.structs import replace
 from minidbt.adapters.base.relation import Policy, Relation
 from minidbt.context.node_context import NodeContext
 from minidbt.context.run_context import RunContext
+from minidbt.context.unknown import UNKNOWN
 from minidbt.errors import TemplateError
 from minidbt.resources.nodes import Macro
 from minidbt.templating.macros import Builtin
@@ -100,7 +101,7 @@ def _rows(context: RunContext, name: str, columns: Sequence[str], *args: Any) ->
     """
     result = call_adapter_macro(context.for_node(context.node), name, *args)
     try:
-        if not isinstance(result, str):
+        if result is UNKNOWN or not isinstance(result, str):
             return [tuple(row[index] for index in range(len(columns))) for row in result]
     except (TypeError, LookupError, UndefinedError):
         pass

@@ -61,6 +61,8 @@ class OfflineContext(RunContext):
 
     def for_node(self, node: Node, **options: Any) -> RunContext:
         context = OfflineContext(self.workspace, self.invocation, node, self._known, **options)
+        if node.unique_id == self.node.unique_id:  # as for a package's macro, whose answer goes into this SQL
+            context.assumed = self.assumed
         self._known.assumed[node.unique_id] = context.assumed
         return context
 
