@@ -122,6 +122,17 @@ def test_a_failure_stands_until_a_connection_is_asked_for(project, server):
     assert session.compile("asks").sql == "select 7 as n" and session.why_offline is None
 
 
+def test_freshness_stops_at_a_server_that_does_not_answer(project, server):
+    config = "{loaded_at_field: at, freshness: {warn_after: {count: 1, period: day}}}"
+    sources = f"sources: [{{name: raw, config: {config}, tables: [{{name: events}}, {{name: users}}]}}]"
+    files = {"models/sources.yml": sources, "dbt_project.yml": "name: shop\nprofile: shop"}
+    session = Session(project(files))
+    server.refuse()
+    finished = session.run("freshness")
+    assert "Could not connect" in finished.error.message
+    assert (list(finished.results), server.attempts) == ([], 2)  # the profile asks for one retry
+
+
 def test_a_build_never_takes_offline_sql(project, server):
     server.refuse()
     session = Session(project())

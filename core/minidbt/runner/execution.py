@@ -200,6 +200,8 @@ class Execution:
         if self._nodes:
             if request.command in WRITING_COMMANDS:
                 self._create_schemas()
+            elif request.command == "freshness":
+                self._runner.connections.get()  # so that no source waits in turn for a host that is down
         elif request.only is None and self._invocation.is_error(_NOTHING_TO_DO):
             self._invocation.warn(_NOTHING_TO_DO)  # raises, since the user has made this warning an error
 
