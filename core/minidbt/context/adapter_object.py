@@ -110,10 +110,10 @@ class AdapterObject(ABC):
         return self._adapter.seed_types[_AGATE_KINDS.get(name, "text")]
 
     def render_raw_columns_constraints(self, raw_columns: Json) -> list[str]:
-        return list(self._context.call("column_definitions", raw_columns))
+        return list(self._context.call("render_raw_columns_constraints", raw_columns))
 
     def render_raw_model_constraints(self, raw_constraints: list[Json]) -> list[str]:
-        return list(self._context.call("table_constraint_clauses", raw_constraints))
+        return list(self._context.call("render_raw_model_constraints", raw_constraints))
 
     def standardize_grants_dict(self, grants_table: Any) -> dict[str, list[str]]:
         grantees: dict[str, list[str]] = {}

@@ -180,8 +180,8 @@ def _definitions(context: RunContext) -> list[str]:
 
 
 @while_parsing(gives=[])
-def column_definitions(context: RunContext, raw_columns: Json) -> list[str]:
-    """Behind `adapter.render_raw_columns_constraints`, which takes columns in the form that `model` has."""
+def render_raw_columns_constraints(context: RunContext, raw_columns: Json) -> list[str]:
+    """Behind the method of `adapter`. It takes columns in the form that `model` has."""
     definitions = []
     for column in raw_columns.values():
         name = context.adapter.quote(column["name"]) if column.get("quote") else column["name"]
@@ -193,8 +193,8 @@ def column_definitions(context: RunContext, raw_columns: Json) -> list[str]:
 
 
 @while_parsing(gives=[])
-def table_constraint_clauses(context: RunContext, raw_constraints: Sequence[Json]) -> list[str]:
-    """Behind `adapter.render_raw_model_constraints`."""
+def render_raw_model_constraints(context: RunContext, raw_constraints: Sequence[Json]) -> list[str]:
+    """Behind the method of `adapter`."""
     return _clauses(context, raw_constraints, on_column=False)
 
 
@@ -288,7 +288,10 @@ MACROS = builtins(
     get_assert_columns_equivalent, get_column_names, get_select_subquery, get_table_columns_and_constraints
 )
 MACROS |= builtins(
-    get_column_schema_from_query, column_definitions, table_constraint_clauses, dispatched=False
+    get_column_schema_from_query,
+    render_raw_columns_constraints,
+    render_raw_model_constraints,
+    dispatched=False,
 )
 # An override of either `get_` macro calls the usual one by these names.
 MACROS |= {

@@ -47,8 +47,8 @@ NAMES_BY_MODULE = {
     """,
     "minidbt.materialize.contracts": """
         get_assert_columns_equivalent get_column_names get_select_subquery get_table_columns_and_constraints
-        get_column_schema_from_query column_definitions table_constraint_clauses assert_columns_equivalent
-        table_columns_and_constraints
+        get_column_schema_from_query render_raw_columns_constraints render_raw_model_constraints
+        assert_columns_equivalent table_columns_and_constraints
     """,
     "minidbt.materialize.grants_and_docs": """
         apply_grants copy_grants persist_docs alter_relation_comment alter_column_comment get_show_grant_sql
