@@ -222,12 +222,12 @@ def _header(context: RunContext, target: Relation, arguments: Any, volatility: A
 
 @fails_while_parsing
 def formatted_scalar_function_args_sql(context: RunContext) -> str:
-    function = _in_warehouse(context)
-    has_default = any(each.default_value is not None for each in function.function.signature.arguments)
-    if has_default and not function.has_defaults:
+    in_warehouse = _in_warehouse(context)
+    has_default = any(each.default_value is not None for each in _function(context).signature.arguments)
+    if has_default and not in_warehouse.has_defaults:
         message = f"An argument has no default on {context.adapter.type}, so 'default_value' does nothing."
         warn(context, "IgnoredKey", message)
-    return function.arguments_sql()
+    return in_warehouse.arguments_sql()
 
 
 @fails_while_parsing

@@ -30,8 +30,10 @@ def create_schemas(runner: NodeRunner, workspace: Workspace, nodes: Sequence[Nod
 def _create_if_missing(context: RunContext, node: Node, existing: dict[str | None, set[str]]) -> None:
     adapter = context.adapter
     if node.database not in existing:
-        database = node.database and adapter.relation(node.database, None).include(database=True).render()
-        listed = list_schemas(context, database if is_replaced(context, "list_schemas") else node.database)
+        database = node.database
+        if database and is_replaced(context, "list_schemas"):  # dbt gives the macro the name as SQL
+            database = adapter.relation(database, None).include(database=True).render()
+        listed = list_schemas(context, database)
         existing[node.database] = {adapter.stored_name(schema) for schema in listed}
     if adapter.stored_name(node.schema, adapter.quoting.schema) in existing[node.database]:
         return
