@@ -150,6 +150,8 @@ class Loader:
         code_files = [file for role in _CODE_ROLES for file in files[role]]
         patches = Patches(parts, code_files, parser.errors)
         code = self._parse_code(parser, patches)
+        if patches.prefer_enabled_latest(code):
+            code = self._parse_code(parser, patches)
         if patches.pass_on_from_disabled(code):
             code = self._parse_code(parser, patches)
         patches.report_repeats(code)

@@ -65,6 +65,25 @@ class Patches:
                 has_passed_on = True
         return has_passed_on
 
+    def prefer_enabled_latest(self, parts: Sequence[Parsed]) -> bool:
+        """Move a latest version's entry from a disabled `orders_v1` to an enabled `orders`.
+
+        Tells whether any was moved. An entry that sets `enabled` itself stays with its file.
+        """
+        has_moved = False
+        enabled = {node.unique_id for part in parts for node in part.nodes if node.enabled}
+        for key, patch in list(self._patches.items()):
+            if patch.version is None or not _is_latest(patch) or "enabled" in patch.config:
+                continue
+            package, kind, _ = key
+            unversioned = f"{kind}.{package}.{patch.name}"
+            heir = package, kind, patch.name
+            is_disabled = f"{unversioned}.v{patch.version}" not in enabled
+            if is_disabled and unversioned in enabled and heir not in self._patches:
+                self._patches[heir] = self._patches.pop(key)
+                has_moved = True
+        return has_moved
+
     def report_repeats(self, parts: Sequence[Parsed]) -> None:
         """A second entry for a node is an error. As in dbt, not for a singular test or a disabled node."""
         if not self._repeats:
@@ -96,8 +115,7 @@ class Patches:
 
     def _pair(self, patch: Patch) -> None:
         name = patch.key
-        is_latest = str(patch.version) == str(patch.latest_version)
-        if is_latest and (patch.kind, name) not in self._packages:
+        if _is_latest(patch) and (patch.kind, name) not in self._packages:
             name = patch.name  # the latest version may be in a file with no suffix
         packages = self._packages.get((patch.kind, name))
         if packages is None:
@@ -118,6 +136,10 @@ class Patches:
             hint = f"It is a {kinds[0]}." if kinds else did_you_mean(patch.key, known)
         message = f"There is no {patch.kind} '{patch.key}' to describe."
         return Problem(message, patch.file, patch.line, hint, "NoNodeForYamlKey")
+
+
+def _is_latest(patch: Patch) -> bool:
+    return str(patch.version) == str(patch.latest_version)
 
 
 def add_entry_mistakes(nodes: dict[str, Node], parts: Sequence[Parsed]) -> None:
