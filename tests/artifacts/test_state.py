@@ -33,6 +33,12 @@ def test_an_unchanged_project_has_nothing_modified(project):
     assert selected(project, "state:unmodified,state:old") == selected(project, "* source:*")
 
 
+def test_other_line_ends_do_not_modify_a_seed(project):
+    seed = project / "seeds/raw.csv"
+    seed.write_bytes(seed.read_bytes().replace(b"\n", b"\r\n"))
+    assert selected(project, "state:modified") == ""
+
+
 PROPERTIES = "models/properties.yml"
 
 

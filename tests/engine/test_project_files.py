@@ -44,3 +44,12 @@ def test_each_entry_of_a_repeated_column_gives_its_own_tests_its_tags_and_quotin
     data_tests = [node for node in nodes.values() if isinstance(node, DataTest)]
     tests = {node.test.name: (node.tags, node.test.column_name) for node in data_tests}
     assert tests == {"unique": (("x",), '"id"'), "not_null": ((), "id")}
+
+
+def test_of_a_columns_blocks_only_the_description_keeps_its_last_line_break(make_project):
+    column = "  - name: id\n    data_type: |\n      int\n    description: |\n      Key.\n    quote: false"
+    root = make_project(
+        {"models/a.sql": "select 1", "models/p.yml": f"models:\n- name: a\n  columns:\n{column}"}
+    )
+    found = Session(root).load().nodes["model.shop.a"].columns["id"]
+    assert (found.data_type, found.description) == ("int", "Key.\n")

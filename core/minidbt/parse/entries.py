@@ -184,7 +184,9 @@ class Entries:
         """Rendered. Empty if the key is missing."""
         value = owner.get(key)
         if not isinstance(value, str) or not has_tags(value):
-            return "" if value is None else str(value)
+            text = "" if value is None else str(value)
+            # dbt passes all but descriptions through Jinja, which drops the line break that ends a `|` block.
+            return text if key == "description" else text.removesuffix("\n")
         try:
             with self.yaml.locating(self.line(owner)):
                 rendered = self.renderer.render_entry(key, value)

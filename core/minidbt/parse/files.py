@@ -139,7 +139,7 @@ def _read(source: FileSource, path: str, shown: str, role: Role) -> tuple[str, M
         text = read_text(path, shown, source, encoding, "replace")
         mistake = Mistake(error.problem, "compile")
     if role == "seed":
-        text = _checksum(text)
+        text = _checksum(text.replace("\r\n", "\n").replace("\r", "\n"))  # as in dbt, line ends do not count
     return text, mistake
 
 
