@@ -48,6 +48,59 @@ def test_a_relation_is_named_as_on_that_warehouse(project, output, name):
     assert compiled.sql == f"select id + 1 as next_id from {name}"
 
 
+TRINO = {"type": "trino", "host": "127.0.0.1", "port": 1, "user": "u", "catalog": "d"}
+BIGQUERY = {"type": "bigquery", "method": "oauth-secrets", "token": "unused", "project": "d"}
+
+
+@pytest.mark.parametrize(
+    ("output", "word", "expected"),
+    [
+        (TRINO, "catalog", 'lake."raw"."t"'),
+        (POSTGRES, "dbname", 'lake."raw"."t"'),
+        (BIGQUERY, "project", "lake.`raw`.`t`"),
+        ({"type": "databricks"}, "catalog", "lake.`raw`.`t`"),
+        ({"type": "athena", "database": "d"}, "catalog", 'lake."raw"."t"'),
+    ],
+)
+def test_a_warehouses_own_word_for_database_serves_in_sources_and_configs(project, output, word, expected):
+    source = {"name": "raw", word: "lake", "quoting": {word: False}, "tables": [{"name": "t"}]}
+    files = {
+        "models/sources.yml": yaml.safe_dump({"sources": [source]}),
+        "models/a.sql": f"{{{{ config({word}='marts') }}}} select 1 as id",
+    }
+    nodes = Session(project({"schema": "s"} | output, files)).load().nodes
+    assert nodes["source.shop.raw.t"].relation_name == expected
+    assert nodes["model.shop.a"].database == "marts"
+
+
+@pytest.mark.parametrize(
+    ("output", "configs"),
+    [
+        (BIGQUERY, "target_project='past', target_dataset='kept'"),
+        ({"type": "databricks"}, "target_catalog='past', target_schema='kept'"),
+    ],
+)
+def test_a_snapshots_target_takes_the_warehouses_own_words(project, output, configs):
+    config = f"{{{{ config({configs}, unique_key='id', strategy='check', check_cols='all') }}}}"
+    files = {"snapshots/h.sql": f"{{% snapshot h %}} {config} select 1 as id {{% endsnapshot %}}"}
+    node = Session(project({"schema": "s"} | output, files)).load().nodes["snapshot.shop.h"]
+    assert (node.database, node.schema) == ("past", "kept")
+
+
+@pytest.mark.parametrize(
+    ("keys", "expected"),
+    [({}, "`raw`.`t`"), ({"database": "d"}, "`d`.`t`"), ({"database": "d", "schema": "x"}, "`x`.`t`")],
+)
+def test_on_clickhouse_a_sources_database_is_its_schema(project, keys, expected):
+    files = {
+        "models/sources.yml": yaml.safe_dump(
+            {"sources": [{"name": "raw", "tables": [{"name": "t"}]} | keys]}
+        ),
+        "models/a.sql": "select * from {{ source('raw', 't') }}{{ target.database }}",
+    }
+    assert Session(project({"type": "clickhouse"}, files)).compile("a").sql == f"select * from {expected}"
+
+
 @pytest.mark.parametrize("name", [*WAREHOUSES, "teradata", "abacus"])
 def test_every_type_has_lineage_and_builds_nothing(project, name):
     session = Session(project({"type": name, "database": "d", "schema": "s"}))

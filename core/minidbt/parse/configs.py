@@ -2,12 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from msgspec import Struct
 
-from minidbt.resources.config import DECISIVE_KEYS, DEFAULTS, ConfigError, as_hook, as_list, as_switch, merge
+from minidbt.resources.config import (
+    DECISIVE_KEYS,
+    DEFAULTS,
+    ConfigError,
+    as_hook,
+    as_list,
+    as_switch,
+    merge,
+    respelled,
+)
 from minidbt.resources.nodes import Json, Mistake, Node
 from minidbt.resources.project import Package, Project
 from minidbt.templating.functions import plain
@@ -96,14 +105,14 @@ def layers(project: Project, package: Package, node: Node, own: Iterable[Layer],
     return found
 
 
-def merged(layers: Iterable[Layer], kind: str) -> Json:
+def merged(layers: Iterable[Layer], kind: str, aliases: Mapping[str, str]) -> Json:
     """The config that templates and the manifest see, less the defaults.
 
     Raises `ConfigError` for a value with which dbt does not parse a node of that kind.
     """
     config: Json = {}
     for layer in layers:
-        values = layer.values
+        values = respelled(layer.values, aliases) if aliases else layer.values
         if not _INNER_SWITCHES.keys().isdisjoint(values):
             values = {key: _with_inner_switches(key, value) for key, value in values.items()}
         config = merge(config, values)

@@ -78,7 +78,8 @@ class Parser:
         """What the project files alone give a node."""
         package = self.project.package_named(node.package)
         try:
-            return configs.merged(configs.layers(self.project, package, node, (), "settings"), node.kind)
+            layers = configs.layers(self.project, package, node, (), "settings")
+            return configs.merged(layers, node.kind, self.adapter.aliases)
         except ConfigError:
             return {}  # `configured` reports it, with its line
 
@@ -108,7 +109,7 @@ class Parser:
         layers = configs.layers(self.project, package, node, own, "settings")
         written = configs.layers(self.project, package, node, own, "unrendered")
         try:
-            config = configs.merged(layers, node.kind)
+            config = configs.merged(layers, node.kind, self.adapter.aliases)
         except ConfigError as error:
             raise error.at(*self._location(node, layers, error.key, error.value)) from None
         if isinstance(node, DataTest):

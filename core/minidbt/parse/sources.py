@@ -16,7 +16,7 @@ from minidbt.parse.load_errors import LoadErrors
 from minidbt.parse.misspellings import as_mistake, meant_key
 from minidbt.parse.parser import SourceOverrides
 from minidbt.project.yaml_files import parse_yaml
-from minidbt.resources.config import as_list
+from minidbt.resources.config import as_list, respelled
 from minidbt.resources.nodes import Json, Mistake, Node, Source
 from minidbt.templating.functions import plain
 
@@ -74,7 +74,7 @@ def add_source(entries: Entries, source: Json) -> None:
             entries.parsed.warnings.append(replace(problem, name="UnusedTables"))
         return  # the package's own entry takes it in
     _check_load_times(entries, source)
-    source = _overridden(entries, source)
+    source = _overridden(entries, _respelled(entries, source))
     entries.check_keys(source, source, _SOURCE_KEYS)
     name = entries.text(source, "name")
     database = entries.text(source, "database") or entries.text(source, "project")
@@ -108,6 +108,14 @@ def _check_load_times(entries: Entries, source: Json) -> None:
             raise entries.error(entry, "loaded_at_query", message)
 
 
+def _respelled(entries: Entries, source: Json) -> Json:
+    """With the warehouse's own words for keys replaced, such as Trino's `catalog` for `database`."""
+    aliases = entries.parser.adapter.aliases
+    if aliases.keys().isdisjoint(source):
+        return source
+    return entries.derived(respelled(source, aliases), source)
+
+
 def _overridden(entries: Entries, source: Json) -> Json:
     """With each key that the project's override gives, and likewise for each table that it names."""
     override = entries.parser.source_overrides.get((entries.file.package.name, entries.text(source, "name")))
@@ -118,7 +126,7 @@ def _overridden(entries: Entries, source: Json) -> Json:
         entries.derived(table | changed.get(str(table["name"]), {}), table)
         for table in entries.named(source, "tables")
     ]
-    return entries.derived(source | override | {"tables": tables}, source)
+    return entries.derived(source | _respelled(entries, override) | {"tables": tables}, source)
 
 
 def _add_table(
@@ -153,6 +161,7 @@ def _add_table(
     node = parser.configured(node, entries.file.package, layers, misspellings, settle)
     refuse_description(node, description_errors)
     quoting = entries.switches(source, "quoting") | entries.switches(table, "quoting")
+    quoting = respelled(quoting, parser.adapter.aliases)
     node = replace(
         node,
         tags=tuple(sorted(node.tags)),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -10,7 +11,10 @@ from minidbt.resources.nodes import Json, Node
 
 _APPENDED = frozenset({"tags", "pre-hook", "post-hook", "packages"})
 _MERGED = frozenset({"meta", "quoting", "column_types", "docs", "contract", "snapshot_meta_column_names"})
-_SPELLINGS = {"pre_hook": "pre-hook", "post_hook": "post-hook", "project": "database", "dataset": "schema"}
+_SPELLINGS = {
+    "pre_hook": "pre-hook", "post_hook": "post-hook", "project": "database", "dataset": "schema",
+    "target_project": "target_database", "target_dataset": "target_schema",
+}  # fmt: skip
 _SWITCH_WORDS = {"true": True, "false": False, "1": True, "0": False}
 
 BUILT_SECTIONS = frozenset({"models", "seeds", "snapshots"})
@@ -120,6 +124,11 @@ def merge(weaker: Json, stronger: Json) -> Json:
         else:
             merged[key] = value
     return merged
+
+
+def respelled(values: Mapping[str, Any], aliases: Mapping[str, str]) -> Json:
+    """With each key that is one of an adapter's `aliases` in its usual spelling."""
+    return {aliases.get(key, key): value for key, value in values.items()}
 
 
 def as_list(value: Any) -> list[Any]:

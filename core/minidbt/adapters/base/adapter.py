@@ -22,6 +22,7 @@ from minidbt.adapters.base.reachability import Reachability
 from minidbt.adapters.base.relation import Policy, Relation
 from minidbt.adapters.base.scratch_names import unique_suffix
 from minidbt.errors import Problem, ProjectError
+from minidbt.resources.config import respelled
 from minidbt.resources.nodes import Json, Node, Source
 from minidbt.resources.project import Target
 from minidbt.sql.dialects import Syntax
@@ -94,6 +95,8 @@ class Adapter(ABC):
         "date": "date", "timestamp": "timestamp", "text": "text",
     }  # fmt: skip
     instant_type: ClassVar[str] = "timestamp with time zone"
+    # Other spellings of keys, such as `catalog` for `database`: in profiles, configs, sources and `quoting`.
+    aliases: ClassVar[Mapping[str, str]] = {}
     public_settings: ClassVar[tuple[str, ...]] = ()  # the profile's keys that templates and logs may see
     # The profile's optional keys that decide where, or with whose rights, a run builds.
     # A misspelling of one is an error, since its default would be taken in silence.
@@ -107,7 +110,7 @@ class Adapter(ABC):
     def __init__(self, target: Target, root: Path, quoting: Mapping[str, bool] | None = None) -> None:
         self.target = target
         self.root = root
-        self.quoting = self.default_quoting.updated(quoting)
+        self.quoting = self.default_quoting.updated(respelled(quoting or {}, self.aliases))
         self.reachability = Reachability()
         self.noted_columns: dict[Relation, list[tuple[str, str]]] = {}  # not yet saved for use offline
 

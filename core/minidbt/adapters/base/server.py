@@ -40,7 +40,6 @@ class ServerAdapter(Adapter):
     # Both are off because `ServerConnection.begin` does nothing. An adapter with real transactions sets them.
     transactional = False
     temporary_tables = False
-    aliases: ClassVar[Mapping[str, str]] = {}  # other spellings of the profile's keys
     required: ClassVar[tuple[str, ...]] = ("database", "schema")
 
     def __init__(self, target: Target, root: Path, quoting: Mapping[str, bool] | None = None) -> None:

@@ -13,7 +13,7 @@ from minidbt.adapters.base.connection import Connection
 from minidbt.adapters.base.relation import Policy, Relation
 from minidbt.adapters.others.table import WAREHOUSES, Warehouse, warehouse_named
 from minidbt.errors import Problem, ProjectError
-from minidbt.resources.nodes import Json
+from minidbt.resources.nodes import Json, Node, Source
 from minidbt.resources.project import Target, stand_in
 
 
@@ -43,6 +43,13 @@ class LookingOnly(Adapter):
     def target_values(self) -> Json:
         values = super().target_values()
         return values | dict.fromkeys(self.warehouse.database_keys, self.database)
+
+    def relation_of(self, node: Node) -> Relation:
+        relation = super().relation_of(node)
+        has_default_schema = isinstance(node, Source) and node.schema == node.source_name
+        if self.warehouse.calls_schemas_databases and has_default_schema and node.database:
+            return self.relation(self.database, node.database, node.alias, None, relation.quote_policy)
+        return relation
 
     def obstacle(self) -> Problem:
         target = self.target
@@ -83,6 +90,7 @@ def adapter_class(name: str) -> type[Adapter]:
     attributes = {
         "type": name,
         "warehouse": warehouse,
+        "aliases": warehouse.aliases,
         "dialect": warehouse.dialect,
         "syntax": warehouse.syntax,
         "functions": warehouse.functions,

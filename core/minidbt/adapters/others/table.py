@@ -28,6 +28,9 @@ class Warehouse(Struct, frozen=True):
     # The profile's keys for the first of a name's three parts. Without any, names have two parts.
     database_keys: tuple[str, ...] = ("database", "dbname", "catalog")
     default_database: str | None = None
+    aliases: dict[str, str] = {}  # see `Adapter.aliases`
+    # A source's `database` stands for its schema, unless that is given too.
+    calls_schemas_databases: bool = False
     schema_keys: tuple[str, ...] = ("schema",)
     default_schema: str | None = None
     public_settings: tuple[str, ...] = ("host", "port", "user")
@@ -57,13 +60,16 @@ _MYSQL = Warehouse(
     schema_keys=("schema", "database"),
     public_settings=("server", "host", "port", "user", "username"),
 )
-_LIKE_POSTGRES = Warehouse(parents=("postgres",), syntax=POSTGRES, functions=PostgresFunctions())
+_LIKE_POSTGRES = Warehouse(
+    parents=("postgres",), syntax=POSTGRES, functions=PostgresFunctions(), aliases={"dbname": "database"}
+)
 
 WAREHOUSES = {
     "athena": Warehouse(
         dialect="athena",
         syntax=TRINO,
         functions=functions.AthenaFunctions(),
+        aliases={"catalog": "database"},
         public_settings=("region_name", "work_group", "s3_staging_dir", "s3_data_dir", "s3_data_naming"),
     ),
     "clickhouse": Warehouse(
@@ -73,6 +79,8 @@ WAREHOUSES = {
         quote_character="`",
         database_keys=(),
         schema_keys=("schema", "database"),
+        default_database="",
+        calls_schemas_databases=True,
         default_schema="default",
         public_settings=("host", "port", "user", "driver", "cluster", "cluster_mode", "database_engine"),
     ),
@@ -83,6 +91,7 @@ WAREHOUSES = {
         quoting=Policy(),
         database_keys=("catalog", "database"),
         default_database="hive_metastore",
+        aliases={"catalog": "database", "target_catalog": "target_database"},
         public_settings=("host", "http_path"),
     ),
     "fabric": _FABRIC,
