@@ -17,6 +17,7 @@ def cleaning(make_project):
             f"clean-targets: {['target', *targets]}",
             "packages.yml": "packages: [{local: vendor/kit}]",
             "vendor/kit/dbt_project.yml": "name: kit",
+            "catalogs.yml": "catalogs: []",
             "work/models/deep/a.sql": "select 1",
             "target/compiled/a.sql": "select 1",
             "../exports/kept.csv": "",
@@ -38,6 +39,7 @@ def cleaning(make_project):
         "vendor",
         ".git",
         "profiles.yml",
+        "catalogs.yml",
     ],
 )
 def test_clean_refuses_work_and_then_deletes_nothing(cleaning, target):
@@ -46,6 +48,25 @@ def test_clean_refuses_work_and_then_deletes_nothing(cleaning, target):
     with pytest.raises(ProjectError, match=r"dbt_project\.yml:3: Nothing was deleted"):
         clean_project(root, {})
     assert set(root.parent.rglob("*")) == before
+
+
+def test_clean_deletes_only_generated_folders_if_the_models_depend_on_the_target(make_project):
+    start = "name: shop\nmodel-paths: ['{{ target.name }}_models']\n"
+    files = {"dev_models/a.sql": "select 1", "target/a.sql": ""}
+    root = make_project(files | {"dbt_project.yml": f"{start}clean-targets: [target, dev_models]"})
+    with pytest.raises(ProjectError, match="'dev_models' may hold the project's model-paths"):
+        clean_project(root, {})
+    (root / "dbt_project.yml").write_text(f"{start}clean-targets: [target, dbt_packages]")
+    assert [path.name for path in clean_project(root, {}).removed] == ["target"]
+    assert (root / "dev_models/a.sql").exists()
+
+
+def test_deps_does_not_guess_a_folder_that_depends_on_the_target(cleaning, run_minidbt):
+    root = cleaning()
+    (root / "dbt_project.yml").write_text("name: shop\npackages-install-path: 'for_{{ target.name }}'")
+    done = run_minidbt(root, "deps")
+    assert done.returncode == 2 and "dbt_project.yml:2: Packages cannot be installed" in done.stderr
+    assert not (root / "dbt_packages").exists()
 
 
 def test_clean_follows_no_link(cleaning):

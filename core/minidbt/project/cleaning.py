@@ -17,7 +17,10 @@ from minidbt.resources.cleaned import Cleaned
 from minidbt.resources.nodes import Json
 from minidbt.resources.project import FOLDER_KINDS, Package
 
-_FILE_STEMS = ("dbt_project", "profiles", "packages", "dependencies", "selectors", "vars")
+_FILE_STEMS = (
+    "dbt_project", "profiles", "profile_template", "packages", "dependencies", "selectors", "vars",
+    "catalogs",
+)  # fmt: skip
 _JOURNAL_ENDINGS = (".wal", "-wal", "-shm", "-journal")
 
 
@@ -70,7 +73,17 @@ def work_at(path: Path, project: Package, cli_vars: Json, profiles_dir: str | No
             # With `model-paths: ["."]`, not all that is in the project's folder is a model.
             if path.is_relative_to(form) and not project.root.is_relative_to(form):
                 return f"is part of {what}"
+    unknown = [key for key in settings_that_read_target(project.unrendered) if key.endswith("-paths")]
+    if unknown and not _is_generated(path, project):
+        return f"may hold the project's {unknown[0]}, which depend on the target"
     return None
+
+
+def _is_generated(path: Path, project: Package) -> bool:
+    """Whether it is within the folder of the artifacts, the packages or the logs."""
+    settings = project.settings
+    folders = (settings.get("target-path", "target"), project.install_path, settings.get("log-path", "logs"))
+    return any(path.is_relative_to((project.root / str(folder)).resolve()) for folder in folders)
 
 
 def _refuse_unknown_folders(project: Package, target_path: str | None) -> None:

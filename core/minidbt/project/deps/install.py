@@ -14,7 +14,7 @@ from minidbt.files import write_atomically
 from minidbt.project.cleaning import work_at
 from minidbt.project.deps.lock import LOCK_FILE, declaration_hash, read_pins, write_lock
 from minidbt.project.deps.resolving import Resolver
-from minidbt.project.loading import read_package
+from minidbt.project.loading import read_package, settings_that_read_target
 from minidbt.project.packages.declared import read_entries
 from minidbt.project.packages.listing import packages_file
 from minidbt.project.yaml_files import YamlFile, find_yaml, parse_yaml
@@ -48,6 +48,10 @@ def _add_package(root: Path, cli_vars: Json, argument: str, options: InstallOpti
 
 def _install(root: Path, cli_vars: Json, file: YamlFile, options: InstallOptions) -> Installation:
     project = read_package(root, cli_vars)
+    key = "packages-install-path"
+    if key in settings_that_read_target(project.unrendered):
+        message = f"Packages cannot be installed, because '{key}' reads `target`."
+        raise ProjectError(message, project.file, project.line_with(key), "`deps` reads no profile.")
     written = project.install_path
     home = (root / written).resolve()
     if work := work_at(home, project, cli_vars):
