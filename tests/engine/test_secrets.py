@@ -98,7 +98,9 @@ def test_only_the_secret_keys_of_an_entry_are_hidden():
 def test_a_secret_schema_reaches_no_artifact_and_can_still_be_deferred_to(make_project, monkeypatch, secret):
     monkeypatch.setenv("DBT_ENV_SECRET_SCHEMA", secret)
     models = {"models/a.sql": "select 1 as id", "models/b.sql": "select * from {{ ref('a') }}"}
-    root = make_project(models | {"profiles.yml": PROFILE})
+    key = "{type: foreign_key, to: \"ref('a')\", to_columns: [id]}"
+    entry = f"models: [{{name: b, constraints: [{key}], columns: [{{name: id, constraints: [{key}]}}]}}]"
+    root = make_project(models | {"models/b.yml": entry, "profiles.yml": PROFILE})
     prod = Session(root, target="prod", target_path="prod")
     assert prod.run("build").success
     prod.generate_docs()
