@@ -11,6 +11,14 @@ def read(project, name):
     return json.loads((project / "target" / f"{name}.json").read_text())
 
 
+@pytest.mark.parametrize(("columns", "key"), [("id", ["id"]), ("2024", ["2024"]), ("[id, 1]", ["1", "id"])])
+def test_a_primary_key_that_is_no_list_of_text(make_project, columns, key):
+    entry = f"models: [{{name: a, constraints: [{{type: primary_key, columns: {columns}}}]}}]"
+    root = make_project({"models/a.sql": "select 1 as id", "models/a.yml": entry})
+    manifest = json.loads(Session(root).write_manifest().read_text())
+    assert manifest["nodes"]["model.shop.a"]["primary_key"] == key
+
+
 def test_a_parsed_manifest(every_kind):
     manifest = json.loads(Session(every_kind).write_manifest().read_text())
     written = manifest["nodes"]["model.shop.written"]

@@ -100,7 +100,7 @@ def _declared_key(model: Json) -> list[str]:
     """The columns of the model's `primary_key` constraint, or else those that have one of their own."""
     for constraint in model["constraints"]:
         if constraint["type"] == "primary_key":
-            return list(constraint["columns"])
+            return [str(name) for name in as_list(constraint["columns"])]
     return [
         name
         for name, column in model["columns"].items()
