@@ -105,6 +105,19 @@ def test_the_exit_code_of_debug(make_project, run_minidbt, files, flags, code):
     assert run_minidbt(make_project(ONE | files), f"debug {flags}").returncode == code
 
 
+def test_debug_does_not_pass_a_profile_that_is_only_guessed(make_project, run_minidbt):
+    root = make_project(ONE | {"profiles.yml": "other: {}", "requirements.txt": "dbt-duckdb"})
+    done = run_minidbt(root, "debug")
+    assert done.returncode == 1 and "ERROR profile" in done.stdout and "no profile named" in done.stdout
+
+
+def test_a_wrong_flag_in_the_profiles_is_reported_there(make_project, run_minidbt):
+    root = make_project(ONE)
+    with (root / "profiles.yml").open("a") as file:
+        file.write("config: {log_format: xml}")
+    assert "profiles.yml: flags.log_format cannot be 'xml'" in run_minidbt(root, "ls").stderr
+
+
 def test_parse_prints_what_templates_log_also_from_the_cache(make_project, run_minidbt):
     model = "{{ log('logged', info=True) }}{{ print('printed') }}{{ log('hidden') }} select 1"
     root = make_project({"models/a.sql": model})

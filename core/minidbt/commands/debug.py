@@ -9,7 +9,7 @@ from minidbt.commands.shared.call import CommandCall, short_path
 from minidbt.commands.shared.flags import Flag
 from minidbt.commands.shared.project_file import warn_of_project_file
 from minidbt.commands.shared.spec import Spec
-from minidbt.errors import MinidbtError, TemplateError, UsageError
+from minidbt.errors import MinidbtError, ProjectError, TemplateError, UsageError
 from minidbt.report.problems import problem_lines
 from minidbt.resources.words import counted
 
@@ -83,6 +83,8 @@ def _project(call: CommandCall) -> list[str]:
 
 def _profile(call: CommandCall) -> list[str]:
     target = call.session.project.target
+    if fault := target.fault:  # the profile is missing, or one of its variables is not set
+        raise ProjectError(fault.message, fault.path, fault.line, fault.hint)
     settings = call.session.adapter.target_values() | target.settings  # with the defaults that apply
     shown = [f"{key}: {settings[key]}" for key in _HARMLESS_SETTINGS if key in settings]
     return [

@@ -144,6 +144,11 @@ class Project:
                 merged |= scoped
         return merged | self.cli_vars
 
+    @property
+    def flags_file(self) -> str:
+        """Where `flags` are written. Without any of its own, a project has those of profiles.yml."""
+        return self.package.file if self.package.unrendered.get("flags") else self.target.profiles_file.name
+
     def custom_environment(self) -> dict[str, str]:
         """What the user has set to be recorded with each run."""
         return custom_variables(self.environment)

@@ -73,7 +73,8 @@ class CommandCall:
 
     def apply_project_flags(self) -> None:
         """Take defaults from `flags:` in dbt_project.yml, and configure the output again with them."""
-        self.command_line = self.command_line.with_defaults(self.session.project.flags)
+        project = self.session.project
+        self.command_line = self.command_line.with_defaults(project.flags, project.flags_file)
         self.output.configure(self.command_line.given)
 
     def request(self, command: Command | None = None) -> Request:

@@ -23,10 +23,10 @@ class CommandLine(NamedTuple):
     typed: frozenset[str]  # the names of those that were typed
     words: tuple[str, ...] = ()  # as they were typed
 
-    def with_defaults(self, project_flags: Mapping[str, Any]) -> CommandLine:
-        """Fill in from `flags:` in dbt_project.yml."""
+    def with_defaults(self, project_flags: Mapping[str, Any], file: str = "dbt_project.yml") -> CommandLine:
+        """Fill in from the project's flags, which are written in `file`."""
         defaults = {
-            flag.name: _project_default(flag, project_flags[flag.name])
+            flag.name: _project_default(flag, project_flags[flag.name], file)
             for flag in EVERYWHERE
             if flag.name in PROJECT_DEFAULTS and project_flags.get(flag.name) is not None
         }
@@ -52,10 +52,10 @@ class CommandLine(NamedTuple):
         return Request(command or self.runs or "build", **self.request_fields())
 
 
-def _project_default(flag: Flag, value: Any) -> Any:
+def _project_default(flag: Flag, value: Any, file: str) -> Any:
     try:
         return value_type(flag).convert(value, None, None)
     except (click.BadParameter, AttributeError):
         allowed = ", ".join(flag.choices) or ("a mapping" if flag.takes_value else "true, false")
         message = f"flags.{flag.name} cannot be {value!r}."
-        raise ProjectError(message, "dbt_project.yml", hint=f"It takes: {allowed}.") from None
+        raise ProjectError(message, file, hint=f"It takes: {allowed}.") from None
