@@ -20,7 +20,8 @@ def catalog_mistake(project: Project, node: Node) -> Mistake | None:
     name = str(node.raw_config["catalog_name"])
     catalogs = project.package.catalogs
     catalog = catalogs.get(name.lower())
-    if _is_native(catalog) if catalog else name.lower() in _NATIVE_NAMES:
+    is_native = _is_native(catalog) if catalog else name.lower() in _NATIVE_NAMES
+    if is_native:
         return None
     message = f"The config catalog_name={name!r} is not supported on {project.target.type}."
     hint = "minidbt builds only native tables. Build this one with dbt."

@@ -4,17 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from datetime import datetime
-from typing import Any
+from typing import Any, get_args
 
 from minidbt.context.parse_context import ParseContext
 from minidbt.errors import did_you_mean
 from minidbt.resources.config import ConfigError, as_switch
+from minidbt.resources.node_configs import BatchSize, Period
 from minidbt.resources.nodes import DataTest, Model, Node, Snapshot
 
 _CONFIGURATION_CHANGES = ("apply", "continue", "fail")
 _SCHEMA_CHANGES_WITH_CONTRACT = ("append_new_columns", "fail")
-_PERIODS = ("minute", "hour", "day")
-_BATCH_SIZES = ("hour", "day", "month", "year")
+_PERIODS = get_args(Period)
+_BATCH_SIZES = get_args(BatchSize)
 
 
 def config_errors(context: ParseContext, node: Node) -> Iterator[ConfigError]:
@@ -27,7 +28,7 @@ def config_errors(context: ParseContext, node: Node) -> Iterator[ConfigError]:
         yield _not_a_choice("on_configuration_change", change, _CONFIGURATION_CHANGES)
     if isinstance(node, Model):
         yield from _model_errors(node)
-        if node.is_microbatch and is_batched_by_dbt(context):
+        if node.is_microbatch and _is_batched_by_dbt(context):
             yield from _microbatch_errors(node)
     elif isinstance(node, Snapshot):
         columns = node.raw_config.get("check_cols")
@@ -36,7 +37,7 @@ def config_errors(context: ParseContext, node: Node) -> Iterator[ConfigError]:
             yield ConfigError("check_cols", columns, "does not go with the strategy 'timestamp'", hint)
 
 
-def is_batched_by_dbt(context: ParseContext) -> bool:
+def _is_batched_by_dbt(context: ParseContext) -> bool:
     """Whether dbt 1.11 checks microbatch models. It leaves them to a project's own strategy by default."""
     if context.workspace.project.flags.get("require_batched_execution_for_custom_microbatch_strategy"):
         return True

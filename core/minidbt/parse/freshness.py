@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, get_args
 
 from msgspec.structs import replace
 
 from minidbt.errors import ProjectError
 from minidbt.parse.entries import Entries
+from minidbt.resources.node_configs import Period
 from minidbt.resources.nodes import Json
 
 _THRESHOLDS = ("warn_after", "error_after")
-_PERIODS = ("minute", "hour", "day")
+_PERIODS = get_args(Period)
 
 
 def written_freshness(entries: Entries, entry: Json) -> list[Json | None]:
@@ -26,10 +27,9 @@ def written_freshness(entries: Entries, entry: Json) -> list[Json | None]:
             raise entries.error(entry, "freshness", error.message) from None
         for key in _THRESHOLDS:
             if written and _is_half_given(written.get(key)):
-                error_there = entries.error(
-                    entry, key, f"'{key}' is ignored, as it needs both a count and a period."
-                )
-                entries.parsed.warnings.append(replace(error_there.problem, name="IgnoredKey"))
+                message = f"'{key}' is ignored, as it needs both a count and a period."
+                problem = entries.error(entry, key, message).problem
+                entries.parsed.warnings.append(replace(problem, name="IgnoredKey"))
     return found
 
 

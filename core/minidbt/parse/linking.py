@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from minidbt.errors import Problem, ProjectError, did_you_mean
 from minidbt.parse.load_errors import LoadErrors
 from minidbt.resources.config import as_list
-from minidbt.resources.manifest import NameIndex
+from minidbt.resources.manifest import NameIndex, subject_of
 from minidbt.resources.nodes import (
     DataTest,
     Metric,
@@ -76,11 +76,9 @@ class Linker:
 
     def _with_subject(self, node: Node) -> Node:
         """A disabled generic test with the node that it is declared on, which may be disabled too."""
-        if not isinstance(node, DataTest) or not node.test or node.test.file_key_name.startswith("sources."):
+        if not isinstance(node, DataTest):
             return node
-        ref = node.refs[-1]
-        subject = self._names.ref(replace(ref, package=node.package), node.package)
-        subject = subject or self._disabled_names.ref(ref, node.package)
+        subject = subject_of(node, self._names, self._disabled_names)
         if subject is None:
             return node
         return replace(node, attached_node=subject.unique_id, group=subject.group or node.group)

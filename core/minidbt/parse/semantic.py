@@ -27,8 +27,9 @@ def add_semantic_model(entries: Entries, entry: Json) -> None:
     measures = [item for item in as_list(node.definition.get("measures")) if isinstance(item, dict)]
     node = replace(node, measures=tuple(str(measure.get("name")) for measure in measures))
     add_declared(entries, entry, node, as_list(entry.get("model")))
-    config = entries.parsed.nodes[-1].config  # the metrics that its measures create inherit from it
-    is_enabled = entries.parsed.nodes[-1].enabled
+    added = entries.parsed.nodes[-1]
+    # The metrics that its measures create inherit this.
+    config: Json = {"enabled": True, "meta": added.config.meta} if added.enabled else {"enabled": False}
     for measure in entries.named(entry, "measures"):
         if measure.get("create_metric"):
             name = measure["name"]
@@ -36,12 +37,10 @@ def add_semantic_model(entries: Entries, entry: Json) -> None:
                 "name": name,
                 "label": measure.get("label", name),
                 "type": "simple",
-                "config": {"enabled": config.enabled, "meta": config.meta},
+                "config": config,
                 "description": measure.get("description") or f"Metric created from measure {name}",
                 "type_params": {"measure": {"name": name}, "expr": str(measure.get("expr") or name)},
             }
-            if not is_enabled:
-                metric["config"] = {"enabled": False}
             add_metric(entries, entries.derived(metric, measure))
 
 

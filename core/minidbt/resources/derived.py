@@ -5,10 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import cached_property
 
-from msgspec.structs import replace
-
 from minidbt.resources.config import as_list
-from minidbt.resources.manifest import Manifest, NameIndex
+from minidbt.resources.manifest import Manifest, NameIndex, subject_of
 from minidbt.resources.nodes import DataTest, Json, Metric, Model, Node, SemanticModel
 from minidbt.resources.semantic_shape import metric
 
@@ -27,7 +25,8 @@ class DerivedFields:
         if isinstance(node, DataTest):
             subject = manifest.nodes.get(node.attached_node or "")  # None if it is disabled
             if node.test and not (subject and subject.package == node.package):
-                shape["attached_node"] = self._subject(node)
+                subject = subject_of(node, manifest.names, self._disabled_names)
+                shape["attached_node"] = subject.unique_id if subject else None
         elif isinstance(node, Model):
             declared = _declared_key(shape) if node.constraints else None
             shape["primary_key"] = sorted(declared or self._tested_key(node))
@@ -45,16 +44,6 @@ class DerivedFields:
             measures = {measure["name"]: measure for measure in backwards}
             shape["type_params"]["input_measures"] = list(reversed(measures.values()))
 
-    def _subject(self, test: DataTest) -> str | None:
-        """The id of what a generic test is declared on, even if it reads the root project's namesake."""
-        if not (test.test and test.refs) or test.test.file_key_name.startswith("sources."):
-            return None
-        ref = test.refs[-1]
-        # dbt looks among the enabled nodes of the test's own package, then among all disabled ones.
-        found = self._manifest.names.ref(replace(ref, package=test.package), test.package)
-        found = found or self._disabled_names.ref(ref, test.package)
-        return found.unique_id if found else None
-
     @cached_property
     def _disabled_names(self) -> NameIndex:
         return NameIndex(self._manifest.project_name, self._manifest.disabled)
@@ -68,7 +57,7 @@ class DerivedFields:
                 tests.setdefault(node.attached_node, []).append(node)
         for node in self._manifest.disabled:
             if isinstance(node, DataTest) and node.test and node.test.name in _KEY_TESTS:
-                tests.setdefault(self._subject(node), []).append(node)
+                tests.setdefault(node.attached_node, []).append(node)
         return tests
 
     def _tested_key(self, model: Model) -> set[str]:

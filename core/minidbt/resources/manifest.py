@@ -130,6 +130,19 @@ class NameIndex:
         return found[0]
 
 
+def subject_of(test: DataTest, enabled: NameIndex, disabled: NameIndex) -> Node | None:
+    """The model, seed or snapshot that a generic test is declared on, even if it reads a namesake of that.
+
+    As in dbt, it is sought among the enabled nodes of the test's own package, then among all disabled ones.
+    """
+    if not (test.test and test.refs) or test.test.file_key_name.startswith("sources."):
+        return None
+    ref = test.refs[-1]
+    return enabled.ref(Ref(ref.name, test.package, ref.version), test.package) or disabled.ref(
+        ref, test.package
+    )
+
+
 def _has_version(node: Node, ref: Ref) -> bool:
     """A `ref` without a version means the latest."""
     if not isinstance(node, Model):

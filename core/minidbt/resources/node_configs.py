@@ -11,6 +11,7 @@ from msgspec import Meta, Struct, field
 
 BatchSize = Literal["hour", "day", "month", "year"]
 Comparison = Annotated[str, Meta(pattern=r"^(?!\s*(\d|=[<>]))")]  # such as ">= 10", and not "10" or "=> 10"
+Period = Literal["minute", "hour", "day"]
 OnSchemaChange = Literal["ignore", "fail", "append_new_columns", "sync_all_columns"]
 StoreFailuresAs = Literal["table", "view", "ephemeral"]
 HardDeletes = Literal["ignore", "invalidate", "new_record"]
@@ -44,7 +45,7 @@ class LatestVersionPointer(Struct, frozen=True, gc=False):
 
 class MaxAge(Struct, frozen=True, gc=False):
     count: int | float
-    period: Literal["minute", "hour", "day"]
+    period: Period
 
 
 class FreshnessLimits(Struct, frozen=True, gc=False):
