@@ -8,8 +8,8 @@ from minidbt.context.workspace import Invocation, Workspace
 from minidbt.resources.nodes import COMPILED_KINDS, DataTest, Json, Model, Node, Operation, Ref, Seed
 from minidbt.resources.results import NodeResult
 
-_QUOTED = re.compile(r"""['"]([^'"]*)['"]""")
-_VERSION = re.compile(r"""\bv(?:ersion)?\s*=\s*['"]?([\w.]+)""")
+_QUOTED = r"""['"]([^'"]*)['"]"""
+_VERSION = r"""\bv(?:ersion)?\s*=\s*['"]?([\w.]+)"""
 
 
 class CompiledFields:
@@ -58,8 +58,8 @@ class CompiledFields:
     def _referred_relation(self, model: Model, call: str) -> str:
         """The relation that a foreign key's `ref(...)` or `source(...)` names. Other text stays as it is."""
         names = self._workspace.manifest.names
-        version = _VERSION.search(call)
-        words = _QUOTED.findall(call[: version.start()] if version else call)
+        version = re.search(_VERSION, call)
+        words = re.findall(_QUOTED, call[: version.start()] if version else call)
         referred = None
         if call.startswith("source("):
             referred = names.named("source", ".".join(words), model.package)

@@ -25,7 +25,7 @@ from minidbt.resources.nodes import (
 )
 from minidbt.sql.dialects import Syntax
 
-_UNDEFINED = re.compile(r"'(\w+)' is undefined")
+_UNDEFINED = r"'(\w+)' is undefined"
 
 
 class Compiler:
@@ -96,7 +96,7 @@ def render(context: RunContext) -> Compiled:
     try:
         text, line_in_code = _rendered_code(context)
     except MinidbtError as error:
-        if unknown := _UNDEFINED.match(error.message):
+        if unknown := re.match(_UNDEFINED, error.message):
             error.hint = error.hint or did_you_mean(unknown[1], context.known_names())
         if error.path is None:
             error.path = node.file

@@ -10,13 +10,13 @@ from minidbt.errors import ProjectError
 from minidbt.materialize.macro_results import is_list_of
 from minidbt.resources.nodes import Macro, Node
 
-_LANGUAGES = re.compile(r"\bsupported_languages\s*=\s*[\[(](.*?)[\])]", re.DOTALL)
+_LANGUAGES = r"(?s)\bsupported_languages\s*=\s*[\[(](.*?)[\])]"
 
 
 def refuse_other_language(macro: Macro, node: Node) -> None:
     """Fail unless the node's language is among the `supported_languages`, by default only SQL."""
     opening_tag = macro.source.partition("%}")[0]
-    listed = _LANGUAGES.search(opening_tag)
+    listed = re.search(_LANGUAGES, opening_tag)
     languages = re.findall(r"\w+", listed[1]) if listed else ["sql"]
     if node.language not in languages:
         raise ProjectError(

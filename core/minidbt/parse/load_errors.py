@@ -19,7 +19,7 @@ from minidbt.resources.nodes import Macro
 GapKind = Literal["node", "properties", "macro", "docs", "fixture", "duplicate"]
 
 _WORD = re.compile(r"\w+")
-_COMPUTED_NAME = re.compile(r"""\bname['"]?\s*:\s*['"]?[\w-]*\{[{%]""")
+_COMPUTED_NAME = r"""\bname['"]?\s*:\s*['"]?[\w-]*\{[{%]"""
 _MACRO_OPENING = re.compile(r"%[-+]?\s*(?:macro|test|data_test)\s+(\w+)")
 
 
@@ -60,7 +60,7 @@ class LoadErrors:
     def note_gap(self, kind: GapKind, text: str | None) -> None:
         """This text was not read. None if not even the text is known."""
         words = None
-        if text is not None and not _COMPUTED_NAME.search(text):
+        if text is not None and not re.search(_COMPUTED_NAME, text):
             words = set(_WORD.findall(text))
         self._gaps.setdefault(kind, []).append(words)
         if kind == "macro" and text:

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from minidbt.resources.compiled import Assumption
-from minidbt.resources.results import NodeResult
+if TYPE_CHECKING:
+    from minidbt.resources.compiled import Assumption
+    from minidbt.resources.results import NodeResult
 
 
 def caveat(assumptions: Sequence[Assumption]) -> str:

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from datetime import datetime
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct
 
 from minidbt.errors import Problem
-from minidbt.resources.compiled import Assumption
 from minidbt.resources.nodes import Json
 from minidbt.resources.rows import Rows
+
+if TYPE_CHECKING:
+    from minidbt.resources.compiled import Assumption
 
 Status = Literal[
     "success", "pass", "warn", "fail", "error", "skipped", "no-op", "partial success", "runtime error"

@@ -12,22 +12,19 @@ from msgspec.structs import replace
 
 SECRET_PREFIX = "DBT_ENV_SECRET"
 MASK = "*****"
-_SECRET_KEY = re.compile(
+_SECRET_KEY = (
     r"(pass|password|passphrase|token|private_key)$|(secret|account_key|connection_string)[^.]*$|http_headers"
 )
-_SECRET_IN_ADDRESS = re.compile(
-    r"(?:password|passwd|pwd|token|secret)\s*=\s*(?:'([^']+)'|([^\s&;']+))|://[^/:@\s]*:([^/\s]+)@",
-    re.IGNORECASE,
+_SECRET_IN_ADDRESS = (
+    r"(?i)(?:password|passwd|pwd|token|secret)\s*=\s*(?:'([^']+)'|([^\s&;']+))|://[^/:@\s]*:([^/\s]+)@"
 )
-_PUBLIC_KEY = re.compile(
+_PUBLIC_KEY = (
     r"\.(type|host|port|threads|user|username|role|account|warehouse"
     r"|database|dbname|catalog|project|schema|dataset|alias)$"
 )
-_PUBLIC_IN_ADDRESS = re.compile(
-    r"\b(?:user|dbname|database|host)\s*=\s*([^\s&;']+)|://([^/:@\s]+):|@[^/@\s]+/(\w+)"
-)
+_PUBLIC_IN_ADDRESS = r"\b(?:user|dbname|database|host)\s*=\s*([^\s&;']+)|://([^/:@\s]+):|@[^/@\s]+/(\w+)"
 # A password so short that it could also occur in ordinary text, as a word, a number or a part of one.
-_SHORT = re.compile(r"[a-z_]{,8}|[A-Z_]{,8}|[\d.]{,8}|.{,5}")
+_SHORT = r"[a-z_]{,8}|[A-Z_]{,8}|[\d.]{,8}|.{,5}"
 _WRITTEN_BY_BUILT_INS = "0 1 model seed snapshot test source view table"
 
 # The fields of events and results in which a short password is hidden. The others hold names and paths.
@@ -65,9 +62,9 @@ class Secrets:
         passwords, public = _profile_values(profile)
         if not ordinary_words_too:
             passwords -= public
-        short = {password for password in passwords if _SHORT.fullmatch(password)}
+        short = {password for password in passwords if re.fullmatch(_SHORT, password)}
         values = {*self.names, *(passwords - short)}
-        values |= {folded for folded in _folded(values) if not _SHORT.fullmatch(folded)}
+        values |= {folded for folded in _folded(values) if not re.fullmatch(_SHORT, folded)}
         self._passwords = passwords
         words = short | (_folded(short) - public)
         self._in_prose = _Hidden(_spellings(values), _spellings(words))
@@ -142,7 +139,7 @@ class Secrets:
 def holds_secret(profile: Mapping[str, Any], text: str) -> bool:
     """Whether this value of the profile is a secret, or has one within."""
     keys = (key for key, value in _flattened(profile) if value == text)
-    return any(map(_SECRET_KEY.search, keys)) or bool(_SECRET_IN_ADDRESS.search(text))
+    return any(re.search(_SECRET_KEY, key) for key in keys) or bool(re.search(_SECRET_IN_ADDRESS, text))
 
 
 def _profile_values(profile: Mapping[str, Any]) -> tuple[set[str], set[str]]:
@@ -150,12 +147,12 @@ def _profile_values(profile: Mapping[str, Any]) -> tuple[set[str], set[str]]:
     secret = set()
     public = set()
     for key, value in _flattened(profile):
-        if _SECRET_KEY.search(key) and value.strip():
+        if re.search(_SECRET_KEY, key) and value.strip():
             secret.add(value)
-        elif _PUBLIC_KEY.search(key):
+        elif re.search(_PUBLIC_KEY, key):
             public.add(value)
-        secret.update("".join(groups) for groups in _SECRET_IN_ADDRESS.findall(value))
-        public.update("".join(groups) for groups in _PUBLIC_IN_ADDRESS.findall(value))
+        secret.update("".join(groups) for groups in re.findall(_SECRET_IN_ADDRESS, value))
+        public.update("".join(groups) for groups in re.findall(_PUBLIC_IN_ADDRESS, value))
     return secret, public
 
 

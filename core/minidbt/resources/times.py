@@ -4,7 +4,7 @@ import re
 from datetime import UTC, datetime, timedelta
 
 Window = tuple[datetime, datetime]  # from its start up to, and without, its end
-_PERIODS = re.compile(r"\s*(\d{1,5})\s+(hour|day|month|year)s?\s*", re.IGNORECASE)
+_PERIODS = r"(?i)\s*(\d{1,5})\s+(hour|day|month|year)s?\s*"
 
 # Python handles a signal only when the main thread wakes. One that reaches another thread, or comes just
 # before a wait begins, does not wake it, so a wait must end this often.
@@ -49,7 +49,7 @@ def period_start(moment: datetime, period: str, later: int = 0) -> datetime:
 
 def latest(written: str) -> Window | None:
     """From text such as "3 days" to the window of that length that ends now. None for other text."""
-    if found := _PERIODS.fullmatch(written):
+    if found := re.fullmatch(_PERIODS, written):
         now = datetime.now(UTC)
         return shifted(now, found[2].lower(), -int(found[1])), now
     return None

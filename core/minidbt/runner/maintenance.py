@@ -24,14 +24,16 @@ class MaintenanceBarrier:
     def working(self) -> Iterator[None]:
         """Marks a worker as busy. Waits first if upkeep is under way."""
         with self._changed:
-            self._changed.wait_for(lambda: not self._holding)
+            while self._holding:
+                self._changed.wait()
             self._working += 1
         try:
             yield
         finally:
             with self._changed:
                 self._working -= 1
-                self._changed.notify_all()
+                if self._holding:  # nobody waits otherwise
+                    self._changed.notify_all()
 
     def hold_if_due(self, upkeep: Callable[[], None]) -> None:
         """If enough has been built since last time, keep new work from starting and call `upkeep`.

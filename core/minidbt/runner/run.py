@@ -5,7 +5,6 @@ from __future__ import annotations
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from queue import Empty, SimpleQueue
 
 from msgspec import Struct
@@ -86,8 +85,10 @@ class Run:
     def _next_event(self) -> Event | None:
         """Waits in short intervals, so that Python can handle a signal such as Ctrl-C between them."""
         while True:
-            with suppress(Empty):
+            try:
                 return self._events.get(timeout=SIGNAL_CHECK_SECONDS)
+            except Empty:
+                continue
 
     def _emit(self, event: Event) -> None:
         self._events.put(self._host.observe(event))

@@ -21,7 +21,7 @@ from minidbt.seeds.column_types.readings import UnclearCell
 from minidbt.seeds.header import filled
 from minidbt.seeds.layout import CsvLayout, find_layout
 
-_WRITTEN_BY_GIT = re.compile(r"^(?P<conflict><{7} )|\Aversion https://git-lfs", re.MULTILINE)
+_WRITTEN_BY_GIT = r"(?m)^(?P<conflict><{7} )|\Aversion https://git-lfs"
 _DECIMAL_TYPE = "decimal(38,{scale})"
 
 
@@ -77,7 +77,7 @@ def _text(path: Path, shown: str) -> str:
         hint = "Save it as CSV, in UTF-8."
         raise ProjectError("The file has a NUL character, so it is not plain text.", line=line, hint=hint)
     may_be_from_git = "<<<<<<< " in text or text.startswith("version ")  # far quicker than the pattern
-    if may_be_from_git and (marker := _WRITTEN_BY_GIT.search(text)):
+    if may_be_from_git and (marker := re.search(_WRITTEN_BY_GIT, text)):
         line = text.count("\n", 0, marker.start()) + 1
         hint = "Resolve the conflict." if marker["conflict"] else "Run `git lfs pull`."
         raise ProjectError("This line was written by git, and is not data.", line=line, hint=hint)

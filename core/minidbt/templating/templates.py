@@ -24,9 +24,9 @@ from minidbt.templating.undefined import Absorbing
 
 MISSING: Any = missing
 Lookup = Callable[[str], Any]  # gives MISSING for an unknown name
-_OUR_OBJECT = re.compile(r"'minidbt[\w.]*\.(\w+) object' has no attribute '(.+)'")
+_OUR_OBJECT = r"'minidbt[\w.]*\.(\w+) object' has no attribute '(.+)'"
 # Which of its two classes is behind `adapter`, `config`, `ref` or `source` is nothing to a template's author.
-_CLASS_PREFIX = re.compile(r"\b(?:ParseTime|RunTime)(?=AdapterObject|(?:Config|Ref|Source)Function)")
+_CLASS_PREFIX = r"\b(?:ParseTime|RunTime)(?=AdapterObject|(?:Config|Ref|Source)Function)"
 _MAX_STORED = 20_000
 
 
@@ -217,8 +217,8 @@ def explained(error: BaseException) -> MinidbtError:
         return TemplateError(
             "Macros call each other too deeply.", hint="Does a macro call itself without end?"
         )
-    text = _CLASS_PREFIX.sub("", str(error))
-    if lacking := _OUR_OBJECT.match(text):
+    text = re.sub(_CLASS_PREFIX, "", str(error))
+    if lacking := re.match(_OUR_OBJECT, text):
         if lacking[1] == "PackageMacros":
             return TemplateError(f"The package has no macro '{lacking[2]}'.")
         return TemplateError(f"minidbt's {lacking[1].removesuffix('Object').lower()} has no '{lacking[2]}'.")

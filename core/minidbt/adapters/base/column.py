@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self
 
 from minidbt.sql.quoting import quoted
 
-_SIZED = re.compile(r"([^(]+)\((\d+)(?:\s*,\s*(\d+))?\)")
+_SIZED = r"([^(]+)\((\d+)(?:\s*,\s*(\d+))?\)"
 _SIZED_TEXT = re.compile(r"\b(character varying|character|varchar|char)\(\d+\)", re.IGNORECASE)
 
 
@@ -49,7 +49,7 @@ class Column:
         if raw_data_type in ("character", "character[]"):
             # PostgreSQL describes text of any length so, but in a cast the word means character(1).
             return cls(name, raw_data_type.replace("character", "bpchar"))
-        sized = _SIZED.fullmatch(raw_data_type)
+        sized = re.fullmatch(_SIZED, raw_data_type)
         if sized and sized[1].lower() in cls.STRINGS:
             return cls(name, sized[1], int(sized[2]))
         if sized and sized[1].lower() in cls.NUMERICS:

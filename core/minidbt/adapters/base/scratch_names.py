@@ -10,7 +10,7 @@ import os
 import re
 import time
 
-_ENDING = re.compile(r"__dbt_(?P<purpose>[a-z]+)_(?P<made_at>\d{10})_[0-9a-f]{8}$", re.IGNORECASE)
+_ENDING = r"(?i)__dbt_(?P<purpose>[a-z]+)_(?P<made_at>\d{10})_[0-9a-f]{8}$"
 _LIFETIME_SECONDS = 2 * 24 * 3600  # Snowflake's default limit for one statement
 
 
@@ -19,12 +19,12 @@ def unique_suffix(suffix: str) -> str:
 
 
 def is_scratch(name: str) -> bool:
-    return _ENDING.search(name) is not None
+    return re.search(_ENDING, name) is not None
 
 
 def is_abandoned(name: str) -> bool:
     """Never a backup: after a crash, that may be the only copy of a table."""
-    ending = _ENDING.search(name)
+    ending = re.search(_ENDING, name)
     if ending is None or ending["purpose"].lower() == "backup":
         return False
     return time.time() - int(ending["made_at"]) > _LIFETIME_SECONDS

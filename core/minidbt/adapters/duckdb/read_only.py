@@ -14,7 +14,7 @@ from minidbt.adapters.duckdb.tokens import tokens
 from minidbt.sql.quoting import text_of
 
 _WRITING_VERBS = frozenset({"copy", "insert", "update", "delete", "merge", "truncate"})
-_WRITING_FUNCTION = re.compile(
+_WRITING_FUNCTION = (
     r"(force_)?checkpoint|(en|dis)able_\w+|truncate_duckdb_logs|\w+_grammar_extension|write_log"
     r"|\w+_external_resource(_type)?|json_execute_serialized_sql|(postgres|mysql|sqlite)_(execute|attach)"
     r"|dbgen|dsdgen|start_ui(_server)?"
@@ -60,7 +60,7 @@ def nothing_inside_writes(cursor: duckdb.DuckDBPyConnection, words: list[str]) -
         after = words[index + 1]
         if before in ("as", "materialized") and after.lower() in _WRITING_VERBS:
             return False
-        if _WRITING_FUNCTION.fullmatch(before):
+        if re.fullmatch(_WRITING_FUNCTION, before):
             return False
         if before == "query" and lowered[index - 2] not in ("as", "with", ")"):
             is_literal = after.startswith("'") and words[index + 2 : index + 3] == [")"]

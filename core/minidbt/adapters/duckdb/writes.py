@@ -22,7 +22,7 @@ _CHANGES_NOTHING = frozenset({
     "vacuum",
 })  # fmt: skip
 _CHANGES_ROWS = frozenset({"insert", "update", "delete", "merge", "truncate"})
-_HARMLESS_SETTINGS = re.compile(
+_HARMLESS_SETTINGS = (
     r"threads|memory_limit|max_memory|(max_)?temp_directory(_size)?|(en|dis)able_progress_bar|s3_\w+"
     r"|\w+_(info|list)|version|database_size"
 )
@@ -76,7 +76,7 @@ def _of_statement(words: list[str]) -> Iterator[Write]:
         yield from _of_definition(words)
     elif verb in ("set", "reset", "pragma"):
         setting = words[2] if words[1] in ("global", "session") else words[1]
-        if not _HARMLESS_SETTINGS.fullmatch(setting):
+        if not re.fullmatch(_HARMLESS_SETTINGS, setting):
             yield Write("session")
     elif verb == "comment":
         yield from _of_comment(words)

@@ -7,7 +7,6 @@ from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
-from minidbt.commands.shared.call import CommandCall
 from minidbt.commands.shared.index import spec_of
 from minidbt.commands.shared.parsing import HelpText, parse
 from minidbt.errors import Cancelled, MinidbtError, Problem
@@ -27,6 +26,8 @@ def dispatch(words: Sequence[str], output: CommandOutput, cancellation: Cancella
     if isinstance(line, HelpText):
         output.write(f"{line.text}\n")
         return 0
+    from minidbt.commands.shared.call import CommandCall  # --version does without what it imports
+
     began = time.monotonic()
     output.version_is_due = line.name not in _WITHOUT_VERSION_LINE
     output.configure(line.given)

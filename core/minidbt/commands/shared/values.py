@@ -71,5 +71,5 @@ def value_type(flag: Flag) -> Any:
         return click.Choice(flag.choices, case_sensitive=False)
     if flag.shape == "number":
         return click.IntRange(min=flag.minimum)
-    own = {"yaml": _Mapping(), "time": _Time(), "window": _Window(), "path": _Path()}
-    return own.get(flag.shape, click.STRING)
+    own = {"yaml": _Mapping, "time": _Time, "window": _Window, "path": _Path}
+    return own[flag.shape]() if flag.shape in own else click.STRING

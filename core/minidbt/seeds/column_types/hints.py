@@ -13,7 +13,7 @@ from minidbt.seeds.column_types.declared_numbers import NUMBER_TYPE, read_declar
 from minidbt.seeds.column_types.numbers import NumberNotation, is_amount
 from minidbt.seeds.column_types.readings import UnclearCell
 
-_YAML_NAME = re.compile(r"(?!(?:yes|no|on|off|true|false|null)$)[a-z_]\w*", re.IGNORECASE)  # needs no quotes
+_YAML_NAME = r"(?i)(?!(?:yes|no|on|off|true|false|null)$)[a-z_]\w*"  # needs no quotes
 _VALUES_TRIED = 200
 
 
@@ -26,7 +26,7 @@ def type_hint(
 ) -> str:
     """A line for the type that keeps `cell` as text, and one for each number that it can be loaded as."""
     key = column.name
-    if not _YAML_NAME.fullmatch(key):
+    if not re.fullmatch(_YAML_NAME, key):
         key = json.dumps(key, ensure_ascii=False)
     lines = [f"To keep it as written, give the seed `column_types: {{{key}: {seed_types['text']}}}`."]
     if not is_amount(cell):
