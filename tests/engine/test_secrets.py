@@ -110,6 +110,18 @@ def test_a_secret_schema_reaches_no_artifact_and_can_still_be_deferred_to(make_p
     assert Session(root).run("run", select="b", defer=True, state="prod").success
 
 
+def test_a_function_in_a_secret_schema_can_be_deferred_to(make_project, monkeypatch):
+    monkeypatch.setenv("DBT_ENV_SECRET_SCHEMA", "hunter2plain")
+    root = make_project({
+        "profiles.yml": PROFILE,
+        "functions/one.sql": "1",
+        "functions/one.yml": "functions: [{name: one, returns: {data_type: integer}}]",
+        "models/a.sql": "select {{ function('one') }}() as id",
+    })  # fmt: skip
+    assert Session(root, target="prod", target_path="prod").run("build").success
+    assert Session(root).run("run", select="a", defer=True, state="prod").success
+
+
 @pytest.mark.parametrize(
     "path",
     [

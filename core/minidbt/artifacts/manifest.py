@@ -28,7 +28,7 @@ from minidbt.templating.macro_shape import macro_entry
 _PLACES = frozenset({"database", "schema", "relation_name", "node_relation"})
 _RENDERED = frozenset({
     "compiled_code", "config", "unrendered_config", "description", "meta", "external",
-    "arguments", "overloads", "columns", "constraints",
+    "arguments", "returns", "overloads", "columns", "constraints", "source_description", "source_meta",
 })  # fmt: skip
 
 

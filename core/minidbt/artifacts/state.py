@@ -63,11 +63,16 @@ class _Node(_Entry, kw_only=True):
     deprecation_date: datetime | None = None
 
 
+class _Function(_Node, kw_only=True):
+    overloads: list[Json] = []
+
+
 class _Manifest(Struct):
     """The parts of manifest.json that `state:` and `--defer` rely on. A file that lacks one is refused."""
 
     nodes: dict[str, _Node]
     macros: dict[str, _Entry]
+    functions: dict[str, _Function] = {}
     sources: dict[str, _Entry] = {}
     exposures: dict[str, _Entry] = {}
     metrics: dict[str, _Entry] = {}
@@ -121,9 +126,10 @@ def _manifest(path: Path, environment: Mapping[str, str]) -> Json | None:
         _upgrade(manifest, version)
     for node in manifest["nodes"].values():
         _respell_call_arguments(node)
-    for entry in (*manifest["nodes"].values(), *manifest.get("sources", {}).values()):
-        for key in ("database", "schema"):
-            entry[key] = restored(entry.get(key), environment)
+    for section in ("nodes", "functions", "sources"):
+        for entry in manifest.get(section, {}).values():
+            for key in ("database", "schema"):
+                entry[key] = restored(entry.get(key), environment)
     return manifest
 
 
