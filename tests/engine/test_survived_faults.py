@@ -35,6 +35,15 @@ FAILING = {
         "models/p.yml:2",
         "'x' is undefined",
     ),
+    "an entry whose model has a namesake in a package": (
+        described("config: {alias: 'a{{ x }}'}")
+        | {
+            "dbt_packages/kit/dbt_project.yml": "name: kit",
+            "dbt_packages/kit/models/a.sql": f"{{{{ config(alias='of_kit') }}}} {QUERY}",
+        },
+        "models/p.yml:2",
+        "'x' is undefined",
+    ),
     "an undefined name in a source": (
         {
             "models/p.yml": "sources: [{name: s, schema: 'main{{ x }}', tables: [{name: other}]}]",

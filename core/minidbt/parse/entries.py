@@ -109,9 +109,8 @@ class Entries:
         mistake = Mistake(errors[0].problem, "build")
         parsed.warnings.append(mistake.problem)
         parsed.nodes[first_node:] = [with_mistake(node, mistake) for node in parsed.nodes[first_node:]]
-        parsed.mistakes += (
-            EntryMistake(patch.kind, patch.name, mistake) for patch in parsed.patches[first_patch:]
-        )
+        for patch in parsed.patches[first_patch:]:
+            parsed.mistakes.append(EntryMistake(patch.package, patch.kind, patch.name, mistake))
 
     def list_of(self, owner: Json, key: str) -> list[Any]:
         """As written, unless a template gives the list or an item. Empty if the key is missing or null."""
@@ -224,9 +223,8 @@ class Entries:
         config = {key: self.value(entry, key, None, _TEXT_IN_META) for key in lifted if key in entry}
         written = entry.get("config")
         if isinstance(written, dict) and "description" in written:  # dbt does not render this one either
-            config |= self.values(written, but=("description",)) | {
-                "description": plain(written["description"])
-            }
+            config |= self.values(written, but=("description",))
+            config["description"] = plain(written["description"])
         else:
             config |= self.mapping_of(entry, "config")
         self.check_keys(entry, config, KNOWN_KEYS, "config")

@@ -102,12 +102,15 @@ def read_files(
                     problem = mistake.problem
                     errors.report(EncodingError(problem.message, problem.path, problem.line, problem.hint))
                     _note_unread_file(errors, role, path, text.replace("\0", ""))  # UTF-16 has many
-                elif not path.endswith(".py") or _PYTHON_CODE.search(
-                    text
-                ):  # an empty __init__.py is no model
+                elif not _is_empty_python(path, text):
                     only_tests = kind == "test" and role == "macro"
                     files.append(SourceFile(package, role, path, original, shown, text, mistake, only_tests))
     return files
+
+
+def _is_empty_python(path: str, text: str) -> bool:
+    """Such a file, as `__init__.py` often is, is no model."""
+    return path.endswith(".py") and not _PYTHON_CODE.search(text)
 
 
 def read_osi_files(package: Package, source: FileSource, errors: LoadErrors) -> list[SourceFile]:

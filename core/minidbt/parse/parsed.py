@@ -56,6 +56,7 @@ class Patch(Struct, frozen=True, omit_defaults=True, gc=False):
 class EntryMistake(Struct, frozen=True, gc=False):
     """A mistake in a properties file that fails a node of another file."""
 
+    package: str  # that of the properties file
     kind: str
     name: str
     mistake: Mistake

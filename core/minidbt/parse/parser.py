@@ -219,10 +219,10 @@ class Parser:
             names = relation_names(namer, node, None)
         node = with_mistake(node, printed_none(self.workspace, node, names, entry_config))
         database, schema, alias = names
-        if schema is None and self.project.flags.get("require_valid_schema_from_generate_schema_name"):
-            raise ProjectError(f"The naming macros gave '{node.name}' no schema.")
         if schema is None:
             message = f"The naming macros gave '{node.name}' no schema."
+            if self.project.flags.get("require_valid_schema_from_generate_schema_name"):
+                raise ProjectError(message)
             parsed.warnings.append(Problem(message, node.file, name="GenerateSchemaNameNullValueDeprecation"))
         node = replace(node, database=database, schema=schema or "", alias=alias or "")
         if not has_relation(node) or node.is_ephemeral:

@@ -144,7 +144,15 @@ def _is_latest(patch: Patch) -> bool:
 
 def add_entry_mistakes(nodes: dict[str, Node], parts: Sequence[Parsed]) -> None:
     """Give the nodes, in place, the mistakes that were found in their entries."""
-    mistakes = {(found.kind, found.name): found.mistake for part in parts for found in part.mistakes}
-    if mistakes:
-        for unique_id, node in nodes.items():
-            nodes[unique_id] = with_mistake(node, mistakes.get((node.kind, node.name)))
+    mistakes = [found for part in parts for found in part.mistakes]
+    if not mistakes:
+        return
+    namesakes: dict[tuple[str, str], list[Node]] = {}
+    for node in nodes.values():
+        namesakes.setdefault((node.kind, node.name), []).append(node)
+    for found in mistakes:
+        named = namesakes.get((found.kind, found.name), [])
+        # An entry describes another package's node only if its own package has none of that name.
+        own = [node for node in named if node.package == found.package]
+        for node in own or named:
+            nodes[node.unique_id] = with_mistake(nodes[node.unique_id], found.mistake)

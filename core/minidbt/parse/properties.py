@@ -113,12 +113,14 @@ def _fail_misspelt_sections(entries: Entries, data: Json) -> None:
         if meant is None or meant in data:
             continue
         message = f"Unknown property '{key}'. The configs under it would be left out."
-        mistake = Mistake(
-            entries.error(data, f"{key}:", message, f"Did you mean '{meant}'?").problem, "build"
-        )
+        problem = entries.error(data, f"{key}:", message, f"Did you mean '{meant}'?").problem
         for entry in as_list(listed):
             if isinstance(entry, dict) and entry.get("config"):
-                entries.parsed.mistakes.append(EntryMistake(_PATCHED[meant], str(entry.get("name")), mistake))
+                name = str(entry.get("name"))
+                mistake = EntryMistake(
+                    entries.file.package.name, _PATCHED[meant], name, Mistake(problem, "build")
+                )
+                entries.parsed.mistakes.append(mistake)
 
 
 def _drop_unnamed_tests(entries: Entries, data: Json) -> None:
