@@ -101,7 +101,14 @@ def test_fresher_sources(project):
 
 
 @pytest.mark.parametrize(
-    "content", ["", "[]", '{"nodes": {', '{"nodes": {"model.shop.spine": {}}, "macros": {}}']
+    "content",
+    [
+        "",
+        "[]",
+        '{"nodes": {',
+        '{"nodes": {"model.shop.spine": {}}, "macros": {}}',
+        '{"nodes": {}, "macros": {}, "functions": {"function.shop.f": 1}}',
+    ],
 )
 def test_a_damaged_manifest_is_named(project, content):
     (project / "before/manifest.json").write_text(content)
