@@ -2,14 +2,9 @@
 
 from __future__ import annotations
 
-import re
-
 from minidbt.context.workspace import Invocation, Workspace
 from minidbt.resources.nodes import COMPILED_KINDS, DataTest, Json, Model, Node, Operation, Ref, Seed
 from minidbt.resources.results import NodeResult
-
-_QUOTED = r"""['"]([^'"]*)['"]"""
-_VERSION = r"""\bv(?:ersion)?\s*=\s*['"]?([\w.]+)"""
 
 
 class CompiledFields:
@@ -57,15 +52,16 @@ class CompiledFields:
 
     def _referred_relation(self, model: Model, call: str) -> str:
         """The relation that a foreign key's `ref(...)` or `source(...)` names. Other text stays as it is."""
+        from minidbt.parse.static_calls import static_call
+
         names = self._workspace.manifest.names
-        version = re.search(_VERSION, call)
-        words = re.findall(_QUOTED, call[: version.start()] if version else call)
-        referred = None
-        if call.startswith("source("):
-            referred = names.named("source", ".".join(words), model.package)
-        elif call.startswith("ref(") and words:
-            package = words[0] if len(words) > 1 else None
-            referred = names.ref(Ref(words[-1], package, version[1] if version else None), model.package)
+        target = static_call(call)
+        if target is None:
+            return call
+        if isinstance(target, Ref):
+            referred = names.ref(target, model.package)
+        else:
+            referred = names.named("source", ".".join(target), model.package)
         if referred is None:
             return call
         deferred = self._invocation.deferred.get(referred.unique_id)
