@@ -14,7 +14,7 @@ from minidbt.materialize.registry import MACROS
 from minidbt.parse import loader
 from minidbt.project.git_commit import GitCommit
 from minidbt.project.loading import read_project, with_packages
-from minidbt.resources.project import EnvFile
+from minidbt.resources.env_file import EnvFile
 from minidbt.resources.request import Request
 from minidbt.resources.secrets import Secrets
 from minidbt.session import Session

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from minidbt.errors import Problem, ProjectError
 from minidbt.files import read_text
-from minidbt.resources.project import EnvFile
+from minidbt.resources.env_file import EnvFile
 
 # These choose code to run or folders to load it from, and opening a project must run none of its code.
 _NEVER_EXPORTED = ("MINIDBT_", "_MINIDBT_", "XDG_", "LD_", "DYLD_", "PYTHON", "EDITOR", "VISUAL", "BROWSER")

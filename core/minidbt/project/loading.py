@@ -16,8 +16,9 @@ from minidbt.project.old_settings import RENAMED_KEYS, old_setting_warnings
 from minidbt.project.packages.listing import listed_packages, packages_file
 from minidbt.project.profiles import NoProfile, find_profiles, read_target
 from minidbt.project.yaml_files import YamlFile, find_yaml, read_yaml
+from minidbt.resources.env_file import EnvFile
 from minidbt.resources.nodes import Json
-from minidbt.resources.project import FOLDER_KINDS, EnvFile, Package, Project, Target
+from minidbt.resources.project import FOLDER_KINDS, Package, Project, Target
 from minidbt.templating.values import ValueRenderer
 
 _SECTION_WORDS = """

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import os
-from collections import ChainMap
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from minidbt.errors import Problem
+from minidbt.resources.env_file import EnvFile
 from minidbt.resources.nodes import Json
 from minidbt.resources.positions import line_with
 
@@ -39,20 +38,6 @@ class Target:
 def stand_in(key: str) -> str:
     """The value of a profile's key that is not known. It may end up in SQL, where it speaks for itself."""
     return f"unknown_{key}"
-
-
-@dataclass(frozen=True)
-class EnvFile:
-    """A `.env` file, or the lack of one."""
-
-    path: Path | None = None
-    values: dict[str, str] = field(default_factory=dict, repr=False)
-    warnings: tuple[Problem, ...] = ()
-
-    @property
-    def environment(self) -> Mapping[str, str]:
-        """What `env_var` gives. The process's own variables beat the file's."""
-        return ChainMap(os.environ, self.values)
 
 
 class Catalog(NamedTuple):

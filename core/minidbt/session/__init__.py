@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from minidbt.events import Emit, Event, RunFinished
     from minidbt.resources.cleaned import Cleaned
     from minidbt.resources.compiled import Compiled
+    from minidbt.resources.env_file import EnvFile
     from minidbt.resources.findings import (
         ColumnLineage,
         ColumnProfile,
@@ -48,7 +49,7 @@ if TYPE_CHECKING:
     from minidbt.resources.manifest import Manifest
     from minidbt.resources.nodes import Json, Node
     from minidbt.resources.packages import Installation, InstallOptions
-    from minidbt.resources.project import EnvFile, Package, Project
+    from minidbt.resources.project import Package, Project
     from minidbt.resources.results import PlanStep
     from minidbt.resources.rows import Rows
     from minidbt.runner.run import Run as Run

@@ -23,8 +23,9 @@ if TYPE_CHECKING:
     from minidbt.context.workspace import Invocation, Workspace
     from minidbt.graph.state import PreviousState
     from minidbt.parse.loader import Loader
+    from minidbt.resources.env_file import EnvFile
     from minidbt.resources.nodes import Json, Node
-    from minidbt.resources.project import EnvFile, Project
+    from minidbt.resources.project import Project
     from minidbt.resources.request import RunSettings
     from minidbt.runner.execution import Prepared
     from minidbt.session.settings import SessionSettings
