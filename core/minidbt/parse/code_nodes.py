@@ -162,7 +162,7 @@ def complete(
         if patch:
             misspellings = patch.misspellings | misspellings
             layers.append(entry_layer(parser.project, patch))
-        layers += call_layers(parser.project, node, capture.configs)
+        layers += call_layers(parser.project, node, _config_calls(parser, node, capture.configs))
         node = parser.configured(node, package, layers, misspellings)
         if capture.undefined:
             node = with_undefined_names(parser, node, capture, parsed)
@@ -196,6 +196,15 @@ def complete(
         raise TemplateError(problem.message, problem.path, problem.line, problem.hint)
     note_reads(capture, parsed)
     return node
+
+
+def _config_calls(parser: Parser, node: Node, rendered: list[Json]) -> list[Json]:
+    """Only a backslash can make them differ from the `rendered` ones."""
+    if not rendered or "\\" not in node.raw_code:
+        return rendered
+    from minidbt.parse.static_configs import static_configs
+
+    return static_configs(parser, node) or rendered
 
 
 def _read_hook(context: ParseContext, sql: str) -> None:
