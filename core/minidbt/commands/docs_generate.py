@@ -5,25 +5,23 @@ from __future__ import annotations
 from minidbt.commands.shared import flags
 from minidbt.commands.shared.call import CommandCall, short_path
 from minidbt.commands.shared.flags import Flag
-from minidbt.commands.shared.offline import CONNECT, connect_if_asked
+from minidbt.commands.shared.offline import CONNECT
 from minidbt.commands.shared.running import CANNOT_RENDER, exit_code, follow
 from minidbt.commands.shared.spec import Spec
-from minidbt.errors import Offline
 
 
 def handle(call: CommandCall) -> int:
     request = call.request()
-    connect_if_asked(call)
     code = 0
     compiles = call.flag("compile", True)
     is_empty = call.flag("empty_catalog", False)
+    if call.flag("connect") or not is_empty:  # there is no catalog offline, so it waits as a build does
+        call.cancellation.wait_for(call.session.check_connection)
     if compiles:
         finished = follow(call, request, brief=True)
         code = exit_code(call, finished, CANNOT_RENDER)
         if finished.error or finished.cancelled:  # a node that fails only lacks its compiled SQL on the page
             return code
-        if not is_empty and any(result.assumptions for result in finished.results):
-            raise Offline("The catalog cannot be read offline.", hint="--empty-catalog leaves it out.")
     else:
         call.session.load(request)
     selecting = request if compiles else None  # as in dbt, only a compile selects
