@@ -108,6 +108,8 @@ class Parser:
         """
         layers = configs.layers(self.project, package, node, own, "settings")
         written = configs.layers(self.project, package, node, own, "unrendered")
+        if isinstance(node, DataTest) and not (layers or written or settle or node.tags):
+            return node  # most tests have no config at all
         try:
             config = configs.merged(layers, node.kind, self.adapter.aliases)
         except ConfigError as error:
