@@ -39,6 +39,24 @@ def test_other_line_ends_do_not_modify_a_seed(project):
     assert selected(project, "state:modified") == ""
 
 
+def test_the_byte_order_mark_that_dbt_records_is_no_change(project):
+    path = project / "before/manifest.json"
+    manifest = json.loads(path.read_text())
+    node = manifest["nodes"]["model.shop.spine"]
+    node["raw_code"] = "\ufeff" + node["raw_code"]
+    path.write_text(json.dumps(manifest))
+    assert selected(project, "state:modified") == ""
+
+
+def test_a_fixtures_rows_are_recorded_in_dbts_order(make_project):
+    rows = "[{id: null}, {id: null, n: 1}, {id: 3}, {id: 4}]"
+    entry = f"unit_tests: [{{name: u, model: a, given: [], expect: {{rows: {rows}}}}}]"
+    root = make_project({"models/a.sql": "select 1 as id, 1 as n", "models/u.yml": entry})
+    Session(root).write_manifest()
+    [test] = json.loads((root / "target/manifest.json").read_text())["unit_tests"].values()
+    assert test["expect"]["rows"] == [{"id": 3}, {"id": None, "n": 1}, {"id": None}, {"id": 4}]
+
+
 PROPERTIES = "models/properties.yml"
 
 

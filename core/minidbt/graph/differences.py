@@ -218,7 +218,7 @@ def _uses(old: Json, macros: set[str]) -> bool:
 
 
 def _code(node: Json) -> str:
-    return normalized(node.get("raw_code", ""))
+    return normalized(node.get("raw_code", "").removeprefix("\ufeff"))  # dbt keeps a byte-order mark
 
 
 def _differ_in_what_is_set(old: Any, new: Any) -> bool:

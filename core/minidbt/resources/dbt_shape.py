@@ -304,8 +304,22 @@ def _group(node: Group, config: Json) -> Json:
 
 
 def _fixture(fixture: Fixture) -> Json:
-    rows = fixture.rows.rstrip() if isinstance(fixture.rows, str) else fixture.rows
+    rows = fixture.rows
+    if isinstance(rows, str):
+        rows = rows.rstrip()
+    elif rows:
+        rows = _full_row_first(rows)
     return {"rows": rows, "format": fixture.format, "fixture": fixture.fixture}
+
+
+def _full_row_first(rows: list[Json]) -> list[Json]:
+    """dbt swaps the first row with the first that has no null, and `state:` compares rows in order."""
+    ordered = list(rows)
+    for position, row in enumerate(rows):
+        if None not in row.values():
+            ordered[0], ordered[position] = row, ordered[0]
+            break
+    return ordered
 
 
 def _unit_test(node: UnitTest, config: Json) -> Json:
