@@ -105,7 +105,7 @@ def layers(project: Project, package: Package, node: Node, own: Iterable[Layer],
     return found
 
 
-def merged(layers: Iterable[Layer], kind: str, aliases: Mapping[str, str]) -> Json:
+def merged(layers: Iterable[Layer], kind: str, aliases: Mapping[str, str] = {}) -> Json:
     """The config that templates and the manifest see, less the defaults.
 
     Raises `ConfigError` for a value with which dbt does not parse a node of that kind.
