@@ -1,5 +1,7 @@
 """Which files and entries of a project count."""
 
+import json
+
 import pytest
 
 from minidbt.resources.nodes import DataTest
@@ -53,3 +55,19 @@ def test_of_a_columns_blocks_only_the_description_keeps_its_last_line_break(make
     )
     found = Session(root).load().nodes["model.shop.a"].columns["id"]
     assert (found.data_type, found.description) == ("int", "Key.\n")
+
+
+def test_a_description_within_meta_is_rendered_at_the_depths_where_dbt_renders_it(make_project):
+    text = {"description": "{{ 1 + 1 }}"}
+    entries = [
+        {"name": "a", "meta": {**text, "notes": [text]}},
+        {"name": "b", "config": {"meta": {**text, "notes": [text]}}},
+    ]
+    files = {
+        "models/a.sql": "select 1",
+        "models/b.sql": "select 1",
+        "models/p.yml": json.dumps({"models": entries}),
+    }
+    nodes = Session(make_project(files)).load().nodes
+    assert nodes["model.shop.a"].raw_config["meta"] == {**text, "notes": [{"description": "2"}]}
+    assert nodes["model.shop.b"].raw_config["meta"] == {"description": "2", "notes": [text]}

@@ -29,6 +29,8 @@ _LISTS_OF_TEMPLATES = (*TEST_KEYS, "depends_on")  # their items are rendered lat
 _RENDERED_LATER = frozenset({"pre_hook", "post_hook", "pre-hook", "post-hook", "loaded_at_query"})
 # dbt also leaves a `description` as text in an entry's `meta`, and in a column's `config`.
 _TEXT_IN_META = _RENDERED_LATER | {"description"}
+# It goes by how deep the key is: `meta.description` and `config.meta.issues[0].description` are text.
+_TEXT_DEPTHS = (2, 5)
 _DOC_CALL = re.compile(r"""\{\{-?\s*doc\(\s*['"](\w+)['"]\s*(?:,\s*['"](\w+)['"]\s*)?\)\s*-?\}\}""")
 
 
@@ -220,15 +222,34 @@ class Entries:
 
     def config(self, entry: Json, lifted: Iterable[str] = ()) -> Json:
         """An entry's `config`, with the keys that may also stand beside it."""
-        config = {key: self.value(entry, key, None, _TEXT_IN_META) for key in lifted if key in entry}
+        config = {key: self._setting(entry, key, 1) for key in lifted if key in entry}
         written = entry.get("config")
-        if isinstance(written, dict) and "description" in written:  # dbt does not render this one either
-            config |= self.values(written, but=("description",))
-            config["description"] = plain(written["description"])
+        if isinstance(written, dict):
+            config |= {str(key): self._setting(written, key, 2) for key in written}
         else:
             config |= self.mapping_of(entry, "config")
         self.check_keys(entry, config, KNOWN_KEYS, "config")
         return config
+
+    def _setting(self, owner: Json, key: str, depth: int) -> Any:
+        """Rendered, but for the descriptions that dbt leaves as text. An entry's own keys have depth 1."""
+        if key == "description" and depth in _TEXT_DEPTHS:
+            return plain(owner[key])
+        if key == "meta":
+            return self._in_meta(owner[key], depth + 1)
+        return self.value(owner, key)
+
+    def _in_meta(self, value: Any, depth: int) -> Any:
+        """`depth` is that of the value's keys or items."""
+        if isinstance(value, list):
+            return [self._in_meta(item, depth + 1) for item in value]
+        if not isinstance(value, dict):
+            return plain(self.renderer.render(value))
+        as_text = _TEXT_IN_META if depth in _TEXT_DEPTHS else _RENDERED_LATER
+        return {
+            str(key): plain(item) if key in as_text else self._in_meta(item, depth + 1)
+            for key, item in value.items()
+        }
 
     def layer(self, entry: Any, config: Json) -> Layer:
         """The config, with the entry's place for the errors about it."""
