@@ -89,7 +89,7 @@ def test_a_hook_that_does_not_render_is_an_error_of_the_run(make_project, run_mi
 def test_a_project_s_hook_is_on_the_main_thread(make_project, run_minidbt):
     say = "{{ print(thread_id) if execute }} select 1"
     root = make_project({"models/a.sql": say, "dbt_project.yml": f'{PROJECT_FILE}on-run-start: "{say}"'})
-    assert run_minidbt(root, "run --quiet").stdout.split() == ["MainThread", "Thread-1"]
+    assert run_minidbt(root, "run --quiet").stdout.splitlines() == ["MainThread", "Thread-1 (worker)"]
 
 
 @pytest.mark.parametrize(

@@ -160,7 +160,7 @@ class WorkQueue:
             if self._ready and self._asleep:
                 self._changed.notify()
             elif self._ready and len(self._workers) < self._most_workers:
-                name = f"Thread-{len(self._workers) + 1}"
+                name = f"Thread-{len(self._workers) + 1} (worker)"  # as in dbt's results and logs
                 self._workers.append(threading.Thread(target=self._serve, name=name, daemon=True))
                 self._workers[-1].start()
 
