@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from functools import cached_property, reduce
 from operator import and_
 
@@ -18,8 +18,12 @@ _FEW_PREREQUISITES = 16
 def parents_first(manifest: Manifest) -> list[Node]:
     """Every node, by its depth in the graph and then by id."""
     nodes = manifest.nodes
-    children = manifest.children
     waiting = {key: len(node.parents) for key, node in nodes.items()}
+    return [nodes[key] for key in _by_depth(waiting, manifest.children)]
+
+
+def _by_depth(waiting: dict[str, int], children: Mapping[str, Collection[str]]) -> list[str]:
+    """Ids by depth and then by name. `waiting` has each id's number of parents, and is used up."""
     level = [key for key, count in waiting.items() if not count]
     order: list[str] = []
     while level:
@@ -32,7 +36,7 @@ def parents_first(manifest: Manifest) -> list[Node]:
                 waiting[child] -= 1
                 if not waiting[child]:
                     level.append(child)
-    return [nodes[key] for key in order]
+    return order
 
 
 def prerequisites(manifest: Manifest, selected: list[Node], with_test_edges: bool) -> dict[str, set[str]]:
@@ -67,6 +71,34 @@ def prerequisites(manifest: Manifest, selected: list[Node], with_test_edges: boo
     if with_test_edges:
         _put_unit_tests_first(selected, waits)
     return waits
+
+
+def in_starting_order(waits: dict[str, set[str]], nodes: Mapping[str, Node]) -> dict[str, set[str]]:
+    """The result of `prerequisites`, in dbt's order: by depth among the selected nodes, and then by id.
+
+    Projects rely on it where they have left a dependency out, as when a source's table is a seed.
+    A unit test goes just before its model, and adds no depth.
+    """
+    unit_tests: dict[str, list[str]] = {}  # by model
+    for key, node in nodes.items():
+        if isinstance(node, UnitTest) and node.parents and key in waits.get(node.parents[0], ()):
+            unit_tests.setdefault(node.parents[0], []).append(key)
+    with_their_model = {key for keys in unit_tests.values() for key in keys}
+    children: dict[str, list[str]] = {key: [] for key in waits}
+    waiting: dict[str, int] = {}
+    for key, parents in waits.items():
+        if key in with_their_model:
+            continue
+        waiting[key] = len(parents) - len(unit_tests.get(key, ()))
+        for parent in parents:
+            children[parent].append(key)
+    ordered = {}
+    for key in _by_depth(waiting, children):
+        for test in unit_tests.get(key, ()):
+            ordered[test] = waits[test]
+        ordered[key] = waits[key]
+    # Nodes in a cycle have no depth. They are kept, so that the scheduler still knows of them.
+    return ordered | waits
 
 
 def _put_unit_tests_first(selected: list[Node], waits: dict[str, set[str]]) -> None:

@@ -14,7 +14,7 @@ from minidbt.context.run_context import RunContext
 from minidbt.context.workspace import Invocation, Workspace
 from minidbt.errors import MinidbtError, Problem, ProjectError, offline_warning
 from minidbt.events import NodeFinished, NodeStarted, Paused, Resumed, RunStarted, Warned
-from minidbt.graph.ordering import prerequisites
+from minidbt.graph.ordering import in_starting_order, prerequisites
 from minidbt.graph.scheduler import Gate, Halt, Scheduler, Work
 from minidbt.graph.state import PreviousState
 from minidbt.materialize.outcome import Outcome
@@ -240,12 +240,13 @@ class Execution:
         waits = prerequisites(
             self._workspace.manifest, list(nodes.values()), self._request.command == "build"
         )
+        waits = in_starting_order(waits, nodes)
         unreported = {key for key, node in nodes.items() if not self._is_reported(node)}
         pool = WorkerPool(self._workspace, self._invocation, nodes, self._runner, self._on_result, unreported)
         if pool.groups_nodes and not self._request.paused:
             # Tests go first. The models that wait for them then become ready together, and can share
-            # transactions.
-            tests_first = sorted(waits, key=lambda key: not isinstance(nodes[key], DataTest))
+            # transactions. One that waits for nothing keeps its place: its source may be a seed of this run.
+            tests_first = sorted(waits, key=lambda key: not (waits[key] and isinstance(nodes[key], DataTest)))
             waits = {key: waits[key] for key in tests_first}
         return self._scheduler.drive(Work(waits, pool.work, self._skip, unreported), self._threads)
 
