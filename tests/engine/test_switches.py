@@ -126,3 +126,8 @@ def test_any_other_value_is_refused_once_where_it_was_written(make_project, file
     with pytest.raises(ProjectError, match=r"true or false.* not 'nope'") as raised:
         Session(root).load()
     assert [problem.location for problem in raised.value.problems] == [f"{file}:{line}"]
+
+
+def test_static_analysis_is_shown_as_text(make_project):
+    files = {"dbt_project.yml": PROJECT_FILE + "models: {+static_analysis: off}", "models/a.sql": QUERY}
+    assert node_dict(Session(make_project(files)).load().find("a"))["config"]["static_analysis"] == "False"

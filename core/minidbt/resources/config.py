@@ -98,6 +98,8 @@ def with_defaults(node: Node) -> Json:
         if key in node.raw_config and key in defaults and isinstance(node.raw_config[key], dict):
             written = node.raw_config[key]  # these have fixed keys, and dbt drops any other
             config[key] = {name: written.get(name, default) for name, default in defaults[key].items()}
+    if config.get("static_analysis") is not None:  # dbt's schema has text, and YAML reads `off` as a boolean
+        config["static_analysis"] = str(config["static_analysis"])
     return config
 
 
