@@ -16,13 +16,13 @@ DataType = Literal[
 ]  # fmt: skip
 
 
-class Spelling(Struct):
+class DialectExpression(Struct):
     dialect: str
     expression: str
 
 
 class Expression(Struct):
-    dialects: list[Spelling]
+    dialects: list[DialectExpression]
 
     @property
     def sql(self) -> str:
@@ -67,7 +67,7 @@ class Measurement(Struct):
     description: str | None = None
 
 
-class Subject(Struct):
+class OsiModel(Struct):
     """One of `semantic_model`. Each of its datasets is what dbt calls a semantic model."""
 
     name: str
@@ -77,7 +77,7 @@ class Subject(Struct):
 
 
 class Document(Struct):
-    semantic_model: list[Subject]
+    semantic_model: list[OsiModel]
     version: str = _VERSIONS[-1]
 
 

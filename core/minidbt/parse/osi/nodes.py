@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from minidbt.errors import ProjectError, did_you_mean
 from minidbt.parse.files import SourceFile
 from minidbt.parse.load_errors import LoadErrors
-from minidbt.parse.osi.document import Dataset, Field, Subject, read_document
+from minidbt.parse.osi.document import Dataset, Field, OsiModel, read_document
 from minidbt.parse.parsed import Parsed
 from minidbt.resources.nodes import AnyNode, Json, Metric, Model, NodeT, Ref, SemanticModel
 from minidbt.resources.project import Target
@@ -81,7 +81,7 @@ def _line_of(file: SourceFile, name: str) -> int:
     return file.text.count("\n", 0, found.start()) + 1 if found else 1
 
 
-def _semantic_model(file: SourceFile, subject: Subject, dataset: Dataset) -> SemanticModel:
+def _semantic_model(file: SourceFile, subject: OsiModel, dataset: Dataset) -> SemanticModel:
     definition: Json = {"source": dataset.source, "entities": [], "dimensions": []}
     for field in dataset.fields or ():
         sql = field.expression.sql
@@ -96,7 +96,7 @@ def _semantic_model(file: SourceFile, subject: Subject, dataset: Dataset) -> Sem
     return _node(SemanticModel, file, dataset.name, line=line, description=description, definition=definition)
 
 
-def _entity_type(subject: Subject, dataset: Dataset, name: str) -> str | None:
+def _entity_type(subject: OsiModel, dataset: Dataset, name: str) -> str | None:
     if name in (dataset.primary_key or ()):
         return "primary"
     if any(name in key for key in dataset.unique_keys or ()):
@@ -115,7 +115,7 @@ def _dimension(field: Field) -> Json:
 
 
 def _metrics(
-    file: SourceFile, subject: Subject, name: str, sql: str, description: str | None = None
+    file: SourceFile, subject: OsiModel, name: str, sql: str, description: str | None = None
 ) -> Iterator[Metric]:
     """The metric, after those that it needs: each side of a ratio becomes one."""
     # sqlglot is slow to import, and is not needed when the document comes from the cache.
@@ -144,7 +144,7 @@ def _metrics(
     yield _node(Metric, file, name, semantic_model=dataset, **fields)
 
 
-def _dataset_with(subject: Subject, column: str) -> str:
+def _dataset_with(subject: OsiModel, column: str) -> str:
     """The first that has such a field, or else the first of all."""
     for dataset in subject.datasets:
         for field in dataset.fields or ():
