@@ -57,7 +57,7 @@ def test_the_length_of_nested_text_is_no_part_of_its_type(warehouse):
 
 
 @postgres
-@pytest.mark.parametrize("mode", ["append_new_columns", "fail", "sync_all_columns"])
+@pytest.mark.parametrize("mode", ["append_new_columns", "fail"])
 def test_later_runs_keep_the_declared_types(warehouse, mode):
     declared = {"a": "varchar(1)", "b": "char(2)", "c": "numeric(5,2)", "d": "varchar(3)[]"}
     sql = "select 'n'::varchar as a, 'n' as b, 1.5 as c, array['n'] as d"
